@@ -1,0 +1,260 @@
+//! The one error type of building, verifying and compiling.
+
+use crate::Consistency;
+use crate::ir::{Elem, Item, Op};
+use crate::memory::Access;
+use core::fmt;
+
+/// What went wrong, and at which operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    site: Option<Site>,
+}
+
+impl Error {
+    /// The cause.
+    pub const fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The operation at fault, unless the error concerns the kernel as a whole.
+    pub const fn site(&self) -> Option<Site> {
+        self.site
+    }
+
+    /// The buffer that was too small, if that is the cause.
+    pub const fn full_buffer(&self) -> Option<Buffer> {
+        match self.kind {
+            ErrorKind::Full(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+}
+
+/// The operation an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// Its position among the operations as recorded, from 0.
+    pub index: u32,
+    /// What it does.
+    pub op: Op,
+    /// The caller's tag for it.
+    pub tag: Option<u32>,
+}
+
+/// The cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A buffer is too small. The same call succeeds with a larger one.
+    Full(Buffer),
+    /// The kernel is past a fixed limit.
+    TooMany(Limit),
+    /// The operation has too few or too many operands.
+    OperandCount {
+        /// How many it takes.
+        expected: u8,
+    },
+    /// The variable was never created here, or its scope has ended.
+    NotInScope(Place),
+    /// The variable is of the wrong kind, such as an array where a number belongs.
+    WrongKind {
+        /// Which variable.
+        place: Place,
+        /// What belongs there.
+        expected: &'static str,
+    },
+    /// The variable is of the wrong type.
+    WrongType {
+        /// Which variable.
+        place: Place,
+        /// The type that belongs there.
+        expected: Item,
+        /// The type it has.
+        found: Item,
+    },
+    /// The operation does not exist for this element type.
+    NotDefinedOn(Elem),
+    /// A literal has no value in the type it must take.
+    LiteralOutOfRange(Elem),
+    /// The consistency means nothing on this kind of access.
+    ConsistencyNotAllowed(Consistency, Access),
+    /// Another rule of the IR is broken; the text says which.
+    Invalid(&'static str),
+    /// The kernel is valid, but the target cannot do it.
+    Unsupported {
+        /// What the kernel needs.
+        feature: &'static str,
+        /// The chip that lacks it.
+        target: &'static str,
+    },
+    /// The kernel needs more of something than the target has.
+    ExceedsTarget {
+        /// What is counted.
+        resource: &'static str,
+        /// How much the kernel needs.
+        needed: u64,
+        /// How much the target has.
+        available: u32,
+        /// The chip.
+        target: &'static str,
+    },
+}
+
+impl ErrorKind {
+    /// This cause, blamed on an operation.
+    pub const fn at(self, site: Site) -> Error {
+        Error { kind: self, site: Some(site) }
+    }
+}
+
+/// One of the buffers that the caller supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Buffer {
+    /// Where the IR is recorded.
+    Storage,
+    /// The scratch memory of a compilation or a parse.
+    Workspace,
+    /// Where the generated code goes.
+    Output,
+}
+
+/// A fixed limit on what a kernel may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Operations, and likewise constants.
+    Operations,
+    /// Levels of nested scopes.
+    Depth,
+    /// Inputs, outputs and scalars together.
+    Parameters,
+    /// Dimensions of a tensor.
+    Rank,
+    /// Bytes in a name.
+    NameLength,
+}
+
+impl Limit {
+    /// The most that is allowed.
+    pub const fn max(self) -> usize {
+        match self {
+            Self::Operations => 1 << 24,
+            Self::Depth => 128,
+            Self::Parameters => 1024,
+            Self::Rank => 8,
+            Self::NameLength => 255,
+        }
+    }
+
+    const fn noun(self) -> &'static str {
+        match self {
+            Self::Operations => "operations or constants",
+            Self::Depth => "levels of nesting",
+            Self::Parameters => "parameters",
+            Self::Rank => "dimensions",
+            Self::NameLength => "bytes in a name",
+        }
+    }
+}
+
+/// One of an operation's variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The variable it writes.
+    Result,
+    /// An operand, counted from 0. Messages count from 1.
+    Operand(u8),
+}
+
+impl From<ErrorKind> for Error {
+    fn from(kind: ErrorKind) -> Self {
+        Self { kind, site: None }
+    }
+}
+
+impl From<Buffer> for Error {
+    fn from(buffer: Buffer) -> Self {
+        ErrorKind::Full(buffer).into()
+    }
+}
+
+impl core::error::Error for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.site {
+            Some(site) => write!(f, "{site}: {}", self.kind),
+            None => self.kind.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` (operation {}", self.op, self.index)?;
+        if let Some(tag) = self.tag {
+            write!(f, ", tag {tag}")?;
+        }
+        f.write_str(")")
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Full(buffer) => write!(f, "the {buffer} is too small"),
+            Self::TooMany(limit) => write!(f, "more than {} {}", limit.max(), limit.noun()),
+            Self::OperandCount { expected: 1 } => f.write_str("takes 1 operand"),
+            Self::OperandCount { expected } => write!(f, "takes {expected} operands"),
+            Self::NotInScope(place) => write!(f, "{place} is not in scope here"),
+            Self::WrongKind { place, expected } => write!(f, "{place} must be {expected}"),
+            Self::WrongType { place, expected, found } => {
+                write!(f, "{place} is {found}, but must be {expected}")
+            }
+            Self::NotDefinedOn(elem) => write!(f, "not defined on {elem}"),
+            Self::LiteralOutOfRange(elem) => write!(f, "a literal is not a value of {elem}"),
+            Self::ConsistencyNotAllowed(consistency, access) => {
+                write!(f, "a {access} cannot be `{consistency}`")
+            }
+            Self::Invalid(rule) => f.write_str(rule),
+            Self::Unsupported { feature, target } => write!(f, "{target} lacks {feature}"),
+            Self::ExceedsTarget { resource, needed, available, target } => {
+                write!(f, "the kernel needs {needed} {resource}, but {target} allows {available}")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Storage => "IR storage",
+            Self::Workspace => "workspace",
+            Self::Output => "output buffer",
+        })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Result => f.write_str("the result"),
+            Self::Operand(index) => write!(f, "operand {}", u32::from(index) + 1),
+        }
+    }
+}
+
+/// A name or number that stands for no value of the type it was read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnknownValue(pub(crate) &'static str);
+
+impl core::error::Error for UnknownValue {}
+
+impl fmt::Display for UnknownValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unknown {}", self.0)
+    }
+}

@@ -1,0 +1,161 @@
+//! The building methods of [`Scope`], one file per family, and the typing they share.
+
+mod arithmetic;
+mod control;
+mod memory;
+mod procedures;
+mod variables;
+mod warp;
+
+use super::recorder::Recorder;
+use super::{Body, Builtin, Constant, Elem, Item, Literal, Op, Operation, Role, Scope, Variable};
+use crate::ErrorKind;
+
+/// What a building method takes: a variable, a built-in, a typed constant or a Rust number.
+///
+/// A Rust number takes the type that the operation's other operands call for. With none to go by it
+/// is a `bool`, an `f32`, or a `u32` (`i32` if one is negative).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operand {
+    /// Something already in the scope.
+    Variable(Variable),
+    /// A number with a type.
+    Constant(Constant),
+    /// A number without one.
+    Literal(Literal),
+}
+
+impl From<Variable> for Operand {
+    fn from(variable: Variable) -> Self {
+        Self::Variable(variable)
+    }
+}
+
+impl From<Builtin> for Operand {
+    fn from(builtin: Builtin) -> Self {
+        Self::Variable(builtin.into())
+    }
+}
+
+impl From<Constant> for Operand {
+    fn from(constant: Constant) -> Self {
+        Self::Constant(constant)
+    }
+}
+
+impl<T: Into<Literal>> From<T> for Operand {
+    fn from(number: T) -> Self {
+        Self::Literal(number.into())
+    }
+}
+
+impl Operand {
+    fn elem(self, body: &Body<'_>) -> Option<Elem> {
+        match self {
+            Self::Variable(variable) => body.item(variable).map(Item::elem),
+            Self::Constant(constant) => Some(constant.elem()),
+            Self::Literal(_) => None,
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// Records `op` and returns its result, a new local of the type the operands call for.
+    pub fn apply(&self, op: Op, operands: &[Operand]) -> Variable {
+        self.register(self.operation(op, operands, None))
+    }
+
+    /// Records `op` with its result going to the existing local or fragment `result`.
+    pub fn apply_to(&self, result: Variable, op: Op, operands: &[Operand]) {
+        let item = self.item(result);
+        self.register(self.operation(op, operands, item).writing(result));
+    }
+
+    /// Prepares `op` for [`register`](Self::register), so that settings can be added first.
+    ///
+    /// Its result is a new variable of type `result`, or else of the type the operands call for.
+    pub fn operation(&self, op: Op, operands: &[Operand], result: Option<Item>) -> Operation {
+        let mut recorder = self.recorder.borrow_mut();
+        let operation = recorder.attempt(|recorder| {
+            prepare(recorder, op, operands, result).map_err(|kind| recorder.blame(op, kind))
+        });
+        operation.unwrap_or(Operation::bare(op))
+    }
+
+    /// The type of a variable, of an array's items or of a fragment's elements.
+    pub fn item(&self, variable: Variable) -> Option<Item> {
+        self.inspect(|body| body.item(variable))
+    }
+}
+
+fn prepare(
+    recorder: &mut Recorder<'_>,
+    op: Op,
+    operands: &[Operand],
+    result: Option<Item>,
+) -> Result<Operation, ErrorKind> {
+    let signature = op.signature();
+    let miscounted = ErrorKind::OperandCount { expected: signature.operands.len() as u8 };
+    let elem = operation_elem(&recorder.body(), op, operands, result);
+    let mut variables = [Variable::ABSENT; Operation::MAX_OPERANDS];
+    for ((variable, operand), role) in variables.iter_mut().zip(operands).zip(signature.operands) {
+        *variable = match *operand {
+            Operand::Variable(variable) => variable,
+            Operand::Constant(constant) => recorder.constant(constant)?,
+            Operand::Literal(literal) => {
+                let elem = if *role == Role::Counts {
+                    Elem::U32
+                } else {
+                    role.fixed_elem().unwrap_or(elem)
+                };
+                recorder.constant(
+                    Constant::new(elem, literal).ok_or(ErrorKind::LiteralOutOfRange(elem))?,
+                )?
+            }
+        };
+    }
+    let operation =
+        variables.get(..operands.len()).and_then(|it| Operation::new(op, it)).ok_or(miscounted)?;
+    Ok(match (result, signature.result) {
+        (Some(item), _) => operation.declaring(item),
+        (None, Some(role)) => {
+            operation.declaring(inferred(&recorder.body(), &operation, role, elem))
+        }
+        (None, None) => operation,
+    })
+}
+
+/// The element type that the operation works on, which its literals take.
+fn operation_elem(body: &Body<'_>, op: Op, operands: &[Operand], result: Option<Item>) -> Elem {
+    let signature = op.signature();
+    let typed = || {
+        operands
+            .iter()
+            .zip(signature.operands)
+            .filter(|(_, role)| role.is_typed())
+            .map(|(it, _)| *it)
+    };
+    let from_result =
+        result.filter(|_| signature.result.is_some_and(Role::is_typed)).map(Item::elem);
+    typed().find_map(|operand| operand.elem(body)).or(from_result).unwrap_or_else(|| {
+        let natural = typed().map(|operand| match operand {
+            Operand::Literal(Literal::Bool(_)) => Elem::Bool,
+            Operand::Literal(Literal::Float(_)) => Elem::F32,
+            Operand::Literal(Literal::Int(..0)) => Elem::I32,
+            _ => Elem::U32,
+        });
+        natural.max_by_key(|elem| (elem.is_float(), elem.is_signed())).unwrap_or(Elem::U32)
+    })
+}
+
+/// The type of a result in `role`: as wide as the widest operand that it follows lane by lane.
+fn inferred(body: &Body<'_>, operation: &Operation, role: Role, elem: Elem) -> Item {
+    let elem = role.fixed_elem().unwrap_or(elem);
+    let operands = operation.operands().zip(operation.op().signature().operands);
+    let followed = operands
+        .filter(|(_, role)| role.is_lanewise() || matches!(role, Role::Array | Role::Buffer));
+    match followed.filter_map(|(operand, _)| body.item(operand)).max_by_key(|item| item.width()) {
+        Some(widest) if role.is_lanewise() || role == Role::Array => widest.with_elem(elem),
+        _ => Item::scalar(elem),
+    }
+}

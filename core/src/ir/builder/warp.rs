@@ -1,0 +1,56 @@
+use super::arithmetic::methods;
+use crate::ir::{MatrixLayout, Op, Operand, Scope, Variable};
+
+/// Warp operations, which act on the lanes that reach them on this loop trip.
+impl Scope<'_> {
+    methods! {
+        warp_elect() = WarpElect;
+        warp_all(condition) = WarpAll;
+        warp_any(condition) = WarpAny;
+        ballot(condition) = Ballot;
+        shuffle(value, lane) = Shuffle;
+        shuffle_xor(value, mask) = ShuffleXor;
+        shuffle_up(value, distance) = ShuffleUp;
+        shuffle_down(value, distance) = ShuffleDown;
+        warp_sum(value) = WarpSum;
+        warp_prod(value) = WarpProd;
+        warp_min(value) = WarpMin;
+        warp_max(value) = WarpMax;
+        warp_and(value) = WarpAnd;
+        warp_or(value) = WarpOr;
+        warp_xor(value) = WarpXor;
+    }
+}
+
+/// Matrix operations, which a full warp runs as one with the same operands in every lane.
+///
+/// A matrix in memory starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes.
+/// These accesses are never bounds-checked.
+impl Scope<'_> {
+    /// Sets every element of `matrix`.
+    pub fn matrix_fill(&self, matrix: Variable, value: impl Into<Operand>) {
+        self.apply_to(matrix, Op::MatrixFill, &[value.into()]);
+    }
+
+    /// Loads `matrix` from the start of `array`, whose rows or columns are `stride` elements apart.
+    pub fn matrix_load(&self, matrix: Variable, array: Variable, stride: impl Into<Operand>) {
+        self.apply_to(matrix, Op::MatrixLoad, &[array.into(), stride.into()]);
+    }
+
+    /// `d = a × b + c`.
+    pub fn matrix_mul_add(&self, d: Variable, a: Variable, b: Variable, c: Variable) {
+        self.apply_to(d, Op::MatrixMulAdd, &[a.into(), b.into(), c.into()]);
+    }
+
+    /// Stores the accumulator `matrix` at the start of `array`.
+    pub fn matrix_store(
+        &self,
+        array: Variable,
+        stride: impl Into<Operand>,
+        matrix: Variable,
+        layout: MatrixLayout,
+    ) {
+        let operands = [array.into(), stride.into(), matrix.into()];
+        self.register(self.operation(Op::MatrixStore, &operands, None).with_matrix_layout(layout));
+    }
+}

@@ -1,0 +1,283 @@
+use super::body::Name;
+use super::recorder::Recorder;
+use super::{Body, Elem, Item, Parameter, ParameterKind, Scope, Variable};
+use crate::{Error, ErrorKind, Limit};
+use core::fmt::{self, Write};
+use core::ops;
+
+named_enum! {
+    /// How a kernel receives its parameters. [`Kernel::arguments`] spells either out.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub enum Convention as "calling convention" {
+        /// Pointers, then scalars, lengths, shapes and strides by value.
+        Plain = "plain",
+        /// CubeCL's: pointers to the buffers, to `info`, and to one array of scalars per type. Every
+        /// buffer is a tensor of the rank that `info` gives at launch.
+        CubeCl = "cubecl",
+    }
+}
+
+/// Choices that change what a kernel means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Options {
+    /// Accesses check their index unless they say otherwise. On by default.
+    pub checked: bool,
+    /// A multiply and an add may be fused, and so rounded once.
+    pub contract: bool,
+    /// Division, square roots and transcendentals may use the chip's approximations.
+    pub fast_math: bool,
+    /// The launcher promises that no buffer the kernel writes overlaps another.
+    pub no_alias: bool,
+    /// How parameters arrive.
+    pub convention: Convention,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            checked: true,
+            contract: false,
+            fast_math: false,
+            no_alias: false,
+            convention: Convention::Plain,
+        }
+    }
+}
+
+/// What a kernel has beside its body.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Heading {
+    name: Name,
+    block_size: [u32; 3],
+    options: Options,
+}
+
+/// A finished kernel: a name, a block size, options and a [`Body`].
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub(super) heading: Heading,
+    pub(super) body: Body<'a>,
+}
+
+impl<'a> Kernel<'a> {
+    /// Its name, which is also its entry point's.
+    pub fn name(&self) -> &'a str {
+        self.body.name(self.heading.name)
+    }
+
+    /// The threads of a block along x, y and z. Every launch uses exactly this.
+    pub const fn block_size(&self) -> [u32; 3] {
+        self.heading.block_size
+    }
+
+    /// Its options.
+    pub const fn options(&self) -> Options {
+        self.heading.options
+    }
+
+    /// The same kernel with other options. Compiling checks that it is still valid.
+    #[must_use]
+    pub const fn with_options(mut self, options: Options) -> Self {
+        self.heading.options = options;
+        self
+    }
+
+    /// Its parameters and operations.
+    pub const fn body(&self) -> &Body<'a> {
+        &self.body
+    }
+
+    /// Its inputs, then its outputs, then its scalars.
+    pub fn parameters(&self) -> impl Iterator<Item = Parameter<'a>> + Clone + use<'a> {
+        self.body.parameters()
+    }
+
+    /// A copy in other storage, of at least [`Body::storage_size`] bytes.
+    pub fn clone_into<'b>(&self, storage: &'b mut [u8]) -> Result<Kernel<'b>, Error> {
+        self.body.copy_to(storage)?;
+        Ok(Kernel { heading: self.heading, body: Body::new(storage, self.body.extent) })
+    }
+}
+
+impl PartialEq<Kernel<'_>> for Kernel<'_> {
+    fn eq(&self, other: &Kernel<'_>) -> bool {
+        self.name() == other.name()
+            && self.block_size() == other.block_size()
+            && self.options() == other.options()
+            && self.body == other.body
+    }
+}
+
+impl Eq for Kernel<'_> {}
+
+impl fmt::Debug for Kernel<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel")
+            .field("name", &self.name())
+            .field("block_size", &self.block_size())
+            .field("options", &self.options())
+            .field("body", &self.body)
+            .finish()
+    }
+}
+
+/// A kernel being built: its bindings, around a root [`Scope`] that it dereferences to.
+#[derive(Debug)]
+pub struct KernelBuilder<'a> {
+    heading: Heading,
+    scope: Scope<'a>,
+}
+
+impl<'a> KernelBuilder<'a> {
+    /// An empty kernel with blocks of 256 threads and default options.
+    pub fn new(name: &str, storage: &'a mut [u8]) -> Self {
+        Self::around(name, Scope::root(storage))
+    }
+
+    /// A kernel around a scope that may already be filled. The parameters it mentions can be
+    /// [bound](Self::bind); the rest are called `input0`, `output0`, `scalar_f32_0` and so on.
+    pub fn around(name: &str, scope: Scope<'a>) -> Self {
+        let name = scope.recorder.borrow_mut().attempt(|recorder| Ok(recorder.name(name)?));
+        let heading = Heading {
+            name: name.unwrap_or_default(),
+            block_size: [256, 1, 1],
+            options: Options::default(),
+        };
+        Self { heading, scope }
+    }
+
+    /// Sets the threads of a block along x, y and z.
+    #[must_use]
+    pub fn block_size(mut self, size: [u32; 3]) -> Self {
+        self.heading.block_size = size;
+        self
+    }
+
+    /// Changes options: `builder.options(|o| o.contract = true)`.
+    #[must_use]
+    pub fn options(mut self, change: impl FnOnce(&mut Options)) -> Self {
+        change(&mut self.heading.options);
+        self
+    }
+
+    /// Adds a flat input buffer.
+    pub fn input(&self, name: &str, item: impl Into<Item>) -> Variable {
+        self.parameter(ParameterKind::Input, name, item.into(), 0)
+    }
+
+    /// Adds a flat output buffer.
+    pub fn output(&self, name: &str, item: impl Into<Item>) -> Variable {
+        self.parameter(ParameterKind::Output, name, item.into(), 0)
+    }
+
+    /// Adds an input that is launched with a shape and strides of `rank` dimensions.
+    pub fn input_tensor(&self, name: &str, item: impl Into<Item>, rank: u8) -> Variable {
+        self.parameter(ParameterKind::Input, name, item.into(), rank)
+    }
+
+    /// Adds an output that is launched with a shape and strides of `rank` dimensions.
+    pub fn output_tensor(&self, name: &str, item: impl Into<Item>, rank: u8) -> Variable {
+        self.parameter(ParameterKind::Output, name, item.into(), rank)
+    }
+
+    /// Adds a scalar, which operations can use as it is.
+    pub fn scalar(&self, name: &str, elem: Elem) -> Variable {
+        self.parameter(ParameterKind::Scalar, name, elem.into(), 0)
+    }
+
+    /// Adds a parameter of any kind, numbered after the last of its series.
+    pub fn parameter(&self, kind: ParameterKind, name: &str, item: Item, rank: u8) -> Variable {
+        let parameter = self.record(|recorder| {
+            let series = recorder.body().nameless_parameters();
+            let last =
+                series.filter(|it| it.kind == kind && (it.is_buffer() || it.item == item)).last();
+            let index = last.map_or(Some(0), |last| last.index.checked_add(1));
+            Ok(recorder.parameter(
+                kind,
+                index.ok_or(ErrorKind::TooMany(Limit::Parameters))?,
+                item,
+            )?)
+        });
+        self.bind(parameter, name, rank);
+        parameter
+    }
+
+    /// Names a parameter that the scope mentioned by number, and gives a buffer its rank.
+    pub fn bind(&self, parameter: Variable, name: &str, rank: u8) {
+        self.record(|recorder| Ok(bind(recorder, parameter, name, rank).map(|()| parameter)?));
+    }
+
+    /// The kernel, verified, or the first error in building it.
+    pub fn finish(self) -> Result<Kernel<'a>, Error> {
+        let mut recorder = self.scope.recorder.into_inner();
+        recorder.attempt(|recorder| Ok(name_the_unbound(recorder)?));
+        if let Some(error) = recorder.state.error {
+            return Err(error);
+        }
+        let kernel = Kernel {
+            heading: self.heading,
+            body: Body::new(recorder.storage, recorder.state.extent),
+        };
+        crate::verify(&kernel).map(|()| kernel)
+    }
+}
+
+fn bind(
+    recorder: &mut Recorder<'_>,
+    variable: Variable,
+    name: &str,
+    rank: u8,
+) -> Result<(), ErrorKind> {
+    let body = recorder.body();
+    let parameter =
+        body.parameter(variable).ok_or(ErrorKind::Invalid("only a parameter can be bound"))?;
+    if !parameter.is_buffer() && (rank != 0 || parameter.item.width() != 1) {
+        return Err(ErrorKind::Invalid("a scalar parameter has one lane and no rank"));
+    }
+    if usize::from(rank) > Limit::Rank.max() {
+        return Err(ErrorKind::TooMany(Limit::Rank));
+    }
+    if body
+        .parameters()
+        .any(|other| other.name == name && other.variable != variable && !name.is_empty())
+    {
+        return Err(ErrorKind::Invalid("two parameters have the same name"));
+    }
+    let name = recorder.name(name)?;
+    recorder.edit_parameter(variable, |entry| {
+        (entry.low_or_name, entry.name_length, entry.rank) = (name.row, name.length, rank);
+    });
+    Ok(())
+}
+
+fn name_the_unbound(recorder: &mut Recorder<'_>) -> Result<(), ErrorKind> {
+    loop {
+        let Some(unbound) = recorder.body().parameters().find(|it| it.name.is_empty()) else {
+            return Ok(());
+        };
+        let mut name = heapless::String::<24>::new();
+        let written = match unbound.kind {
+            ParameterKind::Scalar => write!(name, "scalar_{}_{}", unbound.item, unbound.index),
+            kind => write!(name, "{kind}{}", unbound.index),
+        };
+        written.map_err(|_| ErrorKind::TooMany(Limit::NameLength))?;
+        let variable = unbound.variable;
+        bind(recorder, variable, &name, 0)?;
+    }
+}
+
+impl<'a> ops::Deref for KernelBuilder<'a> {
+    type Target = Scope<'a>;
+
+    fn deref(&self) -> &Scope<'a> {
+        &self.scope
+    }
+}
+
+impl ops::DerefMut for KernelBuilder<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.scope
+    }
+}

@@ -1,0 +1,55 @@
+//! Scope IR: typed, mutable variables and a flat list of operations on them.
+//!
+//! Write a kernel with a [`KernelBuilder`], whose [`Scope`] has a method for each operation:
+//!
+//! ```
+//! use scopegen_core::ir::{Builtin, Elem, KernelBuilder};
+//!
+//! let mut storage = [0; 1024];
+//! let s = KernelBuilder::new("saxpy", &mut storage);
+//! let (x, y) = (s.input("x", Elem::F32), s.output("y", Elem::F32));
+//! let a = s.scalar("a", Elem::F32);
+//! let i = Builtin::AbsolutePos;
+//! s.store(y, i, s.fma(a, s.load(x, i), s.load(y, i)));
+//! let kernel = s.finish()?;
+//! # Ok::<(), scopegen_core::Error>(())
+//! ```
+//!
+//! Read one through its [`Body`]. Nesting is marked by opening and [`End`](Op::End) operations, so
+//! no reader needs to recurse.
+
+mod arguments;
+mod body;
+mod builder;
+mod constant;
+mod kernel;
+mod matrix;
+mod op;
+mod operation;
+mod order;
+mod owned;
+mod parameter;
+mod recorder;
+mod scope;
+mod signature;
+mod types;
+mod variable;
+
+pub use arguments::{Argument, ArgumentKind};
+pub use body::Body;
+pub use builder::Operand;
+pub use constant::{Constant, Literal};
+pub use kernel::{Convention, Kernel, KernelBuilder, Options};
+pub use matrix::{Matrix, MatrixLayout, MatrixRole};
+pub use op::Op;
+pub use operation::{Bounds, Operation, ReadingStrategy};
+pub use order::RunOrder;
+pub use owned::{FixedScope, KernelBuf};
+pub use parameter::{Parameter, ParameterKind};
+pub use scope::{Child, Processed, Scope};
+pub use signature::{Effect, Modifier, Role, Signature, Types};
+pub use types::{Elem, Item};
+pub use variable::{Builtin, Variable, VariableKind};
+
+pub(crate) use body::{Class, ROOT};
+pub(crate) use operation::Link;

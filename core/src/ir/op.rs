@@ -1,0 +1,269 @@
+//! The operation table. The builder, verifier, parser and printer all work from it.
+
+use super::signature::{Effect, Modifier, Role, Signature, Types};
+use crate::memory::Access;
+
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        $op:ident $name:literal ($($operand:ident),*) $(-> $result:ident)?, $types:ident, $effect:ident
+        $(, $modifier:ident $(($access:ident))?)?;
+    )*) => {
+        named_enum! {
+            /// What an [`Operation`](super::Operation) does. `docs/ir.md` gives the edge cases.
+            ///
+            /// Names are stable; numbers are not.
+            #[derive(Debug)]
+            #[non_exhaustive]
+            pub enum Op as "operation" {
+                $($(#[$doc])* $op = $name,)*
+            }
+        }
+
+        const SIGNATURES: &[Signature] = &[$(Signature {
+            result: [$(Some(Role::$result),)? None][0],
+            operands: &[$(Role::$operand),*],
+            types: Types::$types,
+            modifier: [$(Modifier::$modifier $((Access::$access))?,)? Modifier::None][0],
+            effect: Effect::$effect,
+        }),*];
+    };
+}
+
+operations! {
+    /// Declares a local, which starts at zero.
+    Local "local" () -> Lanes, ANY, Declares;
+    /// Declares an array of the given length per block.
+    Shared "shared" (Size) -> Array, ANY, Declares;
+    /// Declares an array of the given length per thread.
+    LocalArray "local_array" (Size) -> Array, ANY, Declares;
+    /// Declares a view of `array`, from `start` up to `end`.
+    Slice "slice" (Array, Index, Index) -> Array, ANY, Declares;
+    /// Declares a fragment for a product of shape `m`, `n`, `k`.
+    Matrix "matrix" (Size, Size, Size) -> Matrix, UP_TO_F32, Declares, Fragment;
+
+    /// `a + b`.
+    Add "add" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `a − b`.
+    Sub "sub" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `a × b`.
+    Mul "mul" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// The upper half of the double-width product.
+    MulHigh "mul_high" (Lanes, Lanes) -> Lanes, INTEGER, Pure;
+    /// `a ÷ b`. Integers truncate, and dividing one by zero leaves it as it is.
+    Div "div" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `a − b × trunc(a ÷ b)`. An integer remainder by zero is zero.
+    Rem "rem" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `a − b × floor(a ÷ b)`. An integer remainder by zero is zero.
+    RemFloor "rem_floor" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `a × b + c`, rounded once.
+    Fma "fma" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `−a`.
+    Neg "neg" (Lanes) -> Lanes, NUMBER, Pure;
+    /// `|a|`.
+    Abs "abs" (Lanes) -> Lanes, NUMBER, Pure;
+    /// The smaller operand, or the one that is not NaN.
+    Min "min" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// The larger operand, or the one that is not NaN.
+    Max "max" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `max(low, min(high, a))`, given `a`, `low`, `high`.
+    Clamp "clamp" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    /// `1 ÷ a`.
+    Recip "recip" (Lanes) -> Lanes, FLOAT, Pure;
+    /// `√a`.
+    Sqrt "sqrt" (Lanes) -> Lanes, FLOAT, Pure;
+    /// Rounds down to a whole number.
+    Floor "floor" (Lanes) -> Lanes, FLOAT, Pure;
+    /// Rounds up to a whole number.
+    Ceil "ceil" (Lanes) -> Lanes, FLOAT, Pure;
+
+    /// `eᵃ`.
+    Exp "exp" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// The natural logarithm.
+    Log "log" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// `log(1 + a)`.
+    Log1p "log1p" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// The sine.
+    Sin "sin" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// The cosine.
+    Cos "cos" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// The hyperbolic tangent.
+    Tanh "tanh" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// The error function.
+    Erf "erf" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    /// `aᵇ`.
+    Pow "pow" (Lanes, Lanes) -> Lanes, UP_TO_F32, Pure;
+
+    /// `a = b`.
+    Eq "eq" (Lanes, Lanes) -> Flags, ANY, Pure;
+    /// `a ≠ b`: the only comparison that is true of a NaN.
+    Ne "ne" (Lanes, Lanes) -> Flags, ANY, Pure;
+    /// `a < b`.
+    Lt "lt" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    /// `a ≤ b`.
+    Le "le" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    /// `a > b`.
+    Gt "gt" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    /// `a ≥ b`.
+    Ge "ge" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+
+    /// Bitwise or logical and.
+    And "and" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    /// Bitwise or logical or.
+    Or "or" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    /// Bitwise or logical exclusive or.
+    Xor "xor" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    /// Bitwise or logical not.
+    Not "not" (Lanes) -> Lanes, BITS, Pure;
+    /// Shifts left, by the count modulo the type's width.
+    Shl "shl" (Lanes, Counts) -> Lanes, INTEGER, Pure;
+    /// Shifts right, by the count modulo the type's width. A signed type keeps its sign.
+    Shr "shr" (Lanes, Counts) -> Lanes, INTEGER, Pure;
+    /// The number of bits set.
+    CountOnes "count_ones" (Lanes) -> Lanes, INTEGER, Pure;
+    /// The number of clear bits above the highest one set.
+    LeadingZeros "leading_zeros" (Lanes) -> Lanes, INTEGER, Pure;
+    /// The number of clear bits below the lowest one set.
+    TrailingZeros "trailing_zeros" (Lanes) -> Lanes, INTEGER, Pure;
+
+    /// `a` where the condition holds and `b` elsewhere, given the condition, `a`, `b`.
+    Select "select" (Flags, Lanes, Lanes) -> Lanes, ANY, Pure;
+    /// Copies a value.
+    Copy "copy" (Lanes) -> Lanes, ANY, Pure;
+    /// Converts a value to the result's type.
+    Cast "cast" (Lanes) -> Converted, ANY, Pure;
+    /// Reads each lane's bits as another type of the same size.
+    Bitcast "bitcast" (Lanes) -> Converted, NUMBER, Pure;
+    /// One lane of a vector, or zero past its width.
+    Extract "extract" (Lanes, Index) -> Scalar, ANY, Pure;
+    /// The vector with one lane replaced, or unchanged past its width.
+    Insert "insert" (Lanes, Index, Scalar) -> Lanes, ANY, Pure;
+
+    /// Reads `array[index]`.
+    Load "load" (Array, Index) -> Lanes, ANY, Memory, Access(Load);
+    /// Writes `array[index]`.
+    Store "store" (Array, Index, Lanes), ANY, Memory, Access(Store);
+    /// Replaces `array[index]`. Like every atomic it gives the old value.
+    AtomicSwap "atomic_swap" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
+    /// Adds to `array[index]`.
+    AtomicAdd "atomic_add" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
+    /// Subtracts from `array[index]`.
+    AtomicSub "atomic_sub" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
+    /// Lowers `array[index]` to the value.
+    AtomicMin "atomic_min" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Raises `array[index]` to the value.
+    AtomicMax "atomic_max" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Ands into `array[index]`.
+    AtomicAnd "atomic_and" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Ors into `array[index]`.
+    AtomicOr "atomic_or" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Exclusive-ors into `array[index]`.
+    AtomicXor "atomic_xor" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Replaces `array[index]` with the second value if it equals the first.
+    AtomicCas "atomic_cas" (Array, Index, Scalar, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    /// Orders the thread's other accesses.
+    Fence "fence" (), ANY, Memory, Access(Fence);
+    /// Waits for the block's threads that have not returned, and orders memory among them.
+    Barrier "barrier" (), ANY, Memory;
+
+    /// An array's length in items.
+    Len "len" (Array) -> Index, ANY, Pure;
+    /// A tensor's size along a dimension, in elements.
+    Shape "shape" (Buffer, Index) -> Index, ANY, Pure;
+    /// A tensor's step along a dimension, in elements.
+    Stride "stride" (Buffer, Index) -> Index, ANY, Pure;
+    /// The index in a tensor that matches a position in the layout, given the tensor, the position,
+    /// the first dimension, the end of the dimensions, and the layout.
+    IndexOffset "index_offset" (Buffer, Index, Index, Index, Layout) -> Index, ANY, Pure;
+
+    /// At the scope's start, reads a buffer at a position and converts to the result's type.
+    ReadArray "read_array" (Buffer, Index, Layout) -> Converted, ANY, Deferred, Strategy;
+    /// At the scope's start, reads a scalar parameter.
+    ReadScalar "read_scalar" (ScalarParameter) -> Scalar, ANY, Deferred;
+    /// At the scope's end, converts a value and writes it to a buffer at a position.
+    WriteGlobal "write_global" (Buffer, Index, Converted), ANY, Deferred;
+    /// Makes a buffer the scope's `layout_ref` if it has none.
+    WriteGlobalCustom "write_global_custom" (Buffer), ANY, Deferred;
+    /// Returns if a position is past an array's end.
+    EarlyReturn "early_return" (Array, Index), ANY, Control;
+
+    /// Opens a scope that runs once.
+    Block "block" (), ANY, Control;
+    /// Opens a scope that runs if the condition holds.
+    If "if" (Condition), ANY, Control;
+    /// Closes the scope of an `if` and opens one that runs if that did not.
+    Else "else" (), ANY, Control;
+    /// Opens a scope that repeats until it is left.
+    Loop "loop" (), ANY, Control;
+    /// Opens a scope that repeats while its counter is below `end`, given `start`, `end`, `step`.
+    /// The last two are read again on each trip.
+    For "for" (Index, Index, Index) -> Index, ANY, Control;
+    /// Closes the innermost scope.
+    End "end" (), ANY, Control;
+    /// Leaves the innermost loop.
+    Break "break" (), ANY, Control;
+    /// Starts the innermost loop's next trip.
+    Continue "continue" (), ANY, Control;
+    /// Ends the thread.
+    Return "return" (), ANY, Control;
+
+    /// True in the lowest active lane only.
+    WarpElect "warp_elect" () -> Condition, ANY, Warp;
+    /// Whether the condition holds in every active lane.
+    WarpAll "warp_all" (Lanes) -> Lanes, BOOL, Warp;
+    /// Whether the condition holds in some active lane.
+    WarpAny "warp_any" (Lanes) -> Lanes, BOOL, Warp;
+    /// A bit for each active lane in which the condition holds.
+    Ballot "ballot" (Condition) -> LaneMask, ANY, Warp;
+    /// The value in the given lane, modulo the warp's size. With one lane for all, a broadcast.
+    Shuffle "shuffle" (Lanes, Index) -> Lanes, ANY, Warp;
+    /// The value in lane `lane_pos ^ mask`, modulo the warp's size.
+    ShuffleXor "shuffle_xor" (Lanes, Index) -> Lanes, ANY, Warp;
+    /// The value a distance of lanes below, or the thread's own if the warp has no such lane.
+    ShuffleUp "shuffle_up" (Lanes, Index) -> Lanes, ANY, Warp;
+    /// The value a distance of lanes above, or the thread's own if a full warp has no such lane.
+    ShuffleDown "shuffle_down" (Lanes, Index) -> Lanes, ANY, Warp;
+    /// The sum over the active lanes.
+    WarpSum "warp_sum" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The product over the active lanes.
+    WarpProd "warp_prod" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The minimum over the active lanes.
+    WarpMin "warp_min" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The maximum over the active lanes.
+    WarpMax "warp_max" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The and over the active lanes.
+    WarpAnd "warp_and" (Lanes) -> Lanes, BITS, Warp;
+    /// The or over the active lanes.
+    WarpOr "warp_or" (Lanes) -> Lanes, BITS, Warp;
+    /// The exclusive or over the active lanes.
+    WarpXor "warp_xor" (Lanes) -> Lanes, BITS, Warp;
+
+    /// Sets every element of a fragment.
+    MatrixFill "matrix_fill" (Scalar) -> Matrix, UP_TO_F32, WholeWarp;
+    /// Loads a fragment from the start of an array, given the stride in elements.
+    MatrixLoad "matrix_load" (Array, Index) -> Matrix, UP_TO_F32, WholeWarp;
+    /// `A × B + C`, summed in at least `f32`.
+    MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
+    /// Stores an accumulator at the start of an array, given the stride in elements.
+    MatrixStore "matrix_store" (Array, Index, Matrix), UP_TO_F32, WholeWarp, Layout;
+}
+
+impl Op {
+    /// Its row of the operation table.
+    #[inline]
+    pub const fn signature(self) -> &'static Signature {
+        &SIGNATURES[self as usize]
+    }
+
+    /// Whether the operations after it are a level deeper.
+    #[inline]
+    pub const fn opens_scope(self) -> bool {
+        matches!(self, Self::Block | Self::If | Self::Else | Self::Loop | Self::For)
+    }
+
+    /// Whether it ends the scope of the operations before it.
+    #[inline]
+    pub const fn closes_scope(self) -> bool {
+        matches!(self, Self::Else | Self::End)
+    }
+}

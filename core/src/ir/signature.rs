@@ -1,0 +1,166 @@
+//! The columns of the operation table.
+
+use super::Elem;
+use crate::memory::Access;
+
+/// What an [`Op`](super::Op) takes, gives and does.
+///
+/// An operation works on one element type, that of its first operand whose [`Role`] is typed, or
+/// else of its result. Its width is that of its widest lane-wise variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The variable it writes, if any.
+    pub result: Option<Role>,
+    /// The variables it reads.
+    pub operands: &'static [Role],
+    /// The element types it exists for.
+    pub types: Types,
+    /// The setting it carries.
+    pub modifier: Modifier,
+    /// What it does besides computing its result.
+    pub effect: Effect,
+}
+
+/// What may stand in one place of an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// A value of the operation's type, lane by lane. A scalar operand is broadcast.
+    Lanes,
+    /// Booleans, lane by lane.
+    Flags,
+    /// Integers of any type, lane by lane.
+    Counts,
+    /// A value of any type, lane by lane.
+    Converted,
+    /// One number of the operation's type.
+    Scalar,
+    /// One `bool`.
+    Condition,
+    /// One `u32`.
+    Index,
+    /// One `u64`, with a bit per lane of the warp.
+    LaneMask,
+    /// A constant `u32` above zero.
+    Size,
+    /// A buffer, shared array, local array or slice of the operation's type.
+    Array,
+    /// An input or output buffer of the operation's type.
+    Buffer,
+    /// A buffer of any type whose strides define a layout. Left out, it is the scope's `layout_ref`.
+    Layout,
+    /// A scalar parameter of the operation's type.
+    ScalarParameter,
+    /// A matrix fragment.
+    Matrix,
+}
+
+impl Role {
+    /// Whether a variable in this role has the operation's element type.
+    #[inline]
+    pub const fn is_typed(self) -> bool {
+        matches!(
+            self,
+            Self::Lanes
+                | Self::Scalar
+                | Self::Array
+                | Self::Buffer
+                | Self::ScalarParameter
+                | Self::Matrix
+        )
+    }
+
+    /// Whether a variable in this role takes part lane by lane.
+    #[inline]
+    pub const fn is_lanewise(self) -> bool {
+        matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted)
+    }
+
+    /// The element type that the role itself fixes.
+    #[inline]
+    pub const fn fixed_elem(self) -> Option<Elem> {
+        match self {
+            Self::Flags | Self::Condition => Some(Elem::Bool),
+            Self::Index | Self::Size => Some(Elem::U32),
+            Self::LaneMask => Some(Elem::U64),
+            _ => None,
+        }
+    }
+}
+
+/// The setting that an operation carries beside its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Modifier {
+    /// It has none.
+    None,
+    /// An [`ordering`](super::Operation::ordering) and, except on a fence,
+    /// [`bounds`](super::Operation::bounds).
+    Access(Access),
+    /// A [`reading_strategy`](super::Operation::reading_strategy).
+    Strategy,
+    /// A [`matrix_layout`](super::Operation::matrix_layout).
+    Layout,
+    /// A [`matrix_role`](super::Operation::matrix_role) and a layout.
+    Fragment,
+}
+
+/// What an operation does besides computing its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// Nothing.
+    Pure,
+    /// Only brings its result into being.
+    Declares,
+    /// Reads, writes or orders memory.
+    Memory,
+    /// Runs at the start or end of its scope, wherever it was recorded.
+    Deferred,
+    /// Opens or closes a scope, or leaves one.
+    Control,
+    /// Involves the other active lanes of the warp.
+    Warp,
+    /// Involves every lane of the warp, all of which must be active.
+    WholeWarp,
+}
+
+/// A set of element types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Types(u32);
+
+impl Types {
+    pub(super) const BOOL: Self = Self::of(&[Elem::Bool]);
+    pub(super) const WORD: Self = Self::of(&[Elem::I32, Elem::U32, Elem::I64, Elem::U64]);
+    pub(super) const INTEGER: Self =
+        Self::WORD.or(Self::of(&[Elem::I8, Elem::U8, Elem::I16, Elem::U16]));
+    pub(super) const UP_TO_F32: Self = Self::of(&[Elem::F16, Elem::BF16, Elem::F32]);
+    pub(super) const FLOAT: Self = Self::UP_TO_F32.or(Self::of(&[Elem::F64]));
+    pub(super) const WORD_OR_FLOAT: Self = Self::WORD.or(Self::of(&[Elem::F32, Elem::F64]));
+    pub(super) const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
+    pub(super) const BITS: Self = Self::INTEGER.or(Self::BOOL);
+    pub(super) const ANY: Self = Self::NUMBER.or(Self::BOOL);
+
+    const fn of(elems: &[Elem]) -> Self {
+        match elems {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << first.value()).or(Self::of(rest)),
+        }
+    }
+
+    const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether `elem` is in the set.
+    #[inline]
+    pub const fn contains(self, elem: Elem) -> bool {
+        self.0 >> elem.value() & 1 != 0
+    }
+
+    /// The members.
+    pub fn iter(self) -> impl Iterator<Item = Elem> {
+        Elem::ALL.iter().copied().filter(move |elem| self.contains(*elem))
+    }
+}

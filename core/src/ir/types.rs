@@ -1,0 +1,182 @@
+use crate::UnknownValue;
+use core::{fmt, str::FromStr};
+
+named_enum! {
+    /// The type of one number.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub enum Elem as "element type" {
+        /// True or false. One byte in memory, where any value but 0 is true.
+        Bool = "bool",
+        /// Signed, 8 bits.
+        I8 = "i8",
+        /// Signed, 16 bits.
+        I16 = "i16",
+        /// Signed, 32 bits.
+        I32 = "i32",
+        /// Signed, 64 bits.
+        I64 = "i64",
+        /// Unsigned, 8 bits.
+        U8 = "u8",
+        /// Unsigned, 16 bits.
+        U16 = "u16",
+        /// Unsigned, 32 bits: the type of indices, lengths and positions.
+        U32 = "u32",
+        /// Unsigned, 64 bits.
+        U64 = "u64",
+        /// IEEE 754 binary16.
+        F16 = "f16",
+        /// The upper half of an `f32`.
+        BF16 = "bf16",
+        /// IEEE 754 binary32.
+        F32 = "f32",
+        /// IEEE 754 binary64.
+        F64 = "f64",
+    }
+}
+
+impl Elem {
+    /// Bytes in memory.
+    #[inline]
+    pub const fn size(self) -> u32 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    /// Bits in memory.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        self.size() * 8
+    }
+
+    /// Whether it is a signed integer.
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether it is a signed or unsigned integer.
+    #[inline]
+    pub const fn is_integer(self) -> bool {
+        !self.is_float() && !matches!(self, Self::Bool)
+    }
+
+    /// Whether it is one of the four float types.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+    }
+
+    /// A vector of two.
+    pub const fn x2(self) -> Item {
+        Item { elem: self, width: 2 }
+    }
+
+    /// A vector of four.
+    pub const fn x4(self) -> Item {
+        Item { elem: self, width: 4 }
+    }
+
+    /// A vector of eight.
+    pub const fn x8(self) -> Item {
+        Item { elem: self, width: 8 }
+    }
+}
+
+/// The type of a variable: 1, 2, 4 or 8 lanes of one [`Elem`]. Written `f32` or `f32x4`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Item {
+    elem: Elem,
+    width: u8,
+}
+
+impl Item {
+    /// The most lanes an item has.
+    pub const MAX_WIDTH: usize = 8;
+
+    /// One lane.
+    #[inline]
+    pub const fn scalar(elem: Elem) -> Self {
+        Self { elem, width: 1 }
+    }
+
+    /// `width` lanes, if that is 1, 2, 4 or 8.
+    pub const fn new(elem: Elem, width: u8) -> Option<Self> {
+        if matches!(width, 1 | 2 | 4 | 8) { Some(Self { elem, width }) } else { None }
+    }
+
+    /// The type of each lane.
+    #[inline]
+    pub const fn elem(self) -> Elem {
+        self.elem
+    }
+
+    /// The number of lanes.
+    #[inline]
+    pub const fn width(self) -> u8 {
+        self.width
+    }
+
+    /// Bytes in memory. An array of items is aligned to this, or to 16 if that is less.
+    #[inline]
+    pub const fn size(self) -> u32 {
+        self.elem.size() * self.width as u32
+    }
+
+    /// As many lanes of another type.
+    #[inline]
+    pub const fn with_elem(self, elem: Elem) -> Self {
+        Self { elem, width: self.width }
+    }
+
+    /// Six bits that [`from_bits`](Self::from_bits) reads back.
+    pub(crate) const fn to_bits(self) -> u8 {
+        self.elem.value() | (self.width.trailing_zeros() as u8) << 4
+    }
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u8) -> Self {
+        let elem = match Elem::from_value(bits & 15) {
+            Some(elem) => elem,
+            None => Elem::Bool,
+        };
+        Self { elem, width: 1 << (bits >> 4 & 3) }
+    }
+}
+
+impl From<Elem> for Item {
+    fn from(elem: Elem) -> Self {
+        Self::scalar(elem)
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.width {
+            1 => f.write_str(self.elem.name()),
+            width => write!(f, "{}x{width}", self.elem),
+        }
+    }
+}
+
+impl fmt::Debug for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Item {
+    type Err = UnknownValue;
+
+    fn from_str(text: &str) -> Result<Self, UnknownValue> {
+        let (elem, width) = text.split_once('x').unwrap_or((text, "1"));
+        let item = elem.parse().ok().zip(width.parse().ok());
+        item.and_then(|(elem, width)| Self::new(elem, width)).ok_or(UnknownValue("type"))
+    }
+}
+
+serde_as_text!(Item, "type");

@@ -1,0 +1,152 @@
+use super::{Constant, Matrix, Parameter};
+use core::fmt;
+
+/// A handle to something an operation reads or writes. It means nothing outside its own kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(pub(super) u32);
+
+/// Where a [`Variable`] is defined.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Origin {
+    Absent,
+    Builtin(Builtin),
+    /// Declared by the operation at this index.
+    Operation(u32),
+    /// A constant or parameter at this index of the side table.
+    Table(u32),
+}
+
+const OPERATION: u32 = 1 << 30;
+const TABLE: u32 = 2 << 30;
+
+impl Variable {
+    /// Fills unused operand slots, and is what a builder returns once it has failed.
+    pub(crate) const ABSENT: Self = Self(0);
+
+    #[inline]
+    pub(crate) const fn declared_at(index: u32) -> Self {
+        Self(OPERATION | index)
+    }
+
+    pub(super) const fn in_table(index: u32) -> Self {
+        Self(TABLE | index)
+    }
+
+    #[inline]
+    pub(crate) const fn origin(self) -> Origin {
+        match self.0 {
+            TABLE.. => Origin::Table(self.0 - TABLE),
+            OPERATION.. => Origin::Operation(self.0 - OPERATION),
+            raw => match Builtin::from_value((raw as u8).wrapping_sub(1)) {
+                Some(builtin) => Origin::Builtin(builtin),
+                None => Origin::Absent,
+            },
+        }
+    }
+
+    /// The index of the operation that declares it. Constants, parameters and built-ins have none.
+    #[inline]
+    pub const fn declaration(self) -> Option<u32> {
+        match self.origin() {
+            Origin::Operation(index) => Some(index),
+            _ => None,
+        }
+    }
+}
+
+impl From<Builtin> for Variable {
+    fn from(builtin: Builtin) -> Self {
+        Self(u32::from(builtin.value()) + 1)
+    }
+}
+
+impl fmt::Debug for Variable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Variable::{:?}", self.origin())
+    }
+}
+
+/// What a [`Variable`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VariableKind<'a> {
+    /// A fixed value.
+    Constant(Constant),
+    /// A position or size that the launch supplies.
+    Builtin(Builtin),
+    /// A buffer or scalar that the launch supplies.
+    Parameter(Parameter<'a>),
+    /// A mutable value per thread. It starts at zero.
+    Local,
+    /// An array per block. It starts undefined.
+    Shared {
+        /// Its length in items.
+        length: u32,
+    },
+    /// An array per thread. It starts undefined.
+    LocalArray {
+        /// Its length in items.
+        length: u32,
+    },
+    /// A view into an array.
+    Slice {
+        /// The buffer, shared array or local array that is viewed in the end.
+        root: Variable,
+    },
+    /// A matrix fragment. It starts at zero.
+    Matrix(Matrix),
+}
+
+named_enum! {
+    /// A `u32` that the launch supplies. Linear positions count x fastest, then y, then z.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub enum Builtin as "built-in" {
+        /// The thread's linear position in its block.
+        ThreadPos = "thread_pos",
+        /// The thread's x in its block.
+        ThreadPosX = "thread_pos_x",
+        /// The thread's y in its block.
+        ThreadPosY = "thread_pos_y",
+        /// The thread's z in its block.
+        ThreadPosZ = "thread_pos_z",
+        /// The block's linear position in the grid.
+        BlockPos = "block_pos",
+        /// The block's x in the grid.
+        BlockPosX = "block_pos_x",
+        /// The block's y in the grid.
+        BlockPosY = "block_pos_y",
+        /// The block's z in the grid.
+        BlockPosZ = "block_pos_z",
+        /// Threads in a block.
+        BlockSize = "block_size",
+        /// Threads along a block's x.
+        BlockSizeX = "block_size_x",
+        /// Threads along a block's y.
+        BlockSizeY = "block_size_y",
+        /// Threads along a block's z.
+        BlockSizeZ = "block_size_z",
+        /// Blocks in the grid.
+        GridSize = "grid_size",
+        /// Blocks along the grid's x.
+        GridSizeX = "grid_size_x",
+        /// Blocks along the grid's y.
+        GridSizeY = "grid_size_y",
+        /// Blocks along the grid's z.
+        GridSizeZ = "grid_size_z",
+        /// The thread's absolute x, y and z, linearised over the whole grid.
+        AbsolutePos = "absolute_pos",
+        /// The thread's x among all threads.
+        AbsolutePosX = "absolute_pos_x",
+        /// The thread's y among all threads.
+        AbsolutePosY = "absolute_pos_y",
+        /// The thread's z among all threads.
+        AbsolutePosZ = "absolute_pos_z",
+        /// Lanes in a full warp: 32 or 64.
+        WarpSize = "warp_size",
+        /// The thread's lane: `thread_pos` modulo `warp_size`.
+        LanePos = "lane_pos",
+        /// The highest rank among the kernel's tensors.
+        Rank = "rank",
+    }
+}

@@ -1,0 +1,29 @@
+//! The target-independent half of scopegen. Embedders add the `scopegen` crate, which re-exports it.
+//!
+//! The layers, each using only those before it:
+//!
+//! 1. **Vocabulary**: [`MemoryScope`], [`Consistency`], [`AmdScheduleBarrierMask`], [`ScheduleOps`].
+//! 2. **[`ir`]**: Scope IR, a flat list of operations on mutable, typed variables, and the builder
+//!    that records it in the caller's bytes.
+//! 3. **[`verify()`]**: decides whether a kernel means anything.
+//!
+//! Nothing here allocates, keeps global state or panics on bad input. A buffer that is too small
+//! gives [`ErrorKind::Full`], and the same call succeeds with a larger one.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod named;
+
+mod error;
+pub mod ir;
+pub mod memory;
+mod rounding;
+pub mod schedule;
+mod verify;
+
+pub use error::{Buffer, Error, ErrorKind, Limit, Place, Site, UnknownValue};
+pub use memory::{Consistency, Scope as MemoryScope};
+pub use schedule::{AmdScheduleBarrierMask, ScheduleOps};
+pub use verify::verify;

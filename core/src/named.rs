@@ -1,0 +1,122 @@
+//! Enums whose variants each have a fixed number and a fixed spelling.
+
+/// Declares such an enum with its conversions. `$what` names it in errors.
+macro_rules! named_enum {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $name:ident as $what:literal {
+            $($(#[$variant_attribute:meta])* $variant:ident = $text:literal,)*
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(u8)]
+        $visibility enum $name {
+            $($(#[$variant_attribute])* $variant,)*
+        }
+
+        impl $name {
+            /// Every variant, in order of value.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// The spelling that `Display` prints and `FromStr` reads.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+
+            /// The variant's number.
+            #[inline]
+            pub const fn value(self) -> u8 {
+                self as u8
+            }
+
+            /// The variant with this number, if there is one.
+            #[inline]
+            pub const fn from_value(value: u8) -> Option<Self> {
+                match value {
+                    $(_ if value == Self::$variant as u8 => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl core::fmt::Display for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl core::str::FromStr for $name {
+            type Err = $crate::UnknownValue;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                match text {
+                    $($text => Ok(Self::$variant),)*
+                    _ => Err($crate::UnknownValue($what)),
+                }
+            }
+        }
+
+        impl TryFrom<u8> for $name {
+            type Error = $crate::UnknownValue;
+
+            fn try_from(value: u8) -> Result<Self, $crate::UnknownValue> {
+                Self::from_value(value).ok_or($crate::UnknownValue($what))
+            }
+        }
+
+        impl From<$name> for u8 {
+            fn from(variant: $name) -> u8 {
+                variant.value()
+            }
+        }
+
+        serde_as_text!($name, $what);
+    };
+}
+
+/// Serialises a type as its `Display` text and reads it back through `FromStr`.
+macro_rules! serde_as_text {
+    ($name:ty, $what:literal) => {
+        #[cfg(feature = "serde")]
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        #[cfg(feature = "serde")]
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                $crate::named::deserialize_text(input, $what)
+            }
+        }
+    };
+}
+
+#[cfg(feature = "serde")]
+pub(crate) fn deserialize_text<'de, T: core::str::FromStr, D: serde::Deserializer<'de>>(
+    input: D,
+    what: &'static str,
+) -> Result<T, D::Error> {
+    use core::{fmt, marker::PhantomData};
+    use serde::de;
+
+    struct Text<T>(&'static str, PhantomData<T>);
+
+    impl<T: core::str::FromStr> de::Visitor<'_> for Text<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "a known {}", self.0)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
+        }
+    }
+
+    input.deserialize_str(Text(what, PhantomData))
+}

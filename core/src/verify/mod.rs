@@ -1,0 +1,96 @@
+//! The verifier. In one pass, and without a workspace, it checks that:
+//!
+//! - the block size is not zero, and the parameters are numbered without gaps;
+//! - every scope is closed, and `break` and `continue` are inside a loop;
+//! - every variable is in scope where it is used;
+//! - each operation's variables have the kinds, types and widths its row of the table gives;
+//! - orderings suit their access, and ordered accesses touch one number in shared or global memory;
+//! - fragments exist and fit together;
+//! - shapes, strides and layouts are asked only of tensors that have them.
+//!
+//! Lowering and the interpreter rely on all of it.
+
+mod operands;
+mod rules;
+
+use crate::ir::{Body, Convention, Elem, Kernel, Link, Op, Operation, ParameterKind, ROOT};
+use crate::{Error, ErrorKind, Limit};
+
+/// Checks that `kernel` means something. The error names the first operation at fault.
+pub fn verify(kernel: &Kernel<'_>) -> Result<(), Error> {
+    if kernel.block_size().contains(&0) {
+        return Err(ErrorKind::Invalid("a block has at least one thread along each axis").into());
+    }
+    verify_numbering(kernel.body())?;
+    verify_body(kernel.body(), kernel.options().convention == Convention::Plain)
+}
+
+fn verify_numbering(body: &Body<'_>) -> Result<(), ErrorKind> {
+    let (mut inputs, mut outputs, mut scalars) = (0, 0, [0; Elem::ALL.len()]);
+    for parameter in body.nameless_parameters() {
+        let (count, gap) = match parameter.kind {
+            ParameterKind::Input => {
+                (&mut inputs, "an input is missing: inputs are numbered from 0 without gaps")
+            }
+            ParameterKind::Output => {
+                (&mut outputs, "an output is missing: outputs are numbered from 0 without gaps")
+            }
+            ParameterKind::Scalar => (
+                &mut scalars[parameter.item.elem() as usize],
+                "a scalar is missing: those of each type are numbered from 0 without gaps",
+            ),
+        };
+        if parameter.index != *count {
+            return Err(ErrorKind::Invalid(gap));
+        }
+        *count += 1;
+    }
+    Ok(())
+}
+
+/// Checks the operations. Ranks are checked only where they are known before the launch.
+pub(crate) fn verify_body(body: &Body<'_>, ranks_are_declared: bool) -> Result<(), Error> {
+    let mut verifier =
+        Verifier { body, ranks_are_declared, index: 0, open: heapless::Vec::new(), open_loops: 0 };
+    for operation in body.operations() {
+        verifier.check(&operation).map_err(|kind| kind.at(operation.site(verifier.index)))?;
+        verifier.index += 1;
+    }
+    match verifier.open.last() {
+        Some(&index) => {
+            Err(ErrorKind::Invalid("its scope is never closed").at(body.opener(index).site(index)))
+        }
+        None => Ok(()),
+    }
+}
+
+struct Verifier<'a> {
+    body: &'a Body<'a>,
+    ranks_are_declared: bool,
+    /// Of the operation being checked.
+    index: u32,
+    /// The opening operation of each nested scope around it.
+    open: heapless::Vec<u32, { Limit::Depth.max() }>,
+    open_loops: u32,
+}
+
+impl Verifier<'_> {
+    fn check(&mut self, operation: &Operation) -> Result<(), ErrorKind> {
+        self.check_variables(operation)?;
+        self.check_rules(operation)?;
+        let (op, is_loop) = (operation.op(), |op| u32::from(matches!(op, Op::Loop | Op::For)));
+        if op.closes_scope() {
+            self.open.pop();
+            self.open_loops -= is_loop(self.body.opener(operation.link(Link::Opener)).op());
+        }
+        if op.opens_scope() {
+            self.open.push(self.index).map_err(|_| ErrorKind::TooMany(Limit::Depth))?;
+            self.open_loops += is_loop(op);
+        }
+        Ok(())
+    }
+
+    fn innermost_scope(&self) -> u32 {
+        self.open.last().copied().unwrap_or(ROOT)
+    }
+}

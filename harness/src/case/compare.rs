@@ -1,0 +1,119 @@
+use super::Contents;
+use scopegen::ir::{Constant, Elem, Literal};
+use std::fmt;
+
+/// How far a float may be from its expected value. Integers and booleans always match exactly.
+///
+/// Except under [`Bits`](Self::Bits), any NaN stands for another. An infinity matches only itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    /// The same bits.
+    Bits,
+    /// The same value, with the same sign if it is zero.
+    Exact,
+    /// At most this many representable values away, on the same side of zero.
+    Ulps(u32),
+    /// Within this times `max(1, |expected|)`.
+    Relative(f64),
+}
+
+impl Tolerance {
+    /// Whether `actual` may stand for `expected`. Both are memory images of `elem`.
+    pub fn accepts(self, elem: Elem, expected: u64, actual: u64) -> bool {
+        let value = |bits| Constant::from_bits(elem, bits).to_literal();
+        let (Literal::Float(wanted), Literal::Float(got)) = (value(expected), value(actual)) else {
+            return expected == actual;
+        };
+        match self {
+            _ if expected == actual => true,
+            Self::Bits => false,
+            _ if !wanted.is_finite() || !got.is_finite() => wanted.is_nan() && got.is_nan(),
+            Self::Exact => false,
+            Self::Ulps(most) => {
+                wanted.is_sign_negative() == got.is_sign_negative()
+                    && expected.abs_diff(actual) <= most.into()
+            }
+            Self::Relative(bound) => (got - wanted).abs() <= bound * wanted.abs().max(1.0),
+        }
+    }
+}
+
+/// The first wrong element of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mismatch {
+    /// Its index, in elements.
+    pub index: usize,
+    /// The buffer's element type.
+    pub elem: Elem,
+    /// The memory image it should have.
+    pub expected: u64,
+    /// The one it has.
+    pub actual: u64,
+    /// How many elements of the buffer are wrong.
+    pub count: usize,
+    /// How close they had to be.
+    pub tolerance: Tolerance,
+}
+
+pub(super) fn first_mismatch(
+    elem: Elem,
+    expected: &Contents,
+    actual: &[u8],
+    tolerance: Tolerance,
+) -> Option<Mismatch> {
+    const WINDOW: usize = 1 << 16;
+    let size = elem.size() as usize;
+    let mut window = vec![0; WINDOW.min(actual.len())];
+    let mut first: Option<Mismatch> = None;
+    for (number, actual) in actual.chunks(WINDOW).enumerate() {
+        let window = &mut window[..actual.len()];
+        expected.read(number * WINDOW, window);
+        if window == actual {
+            continue;
+        }
+        let pairs = window.chunks(size).map(image).zip(actual.chunks(size).map(image));
+        for (index, (expected, actual)) in (number * WINDOW / size..).zip(pairs) {
+            if !tolerance.accepts(elem, expected, actual) {
+                first
+                    .get_or_insert(Mismatch { index, elem, expected, actual, count: 0, tolerance })
+                    .count += 1;
+            }
+        }
+    }
+    first
+}
+
+fn image(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u64::from(*byte))
+}
+
+impl Mismatch {
+    fn show(&self, bits: u64) -> String {
+        let value = match Constant::from_bits(self.elem, bits).to_literal() {
+            Literal::Bool(value) => value.to_string(),
+            Literal::Int(value) => value.to_string(),
+            Literal::Float(value) if self.elem == Elem::F64 => format!("{value:?}"),
+            Literal::Float(value) => format!("{:?}", value as f32),
+        };
+        format!("{value} ({bits:#0digits$x})", digits = 2 + 2 * self.elem.size() as usize)
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "index {}: expected {}", self.index, self.show(self.expected))?;
+        match self.tolerance {
+            Tolerance::Ulps(most) if self.elem.is_float() => write!(f, " within {most} ulp")?,
+            Tolerance::Relative(bound) if self.elem.is_float() => write!(f, " within {bound:e}")?,
+            _ => {}
+        }
+        write!(f, ", actual {}", self.show(self.actual))?;
+        if self.actual == image(&[Contents::POISON; 8][..self.elem.size() as usize]) {
+            f.write_str(", as if never written")?;
+        }
+        if self.count > 1 {
+            write!(f, "; {} elements differ", self.count)?;
+        }
+        Ok(())
+    }
+}

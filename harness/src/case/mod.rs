@@ -1,0 +1,179 @@
+//! A launch together with the results to expect of it.
+
+mod compare;
+mod contents;
+
+pub use compare::{Mismatch, Tolerance};
+pub use contents::Contents;
+
+use crate::device::{Device, DeviceError};
+use crate::heap::OwnedKernel;
+use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Value};
+use scopegen::ir::Elem;
+use std::{fmt, sync::Arc};
+
+/// One test: a kernel, a launch of it and what must come of that.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The kernel.
+    pub kernel: OwnedKernel,
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// One for each allocation.
+    pub buffers: Vec<Buffer>,
+    /// One for each of the kernel's arguments. A pointer is an index into `buffers`.
+    pub arguments: Vec<Value>,
+    /// The only warp size at which the expected results hold.
+    pub warp_size: Option<u32>,
+    /// Set if the launch is undefined: text that the device's report must contain.
+    pub fault: Option<String>,
+}
+
+/// An allocation before and after the launch.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    /// What messages call it.
+    pub name: String,
+    /// The type it is compared and printed in.
+    pub elem: Elem,
+    /// What it starts with. For an output that is [`Contents::poison`].
+    pub before: Contents,
+    /// What it must end with.
+    pub after: Expected,
+}
+
+/// What a buffer must hold after the launch.
+#[derive(Clone)]
+pub enum Expected {
+    /// The bits it started with.
+    Unchanged,
+    /// These values.
+    Values(Contents, Tolerance),
+    /// Anything this function accepts, for results that have a set of allowed answers.
+    Satisfying(Arc<Judge>),
+}
+
+/// Accepts a buffer's bytes or says what is wrong with them.
+pub type Judge = dyn Fn(&[u8]) -> Result<(), String> + Send + Sync;
+
+impl fmt::Debug for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unchanged => f.write_str("Unchanged"),
+            Self::Values(values, tolerance) => {
+                f.debug_tuple("Values").field(values).field(tolerance).finish()
+            }
+            Self::Satisfying(_) => f.write_str("Satisfying(..)"),
+        }
+    }
+}
+
+/// Why a [`Case`] did not pass.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// There was no result.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    /// A value is wrong.
+    #[error("buffer `{buffer}`, {mismatch}")]
+    Mismatch {
+        /// The buffer's name.
+        buffer: String,
+        /// The first wrong value.
+        mismatch: Mismatch,
+    },
+    /// A buffer's contents were rejected, or the bytes around it were written.
+    #[error("buffer `{buffer}`: {reason}")]
+    Rejected {
+        /// The buffer's name.
+        buffer: String,
+        /// What is wrong.
+        reason: String,
+    },
+    /// An undefined launch ran to its end.
+    #[error("the device should have reported \"{0}\", but reported nothing")]
+    NoFault(String),
+}
+
+impl Case {
+    /// A case with one binding per parameter, spelt out in the kernel's calling convention.
+    pub fn new(
+        kernel: OwnedKernel,
+        grid: [u32; 3],
+        mut buffers: Vec<Buffer>,
+        bindings: &[Binding],
+    ) -> Result<Self, BadLaunch> {
+        let launch::Marshalled { arguments, tables } =
+            launch::marshal(&kernel.kernel(), bindings, buffers.len())?;
+        buffers.extend(tables.into_iter().map(|(name, elem, bytes)| Buffer {
+            name,
+            elem,
+            before: bytes.into(),
+            after: Expected::Unchanged,
+        }));
+        Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None })
+    }
+
+    /// The launch, with fresh allocations.
+    pub fn launch(&self) -> Launch {
+        let allocations = self.buffers.iter().map(|buffer| {
+            let mut allocation = Allocation::zeroed(&buffer.name, buffer.before.size());
+            buffer.before.write_over_zeros(allocation.bytes_mut());
+            allocation
+        });
+        Launch {
+            grid: self.grid,
+            allocations: allocations.collect(),
+            arguments: self.arguments.clone(),
+        }
+    }
+
+    /// Runs the launch on `device` and checks the results.
+    pub fn run(&self, device: &dyn Device) -> Result<(), Failure> {
+        let mut launch = self.launch();
+        match (device.load(&self.kernel.kernel())?.run(&mut launch), &self.fault) {
+            (Ok(()), None) => self.check(&launch),
+            (Ok(()), Some(fault)) => Err(Failure::NoFault(fault.clone())),
+            (Err(DeviceError::Fault(report)), Some(fault)) if report.contains(fault) => Ok(()),
+            (Err(error), _) => Err(error.into()),
+        }
+    }
+
+    /// Checks the allocations of a launch that has run.
+    pub fn check(&self, launch: &Launch) -> Result<(), Failure> {
+        self.buffers
+            .iter()
+            .zip(&launch.allocations)
+            .try_for_each(|(buffer, allocation)| buffer.check(allocation))
+    }
+}
+
+impl Buffer {
+    fn check(&self, allocation: &Allocation) -> Result<(), Failure> {
+        let rejected = |reason| Failure::Rejected { buffer: self.name.clone(), reason };
+        let actual = allocation.bytes();
+        if let Some(offset) = allocation.damaged_guard() {
+            return Err(rejected(format!(
+                "written at byte {offset}, outside its {} bytes",
+                actual.len()
+            )));
+        }
+        let (expected, tolerance) = match &self.after {
+            Expected::Unchanged => (&self.before, Tolerance::Bits),
+            Expected::Values(values, tolerance) => (values, *tolerance),
+            Expected::Satisfying(judge) => return judge(actual).map_err(rejected),
+        };
+        if expected.size() != actual.len() {
+            return Err(rejected(format!(
+                "has {} bytes, but {} are expected of it",
+                actual.len(),
+                expected.size()
+            )));
+        }
+        match compare::first_mismatch(self.elem, expected, actual, tolerance) {
+            Some(mismatch) => Err(Failure::Mismatch { buffer: self.name.clone(), mismatch }),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The one interface to everything that runs kernels.
+
+use crate::launch::{BadLaunch, Launch};
+use scopegen::Target;
+use scopegen::ir::Kernel;
+
+/// Something that runs kernels.
+pub trait Device: Send + Sync {
+    /// What `--device` calls it, such as `cpu` or `cuda:0`.
+    fn name(&self) -> &str;
+
+    /// What it is, in a line: for hardware the model, chip and driver.
+    fn description(&self) -> &str;
+
+    /// The lanes of a warp.
+    fn warp_size(&self) -> u32;
+
+    /// The chip it compiles for; `None` if it runs Scope IR as built.
+    fn target(&self) -> Option<Target>;
+
+    /// Whether undefined behaviour is reported as [`DeviceError::Fault`], and so is safe to try.
+    fn reports_undefined_behaviour(&self) -> bool;
+
+    /// Makes `kernel` ready to run.
+    fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
+}
+
+/// A kernel that a [`Device`] has loaded.
+pub trait Program {
+    /// Runs it to the end, and leaves the results in the launch's allocations.
+    fn run(&self, launch: &mut Launch) -> Result<(), DeviceError>;
+}
+
+/// Why a device gave no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// The device is not there.
+    #[error("{device} is absent: {reason}")]
+    Absent {
+        /// Its name.
+        device: String,
+        /// Why not.
+        reason: String,
+    },
+    /// The kernel did not compile for it.
+    #[error(transparent)]
+    Compile(#[from] scopegen::Error),
+    /// The launch does not fit the kernel or the device.
+    #[error(transparent)]
+    Launch(#[from] BadLaunch),
+    /// The kernel did something undefined.
+    #[error("{0}")]
+    Fault(String),
+    /// The driver refused a call.
+    #[error("{0}")]
+    Driver(String),
+}

@@ -1,0 +1,66 @@
+//! Building and compiling with buffers from the heap, grown until they are large enough.
+
+use scopegen::ir::{Kernel, KernelBuf};
+use scopegen::{Buffer, Error, Module, Target};
+
+/// A kernel that owns its storage.
+pub type OwnedKernel = KernelBuf<Vec<u8>>;
+
+const FIRST_SIZE: usize = 64 << 10;
+
+/// Copies a kernel to the heap.
+pub fn own(kernel: &Kernel<'_>) -> OwnedKernel {
+    KernelBuf::new(kernel, vec![0; kernel.body().storage_size()])
+        .expect("the storage has the kernel's size")
+}
+
+/// Calls `build` with ever larger storage until the kernel fits.
+pub fn build(
+    mut build: impl FnMut(&mut [u8]) -> Result<Kernel<'_>, Error>,
+) -> Result<OwnedKernel, Error> {
+    let mut storage = vec![0; FIRST_SIZE];
+    loop {
+        match build(&mut storage).map(|kernel| own(&kernel)) {
+            Err(error) if error.full_buffer() == Some(Buffer::Storage) => grow(&mut storage),
+            result => return result,
+        }
+    }
+}
+
+/// Replaces a buffer with a larger one.
+pub fn grow(buffer: &mut Vec<u8>) {
+    *buffer = vec![0; (buffer.len() * 4).max(FIRST_SIZE)];
+}
+
+/// A workspace and an output buffer to reuse from one compilation to the next.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    workspace: Vec<u8>,
+    output: Vec<u8>,
+}
+
+impl Compiler {
+    /// Compiles `kernels` into one module and hands it to `use_module`.
+    pub fn compile_with<T>(
+        &mut self,
+        kernels: &[Kernel<'_>],
+        target: Target,
+        use_module: impl FnOnce(Module<'_, '_>) -> T,
+    ) -> Result<T, Error> {
+        loop {
+            match scopegen::compile(kernels, target, &mut self.workspace, &mut self.output) {
+                Ok(module) => return Ok(use_module(module)),
+                Err(error) => match error.full_buffer() {
+                    Some(Buffer::Workspace) => grow(&mut self.workspace),
+                    Some(Buffer::Output) => grow(&mut self.output),
+                    _ => return Err(error),
+                },
+            }
+        }
+    }
+
+    /// The code for one kernel.
+    pub fn compile(&mut self, kernel: &Kernel<'_>, target: Target) -> Result<Vec<u8>, Error> {
+        self.compile_with(&[*kernel], target, |module| module.code().to_vec())
+    }
+}

@@ -1,0 +1,12 @@
+//! Runs, tests and benchmarks scopegen's kernels.
+//!
+//! A [`device::Device`] loads a kernel and runs a [`launch::Launch`] of it. A [`case::Case`] adds the
+//! results to expect, and comes from the built-in suite or from a file.
+
+pub mod case;
+
+pub mod device;
+
+pub mod heap;
+
+pub mod launch;
