@@ -16,11 +16,16 @@
 #[macro_use]
 mod named;
 
+mod arena;
 mod error;
 pub mod ir;
+#[doc(hidden)]
+pub mod lower;
 pub mod memory;
 mod rounding;
 pub mod schedule;
+#[doc(hidden)]
+pub mod ssa;
 mod verify;
 
 pub use error::{Buffer, Error, ErrorKind, Limit, Place, Site, UnknownValue};

@@ -1,0 +1,3 @@
+//! Scope IR to scalar SSA.
+
+mod maths;

@@ -1,0 +1,133 @@
+//! Descriptions of memory accesses and fragments, packed into a node's immediates.
+
+use crate::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
+use crate::memory::Ordering;
+
+named_enum! {
+    /// Where an address points.
+    #[derive(Debug)]
+    pub enum Space as "address space" {
+        /// The device's memory.
+        Global = "global",
+        /// The block's.
+        Shared = "shared",
+        /// The thread's.
+        Private = "private",
+    }
+}
+
+named_enum! {
+    /// How much of a register is in memory, and how a read fills the rest.
+    #[derive(Debug)]
+    pub enum Width as "access width" {
+        /// All of it.
+        Full = "full",
+        /// A byte, extended by zeros.
+        U8 = "u8",
+        /// A byte, extended by its sign.
+        S8 = "s8",
+        /// Two bytes, extended by zeros.
+        U16 = "u16",
+        /// Two bytes, extended by their sign.
+        S16 = "s16",
+    }
+}
+
+named_enum! {
+    /// What an atomic does to memory.
+    #[derive(Debug)]
+    pub enum AtomicOp as "atomic operation" {
+        /// Replaces.
+        Swap = "swap",
+        /// Adds, as an integer or a float.
+        Add = "add",
+        /// The signed minimum.
+        MinS = "min_s",
+        /// The unsigned minimum.
+        MinU = "min_u",
+        /// The signed maximum.
+        MaxS = "max_s",
+        /// The unsigned maximum.
+        MaxU = "max_u",
+        /// Ands.
+        And = "and",
+        /// Ors.
+        Or = "or",
+        /// Exclusive-ors.
+        Xor = "xor",
+        /// Replaces with the second value if it equals the first.
+        CompareAndSwap = "cas",
+    }
+}
+
+/// How a load, store, atomic or fence touches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// Where.
+    pub space: Space,
+    /// How much of each register.
+    pub width: Width,
+    /// How it is ordered.
+    pub ordering: Ordering,
+    /// What an atomic does.
+    pub atomic: AtomicOp,
+    /// Whether nothing writes this memory during the launch.
+    pub read_only: bool,
+}
+
+impl Access {
+    pub(crate) const fn plain(space: Space) -> Self {
+        Self {
+            space,
+            width: Width::Full,
+            ordering: Ordering::PLAIN,
+            atomic: AtomicOp::Swap,
+            read_only: false,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn to_bits(self) -> u32 {
+        let flags = self.atomic.value() | (self.read_only as u8) << 7;
+        u32::from_le_bytes([self.space.value(), self.width.value(), self.ordering.to_bits(), flags])
+    }
+
+    /// Unpacks an immediate.
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        let [space, width, ordering, flags] = bits.to_le_bytes();
+        Self {
+            space: Space::from_value(space).unwrap_or(Space::Global),
+            width: Width::from_value(width).unwrap_or(Width::Full),
+            ordering: Ordering::from_bits(ordering),
+            atomic: AtomicOp::from_value(flags & 0x7f).unwrap_or(AtomicOp::Swap),
+            read_only: flags >> 7 != 0,
+        }
+    }
+}
+
+/// A [`Matrix`] in 16 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fragment(pub u16);
+
+impl Fragment {
+    pub(crate) fn new(matrix: Matrix) -> Self {
+        let shape =
+            Matrix::SHAPES.iter().position(|shape| *shape == matrix.shape).unwrap_or(0) as u8;
+        Self(u16::from_le_bytes([
+            matrix.elem.value() | shape << 4,
+            matrix.role.value() | matrix.layout.value() << 4,
+        ]))
+    }
+
+    /// Unpacks it.
+    pub fn matrix(self) -> Matrix {
+        let [low, high] = self.0.to_le_bytes();
+        Matrix {
+            role: MatrixRole::from_value(high & 15).unwrap_or(MatrixRole::A),
+            shape: Matrix::SHAPES[usize::from(low >> 4) % Matrix::SHAPES.len()],
+            elem: Elem::from_value(low & 15).unwrap_or(Elem::F16),
+            layout: MatrixLayout::from_value(high >> 4).unwrap_or(MatrixLayout::RowMajor),
+        }
+    }
+}

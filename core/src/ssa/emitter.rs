@@ -1,0 +1,281 @@
+//! Appends nodes, folding and numbering values as it goes, so no later pass has to.
+
+use super::{Node, Opcode, Type, Value, fold};
+use crate::arena::Arena;
+use crate::{Buffer, Error};
+
+/// Builds a function. Once the workspace is full it gives [`Value::NONE`] for every new node, and
+/// [`check`](Self::check) reports that.
+pub(crate) struct Emitter<'w> {
+    nodes: &'w mut [Node],
+    len: u32,
+    /// The newest pure node with each hash. Older ones follow through `Node::scratch`.
+    buckets: &'w mut [u32],
+    pub(super) region: Value,
+    overflowed: bool,
+}
+
+/// Defines a method per opcode, for operands that have the result's type or are compared.
+macro_rules! shorthands {
+    ($arity:ident $operands:tt: $($method:ident = $opcode:ident),* $(,)?) => {
+        $(shorthands!(@one $arity $operands $method $opcode);)*
+    };
+    (@one $arity:ident ($($operand:ident),*) $method:ident $opcode:ident) => {
+        #[inline]
+        pub(crate) fn $method(&mut self, $($operand: Value),*) -> Value {
+            self.$arity(Opcode::$opcode, $($operand),*)
+        }
+    };
+}
+
+impl<'w> Emitter<'w> {
+    /// Takes the rest of the arena. `expected_nodes` only sizes the hash table.
+    pub(crate) fn new(arena: &mut Arena<'w>, expected_nodes: usize) -> Result<Self, Error> {
+        let buckets = arena.take(Self::bucket_count(expected_nodes))?;
+        buckets.fill(0);
+        let nodes: &mut [Node] = arena.take_rest()?;
+        *nodes.first_mut().ok_or(Buffer::Workspace)? =
+            Node::new(Opcode::Entry, Type::None, [Value::NONE; 3], [0; 2]);
+        Ok(Self { nodes, len: 1, buckets, region: Value::NONE, overflowed: false })
+    }
+
+    /// The workspace that `nodes` nodes take.
+    pub(crate) const fn workspace_size(expected_nodes: usize, nodes: usize) -> usize {
+        let buckets = Self::bucket_count(expected_nodes) * size_of::<u32>();
+        buckets.saturating_add(nodes.saturating_mul(size_of::<Node>()))
+    }
+
+    const fn bucket_count(expected_nodes: usize) -> usize {
+        const MOST: usize = 1 << 26;
+        if expected_nodes < MOST { (expected_nodes + 1).next_power_of_two() } else { MOST }
+    }
+
+    /// Whether every node so far had room.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.overflowed { Err(Buffer::Workspace.into()) } else { Ok(()) }
+    }
+
+    pub(crate) fn finish(self) -> Result<&'w mut [Node], Error> {
+        self.check().map(|()| &mut self.nodes[..self.len as usize])
+    }
+
+    /// The value that the next node will have.
+    #[inline]
+    pub(crate) const fn next_value(&self) -> Value {
+        Value(self.len)
+    }
+
+    #[inline]
+    pub(crate) fn node(&self, value: Value) -> &Node {
+        &self.nodes[value.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn node_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn ty(&self, value: Value) -> Type {
+        self.node(value).ty()
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline]
+    pub(crate) fn bits(&self, value: Value) -> Option<u64> {
+        self.node(value).constant()
+    }
+
+    /// Whether `value` may be used here: the region that defines it is still open.
+    #[inline]
+    pub(crate) fn is_available(&self, value: Value) -> bool {
+        self.node(self.node(value).region).closed == 0
+    }
+
+    /// Appends a node that no other can stand for.
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        arguments: [Value; 3],
+        immediates: [u32; 2],
+    ) -> Value {
+        let mut node = Node::new(opcode, ty, arguments, immediates);
+        node.region = self.region;
+        self.append(node)
+    }
+
+    #[inline]
+    fn append(&mut self, node: Node) -> Value {
+        match self.nodes.get_mut(self.len as usize) {
+            Some(free) if self.len < u32::MAX / 2 => {
+                *free = node;
+                self.len += 1;
+                Value(self.len - 1)
+            }
+            _ => {
+                self.overflowed = true;
+                Value::NONE
+            }
+        }
+    }
+
+    /// An available node equal to this one, or else a new one.
+    #[inline]
+    pub(crate) fn number(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        arguments: [Value; 3],
+        immediates: [u32; 2],
+    ) -> Value {
+        let mut node = Node::new(opcode, ty, arguments, immediates);
+        let key = node.key();
+        let bucket = hash(key) & (self.buckets.len() - 1);
+        let (mut previous, mut candidate) = (Value::NONE, Value(self.buckets[bucket]));
+        while candidate != Value::NONE {
+            let next = self.node(candidate).scratch;
+            if self.node(candidate).key() == key {
+                if self.is_available(candidate) {
+                    return candidate;
+                }
+                // Its region has ended for good. Left in, such nodes would pile up in the chain.
+                match previous {
+                    Value::NONE => self.buckets[bucket] = next,
+                    previous => self.node_mut(previous).scratch = next,
+                }
+                break;
+            }
+            (previous, candidate) = (candidate, Value(next));
+        }
+        node.region = if opcode.is_leaf() { Value::NONE } else { self.region };
+        node.scratch = self.buckets[bucket];
+        let value = self.append(node);
+        self.buckets[bucket] = value.0;
+        value
+    }
+
+    /// A value that is known on entry.
+    pub(crate) fn leaf(&mut self, opcode: Opcode, ty: Type, immediates: [u32; 2]) -> Value {
+        self.number(opcode, ty, [Value::NONE; 3], immediates)
+    }
+
+    /// The constant of type `ty` with the low bits of `bits`.
+    #[inline]
+    pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = bits & ty.ones();
+        self.leaf(Opcode::Const, ty, [bits as u32, (bits >> 32) as u32])
+    }
+
+    #[inline]
+    pub(crate) fn boolean(&mut self, value: bool) -> Value {
+        self.constant(Type::Bool, value.into())
+    }
+
+    #[inline]
+    pub(crate) fn i32(&mut self, value: u32) -> Value {
+        self.constant(Type::I32, value.into())
+    }
+
+    #[inline]
+    pub(crate) fn f32(&mut self, value: f32) -> Value {
+        self.constant(Type::F32, value.to_bits().into())
+    }
+
+    /// A constant of the same type as `model`.
+    #[inline]
+    pub(crate) fn like(&mut self, model: Value, bits: u64) -> Value {
+        self.constant(self.ty(model), bits)
+    }
+
+    /// An operation on one value that gives the type `ty`.
+    pub(crate) fn convert(&mut self, opcode: Opcode, ty: Type, a: Value) -> Value {
+        if let Some(bits) = self.bits(a) {
+            return self.constant(ty, fold::unary(opcode, self.ty(a), ty, bits));
+        }
+        self.simplify_unary(opcode, ty, a)
+            .unwrap_or_else(|| self.number(opcode, ty, [a, Value::NONE, Value::NONE], [0; 2]))
+    }
+
+    /// An operation on one value that keeps its type.
+    #[inline]
+    pub(crate) fn unary(&mut self, opcode: Opcode, a: Value) -> Value {
+        self.convert(opcode, self.ty(a), a)
+    }
+
+    /// A comparison, or an operation that gives the type of `a`.
+    pub(crate) fn binary(&mut self, opcode: Opcode, mut a: Value, mut b: Value) -> Value {
+        let operand_type = self.ty(a);
+        let ty = if opcode.is_comparison() { Type::Bool } else { operand_type };
+        let constant = match (self.bits(a), self.bits(b)) {
+            (Some(a), Some(b)) => {
+                return self.constant(ty, fold::binary(opcode, operand_type, a, b));
+            }
+            // One order for both spellings, with any constant second.
+            (first, None) if opcode.is_commutative() && (first.is_some() || a > b) => {
+                (a, b) = (b, a);
+                first
+            }
+            (_, second) => second,
+        };
+        self.simplify_binary(opcode, a, b, constant)
+            .unwrap_or_else(|| self.number(opcode, ty, [a, b, Value::NONE], [0; 2]))
+    }
+
+    /// A multiply-add, which gives the type of `c`.
+    pub(crate) fn ternary(&mut self, opcode: Opcode, a: Value, b: Value, c: Value) -> Value {
+        let ty = self.ty(c);
+        if let (Some(a), Some(b), Some(c)) = (self.bits(a), self.bits(b), self.bits(c)) {
+            return self.constant(ty, fold::multiply_add(opcode, ty, a, b, c));
+        }
+        self.simplify_multiply_add(opcode, a, b, c)
+            .unwrap_or_else(|| self.number(opcode, ty, [a, b, c], [0; 2]))
+    }
+
+    shorthands!(unary(a): not = Not, fneg = FNeg, fabs = FAbs);
+    shorthands!(binary(a, b):
+        add = Add, sub = Sub, mul = Mul, and = And, or = Or, xor = Xor, shl = Shl, shr_u = ShrU, shr_s = ShrS,
+        eq = Eq, ne = Ne, lt_u = LtU, le_u = LeU, lt_s = LtS,
+        fadd = FAdd, fsub = FSub, fmul = FMul, fne = FNe, flt = FLt,
+    );
+    shorthands!(ternary(a, b, c): fma = Fma, mul_add = MulAdd);
+
+    /// An operation on `a` and the constant `bits` of its type, or on `a` and a shift count.
+    #[inline]
+    pub(crate) fn with_constant(&mut self, opcode: Opcode, a: Value, bits: u64) -> Value {
+        let is_shift = matches!(opcode, Opcode::Shl | Opcode::ShrS | Opcode::ShrU);
+        let b = self.constant(if is_shift { Type::I32 } else { self.ty(a) }, bits);
+        self.binary(opcode, a, b)
+    }
+
+    #[inline]
+    pub(crate) fn bitcast(&mut self, ty: Type, a: Value) -> Value {
+        self.convert(Opcode::Bitcast, ty, a)
+    }
+
+    /// Chains values into an [`Opcode::List`].
+    pub(crate) fn list(&mut self, values: &[Value]) -> Value {
+        values.chunks(2).rev().fold(Value::NONE, |rest, pair| {
+            self.push(
+                Opcode::List,
+                Type::None,
+                [pair[0], pair.get(1).copied().unwrap_or(Value::NONE), rest],
+                [0; 2],
+            )
+        })
+    }
+
+    /// Gives the node just pushed one [`Opcode::Part`] of type `ty` for each of `parts`.
+    pub(crate) fn split(&mut self, whole: Value, ty: Type, parts: &mut [Value]) {
+        parts.fill_with(|| self.push(Opcode::Part, ty, [whole, Value::NONE, Value::NONE], [0; 2]));
+    }
+}
+
+#[inline]
+fn hash([a, b, c]: [u64; 3]) -> usize {
+    const ODD: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0xd6e8_feb8_6659_fd93];
+    let mixed = a.wrapping_mul(ODD[0]).wrapping_add(b.wrapping_mul(ODD[1])).wrapping_add(c);
+    ((mixed ^ mixed >> 32).wrapping_mul(ODD[2]) >> 32) as usize
+}

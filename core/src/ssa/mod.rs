@@ -1,0 +1,25 @@
+//! Scalar SSA with structured control flow: what lowering gives a back end.
+//!
+//! This is the interface between this crate and `scopegen`, and changes with any release.
+//!
+//! A function is a list of [`Node`]s, each the definition of at most one [`Value`]. Integers have no
+//! sign and are 32 or 64 bits wide; narrower ones live extended in 32. [`Opcode::If`],
+//! [`Opcode::Loop`] and [`Opcode::Block`] open regions, and a value is used only inside the region
+//! that defines it. It leaves one through a [`Opcode::Slot`], which each incoming edge writes and
+//! the join reads: a phi taken apart, so that no back end has parallel copies to order.
+
+mod access;
+mod emitter;
+mod fold;
+mod liveness;
+mod node;
+mod opcode;
+mod regions;
+mod simplify;
+
+pub use access::{Access, AtomicOp, Fragment, Space, Width};
+pub use liveness::remove_dead_code;
+pub use node::{Function, Node, Type, Value};
+pub use opcode::{Opcode, ShuffleMode, Special};
+
+pub(crate) use emitter::Emitter;

@@ -1,0 +1,211 @@
+use super::Opcode;
+use bytemuck::{Pod, Zeroable};
+use core::{fmt, ops};
+
+named_enum! {
+    /// The type of a [`Value`].
+    #[derive(Debug)]
+    pub enum Type as "SSA type" {
+        /// No value.
+        None = "none",
+        /// A predicate.
+        Bool = "bool",
+        /// A 32-bit integer, or an address in shared or private memory.
+        I32 = "i32",
+        /// A 64-bit integer, or a global address.
+        I64 = "i64",
+        /// IEEE 754 binary16.
+        F16 = "f16",
+        /// The upper half of an f32.
+        BF16 = "bf16",
+        /// IEEE 754 binary32.
+        F32 = "f32",
+        /// IEEE 754 binary64.
+        F64 = "f64",
+    }
+}
+
+impl Type {
+    /// The bits of a value.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::None | Self::Bool => 1,
+            Self::F16 | Self::BF16 => 16,
+            Self::I32 | Self::F32 => 32,
+            Self::I64 | Self::F64 => 64,
+        }
+    }
+
+    /// The value with every bit set.
+    #[inline]
+    pub(crate) const fn ones(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+}
+
+/// A node, by its position in the function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Value(pub(crate) u32);
+
+impl Value {
+    /// An argument that is not given. It is the [`Opcode::Entry`] node, which has no value.
+    pub const NONE: Self = Self(0);
+
+    /// Its position.
+    #[inline]
+    pub const fn index(self) -> u32 {
+        self.0
+    }
+
+    /// The node `distance` further on.
+    #[inline]
+    pub const fn offset(self, distance: u32) -> Self {
+        Self(self.0 + distance)
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// One instruction.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Node {
+    opcode: u8,
+    ty: u8,
+    /// Whether the function needs it. Set by [`remove_dead_code`](super::remove_dead_code).
+    pub(super) live: u8,
+    /// Whether the region it opens has ended.
+    pub(super) closed: u8,
+    /// The values it uses, then [`Value::NONE`].
+    pub arguments: [Value; 3],
+    /// The numbers that its opcode describes.
+    pub immediates: [u32; 2],
+    /// The node that opens the region it is in.
+    pub(super) region: Value,
+    /// A word for the pass at hand, such as a back end's register number.
+    pub scratch: u32,
+}
+
+impl Node {
+    #[inline]
+    pub(crate) const fn new(
+        opcode: Opcode,
+        ty: Type,
+        arguments: [Value; 3],
+        immediates: [u32; 2],
+    ) -> Self {
+        let (opcode, ty) = (opcode.value(), ty.value());
+        Self {
+            opcode,
+            ty,
+            live: 0,
+            closed: 0,
+            arguments,
+            immediates,
+            region: Value::NONE,
+            scratch: 0,
+        }
+    }
+
+    /// What it does.
+    #[inline]
+    pub const fn opcode(&self) -> Opcode {
+        match Opcode::from_value(self.opcode) {
+            Some(opcode) => opcode,
+            None => Opcode::Entry,
+        }
+    }
+
+    /// The type of its value.
+    #[inline]
+    pub const fn ty(&self) -> Type {
+        match Type::from_value(self.ty & 7) {
+            Some(ty) => ty,
+            None => Type::None,
+        }
+    }
+
+    /// Whether a back end must emit it.
+    #[inline]
+    pub const fn is_live(&self) -> bool {
+        self.live != 0
+    }
+
+    /// The bits of a constant.
+    #[inline]
+    pub const fn constant(&self) -> Option<u64> {
+        let [low, high] = self.immediates;
+        if self.opcode == Opcode::Const.value() {
+            Some((high as u64) << 32 | low as u64)
+        } else {
+            None
+        }
+    }
+
+    /// Everything that makes two pure nodes the same value.
+    #[inline]
+    pub(super) const fn key(&self) -> [u64; 3] {
+        let ([a, b, c], [i, j]) = (self.arguments, self.immediates);
+        let head = self.opcode as u32 | (self.ty as u32) << 8;
+        [
+            (a.0 as u64) << 32 | head as u64,
+            (c.0 as u64) << 32 | b.0 as u64,
+            (j as u64) << 32 | i as u64,
+        ]
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{} {:?} {:x?}", self.opcode(), self.ty(), self.arguments, self.immediates)
+    }
+}
+
+/// A lowered kernel, in the caller's workspace.
+#[derive(Debug)]
+pub struct Function<'w> {
+    /// In program order.
+    pub nodes: &'w mut [Node],
+    /// The shared memory of a block.
+    pub shared_bytes: u32,
+    /// The private memory of a thread.
+    pub private_bytes: u32,
+}
+
+impl Function<'_> {
+    /// Each node with its value.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Value, &Node)> {
+        (0..).map(Value).zip(self.nodes.iter())
+    }
+
+    /// The values of an [`Opcode::List`].
+    pub fn list(&self, list: Value) -> impl Iterator<Item = Value> + Clone {
+        let link = |value: Value| (value != Value::NONE).then(|| self[value].arguments);
+        let links = core::iter::successors(link(list), move |[.., rest]| link(*rest));
+        links.flat_map(|[a, b, _]| [a, b]).filter(|value| *value != Value::NONE)
+    }
+
+    /// The [`Opcode::Part`]s of a node with several results.
+    pub fn parts(&self, whole: Value) -> impl Iterator<Item = Value> + Clone {
+        let following = (1..).map(move |distance| whole.offset(distance));
+        following.take_while(|part| {
+            self.nodes.get(part.0 as usize).is_some_and(|it| it.opcode() == Opcode::Part)
+        })
+    }
+}
+
+impl ops::Index<Value> for Function<'_> {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value.0 as usize]
+    }
+}
