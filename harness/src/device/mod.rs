@@ -1,5 +1,7 @@
 //! The one interface to everything that runs kernels.
 
+pub mod cpu;
+
 use crate::launch::{BadLaunch, Launch};
 use scopegen::Target;
 use scopegen::ir::Kernel;

@@ -1,0 +1,187 @@
+//! What a launch passes, read back out of either calling convention.
+
+use super::code::{ArrayId, Uniform};
+use super::scalar;
+use super::value::{Origin, Poison, Value, from_image};
+use crate::launch::{self, BadLaunch, Launch};
+use scopegen::ir::{ArgumentKind, Elem, Kernel, Op, Parameter};
+
+#[derive(Debug)]
+pub(super) struct Arguments {
+    /// One for each parameter.
+    parameters: Vec<Passed>,
+    /// CubeCL's `info`, in that convention.
+    info: Option<Vec<u32>>,
+    buffers: u64,
+}
+
+#[derive(Debug)]
+struct Passed {
+    name: String,
+    width: u32,
+    allocation: Option<usize>,
+    /// A scalar's value, or in the plain convention a buffer's length.
+    value: Value,
+    shape: Vec<u32>,
+    strides: Vec<u32>,
+    /// A parameter that shares its allocation, although the kernel declares `no_alias`.
+    forbidden_alias: Option<usize>,
+}
+
+impl Passed {
+    fn nothing_for(parameter: Parameter<'_>) -> Self {
+        Self {
+            name: parameter.name.into(),
+            width: parameter.item.width().into(),
+            allocation: None,
+            value: Err(Poison::of_launch(Origin::PastScalars, parameter.position.into())),
+            shape: Vec::new(),
+            strides: Vec::new(),
+            forbidden_alias: None,
+        }
+    }
+}
+
+impl Arguments {
+    /// The launch has been [checked](Launch::check_against) against the kernel.
+    pub(super) fn new(kernel: &Kernel<'_>, launch: &Launch) -> Result<Self, BadLaunch> {
+        let mut arguments = Self {
+            parameters: kernel.parameters().map(Passed::nothing_for).collect(),
+            info: None,
+            buffers: kernel.parameters().filter(Parameter::is_buffer).count() as u64,
+        };
+        for (argument, &value) in kernel.arguments().zip(&launch.arguments) {
+            arguments.receive(kernel, launch, argument.kind, value)?;
+        }
+        if kernel.options().no_alias {
+            arguments.find_aliases();
+        }
+        Ok(arguments)
+    }
+
+    fn receive(
+        &mut self,
+        kernel: &Kernel<'_>,
+        launch: &Launch,
+        kind: ArgumentKind,
+        value: launch::Value,
+    ) -> Result<(), BadLaunch> {
+        use launch::Value::{Number, Pointer};
+        let passed = &mut self.parameters;
+        match (kind, value) {
+            (ArgumentKind::Pointer { parameter }, Pointer(allocation)) => {
+                passed[usize::from(parameter)].allocation = Some(allocation);
+            }
+            (ArgumentKind::Scalar { parameter, elem }, Number(number)) => {
+                passed[usize::from(parameter)].value = Ok(scalar::loaded(elem, number.bits()));
+            }
+            (ArgumentKind::Length { parameter }, Number(length)) => {
+                passed[usize::from(parameter)].value = Ok(length.bits());
+            }
+            (ArgumentKind::Shape { parameter, .. }, Number(size)) => {
+                passed[usize::from(parameter)].shape.push(size.bits() as u32);
+            }
+            (ArgumentKind::Stride { parameter, .. }, Number(step)) => {
+                passed[usize::from(parameter)].strides.push(step.bits() as u32);
+            }
+            (ArgumentKind::Info, Pointer(table)) => {
+                let words = launch.allocations[table].bytes().chunks_exact(4);
+                self.info = Some(words.map(|word| from_image(word) as u32).collect());
+            }
+            (ArgumentKind::Scalars(elem), Pointer(table)) => {
+                let scalars =
+                    kernel.parameters().filter(|it| !it.is_buffer() && it.item.elem() == elem);
+                let images = launch.allocations[table].bytes().chunks_exact(elem.size() as usize);
+                for (parameter, image) in scalars.zip(images) {
+                    let value = scalar::loaded(elem, from_image(image));
+                    passed[usize::from(parameter.position)].value = Ok(value);
+                }
+            }
+            _ => return Err(BadLaunch(format!("the interpreter cannot take {kind:?}"))),
+        }
+        Ok(())
+    }
+
+    fn find_aliases(&mut self) {
+        let allocations: Vec<_> = self.parameters.iter().map(|it| it.allocation).collect();
+        for (position, buffer) in self.parameters.iter_mut().enumerate() {
+            buffer.forbidden_alias = (0..allocations.len())
+                .find(|&other| other != position && allocations[other] == buffer.allocation);
+        }
+    }
+
+    pub(super) fn name(&self, position: usize) -> &str {
+        &self.parameters[position].name
+    }
+
+    #[inline]
+    pub(super) fn allocation(&self, buffer: ArrayId) -> usize {
+        self.parameters[buffer.index()].allocation.expect("every buffer has a pointer")
+    }
+
+    /// The position of a parameter that makes writing `buffer` a broken promise.
+    #[inline]
+    pub(super) fn forbidden_alias(&self, buffer: ArrayId) -> Option<usize> {
+        self.parameters[buffer.index()].forbidden_alias
+    }
+
+    pub(super) fn uniform(&self, uniform: Uniform) -> Value {
+        match (uniform, &self.info) {
+            (Uniform::Constant(bits), _) => Ok(bits),
+            (Uniform::Scalar(position), _) | (Uniform::Length(position), None) => {
+                self.parameters[usize::from(position)].value
+            }
+            (Uniform::Length(position), Some(info)) => {
+                let elements =
+                    word(info, 1 + 2 * word(info, 0)? * self.buffers + u64::from(position));
+                Ok(elements? / u64::from(self.parameters[usize::from(position)].width))
+            }
+            (Uniform::Rank, Some(info)) => word(info, 0),
+            (Uniform::Rank, None) => {
+                Ok(self.parameters.iter().map(|it| it.shape.len() as u64).max().unwrap_or(0))
+            }
+        }
+    }
+
+    pub(super) fn stride(&self, tensor: ArrayId, dimension: u64) -> Value {
+        self.dimension(&self.parameters[tensor.index()].strides, 2 * tensor.0, dimension)
+    }
+
+    pub(super) fn shape(&self, tensor: ArrayId, dimension: u64) -> Value {
+        self.dimension(&self.parameters[tensor.index()].shape, 2 * tensor.0 + 1, dimension)
+    }
+
+    /// One of the numbers `passed`, or of those that fill the given `row` of `info`.
+    fn dimension(&self, passed: &[u32], row: u32, dimension: u64) -> Value {
+        match &self.info {
+            Some(info) => word(info, 1 + u64::from(row) * word(info, 0)? + dimension),
+            None => Ok(passed.get(dimension as usize).map_or(0, |&number| number.into())),
+        }
+    }
+
+    /// See [`Op::IndexOffset`].
+    pub(super) fn index_offset(
+        &self,
+        [tensor, layout]: [ArrayId; 2],
+        position: u64,
+        mut dimensions: std::ops::Range<u64>,
+    ) -> Value {
+        let apply = |op, a, b| scalar::evaluate(op, Elem::U32, [a, b, 0]);
+        let passed = &self.parameters[tensor.index()];
+        if self.info.is_none() {
+            dimensions.end = dimensions.end.min(passed.shape.len() as u64);
+        }
+        let (element, mut offset) = (apply(Op::Mul, position, passed.width.into()), 0);
+        for dimension in dimensions {
+            let steps = apply(Op::Div, element, self.stride(layout, dimension)?);
+            let coordinate = apply(Op::Rem, steps, self.shape(tensor, dimension)?);
+            offset += apply(Op::Mul, coordinate, self.stride(tensor, dimension)?);
+        }
+        Ok((offset as u32 / passed.width).into())
+    }
+}
+
+fn word(info: &[u32], index: u64) -> Value {
+    let word = usize::try_from(index).ok().and_then(|index| info.get(index));
+    word.map(|&word| word.into()).ok_or(Poison::of_launch(Origin::PastInfo, index))
+}

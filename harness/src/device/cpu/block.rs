@@ -1,0 +1,119 @@
+//! A resident block: the state of its warps, and the barrier between them.
+
+use super::code::Code;
+use super::execute::{Executor, Machine};
+use super::fault::{Cause, Fault, Thread};
+use super::lanes::Lanes;
+use super::strand::{State, Strands};
+use super::value::{BLANK, Value};
+use std::hash::{Hash, Hasher};
+
+#[derive(Debug)]
+pub(super) struct Block {
+    /// Its linear position in the grid.
+    pub(super) position: u32,
+    warps: Vec<Warp>,
+    /// The elements of the shared arrays, then of each thread's local arrays.
+    cells: Vec<Value>,
+}
+
+#[derive(Debug, Hash)]
+pub(super) struct Warp {
+    pub(super) first_thread: u32,
+    pub(super) strands: Strands,
+    /// Each register's value in each lane.
+    pub(super) registers: Vec<Value>,
+    pub(super) fragments: Vec<Value>,
+}
+
+/// How a block's turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Turn {
+    Finished,
+    Paused,
+}
+
+/// The bytes that a [`Block`] takes.
+pub(super) fn state_size(code: &Code, threads: u32, warp_size: u32) -> u64 {
+    let warp = u64::from(code.registers) * u64::from(warp_size) + code.fragment_elements as u64;
+    (cell_count(code, threads) + warp * u64::from(threads.div_ceil(warp_size)))
+        * size_of::<Value>() as u64
+}
+
+fn cell_count(code: &Code, threads: u32) -> u64 {
+    code.shared.elements + code.local.elements * u64::from(threads)
+}
+
+impl Block {
+    /// Room for a block, to [start](Self::start) one in.
+    pub(super) fn new(machine: &Machine<'_>) -> Self {
+        let (code, geometry) = (machine.code, machine.geometry);
+        let first_threads = (0..geometry.threads).step_by(geometry.warp_size as usize);
+        let warps = first_threads.map(|first_thread| Warp {
+            first_thread,
+            strands: Strands::default(),
+            registers: vec![BLANK; code.registers as usize * geometry.warp_size as usize],
+            fragments: vec![BLANK; code.fragment_elements],
+        });
+        let cells = vec![BLANK; cell_count(code, geometry.threads) as usize];
+        Self { position: 0, warps: warps.collect(), cells }
+    }
+
+    /// Registers, fragments and local arrays are set by the instructions that declare them.
+    pub(super) fn start(&mut self, position: u32, machine: &Machine<'_>) {
+        self.position = position;
+        self.cells[..machine.code.shared.elements as usize].fill(BLANK);
+        for warp in &mut self.warps {
+            let remaining = machine.geometry.threads - warp.first_thread;
+            warp.strands.start(Lanes::below(remaining.min(machine.geometry.warp_size)));
+        }
+    }
+
+    /// Runs the warps one after another from barrier to barrier, until one of them pauses.
+    pub(super) fn take_turn(&mut self, machine: &mut Machine<'_>) -> Result<Turn, Fault> {
+        loop {
+            for warp in &mut self.warps {
+                Executor { machine, block: self.position, cells: &mut self.cells, warp }
+                    .take_turn()?;
+            }
+            let at_barrier = self.sole_barrier()?;
+            if self.threads_in(State::Paused).next().is_some() {
+                return Ok(Turn::Paused);
+            }
+            let Some(at_barrier) = at_barrier else { return Ok(Turn::Finished) };
+            // What is ready and yet did not run waits for lanes that are at the barrier.
+            if let Some(waiting) = self.threads_in(State::Ready).next() {
+                return Err(waiting.fault(Cause::AwaitsLanesAtBarrier(at_barrier)));
+            }
+            self.warps.iter_mut().for_each(|warp| warp.strands.wake(State::AtBarrier));
+        }
+    }
+
+    /// A thread at the one barrier where threads wait, if any do.
+    fn sole_barrier(&self) -> Result<Option<Thread>, Fault> {
+        let mut waiting = self.threads_in(State::AtBarrier);
+        let Some(first) = waiting.next() else { return Ok(None) };
+        match waiting.find(|other| other.pc != first.pc) {
+            Some(other) => Err(first.fault(Cause::DifferentBarriers(other))),
+            None => Ok(Some(first)),
+        }
+    }
+
+    /// The first thread of each strand that is in `state`.
+    pub(super) fn threads_in(&self, state: State) -> impl Iterator<Item = Thread> {
+        self.warps.iter().flat_map(move |warp| {
+            warp.strands.iter().filter(move |strand| strand.state == state).map(|strand| Thread {
+                block: self.position,
+                position: warp.first_thread + strand.lanes.lowest(),
+                pc: strand.pc,
+            })
+        })
+    }
+}
+
+/// Leaves the arrays out: [`Machine::changes`] covers them.
+impl Hash for Block {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.position, &self.warps).hash(hasher);
+    }
+}

@@ -1,0 +1,77 @@
+//! Decodes the operations that only give a value.
+
+use super::Decoder;
+use crate::device::cpu::code::{Action, Source};
+use scopegen::ir::{Effect, Elem, Op, Operation, Variable};
+
+impl Decoder<'_> {
+    /// Like its siblings, this gives `None` for an operation it does not know.
+    pub(super) fn calculation(
+        &mut self,
+        operation: &Operation,
+        operands: &[Variable],
+    ) -> Option<()> {
+        let (op, result) = (operation.op(), operation.result()?);
+        let elem = self.item(*operands.first().unwrap_or(&result)).elem();
+        match (op, operands) {
+            (Op::Extract, &[vector, lane]) => self.extract(result, vector, lane),
+            (Op::Insert, &[vector, lane, value]) => self.insert(result, vector, lane, value),
+            (Op::Len, [array]) => self.assign(result, 0, Action::Copy, &[self.views[array].length]),
+            (Op::Shape, &[tensor, dimension]) => {
+                self.lanewise(result, Action::Shape(self.views[&tensor].array), &[dimension]);
+            }
+            (Op::Stride, &[tensor, dimension]) => {
+                self.lanewise(result, Action::Stride(self.views[&tensor].array), &[dimension]);
+            }
+            (Op::IndexOffset, &[tensor, position, first, end, layout]) => {
+                self.lanewise(result, self.index_offset(tensor, layout), &[position, first, end]);
+            }
+            (Op::Copy | Op::Bitcast, _) => self.lanewise(result, Action::Copy, operands),
+            (Op::Select, _) => self.lanewise(result, Action::Select, operands),
+            (Op::Cast, _) => {
+                let cast = Action::Cast { from: elem, to: self.item(result).elem() };
+                self.lanewise(result, cast, operands);
+            }
+            _ if op.signature().effect == Effect::Warp => {
+                self.lanewise(result, Action::Warp(op, elem), operands);
+            }
+            _ => self.lanewise(result, Action::Compute(op, elem), operands),
+        }
+        Some(())
+    }
+
+    /// The result may be an operand, since each of its numbers depends only on its own place.
+    pub(super) fn lanewise(&mut self, result: Variable, action: Action, operands: &[Variable]) {
+        for component in 0..self.item(result).width() {
+            let sources = self.sources(operands, component);
+            self.assign(result, component, action, &sources);
+        }
+    }
+
+    pub(super) fn index_offset(&self, tensor: Variable, layout: Variable) -> Action {
+        Action::IndexOffset { tensor: self.views[&tensor].array, layout: self.views[&layout].array }
+    }
+
+    fn extract(&mut self, result: Variable, vector: Variable, lane: Variable) {
+        let mut chosen = Source::ZERO;
+        for component in 0..self.item(vector).width() {
+            let sources = [self.names(lane, component), self.source(vector, component), chosen];
+            chosen = self.temporary(Action::Select, &sources);
+        }
+        self.assign(result, 0, Action::Copy, &[chosen]);
+    }
+
+    fn insert(&mut self, result: Variable, vector: Variable, lane: Variable, value: Variable) {
+        for component in 0..self.item(result).width() {
+            let (new, old) = (self.source(value, 0), self.source(vector, component));
+            let is_replaced = self.names(lane, component);
+            self.assign(result, component, Action::Select, &[is_replaced, new, old]);
+        }
+    }
+
+    /// Whether `lane` is `component`.
+    fn names(&mut self, lane: Variable, component: u8) -> Source {
+        let sources = [self.source(lane, 0), self.constant(component.into())];
+        self.temporary(Action::Compute(Op::Eq, Elem::U32), &sources)
+    }
+}

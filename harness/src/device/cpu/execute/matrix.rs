@@ -1,0 +1,119 @@
+//! Matrix operations. A fragment is kept whole, since no operation shows which lane holds what.
+
+use super::memory::Location;
+use super::{Executor, Step};
+use crate::device::cpu::code::{ArrayId, Fragment, FragmentId, MatrixAction};
+use crate::device::cpu::fault::{Cause, Fault};
+use crate::device::cpu::scalar;
+use crate::device::cpu::value::{Poison, Value};
+use scopegen::ir::MatrixLayout;
+
+/// In bytes.
+const START_ALIGNMENT: u64 = 32;
+const STRIDE_ALIGNMENT: u64 = 16;
+
+impl Executor<'_, '_> {
+    pub(super) fn matrix_operation(
+        &mut self,
+        step: Step<'_>,
+        action: MatrixAction,
+    ) -> Result<(), Fault> {
+        let active = step.lanes.len();
+        if active != self.machine.geometry.warp_size {
+            return Err(self.fault(step, step.lanes.lowest(), Cause::PartialWarp { active }));
+        }
+        match action {
+            MatrixAction::Fill(id) => self.fill(id, self.common_operand(step, 0, "value")?),
+            MatrixAction::Load(id, array) => {
+                let layout = self.fragment(id).matrix.layout;
+                for (element, at) in self.locations(step, id, array, layout)? {
+                    self.warp.fragments[element] = self.get(step, at);
+                }
+            }
+            MatrixAction::Store(id, array, layout) => {
+                for (element, at) in self.locations(step, id, array, layout)? {
+                    self.set(step, at, self.warp.fragments[element])?;
+                }
+            }
+            MatrixAction::MulAdd(fragments) => self.multiply_add(fragments),
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, id: FragmentId, value: Value) {
+        let elements = self.fragment(id).elements();
+        self.warp.fragments[elements].fill(value);
+    }
+
+    /// Sums in `f64` and rounds once.
+    fn multiply_add(&mut self, [d, a, b, c]: [FragmentId; 4]) {
+        let ([a, b, c], d) = ([a, b, c].map(|id| self.numbers(id)), self.fragment(d));
+        let [_, n, k] = d.matrix.shape.map(usize::from);
+        let sum = |element: usize| {
+            let (row, column) = (element / n, element % n);
+            (0..k).try_fold(c[element]?, |sum, i| Ok(sum + a[row * k + i]? * b[i * n + column]?))
+        };
+        for (element, result) in self.warp.fragments[d.elements()].iter_mut().enumerate() {
+            *result = sum(element).map(|sum| scalar::round(d.matrix.elem, sum));
+        }
+    }
+
+    fn numbers(&self, id: FragmentId) -> Vec<Result<f64, Poison>> {
+        let fragment = self.fragment(id);
+        let widen = |value: &Value| value.map(|bits| scalar::widen(fragment.matrix.elem, bits));
+        self.warp.fragments[fragment.elements()].iter().map(widen).collect()
+    }
+
+    /// Each element of a fragment with its place in memory.
+    fn locations(
+        &self,
+        step: Step<'_>,
+        id: FragmentId,
+        array: ArrayId,
+        layout: MatrixLayout,
+    ) -> Result<impl Iterator<Item = (usize, Location)> + use<>, Fault> {
+        let (fragment, item) = (self.fragment(id), self.array(array).item);
+        let aligned = |position, what, elements_each: u8, alignment| {
+            let fault = |cause| self.fault(step, 0, cause);
+            let operand = self.common_operand(step, position, what)?;
+            let elements =
+                operand.map_err(Cause::PoisonInAddress).map_err(fault)? * u64::from(elements_each);
+            match elements * u64::from(item.elem().size()) {
+                bytes if bytes.is_multiple_of(alignment) => Ok(elements),
+                bytes => Err(fault(Cause::Misaligned { what, bytes, alignment })),
+            }
+        };
+        let start = aligned(0, "start", item.width(), START_ALIGNMENT)?;
+        let stride = aligned(1, "stride", 1, STRIDE_ALIGNMENT)?;
+        let columns = u64::from(fragment.matrix.dimensions()[1]);
+        Ok(fragment.elements().zip((0..).map(move |index| {
+            let (row, column) = (index / columns, index % columns);
+            let offset = match layout {
+                MatrixLayout::RowMajor => row * stride + column,
+                MatrixLayout::ColMajor => column * stride + row,
+            };
+            Location { array, element: start + offset, lane: 0 }
+        })))
+    }
+
+    /// An operand that every lane must agree on. It is poison if any lane's is.
+    fn common_operand(
+        &self,
+        step: Step<'_>,
+        position: usize,
+        operand: &'static str,
+    ) -> Result<Value, Fault> {
+        let value = |lane| self.read(step.instruction.operands[position], lane);
+        if let Some(poison) = step.lanes.into_iter().map(value).find(Result::is_err) {
+            return Ok(poison);
+        }
+        match step.lanes.into_iter().find(|&lane| value(lane) != value(0)) {
+            Some(lane) => Err(self.fault(step, lane, Cause::UnequalOperands { operand })),
+            None => Ok(value(0)),
+        }
+    }
+
+    fn fragment(&self, id: FragmentId) -> Fragment {
+        self.machine.code.fragments[id.index()]
+    }
+}

@@ -1,0 +1,174 @@
+//! Loads, stores and atomics.
+
+use super::{Executor, Step};
+use crate::device::cpu::code::{Access, Array, ArrayId, Space};
+use crate::device::cpu::fault::{Cause, Fault};
+use crate::device::cpu::scalar;
+use crate::device::cpu::value::{BLANK, Origin, Poison, Value, from_image};
+use scopegen::ir::Op;
+use std::ops::Range;
+
+/// One number of an array, as one lane sees it. It may lie past the array's end.
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    pub(super) array: ArrayId,
+    pub(super) element: u64,
+    pub(super) lane: u32,
+}
+
+impl<'launch> Executor<'_, 'launch> {
+    pub(super) fn load(&mut self, step: Step<'_>, access: Access) -> Result<(), Fault> {
+        for lane in step.lanes {
+            let loaded = self.locate(step, access, lane)?.map_or(Ok(0), |at| self.get(step, at));
+            self.write(step, lane, loaded);
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, step: Step<'_>, access: Access) -> Result<(), Fault> {
+        for lane in step.lanes {
+            if let Some(at) = self.locate(step, access, lane)? {
+                self.set(step, at, self.read(step.instruction.operands[3], lane))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic(&mut self, step: Step<'_>, op: Op, access: Access) -> Result<(), Fault> {
+        let [.., first, second] = step.instruction.operands;
+        let elem = self.array(access.array).item.elem();
+        let update = |old: Value, first: Value, second: Value| match op {
+            Op::AtomicSwap => first,
+            Op::AtomicCas if old? == first? => second,
+            Op::AtomicCas => old,
+            _ => Ok(scalar::evaluate(scalar::combiner(op), elem, [old?, first?, 0])),
+        };
+        for lane in step.lanes {
+            let mut old = Ok(0);
+            if let Some(at) = self.locate(step, access, lane)? {
+                old = self.get(step, at);
+                self.set(step, at, update(old, self.read(first, lane), self.read(second, lane)))?;
+            }
+            self.write(step, lane, old);
+        }
+        Ok(())
+    }
+
+    pub(super) fn forget(&mut self, step: Step<'_>, array: ArrayId) {
+        for lane in step.lanes {
+            if let Some(cells) = self.cells_of(array, lane) {
+                self.cells[cells].fill(BLANK);
+            }
+        }
+    }
+
+    /// What a lane's access touches; `None` if its bounds check fails.
+    #[inline]
+    fn locate(&self, step: Step<'_>, access: Access, lane: u32) -> Result<Option<Location>, Fault> {
+        let [index, start, limit, ..] = step.instruction.operands;
+        let defined = |source| {
+            let undefined = |poison| self.fault(step, lane, Cause::PoisonInAddress(poison));
+            self.read(source, lane).map_err(undefined)
+        };
+        let index = defined(index)?;
+        if index >= defined(limit)? {
+            return Ok(None);
+        }
+        let width = u64::from(self.array(access.array).item.width());
+        let element = (defined(start)? + index) * width + u64::from(access.component);
+        Ok(Some(Location { array: access.array, element, lane }))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, step: Step<'_>, at: Location) -> Value {
+        let elem = self.array(at.array).item.elem();
+        let found = match self.cells_of(at.array, at.lane) {
+            Some(cells) => nth(&self.cells[cells], at.element, 1).map(|cell| cell[0]),
+            None => nth(self.bytes(at.array), at.element, elem.size())
+                .map(|image| Ok(scalar::loaded(elem, from_image(image)))),
+        };
+        let origin = match found {
+            Some(BLANK) => Origin::Unwritten,
+            Some(value) => return value,
+            None => Origin::PastArray,
+        };
+        Err(Poison { origin, pc: step.pc, index: self.item_index(at) })
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, step: Step<'_>, at: Location, value: Value) -> Result<(), Fault> {
+        let changed = match self.cells_of(at.array, at.lane) {
+            Some(cells) => self.set_cell(cells, at, value),
+            None => self.set_global(at, value),
+        };
+        self.machine.changes += u64::from(changed.map_err(|it| self.fault(step, at.lane, it))?);
+        Ok(())
+    }
+
+    /// Says whether that changed anything.
+    #[inline]
+    fn set_cell(&mut self, cells: Range<usize>, at: Location, value: Value) -> Result<bool, Cause> {
+        if at.element >= cells.len() as u64 {
+            return Err(self.out_of_range(at, cells.len()));
+        }
+        Ok(std::mem::replace(&mut self.cells[cells.start + at.element as usize], value) != value)
+    }
+
+    /// Says whether that changed anything.
+    #[inline]
+    fn set_global(&mut self, at: Location, value: Value) -> Result<bool, Cause> {
+        let (bytes, size) = (self.bytes(at.array), self.array(at.array).item.elem().size());
+        let Some(old) = nth(bytes, at.element, size).map(from_image) else {
+            return Err(self.out_of_range(at, bytes.len() / size as usize));
+        };
+        let new =
+            value.map_err(|poison| Cause::PoisonStored { index: self.item_index(at), poison })?;
+        if let Some(other) = self.machine.arguments.forbidden_alias(at.array) {
+            return Err(Cause::Aliased { index: self.item_index(at), other });
+        }
+        let (allocation, size) = (self.machine.arguments.allocation(at.array), size as usize);
+        self.machine.allocations[allocation].bytes_mut()[at.element as usize * size..][..size]
+            .copy_from_slice(&new.to_le_bytes()[..size]);
+        Ok(new != old)
+    }
+
+    fn out_of_range(&self, at: Location, elements: usize) -> Cause {
+        let length = self.item_index(Location { element: elements as u64, ..at });
+        Cause::WriteOutOfRange { index: self.item_index(at), length }
+    }
+
+    /// The cells of a shared or local array; `None` for a buffer.
+    #[inline]
+    fn cells_of(&self, array: ArrayId, lane: u32) -> Option<Range<usize>> {
+        let (code, thread) = (self.machine.code, u64::from(self.warp.first_thread + lane));
+        let (start, length) = match self.array(array).space {
+            Space::Global => return None,
+            Space::Shared { offset, length } => (offset, length),
+            Space::Local { offset, length } => {
+                (code.shared.elements + thread * code.local.elements + offset, length)
+            }
+        };
+        Some(start as usize..(start + length) as usize)
+    }
+
+    #[inline]
+    fn bytes(&self, buffer: ArrayId) -> &[u8] {
+        self.machine.allocations[self.machine.arguments.allocation(buffer)].bytes()
+    }
+
+    fn item_index(&self, at: Location) -> u64 {
+        at.element / u64::from(self.array(at.array).item.width())
+    }
+
+    #[inline]
+    pub(super) fn array(&self, array: ArrayId) -> &'launch Array {
+        &self.machine.code.arrays[array.index()]
+    }
+}
+
+/// The `index`-th run of `size` things, if all of it is there.
+#[inline]
+fn nth<T>(things: &[T], index: u64, size: u32) -> Option<&[T]> {
+    let start = usize::try_from(index.checked_mul(size.into())?).ok()?;
+    things.get(start..)?.get(..size as usize)
+}

@@ -1,0 +1,155 @@
+//! Runs the instructions of one warp.
+
+mod control;
+mod matrix;
+mod memory;
+mod warp;
+
+use super::arguments::Arguments;
+use super::block::Warp;
+use super::code::{Action, Code, Instruction, Source};
+use super::fault::{Cause, Fault, Thread};
+use super::geometry::Geometry;
+use super::lanes::Lanes;
+use super::scalar;
+use super::value::Value;
+use crate::launch::Allocation;
+
+/// What the blocks of a launch have in common.
+pub(super) struct Machine<'a> {
+    pub(super) code: &'a Code,
+    pub(super) geometry: Geometry,
+    pub(super) arguments: Arguments,
+    /// The value of each of [`Code::uniforms`].
+    uniforms: Vec<Value>,
+    allocations: &'a mut [Allocation],
+    /// How many writes have changed an element of any array.
+    pub(super) changes: u64,
+    /// Whether a strand has paused after an ordered access since this was cleared.
+    pub(super) has_polled: bool,
+    /// The steps that may be taken before the next thread returns. An instruction takes one for each
+    /// active lane, and a few for itself.
+    work_left: u64,
+    pub(super) work_limit: u64,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(
+        code: &'a Code,
+        geometry: Geometry,
+        arguments: Arguments,
+        allocations: &'a mut [Allocation],
+        work_limit: u64,
+    ) -> Self {
+        Self {
+            code,
+            geometry,
+            uniforms: code.uniforms.iter().map(|&uniform| arguments.uniform(uniform)).collect(),
+            arguments,
+            allocations,
+            changes: 0,
+            has_polled: false,
+            work_left: work_limit,
+            work_limit,
+        }
+    }
+}
+
+/// A warp, with everything it can reach.
+pub(super) struct Executor<'a, 'launch> {
+    pub(super) machine: &'a mut Machine<'launch>,
+    /// The linear position of its block.
+    pub(super) block: u32,
+    /// The block's shared and local arrays.
+    pub(super) cells: &'a mut [Value],
+    pub(super) warp: &'a mut Warp,
+}
+
+/// An instruction, and the lanes that run it.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    instruction: &'a Instruction,
+    pc: u32,
+    lanes: Lanes,
+}
+
+impl Executor<'_, '_> {
+    /// Runs an instruction that leaves control flow alone.
+    fn execute(&mut self, step: Step<'_>) -> Result<(), Fault> {
+        let [a, b, c, ..] = step.instruction.operands;
+        match step.instruction.action {
+            Action::Builtin(builtin) => self.map(step, |it, lane| {
+                let thread = it.warp.first_thread + lane;
+                Ok(it.machine.geometry.builtin(builtin, it.block, thread).into())
+            }),
+            Action::Copy => self.map(step, |it, lane| it.read(a, lane)),
+            Action::Select => {
+                self.map(step, |it, lane| {
+                    it.read(if it.read(a, lane)? != 0 { b } else { c }, lane)
+                });
+            }
+            Action::Compute(op, elem) => self.map(step, |it, lane| {
+                let operands = [it.read(a, lane)?, it.read(b, lane)?, it.read(c, lane)?];
+                Ok(scalar::evaluate(op, elem, operands))
+            }),
+            Action::Cast { from, to } => {
+                self.map(step, |it, lane| Ok(scalar::cast(from, to, it.read(a, lane)?)));
+            }
+            Action::Shape(tensor) => {
+                self.map(step, |it, lane| it.machine.arguments.shape(tensor, it.read(a, lane)?));
+            }
+            Action::Stride(tensor) => {
+                self.map(step, |it, lane| it.machine.arguments.stride(tensor, it.read(a, lane)?));
+            }
+            Action::IndexOffset { tensor, layout } => self.map(step, |it, lane| {
+                let dimensions = it.read(b, lane)?..it.read(c, lane)?;
+                it.machine.arguments.index_offset([tensor, layout], it.read(a, lane)?, dimensions)
+            }),
+            Action::Forget(array) => self.forget(step, array),
+            Action::Load(access) => return self.load(step, access),
+            Action::Store(access) => return self.store(step, access),
+            Action::Atomic(op, access) => return self.atomic(step, op, access),
+            // Memory is sequentially consistent.
+            Action::Fence => {}
+            Action::Warp(op, elem) => self.warp_operation(step, op, elem),
+            Action::Clear(fragment) => self.fill(fragment, Ok(0)),
+            Action::Matrix(action) => return self.matrix_operation(step, action),
+            control => unreachable!("{control:?} changes control flow"),
+        }
+        Ok(())
+    }
+
+    /// Gives each lane a result that depends on no other lane's.
+    #[inline]
+    fn map(&mut self, step: Step<'_>, result: impl Fn(&Self, u32) -> Value) {
+        for lane in step.lanes {
+            self.write(step, lane, result(self, lane));
+        }
+    }
+
+    #[inline]
+    fn read(&self, source: Source, lane: u32) -> Value {
+        match source {
+            Source::Register(register) => self.warp.registers[self.slot(register.index(), lane)],
+            Source::Uniform(index) => self.machine.uniforms[index as usize],
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, step: Step<'_>, lane: u32, result: Value) {
+        if let Some(register) = step.instruction.result {
+            let slot = self.slot(register.index(), lane);
+            self.warp.registers[slot] = result;
+        }
+    }
+
+    #[inline]
+    fn slot(&self, register: usize, lane: u32) -> usize {
+        register * self.machine.geometry.warp_size as usize + lane as usize
+    }
+
+    fn fault(&self, step: Step<'_>, lane: u32, cause: Cause) -> Fault {
+        let position = self.warp.first_thread + lane;
+        Thread { block: self.block, position, pc: step.pc }.fault(cause)
+    }
+}

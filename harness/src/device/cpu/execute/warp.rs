@@ -1,0 +1,51 @@
+//! Warp operations. The lanes of the step are the active ones.
+
+use super::{Executor, Step};
+use crate::device::cpu::lanes::Lanes;
+use crate::device::cpu::scalar;
+use crate::device::cpu::value::{Origin, Poison, Value};
+use scopegen::ir::{Elem, Op};
+
+impl Executor<'_, '_> {
+    pub(super) fn warp_operation(&mut self, step: Step<'_>, op: Op, elem: Elem) {
+        let [operand, selector, ..] = step.instruction.operands;
+        // A copy, since the result may be the operand.
+        let mut values: [Value; Lanes::MAX] = [Ok(0); _];
+        for lane in step.lanes {
+            values[lane as usize] = self.read(operand, lane);
+        }
+        let mut active = step.lanes.into_iter().map(|lane| (lane, values[lane as usize]));
+        let common = match op {
+            Op::WarpElect => {
+                return self.map(step, |_, lane| Ok((lane == step.lanes.lowest()).into()));
+            }
+            Op::Shuffle | Op::ShuffleXor | Op::ShuffleUp | Op::ShuffleDown => {
+                return self.map(step, |it, lane| {
+                    let source = it.source_lane(op, lane, it.read(selector, lane)? as u32);
+                    if step.lanes.contains(source) {
+                        return values[source as usize];
+                    }
+                    Err(Poison { origin: Origin::InactiveLane, pc: step.pc, index: source.into() })
+                });
+            }
+            Op::Ballot => active.try_fold(0, |mask, (lane, value)| Ok(mask | value? << lane)),
+            _ => {
+                let combine = |a: Value, b: Value| {
+                    Ok(scalar::evaluate(scalar::combiner(op), elem, [a?, b?, 0]))
+                };
+                active.map(|(_, value)| value).reduce(combine).expect("a strand has a lane")
+            }
+        };
+        self.map(step, |_, _| common);
+    }
+
+    fn source_lane(&self, shuffle: Op, lane: u32, selector: u32) -> u32 {
+        let size = self.machine.geometry.warp_size;
+        match shuffle {
+            Op::ShuffleXor => (lane ^ selector) % size,
+            Op::ShuffleUp => lane.checked_sub(selector).unwrap_or(lane),
+            Op::ShuffleDown => lane.checked_add(selector).filter(|&it| it < size).unwrap_or(lane),
+            _ => selector % size,
+        }
+    }
+}

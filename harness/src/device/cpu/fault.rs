@@ -1,0 +1,171 @@
+//! What ends a launch early, and the report of it.
+
+use super::execute::Machine;
+use super::value::{Origin, Poison};
+use scopegen::Site;
+
+/// A thread, and the instruction it is at.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Thread {
+    /// The linear position of its block.
+    pub(super) block: u32,
+    /// Its linear position in the block.
+    pub(super) position: u32,
+    pub(super) pc: u32,
+}
+
+impl Thread {
+    #[cold]
+    pub(super) fn fault(self, cause: Cause) -> Fault {
+        Fault(Box::new((self, cause)))
+    }
+}
+
+/// Boxed, so that success is cheap to return.
+#[derive(Debug)]
+pub(super) struct Fault(Box<(Thread, Cause)>);
+
+/// Indices and lengths count items of the array that the instruction accesses.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cause {
+    PoisonStored {
+        index: u64,
+        poison: Poison,
+    },
+    PoisonInAddress(Poison),
+    PoisonInBranch(Poison),
+    WriteOutOfRange {
+        index: u64,
+        length: u64,
+    },
+    /// `other` is the position of the parameter that overlaps.
+    Aliased {
+        index: u64,
+        other: usize,
+    },
+    DifferentBarriers(Thread),
+    AwaitsLanesAtBarrier(Thread),
+    PartialWarp {
+        active: u32,
+    },
+    UnequalOperands {
+        operand: &'static str,
+    },
+    /// The matrix's start or stride, in bytes, is no multiple of `alignment`.
+    Misaligned {
+        what: &'static str,
+        bytes: u64,
+        alignment: u64,
+    },
+    Endless {
+        unstarted: u32,
+    },
+    OutOfWork,
+}
+
+impl Fault {
+    pub(super) fn report(&self, machine: &Machine<'_>) -> String {
+        let (thread, cause) = *self.0;
+        let (reporter, [x, y, z]) =
+            (Reporter(machine), machine.geometry.block_coordinates(thread.block));
+        format!(
+            "{} in block ({x}, {y}, {z}), thread {}: {}",
+            reporter.site(thread.pc),
+            thread.position,
+            reporter.cause(cause, thread.pc)
+        )
+    }
+}
+
+struct Reporter<'a>(&'a Machine<'a>);
+
+impl Reporter<'_> {
+    fn cause(&self, cause: Cause, pc: u32) -> String {
+        let array = self.array(pc);
+        let waits =
+            |other: Thread| format!("thread {} is at {}", other.position, self.site(other.pc));
+        match cause {
+            Cause::PoisonStored { index, poison } => {
+                format!(
+                    "stores an undefined value at index {index} of {array}; {}",
+                    self.origin(poison)
+                )
+            }
+            Cause::PoisonInAddress(poison) => {
+                format!("the address in {array} is undefined; {}", self.origin(poison))
+            }
+            Cause::PoisonInBranch(poison) => {
+                format!("branches on an undefined value; {}", self.origin(poison))
+            }
+            Cause::WriteOutOfRange { index, length } => {
+                format!(
+                    "writes out of range, at index {index} of {array}, which holds {length} items"
+                )
+            }
+            Cause::Aliased { index, other } => format!(
+                "writes index {index} of {array}, which overlaps `{}` although the kernel declares `no_alias`",
+                self.0.arguments.name(other)
+            ),
+            Cause::DifferentBarriers(other) => {
+                format!("threads wait at different barriers: {}", waits(other))
+            }
+            Cause::AwaitsLanesAtBarrier(other) => format!(
+                "deadlock: it waits for lanes of its warp, which wait for it at a barrier: {}",
+                waits(other)
+            ),
+            Cause::PartialWarp { active } => format!(
+                "a matrix operation needs a full warp, but only {active} of {} lanes are active",
+                self.0.geometry.warp_size
+            ),
+            Cause::UnequalOperands { operand } => format!(
+                "a matrix operation needs equal operands, but this lane's {operand} differs from lane 0's"
+            ),
+            Cause::Misaligned { what, bytes, alignment } => format!(
+                "the matrix in {array} is misaligned: its {what}, {bytes} bytes, is not a multiple of {alignment}"
+            ),
+            Cause::Endless { unstarted: 0 } => {
+                "the launch never finishes: its loops repeat and change nothing".into()
+            }
+            Cause::Endless { unstarted } => format!(
+                "the launch never finishes: the resident blocks' loops repeat and change nothing, and {unstarted} blocks have no room to start"
+            ),
+            Cause::OutOfWork => format!(
+                "the launch probably never finishes: no thread has returned in {} steps",
+                self.0.work_limit
+            ),
+        }
+    }
+
+    fn origin(&self, Poison { origin, pc, index }: Poison) -> String {
+        let (site, array) = (self.site(pc), self.array(pc));
+        let source = match origin {
+            Origin::Blank | Origin::Unwritten => {
+                format!("{site}, which read index {index} of {array} before it was written")
+            }
+            Origin::PastArray => {
+                format!("{site}, which read index {index} of {array}, past its end")
+            }
+            Origin::InactiveLane => {
+                format!("{site}, which read lane {index} while it was inactive")
+            }
+            Origin::PastInfo => format!("word {index} of `info`, past its end"),
+            Origin::PastScalars => {
+                format!(
+                    "`{}`, which its array of scalars lacks",
+                    self.0.arguments.name(index as usize)
+                )
+            }
+        };
+        format!("it comes from {source}")
+    }
+
+    fn site(&self, pc: u32) -> Site {
+        self.0.code.instructions[pc as usize].site
+    }
+
+    /// The name of the array that an instruction accesses, if it accesses one.
+    fn array(&self, pc: u32) -> &str {
+        let array = self.0.code.instructions[pc as usize].action.array();
+        array.map_or("", |array| &self.0.code.arrays[array.index()].name)
+    }
+}

@@ -1,0 +1,78 @@
+//! The shape of a launch, and where a thread lies in it.
+
+use crate::launch::BadLaunch;
+use scopegen::ir::Builtin;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Geometry {
+    grid: [u32; 3],
+    block_size: [u32; 3],
+    pub(super) blocks: u32,
+    /// In a block.
+    pub(super) threads: u32,
+    pub(super) warp_size: u32,
+}
+
+impl Geometry {
+    pub(super) fn new(
+        grid: [u32; 3],
+        block_size: [u32; 3],
+        warp_size: u32,
+    ) -> Result<Self, BadLaunch> {
+        let blocks = grid.into_iter().try_fold(1, u32::checked_mul);
+        let blocks = blocks
+            .ok_or_else(|| BadLaunch(format!("the grid {grid:?} has 2^32 blocks or more")))?;
+        Ok(Self { grid, block_size, blocks, threads: block_size.iter().product(), warp_size })
+    }
+
+    /// The x, y and z of the block at this linear position.
+    pub(super) fn block_coordinates(&self, block: u32) -> [u32; 3] {
+        coordinates(block, self.grid)
+    }
+
+    /// The value of any built-in but [`Builtin::Rank`], given linear positions.
+    pub(super) fn builtin(&self, builtin: Builtin, block: u32, thread: u32) -> u32 {
+        let in_block = || coordinates(thread, self.block_size);
+        let absolute = || {
+            let (block, thread) = (self.block_coordinates(block), in_block());
+            [0, 1, 2].map(|axis| multiply_add(block[axis], self.block_size[axis], thread[axis]))
+        };
+        match builtin {
+            Builtin::ThreadPos => thread,
+            Builtin::ThreadPosX => in_block()[0],
+            Builtin::ThreadPosY => in_block()[1],
+            Builtin::ThreadPosZ => in_block()[2],
+            Builtin::BlockPos => block,
+            Builtin::BlockPosX => self.block_coordinates(block)[0],
+            Builtin::BlockPosY => self.block_coordinates(block)[1],
+            Builtin::BlockPosZ => self.block_coordinates(block)[2],
+            Builtin::BlockSize => self.threads,
+            Builtin::BlockSizeX => self.block_size[0],
+            Builtin::BlockSizeY => self.block_size[1],
+            Builtin::BlockSizeZ => self.block_size[2],
+            Builtin::GridSize => self.blocks,
+            Builtin::GridSizeX => self.grid[0],
+            Builtin::GridSizeY => self.grid[1],
+            Builtin::GridSizeZ => self.grid[2],
+            Builtin::AbsolutePos => {
+                let [x, y, z] = absolute();
+                let extent = |axis: usize| self.grid[axis].wrapping_mul(self.block_size[axis]);
+                multiply_add(multiply_add(z, extent(1), y), extent(0), x)
+            }
+            Builtin::AbsolutePosX => absolute()[0],
+            Builtin::AbsolutePosY => absolute()[1],
+            Builtin::AbsolutePosZ => absolute()[2],
+            Builtin::WarpSize => self.warp_size,
+            Builtin::LanePos => thread % self.warp_size,
+            other => unreachable!("`{other}` does not follow from the geometry"),
+        }
+    }
+}
+
+fn coordinates(position: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [position % width, position / width % height, position / width / height]
+}
+
+fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
+    a.wrapping_mul(b).wrapping_add(c)
+}

@@ -1,0 +1,122 @@
+//! The reference interpreter, device `cpu`.
+//!
+//! It runs Scope IR as built and shares no code with lowering or the constant folder, so that it can
+//! judge them. Loading a kernel decodes it into instructions on single numbers (`decode`). A launch
+//! gives turns to blocks (`scheduler`), a block to its warps (`block`), and a warp to the groups of
+//! its lanes that took the same branches (`strand`), which run each instruction together (`execute`).
+//!
+//! Memory is sequentially consistent and turns come in a fixed order, so a launch always gives the
+//! same result and shows no weak behaviour. What is undefined ends it with a report (`fault`).
+
+mod arguments;
+mod block;
+mod code;
+mod decode;
+mod execute;
+mod fault;
+mod geometry;
+mod lanes;
+mod scalar;
+mod scheduler;
+mod strand;
+mod value;
+
+use super::{Device, DeviceError, Program};
+use crate::launch::Launch;
+use arguments::Arguments;
+use code::Code;
+use execute::Machine;
+use geometry::Geometry;
+use scopegen::ir::Kernel;
+use scopegen::{ErrorKind, Target};
+
+/// About a minute of [work](Machine::work_left).
+const WORK_LIMIT: u64 = 1 << 32;
+
+/// The reference interpreter.
+#[derive(Clone, Debug)]
+pub struct Cpu {
+    name: &'static str,
+    description: String,
+    warp_size: u32,
+    work_limit: u64,
+}
+
+impl Cpu {
+    /// The interpreter with warps of `warp_size` lanes.
+    ///
+    /// # Panics
+    ///
+    /// Unless `warp_size` is 32 or 64.
+    pub fn new(warp_size: u32) -> Self {
+        assert!(matches!(warp_size, 32 | 64), "a warp has 32 or 64 lanes, not {warp_size}");
+        Self {
+            name: if warp_size == 32 { "cpu" } else { "cpu:64" },
+            description: format!("reference interpreter, {warp_size}-lane warps"),
+            warp_size,
+            work_limit: WORK_LIMIT,
+        }
+    }
+
+    /// Refuses what is far beyond any GPU, before memory is set aside for it.
+    fn check_limits(&self, kernel: &Kernel<'_>, code: &Code) -> Result<(), scopegen::Error> {
+        let check = |resource, needed: u64, available: u32| {
+            let excess =
+                ErrorKind::ExceedsTarget { resource, needed, available, target: self.name };
+            if needed > available.into() { Err(excess) } else { Ok(()) }
+        };
+        let threads = kernel.block_size().map(u64::from).into_iter().fold(1, u64::saturating_mul);
+        check("threads in a block", threads, 1024)?;
+        check("bytes of shared memory", code.shared.bytes, 1 << 20)?;
+        check("bytes of local arrays in a thread", code.local.bytes, 1 << 20)?;
+        let state = block::state_size(code, threads as u32, self.warp_size);
+        Ok(check("bytes of interpreter state for a block", state, 1 << 30)?)
+    }
+}
+
+impl Device for Cpu {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn description(&self) -> &str {
+        &self.description
+    }
+
+    fn warp_size(&self) -> u32 {
+        self.warp_size
+    }
+
+    fn target(&self) -> Option<Target> {
+        None
+    }
+
+    fn reports_undefined_behaviour(&self) -> bool {
+        true
+    }
+
+    fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
+        // Its options may have changed since it was built.
+        scopegen::verify(kernel)?;
+        let code = decode::decode(kernel)?;
+        self.check_limits(kernel, &code)?;
+        Ok(Box::new(Loaded { cpu: self, kernel: *kernel, code }))
+    }
+}
+
+struct Loaded<'a> {
+    cpu: &'a Cpu,
+    kernel: Kernel<'a>,
+    code: Code,
+}
+
+impl Program for Loaded<'_> {
+    fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
+        launch.check_against(&self.kernel)?;
+        let geometry = Geometry::new(launch.grid, self.kernel.block_size(), self.cpu.warp_size)?;
+        let arguments = Arguments::new(&self.kernel, launch)?;
+        let memory = &mut launch.allocations;
+        let machine = Machine::new(&self.code, geometry, arguments, memory, self.cpu.work_limit);
+        scheduler::run(machine).map_err(DeviceError::Fault)
+    }
+}

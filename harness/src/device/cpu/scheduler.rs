@@ -1,0 +1,119 @@
+//! Decides which block runs when, and when a launch can never finish.
+//!
+//! Blocks start in order of position, and the resident ones take turns in rounds. Most run to their
+//! end in one turn, so that one resident block is enough. More are admitted while threads seem to be
+//! waiting for one that has not started.
+
+use super::block::{self, Block, Turn};
+use super::execute::Machine;
+use super::fault::{Cause, Fault};
+use super::strand::{State, Strand};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// The trips of a loop that make a turn, if it has no ordered access.
+const TRIPS_PER_TURN: u64 = 1024;
+/// More than a large GPU holds of all but the smallest blocks.
+const MAX_RESIDENT_BLOCKS: u64 = 2048;
+const MAX_RESIDENT_BYTES: u64 = 1 << 30;
+
+/// Whether `strand` ends its turn before it starts loop trip number `trip`.
+///
+/// Every strand of a warp pauses at the same trips, which lets those behind catch up.
+pub(super) fn pauses(strand: &Strand, trip: u64) -> bool {
+    strand.has_polled || trip.is_multiple_of(TRIPS_PER_TURN)
+}
+
+/// Runs the launch to its end, or to the report of a fault.
+pub(super) fn run(machine: Machine<'_>) -> Result<(), String> {
+    let geometry = machine.geometry;
+    let block_size = block::state_size(machine.code, geometry.threads, geometry.warp_size);
+    let mut scheduler = Scheduler {
+        machine,
+        resident: Vec::new(),
+        spare: Vec::new(),
+        capacity: (MAX_RESIDENT_BYTES / block_size.max(1)).clamp(2, MAX_RESIDENT_BLOCKS) as usize,
+        started: 0,
+        watchdog: Watchdog::default(),
+    };
+    scheduler.run().map_err(|fault| fault.report(&scheduler.machine))
+}
+
+struct Scheduler<'a> {
+    machine: Machine<'a>,
+    resident: Vec<Block>,
+    /// Finished blocks, whose memory the next ones reuse.
+    spare: Vec<Block>,
+    /// How many blocks may be resident.
+    capacity: usize,
+    started: u32,
+    watchdog: Watchdog,
+}
+
+impl Scheduler<'_> {
+    fn run(&mut self) -> Result<(), Fault> {
+        while !self.resident.is_empty() || self.admit() {
+            self.round()?;
+            let has_polled = std::mem::take(&mut self.machine.has_polled);
+            let is_stuck = self.watchdog.sees_repeat(&(self.machine.changes, &self.resident));
+            let admitted = (has_polled || is_stuck) && self.admit();
+            if is_stuck && !admitted {
+                return Err(self.endless());
+            }
+        }
+        Ok(())
+    }
+
+    fn round(&mut self) -> Result<(), Fault> {
+        for mut block in std::mem::take(&mut self.resident) {
+            match block.take_turn(&mut self.machine)? {
+                Turn::Paused => self.resident.push(block),
+                Turn::Finished => {
+                    self.spare.push(block);
+                    self.watchdog = Watchdog::default();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts the next block, if there is one and room for it.
+    fn admit(&mut self) -> bool {
+        if self.started == self.machine.geometry.blocks || self.resident.len() == self.capacity {
+            return false;
+        }
+        let mut block = self.spare.pop().unwrap_or_else(|| Block::new(&self.machine));
+        block.start(self.started, &self.machine);
+        self.resident.push(block);
+        self.started += 1;
+        self.watchdog = Watchdog::default();
+        true
+    }
+
+    fn endless(&self) -> Fault {
+        let looping = self.resident.iter().flat_map(|block| block.threads_in(State::Paused)).next();
+        let mut looping = looping.expect("a block that stays resident has paused");
+        // It paused at the head of its loop, just after the instruction that entered it.
+        looping.pc -= 1;
+        looping.fault(Cause::Endless { unstarted: self.machine.geometry.blocks - self.started })
+    }
+}
+
+/// Notices when the launch is back in an earlier state, from which it can only come back again.
+#[derive(Default)]
+struct Watchdog {
+    rounds: u64,
+    fingerprint: Option<u64>,
+}
+
+impl Watchdog {
+    /// Looks ever more seldom, so that a long launch spends next to nothing on it.
+    fn sees_repeat(&mut self, state: &impl Hash) -> bool {
+        self.rounds += 1;
+        if self.rounds < 16 || !self.rounds.is_power_of_two() {
+            return false;
+        }
+        let mut hasher = DefaultHasher::new();
+        state.hash(&mut hasher);
+        self.fingerprint.replace(hasher.finish()) == self.fingerprint
+    }
+}

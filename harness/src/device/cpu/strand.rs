@@ -1,0 +1,159 @@
+//! The lanes of a warp, grouped by where they are in the structured program.
+//!
+//! A strand knows the arms and loop trips it is in, which orders strands as a run in lock step would
+//! reach them. The earliest runs first, so lanes that part at a branch normally meet again at its
+//! end. A strand that is held up, in a long loop or at a barrier, is overtaken instead, since it may
+//! be waiting for the others. Only a warp or matrix operation waits for the lanes behind it.
+
+use super::lanes::Lanes;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+/// Lanes that run together.
+#[derive(Clone, Debug)]
+pub(super) struct Strand {
+    pub(super) lanes: Lanes,
+    /// The next instruction.
+    pub(super) pc: u32,
+    /// The arms and loops it is in, outermost first.
+    pub(super) frames: Vec<Frame>,
+    pub(super) state: State,
+    /// Whether it has made an ordered access on this trip, and so may be waiting for another thread.
+    pub(super) has_polled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Frame {
+    /// The instruction that entered it.
+    pub(super) opener: u32,
+    pub(super) part: Part,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    /// About to run the opener.
+    Outside,
+    Then,
+    Else,
+    Trip(u64),
+}
+
+/// Strands that meet take the later of their states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum State {
+    Ready,
+    /// Until the warp's next turn.
+    Paused,
+    AtBarrier,
+}
+
+impl Strand {
+    /// Parts from `lanes`, which carry on as the strand returned.
+    pub(super) fn split_off(&mut self, lanes: Lanes) -> Self {
+        self.lanes.0 &= !lanes.0;
+        Self { lanes, ..self.clone() }
+    }
+
+    /// Where the two stand in the innermost arm or trip that they share.
+    fn parting(&self, other: &Self) -> [Frame; 2] {
+        let shared = self.frames.iter().zip(&other.frames).take_while(|(a, b)| a == b).count();
+        [self, other].map(|strand| {
+            let outside = Frame { opener: strand.pc, part: Part::Outside };
+            strand.frames.get(shared).copied().unwrap_or(outside)
+        })
+    }
+
+    fn progress_against(&self, other: &Self) -> Ordering {
+        let [ours, theirs] = self.parting(other);
+        ours.cmp(&theirs)
+    }
+
+    /// Whether it is, or may yet come, where `other` is on the same trips.
+    fn may_join(&self, other: &Self) -> bool {
+        let [ours, theirs] = self.parting(other);
+        ours <= theirs && !(ours.opener == theirs.opener && ours.part == Part::Then)
+    }
+}
+
+/// The strands of a warp that are not running at the moment, earliest first.
+#[derive(Debug, Default)]
+pub(super) struct Strands(Vec<Strand>);
+
+impl Strands {
+    /// Sets `lanes` at the kernel's start.
+    pub(super) fn start(&mut self, lanes: Lanes) {
+        self.add(Strand {
+            lanes,
+            pc: 0,
+            frames: Vec::new(),
+            state: State::Ready,
+            has_polled: false,
+        });
+    }
+
+    /// Adds a strand, or merges it with the one in the same place.
+    pub(super) fn add(&mut self, strand: Strand) {
+        match self.0.binary_search_by(|other| other.progress_against(&strand)) {
+            Ok(index) => {
+                let met = &mut self.0[index];
+                met.lanes.0 |= strand.lanes.0;
+                met.state = met.state.max(strand.state);
+                met.has_polled |= strand.has_polled;
+            }
+            Err(index) => self.0.insert(index, strand),
+        }
+    }
+
+    /// Removes the earliest strand that can run.
+    pub(super) fn take_runnable(&mut self, is_collective: impl Fn(u32) -> bool) -> Option<Strand> {
+        let can_run = |(index, strand): (usize, &Strand)| {
+            let awaits_others = || self.0[..index].iter().any(|other| other.may_join(strand));
+            strand.state == State::Ready && !(is_collective(strand.pc) && awaits_others())
+        };
+        let index = self.0.iter().enumerate().position(can_run)?;
+        Some(self.0.remove(index))
+    }
+
+    /// Whether a running strand has to wait for any of these before a collective instruction.
+    pub(super) fn may_join(&self, running: &Strand) -> bool {
+        self.0.iter().any(|other| other.may_join(running))
+    }
+
+    /// Makes the strands in `state` ready. Those at a barrier step past it.
+    pub(super) fn wake(&mut self, state: State) {
+        if self.0.iter().all(|strand| strand.state != state) {
+            return;
+        }
+        for mut strand in std::mem::take(&mut self.0) {
+            if strand.state == state {
+                strand.pc += u32::from(state == State::AtBarrier);
+                strand.state = State::Ready;
+            }
+            self.add(strand);
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Strand> {
+        self.0.iter()
+    }
+}
+
+/// Hashes what decides the future. Of trips, that is only how far apart the strands are.
+impl Hash for Strands {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for strand in &self.0 {
+            (strand.lanes, strand.pc, strand.state, strand.has_polled).hash(hasher);
+        }
+        for [behind, ahead] in self.0.array_windows().map(|[a, b]| a.parting(b)) {
+            if let (Part::Trip(a), Part::Trip(b)) = (behind.part, ahead.part)
+                && behind.opener == ahead.opener
+            {
+                (b - a).hash(hasher);
+            }
+        }
+    }
+}

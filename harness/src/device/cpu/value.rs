@@ -1,0 +1,45 @@
+//! What a register or an element of an array holds.
+
+/// A number's memory image extended with zeros, or why there is none. `?` spreads poison.
+pub(super) type Value = Result<u64, Poison>;
+
+/// An undefined value. It is an error only once it reaches global memory, an address or a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Poison {
+    pub(super) origin: Origin,
+    /// The instruction that gave it.
+    pub(super) pc: u32,
+    /// The item, lane or word that was read.
+    pub(super) index: u64,
+}
+
+/// What was read to get [`Poison`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    /// An element that nothing has written and, so far, nothing has read.
+    Blank,
+    /// The same, once an instruction has read it.
+    Unwritten,
+    PastArray,
+    InactiveLane,
+    /// A word that CubeCL's `info` lacks.
+    PastInfo,
+    /// A scalar that CubeCL's array of scalars lacks. The index is the parameter's position.
+    PastScalars,
+}
+
+/// What shared and local arrays start with.
+pub(super) const BLANK: Value = Err(Poison::of_launch(Origin::Blank, 0));
+
+impl Poison {
+    /// Poison that no one instruction is to blame for.
+    pub(super) const fn of_launch(origin: Origin, index: u64) -> Self {
+        Self { origin, pc: 0, index }
+    }
+}
+
+/// The number whose little-endian image is `bytes`, of which there are at most eight.
+#[inline]
+pub(super) fn from_image(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
