@@ -52,4 +52,5 @@ pub use types::{Elem, Item};
 pub use variable::{Builtin, Variable, VariableKind};
 
 pub(crate) use body::{Class, ROOT};
+pub(crate) use builder::{literal_elem, operation_elem};
 pub(crate) use operation::Link;

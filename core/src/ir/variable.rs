@@ -3,7 +3,7 @@ use core::fmt;
 
 /// A handle to something an operation reads or writes. It means nothing outside its own kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Variable(pub(super) u32);
+pub struct Variable(pub(crate) u32);
 
 /// Where a [`Variable`] is defined.
 #[derive(Clone, Copy, Debug)]

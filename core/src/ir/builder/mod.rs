@@ -103,11 +103,7 @@ fn prepare(
             Operand::Variable(variable) => variable,
             Operand::Constant(constant) => recorder.constant(constant)?,
             Operand::Literal(literal) => {
-                let elem = if *role == Role::Counts {
-                    Elem::U32
-                } else {
-                    role.fixed_elem().unwrap_or(elem)
-                };
+                let elem = literal_elem(*role, elem);
                 recorder.constant(
                     Constant::new(elem, literal).ok_or(ErrorKind::LiteralOutOfRange(elem))?,
                 )?
@@ -125,8 +121,18 @@ fn prepare(
     })
 }
 
-/// The element type that the operation works on, which its literals take.
-fn operation_elem(body: &Body<'_>, op: Op, operands: &[Operand], result: Option<Item>) -> Elem {
+/// The type that a literal takes in `role`, in an operation that works on `elem`.
+pub(crate) fn literal_elem(role: Role, elem: Elem) -> Elem {
+    if role == Role::Counts { Elem::U32 } else { role.fixed_elem().unwrap_or(elem) }
+}
+
+/// The element type that the operation works on.
+pub(crate) fn operation_elem(
+    body: &Body<'_>,
+    op: Op,
+    operands: &[Operand],
+    result: Option<Item>,
+) -> Elem {
     let signature = op.signature();
     let typed = || {
         operands
