@@ -6,6 +6,7 @@
 //! 2. **[`ir`]**: Scope IR, a flat list of operations on mutable, typed variables, and the builder
 //!    that records it in the caller's bytes.
 //! 3. **[`verify()`]**: decides whether a kernel means anything.
+//! 4. **[`text`]**: the `.sg` text form, read and printed.
 //!
 //! Nothing here allocates, keeps global state or panics on bad input. A buffer that is too small
 //! gives [`ErrorKind::Full`], and the same call succeeds with a larger one.
@@ -26,6 +27,7 @@ mod rounding;
 pub mod schedule;
 #[doc(hidden)]
 pub mod ssa;
+pub mod text;
 mod verify;
 
 pub use error::{Buffer, Error, ErrorKind, Limit, Place, Site, UnknownValue};

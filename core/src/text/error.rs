@@ -1,0 +1,134 @@
+use super::VERSION;
+use crate::{Buffer, Error};
+use core::fmt;
+
+/// A place in a text, as an editor counts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Its line, from 1.
+    pub line: usize,
+    /// Its column in characters, from 1.
+    pub column: usize,
+}
+
+impl Location {
+    /// Where `part`, a slice of `source`, starts. Any other text is placed at the end.
+    pub fn of(part: &str, source: &str) -> Self {
+        let before = source.get(..offset_of(part, source)).unwrap_or(source);
+        let before = before.trim_start_matches('\u{feff}');
+        let breaks = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        let column = before.chars().rev().take_while(|it| !matches!(it, '\n' | '\r')).count();
+        Self { line: breaks + 1, column: column + 1 }
+    }
+
+    /// How a message about `text`, which starts here, begins: ``line:column: at `text` ``.
+    pub fn quoting(self, text: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| match text.chars().next() {
+            None => write!(f, "{self}: at the end of the file"),
+            Some('\n' | '\r') => write!(f, "{self}: at the end of the line"),
+            Some(first) if first.is_control() => {
+                write!(f, "{self}: at `{}`", first.escape_default())
+            }
+            Some(_) => write!(f, "{self}: at `{text:.80}`"),
+        })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
+}
+
+pub(super) fn offset_of(part: &str, source: &str) -> usize {
+    part.as_ptr().addr().wrapping_sub(source.as_ptr().addr())
+}
+
+/// Why a text is not a kernel. It prints as ``line:column: at `text`: cause``.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ParseError<'s> {
+    location: Location,
+    fault: Fault<'s>,
+}
+
+impl<'s> ParseError<'s> {
+    /// Where the offending text starts.
+    pub const fn location(&self) -> Location {
+        self.location
+    }
+
+    /// The offending text, which is empty at the end of the source.
+    pub const fn text(&self) -> &'s str {
+        self.fault.text
+    }
+
+    /// What is wrong with that text.
+    pub fn cause(&self) -> impl fmt::Display + use<> {
+        self.fault.cause
+    }
+
+    /// The builder's or verifier's error, unless the fault is in the spelling.
+    pub const fn kernel_error(&self) -> Option<Error> {
+        match self.fault.cause {
+            Cause::Kernel(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// The buffer that was too small, if that is the cause.
+    pub fn full_buffer(&self) -> Option<Buffer> {
+        self.kernel_error()?.full_buffer()
+    }
+}
+
+impl core::error::Error for ParseError<'_> {}
+
+impl fmt::Display for ParseError<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location.quoting(self.text()), self.cause())
+    }
+}
+
+/// An error whose line has not been counted yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Fault<'s> {
+    text: &'s str,
+    cause: Cause,
+}
+
+impl<'s> Fault<'s> {
+    pub(super) fn located_in(self, source: &str) -> ParseError<'s> {
+        ParseError { location: Location::of(self.text, source), fault: self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    Expected(&'static str),
+    Invalid(&'static str),
+    NewerVersion,
+    Kernel(Error),
+}
+
+impl Cause {
+    pub(super) const fn at(self, text: &str) -> Fault<'_> {
+        Fault { text, cause: self }
+    }
+
+    pub(super) fn kernel(error: impl Into<Error>) -> Self {
+        Self::Kernel(error.into())
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Expected(what) => write!(f, "expected {what}"),
+            Self::Invalid(rule) => f.write_str(rule),
+            Self::NewerVersion => {
+                write!(f, "the file needs a newer scopegen: this one reads up to version {VERSION}")
+            }
+            Self::Kernel(error) => error.fmt(f),
+        }
+    }
+}

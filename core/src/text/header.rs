@@ -1,0 +1,118 @@
+//! Reads what comes before a kernel's first statement.
+
+use super::VERSION;
+use super::error::{Cause, Fault};
+use super::lexer::{Kind, Lexer, unmarked};
+use crate::ir::{Convention, Item, Options, ParameterKind};
+use core::num::NonZeroU32;
+
+pub(super) const A_TYPE: &str = "a type, such as `f32` or `u8x4`";
+
+/// A word of the header, the option it sets, and the value it sets that to.
+pub(super) type Flag = (&'static str, fn(&mut Options) -> &mut bool, bool);
+
+pub(super) const FLAGS: [Flag; 4] = [
+    ("unchecked", |options| &mut options.checked, false),
+    ("contract", |options| &mut options.contract, true),
+    ("fast_math", |options| &mut options.fast_math, true),
+    ("no_alias", |options| &mut options.no_alias, true),
+];
+
+pub(super) struct Declaration<'s> {
+    pub(super) kind: ParameterKind,
+    pub(super) name: &'s str,
+    pub(super) item: Item,
+    pub(super) rank: u8,
+}
+
+/// Reads the version line and `kernel name`, and returns the name.
+pub(super) fn name<'s>(lexer: &mut Lexer<'s>) -> Result<&'s str, Fault<'s>> {
+    lexer.skip_newlines();
+    if !lexer.eat("scopegen") {
+        return Err(lexer.expected("the format's version, `scopegen 1`"));
+    }
+    let written = lexer.peek().text;
+    if lexer.read::<NonZeroU32>("a version, from 1")?.get() > VERSION {
+        return Err(Cause::NewerVersion.at(written));
+    }
+    lexer.skip_newlines();
+    lexer.expect("`kernel`")?;
+    match lexer.peek().kind {
+        Kind::Word | Kind::Marked => Ok(unmarked(lexer.take().text)),
+        _ => Err(lexer.expected("the kernel's name")),
+    }
+}
+
+/// Reads the list of parameters, handing each to `declare`.
+pub(super) fn parameters<'s>(
+    lexer: &mut Lexer<'s>,
+    mut declare: impl FnMut(Declaration<'s>) -> Result<(), Fault<'s>>,
+) -> Result<(), Fault<'s>> {
+    lexer.expect("`(`")?;
+    let mut latest = ParameterKind::Input;
+    loop {
+        lexer.skip_newlines();
+        if lexer.eat(")") {
+            return Ok(());
+        }
+        let written = lexer.peek().text;
+        let declaration = parameter(lexer)?;
+        // Any other order would hide the one that a launcher has to follow.
+        if declaration.kind < latest {
+            return Err(Cause::Invalid("list inputs, then outputs, then scalars").at(written));
+        }
+        latest = declaration.kind;
+        declare(declaration)?;
+        lexer.skip_newlines();
+        if !lexer.eat(",") && lexer.peek().text != ")" {
+            return Err(lexer.expected("`,` or `)`"));
+        }
+    }
+}
+
+fn parameter<'s>(lexer: &mut Lexer<'s>) -> Result<Declaration<'s>, Fault<'s>> {
+    let kind = lexer.read("`input`, `output`, `scalar` or `)`")?;
+    let name = lexer.name()?;
+    lexer.expect("`:`")?;
+    let item = lexer.read(A_TYPE)?;
+    let rank = if lexer.eat("rank") { lexer.read("a number of dimensions")? } else { 0 };
+    Ok(Declaration { kind, name, item, rank })
+}
+
+/// Reads the block size and the options, and the `{` after them.
+pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<([u32; 3], Options), Fault<'s>> {
+    let (mut block, mut convention, mut options) = (None, None, Options::default());
+    loop {
+        lexer.skip_newlines();
+        let word = lexer.take().text;
+        let repeated = match word {
+            "{" => break,
+            "block" => block.replace(block_size(lexer)?).is_some(),
+            "convention" => convention.replace(lexer.read("`plain` or `cubecl`")?).is_some(),
+            _ => {
+                let unknown = Cause::Expected(
+                    "`{`, `block`, `convention`, `unchecked`, `contract`, `fast_math` or `no_alias`",
+                );
+                let flag = FLAGS.iter().find(|(name, ..)| *name == word);
+                let &(_, option, value) = flag.ok_or(unknown.at(word))?;
+                core::mem::replace(option(&mut options), value) == value
+            }
+        };
+        if repeated {
+            return Err(Cause::Invalid("it is given twice").at(word));
+        }
+    }
+    options.convention = convention.unwrap_or(Convention::Plain);
+    Ok((block.unwrap_or([256, 1, 1]), options))
+}
+
+fn block_size<'s>(lexer: &mut Lexer<'s>) -> Result<[u32; 3], Fault<'s>> {
+    let mut size = [1; 3];
+    for (axis, threads) in size.iter_mut().enumerate() {
+        if axis > 0 && !lexer.eat(",") {
+            break;
+        }
+        *threads = lexer.read::<NonZeroU32>("a number of threads, from 1")?.get();
+    }
+    Ok(size)
+}

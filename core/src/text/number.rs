@@ -1,0 +1,150 @@
+//! How numbers are spelt. Every bit pattern has a spelling, and a decimal is rounded only once.
+
+use crate::UnknownValue;
+use crate::ir::{Constant, Elem, Literal};
+use core::fmt::{self, Write};
+use core::{cmp::Ordering, str::FromStr};
+
+/// How a NaN with a given mantissa starts.
+pub(super) const NAN_WITH_PAYLOAD: &str = "nan(0x";
+
+pub(super) fn is_literal_word(word: &str) -> bool {
+    matches!(word, "true" | "false" | "inf" | "nan")
+}
+
+/// A literal that would take the same type as `text` does when nothing else gives it one.
+pub(super) fn stand_in(text: &str) -> Literal {
+    match (text.parse(), integer(text)) {
+        (Ok(flag), _) => Literal::Bool(flag),
+        (_, Some(value)) => Literal::Int(value),
+        _ => Literal::Float(0.0),
+    }
+}
+
+impl Constant {
+    /// The `elem` that `text` spells in the text form, such as `true`, `-3`, `0xff`, `1.5e-3`, `inf`
+    /// or `nan(0x1)`; `None` if it spells none.
+    pub fn parse(elem: Elem, text: &str) -> Option<Self> {
+        if elem == Elem::Bool {
+            return Self::new(elem, text.parse::<bool>().ok()?);
+        }
+        if elem.is_integer() {
+            return Self::new(elem, integer(text)?);
+        }
+        let (negative, magnitude) = split_sign(text)?;
+        let sign = if negative { sign_bit(elem) } else { 0 };
+        Some(Self::from_bits(elem, sign | unsigned_float(elem, magnitude)?))
+    }
+}
+
+fn split_sign(text: &str) -> Option<(bool, &str)> {
+    let magnitude = text.strip_prefix(['-', '+']).unwrap_or(text);
+    (!magnitude.starts_with(['-', '+'])).then_some((text.starts_with('-'), magnitude))
+}
+
+fn integer(text: &str) -> Option<i128> {
+    let (negative, text) = split_sign(text)?;
+    let (radix, digits) = match text.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (16, digits),
+        Some(("0b" | "0B", digits)) => (2, digits),
+        _ => (10, text),
+    };
+    digits.chars().next()?.to_digit(radix)?;
+    let magnitude = digits.chars().filter(|it| *it != '_').try_fold(0_i128, |value, digit| {
+        value.checked_mul(radix.into())?.checked_add(digit.to_digit(radix)?.into())
+    })?;
+    Some(if negative { -magnitude } else { magnitude })
+}
+
+const fn sign_bit(elem: Elem) -> u64 {
+    1 << (elem.bits() - 1)
+}
+
+fn infinity(elem: Elem) -> u64 {
+    Constant::converted(elem, f64::INFINITY).bits()
+}
+
+fn unsigned_float(elem: Elem, text: &str) -> Option<u64> {
+    if let Some(payload) = text.strip_prefix("nan(") {
+        let payload = u64::try_from(integer(payload.strip_suffix(')')?)?).ok()?;
+        let fits = payload != 0 && payload >> infinity(elem).trailing_zeros() == 0;
+        return fits.then(|| infinity(elem) | payload);
+    }
+    if let Some(value) = integer(text) {
+        return Constant::new(elem, value).map(Constant::bits);
+    }
+    let nearest: f64 = text.parse().ok()?;
+    if nearest.is_infinite() && !text.starts_with(char::is_alphabetic) {
+        return None;
+    }
+    Constant::new(elem, off_any_false_tie(elem, text, nearest)).map(Constant::bits)
+}
+
+/// `nearest` may lie halfway between two `elem`s where the decimal `text` does not. This moves it a
+/// step towards the decimal then, so that rounding it gives what rounding the decimal would.
+fn off_any_false_tie(elem: Elem, text: &str, nearest: f64) -> f64 {
+    let (below, above) = (nearest.next_down(), nearest.next_up());
+    let spare_bits = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS - 1;
+    let is_tie = elem != Elem::F64
+        && nearest.is_normal()
+        && nearest.to_bits().trailing_zeros() >= spare_bits
+        && Constant::converted(elem, below) != Constant::converted(elem, above);
+    // A tie has at most 113 digits. None is a power of ten, so the exponents agree.
+    let mut exact = heapless::String::<128>::new();
+    if !is_tie || write!(exact, "{nearest:.115e}").is_err() {
+        return nearest;
+    }
+    match significant_digits(text).cmp(significant_digits(&exact)) {
+        Ordering::Less => below,
+        Ordering::Equal => nearest,
+        Ordering::Greater => above,
+    }
+}
+
+fn significant_digits(decimal: &str) -> impl Iterator<Item = u8> {
+    let mantissa = decimal.split(['e', 'E']).next().unwrap_or_default();
+    mantissa.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit)
+}
+
+/// Prints a constant without its type.
+pub(super) struct Bare(pub(super) Constant);
+
+impl fmt::Display for Bare {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (elem, bits) = (self.0.elem(), self.0.bits());
+        match self.0.to_literal() {
+            Literal::Bool(value) => write!(f, "{value}"),
+            Literal::Int(value) => write!(f, "{value}"),
+            Literal::Float(value) if value.is_nan() => {
+                let magnitude = bits & !sign_bit(elem);
+                f.write_str(if magnitude == bits { "nan" } else { "-nan" })?;
+                if magnitude == Constant::converted(elem, f64::NAN).bits() {
+                    return Ok(());
+                }
+                write!(f, "({:#x})", magnitude & !infinity(elem))
+            }
+            Literal::Float(value) if elem == Elem::F64 => write!(f, "{value:?}"),
+            Literal::Float(value) => write!(f, "{:?}", value as f32),
+        }
+    }
+}
+
+/// Prints it as the text form does, with its type: `1.5:f32`.
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", Bare(*self), self.elem())
+    }
+}
+
+/// Reads what `Display` prints.
+impl FromStr for Constant {
+    type Err = UnknownValue;
+
+    fn from_str(text: &str) -> Result<Self, UnknownValue> {
+        let parts = text.split_once(':');
+        let constant = parts.and_then(|(value, elem)| Self::parse(elem.parse().ok()?, value));
+        constant.ok_or(UnknownValue("constant"))
+    }
+}
+
+serde_as_text!(Constant, "constant");

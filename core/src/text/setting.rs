@@ -1,0 +1,128 @@
+//! The words that follow an operation's name, as in `load.acquire.gpu.unchecked`.
+
+use crate::ir::{Bounds, MatrixLayout, MatrixRole, Modifier, Op, Operation, ReadingStrategy};
+use crate::memory::{Access, Consistency, Scope};
+use crate::{ErrorKind, UnknownValue};
+use core::{fmt, mem::discriminant, str::FromStr};
+
+/// One such word. No two kinds share a spelling, so the words may come in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    Consistency(Consistency),
+    Scope(Scope),
+    Bounds(Bounds),
+    Strategy(ReadingStrategy),
+    Role(MatrixRole),
+    Layout(MatrixLayout),
+    Unlisted,
+}
+
+/// The settings of one operation.
+pub(crate) type Settings = heapless::Vec<Setting, 3>;
+
+const UNLISTED: &str = "unlisted";
+
+impl Setting {
+    /// What has to be said of `operation`: what it carries, less the defaults.
+    pub(crate) fn all_of(operation: &Operation) -> impl Iterator<Item = Self> + use<> {
+        let (op, ordering) = (operation.op(), operation.ordering());
+        let all = [
+            Self::Consistency(ordering.consistency),
+            Self::Scope(ordering.scope),
+            Self::Bounds(operation.bounds()),
+            Self::Strategy(operation.reading_strategy()),
+            Self::Role(operation.matrix_role()),
+            Self::Layout(operation.matrix_layout()),
+        ];
+        let unlisted = operation.is_unlisted().then_some(Self::Unlisted);
+        all.into_iter().chain(unlisted).filter(move |it| it.suits(op) && !it.is_default())
+    }
+
+    /// Adds it to the settings of an `op`.
+    pub(crate) fn add_to(self, settings: &mut Settings, op: Op) -> Result<(), &'static str> {
+        if !self.suits(op) {
+            return Err("the operation has no such setting");
+        }
+        if settings.iter().any(|earlier| discriminant(earlier) == discriminant(&self)) {
+            return Err("the operation already has a setting of this kind");
+        }
+        settings.push(self).map_err(|_| "the operation has too many settings")
+    }
+
+    /// `operation` with `settings`, unless they leave out one that has no default.
+    pub(crate) fn apply_all(
+        settings: &[Self],
+        operation: Operation,
+    ) -> Result<Operation, ErrorKind> {
+        let has_role = settings.iter().any(|setting| matches!(setting, Self::Role(_)));
+        if operation.op().signature().modifier == Modifier::Fragment && !has_role {
+            return Err(ErrorKind::Invalid("a fragment needs a role: `a`, `b` or `accumulator`"));
+        }
+        Ok(settings.iter().fold(operation, |operation, setting| setting.apply(operation)))
+    }
+
+    fn apply(self, operation: Operation) -> Operation {
+        let ordering = operation.ordering();
+        match self {
+            Self::Consistency(it) => operation.with_ordering(it.at(ordering.scope)),
+            Self::Scope(it) => operation.with_ordering(ordering.consistency.at(it)),
+            Self::Bounds(it) => operation.with_bounds(it),
+            Self::Strategy(it) => operation.with_reading_strategy(it),
+            Self::Role(it) => operation.with_matrix_role(it),
+            Self::Layout(it) => operation.with_matrix_layout(it),
+            Self::Unlisted => operation.unlisted(),
+        }
+    }
+
+    fn suits(self, op: Op) -> bool {
+        match (self, op.signature().modifier) {
+            (Self::Bounds(_), Modifier::Access(access)) => access != Access::Fence,
+            (Self::Consistency(_) | Self::Scope(_), Modifier::Access(_))
+            | (Self::Strategy(_), Modifier::Strategy)
+            | (Self::Role(_) | Self::Layout(_), Modifier::Fragment)
+            | (Self::Layout(_), Modifier::Layout) => true,
+            (Self::Unlisted, _) => op == Op::Local,
+            _ => false,
+        }
+    }
+
+    const fn is_default(self) -> bool {
+        matches!(
+            self,
+            Self::Consistency(Consistency::Weak)
+                | Self::Scope(Scope::None)
+                | Self::Bounds(Bounds::Default)
+                | Self::Strategy(ReadingStrategy::OutputLayout)
+        )
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match *self {
+            Self::Consistency(it) => it.name(),
+            Self::Scope(it) => it.name(),
+            Self::Bounds(it) => it.name(),
+            Self::Strategy(it) => it.name(),
+            Self::Role(it) => it.name(),
+            Self::Layout(it) => it.name(),
+            Self::Unlisted => UNLISTED,
+        })
+    }
+}
+
+impl FromStr for Setting {
+    type Err = UnknownValue;
+
+    fn from_str(word: &str) -> Result<Self, UnknownValue> {
+        (word.parse().map(Self::Consistency))
+            .or_else(|_| word.parse().map(Self::Scope))
+            .or_else(|_| word.parse().map(Self::Bounds))
+            .or_else(|_| word.parse().map(Self::Strategy))
+            .or_else(|_| word.parse().map(Self::Role))
+            .or_else(|_| word.parse().map(Self::Layout))
+            .or_else(|_| {
+                (word == UNLISTED).then_some(Self::Unlisted).ok_or(UnknownValue("setting"))
+            })
+    }
+}
