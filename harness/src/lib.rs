@@ -10,3 +10,5 @@ pub mod device;
 pub mod heap;
 
 pub mod launch;
+
+pub mod sg;

@@ -1,0 +1,91 @@
+//! Reads `.sg` files: a kernel, then any number of launches with the results to expect.
+//! `docs/text-form.md` has the grammar.
+
+mod launch;
+mod tokens;
+mod values;
+mod view;
+
+use crate::case::Case;
+use crate::heap::{self, OwnedKernel};
+use scopegen::text::{self, Location, ParseError};
+use std::{collections::HashSet, fmt};
+use tokens::Tokens;
+
+/// What a `.sg` file holds.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// The kernel.
+    pub kernel: OwnedKernel,
+    /// Its launches, each under a name of its own.
+    pub launches: Vec<(String, Case)>,
+}
+
+/// Reads a whole file.
+pub fn read(source: &str) -> Result<File, Error> {
+    let mut storage = vec![0; text::storage_bound(source)];
+    let mut workspace = vec![0; text::workspace_bound(source)];
+    let (kernel, rest) = text::parse_with_launches(source, &mut storage, &mut workspace)?;
+    let kernel = heap::own(&kernel);
+    let launches = launches(&kernel, Tokens::new(rest)).map_err(|fault| Error {
+        location: Location::of(fault.text, source),
+        text: fault.text.into(),
+        cause: fault.cause,
+    })?;
+    Ok(File { kernel, launches })
+}
+
+fn launches<'s>(
+    kernel: &OwnedKernel,
+    mut tokens: Tokens<'s>,
+) -> Result<Vec<(String, Case)>, Fault<'s>> {
+    let (mut launches, mut names) = (Vec::new(), HashSet::new());
+    while !tokens.skip_newlines().peek().is_empty() {
+        tokens.expect("launch")?;
+        let title = tokens.peek();
+        let name = tokens.label("the launch's name")?;
+        if !names.insert(name) {
+            return Err(Fault::new(title, "an earlier launch has this name"));
+        }
+        launches.push((name.into(), launch::read(kernel, title, &mut tokens)?));
+    }
+    Ok(launches)
+}
+
+/// Why a text is not a `.sg` file. It prints as ``line:column: at `text`: cause``.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// Where the offending text starts.
+    pub location: Location,
+    /// The offending text, which is empty at the end of the file.
+    pub text: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl From<ParseError<'_>> for Error {
+    fn from(error: ParseError<'_>) -> Self {
+        let cause = error.cause().to_string();
+        Self { location: error.location(), text: error.text().into(), cause }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location.quoting(&self.text), self.cause)
+    }
+}
+
+/// An error whose line has not been counted yet.
+struct Fault<'s> {
+    text: &'s str,
+    cause: String,
+}
+
+impl<'s> Fault<'s> {
+    fn new(text: &'s str, cause: impl Into<String>) -> Self {
+        Self { text, cause: cause.into() }
+    }
+}

@@ -1,0 +1,73 @@
+//! What a launch tells the kernel about a buffer: its length, shape and strides.
+
+use super::Fault;
+use super::tokens::Tokens;
+use crate::launch::Binding;
+use scopegen::ir::Parameter;
+
+/// Those of them that the file gives.
+#[derive(Default)]
+pub(super) struct View {
+    length: Option<u32>,
+    shape: Option<Vec<u32>>,
+    strides: Option<Vec<u32>>,
+}
+
+impl View {
+    pub(super) fn read<'s>(tokens: &mut Tokens<'s>) -> Result<Self, Fault<'s>> {
+        let mut view = Self::default();
+        loop {
+            if view.length.is_none() && tokens.eat("length") {
+                view.length = Some(tokens.read("a number of items")?);
+            } else if view.shape.is_none() && tokens.eat("shape") {
+                view.shape = Some(dimensions(tokens)?);
+            } else if view.strides.is_none() && tokens.eat("strides") {
+                view.strides = Some(dimensions(tokens)?);
+            } else {
+                return Ok(view);
+            }
+        }
+    }
+
+    /// Binds `parameter` to an allocation of `size` bytes. What the file leaves out describes the
+    /// whole allocation, in row-major order.
+    pub(super) fn bind<'s>(
+        self,
+        parameter: &Parameter<'_>,
+        allocation: usize,
+        size: usize,
+        name: &'s str,
+    ) -> Result<Binding, Fault<'s>> {
+        let (item, size) = (parameter.item, size as u32);
+        if !size.is_multiple_of(item.size()) {
+            return Err(Fault::new(name, format!("{size} bytes are not a whole number of {item}")));
+        }
+        let shape = match (self.shape, parameter.rank) {
+            (Some(shape), _) => shape,
+            (None, 0) => Vec::new(),
+            (None, 1) => vec![size / item.elem().size()],
+            (None, rank) => {
+                let cause = format!("it has rank {rank}, so its values need a `shape [...]`");
+                return Err(Fault::new(name, cause));
+            }
+        };
+        let strides = self.strides.or_else(|| row_major(&shape));
+        let strides = strides.ok_or_else(|| Fault::new(name, "its strides overflow 32 bits"))?;
+        let length = self.length.unwrap_or(size / item.size());
+        Ok(Binding::Buffer { allocation, length, shape, strides })
+    }
+}
+
+fn dimensions<'s>(tokens: &mut Tokens<'s>) -> Result<Vec<u32>, Fault<'s>> {
+    let mut dimensions = Vec::new();
+    tokens.list(|tokens| tokens.read("a number of elements").map(|it| dimensions.push(it)))?;
+    Ok(dimensions)
+}
+
+fn row_major(shape: &[u32]) -> Option<Vec<u32>> {
+    let mut strides = vec![1_u32; shape.len()];
+    for inner in (1..shape.len()).rev() {
+        strides[inner - 1] = strides[inner].checked_mul(shape[inner])?;
+    }
+    Some(strides)
+}
