@@ -19,6 +19,8 @@ mod lanes;
 mod scalar;
 mod scheduler;
 mod strand;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use super::{Device, DeviceError, Program};

@@ -3,6 +3,8 @@
 mod convert;
 mod float;
 mod integer;
+#[cfg(test)]
+mod tests;
 
 pub(super) use convert::{cast, round, widen};
 

@@ -1,0 +1,70 @@
+//! Tests of what only the interpreter does. The built-in suite checks its answers for each operation.
+
+mod convergence;
+mod progress;
+mod reports;
+
+use super::Cpu;
+use crate::device::{Device, DeviceError};
+use crate::heap::{self, OwnedKernel};
+use crate::launch::{self, Allocation, Binding, Launch};
+use scopegen::ir::{Elem, KernelBuilder, Variable};
+
+/// A launch of a kernel whose one parameter is `out`, a buffer of `u32` that starts as zeros.
+struct Trial {
+    cpu: Cpu,
+    blocks: u32,
+    threads: u32,
+    length: u32,
+}
+
+/// One block, with an item of `out` for each thread.
+fn threads(threads: u32) -> Trial {
+    Trial { cpu: Cpu::new(32), blocks: 1, threads, length: threads }
+}
+
+impl Trial {
+    fn run(&self, body: impl Fn(&KernelBuilder<'_>, Variable)) -> Result<Vec<u32>, DeviceError> {
+        let kernel = heap::build(|storage| {
+            let s = KernelBuilder::new("trial", storage).block_size([self.threads, 1, 1]);
+            body(&s, s.output("out", Elem::U32));
+            s.finish()
+        })?;
+        let out = Allocation::zeroed("out", self.length as usize * 4);
+        let mut launch = launch_on(&kernel, out, self.length);
+        launch.grid[0] = self.blocks;
+        self.cpu.load(&kernel.kernel())?.run(&mut launch)?;
+        Ok(launch.allocations[0]
+            .bytes()
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u32::from_le_bytes)
+            .collect())
+    }
+
+    #[track_caller]
+    fn gives(&self, expected: impl Fn(u32) -> u32, body: impl Fn(&KernelBuilder<'_>, Variable)) {
+        assert_eq!(self.run(body).unwrap(), (0..self.length).map(expected).collect::<Vec<_>>());
+    }
+
+    #[track_caller]
+    fn reports(&self, expected: &str, body: impl Fn(&KernelBuilder<'_>, Variable)) {
+        match self.run(body) {
+            Err(DeviceError::Fault(report)) => assert!(report.contains(expected), "{report}"),
+            other => panic!("expected a fault, but got {other:?}"),
+        }
+    }
+}
+
+/// One block, with every parameter bound to `length` items of the same allocation.
+fn launch_on(kernel: &OwnedKernel, allocation: Allocation, length: u32) -> Launch {
+    let binding = Binding::Buffer { allocation: 0, length, shape: vec![], strides: vec![] };
+    let bindings = vec![binding; kernel.kernel().parameters().count()];
+    let launch::Marshalled { arguments, tables } =
+        launch::marshal(&kernel.kernel(), &bindings, 1).unwrap();
+    let tables = tables.iter().map(|(name, _, bytes)| Allocation::new(name, bytes));
+    let allocations = [allocation].into_iter().chain(tables).collect();
+    Launch { grid: [1; 3], allocations, arguments }
+}
