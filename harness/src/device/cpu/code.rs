@@ -22,6 +22,25 @@ pub(super) struct Code {
     pub(super) fragment_elements: usize,
 }
 
+impl Code {
+    pub(super) fn target(&self, label: Label) -> u32 {
+        self.labels[label.index()]
+    }
+
+    /// The instructions that may run next after the one at `pc`.
+    pub(super) fn successors(&self, pc: u32) -> impl Iterator<Item = u32> {
+        let Instruction { action, operands: [condition, ..], .. } = self.instructions[pc as usize];
+        let (jump, falls_through) = match action {
+            Action::Branch { otherwise } => (Some(otherwise), true),
+            Action::Leave { to, .. } => (Some(to), condition != Source::TRUE),
+            Action::Repeat { head } => (Some(head), false),
+            Action::Halt => (None, false),
+            _ => (None, true),
+        };
+        jump.map(|label| self.target(label)).into_iter().chain(falls_through.then_some(pc + 1))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Extent {
     pub(super) elements: u64,
@@ -159,8 +178,9 @@ pub(super) enum Source {
 }
 
 impl Source {
-    /// The decoder makes this the first uniform.
+    // The decoder makes these the first two uniforms.
     pub(super) const ZERO: Self = Self::Uniform(0);
+    pub(super) const TRUE: Self = Self::Uniform(1);
 }
 
 /// A value that is the same throughout a launch. Parameters go by position.

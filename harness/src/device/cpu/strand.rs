@@ -3,10 +3,13 @@
 //! A strand knows the arms and loop trips it is in, which orders strands as a run in lock step would
 //! reach them. The earliest runs first, so lanes that part at a branch normally meet again at its
 //! end. A strand that is held up, in a long loop or at a barrier, is overtaken instead, since it may
-//! be waiting for the others. Only a warp or matrix operation waits for the lanes behind it.
+//! be waiting for the others. Only a warp or matrix operation waits, for the lanes that may yet
+//! reach it.
 
+use super::code::Code;
 use super::lanes::Lanes;
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
 /// Lanes that run together.
@@ -69,10 +72,26 @@ impl Strand {
     }
 
     /// Whether it is, or may yet come, where `other` is on the same trips.
-    fn may_join(&self, other: &Self) -> bool {
+    fn may_join(&self, other: &Self, code: &Code) -> bool {
         let [ours, theirs] = self.parting(other);
-        ours <= theirs && !(ours.opener == theirs.opener && ours.part == Part::Then)
+        let is_trips_behind = ours.opener == theirs.opener && matches!(ours.part, Part::Trip(_));
+        ours <= theirs && has_path(code, self.pc, other.pc, is_trips_behind)
     }
+}
+
+/// Whether some way leads `from` one instruction `to` another. Unless `on_a_later_trip`, it must not
+/// repeat a loop around the second.
+fn has_path(code: &Code, from: u32, to: u32, on_a_later_trip: bool) -> bool {
+    let (mut unvisited, mut seen) = (vec![from], HashSet::new());
+    while let Some(pc) = unvisited.pop() {
+        if pc == to {
+            return true;
+        }
+        if (pc < to || on_a_later_trip) && seen.insert(pc) {
+            unvisited.extend(code.successors(pc));
+        }
+    }
+    false
 }
 
 /// The strands of a warp that are not running at the moment, earliest first.
@@ -105,18 +124,19 @@ impl Strands {
     }
 
     /// Removes the earliest strand that can run.
-    pub(super) fn take_runnable(&mut self, is_collective: impl Fn(u32) -> bool) -> Option<Strand> {
+    pub(super) fn take_runnable(&mut self, code: &Code) -> Option<Strand> {
         let can_run = |(index, strand): (usize, &Strand)| {
-            let awaits_others = || self.0[..index].iter().any(|other| other.may_join(strand));
-            strand.state == State::Ready && !(is_collective(strand.pc) && awaits_others())
+            let is_collective = code.instructions[strand.pc as usize].action.is_collective();
+            let awaits_others = || self.0[..index].iter().any(|other| other.may_join(strand, code));
+            strand.state == State::Ready && !(is_collective && awaits_others())
         };
         let index = self.0.iter().enumerate().position(can_run)?;
         Some(self.0.remove(index))
     }
 
     /// Whether a running strand has to wait for any of these before a collective instruction.
-    pub(super) fn may_join(&self, running: &Strand) -> bool {
-        self.0.iter().any(|other| other.may_join(running))
+    pub(super) fn may_join(&self, running: &Strand, code: &Code) -> bool {
+        self.0.iter().any(|other| other.may_join(running, code))
     }
 
     /// Makes the strands in `state` ready. Those at a barrier step past it.

@@ -43,7 +43,7 @@ impl Decoder<'_> {
                 self.place(otherwise);
                 self.open.push(Open::Else { end });
             }
-            (Op::Loop, _) => drop(self.open_loop(None)),
+            (Op::Loop, _) => _ = self.open_loop(None),
             (Op::For, &[start, end, step]) => self.open_for(operation.result()?, start, end, step),
             (Op::End, _) => self.close()?,
             (Op::Break, _) => self.innermost_loop().map(|it| self.leave(it.depth, it.exit))?,
@@ -108,8 +108,7 @@ impl Decoder<'_> {
     }
 
     fn leave(&mut self, depth: u8, to: Label) {
-        let always = self.constant(1);
-        self.emit(Action::Leave { depth, to }, None, &[always]);
+        self.emit(Action::Leave { depth, to }, None, &[Source::TRUE]);
     }
 
     fn leave_unless_below(&mut self, index_and_end: [Source; 2], depth: u8, to: Label) {

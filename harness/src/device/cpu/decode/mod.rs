@@ -70,7 +70,7 @@ impl<'a> Decoder<'a> {
             open: Vec::new(),
             end: Label(0),
         };
-        decoder.constant(0);
+        assert_eq!([0, 1].map(|bits| decoder.constant(bits)), [Source::ZERO, Source::TRUE]);
         decoder.declare_buffers();
         decoder.read_builtins();
         decoder

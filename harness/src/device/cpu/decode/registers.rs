@@ -32,7 +32,7 @@ fn last_uses(code: &Code) -> Vec<usize> {
     let mut loop_ends = vec![None; code.instructions.len()];
     for (pc, instruction) in code.instructions.iter().enumerate() {
         if let Action::Repeat { head } = instruction.action {
-            loop_ends[code.labels[head.index()] as usize] = Some(pc);
+            loop_ends[code.target(head) as usize] = Some(pc);
         }
     }
     let mut first_uses = vec![None; code.registers as usize];

@@ -22,10 +22,8 @@ enum Flow {
 impl Executor<'_, '_> {
     /// Runs until every lane has returned, paused, or has to wait.
     pub(in crate::device::cpu) fn take_turn(&mut self) -> Result<(), Fault> {
-        let instructions = &self.machine.code.instructions;
-        let is_collective = |pc: u32| instructions[pc as usize].action.is_collective();
         self.warp.strands.wake(State::Paused);
-        while let Some(mut strand) = self.warp.strands.take_runnable(is_collective) {
+        while let Some(mut strand) = self.warp.strands.take_runnable(self.machine.code) {
             let mut flow = Flow::Runs;
             while flow == Flow::Runs {
                 flow = self.advance(&mut strand)?;
@@ -38,7 +36,8 @@ impl Executor<'_, '_> {
     }
 
     fn advance(&mut self, strand: &mut Strand) -> Result<Flow, Fault> {
-        let instruction = &self.machine.code.instructions[strand.pc as usize];
+        let code = self.machine.code;
+        let instruction = &code.instructions[strand.pc as usize];
         let step = Step { instruction, pc: strand.pc, lanes: strand.lanes };
         let work = strand.lanes.len() + WORK_PER_INSTRUCTION;
         self.machine.work_left = self.machine.work_left.saturating_sub(work.into());
@@ -55,7 +54,7 @@ impl Executor<'_, '_> {
                 self.machine.work_left = self.machine.work_limit;
                 return Ok(Flow::Ends);
             }
-            action if action.is_collective() && self.warp.strands.may_join(strand) => {
+            action if action.is_collective() && self.warp.strands.may_join(strand, code) => {
                 return Ok(Flow::Stops);
             }
             action => {
@@ -77,7 +76,8 @@ impl Executor<'_, '_> {
             strand.frames.push(Frame { opener: step.pc, part });
             strand.pc = pc;
         };
-        let (taken, otherwise) = (self.lanes_where_true(step)?, self.target(otherwise));
+        let (taken, otherwise) =
+            (self.lanes_where_true(step)?, self.machine.code.target(otherwise));
         if taken.is_empty() {
             enter(strand, Part::Else, otherwise);
             return Ok(Flow::Runs);
@@ -98,7 +98,7 @@ impl Executor<'_, '_> {
         depth: u8,
         to: Label,
     ) -> Result<Flow, Fault> {
-        let (leaving, to) = (self.lanes_where_true(step)?, self.target(to));
+        let (leaving, to) = (self.lanes_where_true(step)?, self.machine.code.target(to));
         let jump = |strand: &mut Strand| {
             strand.frames.truncate(depth.into());
             strand.pc = to;
@@ -125,7 +125,7 @@ impl Executor<'_, '_> {
         };
         *trip += 1;
         let trip = *trip;
-        strand.pc = self.target(head);
+        strand.pc = self.machine.code.target(head);
         if scheduler::pauses(strand, trip) {
             self.machine.has_polled |= std::mem::take(&mut strand.has_polled);
             strand.state = State::Paused;
@@ -148,9 +148,5 @@ impl Executor<'_, '_> {
             }
         }
         Ok(lanes)
-    }
-
-    fn target(&self, label: Label) -> u32 {
-        self.machine.code.labels[label.index()]
     }
 }

@@ -42,6 +42,20 @@ fn an_arm_can_wait_for_the_other_arms_warp_operation() {
 }
 
 #[test]
+fn a_warp_operation_does_not_wait_for_lanes_that_are_bound_to_return() {
+    Trial { length: 1, ..threads(32) }.gives(
+        |_| 30,
+        |s, out| {
+            s.if_then(s.lt(LanePos, 2), || {
+                await_flag(s, out, 0);
+                s.exit();
+            });
+            s.store_ordered(out, 0, s.warp_sum(1), Release.at(Gpu));
+        },
+    );
+}
+
+#[test]
 fn each_block_can_wait_for_the_next() {
     Trial { blocks: 100, length: 100, ..threads(2) }.gives(
         |block| 100 - block,
