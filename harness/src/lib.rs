@@ -5,7 +5,11 @@
 
 pub mod case;
 
+pub mod cubecl;
+
 pub mod device;
+
+mod file;
 
 pub mod heap;
 

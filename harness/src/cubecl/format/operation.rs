@@ -1,0 +1,155 @@
+use super::operator::{Binary, Choice, Operator, Position, Subcube};
+use super::{Call, Layout, Meaning, Scope, Variable, Write};
+use scopegen::ir::Bounds;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize)]
+pub(in crate::cubecl) enum Operation {
+    Operator(Operator),
+    Subcube(Subcube),
+    Procedure(Procedure),
+    Metadata(Metadata),
+    Branch(Branch),
+    Synchronization(Synchronization),
+    CoopMma(CoopMma),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(in crate::cubecl) enum Procedure {
+    ReadGlobal(Position),
+    CheckedIndex(Binary),
+    CheckedIndexAssign(Binary),
+    ConditionalAssign(Choice),
+    WriteGlobal(Write),
+    EarlyReturn {
+        global: Variable,
+        position: Variable,
+    },
+    ReadGlobalWithLayout {
+        globals: Vec<Variable>,
+        outs: Vec<Variable>,
+        layout: Variable,
+        position: Variable,
+    },
+    IndexOffsetGlobalWithLayout {
+        tensors: Vec<Variable>,
+        indexes: Vec<Variable>,
+        layout: Variable,
+        position: Variable,
+        dim_start: Variable,
+        dim_end: Variable,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(in crate::cubecl) enum Metadata {
+    Stride { dim: Variable, var: Variable, out: Variable },
+    Shape { dim: Variable, var: Variable, out: Variable },
+    Length { var: Variable, out: Variable },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(in crate::cubecl) enum Branch {
+    If {
+        cond: Variable,
+        scope: Box<Scope>,
+    },
+    IfElse {
+        cond: Variable,
+        scope_if: Box<Scope>,
+        scope_else: Box<Scope>,
+    },
+    RangeLoop {
+        i: Variable,
+        start: Variable,
+        end: Variable,
+        step: Option<Variable>,
+        scope: Box<Scope>,
+    },
+    Loop {
+        scope: Box<Scope>,
+    },
+    Return,
+    Break,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub(in crate::cubecl) enum Synchronization {
+    SyncUnits,
+    SyncStorage,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(in crate::cubecl) enum CoopMma {
+    Fill { mat: Variable, value: Variable },
+    Load { mat: Variable, value: Variable, stride: Variable },
+    Execute { mat_a: Variable, mat_b: Variable, mat_c: Variable, mat_d: Variable },
+    Store { output: Variable, mat: Variable, stride: Variable, layout: Layout },
+}
+
+impl Operation {
+    /// Its common form, if it is an operator or a procedure that acts like one.
+    pub(in crate::cubecl) fn call(&self) -> Option<Call<'_>> {
+        Some(match self {
+            Self::Operator(operator) => operator.call(),
+            Self::Subcube(operator) => operator.call(),
+            Self::Procedure(Procedure::ReadGlobal(list)) => {
+                list.call("ReadGlobal", Meaning::Index(Bounds::Default))
+            }
+            Self::Procedure(Procedure::CheckedIndex(list)) => {
+                list.call("CheckedIndex", Meaning::Index(Bounds::Checked))
+            }
+            Self::Procedure(Procedure::CheckedIndexAssign(list)) => {
+                list.call("CheckedIndexAssign", Meaning::IndexAssign(Bounds::Checked))
+            }
+            Self::Procedure(Procedure::ConditionalAssign(list)) => {
+                list.call("ConditionalAssign", Meaning::Select)
+            }
+            _ => return None,
+        })
+    }
+
+    /// What errors call it.
+    pub(in crate::cubecl) fn name(&self) -> &'static str {
+        match self {
+            Self::Metadata(_) => "Metadata",
+            Self::Branch(_) => "Branch",
+            Self::Synchronization(_) => "Synchronization",
+            Self::CoopMma(_) => "CoopMma",
+            _ => self.call().map_or("Procedure", |call| call.name),
+        }
+    }
+
+    fn visit_arrays(&self, visit: &mut impl FnMut(&Variable)) {
+        match self {
+            Self::Procedure(
+                Procedure::WriteGlobal(Write { global: array, .. })
+                | Procedure::EarlyReturn { global: array, .. },
+            )
+            | Self::Metadata(Metadata::Length { var: array, .. })
+            | Self::CoopMma(
+                CoopMma::Load { value: array, .. } | CoopMma::Store { output: array, .. },
+            ) => visit(array),
+            Self::Branch(
+                Branch::If { scope, .. } | Branch::RangeLoop { scope, .. } | Branch::Loop { scope },
+            ) => scope.visit_arrays(visit),
+            Self::Branch(Branch::IfElse { scope_if, scope_else, .. }) => {
+                scope_if.visit_arrays(visit);
+                scope_else.visit_arrays(visit);
+            }
+            _ => {
+                if let Some(Call { operands, out, .. }) = self.call() {
+                    operands.first().copied().into_iter().chain([out]).for_each(visit);
+                }
+            }
+        }
+    }
+}
+
+impl Scope {
+    /// Visits, in order, every mention that could be of a shared or local array.
+    pub(in crate::cubecl) fn visit_arrays(&self, visit: &mut impl FnMut(&Variable)) {
+        self.operations.iter().for_each(|operation| operation.visit_arrays(visit));
+        self.writes_global.iter().for_each(|write| visit(&write.global));
+    }
+}
