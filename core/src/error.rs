@@ -10,6 +10,7 @@ use core::fmt;
 pub struct Error {
     kind: ErrorKind,
     site: Option<Site>,
+    kernel: Option<u32>,
 }
 
 impl Error {
@@ -21,6 +22,17 @@ impl Error {
     /// The operation at fault, unless the error concerns the kernel as a whole.
     pub const fn site(&self) -> Option<Site> {
         self.site
+    }
+
+    /// The position of the kernel at fault, if several were compiled together.
+    pub const fn kernel(&self) -> Option<u32> {
+        self.kernel
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn in_kernel(self, position: u32) -> Self {
+        Self { kernel: Some(position), ..self }
     }
 
     /// The buffer that was too small, if that is the cause.
@@ -105,7 +117,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// This cause, blamed on an operation.
     pub const fn at(self, site: Site) -> Error {
-        Error { kind: self, site: Some(site) }
+        Error { kind: self, site: Some(site), kernel: None }
     }
 }
 
@@ -171,7 +183,7 @@ pub enum Place {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Self { kind, site: None }
+        Self { kind, site: None, kernel: None }
     }
 }
 
@@ -185,6 +197,9 @@ impl core::error::Error for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(position) = self.kernel {
+            write!(f, "kernel {position}: ")?;
+        }
         match self.site {
             Some(site) => write!(f, "{site}: {}", self.kind),
             None => self.kind.fmt(f),

@@ -22,6 +22,7 @@ mod arguments;
 mod body;
 mod builder;
 mod constant;
+mod footprint;
 mod kernel;
 mod matrix;
 mod op;
@@ -53,4 +54,6 @@ pub use variable::{Builtin, Variable, VariableKind};
 
 pub(crate) use body::{Class, ROOT};
 pub(crate) use builder::{literal_elem, operation_elem};
+pub(crate) use footprint::allocate;
 pub(crate) use operation::Link;
+pub(crate) use variable::Origin;

@@ -1,3 +1,144 @@
-//! Scope IR to scalar SSA.
+//! Scope IR to scalar [SSA](crate::ssa), in one walk after a survey.
+//!
+//! This is the interface between this crate and `scopegen`, and changes with any release.
+//!
+//! Whatever every target needs happens here: procedures, bounds checks, vectors, narrow types, the
+//! edge cases of division and conversion, maths functions, and the lane masks of warp operations.
+//! The emitter folds and numbers values on the way. The kernel must have been verified.
 
+mod arithmetic;
+mod bound;
+mod builtins;
+mod control;
+mod convert;
+mod joins;
+mod lanewise;
+mod layout;
 mod maths;
+mod matrix;
+mod memory;
+mod metadata;
+mod packing;
+mod survey;
+mod variables;
+mod warp;
+
+pub use bound::{Bound, bound};
+
+use crate::arena::Arena;
+use crate::ir::{Body, Builtin, Effect, Kernel, Matrix, Op, Operation, Options, RunOrder};
+use crate::ssa::{Emitter, Function, Value};
+use crate::{Error, ErrorKind, Limit};
+use arithmetic::Arithmetic;
+use survey::Survey;
+
+/// What lowering needs to know about a chip.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// The chip's name, for errors.
+    pub target: &'static str,
+    /// Whether it converts to bf16, multiplies and adds in it, and has bf16 matrices.
+    pub bf16: bool,
+    /// The most shared memory a block may declare.
+    pub shared_bytes: u32,
+    /// The most private memory a thread may declare.
+    pub private_bytes: u32,
+    /// How many 32-bit registers a lane holds of a fragment; at most 8.
+    pub fragment_registers: fn(Matrix) -> u8,
+}
+
+/// Lowers a verified kernel into `workspace`.
+pub fn lower<'w>(
+    kernel: &Kernel<'_>,
+    capabilities: &Capabilities,
+    workspace: &'w mut [u8],
+) -> Result<Function<'w>, Error> {
+    let mut arena = Arena::new(workspace);
+    let survey = Survey::of(kernel, capabilities, &mut arena)?;
+    let lanes = arena.take(survey.lane_count as usize)?;
+    let e = Emitter::new(&mut arena, survey.expected_nodes)?;
+    let mut lowerer = Lowerer {
+        e,
+        body: kernel.body(),
+        block_size: kernel.block_size(),
+        options: kernel.options(),
+        capabilities,
+        arithmetic: Arithmetic::new(kernel.options(), capabilities),
+        survey,
+        order: kernel.body().run_order(),
+        lanes,
+        builtins: [Value::NONE; Builtin::ALL.len()],
+        offsets: heapless::Deque::new(),
+        frames: heapless::Vec::new(),
+        reachable: true,
+        active: Value::NONE,
+    };
+    lowerer.run()?;
+    let (shared_bytes, private_bytes) = (lowerer.survey.shared_bytes, lowerer.survey.private_bytes);
+    Ok(Function { nodes: lowerer.e.finish()?, shared_bytes, private_bytes })
+}
+
+struct Lowerer<'k, 'w> {
+    e: Emitter<'w>,
+    body: &'k Body<'k>,
+    block_size: [u32; 3],
+    options: Options,
+    capabilities: &'k Capabilities,
+    arithmetic: Arithmetic,
+    survey: Survey<'w>,
+    /// The operations still to come.
+    order: RunOrder<'k>,
+    /// The present value of each lane of each variable.
+    lanes: &'w mut [Value],
+    /// Each built-in as last computed.
+    builtins: [Value; Builtin::ALL.len()],
+    /// Offsets computed ahead for the operations that come next.
+    offsets: heapless::Deque<Value, { layout::BATCH }>,
+    /// The scopes around the operation at hand.
+    frames: heapless::Vec<control::Frame, { Limit::Depth.max() }>,
+    reachable: bool,
+    /// The mask of the lanes that get here. Kept up only in scopes that hold a warp operation.
+    active: Value,
+}
+
+impl Lowerer<'_, '_> {
+    fn run(&mut self) -> Result<(), Error> {
+        if self.tracks_lanes() {
+            self.active = self.launched_lanes();
+        }
+        let mut skipped_scopes = 0;
+        while let Some((index, operation)) = self.order.next() {
+            let op = operation.op();
+            if !self.reachable && (skipped_scopes > 0 || !op.closes_scope()) {
+                skipped_scopes += i32::from(op.opens_scope()) - i32::from(op.closes_scope());
+                continue;
+            }
+            self.operation(index, &operation).map_err(|kind| kind.at(operation.site(index)))?;
+            self.e.check()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operation(&mut self, index: u32, operation: &Operation) -> Result<(), ErrorKind> {
+        match operation.op() {
+            Op::Local => self.declare_local(operation),
+            Op::Shared | Op::LocalArray => self.declare_array(index, operation),
+            Op::Slice => self.declare_slice(operation),
+            Op::Matrix => self.declare_matrix(operation)?,
+            Op::Len | Op::Shape | Op::Stride => self.metadata(operation),
+            Op::IndexOffset => self.index_offset(operation),
+            Op::ReadArray => self.read_array(operation),
+            Op::WriteGlobal => self.write_global(operation),
+            Op::Extract | Op::Insert => self.lane_access(operation),
+            op => match op.signature().effect {
+                Effect::Control => self.control(index, operation)?,
+                Effect::Memory => self.memory(operation),
+                Effect::Warp => self.warp(operation),
+                Effect::WholeWarp => self.matrix(operation),
+                _ => self.lanewise(operation),
+            },
+        }
+        Ok(())
+    }
+}

@@ -181,7 +181,7 @@ pub struct Function<'w> {
 impl Function<'_> {
     /// Each node with its value.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (Value, &Node)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Value, &Node)> + Clone {
         (0..).map(Value).zip(self.nodes.iter())
     }
 

@@ -1,0 +1,258 @@
+//! One lane of an arithmetic operation, with the same answer for every edge case on every target.
+
+use super::convert::{wrap, zero_extend};
+use super::{Capabilities, maths};
+use crate::ir::{Elem, Op, Options};
+use crate::ssa::{Emitter, Opcode, Type, Value};
+
+#[derive(Clone, Copy)]
+pub(super) struct Arithmetic {
+    pub(super) contract: bool,
+    fast_math: bool,
+    pub(super) native_bf16: bool,
+}
+
+impl Arithmetic {
+    pub(super) const fn new(options: Options, capabilities: &Capabilities) -> Self {
+        Self {
+            contract: options.contract,
+            fast_math: options.fast_math,
+            native_bf16: capabilities.bf16,
+        }
+    }
+
+    #[inline]
+    pub(super) fn apply(
+        self,
+        e: &mut Emitter<'_>,
+        op: Op,
+        elem: Elem,
+        [a, b, c]: [Value; 3],
+    ) -> Value {
+        let (op, a, b) = match op {
+            Op::Gt => (Op::Lt, b, a),
+            Op::Ge => (Op::Le, b, a),
+            Op::Clamp => (Op::Max, b, self.apply(e, Op::Min, elem, [c, a, Value::NONE])),
+            _ => (op, a, b),
+        };
+        if elem.is_float() { self.float(e, op, a, b, c) } else { integer(e, op, elem, a, b, c) }
+    }
+
+    fn float(self, e: &mut Emitter<'_>, op: Op, a: Value, b: Value, c: Value) -> Value {
+        let ty = e.ty(a);
+        match op {
+            Op::Rem | Op::RemFloor => {
+                let quotient = self.float(e, Op::Div, a, b, c);
+                let wide = self.widen(e, quotient);
+                let whole =
+                    e.unary(if op == Op::Rem { Opcode::Trunc } else { Opcode::Floor }, wide);
+                let whole = self.narrow(e, ty, whole);
+                let multiple = self.float(e, Op::Mul, b, whole, c);
+                self.float(e, Op::Sub, a, multiple, c)
+            }
+            Op::Add | Op::Sub | Op::Mul | Op::Fma if ty == Type::BF16 && self.native_bf16 => {
+                bf16_through_fma(e, op, a, b, c)
+            }
+            Op::Fma if ty == Type::BF16 => self.bf16_fma_through_f64(e, [a, b, c]),
+            Op::Fma => e.fma(a, b, c),
+            Op::Add | Op::Sub if ty != Type::BF16 => self.sum(e, op, a, b),
+            Op::Mul if ty != Type::BF16 => e.fmul(a, b),
+            // f32 has over twice the digits of the 16-bit types, so rounding twice is harmless here.
+            _ => {
+                let (a, b) = (self.widen(e, a), self.widen(e, b));
+                let result = self.wide_float(e, op, a, b);
+                if e.ty(result) == Type::Bool { result } else { self.narrow(e, ty, result) }
+            }
+        }
+    }
+
+    /// An operation in f32 or f64.
+    fn wide_float(self, e: &mut Emitter<'_>, op: Op, a: Value, b: Value) -> Value {
+        let approximate = self.fast_math && e.ty(a) == Type::F32;
+        match op {
+            Op::Add | Op::Sub => self.sum(e, op, a, b),
+            Op::Mul => e.fmul(a, b),
+            Op::Div if approximate => {
+                let reciprocal = e.unary(Opcode::RecipApprox, b);
+                e.fmul(a, reciprocal)
+            }
+            Op::Div => e.binary(Opcode::FDiv, a, b),
+            Op::Recip => e.unary(if approximate { Opcode::RecipApprox } else { Opcode::Recip }, a),
+            Op::Sqrt => e.unary(if approximate { Opcode::SqrtApprox } else { Opcode::Sqrt }, a),
+            Op::Neg => e.fneg(a),
+            Op::Abs => e.fabs(a),
+            Op::Floor => e.unary(Opcode::Floor, a),
+            Op::Ceil => e.unary(Opcode::Ceil, a),
+            Op::Min => e.binary(Opcode::FMin, a, b),
+            Op::Max => e.binary(Opcode::FMax, a, b),
+            Op::Eq => e.binary(Opcode::FEq, a, b),
+            Op::Ne => e.fne(a, b),
+            Op::Lt => e.flt(a, b),
+            Op::Le => e.binary(Opcode::FLe, a, b),
+            _ => maths::expand(e, op, a, b, self.fast_math),
+        }
+    }
+
+    /// `a ± b`, fused with a product on either side if the kernel allows that.
+    fn sum(self, e: &mut Emitter<'_>, op: Op, a: Value, b: Value) -> Value {
+        // f16 has no negation among the opcodes.
+        let may_fuse = self.contract && (op == Op::Add || e.ty(a) != Type::F16);
+        let factors = |value| {
+            Some(e.node(value))
+                .filter(|it| may_fuse && it.opcode() == Opcode::FMul)
+                .map(|it| it.arguments)
+        };
+        let (left, right) = (factors(a), factors(b));
+        let mut signed = |value| if op == Op::Sub { e.fneg(value) } else { value };
+        let [x, y, addend] = match (left, right) {
+            (Some([x, y, _]), _) => [x, y, signed(b)],
+            (None, Some([x, y, _])) => [signed(x), y, a],
+            (None, None) => return if op == Op::Add { e.fadd(a, b) } else { e.fsub(a, b) },
+        };
+        e.fma(x, y, addend)
+    }
+
+    /// In f64 the product is exact, and so is the error of the sum, which then rounds it to odd.
+    fn bf16_fma_through_f64(self, e: &mut Emitter<'_>, operands: [Value; 3]) -> Value {
+        let [a, b, c] = operands.map(|operand| self.cast(e, Elem::BF16, Elem::F64, operand));
+        let product = e.fmul(a, b);
+        let sum = e.fadd(product, c);
+        let c_rounded = e.fsub(sum, product);
+        let product_rounded = e.fsub(sum, c_rounded);
+        let (product_error, c_error) = (e.fsub(product, product_rounded), e.fsub(c, c_rounded));
+        let error = e.fadd(product_error, c_error);
+
+        let (zero, size, agreement) = (e.like(sum, 0), e.fabs(error), e.fmul(error, sum));
+        let (inexact, overshot) = (e.flt(zero, size), e.flt(agreement, zero));
+        let odd = super::convert::make_odd(e, sum, inexact, overshot);
+        self.cast(e, Elem::F64, Elem::BF16, odd)
+    }
+}
+
+fn bf16_through_fma(e: &mut Emitter<'_>, op: Op, a: Value, b: Value, c: Value) -> Value {
+    const ONE: u64 = 0x3f80;
+    const SIGN: u64 = 0x8000;
+    let [x, y, z] = match op {
+        Op::Add => [a, e.like(a, ONE), b],
+        Op::Sub => [b, e.like(a, SIGN | ONE), a],
+        Op::Mul => [a, b, e.like(a, SIGN)],
+        _ => [a, b, c],
+    };
+    e.fma(x, y, z)
+}
+
+/// An operation on integers or booleans.
+#[inline]
+fn integer(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value, c: Value) -> Value {
+    use Opcode::*;
+    let by_sign = |signed, unsigned| if elem.is_signed() { signed } else { unsigned };
+    // Those that return here cannot leave the type's range.
+    let unwrapped = match op {
+        Op::Add => e.add(a, b),
+        Op::Sub => e.sub(a, b),
+        Op::Mul => e.mul(a, b),
+        Op::Fma => e.mul_add(a, b, c),
+        Op::Neg => negate(e, a),
+        Op::Not => e.not(a),
+        Op::Abs if elem.is_signed() => {
+            let negated = negate(e, a);
+            e.binary(MaxS, a, negated)
+        }
+        Op::Abs => return a,
+        Op::Div => {
+            let divisor = safe_divisor(e, elem, a, b);
+            e.binary(by_sign(DivS, DivU), a, divisor)
+        }
+        Op::Shl => shift(e, Shl, elem, a, b),
+        Op::Shr => return shift(e, by_sign(ShrS, ShrU), elem, a, b),
+        Op::Rem | Op::RemFloor => return remainder(e, op, elem, a, b),
+        Op::MulHigh if elem.bits() < 32 => {
+            let product = e.mul(a, b);
+            return e.with_constant(by_sign(ShrS, ShrU), product, elem.bits().into());
+        }
+        Op::MulHigh => return e.binary(by_sign(MulHighS, MulHighU), a, b),
+        Op::Min => return e.binary(by_sign(MinS, MinU), a, b),
+        Op::Max => return e.binary(by_sign(MaxS, MaxU), a, b),
+        Op::And => return e.and(a, b),
+        Op::Or => return e.or(a, b),
+        Op::Xor => return e.xor(a, b),
+        Op::Eq | Op::Ne if elem == Elem::Bool => {
+            let differ = e.xor(a, b);
+            return if op == Op::Ne { differ } else { e.not(differ) };
+        }
+        Op::Eq => return e.eq(a, b),
+        Op::Ne => return e.ne(a, b),
+        Op::Lt => return e.binary(by_sign(LtS, LtU), a, b),
+        Op::Le => return e.binary(by_sign(LeS, LeU), a, b),
+        _ => return count_bits(e, op, elem, a),
+    };
+    wrap(e, elem, unwrapped)
+}
+
+pub(super) fn negate(e: &mut Emitter<'_>, a: Value) -> Value {
+    let zero = e.like(a, 0);
+    e.sub(zero, a)
+}
+
+fn shift(e: &mut Emitter<'_>, opcode: Opcode, elem: Elem, a: Value, count: Value) -> Value {
+    let count =
+        if e.ty(count) == Type::I64 { e.convert(Opcode::Narrow, Type::I32, count) } else { count };
+    let count = e.with_constant(Opcode::And, count, (elem.bits() - 1).into());
+    e.binary(opcode, a, count)
+}
+
+/// Dividing by one instead gives the defined answers for a zero divisor and for `MIN ÷ −1`.
+pub(super) fn safe_divisor(e: &mut Emitter<'_>, elem: Elem, a: Value, b: Value) -> Value {
+    if !elem.is_signed() {
+        return e.with_constant(Opcode::MaxU, b, 1);
+    }
+    let mut is_unsafe = e.with_constant(Opcode::Eq, b, 0);
+    if elem.bits() >= 32 {
+        let is_min = e.with_constant(Opcode::Eq, a, 1 << (elem.bits() - 1));
+        let is_minus_one = e.with_constant(Opcode::Eq, b, u64::MAX);
+        let overflows = e.and(is_min, is_minus_one);
+        is_unsafe = e.or(is_unsafe, overflows);
+    }
+    let one = e.like(b, 1);
+    e.select(is_unsafe, one, b)
+}
+
+fn remainder(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value) -> Value {
+    let divisor = safe_divisor(e, elem, a, b);
+    let truncated =
+        e.binary(if elem.is_signed() { Opcode::RemS } else { Opcode::RemU }, a, divisor);
+    if op == Op::Rem || !elem.is_signed() {
+        return truncated;
+    }
+    let signs = e.xor(truncated, divisor);
+    let (signs_differ, is_nonzero) =
+        (e.with_constant(Opcode::LtS, signs, 0), e.with_constant(Opcode::Ne, truncated, 0));
+    let (rounded_up, floored) = (e.and(signs_differ, is_nonzero), e.add(truncated, divisor));
+    e.select(rounded_up, floored, truncated)
+}
+
+fn count_bits(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value) -> Value {
+    let padding = 32_u32.saturating_sub(elem.bits());
+    let count = match op {
+        Op::CountOnes => {
+            let bits = zero_extend(e, elem, a);
+            e.convert(Opcode::CountOnes, Type::I32, bits)
+        }
+        Op::LeadingZeros => {
+            let bits = zero_extend(e, elem, a);
+            let with_padding = e.convert(Opcode::LeadingZeros, Type::I32, bits);
+            e.with_constant(Opcode::Sub, with_padding, padding.into())
+        }
+        _ => {
+            let stopped =
+                e.with_constant(Opcode::Or, a, if padding > 0 { 1 << elem.bits() } else { 0 });
+            trailing_zeros(e, stopped)
+        }
+    };
+    if elem.bits() == 64 { e.convert(Opcode::WidenU, Type::I64, count) } else { count }
+}
+
+pub(super) fn trailing_zeros(e: &mut Emitter<'_>, a: Value) -> Value {
+    let reversed = e.unary(Opcode::ReverseBits, a);
+    e.convert(Opcode::LeadingZeros, Type::I32, reversed)
+}

@@ -1,0 +1,175 @@
+//! The procedures of element-wise kernels: strided reads, offsets and converting writes.
+
+use super::Lowerer;
+use super::metadata::Extent;
+use super::variables::{NO_LANES, register_type};
+use crate::ir::{Bounds, Builtin, Op, Operation, ReadingStrategy, Variable};
+use crate::memory::Ordering;
+use crate::ssa::{Opcode, Value};
+
+/// The most tensors whose offsets share one loop.
+pub(super) const BATCH: usize = 8;
+
+/// Everything an offset depends on but the tensor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Request {
+    position: Variable,
+    /// `None` for all of them.
+    dimensions: Option<[Variable; 2]>,
+    layout: Variable,
+    width: u8,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn index_offset(&mut self, operation: &Operation) {
+        let offset = self.offset(operation);
+        self.set_result(operation, &[offset]);
+    }
+
+    pub(super) fn read_array(&mut self, operation: &Operation) {
+        let (input, index) = (operation.operand(0), self.offset(operation));
+        let (from, to) = (self.item(input), operation.item().elem());
+        let mut lanes = match self.locate(input, index, Bounds::Default, Ordering::PLAIN) {
+            Some(location) => self.load(&location),
+            None => NO_LANES.map(|_| self.e.constant(register_type(from.elem()), 0)),
+        };
+        for lane in &mut lanes[..from.width().into()] {
+            *lane = self.arithmetic.cast(&mut self.e, from.elem(), to, *lane);
+        }
+        self.set_result(operation, &lanes);
+    }
+
+    pub(super) fn write_global(&mut self, operation: &Operation) {
+        let (output, position, value) =
+            (operation.operand(0), self.scalar(operation.operand(1)), operation.operand(2));
+        let (from, to) = (self.item(value).elem(), self.item(output));
+        let mut lanes = self.vector(value);
+        for lane in &mut lanes[..to.width().into()] {
+            *lane = self.arithmetic.cast(&mut self.e, from, to.elem(), *lane);
+        }
+        if let Some(location) = self.locate(output, position, Bounds::Default, Ordering::PLAIN) {
+            self.store(&location, lanes);
+        }
+    }
+
+    /// What the operation asks, unless its position is its index.
+    fn request(&self, operation: &Operation) -> Option<Request> {
+        let tensor = self.body.nameless_parameter(operation.operand(0))?;
+        let (dimensions, layout) = match operation.op() {
+            Op::IndexOffset => {
+                (Some([operation.operand(2), operation.operand(3)]), operation.operand(4))
+            }
+            Op::ReadArray if operation.reading_strategy() == ReadingStrategy::OutputLayout => {
+                (None, operation.operand(2))
+            }
+            _ => return None,
+        };
+        let request = Request {
+            position: operation.operand(1),
+            dimensions,
+            layout,
+            width: tensor.item.width(),
+        };
+        (tensor.rank > 0 || !self.is_plain()).then_some(request)
+    }
+
+    fn offset(&mut self, operation: &Operation) -> Value {
+        let position = self.scalar(operation.operand(1));
+        let Some(request) = self.request(operation) else { return position };
+        let elements = self.offsets.pop_front().unwrap_or_else(|| {
+            let element = self.e.with_constant(Opcode::Mul, position, request.width.into());
+            let range = match request.dimensions {
+                Some(range) => range.map(|end| self.scalar(end)),
+                None => [self.e.i32(0), self.builtin(Builtin::Rank)],
+            };
+            if self.is_plain() {
+                self.unrolled_offset(operation.operand(0), request.layout, element, range)
+            } else {
+                self.looped_offsets(operation, request, element, range)
+            }
+        });
+        self.e.with_constant(Opcode::DivU, elements, request.width.into())
+    }
+
+    /// With the rank known, value numbering shares the divisions between tensors.
+    fn unrolled_offset(
+        &mut self,
+        tensor: Variable,
+        layout: Variable,
+        element: Value,
+        [start, end]: [Value; 2],
+    ) -> Value {
+        let rank = self.body.nameless_parameter(tensor).map_or(0, |tensor| tensor.rank);
+        (0..rank).fold(self.e.i32(0), |offset, dimension| {
+            let dimension = self.e.i32(dimension.into());
+            let with_dimension = self.add_dimension(offset, tensor, layout, element, dimension);
+            let (has_begun, has_not_ended) =
+                (self.e.le_u(start, dimension), self.e.lt_u(dimension, end));
+            let counts = self.e.and(has_begun, has_not_ended);
+            self.e.select(counts, with_dimension, offset)
+        })
+    }
+
+    /// One loop serves this operation and those right after it that ask the same of other tensors.
+    fn looped_offsets(
+        &mut self,
+        operation: &Operation,
+        request: Request,
+        element: Value,
+        [start, end]: [Value; 2],
+    ) -> Value {
+        let mut tensors = heapless::Vec::<Variable, BATCH>::new();
+        let upcoming =
+            core::iter::once(*operation).chain(self.order.clone().map(|(_, operation)| operation));
+        for next in upcoming.take(BATCH).take_while(|next| next.op() == operation.op()) {
+            match self.request(&next) {
+                Some(other) if other == request => _ = tensors.push(next.operand(0)),
+                Some(_) => break,
+                None => {}
+            }
+            if next.operands().any(|operand| Some(operand) == next.result()) {
+                break;
+            }
+        }
+
+        let zero = self.e.i32(0);
+        let counter = self.e.slot_with(start);
+        let sums: heapless::Vec<Value, BATCH> =
+            tensors.iter().map(|_| self.e.slot_with(zero)).collect();
+        let repeat = self.e.open(Opcode::Loop, Value::NONE);
+        let dimension = self.e.read(counter);
+        let done = self.e.le_u(end, dimension);
+        self.e.jump_if(done, Opcode::Break, repeat);
+        for (&tensor, &sum) in tensors.iter().zip(&sums) {
+            let offset = self.e.read(sum);
+            let offset = self.add_dimension(offset, tensor, request.layout, element, dimension);
+            self.e.write(sum, offset);
+        }
+        let next = self.e.with_constant(Opcode::Add, dimension, 1);
+        self.e.write(counter, next);
+        self.e.jump(Opcode::Continue, repeat);
+        self.e.close(repeat);
+
+        self.offsets.extend(sums.iter().map(|sum| self.e.read(*sum)));
+        self.offsets.pop_front().unwrap_or(zero)
+    }
+
+    fn add_dimension(
+        &mut self,
+        offset: Value,
+        tensor: Variable,
+        layout: Variable,
+        element: Value,
+        dimension: Value,
+    ) -> Value {
+        let [step, size] =
+            [(Extent::Stride, layout), (Extent::Shape, tensor)].map(|(extent, of)| {
+                let divisor = self.extent(extent, of, dimension);
+                self.e.with_constant(Opcode::MaxU, divisor, 1)
+            });
+        let stride = self.extent(Extent::Stride, tensor, dimension);
+        let unwrapped = self.e.binary(Opcode::DivU, element, step);
+        let coordinate = self.e.binary(Opcode::RemU, unwrapped, size);
+        self.e.mul_add(coordinate, stride, offset)
+    }
+}

@@ -1,0 +1,218 @@
+//! Arrays, addresses, bounds checks and accesses.
+
+use super::Lowerer;
+use super::arithmetic::negate;
+use super::packing::{Registers, pack, unpack};
+use super::variables::{Lanes, NO_LANES, register_type};
+use crate::ir::{Bounds, Class, Item, Op, Operation, Variable};
+use crate::memory::{Consistency, Ordering};
+use crate::ssa::{Access, AtomicOp, Opcode, Space, Type, Value};
+
+const NONE: Value = Value::NONE;
+/// The bytes of the widest access.
+const WIDEST: u32 = 16;
+
+/// The start of an array.
+#[derive(Clone, Copy)]
+pub(super) struct Array {
+    pub(super) space: Space,
+    pub(super) address: Value,
+    item: Item,
+    read_only: bool,
+}
+
+/// One item of an array.
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    address: Value,
+    offset: u32,
+    /// Whether the index is in range, or `NONE` if the access happens regardless.
+    guard: Value,
+    access: Access,
+    item: Item,
+}
+
+impl Location {
+    /// The arguments and immediates of an access to the `piece`-th 16 bytes.
+    fn operands(&self, piece: u32, data: Value) -> ([Value; 3], [u32; 2]) {
+        ([self.address, self.guard, data], [self.access.to_bits(), self.offset + piece * WIDEST])
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn declare_array(&mut self, index: u32, operation: &Operation) {
+        let opcode = if operation.op() == Op::Shared {
+            Opcode::SharedAddress
+        } else {
+            Opcode::PrivateAddress
+        };
+        let address =
+            self.e.leaf(opcode, Type::I32, [self.survey.operations[index as usize].detail, 0]);
+        let length = self.scalar(operation.operand(0));
+        self.set_result(operation, &[address, length]);
+    }
+
+    pub(super) fn declare_slice(&mut self, operation: &Operation) {
+        let array = self.array(operation.operand(0));
+        let (start, end) = (self.scalar(operation.operand(1)), self.scalar(operation.operand(2)));
+        let slice = [self.advance(array.address, start, array.item.size()), self.e.sub(end, start)];
+        self.set_result(operation, &slice);
+    }
+
+    #[inline]
+    pub(super) fn array(&mut self, variable: Variable) -> Array {
+        let root = self.body.root_array(variable);
+        let item = self.item(variable);
+        let own_address = self.stored(variable).first().copied();
+        let Some(buffer) = self.body.nameless_parameter(root) else {
+            let is_shared = matches!(self.body.classify(root), Some((Class::Shared, _)));
+            let space = if is_shared { Space::Shared } else { Space::Private };
+            return Array { space, address: own_address.unwrap_or(NONE), item, read_only: false };
+        };
+        let address = own_address.unwrap_or_else(|| self.pointer(buffer.position.into()));
+        let read_only = self.options.no_alias
+            && self.survey.parameters[usize::from(buffer.position)].is_written == 0;
+        Array { space: Space::Global, address, item, read_only }
+    }
+
+    /// `address + count × size`, in the address's own width.
+    pub(super) fn advance(&mut self, address: Value, count: Value, size: u32) -> Value {
+        if let Some(count) = self.e.bits(count).or((size == 0).then_some(0)) {
+            return self.e.with_constant(Opcode::Add, address, count * u64::from(size));
+        }
+        let opcode =
+            if self.e.ty(address) == Type::I64 { Opcode::MulAddWide } else { Opcode::MulAdd };
+        let size = self.e.i32(size);
+        self.e.ternary(opcode, count, size, address)
+    }
+
+    /// Like [`advance`](Self::advance), but leaves a small constant for the access to add.
+    pub(super) fn address_of(&mut self, start: Value, index: Value, size: u32) -> (Value, u32) {
+        const LARGEST_OFFSET: u64 = 1 << 30;
+        match self.e.bits(index).map(|index| index * u64::from(size)) {
+            Some(offset @ ..LARGEST_OFFSET) => (start, offset as u32),
+            _ => (self.advance(start, index, size), 0),
+        }
+    }
+
+    /// Where `array[index]` is, or `None` if a bounds check is known to fail.
+    #[inline]
+    pub(super) fn locate(
+        &mut self,
+        array: Variable,
+        index: Value,
+        bounds: Bounds,
+        ordering: Ordering,
+    ) -> Option<Location> {
+        let mut guard = NONE;
+        if bounds == Bounds::Checked || bounds == Bounds::Default && self.options.checked {
+            let length = self.length(array);
+            let in_range = self.e.lt_u(index, length);
+            match self.e.bits(in_range) {
+                Some(0) => return None,
+                Some(_) => {}
+                None => guard = in_range,
+            }
+        }
+        let Array { space, address, item, read_only } = self.array(array);
+        let (address, offset) = self.address_of(address, index, item.size());
+        let read_only = read_only && ordering.consistency == Consistency::Weak;
+        let access = Access {
+            width: Registers::of(item).width,
+            ordering,
+            read_only,
+            ..Access::plain(space)
+        };
+        Some(Location { address, offset, guard, access, item })
+    }
+
+    #[inline]
+    pub(super) fn memory(&mut self, operation: &Operation) {
+        let (op, ordering) = (operation.op(), operation.ordering());
+        if let Op::Fence | Op::Barrier = op {
+            let opcode = if op == Op::Fence { Opcode::Fence } else { Opcode::Barrier };
+            self.e.push(
+                opcode,
+                Type::None,
+                [NONE; 3],
+                [Access { ordering, ..Access::plain(Space::Global) }.to_bits(), 0],
+            );
+            return;
+        }
+        let (array, index) = (operation.operand(0), self.scalar(operation.operand(1)));
+        let Some(location) = self.locate(array, index, operation.bounds(), ordering) else {
+            let zero = self.e.constant(register_type(self.item(array).elem()), 0);
+            return self.result_lanes(operation).fill(zero);
+        };
+        match op {
+            Op::Load => {
+                let lanes = self.load(&location);
+                self.set_result(operation, &lanes);
+            }
+            Op::Store => {
+                let lanes = self.vector(operation.operand(2));
+                self.store(&location, lanes);
+            }
+            _ => {
+                let old = self.atomic(location, operation);
+                self.set_result(operation, &[old]);
+            }
+        }
+    }
+
+    pub(super) fn load(&mut self, location: &Location) -> Lanes {
+        let is_ordered = location.access.ordering.consistency != Consistency::Weak;
+        let opcode = if is_ordered { Opcode::LoadOrdered } else { Opcode::Load };
+        let Registers { ty, count, .. } = Registers::of(location.item);
+        let mut registers = NO_LANES;
+        for (piece, registers) in (0..).zip(registers[..count].chunks_mut(registers_per_access(ty)))
+        {
+            let (arguments, immediates) = location.operands(piece, NONE);
+            if let [only] = registers {
+                *only = self.e.push(opcode, ty, arguments, immediates);
+            } else {
+                let whole = self.e.push(opcode, Type::None, arguments, immediates);
+                self.e.split(whole, ty, registers);
+            }
+        }
+        unpack(&mut self.e, location.item, registers)
+    }
+
+    pub(super) fn store(&mut self, location: &Location, lanes: Lanes) {
+        let Registers { ty, count, .. } = Registers::of(location.item);
+        let registers = pack(&mut self.e, location.item, lanes);
+        for (piece, registers) in (0..).zip(registers[..count].chunks(registers_per_access(ty))) {
+            let (arguments, immediates) = location.operands(piece, self.e.list(registers));
+            self.e.push(Opcode::Store, Type::None, arguments, immediates);
+        }
+    }
+
+    fn atomic(&mut self, mut location: Location, operation: &Operation) -> Value {
+        let elem = location.item.elem();
+        let by_sign = |signed, unsigned| if elem.is_signed() { signed } else { unsigned };
+        location.access.atomic = match operation.op() {
+            Op::AtomicSwap => AtomicOp::Swap,
+            Op::AtomicMin => by_sign(AtomicOp::MinS, AtomicOp::MinU),
+            Op::AtomicMax => by_sign(AtomicOp::MaxS, AtomicOp::MaxU),
+            Op::AtomicAnd => AtomicOp::And,
+            Op::AtomicOr => AtomicOp::Or,
+            Op::AtomicXor => AtomicOp::Xor,
+            Op::AtomicCas => AtomicOp::CompareAndSwap,
+            _ => AtomicOp::Add,
+        };
+        let mut values = [self.scalar(operation.operand(2)), self.scalar(operation.operand(3))];
+        if operation.op() == Op::AtomicSub {
+            values[0] = if elem.is_float() {
+                self.e.fneg(values[0])
+            } else {
+                negate(&mut self.e, values[0])
+            };
+        }
+        let (arguments, immediates) = location.operands(0, self.e.list(&values));
+        self.e.push(Opcode::Atomic, register_type(elem), arguments, immediates)
+    }
+}
+
+const fn registers_per_access(ty: Type) -> usize {
+    (WIDEST * 8 / ty.bits()) as usize
+}

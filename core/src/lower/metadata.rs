@@ -1,0 +1,125 @@
+//! Scalars, lengths, shapes and strides, wherever the calling convention puts them.
+//!
+//! Argument numbers follow the order of [`Kernel::arguments`](crate::ir::Kernel::arguments).
+
+use super::Lowerer;
+use super::packing::{Registers, unpack};
+use super::variables::NO_LANES;
+use crate::ir::{Convention, Op, Operation, Variable};
+use crate::ssa::{Access, Opcode, Space, Type, Value, Width};
+
+const WORD: u32 = 4;
+
+/// One of a tensor's two numbers per dimension.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Shape,
+    Stride,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn metadata(&mut self, operation: &Operation) {
+        let (array, dimension) = (operation.operand(0), self.scalar(operation.operand(1)));
+        let value = match operation.op() {
+            Op::Shape => self.extent(Extent::Shape, array, dimension),
+            Op::Stride => self.extent(Extent::Stride, array, dimension),
+            _ => self.length(array),
+        };
+        self.set_result(operation, &[value]);
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.options.convention == Convention::Plain
+    }
+
+    #[inline]
+    pub(super) fn pointer(&mut self, argument: u32) -> Value {
+        self.e.leaf(Opcode::Pointer, Type::I64, [argument, 0])
+    }
+
+    fn argument(&mut self, argument: u32, ty: Type, width: Width) -> Value {
+        self.e.leaf(Opcode::Argument, ty, [argument, width.value().into()])
+    }
+
+    pub(super) fn scalar_parameter(&mut self, variable: Variable) -> Value {
+        let Some(scalar) = self.body.nameless_parameter(variable) else { return Value::NONE };
+        let Registers { ty, width, .. } = Registers::of(scalar.item);
+        let mut registers = NO_LANES;
+        registers[0] = if self.is_plain() {
+            self.argument(scalar.position.into(), ty, width)
+        } else {
+            let counts = &self.survey.counts;
+            let array = self.pointer(
+                counts.buffers + 1 + u32::from(counts.scalar_array[scalar.item.elem() as usize]),
+            );
+            self.load_invariant(ty, width, array, u32::from(scalar.index) * scalar.item.size())
+        };
+        unpack(&mut self.e, scalar.item, registers)[0]
+    }
+
+    /// An array's length in items.
+    #[inline]
+    pub(super) fn length(&mut self, array: Variable) -> Value {
+        let Some(buffer) = self.body.nameless_parameter(array) else {
+            return self.stored(array).get(1).copied().unwrap_or(Value::NONE);
+        };
+        let known = self.survey.parameters[usize::from(buffer.position)].length;
+        if known != Value::NONE && self.e.is_available(known) {
+            return known;
+        }
+        let (counts, position) = (self.survey.counts, u32::from(buffer.position));
+        let length = if self.is_plain() {
+            self.argument(counts.parameters + position, Type::I32, Width::Full)
+        } else {
+            let lengths = self.info_row(2 * counts.buffers);
+            let elements =
+                self.load_invariant(Type::I32, Width::Full, lengths, WORD * (1 + position));
+            self.e.with_constant(Opcode::DivU, elements, buffer.item.width().into())
+        };
+        self.survey.parameters[usize::from(buffer.position)].length = length;
+        length
+    }
+
+    pub(super) fn extent(&mut self, extent: Extent, tensor: Variable, dimension: Value) -> Value {
+        let Some(tensor) = self.body.nameless_parameter(tensor) else { return Value::NONE };
+        if self.is_plain() {
+            let counts = self.survey.counts;
+            let skipped = if extent == Extent::Stride { counts.dimensions } else { 0 };
+            let before = self.survey.parameters[usize::from(tensor.position)].first_dimension;
+            let first = counts.parameters + counts.buffers + skipped + u32::from(before);
+            let argument = |this: &mut Self, dimension| {
+                this.argument(first + u32::from(dimension), Type::I32, Width::Full)
+            };
+            return self.choose(dimension, tensor.rank, argument);
+        }
+        let row =
+            self.info_row(2 * u32::from(tensor.position) + u32::from(extent == Extent::Shape));
+        let (address, offset) = self.address_of(row, dimension, WORD);
+        self.load_invariant(Type::I32, Width::Full, address, offset + WORD)
+    }
+
+    pub(super) fn rank(&mut self) -> Value {
+        if self.is_plain() {
+            return self.e.i32(self.survey.counts.highest_rank.into());
+        }
+        let info = self.pointer(self.survey.counts.buffers);
+        self.load_invariant(Type::I32, Width::Full, info, 0)
+    }
+
+    /// One word before row number `row` of `info`, whose rows are a rank long.
+    fn info_row(&mut self, row: u32) -> Value {
+        let (info, rank) =
+            (self.pointer(self.survey.counts.buffers), self.builtin(crate::ir::Builtin::Rank));
+        self.advance(info, rank, WORD * row)
+    }
+
+    fn load_invariant(&mut self, ty: Type, width: Width, address: Value, offset: u32) -> Value {
+        let access = Access { width, read_only: true, ..Access::plain(Space::Global) };
+        self.e.number(
+            Opcode::LoadInvariant,
+            ty,
+            [address, Value::NONE, Value::NONE],
+            [access.to_bits(), offset],
+        )
+    }
+}

@@ -1,0 +1,294 @@
+//! What lowering must know before it gets there: where each variable's lanes live, which variables
+//! each branch or loop assigns, and which buffers are written.
+
+use super::{Capabilities, maths};
+use crate::arena::Arena;
+use crate::ir::{Body, Convention, Effect, Elem, Kernel, Op, Operation, Variable, allocate};
+use crate::ssa::Value;
+use crate::{Buffer, Error, ErrorKind, Limit};
+use bytemuck::{Pod, Zeroable};
+
+bitflags::bitflags! {
+    /// What a scope holds, at any depth.
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    #[repr(transparent)]
+    pub(super) struct Holds: u16 {
+        const WARP_OPERATION = 1;
+        const RETURN = 1 << 1;
+        /// A `break` or `continue` of this loop, or of one around this branch.
+        const ESCAPE = 1 << 2;
+    }
+}
+
+/// Facts about one operation.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Facts {
+    /// Where the lanes of the variable it declares start.
+    pub(super) first_lane: u32,
+    pub(super) lane_count: u16,
+    pub(super) holds: Holds,
+    /// The last operation seen to write that variable.
+    last_write: u32,
+    /// Of a branch or loop, the list of outer variables it assigns. Of an array, its byte offset.
+    pub(super) detail: u32,
+}
+
+/// A link in a list of assigned variables.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Assigned {
+    pub(super) declaration: u32,
+    /// Past the end of the table if there is none.
+    pub(super) next: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ParameterFacts {
+    /// The dimensions of the tensors before it.
+    pub(super) first_dimension: u16,
+    pub(super) is_written: u16,
+    /// A buffer's length as last computed.
+    pub(super) length: Value,
+}
+
+/// How many there are of each kind of argument, from which each one's number follows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub(super) buffers: u32,
+    pub(super) parameters: u32,
+    pub(super) dimensions: u32,
+    pub(super) highest_rank: u8,
+    /// Under CubeCL's convention, each type's place among the arrays of scalars.
+    pub(super) scalar_array: [u8; Elem::ALL.len()],
+}
+
+pub(super) struct Survey<'w> {
+    pub(super) operations: &'w mut [Facts],
+    pub(super) parameters: &'w mut [ParameterFacts],
+    pub(super) assigned: &'w mut [Assigned],
+    pub(super) counts: Counts,
+    pub(super) root_holds: Holds,
+    pub(super) lane_count: u32,
+    pub(super) shared_bytes: u32,
+    pub(super) private_bytes: u32,
+    /// A guess, to size the hash table.
+    pub(super) expected_nodes: usize,
+}
+
+struct Surveyor<'k, 'w> {
+    body: &'k Body<'k>,
+    capabilities: &'k Capabilities,
+    survey: Survey<'w>,
+    assigned_count: usize,
+    /// The opening operation of each nested scope. An `else` goes on under its `if`.
+    open: heapless::Vec<u32, { Limit::Depth.max() }>,
+    shared_end: u64,
+    private_end: u64,
+}
+
+impl<'w> Survey<'w> {
+    pub(super) fn of(
+        kernel: &Kernel<'_>,
+        capabilities: &Capabilities,
+        arena: &mut Arena<'w>,
+    ) -> Result<Self, Error> {
+        let body = kernel.body();
+        let parameters = arena.take(body.nameless_parameters().count())?;
+        let survey = Survey {
+            counts: count_parameters(kernel, parameters),
+            parameters,
+            operations: arena.take(body.len() as usize)?,
+            assigned: arena.take_rest()?,
+            root_holds: Holds::empty(),
+            lane_count: 0,
+            shared_bytes: 0,
+            private_bytes: 0,
+            expected_nodes: BASE_NODES,
+        };
+        let open = heapless::Vec::new();
+        let mut surveyor = Surveyor {
+            body,
+            capabilities,
+            survey,
+            assigned_count: 0,
+            open,
+            shared_end: 0,
+            private_end: 0,
+        };
+        for (index, operation) in (0..).zip(body.operations()) {
+            surveyor.visit(index, &operation)?;
+        }
+        let Surveyor { mut survey, assigned_count, shared_end, private_end, .. } = surveyor;
+        survey.assigned = arena.shrink(survey.assigned, assigned_count);
+        let fit = |resource, needed: u64, available: u32| {
+            let exceeds = ErrorKind::ExceedsTarget {
+                resource,
+                needed,
+                available,
+                target: capabilities.target,
+            };
+            u32::try_from(needed).ok().filter(|needed| *needed <= available).ok_or(exceeds)
+        };
+        survey.shared_bytes = fit("bytes of shared memory", shared_end, capabilities.shared_bytes)?;
+        survey.private_bytes =
+            fit("bytes of local arrays", private_end, capabilities.private_bytes)?;
+        Ok(survey)
+    }
+}
+
+/// The nodes expected of a kernel's preamble.
+pub(super) const BASE_NODES: usize = 48;
+
+/// The nodes expected of an operation that writes `lanes` lanes.
+#[inline]
+pub(super) fn expected_nodes(op: Op, lanes: u16) -> usize {
+    usize::from(lanes) * if maths_function(op) { maths::node_bound(op) as usize / 2 } else { 1 } + 1
+}
+
+#[inline]
+pub(super) const fn maths_function(op: Op) -> bool {
+    matches!(op, Op::Exp | Op::Log | Op::Log1p | Op::Sin | Op::Cos | Op::Tanh | Op::Erf | Op::Pow)
+}
+
+/// The lanes that lowering keeps for the variable that `declaration` declares.
+#[inline]
+pub(super) fn lanes_of(
+    body: &Body<'_>,
+    capabilities: &Capabilities,
+    declaration: &Operation,
+) -> u16 {
+    match declaration.op() {
+        // Its address and its length.
+        Op::Shared | Op::LocalArray | Op::Slice => 2,
+        Op::Matrix => declaration
+            .result()
+            .and_then(|it| body.matrix(it))
+            .map_or(0, capabilities.fragment_registers)
+            .into(),
+        _ => declaration.item().width().into(),
+    }
+}
+
+fn count_parameters(kernel: &Kernel<'_>, facts: &mut [ParameterFacts]) -> Counts {
+    let (mut counts, mut scalar_arrays) = (Counts::default(), 0);
+    for (parameter, facts) in kernel.body().nameless_parameters().zip(facts) {
+        *facts = ParameterFacts {
+            first_dimension: counts.dimensions as u16,
+            is_written: 0,
+            length: Value::NONE,
+        };
+        counts.parameters += 1;
+        counts.buffers += u32::from(parameter.is_buffer());
+        counts.dimensions += u32::from(parameter.rank);
+        counts.highest_rank = counts.highest_rank.max(parameter.rank);
+        if kernel.options().convention == Convention::CubeCl
+            && !parameter.is_buffer()
+            && parameter.index == 0
+        {
+            counts.scalar_array[parameter.item.elem() as usize] = scalar_arrays;
+            scalar_arrays += 1;
+        }
+    }
+    counts
+}
+
+impl Surveyor<'_, '_> {
+    #[inline]
+    fn visit(&mut self, index: u32, operation: &Operation) -> Result<(), Error> {
+        let op = operation.op();
+        let mut facts = Facts {
+            first_lane: self.survey.lane_count,
+            lane_count: 0,
+            holds: Holds::empty(),
+            last_write: index,
+            detail: u32::MAX,
+        };
+        let result = operation.result().and_then(Variable::declaration);
+        let written_lanes = match result {
+            Some(declaration) if declaration == index => {
+                facts.lane_count = lanes_of(self.body, self.capabilities, operation);
+                self.survey.lane_count += u32::from(facts.lane_count);
+                facts.lane_count
+            }
+            Some(declaration) => self.assign(declaration, index)?,
+            None => 0,
+        };
+        self.survey.expected_nodes += expected_nodes(op, written_lanes);
+        match op {
+            Op::Shared => {
+                facts.detail = allocate(self.body, operation, &mut self.shared_end) as u32
+            }
+            Op::LocalArray => {
+                facts.detail = allocate(self.body, operation, &mut self.private_end) as u32
+            }
+            Op::Block | Op::If | Op::Loop | Op::For => {
+                self.open.push(index).map_err(|_| ErrorKind::TooMany(Limit::Depth))?
+            }
+            Op::End => self.close(),
+            Op::Break | Op::Continue => self.note(Holds::ESCAPE),
+            Op::Return | Op::EarlyReturn => self.note(Holds::RETURN),
+            Op::Load | Op::Fence | Op::Barrier => {}
+            Op::WriteGlobal | Op::MatrixStore => self.note_write(operation.operand(0)),
+            _ => match op.signature().effect {
+                Effect::Warp => self.note(Holds::WARP_OPERATION),
+                Effect::Memory => self.note_write(operation.operand(0)),
+                _ => {}
+            },
+        }
+        self.survey.operations[index as usize] = facts;
+        match (op, result) {
+            (Op::For, Some(counter)) => self.add_to_list(index, counter),
+            _ => Ok(()),
+        }
+    }
+
+    /// Lists the variable with each scope that has opened since it was last written, which are the
+    /// ones that lack it. Returns its lanes.
+    #[inline]
+    fn assign(&mut self, declaration: u32, index: u32) -> Result<u16, Error> {
+        let facts = &mut self.survey.operations[declaration as usize];
+        let (last_write, lane_count) =
+            (core::mem::replace(&mut facts.last_write, index), facts.lane_count);
+        for depth in (0..self.open.len()).rev() {
+            if self.open[depth] <= last_write {
+                break;
+            }
+            self.add_to_list(self.open[depth], declaration)?;
+        }
+        Ok(lane_count)
+    }
+
+    fn add_to_list(&mut self, opener: u32, declaration: u32) -> Result<(), Error> {
+        let head = &mut self.survey.operations[opener as usize].detail;
+        let next = core::mem::replace(head, self.assigned_count as u32);
+        *self.survey.assigned.get_mut(self.assigned_count).ok_or(Buffer::Workspace)? =
+            Assigned { declaration, next };
+        self.assigned_count += 1;
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        if let Some(opener) = self.open.pop() {
+            let mut holds = self.survey.operations[opener as usize].holds;
+            if matches!(self.body.opener(opener).op(), Op::Loop | Op::For) {
+                holds.remove(Holds::ESCAPE);
+            }
+            self.note(holds);
+        }
+    }
+
+    fn note(&mut self, holds: Holds) {
+        match self.open.last() {
+            Some(&opener) => self.survey.operations[opener as usize].holds |= holds,
+            None => self.survey.root_holds |= holds,
+        }
+    }
+
+    fn note_write(&mut self, array: Variable) {
+        if let Some(buffer) = self.body.nameless_parameter(self.body.root_array(array)) {
+            self.survey.parameters[usize::from(buffer.position)].is_written = 1;
+        }
+    }
+}

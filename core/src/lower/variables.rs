@@ -1,0 +1,101 @@
+//! Reads and writes variables as SSA values, a lane at a time.
+
+use super::Lowerer;
+use crate::ir::{Constant, Elem, Item, Operation, Origin, Variable};
+use crate::ssa::{Emitter, Type, Value};
+use core::ops::Range;
+
+/// A value for each lane. Those of a scalar are all the same, which broadcasts it.
+pub(super) type Lanes = [Value; Item::MAX_WIDTH];
+
+pub(super) const NO_LANES: Lanes = [Value::NONE; Item::MAX_WIDTH];
+
+/// The register type that holds an `elem`. An 8- or 16-bit integer is kept extended to 32 bits.
+#[inline]
+pub(super) const fn register_type(elem: Elem) -> Type {
+    match elem {
+        Elem::Bool => Type::Bool,
+        Elem::I64 | Elem::U64 => Type::I64,
+        Elem::F16 => Type::F16,
+        Elem::BF16 => Type::BF16,
+        Elem::F32 => Type::F32,
+        Elem::F64 => Type::F64,
+        _ => Type::I32,
+    }
+}
+
+#[inline]
+fn constant(e: &mut Emitter<'_>, constant: Constant) -> Value {
+    let (elem, bits) = (constant.elem(), constant.bits());
+    let unused = if elem.is_signed() { 64 - elem.bits() } else { 0 };
+    e.constant(register_type(elem), ((bits << unused) as i64 >> unused) as u64)
+}
+
+impl Lowerer<'_, '_> {
+    /// The type of a variable, which the verifier has seen to exist.
+    #[inline]
+    pub(super) fn item(&self, variable: Variable) -> Item {
+        self.body.item(variable).unwrap_or(Item::scalar(Elem::U32))
+    }
+
+    /// Where the lanes of the variable declared by operation `declaration` are kept.
+    #[inline]
+    pub(super) fn lane_range(&self, declaration: u32) -> Range<usize> {
+        let facts = &self.survey.operations[declaration as usize];
+        facts.first_lane as usize..facts.first_lane as usize + usize::from(facts.lane_count)
+    }
+
+    /// The lanes of a declared variable.
+    #[inline]
+    pub(super) fn stored(&self, variable: Variable) -> &[Value] {
+        variable.declaration().map_or(&[], |declaration| &self.lanes[self.lane_range(declaration)])
+    }
+
+    /// The value of a scalar, or of a vector's first lane.
+    #[inline]
+    pub(super) fn scalar(&mut self, variable: Variable) -> Value {
+        match variable.origin() {
+            Origin::Operation(declaration) => {
+                self.lanes[self.survey.operations[declaration as usize].first_lane as usize]
+            }
+            Origin::Builtin(builtin) => self.builtin(builtin),
+            Origin::Table(_) => match self.body.constant(variable) {
+                Some(value) => constant(&mut self.e, value),
+                None => self.scalar_parameter(variable),
+            },
+            Origin::Absent => Value::NONE,
+        }
+    }
+
+    #[inline]
+    pub(super) fn vector(&mut self, variable: Variable) -> Lanes {
+        let mut lanes = [self.scalar(variable); Item::MAX_WIDTH];
+        for (lane, value) in lanes.iter_mut().zip(self.stored(variable)).skip(1) {
+            *lane = *value;
+        }
+        lanes
+    }
+
+    /// The lanes of the operation's result, to be written.
+    #[inline]
+    pub(super) fn result_lanes(&mut self, operation: &Operation) -> &mut [Value] {
+        let range = operation
+            .result()
+            .and_then(Variable::declaration)
+            .map_or(0..0, |it| self.lane_range(it));
+        &mut self.lanes[range]
+    }
+
+    /// Gives each lane of the result the value at its place in `values`.
+    #[inline]
+    pub(super) fn set_result(&mut self, operation: &Operation, values: &[Value]) {
+        for (lane, value) in self.result_lanes(operation).iter_mut().zip(values) {
+            *lane = *value;
+        }
+    }
+
+    pub(super) fn declare_local(&mut self, operation: &Operation) {
+        let zero = self.e.constant(register_type(operation.item().elem()), 0);
+        self.result_lanes(operation).fill(zero);
+    }
+}

@@ -1,0 +1,170 @@
+//! Warp operations, as votes and 32-bit shuffles among the active lanes.
+
+use super::Lowerer;
+use super::arithmetic::{Arithmetic, trailing_zeros};
+use super::packing::as_word;
+use crate::ir::{Builtin, Elem, Op, Operation};
+use crate::ssa::{Emitter, Opcode, ShuffleMode, Type, Value};
+
+pub(super) const WARP_SIZE: u32 = 32;
+const FULL_WARP: u32 = u32::MAX;
+
+impl Lowerer<'_, '_> {
+    /// The lanes that the thread's warp starts with: all, except in a block's partial last warp.
+    pub(super) fn launched_lanes(&mut self) -> Value {
+        let threads = self.block_size.into_iter().fold(1, u32::wrapping_mul);
+        let (full, remainder) = (self.e.i32(FULL_WARP), threads % WARP_SIZE);
+        let partial = self.e.i32((1 << remainder) - 1);
+        if remainder == 0 {
+            return full;
+        }
+        let position = self.builtin(Builtin::ThreadPos);
+        let is_in_full_warp =
+            self.e.with_constant(Opcode::LtU, position, (threads - remainder).into());
+        self.e.select(is_in_full_warp, full, partial)
+    }
+
+    pub(super) fn warp(&mut self, operation: &Operation) {
+        let (op, active) = (operation.op(), self.active);
+        let (mut lanes, elem) =
+            (self.vector(operation.operand(0)), self.item(operation.operand(0)).elem());
+        let source = self.scalar(operation.operand(1));
+        for lane in &mut lanes[..self.result_lanes(operation).len()] {
+            *lane = match op {
+                Op::WarpElect => {
+                    let (own, lowest) =
+                        (self.builtin(Builtin::LanePos), trailing_zeros(&mut self.e, active));
+                    self.e.eq(own, lowest)
+                }
+                Op::Ballot => {
+                    let votes = self.vote(*lane, active);
+                    self.e.convert(Opcode::WidenU, Type::I64, votes)
+                }
+                Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, *lane, source, active),
+                Op::ShuffleXor => shuffle(&mut self.e, ShuffleMode::Xor, *lane, source, active),
+                Op::ShuffleUp | Op::ShuffleDown => {
+                    // The hardware would wrap a distance of a warp or more.
+                    let (is_near, zero) = (
+                        self.e.with_constant(Opcode::LtU, source, WARP_SIZE.into()),
+                        self.e.i32(0),
+                    );
+                    let distance = self.e.select(is_near, source, zero);
+                    let mode =
+                        if op == Op::ShuffleUp { ShuffleMode::Up } else { ShuffleMode::Down };
+                    shuffle(&mut self.e, mode, *lane, distance, active)
+                }
+                _ if elem == Elem::Bool => self.reduce_flags(op, *lane),
+                _ => Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, *lane),
+            };
+        }
+        self.set_result(operation, &lanes);
+    }
+
+    fn reduce_flags(&mut self, op: Op, flag: Value) -> Value {
+        let votes = self.vote(flag, self.active);
+        match op {
+            Op::WarpAll | Op::WarpAnd => self.e.eq(votes, self.active),
+            Op::WarpAny | Op::WarpOr => self.e.with_constant(Opcode::Ne, votes, 0),
+            _ => {
+                let count = self.e.unary(Opcode::CountOnes, votes);
+                let parity = self.e.with_constant(Opcode::And, count, 1);
+                self.e.with_constant(Opcode::Ne, parity, 0)
+            }
+        }
+    }
+}
+
+struct Reduction {
+    arithmetic: Arithmetic,
+    op: Op,
+    elem: Elem,
+    active: Value,
+}
+
+impl Reduction {
+    fn new(mut arithmetic: Arithmetic, op: Op, elem: Elem, active: Value) -> Self {
+        // Fused with a lane's own product, a step would round differently in each lane.
+        arithmetic.contract = false;
+        let op = match op {
+            Op::WarpSum => Op::Add,
+            Op::WarpProd => Op::Mul,
+            Op::WarpMin => Op::Min,
+            Op::WarpMax => Op::Max,
+            Op::WarpAnd => Op::And,
+            Op::WarpOr => Op::Or,
+            _ => Op::Xor,
+        };
+        Self { arithmetic, op, elem, active }
+    }
+
+    fn apply(&self, e: &mut Emitter<'_>, value: Value) -> Value {
+        let is_full = e.with_constant(Opcode::Eq, self.active, FULL_WARP.into());
+        let is_partial = e.not(is_full);
+        let result = e.replace_if(is_full, [value], |e| [self.butterfly(e, value)]);
+        e.replace_if(is_partial, result, |e| [self.lane_by_lane(e, value)])[0]
+    }
+
+    fn combine(&self, e: &mut Emitter<'_>, a: Value, b: Value) -> Value {
+        self.arithmetic.apply(e, self.op, self.elem, [a, b, Value::NONE])
+    }
+
+    fn butterfly(&self, e: &mut Emitter<'_>, value: Value) -> Value {
+        (0..WARP_SIZE.ilog2()).rev().fold(value, |value, step| {
+            let (distance, everyone) = (e.i32(1 << step), e.i32(FULL_WARP));
+            let partner = shuffle(e, ShuffleMode::Xor, value, distance, everyone);
+            self.combine(e, value, partner)
+        })
+    }
+
+    /// With lanes missing a butterfly has gaps, so every lane visits each active one in turn.
+    fn lane_by_lane(&self, e: &mut Emitter<'_>, value: Value) -> Value {
+        let take_lowest = |e: &mut Emitter<'_>, remaining| {
+            let lane = trailing_zeros(e, remaining);
+            let below = e.with_constant(Opcode::Sub, remaining, 1);
+            [shuffle(e, ShuffleMode::Index, value, lane, self.active), e.and(remaining, below)]
+        };
+        let mut state = take_lowest(e, self.active);
+        e.repeat_while(
+            &mut state,
+            |e, state| e.with_constant(Opcode::Ne, state[1], 0),
+            |e, state| {
+                let [next, remaining] = take_lowest(e, state[1]);
+                state.copy_from_slice(&[self.combine(e, state[0], next), remaining]);
+            },
+        );
+        state[0]
+    }
+}
+
+/// Shuffles a value of any type.
+fn shuffle(
+    e: &mut Emitter<'_>,
+    mode: ShuffleMode,
+    value: Value,
+    source: Value,
+    active: Value,
+) -> Value {
+    let shuffle_word = |e: &mut Emitter<'_>, word| {
+        e.push(Opcode::Shuffle, e.ty(word), [word, source, active], [mode.value().into(), 0])
+    };
+    let ty = e.ty(value);
+    if ty.bits() == 64 {
+        let bits = e.bitcast(Type::I64, value);
+        let [low, high] = [0, 32].map(|position| {
+            let lowered = e.with_constant(Opcode::ShrU, bits, position);
+            let word = e.convert(Opcode::Narrow, Type::I32, lowered);
+            let moved = shuffle_word(e, word);
+            let widened = e.convert(Opcode::WidenU, Type::I64, moved);
+            e.with_constant(Opcode::Shl, widened, position)
+        });
+        let bits = e.or(low, high);
+        return e.bitcast(ty, bits);
+    }
+    let word = as_word(e, value);
+    let moved = shuffle_word(e, word);
+    match ty {
+        Type::Bool => e.with_constant(Opcode::Ne, moved, 0),
+        Type::F16 | Type::BF16 => e.half(ty, moved, 0),
+        _ => moved,
+    }
+}
