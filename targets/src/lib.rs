@@ -1,13 +1,50 @@
-//! Turns Scope IR into code that a GPU driver loads.
+//! Turns Scope IR into code that a GPU driver loads, in the caller's buffers and in microseconds.
+//!
+//! ```
+//! use scopegen::ir::{Builtin, Elem, KernelBuilder};
+//!
+//! let mut storage = [0; 1024];
+//! let s = KernelBuilder::new("saxpy", &mut storage);
+//! let (x, y) = (s.input("x", Elem::F32), s.output("y", Elem::F32));
+//! let (a, i) = (s.scalar("a", Elem::F32), Builtin::AbsolutePos);
+//! s.store(y, i, s.fma(a, s.load(x, i), s.load(y, i)));
+//! let kernels = [s.finish()?];
+//!
+//! let (mut workspace, mut output) = ([0; 4096], [0; 4096]);
+//! let module = scopegen::compile(&kernels, "sm_90".parse()?, &mut workspace, &mut output)?;
+//! assert!(module.code().starts_with(b".version 7.8"));
+//! # Ok::<(), Box<dyn core::error::Error>>(())
+//! ```
+//!
+//! - [`ir`] builds and reads kernels, and [`text`] parses and prints them.
+//! - [`compile`] turns them into a [`Module`] for a [`Target`]. Each back end is a Cargo feature.
+//! - [`memory`] and [`schedule`] hold the vocabulary of ordering and pipelining.
+//!
+//! Nothing allocates, keeps global state or panics on bad input. A buffer that is too small gives
+//! [`ErrorKind::Full`], and the same call succeeds with a larger one.
 
 #![no_std]
 #![forbid(unsafe_code)]
 
+// Without a back end there is no target, and what is left is the core.
+#[cfg(feature = "ptx")]
 mod compile;
+#[cfg(feature = "ptx")]
 mod module;
+#[cfg(feature = "ptx")]
+mod output;
+#[cfg(feature = "ptx")]
+mod ptx;
+#[cfg(feature = "ptx")]
 mod target;
 
-pub use compile::{OUTPUT_VERSION, Sizes, compile, size_bound};
-pub use module::{Entry, Module};
-pub use scopegen_core::*;
-pub use target::{Target, UnknownTarget};
+pub use scopegen_core::{
+    AmdScheduleBarrierMask, Buffer, Consistency, Error, ErrorKind, Limit, MemoryScope, Place,
+    ScheduleOps, Site, UnknownValue, ir, memory, schedule, text, verify,
+};
+#[cfg(feature = "ptx")]
+pub use {
+    compile::{OUTPUT_VERSION, Sizes, compile, size_bound},
+    module::{Entry, Module},
+    target::{Target, UnknownTarget},
+};

@@ -41,7 +41,7 @@ impl<'a> Entry<'a> {
 
     /// The shared memory that each block takes. The code declares it; a launcher adds none.
     pub fn shared_bytes(&self) -> u64 {
-        0
+        self.kernel.shared_bytes()
     }
 
     /// The values to pass, with the kind, offset and size of each.

@@ -1,0 +1,128 @@
+//! Appends text to the caller's buffer, without `core::fmt`.
+
+use scopegen_core::{Buffer, Error};
+
+/// Writes past the end are counted and dropped, so only [`finish`](Self::finish) has to check.
+pub(crate) struct Output<'a> {
+    buffer: &'a mut [u8],
+    len: usize,
+}
+
+/// A short text, padded so that appending it is one copy of a fixed size.
+#[derive(Clone, Copy)]
+pub(crate) struct Padded {
+    bytes: [u8; 23],
+    len: u8,
+}
+
+impl Padded {
+    pub(crate) const fn new(text: &str) -> Self {
+        let mut bytes = [0; 23];
+        bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+        Self { bytes, len: text.len() as u8 }
+    }
+}
+
+impl<'a> Output<'a> {
+    pub(crate) const fn new(buffer: &'a mut [u8]) -> Self {
+        Self { buffer, len: 0 }
+    }
+
+    pub(crate) const fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The text, which a NUL follows in the buffer.
+    pub(crate) fn finish(self) -> Result<&'a [u8], Error> {
+        *self.buffer.get_mut(self.len).ok_or(Buffer::Output)? = 0;
+        Ok(&self.buffer[..self.len])
+    }
+
+    /// Replaces bytes that were appended earlier.
+    pub(crate) fn patch(&mut self, position: usize, bytes: &[u8]) {
+        if let Some(old) = self.buffer.get_mut(position..position + bytes.len()) {
+            old.copy_from_slice(bytes);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn text(&mut self, text: &str) -> &mut Self {
+        self.bytes(text.as_bytes())
+    }
+
+    #[inline(always)]
+    pub(crate) fn array<const N: usize>(&mut self, bytes: [u8; N]) -> &mut Self {
+        self.bytes(&bytes)
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        let end = self.len.saturating_add(bytes.len());
+        if let Some(free) = self.buffer.get_mut(self.len..end) {
+            free.copy_from_slice(bytes);
+        }
+        self.len = end;
+        self
+    }
+
+    /// Appends the first `len` of `bytes`. The rest may be written too, and is overwritten next.
+    #[inline(always)]
+    fn prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
+        match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
+            Some(free) => {
+                *free = *bytes;
+                self.len += len;
+                self
+            }
+            None => self.near_the_end(&bytes[..len]),
+        }
+    }
+
+    #[cold]
+    fn near_the_end(&mut self, bytes: &[u8]) -> &mut Self {
+        self.bytes(bytes)
+    }
+
+    #[inline(always)]
+    pub(crate) fn padded(&mut self, text: &Padded) -> &mut Self {
+        self.prefix(&text.bytes, text.len.into())
+    }
+
+    #[inline]
+    pub(crate) fn decimal(&mut self, number: u32) -> &mut Self {
+        if number >= 10_000 {
+            return self.bytes(itoa::Buffer::new().format(number).as_bytes());
+        }
+        // All four digits at once, the first in the lowest byte, and then drop the leading zeros.
+        let pairs = (number / 100) | ((number % 100) << 16);
+        let tens = ((pairs * 103) >> 10) & 0x000f_000f;
+        let digits = tens | ((pairs - tens * 10) << 8);
+        let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+        self.prefix(&((digits | 0x3030_3030) >> (zeros * 8)).to_le_bytes(), 4 - zeros as usize)
+    }
+
+    /// All eight digits.
+    #[inline]
+    pub(crate) fn hex(&mut self, number: u32) -> &mut Self {
+        let digit =
+            |position: usize| b"0123456789abcdef"[(number >> (28 - 4 * position) & 15) as usize];
+        self.bytes(&core::array::from_fn::<u8, 8, _>(digit))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+    use super::Output;
+
+    #[test]
+    fn numbers_print_as_the_standard_library_does() {
+        for number in (0..20_000).chain([u32::MAX]) {
+            let expected = std::format!("{number} {number:08x}");
+            let mut buffer = std::vec![0xff; expected.len() + 1];
+            let mut output = Output::new(&mut buffer);
+            output.decimal(number).text(" ").hex(number);
+            assert_eq!(output.finish(), Ok(expected.as_bytes()));
+        }
+    }
+}

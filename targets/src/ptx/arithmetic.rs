@@ -1,0 +1,160 @@
+//! Instructions that compute a register from registers.
+
+use super::Printer;
+use super::registers::Class;
+use crate::output::Padded;
+use scopegen_core::ssa::{Node, Opcode, Type, Value};
+
+/// An instruction up to the bits of its first operand's type.
+///
+/// Float arithmetic always names its rounding, since ptxas would otherwise fuse it.
+const fn stem(opcode: Opcode) -> &'static str {
+    use Opcode::*;
+    match opcode {
+        Add => "\tadd.s",
+        Sub => "\tsub.s",
+        Mul => "\tmul.lo.s",
+        MulAdd => "\tmad.lo.s",
+        MulAddWide => "\tmad.wide.u",
+        MulHighS => "\tmul.hi.s",
+        MulHighU => "\tmul.hi.u",
+        DivS => "\tdiv.s",
+        DivU => "\tdiv.u",
+        RemS => "\trem.s",
+        RemU => "\trem.u",
+        MinS => "\tmin.s",
+        MinU => "\tmin.u",
+        MaxS => "\tmax.s",
+        MaxU => "\tmax.u",
+        Shl => "\tshl.b",
+        ShrS => "\tshr.s",
+        ShrU => "\tshr.u",
+        ReverseBits => "\tbrev.b",
+        CountOnes => "\tpopc.b",
+        LeadingZeros => "\tclz.b",
+        FAdd => "\tadd.rn.f",
+        FSub => "\tsub.rn.f",
+        FMul => "\tmul.rn.f",
+        Fma => "\tfma.rn.f",
+        FDiv => "\tdiv.rn.f",
+        Recip => "\trcp.rn.f",
+        Sqrt => "\tsqrt.rn.f",
+        FNeg => "\tneg.f",
+        FAbs => "\tabs.f",
+        FMin => "\tmin.f",
+        FMax => "\tmax.f",
+        Exp2Approx => "\tex2.approx.ftz.f",
+        Log2Approx => "\tlg2.approx.ftz.f",
+        RecipApprox => "\trcp.approx.ftz.f",
+        SqrtApprox => "\tsqrt.approx.ftz.f",
+        SinApprox => "\tsin.approx.ftz.f",
+        CosApprox => "\tcos.approx.ftz.f",
+        Eq => "\tsetp.eq.s",
+        Ne => "\tsetp.ne.s",
+        LtS => "\tsetp.lt.s",
+        LeS => "\tsetp.le.s",
+        LtU => "\tsetp.lt.u",
+        LeU => "\tsetp.le.u",
+        FEq => "\tsetp.eq.f",
+        FNe => "\tsetp.neu.f",
+        FLt => "\tsetp.lt.f",
+        FLe => "\tsetp.le.f",
+        Narrow => "\tcvt.u32.u",
+        WidenS => "\tcvt.s64.s",
+        WidenU => "\tcvt.u64.u",
+        // These go on with a register class.
+        And => "\tand",
+        Or => "\tor",
+        Xor => "\txor",
+        Not => "\tnot",
+        Select => "\tselp",
+        // These go on with two types.
+        Floor => "\tcvt.rmi",
+        Ceil => "\tcvt.rpi",
+        Trunc | FloatToSigned | FloatToUnsigned => "\tcvt.rzi",
+        RoundEven => "\tcvt.rni",
+        SignedToFloat | UnsignedToFloat | FloatToFloat => "\tcvt.rn",
+        _ => "",
+    }
+}
+
+static STEMS: [Padded; Opcode::ALL.len()] = {
+    let mut stems = [Padded::new(""); Opcode::ALL.len()];
+    let mut position = 0;
+    while position < stems.len() {
+        stems[position] = Padded::new(stem(Opcode::ALL[position]));
+        position += 1;
+    }
+    stems
+};
+
+const fn type_name(ty: Type, signed: bool) -> &'static str {
+    match (ty, signed) {
+        (Type::F16, _) => ".f16",
+        (Type::BF16, _) => ".bf16",
+        (Type::F32, _) => ".f32",
+        (Type::F64, _) => ".f64",
+        (Type::I64, true) => ".s64",
+        (Type::I64, false) => ".u64",
+        (_, true) => ".s32",
+        (_, false) => ".u32",
+    }
+}
+
+impl Printer<'_, '_> {
+    #[inline]
+    pub(super) fn arithmetic(&mut self, value: Value, node: &Node) {
+        use Opcode::*;
+        let (opcode, [a, b, c]) = (node.opcode(), node.arguments);
+        let (stem, from, to) = (&STEMS[opcode as usize], self.function[a].ty(), node.ty());
+        match opcode {
+            Half | PackHalves => return self.halves(value, node),
+            And | Or | Xor | Not | Select => {
+                self.out.padded(stem).padded(Class::of(to).type_name())
+            }
+            Fma if to == Type::BF16 => self.out.text("\tfma.rn.bf16 "),
+            // Widening is exact, and takes no rounding.
+            FloatToFloat if to.bits() > from.bits() => {
+                self.conversion(&Padded::new("\tcvt"), opcode, to, from)
+            }
+            Floor | Ceil | Trunc | RoundEven | FloatToFloat | SignedToFloat | UnsignedToFloat
+            | FloatToSigned | FloatToUnsigned => self.conversion(stem, opcode, to, from),
+            _ => {
+                self.out.padded(stem).array([*b"16 ", *b"32 ", *b"64 "][from.bits() as usize / 32])
+            }
+        };
+        self.operand(value);
+        for operand in if opcode == Select { [b, c, a] } else { [a, b, c] } {
+            if operand != Value::NONE {
+                self.then(operand);
+            }
+        }
+        self.end();
+    }
+
+    fn halves(&mut self, value: Value, node: &Node) {
+        let [a, b, _] = node.arguments;
+        self.out.text("\tmov.b32 ");
+        if node.opcode() == Opcode::PackHalves {
+            self.operand(value).out.text(", ");
+            return self.vector([a, b].into_iter()).end();
+        }
+        let [before, after] = if node.immediates[0] == 0 { ["{", ", _}"] } else { ["{_, ", "}"] };
+        self.out.text(before);
+        self.operand(value).out.text(after);
+        self.then(a).end();
+    }
+}
+
+impl<'a> Printer<'a, '_> {
+    fn conversion(
+        &mut self,
+        stem: &Padded,
+        opcode: Opcode,
+        to: Type,
+        from: Type,
+    ) -> &mut crate::output::Output<'a> {
+        let signed = matches!(opcode, Opcode::SignedToFloat | Opcode::FloatToSigned);
+        self.out.padded(stem).text(type_name(to, signed)).text(type_name(from, signed)).text(" ")
+    }
+}

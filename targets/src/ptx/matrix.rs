@@ -1,0 +1,79 @@
+//! Tensor-core matrices, through `wmma`.
+
+use super::Printer;
+use super::memory::space_name;
+use scopegen_core::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
+use scopegen_core::ssa::{Fragment, Node, Opcode, Space, Value};
+
+pub(super) fn fragment_registers(matrix: Matrix) -> u8 {
+    const BYTES_PER_REGISTER_OF_A_WARP: u32 = 32 * 4;
+    let [rows, columns] = matrix.dimensions();
+    match (matrix.role, matrix.elem) {
+        // Whatever the shape: lanes hold copies.
+        (MatrixRole::A | MatrixRole::B, Elem::F16) => 8,
+        _ => (rows * columns * matrix.elem.size() / BYTES_PER_REGISTER_OF_A_WARP) as u8,
+    }
+}
+
+fn fragments(immediate: u32) -> [Matrix; 2] {
+    [immediate as u16, (immediate >> 16) as u16].map(|bits| Fragment(bits).matrix())
+}
+
+const fn layout_name(matrix: Matrix) -> &'static str {
+    match matrix.layout {
+        MatrixLayout::RowMajor => ".row",
+        MatrixLayout::ColMajor => ".col",
+    }
+}
+
+impl Printer<'_, '_> {
+    pub(super) fn matrix_transfer(&mut self, value: Value, node: &Node) {
+        let (function, [address, stride, stored]) = (self.function, node.arguments);
+        let [matrix, _] = fragments(node.immediates[0]);
+        let is_load = node.opcode() == Opcode::MatrixLoad;
+        self.out.text(match matrix.role {
+            MatrixRole::A => "\twmma.load.a",
+            MatrixRole::B => "\twmma.load.b",
+            MatrixRole::Accumulator if is_load => "\twmma.load.c",
+            MatrixRole::Accumulator => "\twmma.store.d",
+        });
+        self.out.text(".sync.aligned").text(layout_name(matrix));
+        self.shape(matrix);
+        let space = Space::from_value(node.immediates[1] as u8).unwrap_or(Space::Global);
+        self.out.padded(space_name(space)).text(".").text(matrix.elem.name()).text(" ");
+        if is_load {
+            self.vector(function.parts(value)).out.text(", ");
+        }
+        self.out.text("[");
+        self.operand(address).out.text("]");
+        if !is_load {
+            self.out.text(", ");
+            self.vector(function.list(stored));
+        }
+        self.then(stride).end();
+    }
+
+    pub(super) fn matrix_product(&mut self, value: Value, node: &Node) {
+        let function = self.function;
+        let [[a, b], [c, d]] = node.immediates.map(fragments);
+        self.out.text("\twmma.mma.sync.aligned").text(layout_name(a)).text(layout_name(b));
+        self.shape(a);
+        // Only the f16 form leaves the factors' type unsaid.
+        let types: &[Matrix] = if a.elem == Elem::F16 { &[d, c] } else { &[d, a, b, c] };
+        for matrix in types {
+            self.out.text(".").text(matrix.elem.name());
+        }
+        self.out.text(" ");
+        self.vector(function.parts(value));
+        for list in node.arguments {
+            self.out.text(", ");
+            self.vector(function.list(list));
+        }
+        self.end();
+    }
+
+    fn shape(&mut self, matrix: Matrix) {
+        let [m, n, k] = matrix.shape.map(u32::from);
+        self.out.text(".m").decimal(m).text("n").decimal(n).text("k").decimal(k);
+    }
+}

@@ -1,0 +1,149 @@
+//! Gives each live value a virtual register, and prints values as operands.
+
+use super::Printer;
+use crate::output::Padded;
+use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
+
+/// The register number of a constant that is printed in place.
+const IMMEDIATE: u32 = u32::MAX;
+
+/// PTX's untyped register classes, which integers and floats share.
+#[derive(Clone, Copy)]
+pub(super) enum Class {
+    Predicate,
+    Half,
+    Word,
+    Double,
+}
+
+impl Class {
+    pub(super) const ALL: [Self; 4] = [Self::Predicate, Self::Half, Self::Word, Self::Double];
+
+    #[inline]
+    pub(super) const fn of(ty: Type) -> Self {
+        match ty {
+            Type::None | Type::Bool => Self::Predicate,
+            Type::F16 | Type::BF16 => Self::Half,
+            Type::I32 | Type::F32 => Self::Word,
+            Type::I64 | Type::F64 => Self::Double,
+        }
+    }
+
+    /// Its type, and the space after.
+    #[inline]
+    pub(super) fn type_name(self) -> &'static Padded {
+        const NAMES: [Padded; 4] = [
+            Padded::new(".pred "),
+            Padded::new(".b16 "),
+            Padded::new(".b32 "),
+            Padded::new(".b64 "),
+        ];
+        &NAMES[self as usize]
+    }
+
+    #[inline]
+    pub(super) const fn prefix(self) -> [u8; 2] {
+        [b'%', b"phrd"[self as usize]]
+    }
+}
+
+/// Numbers the registers densely into each node's `scratch`, and returns how many each class has.
+pub(super) fn assign(function: &mut Function<'_>) -> [u32; 4] {
+    let mut counts = [0; 4];
+    let mut give_register = |node: &mut Node| {
+        let count = &mut counts[Class::of(node.ty()) as usize];
+        node.scratch = *count;
+        *count += 1;
+    };
+    for position in 0..function.nodes.len() {
+        let node = &mut function.nodes[position];
+        match node.opcode() {
+            _ if !node.is_live() => {}
+            // Half-precision instructions take no immediates, and few take a constant predicate.
+            Opcode::Const if node.ty().bits() >= 32 => node.scratch = IMMEDIATE,
+            // Nor do matrix instructions, or a store of several registers.
+            Opcode::List if node.arguments[1] != Value::NONE => {
+                let [a, b, _] = node.arguments;
+                for member in [a, b] {
+                    let member = &mut function.nodes[member.index() as usize];
+                    if member.scratch == IMMEDIATE {
+                        give_register(member);
+                    }
+                }
+            }
+            _ if node.ty() != Type::None => give_register(node),
+            _ => {}
+        }
+    }
+    counts
+}
+
+/// Whether a leaf has to be put in a register.
+pub(super) const fn has_register(node: &Node) -> bool {
+    node.scratch != IMMEDIATE
+}
+
+impl Printer<'_, '_> {
+    #[inline]
+    pub(super) fn operand(&mut self, value: Value) -> &mut Self {
+        let node = &self.function[value];
+        if has_register(node) {
+            self.out.array(Class::of(node.ty()).prefix()).decimal(node.scratch);
+        } else {
+            self.immediate(node);
+        }
+        self
+    }
+
+    /// A comma and an operand.
+    #[inline]
+    pub(super) fn then(&mut self, value: Value) -> &mut Self {
+        self.out.text(", ");
+        self.operand(value)
+    }
+
+    #[inline]
+    pub(super) fn end(&mut self) {
+        self.out.text(";\n");
+    }
+
+    pub(super) fn immediate(&mut self, constant: &Node) {
+        let ([low, high], out) = (constant.immediates, &mut self.out);
+        match constant.ty() {
+            Type::F32 => out.text("0f").hex(low),
+            Type::F64 => out.text("0d").hex(high).hex(low),
+            _ if high != 0 => out.text("0x").hex(high).hex(low),
+            _ if low < 10_000 => out.decimal(low),
+            _ => out.text("0x").hex(low),
+        };
+    }
+
+    /// Several values in braces, or one as it is.
+    pub(super) fn vector(&mut self, values: impl Iterator<Item = Value> + Clone) -> &mut Self {
+        let braces = values.clone().nth(1).is_some();
+        for (position, value) in values.enumerate() {
+            match position {
+                0 if braces => _ = self.out.text("{"),
+                0 => {}
+                _ => _ = self.out.text(", "),
+            }
+            self.operand(value);
+        }
+        if braces {
+            self.out.text("}");
+        }
+        self
+    }
+
+    /// Starts a `mov` to `target`.
+    #[inline]
+    pub(super) fn move_to(&mut self, target: Value) -> &mut Self {
+        self.out.text("\tmov").padded(Class::of(self.function[target].ty()).type_name());
+        self.operand(target)
+    }
+
+    #[inline]
+    pub(super) fn copy(&mut self, target: Value, source: Value) {
+        self.move_to(target).then(source).end();
+    }
+}
