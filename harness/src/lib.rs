@@ -13,6 +13,8 @@ mod file;
 
 pub mod heap;
 
+pub mod kernels;
+
 pub mod launch;
 
 pub mod sg;

@@ -1,6 +1,11 @@
 //! The one interface to everything that runs kernels.
 
 pub mod cpu;
+#[cfg(feature = "cuda")]
+pub mod cuda;
+pub(crate) mod select;
+
+pub use select::{best, open, survey};
 
 use crate::launch::{BadLaunch, Launch};
 use scopegen::Target;
@@ -37,6 +42,9 @@ pub trait Program {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum DeviceError {
+    /// No device has a name of this form.
+    #[error("unknown device `{0}`; the devices are cpu, cpu:64 and cuda[:N]")]
+    Unknown(String),
     /// The device is not there.
     #[error("{device} is absent: {reason}")]
     Absent {

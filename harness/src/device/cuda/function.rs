@@ -1,0 +1,109 @@
+//! Code that the driver has loaded.
+
+use super::{Cuda, Resident, driver};
+use crate::device::{DeviceError, Program};
+use crate::launch::{BadLaunch, Launch};
+use cust::sys::{CUfunction, CUjit_option, CUmodule};
+use scopegen::ir::Kernel;
+use std::ffi::{CString, c_void};
+use std::ptr;
+
+const LOG_SIZE: usize = 16 << 10;
+
+/// An entry point in a loaded module.
+#[derive(Debug)]
+pub(crate) struct Function<'a> {
+    device: &'a Cuda,
+    kernel: Kernel<'a>,
+    module: CUmodule,
+    function: CUfunction,
+}
+
+impl<'a> Function<'a> {
+    /// Loads PTX or a cubin in which `entry` takes the arguments and block size of `kernel`.
+    pub(crate) fn load(
+        device: &'a Cuda,
+        kernel: Kernel<'a>,
+        image: &[u8],
+        entry: &str,
+    ) -> Result<Self, DeviceError> {
+        let entry = CString::new(entry).map_err(|_| BadLaunch("a name contains NUL".into()))?;
+        device.enter()?;
+        let module = load_module(image)?;
+        let mut loaded = Self { device, kernel, module, function: ptr::null_mut() };
+        // SAFETY: the module is loaded, and the name ends in NUL.
+        unsafe { driver::find_function(&mut loaded.function, module, entry.as_ptr()) }?;
+        Ok(loaded)
+    }
+
+    /// Launches it on memory that is already on the GPU, and waits for its end.
+    pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
+        let launch = memory.launch();
+        launch.check_against(&self.kernel)?;
+        self.device.limits.check_grid(launch.grid)?;
+        // The driver reads each value at its own size, which little-endian bytes allow.
+        let mut values: Vec<u64> = memory.arguments().map(u64::to_le).collect();
+        let mut arguments: Vec<*mut c_void> =
+            values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
+        let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid, self.kernel.block_size());
+        self.device.enter()?;
+        // SAFETY: the arguments were checked against the kernel's, and outlive the call. Whatever
+        // the kernel does, it has no address of host memory.
+        unsafe {
+            let (stream, extra, arguments) =
+                (ptr::null_mut(), ptr::null_mut(), arguments.as_mut_ptr());
+            driver::launch(
+                self.function,
+                grid_x,
+                grid_y,
+                grid_z,
+                x,
+                y,
+                z,
+                0,
+                stream,
+                arguments,
+                extra,
+            )?;
+            driver::synchronise().map_err(|error| self.device.record_fault(&self.kernel, error))
+        }
+    }
+}
+
+/// Runs the driver's JIT on PTX, or loads a cubin as it is.
+fn load_module(image: &[u8]) -> Result<CUmodule, DeviceError> {
+    let image = [image, &[0]].concat();
+    let mut log = vec![0u8; LOG_SIZE];
+    let mut options =
+        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    // The driver takes the size in place of a pointer.
+    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_SIZE)];
+    let mut module = ptr::null_mut();
+    // SAFETY: the image ends in NUL, each option has its value, and the log has the size given.
+    let loaded = unsafe {
+        let (count, image) = (options.len() as u32, image.as_ptr().cast());
+        driver::load_module(&mut module, image, count, options.as_mut_ptr(), values.as_mut_ptr())
+    };
+    loaded.map(|()| module).map_err(|error| {
+        let log = log.split(|byte| *byte == 0).next().unwrap_or_default();
+        let report = format!("{error}\n{}", String::from_utf8_lossy(log));
+        DeviceError::Driver(report.trim_end().into())
+    })
+}
+
+impl Program for Function<'_> {
+    fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
+        let mut memory = Resident::upload(self.device, launch)?;
+        self.launch(&memory)?;
+        memory.download()
+    }
+}
+
+impl Drop for Function<'_> {
+    fn drop(&mut self) {
+        if self.device.enter().is_ok() {
+            // SAFETY: the module is loaded, and every launch of it has been waited for.
+            let _ = unsafe { driver::unload_module(self.module) };
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Bundled kernels, written with the builder. Each has its equivalent in CUDA C++ beside it, and a
+//! launch whose results are worked out in plain Rust.
+
+mod gelu;
+mod matmul;
+mod reduce;
+mod sample;
+mod saxpy;
+
+use crate::case::Case;
+use crate::heap;
+use sample::Sample;
+use scopegen::Error;
+use scopegen::ir::Kernel;
+
+/// A kernel that comes with the harness.
+#[derive(Debug)]
+pub struct Bundled {
+    /// Its name, which is also that of the entry point in `cuda`.
+    pub name: &'static str,
+    /// Builds it in the given storage.
+    pub build: fn(&mut [u8]) -> Result<Kernel<'_>, Error>,
+    /// The same kernel in CUDA C++, with the same arguments and block size.
+    pub cuda: &'static str,
+    sample: fn() -> Sample,
+}
+
+pub use gelu::GELU;
+
+/// Every bundled kernel, simplest first.
+pub static ALL: [&Bundled; 6] = [
+    &saxpy::SAXPY,
+    &GELU,
+    &reduce::BLOCK_SUM,
+    &reduce::SOFTMAX,
+    &matmul::TILED,
+    &matmul::TENSOR_CORE,
+];
+
+impl Bundled {
+    /// A launch of it, with the results to expect at any warp size.
+    pub fn case(&self) -> Case {
+        (self.sample)().into_case(heap::build(self.build).expect("a bundled kernel is valid"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::cpu::Cpu;
+
+    #[test]
+    fn each_gives_its_expected_results_at_both_warp_sizes() {
+        for bundled in ALL {
+            let case = bundled.case();
+            assert_eq!(case.kernel.kernel().name(), bundled.name);
+            for warp_size in [32, 64] {
+                if let Err(failure) = case.run(&Cpu::new(warp_size)) {
+                    panic!("{} with {warp_size} lanes: {failure}", bundled.name);
+                }
+            }
+        }
+    }
+}
