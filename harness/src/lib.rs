@@ -18,3 +18,5 @@ pub mod kernels;
 pub mod launch;
 
 pub mod sg;
+
+pub mod suite;

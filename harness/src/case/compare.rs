@@ -83,32 +83,37 @@ pub(super) fn first_mismatch(
     first
 }
 
-fn image(bytes: &[u8]) -> u64 {
+/// One element's bytes as a number.
+pub(crate) fn image(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u64::from(*byte))
 }
 
-impl Mismatch {
-    fn show(&self, bits: u64) -> String {
-        let value = match Constant::from_bits(self.elem, bits).to_literal() {
-            Literal::Bool(value) => value.to_string(),
-            Literal::Int(value) => value.to_string(),
-            Literal::Float(value) if self.elem == Elem::F64 => format!("{value:?}"),
-            Literal::Float(value) => format!("{:?}", value as f32),
-        };
-        format!("{value} ({bits:#0digits$x})", digits = 2 + 2 * self.elem.size() as usize)
-    }
+/// The image of an `elem` that no kernel has written.
+pub(crate) fn poison(elem: Elem) -> u64 {
+    image(&[Contents::POISON; 8][..elem.size() as usize])
+}
+
+/// An element's value, then its image.
+pub(crate) fn show(elem: Elem, bits: u64) -> String {
+    let value = match Constant::from_bits(elem, bits).to_literal() {
+        Literal::Bool(value) => value.to_string(),
+        Literal::Int(value) => value.to_string(),
+        Literal::Float(value) if elem == Elem::F64 => format!("{value:?}"),
+        Literal::Float(value) => format!("{:?}", value as f32),
+    };
+    format!("{value} ({bits:#0digits$x})", digits = 2 + 2 * elem.size() as usize)
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "index {}: expected {}", self.index, self.show(self.expected))?;
+        write!(f, "index {}: expected {}", self.index, show(self.elem, self.expected))?;
         match self.tolerance {
             Tolerance::Ulps(most) if self.elem.is_float() => write!(f, " within {most} ulp")?,
             Tolerance::Relative(bound) if self.elem.is_float() => write!(f, " within {bound:e}")?,
             _ => {}
         }
-        write!(f, ", actual {}", self.show(self.actual))?;
-        if self.actual == image(&[Contents::POISON; 8][..self.elem.size() as usize]) {
+        write!(f, ", actual {}", show(self.elem, self.actual))?;
+        if self.actual == poison(self.elem) {
             f.write_str(", as if never written")?;
         }
         if self.count > 1 {

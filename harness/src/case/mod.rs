@@ -4,6 +4,7 @@ mod compare;
 mod contents;
 
 pub use compare::{Mismatch, Tolerance};
+pub(crate) use compare::{image, poison, show};
 pub use contents::Contents;
 
 use crate::device::{Device, DeviceError};

@@ -1,0 +1,139 @@
+//! Proves, from the suite's kernels, that it leaves nothing in the operation table out.
+
+use super::{ordering, tests};
+use crate::heap::OwnedKernel;
+use scopegen::ir::{
+    Body, Builtin, Elem, Item, Modifier, Op, Operation, Role, Variable, VariableKind,
+};
+use scopegen::memory::Access;
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::sync::LazyLock;
+
+/// Those that run on every device with warps of 32.
+static KERNELS: LazyLock<Vec<OwnedKernel>> = LazyLock::new(|| {
+    let everywhere =
+        tests().into_iter().filter(|test| !test.undefined && test.warp_size != Some(64));
+    let cases =
+        everywhere.flat_map(|test| test.cases().unwrap_or_else(|it| panic!("{}: {it}", test.name)));
+    cases.map(|case| case.kernel).collect()
+});
+
+/// Asserts that `facts` finds each of `wanted` in some operation.
+fn assert_covers<T: Eq + Hash + Debug, Facts: IntoIterator<Item = T>>(
+    wanted: impl IntoIterator<Item = T>,
+    facts: impl Fn(&Body<'_>, &Operation) -> Facts,
+) {
+    let mut seen = HashSet::new();
+    for kernel in KERNELS.iter().map(OwnedKernel::kernel) {
+        seen.extend(
+            kernel.body().operations().flat_map(|operation| facts(kernel.body(), &operation)),
+        );
+    }
+    let missing: Vec<_> = wanted.into_iter().filter(|it| !seen.contains(it)).collect();
+    assert!(missing.is_empty(), "no test has {missing:?}");
+}
+
+fn roles(op: Op) -> impl Iterator<Item = Role> {
+    op.signature().operands.iter().copied().chain(op.signature().result)
+}
+
+/// The type that an operation works on, if it works on one.
+fn item(body: &Body<'_>, operation: &Operation) -> Option<Item> {
+    let operands = operation.operands().zip(operation.op().signature().operands.iter().copied());
+    let result = operation.result().zip(operation.op().signature().result);
+    body.item(operands.chain(result).find(|(_, role)| role.is_typed())?.0)
+}
+
+fn typed_operations() -> impl Iterator<Item = (Op, Elem)> {
+    let typed = Op::ALL.iter().copied().filter(|op| roles(*op).any(Role::is_typed));
+    typed.flat_map(|op| op.signature().types.iter().map(move |elem| (op, elem)))
+}
+
+#[test]
+fn every_operation_is_tested() {
+    assert_covers(Op::ALL.iter().copied(), |_, operation| [operation.op()]);
+}
+
+#[test]
+fn every_operation_is_tested_on_every_type() {
+    // The verifier narrows these two rows: factors are never f32, and accumulators never bf16.
+    let exists =
+        |it: &_| !matches!(it, (Op::MatrixMulAdd, Elem::F32) | (Op::MatrixStore, Elem::BF16));
+    assert_covers(typed_operations().filter(exists), |body, operation| {
+        Some((operation.op(), item(body, operation)?.elem()))
+    });
+}
+
+fn is_pure_and_lanewise(op: Op) -> bool {
+    op.signature().effect == scopegen::ir::Effect::Pure && roles(op).all(Role::is_lanewise)
+}
+
+#[test]
+fn lanewise_operations_and_accesses_are_tested_at_every_width() {
+    let wide = typed_operations().filter(|(op, _)| {
+        is_pure_and_lanewise(*op)
+            || matches!(
+                op,
+                Op::Extract | Op::Insert | Op::Load | Op::Store | Op::Shared | Op::LocalArray
+            )
+    });
+    let wanted = wide.flat_map(|(op, elem)| super::kit::items(elem).map(|item| (op, item)));
+    assert_covers(wanted, |body, operation| Some((operation.op(), item(body, operation)?)));
+}
+
+#[test]
+fn lanewise_operations_are_tested_on_every_mix_of_constants() {
+    let mixes = |(op, elem): (Op, Elem)| {
+        (0..1 << op.signature().operands.len()).map(move |mix| (op, elem, mix))
+    };
+    let wanted = typed_operations().filter(|(op, _)| is_pure_and_lanewise(*op)).flat_map(mixes);
+    assert_covers(wanted, |body, operation| {
+        let is_constant = |it| matches!(body.kind(it), Some(VariableKind::Constant(_)));
+        let mix = operation.operands().fold(0, |mix, it| mix << 1 | u32::from(is_constant(it)));
+        Some((operation.op(), item(body, operation)?.elem(), mix))
+    });
+}
+
+#[test]
+fn every_cast_is_tested() {
+    let pairs = Elem::ALL.iter().flat_map(|from| Elem::ALL.iter().map(|to| (*from, *to)));
+    assert_covers(pairs, |body, operation| {
+        let result = operation.result().filter(|_| operation.op() == Op::Cast)?;
+        Some((item(body, operation)?.elem(), body.item(result)?.elem()))
+    });
+}
+
+#[test]
+fn every_ordering_is_tested_in_global_and_shared_memory() {
+    let wanted = Op::ALL.iter().flat_map(|op| match op.signature().modifier {
+        Modifier::Access(access) => {
+            let spaces: &[bool] = if access == Access::Fence { &[false] } else { &[false, true] };
+            let in_spaces = |it| spaces.iter().map(move |is_shared| (*op, it, *is_shared));
+            ordering::legal(access).into_iter().flat_map(in_spaces).collect()
+        }
+        _ => Vec::new(),
+    });
+    assert_covers(wanted, |body, operation| {
+        let array = operation.operands().next().and_then(|it| body.kind(it));
+        [(operation.op(), operation.ordering(), matches!(array, Some(VariableKind::Shared { .. })))]
+    });
+}
+
+#[test]
+fn every_builtin_is_tested() {
+    let builtins = Builtin::ALL.iter().copied().map(Variable::from);
+    assert_covers(builtins, |_, operation| operation.operands());
+}
+
+#[test]
+fn names_are_unique() {
+    let mut names = HashSet::new();
+    for test in tests() {
+        assert!(names.insert(test.name.clone()), "two tests are called {}", test.name);
+    }
+    for kernel in KERNELS.iter().map(OwnedKernel::kernel) {
+        assert!(names.insert(kernel.name().into()), "two kernels are called {}", kernel.name());
+    }
+}

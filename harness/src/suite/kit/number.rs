@@ -1,0 +1,117 @@
+//! Numbers in and out of [`Constant`]s, with a rounding of their own that can judge the core's.
+
+use half::{bf16, f16};
+use scopegen::ir::{Constant, Elem};
+
+/// A Rust number or a constant.
+pub(crate) trait Number: Copy {
+    /// What a cast to `elem` gives.
+    fn to(self, elem: Elem) -> Constant;
+}
+
+impl Number for i128 {
+    fn to(self, elem: Elem) -> Constant {
+        match elem {
+            Elem::Bool => Constant::from_bits(elem, (self != 0).into()),
+            _ if elem.is_float() => round_integer(self, precision(elem)).to(elem),
+            _ => Constant::from_bits(elem, self as u64),
+        }
+    }
+}
+
+impl Number for f64 {
+    fn to(self, elem: Elem) -> Constant {
+        // Exact in the narrow type unless it overflows, so that `half` has nothing left to round.
+        let rounded = || match ulp(elem, self) {
+            step if self.is_finite() => ((self / step).round_ties_even() * step) as f32,
+            _ => self as f32,
+        };
+        let bits = match elem {
+            Elem::Bool => (self != 0.0).into(),
+            Elem::F16 => f16::from_f32(rounded()).to_bits().into(),
+            Elem::BF16 => bf16::from_f32(rounded()).to_bits().into(),
+            Elem::F32 => (self as f32).to_bits().into(),
+            Elem::F64 => self.to_bits(),
+            _ => (self as i128).clamp(lowest(elem), highest(elem)) as u64,
+        };
+        Constant::from_bits(elem, bits)
+    }
+}
+
+impl Number for Constant {
+    fn to(self, elem: Elem) -> Constant {
+        match self.elem() {
+            own if own == elem => self,
+            own if own.is_float() => float(self).to(elem),
+            _ => integer(self).to(elem),
+        }
+    }
+}
+
+macro_rules! whole_numbers {
+    ($($source:ty),*) => {$(
+        impl Number for $source {
+            fn to(self, elem: Elem) -> Constant {
+                i128::from(self).to(elem)
+            }
+        }
+    )*};
+}
+
+whole_numbers!(bool, i32, u32, i64, u64);
+
+/// The value of an integer or a boolean.
+pub(crate) fn integer(value: Constant) -> i128 {
+    let (elem, bits) = (value.elem(), i128::from(value.bits()));
+    if bits > highest(elem) { bits - (1 << elem.bits()) } else { bits }
+}
+
+/// The value of a float.
+pub(crate) fn float(value: Constant) -> f64 {
+    match value.elem() {
+        Elem::F16 => f16::from_bits(value.bits() as u16).to_f64(),
+        Elem::BF16 => bf16::from_bits(value.bits() as u16).to_f64(),
+        Elem::F32 => f32::from_bits(value.bits() as u32).into(),
+        _ => f64::from_bits(value.bits()),
+    }
+}
+
+/// The least value of an integer type.
+pub(crate) fn lowest(elem: Elem) -> i128 {
+    if elem.is_signed() { -(1 << (elem.bits() - 1)) } else { 0 }
+}
+
+/// The greatest value of an integer type.
+pub(crate) fn highest(elem: Elem) -> i128 {
+    lowest(elem) + (1 << elem.bits()) - 1
+}
+
+/// The significant bits of a float type.
+pub(crate) fn precision(elem: Elem) -> i32 {
+    match elem {
+        Elem::F16 => 11,
+        Elem::BF16 => 8,
+        Elem::F32 => 24,
+        _ => 53,
+    }
+}
+
+/// The exponent of a float type's greatest value.
+pub(crate) fn top_exponent(elem: Elem) -> i32 {
+    (1 << (elem.bits() as i32 - precision(elem) - 1)) - 1
+}
+
+/// The distance between neighbouring values of a float type around `value`.
+pub(crate) fn ulp(elem: Elem, value: f64) -> f64 {
+    let exponent = libm::ilogb(value).clamp(1 - top_exponent(elem), top_exponent(elem));
+    libm::scalbn(1.0, exponent + 1 - precision(elem))
+}
+
+/// `value` to `precision` bits, nearest with ties to even.
+fn round_integer(value: i128, precision: i32) -> f64 {
+    let magnitude = value.abs();
+    let step = 1 << (128 - magnitude.leading_zeros() as i32 - precision).max(0);
+    let (steps, rest) = (magnitude / step, magnitude % step);
+    let up = 2 * rest > step || 2 * rest == step && steps % 2 == 1;
+    (value.signum() * (steps + i128::from(up)) * step) as f64
+}

@@ -1,0 +1,132 @@
+//! What each lane-wise operation gives, by Rust's own arithmetic.
+
+use super::Answer;
+use super::number::{Number, float, integer};
+use scopegen::ir::{Constant, Elem, Op};
+use std::cmp::Ordering;
+
+/// The real function that a transcendental operation approximates.
+pub(crate) fn transcendental(op: Op) -> Option<fn(&[f64]) -> f64> {
+    Some(match op {
+        Op::Exp => |x| libm::exp(x[0]),
+        Op::Log => |x| libm::log(x[0]),
+        Op::Log1p => |x| libm::log1p(x[0]),
+        Op::Sin => |x| libm::sin(x[0]),
+        Op::Cos => |x| libm::cos(x[0]),
+        Op::Tanh => |x| libm::tanh(x[0]),
+        Op::Erf => |x| libm::erf(x[0]),
+        Op::Pow => |x| libm::pow(x[0], x[1]),
+        _ => return None,
+    })
+}
+
+/// The allowed results of `op`, which are of type `result`.
+pub(crate) fn answer(op: Op, operands: &[Constant], result: Elem) -> Answer {
+    let Some(function) = transcendental(op) else { return Answer::Is(exact(op, operands, result)) };
+    let ulps = match (result, op) {
+        (Elem::F32, Op::Pow) => 8,
+        (Elem::F32, _) => 4,
+        _ => 1,
+    };
+    Answer::Near { exact: function(&padded(operands, float)), ulps }
+}
+
+/// The result of an operation that has only one.
+pub(crate) fn exact(op: Op, operands: &[Constant], result: Elem) -> Constant {
+    let (first, elem) = (operands[0], operands[0].elem());
+    let order = || match elem.is_float() {
+        true => float(first).partial_cmp(&float(operands[1])),
+        false => Some(integer(first).cmp(&integer(operands[1]))),
+    };
+    match op {
+        Op::Copy | Op::Cast => first.to(result),
+        Op::Bitcast => Constant::from_bits(result, first.bits()),
+        Op::Select => operands[if first.bits() != 0 { 1 } else { 2 }],
+        Op::Clamp => {
+            let capped = exact(Op::Min, &[operands[2], first], elem);
+            exact(Op::Max, &[operands[1], capped], elem)
+        }
+        Op::Eq => order().is_some_and(Ordering::is_eq).to(result),
+        Op::Ne => order().is_none_or(Ordering::is_ne).to(result),
+        Op::Lt => order().is_some_and(Ordering::is_lt).to(result),
+        Op::Le => order().is_some_and(Ordering::is_le).to(result),
+        Op::Gt => order().is_some_and(Ordering::is_gt).to(result),
+        Op::Ge => order().is_some_and(Ordering::is_ge).to(result),
+        Op::Not if elem == Elem::Bool => (first.bits() == 0).to(result),
+        _ if elem.is_float() => on_floats(op, elem, padded(operands, float)).to(result),
+        _ => on_integers(op, elem, padded(operands, integer)).to(result),
+    }
+}
+
+fn padded<T: Default>(operands: &[Constant], value: fn(Constant) -> T) -> [T; 3] {
+    std::array::from_fn(|position| operands.get(position).copied().map(value).unwrap_or_default())
+}
+
+/// Exact, or for products right in its low 128 bits. The caller wraps it.
+fn on_integers(op: Op, elem: Elem, [a, b, c]: [i128; 3]) -> i128 {
+    let (width, image) = (elem.bits(), a.to(elem).bits());
+    match op {
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a.wrapping_mul(b),
+        Op::MulHigh => a.wrapping_mul(b) >> width,
+        Op::Fma => a.wrapping_mul(b).wrapping_add(c),
+        Op::Div => a.checked_div(b).unwrap_or(a),
+        Op::Rem => a.checked_rem(b).unwrap_or(0),
+        Op::RemFloor if b < 0 => -(-a).rem_euclid(-b),
+        Op::RemFloor => a.checked_rem_euclid(b).unwrap_or(0),
+        Op::Neg => -a,
+        Op::Abs => a.abs(),
+        Op::Min => a.min(b),
+        Op::Max => a.max(b),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Not => !a,
+        Op::Shl => a << b.rem_euclid(width.into()),
+        Op::Shr => a >> b.rem_euclid(width.into()),
+        Op::CountOnes => image.count_ones().into(),
+        Op::LeadingZeros => (image.leading_zeros() + width - 64).into(),
+        Op::TrailingZeros => image.trailing_zeros().min(width).into(),
+        _ => unreachable!("`{op}` is not an operation on integers"),
+    }
+}
+
+/// A number that rounds to the result. An `f64` has over twice the bits of the narrower types, so
+/// for + − × ÷ and √ its own rounding never shows.
+fn on_floats(op: Op, elem: Elem, [a, b, c]: [f64; 3]) -> f64 {
+    let round = |value: f64| float(value.to(elem));
+    match op {
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a * b,
+        Op::Div => a / b,
+        Op::Rem => a - round(b * round(a / b).trunc()),
+        Op::RemFloor => a - round(b * round(a / b).floor()),
+        Op::Fma if elem == Elem::F64 => a.mul_add(b, c),
+        Op::Fma => sum_rounded_to_odd(a * b, c),
+        Op::Neg => -a,
+        Op::Abs => a.abs(),
+        Op::Min | Op::Max if a.is_nan() => b,
+        Op::Min | Op::Max if b.is_nan() => a,
+        Op::Min => std::cmp::min_by(a, b, f64::total_cmp),
+        Op::Max => std::cmp::max_by(a, b, f64::total_cmp),
+        Op::Recip => a.recip(),
+        Op::Sqrt => a.sqrt(),
+        Op::Floor => a.floor(),
+        Op::Ceil => a.ceil(),
+        _ => unreachable!("`{op}` has no single answer on floats"),
+    }
+}
+
+/// An inexact sum gets an odd last bit, so that it never passes for a tie in a narrower type.
+fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let b_part = sum - a;
+    let lost = (a - (sum - b_part)) + (b - b_part);
+    match lost.partial_cmp(&0.0) {
+        Some(Ordering::Greater) if sum.to_bits() & 1 == 0 => sum.next_up(),
+        Some(Ordering::Less) if sum.to_bits() & 1 == 0 => sum.next_down(),
+        _ => sum,
+    }
+}

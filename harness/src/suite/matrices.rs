@@ -1,0 +1,236 @@
+//! The matrix unit: every shape, type and layout. Elements are small whole numbers, so that sums
+//! are exact in any order.
+
+use super::Test;
+use super::kit::{Array, Draft, Number, Space};
+use scopegen::ir::Builtin::{BlockSize, ThreadPos, WarpSize};
+use scopegen::ir::Elem::{self, BF16, F16, F32, U32};
+use scopegen::ir::MatrixLayout::{self, ColMajor, RowMajor};
+use scopegen::ir::MatrixRole::{self, A, Accumulator, B};
+use scopegen::ir::{Item, Matrix, Variable};
+
+/// The types of the factors, of `C` and of `D`.
+const TYPES: [[Elem; 3]; 5] =
+    [[F16, F32, F32], [F16, F16, F16], [F16, F16, F32], [F16, F32, F16], [BF16, F32, F32]];
+const SQUARE: [u8; 3] = [16, 16, 16];
+/// The value of an element that lies beside a matrix, not in it.
+const PADDING: i32 = 77;
+
+pub(super) fn tests() -> Vec<Test> {
+    let mut tests = Vec::new();
+    for &shape @ [m, n, depth] in Matrix::SHAPES {
+        for types @ [factor, c, d] in TYPES {
+            let name = format!("matrices::m{m}n{n}k{depth}::{factor}_{c}_{d}");
+            tests.extend(Test::for_each(&name, Space::COMMON, move |k, space| {
+                product(k, shape, types, space)
+            }));
+        }
+    }
+    tests.extend(Test::for_each("matrices::fill", [F16, BF16], fill));
+    tests.extend(Test::for_each("matrices::carried", [F16, F32], carried));
+    tests.extend(Test::for_each("matrices::without_barriers", Space::COMMON, without_barriers));
+    tests.extend(named!("matrices", [sums_in_f32]));
+    tests.push(Test::new("matrices::a_tile_per_warp", a_tile_per_warp).blocks(1, 128));
+    tests
+}
+
+/// An element of the test matrix in a role. None is symmetric.
+fn element(role: MatrixRole, row: u32, column: u32) -> i32 {
+    let seed = u32::from(role.value());
+    ((row * (3 + seed) + column * column + row * column / 3 + seed) % 7) as i32 - 3
+}
+
+fn dot(row: u32, column: u32) -> i32 {
+    (0..16).map(|inner| element(A, row, inner) * element(B, inner, column)).sum()
+}
+
+/// The memory of `matrix` with `stride` elements to a line, after `offset` elements.
+fn laid_out(matrix: Matrix, offset: u32, stride: u32, value: impl Fn(u32, u32) -> i32) -> Vec<i32> {
+    let ([rows, columns], by_rows) = (matrix.dimensions(), matrix.layout == RowMajor);
+    let mut memory =
+        vec![PADDING; (offset + stride * if by_rows { rows } else { columns }) as usize];
+    for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+        let index = if by_rows { row * stride + column } else { column * stride + row };
+        memory[(offset + index) as usize] = value(row, column);
+    }
+    memory
+}
+
+fn square(role: MatrixRole, elem: Elem) -> Matrix {
+    Matrix { role, shape: SQUARE, elem, layout: RowMajor }
+}
+
+fn first_warp(k: &Draft<'_>, body: impl FnOnce()) {
+    k.if_then(k.lt(ThreadPos, WarpSize), body);
+}
+
+fn copy(k: &Draft<'_>, from: Variable, to: Variable) {
+    k.barrier();
+    k.for_step(ThreadPos, k.len(from), BlockSize, |i| k.store(to, i, k.load(from, i)));
+    k.barrier();
+}
+
+/// A fragment of the test matrix, loaded from dense global memory.
+fn loaded(k: &Draft<'_>, matrix: Matrix) -> Variable {
+    let memory = laid_out(matrix, 0, 16, |row, column| element(matrix.role, row, column));
+    let fragment = k.create_matrix(matrix);
+    k.matrix_load(fragment, k.input(matrix.elem, memory), 16);
+    fragment
+}
+
+/// Checks the first warp's square accumulator.
+fn expect_square(k: &Draft<'_>, name: &str, fragment: Variable, value: impl Fn(u32, u32) -> i32) {
+    let elem = k.item(fragment).map_or(F32, |item| item.elem());
+    let output =
+        k.bind(Array::output(name, elem, laid_out(square(Accumulator, elem), 0, 16, value)));
+    first_warp(k, || k.matrix_store(output, 16, fragment, RowMajor));
+}
+
+/// Padded matrices in slices. Strides and starts are constant for one layout of `B` and not for the
+/// other, and one layout of `A` lies in an array of vectors.
+fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Space) {
+    const OFFSET: u32 = 16;
+    const STRIDE: u32 = 40;
+    let layouts: [[MatrixLayout; 4]; 4] = [
+        [RowMajor, RowMajor, RowMajor, RowMajor],
+        [RowMajor, ColMajor, ColMajor, RowMajor],
+        [ColMajor, RowMajor, RowMajor, ColMajor],
+        [ColMajor, ColMajor, ColMajor, ColMajor],
+    ];
+    for layout in layouts {
+        let given = |value: u32| k.constant_if(layout[1] == RowMajor, U32, value);
+        let types = [(A, factor), (B, factor), (Accumulator, c), (Accumulator, d)];
+        let matrices = [0, 1, 2, 3].map(|it| Matrix {
+            role: types[it].0,
+            shape,
+            elem: types[it].1,
+            layout: layout[it],
+        });
+        let result = laid_out(matrices[3], OFFSET, STRIDE, |row, column| {
+            dot(row, column) + element(Accumulator, row, column)
+        });
+        let output =
+            Array::input(&k.fresh_name("d"), d, vec![PADDING; result.len()]).becoming(result);
+        let output = k.bind(output);
+
+        // Each array in the space under test, with the slice that holds its matrix.
+        let place = |buffer: Variable, item: Item, elements: usize| {
+            let (width, mut array) = (u32::from(item.width()), buffer);
+            if space == Space::Shared {
+                array = k.create_shared(item, elements as u32 / width);
+                copy(k, buffer, array);
+            }
+            (array, k.create_slice(array, given(OFFSET / width), k.len(array)))
+        };
+        let sources = [0, 1, 2].map(|it| {
+            let matrix = matrices[it];
+            let item = if layout[0] == ColMajor { matrix.elem.x4() } else { matrix.elem.into() };
+            let memory =
+                laid_out(matrix, OFFSET, STRIDE, |row, column| element(matrix.role, row, column));
+            place(k.input(item, memory.iter().copied()), item, memory.len()).1
+        });
+        let (array, destination) =
+            place(output, d.into(), laid_out(matrices[3], OFFSET, STRIDE, dot).len());
+
+        first_warp(k, || {
+            let [a, b, c, d] = matrices.map(|matrix| k.create_matrix(matrix));
+            for (fragment, source) in [a, b, c].into_iter().zip(sources) {
+                k.matrix_load(fragment, source, given(STRIDE));
+            }
+            k.matrix_mul_add(d, a, b, c);
+            k.matrix_store(destination, given(STRIDE), d, layout[3]);
+        });
+        if space == Space::Shared {
+            copy(k, array, output);
+        }
+    }
+}
+
+fn fill(k: &Draft<'_>, factor: Elem) {
+    let [a, b, sum] = [(A, factor), (B, factor), (Accumulator, F32)]
+        .map(|(role, elem)| k.create_matrix(square(role, elem)));
+    expect_square(k, "fresh", sum, |_, _| 0);
+    k.matrix_fill(sum, k.scalar(F32, 5));
+    k.matrix_mul_add(sum, a, loaded(k, square(B, factor)), sum);
+    expect_square(k, "times_a_fresh_factor", sum, |_, _| 5);
+    k.matrix_fill(a, 2.to(factor));
+    k.matrix_fill(b, k.scalar(factor, -3));
+    k.matrix_mul_add(sum, a, b, sum);
+    expect_square(k, "of_filled_factors", sum, |_, _| 5 - 6 * 16);
+}
+
+/// Accumulators are variables like any other: carried round loops, merged after branches, zeroed
+/// where they are declared, and left alone when only read.
+fn carried(k: &Draft<'_>, elem: Elem) {
+    let [a, b, c] =
+        [(A, F16), (B, F16), (Accumulator, elem)].map(|(role, elem)| loaded(k, square(role, elem)));
+    let fresh = || k.create_matrix(square(Accumulator, elem));
+    let (sum, last, chosen, skipped) = (fresh(), fresh(), fresh(), fresh());
+    k.for_range(0, k.scalar(U32, 9), |trip| {
+        k.if_then(k.eq(trip, 1), || k.continue_loop());
+        k.break_if(k.eq(trip, 4));
+        k.matrix_mul_add(sum, a, b, sum);
+        let inner = fresh();
+        k.matrix_mul_add(inner, a, b, inner);
+        k.matrix_mul_add(last, a, b, inner);
+    });
+    let yes = k.scalar(Elem::Bool, true);
+    k.if_else(yes, || k.matrix_mul_add(chosen, a, b, c), || k.matrix_fill(chosen, 1.to(elem)));
+    k.if_then(k.not(yes), || k.matrix_mul_add(skipped, a, b, c));
+    let original = |row, column| element(Accumulator, row, column);
+    expect_square(k, "sum", sum, |row, column| 3 * dot(row, column));
+    expect_square(k, "last", last, |row, column| 2 * dot(row, column));
+    expect_square(k, "chosen", chosen, |row, column| dot(row, column) + original(row, column));
+    expect_square(k, "skipped", skipped, |_, _| 0);
+    expect_square(k, "only_read", c, original);
+}
+
+/// A warp's own accesses are ordered with its matrix operations, whichever lane made them.
+fn without_barriers(k: &Draft<'_>, space: Space) {
+    let (tile, fragment) = (k.scratch(space, F32, 256), k.create_matrix(square(Accumulator, F32)));
+    let transposed = (0..512).map(|it| it % 16 * 16 + it / 16 % 16 + it / 256);
+    let output = k.bind(Array::output("transposed", F32, transposed));
+    first_warp(k, || {
+        k.for_range(0, 2, |trip| {
+            k.for_step(ThreadPos, 256, WarpSize, |i| k.store(tile, i, k.cast(k.add(i, trip), F32)));
+            k.matrix_load(fragment, tile, 16);
+            k.matrix_store(tile, 16, fragment, ColMajor);
+            k.for_step(ThreadPos, 256, WarpSize, |i| {
+                k.store(output, k.fma(trip, 256, i), k.load(tile, i))
+            });
+        });
+    });
+}
+
+/// An `f16` accumulator is rounded once for each product of matrices, not for each term.
+fn sums_in_f32(k: &Draft<'_>) {
+    let [a, b, sum] = [A, B, Accumulator].map(|role| k.create_matrix(square(role, F16)));
+    k.matrix_fill(sum, 2048.0);
+    k.matrix_fill(a, 0.5);
+    k.matrix_fill(b, 0.25);
+    k.matrix_mul_add(sum, a, b, sum);
+    expect_square(k, "small_terms_add_up", sum, |_, _| 2050);
+    k.matrix_fill(b, 0.0625);
+    k.for_range(0, 8, |_| k.matrix_mul_add(sum, a, b, sum));
+    expect_square(k, "small_products_are_lost", sum, |_, _| 2050);
+    // The terms come to more than any `f16`, and the result does not.
+    k.matrix_fill(sum, -32768.0);
+    k.matrix_fill(a, 64.0);
+    k.matrix_fill(b, 80.0);
+    k.matrix_mul_add(sum, a, b, sum);
+    expect_square(k, "no_overflow", sum, |_, _| 49152);
+}
+
+fn a_tile_per_warp(k: &Draft<'_>) {
+    let tiles = (0..5).flat_map(|tile| {
+        laid_out(square(Accumulator, F32), 0, 16, |row, column| dot(row, column) + tile)
+    });
+    let output = k.bind(Array::output("tiles", F32, tiles));
+    let (a, b) = (loaded(k, square(A, F16)), loaded(k, square(B, F16)));
+    k.for_step(k.div(ThreadPos, WarpSize), 5, k.div(BlockSize, WarpSize), |tile| {
+        let sum = k.create_matrix(square(Accumulator, F32));
+        k.matrix_fill(sum, k.cast(tile, F32));
+        k.matrix_mul_add(sum, a, b, sum);
+        k.matrix_store(k.create_slice(output, k.mul(tile, 256), k.len(output)), 16, sum, RowMajor);
+    });
+}

@@ -1,0 +1,169 @@
+//! The built-in suite: every operation on every type, and every rule of the semantics, on any device.
+//!
+//! Each file is one family of tests, written with the public builder. Expected values come from
+//! literal tables and from Rust's own arithmetic, never from the interpreter or the constant folder.
+
+/// A test in `family` for each of these functions, named after it.
+macro_rules! named {
+    ($family:literal, [$($write:ident),* $(,)?]) => {
+        vec![$(Test::new(concat!($family, "::", stringify!($write)), $write)),*]
+    };
+}
+
+mod algebra;
+mod arithmetic;
+mod atomics;
+mod barriers;
+mod builtins;
+mod casts;
+mod control;
+#[cfg(test)]
+mod coverage;
+mod kit;
+mod maths;
+mod matrices;
+mod memory;
+mod ordering;
+mod parameters;
+mod programs;
+mod semantics;
+mod undefined;
+mod vectors;
+mod warp;
+
+use crate::case::Case;
+use crate::launch::BadLaunch;
+use kit::{Draft, Geometry};
+use scopegen::ir::Options;
+use std::{fmt, sync::Arc};
+
+/// Every test, in a fixed order. Listing them builds no kernel.
+pub fn tests() -> Vec<Test> {
+    let families = [
+        arithmetic::tests,
+        casts::tests,
+        semantics::tests,
+        algebra::tests,
+        maths::tests,
+        vectors::tests,
+        control::tests,
+        programs::tests,
+        memory::tests,
+        atomics::tests,
+        ordering::tests,
+        parameters::tests,
+        builtins::tests,
+        warp::tests,
+        barriers::tests,
+        matrices::tests,
+        undefined::tests,
+    ];
+    families.into_iter().flat_map(|family| family()).collect()
+}
+
+/// One test of the suite.
+#[derive(Clone)]
+pub struct Test {
+    /// Its family and subject, such as `arithmetic::add::f16`.
+    pub name: String,
+    /// The only warp size at which it holds.
+    pub warp_size: Option<u32>,
+    /// Whether it expects a fault, and so suits only devices that report undefined behaviour.
+    pub undefined: bool,
+    fault: Option<&'static str>,
+    geometry: Geometry,
+    /// One for each case.
+    options: Vec<Options>,
+    write: Arc<dyn Fn(&Draft<'_>) + Send + Sync>,
+}
+
+/// A test that could not be built, which is a bug in the suite.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// Its kernel is invalid.
+    #[error(transparent)]
+    Kernel(#[from] scopegen::Error),
+    /// Its launch does not fit its kernel.
+    #[error(transparent)]
+    Launch(#[from] BadLaunch),
+}
+
+impl Test {
+    /// Builds its cases, all of which must pass. No two kernels of the suite have the same name.
+    pub fn cases(&self) -> Result<Vec<Case>, BuildError> {
+        let cases = self.options.iter().enumerate().map(|(number, options)| {
+            let name = format!("{}_{number}", self.name.replace("::", "_"));
+            let case = Draft::case(&name, self.geometry, *options, &*self.write)?;
+            Ok(Case { warp_size: self.warp_size, fault: self.fault.map(String::from), ..case })
+        });
+        cases.collect()
+    }
+
+    /// A test of the kernel that `write` drafts, in one block of 64 threads with default options.
+    fn new(name: impl Into<String>, write: impl Fn(&Draft<'_>) + Send + Sync + 'static) -> Self {
+        Self {
+            name: name.into(),
+            warp_size: None,
+            undefined: false,
+            fault: None,
+            geometry: Geometry { grid: [1; 3], block: [64, 1, 1] },
+            options: vec![Options::default()],
+            write: Arc::new(write),
+        }
+    }
+
+    /// A test in `family` for each of `subjects`, named after it.
+    fn for_each<T: fmt::Display + Copy + Send + Sync + 'static>(
+        family: &str,
+        subjects: impl IntoIterator<Item = T>,
+        write: impl Fn(&Draft<'_>, T) + Copy + Send + Sync + 'static,
+    ) -> Vec<Self> {
+        let test = |subject| Self::new(format!("{family}::{subject}"), move |k| write(k, subject));
+        subjects.into_iter().map(test).collect()
+    }
+
+    fn launched(self, grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { geometry: Geometry { grid, block }, ..self }
+    }
+
+    /// Launches `count` blocks of `threads` along x.
+    fn blocks(self, count: u32, threads: u32) -> Self {
+        self.launched([count, 1, 1], [threads, 1, 1])
+    }
+
+    /// Changes the options of every case so far.
+    fn with(mut self, change: fn(&mut Options)) -> Self {
+        self.options.iter_mut().for_each(change);
+        self
+    }
+
+    /// Repeats every case so far with changed options.
+    fn also_with(mut self, change: fn(&mut Options)) -> Self {
+        self.options.extend(self.clone().with(change).options);
+        self
+    }
+
+    /// Expects the device to report undefined behaviour in words that include `report`.
+    fn faulting(self, report: &'static str) -> Self {
+        Self { undefined: true, fault: Some(report), ..self }
+    }
+
+    /// One test for each warp size, which `write` is given.
+    fn per_warp_size(
+        name: &str,
+        write: impl Fn(&Draft<'_>, u32) + Clone + Send + Sync + 'static,
+    ) -> [Self; 2] {
+        [32, 64].map(|lanes| {
+            let write = write.clone();
+            let test = Self::new(format!("{name}::warp{lanes}"), move |k| write(k, lanes));
+            Self { warp_size: Some(lanes), ..test }
+        })
+    }
+}
+
+impl fmt::Debug for Test {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Test").field("name", &self.name).finish_non_exhaustive()
+    }
+}

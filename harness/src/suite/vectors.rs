@@ -1,0 +1,102 @@
+//! Vectors of every type and width: their lanes, and their way through each kind of memory.
+
+use super::Test;
+use super::kit::{Answer, Draft, Number, Space, items, samples};
+use fastrand::Rng;
+use scopegen::ir::Builtin::AbsolutePos;
+use scopegen::ir::{Constant, Elem, Item, Op, Variable};
+
+pub(super) fn tests() -> Vec<Test> {
+    let elems = || Elem::ALL.iter().copied();
+    let mut tests = Test::for_each("vectors::lanes", elems(), |k, elem| {
+        items(elem).into_iter().for_each(|item| lanes(k, item));
+    });
+    for space in Space::ALL {
+        tests.extend(Test::for_each(&format!("vectors::{space}"), elems(), move |k, elem| {
+            items(elem).into_iter().for_each(|item| through_memory(k, space, item));
+        }));
+    }
+    tests
+}
+
+/// A loaded vector, and what it holds given a thread and a lane. Past its width that is zero.
+fn vector(
+    k: &Draft<'_>,
+    item: Item,
+    seed: u64,
+) -> (Variable, impl Fn(u32, u32) -> Constant + use<>) {
+    let width = u32::from(item.width());
+    let values = samples::values(item.elem(), k.threads() * width, &mut Rng::with_seed(seed));
+    let variable = k.loaded(item, |place| values[place as usize]);
+    let value = move |thread: u32, lane: u32| match lane < width {
+        true => values[(thread * width + lane) as usize],
+        false => 0.to(item.elem()),
+    };
+    (variable, value)
+}
+
+fn lanes(k: &Draft<'_>, item: Item) {
+    let width = u32::from(item.width());
+    let ((source, value), (scalar, new)) = (vector(k, item, 0), vector(k, item.elem().into(), 1));
+    let check = |lane: Variable, lane_of: &dyn Fn(u32) -> u32| {
+        k.expect(&format!("extract from {item}"), k.extract(source, lane), |t| {
+            value(t, lane_of(t))
+        });
+        let inserted = |place: u32| match (place / width, place % width) {
+            (t, lane) if lane == lane_of(t) => new(t, 0),
+            (t, lane) => value(t, lane),
+        };
+        k.expect(&format!("insert into {item}"), k.insert(source, lane, scalar), inserted);
+    };
+    for lane in (0..=width).chain([u32::MAX]) {
+        check(k.constant(lane.to(Elem::U32)), &|_| lane);
+    }
+    let any_lane = |t: u32| if t < 48 { t % 12 } else { 1 << (t - 32) };
+    check(k.loaded(Elem::U32, any_lane), &any_lane);
+
+    // The vector is both operand and result, and its lanes move in a loop.
+    let reversed = k.create_local(item);
+    k.for_range(0, width, |lane| {
+        let taken = k.extract(source, k.sub(width - 1, lane));
+        k.apply_to(reversed, Op::Insert, &[reversed.into(), lane.into(), taken.into()]);
+    });
+    k.expect(&format!("{item} reversed"), reversed, |it| value(it / width, width - 1 - it % width));
+
+    let ones = k.create_with_value(1, item);
+    let picked = k.extract(k.insert(ones, 0, 0.to(item.elem())), k.and(AbsolutePos, 7));
+    k.expect(&format!("a lane of a constant {item}"), picked, |t| (1..width).contains(&(t & 7)));
+}
+
+/// Each thread writes two items and reads them back: its neighbour's, where threads share memory.
+fn through_memory(k: &Draft<'_>, space: Space, item: Item) {
+    let width = u32::from(item.width());
+    // An array of odd size comes first, so that the next one has to be aligned.
+    let padding = k.scratch(space, Elem::U8, 65);
+    k.store(padding, AbsolutePos, 7);
+    let (length, own, other, neighbour) = match space {
+        Space::Local => (2, k.loaded(Elem::U32, |t| t % 2), k.and(AbsolutePos, 1), 0),
+        _ => (128, k.mul(AbsolutePos, 2), k.mul(k.xor(AbsolutePos, 1), 2), 1),
+    };
+    let array = k.scratch(space, item, length);
+    let ((whole, value), (scalar, filler)) = (vector(k, item, 2), vector(k, item.elem().into(), 3));
+    k.store(array, own, whole);
+    k.store(array, k.xor(own, 1), scalar);
+    k.store(array, k.add(own, length), whole);
+    k.barrier();
+
+    let (read, label) =
+        (k.load(array, other), |what: &str| format!("{what} {item} in {space} memory"));
+    k.expect(&label("a whole"), read, |it| {
+        Answer::Bits(value((it / width) ^ neighbour, it % width))
+    });
+    k.expect(&label("a broadcast"), k.load(array, k.xor(other, 1)), |it| {
+        filler((it / width) ^ neighbour, 0)
+    });
+    k.expect(&label("past the last"), k.load(array, k.add(other, length)), |_| 0);
+    // One lane alone may get a narrower load, which must extend by the right sign.
+    let last = k.extract(k.load_unchecked(array, other), width - 1);
+    k.expect(&label("the last lane of"), k.cast(last, Elem::F64), |t| {
+        value(t ^ neighbour, width - 1)
+    });
+    k.expect(&label("the array before"), k.load(padding, AbsolutePos), |_| 7);
+}
