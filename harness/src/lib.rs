@@ -17,6 +17,10 @@ pub mod kernels;
 
 pub mod launch;
 
+pub mod runner;
+
 pub mod sg;
+
+pub mod source;
 
 pub mod suite;

@@ -1,5 +1,6 @@
 //! Imports CubeCL 0.2's kernels, and launches recorded from them. `docs/cubecl.md` gives the rules.
 
+pub(crate) mod checks;
 mod error;
 mod format;
 mod import;

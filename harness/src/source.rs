@@ -1,0 +1,108 @@
+//! Kernels and their launches, from files of any format.
+
+use crate::case::Case;
+use crate::heap::OwnedKernel;
+use crate::{cubecl, file, sg};
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// What a file holds.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The kernel.
+    pub kernel: OwnedKernel,
+    /// Its launches with their names, if the file has any.
+    pub cases: Vec<(String, Case)>,
+}
+
+/// Why a file or folder could not be read. Each message names it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It is missing, unreadable or a malformed `.sg` file.
+    #[error("{}: {cause}", path.display())]
+    Unreadable {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// It is a CubeCL kernel or launch with something wrong.
+    #[error(transparent)]
+    CubeCl(#[from] cubecl::Error),
+    /// Its name does not say what it holds.
+    #[error("{}: expected a file that ends in .sg, .json or .launch.json", .0.display())]
+    UnknownFormat(PathBuf),
+}
+
+/// What a file's name says it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `.sg`: the text form.
+    Text,
+    /// `.json`: a CubeCL kernel definition.
+    Definition,
+    /// `.launch.json`: a recorded launch of one.
+    Launch,
+}
+
+impl Format {
+    /// Goes by the extension, in either case.
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let endings =
+            [(".sg", Self::Text), (".launch.json", Self::Launch), (".json", Self::Definition)];
+        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
+    }
+}
+
+fn unreadable(path: &Path, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    Error::Unreadable { path: path.into(), cause: cause.into() }
+}
+
+/// Reads a file. A bare CubeCL definition is imported as bounds-checked.
+pub fn read(path: &Path) -> Result<Source, Error> {
+    match Format::of(path) {
+        Some(Format::Text) => {
+            let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
+            let file = sg::read(&text).map_err(|cause| unreadable(path, cause))?;
+            Ok(Source { kernel: file.kernel, cases: file.launches })
+        }
+        Some(Format::Definition) => {
+            Ok(Source { kernel: cubecl::read_kernel(path, true)?, cases: Vec::new() })
+        }
+        Some(Format::Launch) => {
+            let case = cubecl::read_launch(path)?.case;
+            let name = case.kernel.kernel().name().to_owned();
+            Ok(Source { kernel: case.kernel.clone(), cases: vec![(name, case)] })
+        }
+        None => Err(Error::UnknownFormat(path.into())),
+    }
+}
+
+/// `path` itself if it is a file, or else the `.sg` and `.launch.json` files at any depth under it,
+/// sorted. Hidden files and folders are passed over.
+pub fn find(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.metadata().map_err(|cause| unreadable(path, cause))?.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let walk = WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|it| !it.file_name().as_encoded_bytes().starts_with(b".")) {
+        let found = match entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry.into_path(),
+            Err(error) if error.loop_ancestor().is_some() => continue,
+            Err(error) => match error.path() {
+                // A link to nothing is for `read` to report, if it is named like a test.
+                Some(link) if link.is_symlink() && !link.exists() => link.into(),
+                at => return Err(unreadable(at.unwrap_or(path), error.to_string())),
+            },
+        };
+        if matches!(Format::of(&found), Some(Format::Text | Format::Launch)) {
+            files.push(found);
+        }
+    }
+    Ok(files)
+}
