@@ -17,7 +17,8 @@
 #[macro_use]
 mod named;
 
-mod arena;
+#[doc(hidden)]
+pub mod arena;
 mod error;
 pub mod ir;
 #[doc(hidden)]

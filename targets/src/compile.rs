@@ -1,8 +1,10 @@
 //! The passes, in order.
 
+use crate::format::BackEndKind;
 use crate::output::Output;
-use crate::{Module, Target, ptx};
+use crate::{Format, Module, Target, limits};
 use scopegen_core::ir::Kernel;
+use scopegen_core::ssa::Function;
 use scopegen_core::{Error, ErrorKind, lower, ssa, verify};
 
 /// Changes whenever the same input may compile to different bytes. Put it in cache keys.
@@ -18,32 +20,66 @@ pub fn compile<'kernels, 'output>(
     workspace: &mut [u8],
     output: &'output mut [u8],
 ) -> Result<Module<'kernels, 'output>, Error> {
+    compile_as(kernels, target, Format::Native, workspace, output)
+}
+
+/// Like [`compile`], in any form that the target [has](Target::has_format).
+pub fn compile_as<'kernels, 'output>(
+    kernels: &'kernels [Kernel<'kernels>],
+    target: Target,
+    format: Format,
+    workspace: &mut [u8],
+    output: &'output mut [u8],
+) -> Result<Module<'kernels, 'output>, Error> {
+    let code = match BackEndKind::of(target, format)? {
+        #[cfg(feature = "ptx")]
+        BackEndKind::Ptx => {
+            let back_end = crate::ptx::Module::begin(target, Output::new(output));
+            compile_module(kernels, target, workspace, back_end)?
+        }
+    };
+    Ok(Module { kernels, code })
+}
+
+/// A module being written.
+pub(crate) trait BackEnd<'output> {
+    /// Adds a kernel, lowered and with its dead code marked.
+    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error>;
+
+    /// The finished code, at the start of the output buffer.
+    fn finish(self) -> Result<&'output [u8], Error>;
+}
+
+fn compile_module<'output>(
+    kernels: &[Kernel<'_>],
+    target: Target,
+    workspace: &mut [u8],
+    mut back_end: impl BackEnd<'output>,
+) -> Result<&'output [u8], Error> {
     if kernels.is_empty() {
         return Err(ErrorKind::Invalid("there is no kernel to compile").into());
     }
-    let mut module = ptx::Module::begin(target, Output::new(output));
     for (position, kernel) in kernels.iter().enumerate() {
         check_name_is_new(kernel, &kernels[..position])
-            .and_then(|()| compile_kernel(kernel, target, workspace, &mut module))
+            .and_then(|()| compile_kernel(kernel, target, workspace, &mut back_end))
             .map_err(
                 |error| if kernels.len() > 1 { error.in_kernel(position as u32) } else { error },
             )?;
     }
-    Ok(Module { kernels, code: module.finish()? })
+    back_end.finish()
 }
 
-fn compile_kernel(
+fn compile_kernel<'output>(
     kernel: &Kernel<'_>,
     target: Target,
     workspace: &mut [u8],
-    module: &mut ptx::Module<'_>,
+    back_end: &mut impl BackEnd<'output>,
 ) -> Result<(), Error> {
     verify(kernel)?;
-    ptx::check_limits(kernel, target)?;
-    let mut function = lower::lower(kernel, &ptx::capabilities(target), workspace)?;
+    limits::check_launch(kernel, target)?;
+    let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
     ssa::remove_dead_code(&mut function);
-    module.print(kernel, &mut function);
-    Ok(())
+    back_end.add(kernel, &mut function)
 }
 
 fn check_name_is_new(kernel: &Kernel<'_>, earlier: &[Kernel<'_>]) -> Result<(), Error> {
@@ -68,11 +104,22 @@ pub struct Sizes {
 /// They assume that nothing folds or is shared, so they are several times what most kernels take.
 /// Where memory is short, start smaller and grow the buffer that the error names.
 pub fn size_bound(kernels: &[Kernel<'_>], target: Target) -> Sizes {
-    kernels.iter().fold(Sizes { workspace: 0, output: ptx::HEADER_BOUND }, |sizes, kernel| {
-        let bound = lower::bound(kernel, &ptx::capabilities(target));
+    size_bound_as(kernels, target, Format::Native)
+}
+
+/// Sizes with which [`compile_as`] is sure not to run out.
+pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> Sizes {
+    let none = Sizes { workspace: 0, output: 0 };
+    let Ok(back_end) = BackEndKind::of(target, format) else { return none };
+    kernels.iter().fold(none, |sizes, kernel| {
+        let lowered = lower::bound(kernel, &target.capabilities());
+        let own: Sizes = match back_end {
+            #[cfg(feature = "ptx")]
+            BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered.nodes),
+        };
         Sizes {
-            workspace: sizes.workspace.max(bound.workspace),
-            output: sizes.output.saturating_add(ptx::entry_bound(kernel, bound.nodes)),
+            workspace: sizes.workspace.max(lowered.workspace.saturating_add(own.workspace)),
+            output: sizes.output.saturating_add(own.output),
         }
     })
 }

@@ -17,7 +17,8 @@
 //! ```
 //!
 //! - [`ir`] builds and reads kernels, and [`text`] parses and prints them.
-//! - [`compile`] turns them into a [`Module`] for a [`Target`]. Each back end is a Cargo feature.
+//! - [`compile`] turns them into a [`Module`] for a [`Target`]. [`compile_as`] gives another
+//!   [`Format`], to read or to hand to LLVM. Each back end is a Cargo feature: `ptx`, `amdgpu`, `llvm`.
 //! - [`memory`] and [`schedule`] hold the vocabulary of ordering and pipelining.
 //!
 //! Nothing allocates, keeps global state or panics on bad input. A buffer that is too small gives
@@ -25,26 +26,25 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(all(feature = "ptx", feature = "amdgpu", feature = "llvm")),
+    allow(unused, reason = "the back ends that are left out have their share of the common code")
+)]
 
-// Without a back end there is no target, and what is left is the core.
-#[cfg(feature = "ptx")]
 mod compile;
-#[cfg(feature = "ptx")]
+mod format;
+mod limits;
 mod module;
-#[cfg(feature = "ptx")]
 mod output;
 #[cfg(feature = "ptx")]
 mod ptx;
-#[cfg(feature = "ptx")]
 mod target;
 
+pub use compile::{OUTPUT_VERSION, Sizes, compile, compile_as, size_bound, size_bound_as};
+pub use format::Format;
+pub use module::{Entry, Module};
 pub use scopegen_core::{
     AmdScheduleBarrierMask, Buffer, Consistency, Error, ErrorKind, Limit, MemoryScope, Place,
     ScheduleOps, Site, UnknownValue, ir, memory, schedule, text, verify,
 };
-#[cfg(feature = "ptx")]
-pub use {
-    compile::{OUTPUT_VERSION, Sizes, compile, size_bound},
-    module::{Entry, Module},
-    target::{Target, UnknownTarget},
-};
+pub use target::{Target, UnknownTarget, Vendor};

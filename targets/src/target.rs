@@ -2,43 +2,89 @@
 
 use core::{fmt, str::FromStr};
 
-/// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`.
+/// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`
+/// or `gfx942`. Case does not matter, nor do the settings that HIP appends: `gfx942:sramecc+:xnack-`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Target(pub(crate) &'static Chip);
+
+/// Who makes a chip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Vendor {
+    /// Its driver loads PTX.
+    Nvidia,
+    /// Its driver loads code objects.
+    Amd,
+}
 
 #[derive(PartialEq, Eq)]
 pub(crate) struct Chip {
     pub(crate) name: &'static str,
-    /// Ten times the compute capability.
-    pub(crate) capability: u32,
-    /// The first PTX version that knows the chip, times ten.
-    pub(crate) ptx_version: u8,
+    vendor: Vendor,
     pub(crate) features: Features,
+    pub(crate) limits: Limits,
+    /// NVIDIA: ten times the compute capability.
+    capability: u32,
+    /// NVIDIA: the first PTX version that knows the chip, times ten.
+    pub(crate) ptx_version: u8,
+    /// AMD: a code object's `e_flags`, which name the chip and accept any XNACK and SRAM ECC setting.
+    pub(crate) elf_flags: u32,
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct Limits {
+    /// What a block may declare.
+    pub(crate) shared_bytes: u32,
+    /// What a thread may declare.
+    pub(crate) private_bytes: u32,
+    pub(crate) threads_along_z: u32,
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(crate) struct Features: u8 {
-        /// bf16 conversion, fused multiply-add and matrices.
+    pub(crate) struct Features: u16 {
+        /// bf16 conversion, fused multiply-add and tensor-core matrices.
         const BF16 = 1;
         const CLUSTERS = 1 << 1;
         /// `fence.acquire` and `fence.release`.
         const ONE_SIDED_FENCES = 1 << 2;
         /// Its code runs on this one chip only, so it is never chosen as a fall-back.
         const CHIP_SPECIFIC = 1 << 3;
+        const WAVE64 = 1 << 4;
+        const MFMA = 1 << 5;
+        const WMMA_RDNA3 = 1 << 6;
+        const WMMA_RDNA4 = 1 << 7;
+        /// `s_waitcnt` has the fields of gfx11.
+        const WAITCNT_RDNA3 = 1 << 8;
+        /// Each counter has its own wait instruction.
+        const SPLIT_WAITS = 1 << 9;
+        /// The `amdgpu` back end writes its machine code.
+        const MACHINE_CODE = 1 << 10;
     }
 }
 
 const TURING: Features = Features::empty();
 const AMPERE: Features = TURING.union(Features::BF16);
 const HOPPER: Features = AMPERE.union(Features::CLUSTERS).union(Features::ONE_SIDED_FENCES);
+const CDNA2: Features = Features::WAVE64.union(Features::MFMA);
+const CDNA3: Features = CDNA2.union(Features::MACHINE_CODE);
+const RDNA3: Features = Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3);
+const RDNA4: Features = Features::WMMA_RDNA4.union(Features::SPLIT_WAITS);
 
 const fn nvidia(name: &'static str, capability: u32, ptx_version: u8, features: Features) -> Chip {
-    Chip { name, capability, ptx_version, features }
+    let limits = Limits { shared_bytes: 48 << 10, private_bytes: 512 << 10, threads_along_z: 64 };
+    Chip { name, vendor: Vendor::Nvidia, features, limits, capability, ptx_version, elf_flags: 0 }
+}
+
+const fn amd(name: &'static str, elf_flags: u32, shared_kib: u32, features: Features) -> Chip {
+    // A lane has just under 128 KiB of scratch, and spills need some of it.
+    let limits =
+        Limits { shared_bytes: shared_kib << 10, private_bytes: 120 << 10, threads_along_z: 1024 };
+    Chip { name, vendor: Vendor::Amd, features, limits, capability: 0, ptx_version: 0, elf_flags }
 }
 
 impl Target {
-    /// Every chip, oldest first.
+    /// Every chip, each vendor's oldest first. Not every one [has](Self::has_format) every format.
     pub const ALL: &'static [Self] = &[
         Self(&nvidia("sm_75", 75, 63, TURING)),
         Self(&nvidia("sm_80", 80, 70, AMPERE)),
@@ -48,13 +94,20 @@ impl Target {
         Self(&nvidia("sm_90a", 90, 80, HOPPER.union(Features::CHIP_SPECIFIC))),
         Self(&nvidia("sm_100", 100, 86, HOPPER)),
         Self(&nvidia("sm_120", 120, 87, HOPPER)),
+        Self(&amd("gfx90a", 0x53f, 64, CDNA2)),
+        Self(&amd("gfx942", 0x54c, 64, CDNA3)),
+        Self(&amd("gfx950", 0x54f, 160, CDNA3)),
+        Self(&amd("gfx1100", 0x41, 64, RDNA3)),
+        Self(&amd("gfx1201", 0x4e, 64, RDNA4)),
     ];
 
     /// The newest target without a suffix that an NVIDIA GPU of this compute capability runs.
     pub fn for_compute_capability(major: u32, minor: u32) -> Option<Self> {
         let capability = major.saturating_mul(10).saturating_add(minor.min(9));
         let runs = |target: &Self| {
-            target.0.capability <= capability && !target.has(Features::CHIP_SPECIFIC)
+            target.vendor() == Vendor::Nvidia
+                && target.0.capability <= capability
+                && !target.has(Features::CHIP_SPECIFIC)
         };
         Self::ALL.iter().copied().rfind(runs)
     }
@@ -64,9 +117,14 @@ impl Target {
         self.0.name
     }
 
+    /// Who makes it.
+    pub const fn vendor(self) -> Vendor {
+        self.0.vendor
+    }
+
     /// The lanes of a warp.
     pub const fn warp_size(self) -> u32 {
-        32
+        if self.has(Features::WAVE64) { 64 } else { 32 }
     }
 
     pub(crate) const fn has(self, features: Features) -> bool {
@@ -90,11 +148,14 @@ impl FromStr for Target {
     type Err = UnknownTarget;
 
     fn from_str(name: &str) -> Result<Self, UnknownTarget> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|target| target.name().eq_ignore_ascii_case(name))
-            .ok_or(UnknownTarget)
+        const AMD_SETTINGS: [&str; 4] = ["sramecc+", "sramecc-", "xnack+", "xnack-"];
+        let mut parts = name.split(':');
+        let chip = parts.next().unwrap_or(name);
+        let target = Self::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(chip));
+        let target = *target.ok_or(UnknownTarget)?;
+        let settings: &[&str] = if target.vendor() == Vendor::Amd { &AMD_SETTINGS } else { &[] };
+        let is_setting = |part: &str| settings.iter().any(|it| it.eq_ignore_ascii_case(part));
+        if parts.all(is_setting) { Ok(target) } else { Err(UnknownTarget) }
     }
 }
 

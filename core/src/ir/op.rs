@@ -246,6 +246,18 @@ operations! {
     MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
     /// Stores an accumulator at the start of an array, given the stride in elements.
     MatrixStore "matrix_store" (Array, Index, Matrix), UP_TO_F32, WholeWarp, Layout;
+
+    /// Lets only the classes of instruction in a mask be scheduled across this point.
+    ScheduleBarrier "schedule_barrier" (Immediate), ANY, Schedule;
+    /// Claims `size` earlier instructions of the mask's classes as a group, given the mask, `size`
+    /// and `sync_id`. Groups with one `sync_id` are issued in the order of their barriers.
+    ScheduleGroupBarrier "schedule_group_barrier" (Immediate, Immediate, Immediate), ANY, Schedule;
+    /// Waits until at most so many of the warp's vector memory instructions are outstanding, 0 to 63.
+    WaitVm "wait_vm" (Immediate), ANY, Schedule;
+    /// Waits until at most so many of its LDS and scalar memory instructions are outstanding, 0 to 15.
+    WaitLgkm "wait_lgkm" (Immediate), ANY, Schedule;
+    /// Sets the warp's priority, from 0, which it starts with, up to 3.
+    SetPriority "set_priority" (Immediate), ANY, Schedule;
 }
 
 impl Op {

@@ -44,6 +44,8 @@ pub enum Role {
     LaneMask,
     /// A constant `u32` above zero.
     Size,
+    /// A constant `u32`.
+    Immediate,
     /// A buffer, shared array, local array or slice of the operation's type.
     Array,
     /// An input or output buffer of the operation's type.
@@ -82,7 +84,7 @@ impl Role {
     pub const fn fixed_elem(self) -> Option<Elem> {
         match self {
             Self::Flags | Self::Condition => Some(Elem::Bool),
-            Self::Index | Self::Size => Some(Elem::U32),
+            Self::Index | Self::Size | Self::Immediate => Some(Elem::U32),
             Self::LaneMask => Some(Elem::U64),
             _ => None,
         }
@@ -124,6 +126,8 @@ pub enum Effect {
     Warp,
     /// Involves every lane of the warp, all of which must be active.
     WholeWarp,
+    /// Changes when instructions issue on AMD, and never a result.
+    Schedule,
 }
 
 /// A set of element types.

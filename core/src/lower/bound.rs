@@ -38,7 +38,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
         let lanes =
             declaration.map_or(0, |declaration| survey::lanes_of(body, capabilities, &declaration));
         expected_nodes += survey::expected_nodes(operation.op(), lanes);
-        nodes = nodes.saturating_add(operation_nodes(body, &operation).into());
+        nodes = nodes.saturating_add(operation_nodes(body, capabilities, &operation).into());
         *if operation.declares(index) {
             &mut totals.declared_lanes
         } else {
@@ -78,7 +78,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
 const NODES_PER_CARRIED_LANE: u64 = 10;
 
 /// The nodes of one operation, apart from the slots of the variables it carries.
-fn operation_nodes(body: &Body<'_>, operation: &Operation) -> u32 {
+fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Operation) -> u32 {
     let variables =
         || operation.operands().chain(operation.result()).filter_map(|it| body.classify(it));
     let operands: u32 = variables()
@@ -102,8 +102,8 @@ fn operation_nodes(body: &Body<'_>, operation: &Operation) -> u32 {
         Op::End | Op::Continue | Op::For | Op::EarlyReturn => (48, 0),
         op => match op.signature().effect {
             Effect::Pure if op != Op::Len => (0, if is_word { 8 } else { 20 }),
-            Effect::Warp => (8, 240),
-            Effect::WholeWarp => (64, 0),
+            Effect::Warp => (8, 40 * (capabilities.warp_size.ilog2() + 1)),
+            Effect::WholeWarp => (capabilities.matrix_unit.node_bound(), 0),
             _ => (20, 8),
         },
     };

@@ -1,7 +1,6 @@
 //! Positions and sizes, from the hardware's registers and the kernel's fixed block size.
 
 use super::Lowerer;
-use super::warp::WARP_SIZE;
 use crate::ir::Builtin::{self, *};
 use crate::ssa::{Opcode, Special, Type, Value};
 
@@ -33,7 +32,7 @@ impl Lowerer<'_, '_> {
             BlockSizeY => return self.e.i32(y),
             BlockSizeZ => return self.e.i32(z),
             BlockSize => return self.e.i32(x.wrapping_mul(y).wrapping_mul(z)),
-            WarpSize => return self.e.i32(WARP_SIZE),
+            WarpSize => return self.e.i32(self.capabilities.warp_size),
             Rank => return self.rank(),
             AbsolutePosX => return self.linearise(&[(BlockPosX, BlockSizeX)], ThreadPosX),
             AbsolutePosY => return self.linearise(&[(BlockPosY, BlockSizeY)], ThreadPosY),

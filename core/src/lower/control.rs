@@ -13,7 +13,7 @@ use super::Lowerer;
 use super::joins::Join;
 use super::survey::Holds;
 use crate::ir::{Link, Op, Operation};
-use crate::ssa::{Opcode, Type, Value};
+use crate::ssa::{Opcode, Value};
 use crate::{ErrorKind, Limit};
 
 const NONE: Value = Value::NONE;
@@ -302,6 +302,6 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn vote(&mut self, condition: Value, voters: Value) -> Value {
-        self.e.push(Opcode::Vote, Type::I32, [condition, voters, NONE], [0; 2])
+        self.e.push(Opcode::Vote, self.e.ty(voters), [condition, voters, NONE], [0; 2])
     }
 }

@@ -1,12 +1,57 @@
 //! Cooperative matrices. A fragment is a variable whose lanes are opaque 32-bit registers.
 
-use super::Lowerer;
+use super::memory::Array;
 use super::variables::{Lanes, NO_LANES};
+use super::{Lowerer, TileLayout};
 use crate::ErrorKind;
-use crate::ir::{Elem, Matrix, Op, Operation, Variable};
+use crate::ir::{Elem, Matrix, Op, Operation};
 use crate::ssa::{Fragment, Opcode, Type, Value};
 
 const NONE: Value = Value::NONE;
+
+/// How a chip holds and multiplies fragments.
+#[derive(Clone, Copy, Debug)]
+pub enum MatrixUnit {
+    /// It loads, multiplies and stores whole fragments, in a layout that it keeps to itself.
+    Opaque {
+        /// How many 32-bit registers a lane holds of a fragment; at most 8.
+        registers: fn(Matrix) -> u8,
+        /// Whether factors may be bf16.
+        bf16: bool,
+    },
+    /// It only multiplies 16×16 tiles into f32, in a known layout. Its back end sees plain loads and
+    /// stores, and no product of another shape or type.
+    Tiled(TileLayout),
+}
+
+impl MatrixUnit {
+    pub(super) fn registers(self, matrix: Matrix) -> u8 {
+        match self {
+            Self::Opaque { registers, .. } => registers(matrix),
+            Self::Tiled(layout) => layout.registers(matrix) as u8,
+        }
+    }
+
+    /// What the fragment needs and the unit does not have.
+    fn lacks(self, matrix: Matrix) -> Option<&'static str> {
+        match self {
+            Self::Opaque { bf16, .. } => {
+                (matrix.elem == Elem::BF16 && !bf16).then_some("bf16 matrices")
+            }
+            Self::Tiled(layout) => {
+                (!layout.holds(matrix.shape)).then_some("32×8×16 and 8×32×16 matrices")
+            }
+        }
+    }
+
+    /// The most nodes that one matrix operation lowers to.
+    pub(super) const fn node_bound(self) -> u32 {
+        match self {
+            Self::Opaque { .. } => 64,
+            Self::Tiled(_) => 192,
+        }
+    }
+}
 
 /// Two 16-bit elements share a register.
 const fn register_type(matrix: Matrix) -> Type {
@@ -16,11 +61,9 @@ const fn register_type(matrix: Matrix) -> Type {
 impl Lowerer<'_, '_> {
     pub(super) fn declare_matrix(&mut self, operation: &Operation) -> Result<(), ErrorKind> {
         let elem = operation.item().elem();
-        if elem == Elem::BF16 && !self.capabilities.bf16 {
-            return Err(ErrorKind::Unsupported {
-                feature: "bf16 matrices",
-                target: self.capabilities.target,
-            });
+        let matrix = operation.result().and_then(|it| self.body.matrix(it));
+        if let Some(feature) = matrix.and_then(|it| self.capabilities.matrix_unit.lacks(it)) {
+            return Err(ErrorKind::Unsupported { feature, target: self.capabilities.target });
         }
         let zero = self.e.constant(if elem == Elem::F32 { Type::F32 } else { Type::I32 }, 0);
         self.result_lanes(operation).fill(zero);
@@ -45,28 +88,43 @@ impl Lowerer<'_, '_> {
     /// A load or store. Lanes touch each other's elements, so the warp meets before and after.
     fn transfer(&mut self, operation: &Operation, matrix: Matrix) {
         let (array, stride) = (self.array(operation.operand(0)), self.scalar(operation.operand(1)));
-        let immediates = |matrix| [Fragment::new(matrix).0.into(), array.space.value().into()];
         self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
         if operation.op() == Op::MatrixLoad {
-            let whole = self.e.push(
-                Opcode::MatrixLoad,
-                Type::None,
-                [array.address, stride, NONE],
-                immediates(matrix),
-            );
-            let registers = self.registers_of(whole, matrix);
+            let registers = self.load_fragment(matrix, array, stride);
             self.set_result(operation, &registers);
         } else {
-            let registers = self.fragment_list(operation.operand(2));
             let stored = Matrix { layout: operation.matrix_layout(), ..matrix };
-            self.e.push(
-                Opcode::MatrixStore,
-                Type::None,
-                [array.address, stride, registers],
-                immediates(stored),
-            );
+            let registers = self.vector(operation.operand(2));
+            self.store_fragment(stored, array, stride, &registers);
         }
         self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
+    }
+
+    fn load_fragment(&mut self, matrix: Matrix, array: Array, stride: Value) -> Lanes {
+        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+            return self.load_tiles(layout, matrix, array, stride);
+        }
+        let whole = self.whole_transfer(Opcode::MatrixLoad, matrix, array, [stride, NONE]);
+        self.registers_of(whole, matrix)
+    }
+
+    fn store_fragment(&mut self, matrix: Matrix, array: Array, stride: Value, registers: &Lanes) {
+        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+            return self.store_tiles(layout, matrix, array, stride, registers);
+        }
+        let list = self.list_of(registers, matrix);
+        self.whole_transfer(Opcode::MatrixStore, matrix, array, [stride, list]);
+    }
+
+    fn whole_transfer(
+        &mut self,
+        opcode: Opcode,
+        matrix: Matrix,
+        array: Array,
+        [stride, list]: [Value; 2],
+    ) -> Value {
+        let immediates = [Fragment::new(matrix).0.into(), array.space.value().into()];
+        self.e.push(opcode, Type::None, [array.address, stride, list], immediates)
     }
 
     fn multiply_add(&mut self, operation: &Operation, d: Matrix) {
@@ -75,7 +133,12 @@ impl Lowerer<'_, '_> {
         else {
             return;
         };
-        let lists = variables.map(|variable| self.fragment_list(variable));
+        let operands = variables.map(|variable| self.vector(variable));
+        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+            let registers = self.multiply_tiles(layout, &operands, [a, b, c, d]);
+            return self.set_result(operation, &registers);
+        }
+        let lists = [(0, a), (1, b), (2, c)].map(|(place, it)| self.list_of(&operands[place], it));
         let registers = if c.elem == Elem::F32 || d.elem == Elem::F32 {
             self.product(lists, [a, b, c, d])
         } else {
@@ -90,7 +153,7 @@ impl Lowerer<'_, '_> {
         self.set_result(operation, &registers);
     }
 
-    fn product(&mut self, lists: [Value; 3], [a, b, c, d]: [Matrix; 4]) -> Lanes {
+    pub(super) fn product(&mut self, lists: [Value; 3], [a, b, c, d]: [Matrix; 4]) -> Lanes {
         let pair =
             |low, high| u32::from(Fragment::new(low).0) | u32::from(Fragment::new(high).0) << 16;
         let whole = self.e.push(Opcode::MatrixMulAdd, Type::None, lists, [pair(a, b), pair(c, d)]);
@@ -98,7 +161,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn register_count(&self, matrix: Matrix) -> usize {
-        (self.capabilities.fragment_registers)(matrix).into()
+        self.capabilities.matrix_unit.registers(matrix).into()
     }
 
     fn registers_of(&mut self, whole: Value, matrix: Matrix) -> Lanes {
@@ -109,11 +172,6 @@ impl Lowerer<'_, '_> {
 
     fn list_of(&mut self, registers: &Lanes, matrix: Matrix) -> Value {
         let count = self.register_count(matrix);
-        self.e.list(&registers[..count])
-    }
-
-    fn fragment_list(&mut self, variable: Variable) -> Value {
-        let (registers, count) = (self.vector(variable), self.stored(variable).len());
         self.e.list(&registers[..count])
     }
 }

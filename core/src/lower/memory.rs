@@ -33,6 +33,12 @@ pub(super) struct Location {
 }
 
 impl Location {
+    /// An item at `address` plus `offset`, neither checked nor ordered.
+    pub(super) const fn plain(space: Space, address: Value, offset: u32, item: Item) -> Self {
+        let access = Access { width: Registers::of(item).width, ..Access::plain(space) };
+        Self { address, offset, guard: NONE, access, item }
+    }
+
     /// The arguments and immediates of an access to the `piece`-th 16 bytes.
     fn operands(&self, piece: u32, data: Value) -> ([Value; 3], [u32; 2]) {
         ([self.address, self.guard, data], [self.access.to_bits(), self.offset + piece * WIDEST])

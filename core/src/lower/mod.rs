@@ -19,14 +19,18 @@ mod matrix;
 mod memory;
 mod metadata;
 mod packing;
+mod schedule;
 mod survey;
+mod tiles;
 mod variables;
 mod warp;
 
 pub use bound::{Bound, bound};
+pub use matrix::MatrixUnit;
+pub use tiles::TileLayout;
 
 use crate::arena::Arena;
-use crate::ir::{Body, Builtin, Effect, Kernel, Matrix, Op, Operation, Options, RunOrder};
+use crate::ir::{Body, Builtin, Effect, Kernel, Op, Operation, Options, RunOrder};
 use crate::ssa::{Emitter, Function, Value};
 use crate::{Error, ErrorKind, Limit};
 use arithmetic::Arithmetic;
@@ -37,14 +41,16 @@ use survey::Survey;
 pub struct Capabilities {
     /// The chip's name, for errors.
     pub target: &'static str,
-    /// Whether it converts to bf16, multiplies and adds in it, and has bf16 matrices.
+    /// The lanes of a warp: 32 or 64. Lane masks are integers of as many bits.
+    pub warp_size: u32,
+    /// Whether it converts to bf16, and multiplies and adds in it, rounding correctly.
     pub bf16: bool,
     /// The most shared memory a block may declare.
     pub shared_bytes: u32,
     /// The most private memory a thread may declare.
     pub private_bytes: u32,
-    /// How many 32-bit registers a lane holds of a fragment; at most 8.
-    pub fragment_registers: fn(Matrix) -> u8,
+    /// How it holds and multiplies fragments.
+    pub matrix_unit: MatrixUnit,
 }
 
 /// Lowers a verified kernel into `workspace`.
@@ -75,7 +81,8 @@ pub fn lower<'w>(
     };
     lowerer.run()?;
     let (shared_bytes, private_bytes) = (lowerer.survey.shared_bytes, lowerer.survey.private_bytes);
-    Ok(Function { nodes: lowerer.e.finish()?, shared_bytes, private_bytes })
+    let (nodes, spare) = lowerer.e.finish()?;
+    Ok(Function { nodes, shared_bytes, private_bytes, spare })
 }
 
 struct Lowerer<'k, 'w> {
@@ -136,6 +143,7 @@ impl Lowerer<'_, '_> {
                 Effect::Memory => self.memory(operation),
                 Effect::Warp => self.warp(operation),
                 Effect::WholeWarp => self.matrix(operation),
+                Effect::Schedule => self.schedule(operation),
                 _ => self.lanewise(operation),
             },
         }

@@ -165,7 +165,7 @@ pub(super) fn lanes_of(
         Op::Matrix => declaration
             .result()
             .and_then(|it| body.matrix(it))
-            .map_or(0, capabilities.fragment_registers)
+            .map_or(0, |matrix| capabilities.matrix_unit.registers(matrix))
             .into(),
         _ => declaration.item().width().into(),
     }

@@ -6,15 +6,17 @@ use super::packing::as_word;
 use crate::ir::{Builtin, Elem, Op, Operation};
 use crate::ssa::{Emitter, Opcode, ShuffleMode, Type, Value};
 
-pub(super) const WARP_SIZE: u32 = 32;
-const FULL_WARP: u32 = u32::MAX;
+/// Cut to the width of a lane mask wherever it is used.
+const FULL_WARP: u64 = u64::MAX;
 
 impl Lowerer<'_, '_> {
     /// The lanes that the thread's warp starts with: all, except in a block's partial last warp.
     pub(super) fn launched_lanes(&mut self) -> Value {
         let threads = self.block_size.into_iter().fold(1, u32::wrapping_mul);
-        let (full, remainder) = (self.e.i32(FULL_WARP), threads % WARP_SIZE);
-        let partial = self.e.i32((1 << remainder) - 1);
+        let warp_size = self.capabilities.warp_size;
+        let mask = if warp_size == 64 { Type::I64 } else { Type::I32 };
+        let (full, remainder) = (self.e.constant(mask, FULL_WARP), threads % warp_size);
+        let partial = self.e.constant(mask, (1 << remainder) - 1);
         if remainder == 0 {
             return full;
         }
@@ -38,14 +40,21 @@ impl Lowerer<'_, '_> {
                 }
                 Op::Ballot => {
                     let votes = self.vote(*lane, active);
-                    self.e.convert(Opcode::WidenU, Type::I64, votes)
+                    match self.e.ty(votes) {
+                        Type::I64 => votes,
+                        _ => self.e.convert(Opcode::WidenU, Type::I64, votes),
+                    }
                 }
                 Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, *lane, source, active),
                 Op::ShuffleXor => shuffle(&mut self.e, ShuffleMode::Xor, *lane, source, active),
                 Op::ShuffleUp | Op::ShuffleDown => {
                     // The hardware would wrap a distance of a warp or more.
                     let (is_near, zero) = (
-                        self.e.with_constant(Opcode::LtU, source, WARP_SIZE.into()),
+                        self.e.with_constant(
+                            Opcode::LtU,
+                            source,
+                            self.capabilities.warp_size.into(),
+                        ),
                         self.e.i32(0),
                     );
                     let distance = self.e.select(is_near, source, zero);
@@ -66,7 +75,7 @@ impl Lowerer<'_, '_> {
             Op::WarpAll | Op::WarpAnd => self.e.eq(votes, self.active),
             Op::WarpAny | Op::WarpOr => self.e.with_constant(Opcode::Ne, votes, 0),
             _ => {
-                let count = self.e.unary(Opcode::CountOnes, votes);
+                let count = self.e.convert(Opcode::CountOnes, Type::I32, votes);
                 let parity = self.e.with_constant(Opcode::And, count, 1);
                 self.e.with_constant(Opcode::Ne, parity, 0)
             }
@@ -98,7 +107,7 @@ impl Reduction {
     }
 
     fn apply(&self, e: &mut Emitter<'_>, value: Value) -> Value {
-        let is_full = e.with_constant(Opcode::Eq, self.active, FULL_WARP.into());
+        let is_full = e.with_constant(Opcode::Eq, self.active, FULL_WARP);
         let is_partial = e.not(is_full);
         let result = e.replace_if(is_full, [value], |e| [self.butterfly(e, value)]);
         e.replace_if(is_partial, result, |e| [self.lane_by_lane(e, value)])[0]
@@ -109,8 +118,8 @@ impl Reduction {
     }
 
     fn butterfly(&self, e: &mut Emitter<'_>, value: Value) -> Value {
-        (0..WARP_SIZE.ilog2()).rev().fold(value, |value, step| {
-            let (distance, everyone) = (e.i32(1 << step), e.i32(FULL_WARP));
+        (0..e.ty(self.active).bits().ilog2()).rev().fold(value, |value, step| {
+            let (distance, everyone) = (e.i32(1 << step), e.like(self.active, FULL_WARP));
             let partner = shuffle(e, ShuffleMode::Xor, value, distance, everyone);
             self.combine(e, value, partner)
         })

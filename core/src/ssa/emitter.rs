@@ -56,8 +56,11 @@ impl<'w> Emitter<'w> {
         if self.overflowed { Err(Buffer::Workspace.into()) } else { Ok(()) }
     }
 
-    pub(crate) fn finish(self) -> Result<&'w mut [Node], Error> {
-        self.check().map(|()| &mut self.nodes[..self.len as usize])
+    /// The nodes, and the workspace after them.
+    pub(crate) fn finish(self) -> Result<(&'w mut [Node], &'w mut [u8]), Error> {
+        self.check()?;
+        let (nodes, spare) = self.nodes.split_at_mut(self.len as usize);
+        Ok((nodes, bytemuck::cast_slice_mut(spare)))
     }
 
     /// The value that the next node will have.

@@ -176,6 +176,8 @@ pub struct Function<'w> {
     pub shared_bytes: u32,
     /// The private memory of a thread.
     pub private_bytes: u32,
+    /// The workspace that lowering left over, for a back end's tables.
+    pub spare: &'w mut [u8],
 }
 
 impl Function<'_> {

@@ -172,13 +172,15 @@ named_enum! {
         /// predicate `b` is given and false. A read of several registers has `Part`s.
         Load = "load",
         /// The mask of the lanes of `b` in which `a` holds. All of `b` that have not returned run it.
+        /// A mask has as many bits as a warp has lanes.
         Vote = "vote",
         /// The 32 bits `a` of the lane that the [`ShuffleMode`] `i` makes of `b`, among the lanes `c`.
         Shuffle = "shuffle",
         /// Reads the [`Fragment`](super::Fragment) `i` at `a`, with stride `b`, in the space `j`.
         MatrixLoad = "matrix_load",
         /// `a × b + c` on lists. `i` has the fragments of `a` and `b`, low half first; `j` those of
-        /// `c` and of the result.
+        /// `c` and of the result. On a [tiled](crate::lower::MatrixUnit::Tiled) unit it is always one
+        /// 16×16×16 product into f32, and the only matrix opcode.
         MatrixMulAdd = "matrix_mul_add",
         /// A variable that carries a value to a join. `a` is its last write.
         Slot = "slot",
@@ -210,6 +212,17 @@ named_enum! {
         Barrier = "barrier",
         /// Brings a full warp together and orders memory within it.
         WarpBarrier = "warp_barrier",
+        /// Only the classes of instruction in the mask `i` may be scheduled across it.
+        ScheduleBarrier = "schedule_barrier",
+        /// Claims earlier instructions for the sequence `j`. The low half of `i` is the mask of
+        /// their classes, and the high half is how many.
+        ScheduleGroupBarrier = "schedule_group_barrier",
+        /// Waits until at most `i` vector memory instructions are outstanding.
+        WaitVm = "wait_vm",
+        /// Waits until at most `i` LDS and scalar memory instructions are outstanding.
+        WaitLgkm = "wait_lgkm",
+        /// Sets the wave's priority to `i`.
+        SetPriority = "set_priority",
         /// Writes the list `c`, with the rest as in [`MatrixLoad`](Self::MatrixLoad).
         MatrixStore = "matrix_store",
         /// Jumps to the end of the `Block`, `If` or `Loop` `a`.

@@ -6,6 +6,7 @@
 //! - each operation's variables have the kinds, types and widths its row of the table gives;
 //! - orderings suit their access, and ordered accesses touch one number in shared or global memory;
 //! - fragments exist and fit together;
+//! - scheduling masks, wait counts and priorities are constants in range;
 //! - shapes, strides and layouts are asked only of tensors that have them.
 //!
 //! Lowering and the interpreter rely on all of it.

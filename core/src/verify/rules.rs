@@ -5,7 +5,7 @@ use crate::ir::{
     Class, Elem, Matrix, MatrixRole, Modifier, Op, Operation, ReadingStrategy, Variable,
 };
 use crate::memory::{Access, Consistency, Scope};
-use crate::{ErrorKind, Place};
+use crate::{AmdScheduleBarrierMask, ErrorKind, Place};
 
 fn require(holds: bool, rule: &'static str) -> Result<(), ErrorKind> {
     if holds { Ok(()) } else { Err(ErrorKind::Invalid(rule)) }
@@ -25,11 +25,37 @@ impl Verifier<'_> {
             Op::Matrix => self.check_fragment(operation),
             Op::MatrixLoad | Op::MatrixStore => self.check_matrix_access(operation),
             Op::MatrixMulAdd => self.check_product(operation),
+            Op::ScheduleBarrier => self.check_mask(operation),
+            Op::ScheduleGroupBarrier => self.check_group(operation),
+            Op::WaitVm => require(self.immediate(operation, 0)? <= 63, "the count is at most 63"),
+            Op::WaitLgkm => require(self.immediate(operation, 0)? <= 15, "the count is at most 15"),
+            Op::SetPriority => {
+                require(self.immediate(operation, 0)? <= 3, "the priority is at most 3")
+            }
             op => match op.signature().modifier {
                 Modifier::Access(access) => self.check_ordering(operation, access),
                 _ => Ok(()),
             },
         }
+    }
+
+    fn immediate(&self, operation: &Operation, position: u8) -> Result<u32, ErrorKind> {
+        let constant = self.body.constant(operation.operand(position.into()));
+        let wrong =
+            ErrorKind::WrongKind { place: Place::Operand(position), expected: "a constant" };
+        constant.map(|constant| constant.bits() as u32).ok_or(wrong)
+    }
+
+    fn check_mask(&self, operation: &Operation) -> Result<(), ErrorKind> {
+        let mask = AmdScheduleBarrierMask::from_bits(self.immediate(operation, 0)?);
+        require(mask.is_some(), "the mask has a bit that names no class of instruction")
+    }
+
+    fn check_group(&self, operation: &Operation) -> Result<(), ErrorKind> {
+        self.check_mask(operation)?;
+        let size = self.immediate(operation, 1)?;
+        self.immediate(operation, 2)?;
+        require(size <= u16::MAX.into(), "a group has at most 65535 instructions")
     }
 
     fn check_bitcast(&self, operation: &Operation) -> Result<(), ErrorKind> {

@@ -26,6 +26,7 @@ mod memory;
 mod ordering;
 mod parameters;
 mod programs;
+mod scheduling;
 mod semantics;
 mod undefined;
 mod vectors;
@@ -56,6 +57,7 @@ pub fn tests() -> Vec<Test> {
         warp::tests,
         barriers::tests,
         matrices::tests,
+        scheduling::tests,
         undefined::tests,
     ];
     families.into_iter().flat_map(|family| family()).collect()

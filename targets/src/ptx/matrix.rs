@@ -5,16 +5,6 @@ use super::memory::space_name;
 use scopegen_core::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
 use scopegen_core::ssa::{Fragment, Node, Opcode, Space, Value};
 
-pub(super) fn fragment_registers(matrix: Matrix) -> u8 {
-    const BYTES_PER_REGISTER_OF_A_WARP: u32 = 32 * 4;
-    let [rows, columns] = matrix.dimensions();
-    match (matrix.role, matrix.elem) {
-        // Whatever the shape: lanes hold copies.
-        (MatrixRole::A | MatrixRole::B, Elem::F16) => 8,
-        _ => (rows * columns * matrix.elem.size() / BYTES_PER_REGISTER_OF_A_WARP) as u8,
-    }
-}
-
 fn fragments(immediate: u32) -> [Matrix; 2] {
     [immediate as u16, (immediate >> 16) as u16].map(|bits| Fragment(bits).matrix())
 }

@@ -6,31 +6,30 @@
 mod arithmetic;
 mod control;
 mod entry;
-mod limits;
 mod matrix;
 mod memory;
 mod registers;
 
-pub(crate) use limits::{capabilities, check_limits};
-
-use crate::Target;
+use crate::compile::BackEnd;
 use crate::output::Output;
-use scopegen_core::Error;
+use crate::{Sizes, Target};
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::{Error, ErrorKind};
 
-/// The most bytes of a module outside its entries.
-pub(crate) const HEADER_BOUND: usize = 64;
+/// Identifiers that ptxas takes for itself, beside those that start with `__cuda`.
+const RESERVED_NAMES: [&str; 5] = ["_", "A7", "WARP_SZ", "function_name", "inlined_at"];
 
-/// The most bytes of an entry with this many nodes.
-pub(crate) fn entry_bound(kernel: &Kernel<'_>, nodes: usize) -> usize {
-    const FRAME: usize = 384;
+/// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
+pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
+    const FRAME: usize = 448;
     const PER_ARGUMENT: usize = 32;
     // The longer statements each stand for several nodes.
     const PER_NODE: usize = 80;
-    nodes
+    let output = nodes
         .saturating_mul(PER_NODE)
-        .saturating_add(FRAME + kernel.name().len() + kernel.arguments().count() * PER_ARGUMENT)
+        .saturating_add(FRAME + kernel.name().len() + kernel.arguments().count() * PER_ARGUMENT);
+    Sizes { workspace: 0, output }
 }
 
 /// A module being printed.
@@ -48,8 +47,13 @@ impl<'a> Module<'a> {
         out.text("?.?\n.target ").text(target.name()).text("\n.address_size 64\n");
         Self { out, target, version: target.0.ptx_version, version_position }
     }
+}
 
-    pub(crate) fn print(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) {
+impl<'a> BackEnd<'a> for Module<'a> {
+    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
+        if RESERVED_NAMES.contains(&kernel.name()) || kernel.name().starts_with("__cuda") {
+            return Err(ErrorKind::Invalid("PTX reserves the kernel's name: choose another").into());
+        }
         let register_counts = registers::assign(function);
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
         let mut printer = Printer { out, function, target: self.target, version: self.version };
@@ -58,9 +62,10 @@ impl<'a> Module<'a> {
         printer.leaves();
         printer.body();
         (self.out, self.version) = (printer.out, printer.version);
+        Ok(())
     }
 
-    pub(crate) fn finish(mut self) -> Result<&'a [u8], Error> {
+    fn finish(mut self) -> Result<&'a [u8], Error> {
         self.out.patch(
             self.version_position,
             &[b'0' + self.version / 10, b'.', b'0' + self.version % 10],
@@ -100,6 +105,7 @@ impl Printer<'_, '_> {
         match node.opcode() {
             opcode if opcode.is_leaf() => {}
             Entry | List | Part | Slot | Block => {}
+            ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {}
             Write => self.copy(a, b),
             Read | Bitcast => self.copy(value, a),
             Else | Loop | End => self.label(value, node),

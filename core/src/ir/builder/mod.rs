@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod memory;
 mod procedures;
+mod schedule;
 mod variables;
 mod warp;
 

@@ -97,6 +97,7 @@ impl<'a> Decoder<'a> {
             Effect::Deferred => self.deferred(operation, &operands),
             Effect::WholeWarp => self.matrix(operation, &operands),
             Effect::Control => self.control(operation, &operands),
+            Effect::Schedule => Some(()),
             _ => None,
         };
         let unknown = scopegen::ErrorKind::Unsupported { feature: "this operation", target: "cpu" };

@@ -1,0 +1,205 @@
+//! Fragments as 16×16 tiles in a known layout, for a matrix unit that only multiplies.
+//!
+//! The warp is groups of 16 lanes. A lane's place in its group picks a *line* of the tile: a row of
+//! A, or a column of B or of an accumulator. Its group picks which elements along that line it holds.
+//! A side of 32 takes two tiles. A side of 8 is repeated to fill one, so lanes load the same
+//! elements twice, and store the same results twice.
+
+use super::Lowerer;
+use super::memory::{Array, Location};
+use super::variables::{Lanes, NO_LANES};
+use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, MatrixRole};
+use crate::ssa::{Opcode, Type, Value};
+
+const SIDE: u32 = 16;
+
+/// A value for each element that a lane holds of a fragment.
+type Elements = heapless::Vec<Value, { 2 * Item::MAX_WIDTH }>;
+
+/// Where a matrix unit expects the elements of a tile.
+#[derive(Clone, Copy, Debug)]
+pub struct TileLayout {
+    factor: Spread,
+    accumulator: Spread,
+}
+
+/// Element `i` of a lane in group `g` lies `g × group_step + i × step` along the lane's line.
+#[derive(Clone, Copy, Debug)]
+struct Spread {
+    elements: u32,
+    group_step: u32,
+    step: u32,
+}
+
+impl Spread {
+    const fn adjacent(elements: u32) -> Self {
+        Self { elements, group_step: elements % SIDE, step: 1 }
+    }
+}
+
+impl TileLayout {
+    /// CDNA's MFMA, on 64 lanes.
+    pub const MFMA: Self = Self { factor: Spread::adjacent(4), accumulator: Spread::adjacent(4) };
+    /// RDNA 3's WMMA, on 32 lanes. Both groups hold all of a factor.
+    pub const WMMA_RDNA3: Self = Self {
+        factor: Spread::adjacent(16),
+        accumulator: Spread { elements: 8, group_step: 1, step: 2 },
+    };
+    /// RDNA 4's WMMA, on 32 lanes. It numbers k in another order, but the same in both factors.
+    pub const WMMA_RDNA4: Self =
+        Self { factor: Spread::adjacent(8), accumulator: Spread::adjacent(8) };
+
+    fn spread(self, matrix: Matrix) -> Spread {
+        if matrix.role == MatrixRole::Accumulator { self.accumulator } else { self.factor }
+    }
+
+    fn elements(self, matrix: Matrix) -> u32 {
+        tile_count(matrix) * self.spread(matrix).elements
+    }
+
+    pub(super) fn registers(self, matrix: Matrix) -> u32 {
+        self.elements(matrix) * matrix.elem.size() / 4
+    }
+
+    /// Whether a variable has room for the largest fragment of this shape, an f32 accumulator.
+    pub(super) fn holds(self, shape: [u8; 3]) -> bool {
+        let (role, layout) = (MatrixRole::Accumulator, MatrixLayout::RowMajor);
+        self.registers(Matrix { role, shape, elem: Elem::F32, layout }) <= Item::MAX_WIDTH as u32
+    }
+}
+
+fn tile_count(matrix: Matrix) -> u32 {
+    matrix.dimensions().into_iter().map(|side| side.div_ceil(SIDE)).product()
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn load_tiles(
+        &mut self,
+        layout: TileLayout,
+        matrix: Matrix,
+        array: Array,
+        stride: Value,
+    ) -> Lanes {
+        let mut elements = Elements::new();
+        self.for_each_run(layout, matrix, array, stride, |this, location, length| {
+            _ = elements.extend_from_slice(&this.load(&location)[..length]);
+        });
+        self.pack_elements(matrix, &elements)
+    }
+
+    pub(super) fn store_tiles(
+        &mut self,
+        layout: TileLayout,
+        matrix: Matrix,
+        array: Array,
+        stride: Value,
+        registers: &Lanes,
+    ) {
+        let mut elements = self.accumulator_elements(layout, matrix, registers).into_iter();
+        self.for_each_run(layout, matrix, array, stride, |this, location, length| {
+            let mut lanes = NO_LANES;
+            lanes[..length].fill_with(|| elements.next().unwrap_or(Value::NONE));
+            this.store(&location, lanes);
+        });
+    }
+
+    /// Visits the lane's elements in order, in runs that are adjacent in memory.
+    fn for_each_run(
+        &mut self,
+        layout: TileLayout,
+        matrix: Matrix,
+        array: Array,
+        stride: Value,
+        mut visit: impl FnMut(&mut Self, Location, usize),
+    ) {
+        let (spread, size, [rows, columns]) =
+            (layout.spread(matrix), matrix.elem.size(), matrix.dimensions());
+        let is_a = matrix.role == MatrixRole::A;
+        let (lines, line_length) = if is_a { (rows, columns) } else { (columns, rows) };
+        let lines_are_adjacent = is_a == (matrix.layout == MatrixLayout::RowMajor);
+
+        let lane = self.builtin(Builtin::LanePos);
+        let line = self.e.with_constant(Opcode::And, lane, (lines.min(SIDE) - 1).into());
+        let group = self.e.with_constant(Opcode::ShrU, lane, SIDE.ilog2().into());
+        let along = self.e.with_constant(Opcode::Mul, group, spread.group_step.into());
+        let along = self.e.with_constant(Opcode::And, along, (line_length.min(SIDE) - 1).into());
+        let (strides, steps) = if lines_are_adjacent { (line, along) } else { (along, line) };
+        let first = self.advance(array.address, steps, size);
+        let bytes = self.e.with_constant(Opcode::Mul, strides, size.into());
+        let opcode =
+            if self.e.ty(first) == Type::I64 { Opcode::MulAddWide } else { Opcode::MulAdd };
+        let first = self.e.ternary(opcode, bytes, stride, first);
+
+        let length = if lines_are_adjacent && spread.step == 1 {
+            spread.elements.min(Item::MAX_WIDTH as u32)
+        } else {
+            1
+        };
+        let item = Item::new(matrix.elem, length as u8).unwrap_or(Item::scalar(matrix.elem));
+        for element in (0..layout.elements(matrix)).step_by(length as usize) {
+            let (skip, along) =
+                (element / spread.elements * SIDE, element % spread.elements * spread.step);
+            let (line, along) = if lines > SIDE { (skip, along) } else { (0, skip + along) };
+            let (strides, steps) = if lines_are_adjacent { (line, along) } else { (along, line) };
+            let (address, offset) = self.address_of(first, stride, strides * size);
+            visit(
+                self,
+                Location::plain(array.space, address, offset + steps * size, item),
+                length as usize,
+            );
+        }
+    }
+
+    /// One product for each tile of the result. f16 accumulators go through f32 and round once.
+    pub(super) fn multiply_tiles(
+        &mut self,
+        layout: TileLayout,
+        operands: &[Lanes; 3],
+        [a, b, c, d]: [Matrix; 4],
+    ) -> Lanes {
+        let square = |matrix| Matrix { shape: [SIDE as u8; 3], ..matrix };
+        let sums = square(Matrix { elem: Elem::F32, ..d });
+        let mut elements = self.accumulator_elements(layout, c, &operands[2]);
+        elements.iter_mut().for_each(|it| *it = self.arithmetic.widen(&mut self.e, *it));
+        for (tile, elements) in (0..).zip(elements.chunks_mut(layout.accumulator.elements as usize))
+        {
+            let [left, right] =
+                [(a, &operands[0]), (b, &operands[1])].map(|(matrix, registers)| {
+                    let count = layout.registers(square(matrix)) as usize;
+                    self.e.list(&registers[(tile % tile_count(matrix)) as usize * count..][..count])
+                });
+            let lists = [left, right, self.e.list(elements)];
+            let results = self.product(lists, [square(a), square(b), sums, sums]);
+            for (element, result) in elements.iter_mut().zip(results) {
+                *element = self.arithmetic.cast(&mut self.e, Elem::F32, d.elem, result);
+            }
+        }
+        self.pack_elements(d, &elements)
+    }
+
+    fn accumulator_elements(
+        &mut self,
+        layout: TileLayout,
+        matrix: Matrix,
+        registers: &Lanes,
+    ) -> Elements {
+        let element = |index: u32| match matrix.elem {
+            Elem::F32 => registers[index as usize],
+            _ => self.e.half(Type::F16, registers[index as usize / 2], index % 2),
+        };
+        (0..layout.elements(matrix)).map(element).collect()
+    }
+
+    fn pack_elements(&mut self, matrix: Matrix, elements: &[Value]) -> Lanes {
+        let mut registers = NO_LANES;
+        for (register, elements) in
+            registers.iter_mut().zip(elements.chunks(4 / matrix.elem.size() as usize))
+        {
+            *register = match *elements {
+                [low, high] => self.e.pack_halves(low, high),
+                _ => elements[0],
+            };
+        }
+        registers
+    }
+}

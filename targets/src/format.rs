@@ -1,0 +1,46 @@
+//! The forms that code comes in, and which back end writes each.
+
+use crate::{Target, Vendor};
+use scopegen_core::ErrorKind;
+
+/// The form of a [`Module`](crate::Module)'s code. All but AMD's code objects are ASCII text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// What the driver loads: PTX for NVIDIA, a code object for AMD.
+    Native,
+    /// The same code as text: PTX again, or a listing that `llvm-mc` assembles.
+    Assembly,
+    /// For AMD, LLVM IR that needs no device library.
+    LlvmIr,
+    /// For AMD, the native code as LLVM's machine IR, which LLVM's passes can check.
+    Mir,
+}
+
+/// The back ends that this build has.
+#[derive(Clone, Copy)]
+pub(crate) enum BackEndKind {
+    #[cfg(feature = "ptx")]
+    Ptx,
+}
+
+impl BackEndKind {
+    pub(crate) const fn of(target: Target, format: Format) -> Result<Self, ErrorKind> {
+        let feature = match (target.vendor(), format) {
+            #[cfg(feature = "ptx")]
+            (Vendor::Nvidia, Format::Native | Format::Assembly) => return Ok(Self::Ptx),
+            (_, Format::Native) => "a back end for native code",
+            (_, Format::Assembly) => "a back end for assembly",
+            (_, Format::LlvmIr) => "a back end for LLVM IR",
+            (_, Format::Mir) => "a back end for MIR",
+        };
+        Err(ErrorKind::Unsupported { feature, target: target.name() })
+    }
+}
+
+impl Target {
+    /// Whether this build can compile to `format` for the chip.
+    pub const fn has_format(self, format: Format) -> bool {
+        BackEndKind::of(self, format).is_ok()
+    }
+}
