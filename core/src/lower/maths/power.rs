@@ -1,0 +1,86 @@
+//! `pow`, as `2^(y × log₂ |x|)` with C's signs and special cases put on afterwards.
+//!
+//! The product reaches 150 and its absolute error becomes the result's relative one, so the
+//! logarithm is carried in two floats, to about 30 bits.
+
+use super::term::{SIGN_BIT, Term};
+use crate::ssa::Opcode;
+
+/// The slope of `log₂((1 + s) ÷ (1 − s))` at zero, rounded.
+const SLOPE: f32 = 2.0 * core::f32::consts::LOG2_E;
+
+/// `log₂((1 + s) ÷ (1 − s)) ≈ s × SLOPE + s × P(s²)` for |s| ≤ 3 − √8, with a relative error of 2⁻³⁶.
+const LOG2_TAIL: [f32; 5] = [3.853147e-8, 0.9617967, 0.5770784, 0.41195878, 0.33587915];
+
+impl Term<'_, '_> {
+    /// Within 5.5 ulp, and about 3 unless the result is near the ends of the range.
+    pub(super) fn pow(self, y: Self) -> Self {
+        self.simple_power(y).unwrap_or_else(|| {
+            let (high, low) = self.abs().precise_log2();
+            let (scale, rough) = y.split_exponent(high);
+            let rest = y.fma(low, rough);
+            // With an infinite factor the correction can be NaN, and is not needed.
+            let rest = rest.differs(rest).select(rough, rest);
+            self.finish_power(y, rest.exp2_approx() * scale)
+        })
+    }
+
+    /// Within a relative 2⁻²¹ × (1 + |y| × max(1, |log₂ |x||)), where the result is normal.
+    pub(super) fn fast_pow(self, y: Self) -> Self {
+        self.simple_power(y)
+            .unwrap_or_else(|| self.finish_power(y, (y * self.abs().log2_approx()).exp2_approx()))
+    }
+
+    /// The power, if `y` is a constant for which plain arithmetic is shorter and no less accurate.
+    fn simple_power(self, y: Self) -> Option<Self> {
+        let square = |x: Self| x * x;
+        // Unlike the square root, this power of −∞ is +∞ and of −0 is +0.
+        let root = || self.equals(f32::NEG_INFINITY).select(self, self.unary(Opcode::Sqrt)).abs();
+        Some(match y.known()? {
+            -2.0 => square(self.unary(Opcode::Recip)),
+            -1.0 => self.unary(Opcode::Recip),
+            -0.5 => root().unary(Opcode::Recip),
+            0.0 => self.constant(1.0),
+            0.5 => root(),
+            1.0 => self,
+            2.0 => square(self),
+            3.0 => square(self) * self,
+            4.0 => square(square(self)),
+            _ => return None,
+        })
+    }
+
+    /// `log₂ self` as a sum of two floats, the second about a hundredth of the first at most.
+    fn precise_log2(self) -> (Self, Self) {
+        let (n, m) = self.split_logarithm();
+        // For +∞, so that `s` is finite and `high` is `n`.
+        let m = m.min(2.0);
+        // m = (1 + s) ÷ (1 − s) for s = f ÷ (f + 2), whose error comes from the remainder.
+        let (f, reciprocal) = (m - 1.0, (m + 1.0).recip_approx());
+        let s = f * reciprocal;
+        let s_error = (-s).fma(f, s.fma(-2.0, f)) * reciprocal;
+        let square = s * s;
+
+        let high = s.fma(SLOPE, n);
+        let high_error = s.fma(SLOPE, n - high);
+        let low = s_error.fma(square.fma(SLOPE, SLOPE), high_error);
+        (high, s.fma(square.polynomial(&LOG2_TAIL), low))
+    }
+
+    /// `selfʸ`, given `2^(y × log₂ |self|)`.
+    fn finish_power(self, y: Self, magnitude: Self) -> Self {
+        // These are 1 even where the product is 0 × ∞ or has a NaN in it.
+        let magnitude = (self.abs().equals(1.0) | y.equals(0.0)).select(1.0, magnitude);
+        let is_odd = (y * 0.5).unary(Opcode::RoundEven).fma(-2.0, y).abs().equals(1.0);
+        let signed = magnitude.with_sign_of(is_odd.select(self, 0.0));
+        let is_fractional = y.unary(Opcode::Trunc).differs(y);
+        (self.is_negative_and_finite() & is_fractional).select(f32::NAN, signed)
+    }
+
+    /// Strictly between −∞ and −0, whose bits enclose those of all such numbers.
+    fn is_negative_and_finite(self) -> Self {
+        let first = SIGN_BIT + 1;
+        let count = f32::NEG_INFINITY.to_bits() - first;
+        self.bits().binary(Opcode::Sub, first).binary(Opcode::LtU, count)
+    }
+}

@@ -1,0 +1,98 @@
+//! Runs an expansion on the host, with approximations as poor as a chip's may be.
+
+use super::super::expand;
+use crate::arena::Arena;
+use crate::ir::Op;
+use crate::ssa::{Emitter, Node, Opcode, Type, Value};
+use super::std::{vec, vec::Vec};
+
+/// An operation expanded on arguments that the emitter does not know, or with a constant `y`.
+pub(super) struct Expansion {
+    nodes: Vec<Node>,
+    /// How many of the nodes the expansion added.
+    pub(super) added: u32,
+    result: Value,
+    workspace: Vec<u64>,
+}
+
+fn with_emitter<T>(workspace: &mut [u64], build: impl FnOnce(&mut Emitter<'_>) -> T) -> T {
+    let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
+    let mut e = Emitter::new(&mut arena, 127).unwrap();
+    let result = build(&mut e);
+    e.check().unwrap();
+    result
+}
+
+impl Expansion {
+    pub(super) fn new(op: Op, fast: bool, constants: [Option<f32>; 2]) -> Self {
+        let mut workspace = vec![0; 2048];
+        let (nodes, added, result) = with_emitter(&mut workspace, |e| {
+            let [x, y] = [0, 1].map(|position| match constants[position as usize] {
+                Some(constant) => e.f32(constant),
+                None => e.leaf(Opcode::Argument, Type::F32, [position, 0]),
+            });
+            let start = e.next_value().index();
+            let result = expand(e, op, x, y, fast);
+            let end = e.next_value().index();
+            ((0..end).map(|index| *e.node(Value(index))).collect(), end - start, result)
+        });
+        Self { nodes, added, result, workspace }
+    }
+
+    /// Emits the nodes again on constants, which folds them. `exp2` is off by `skew` times its
+    /// worst error, and the other approximations the opposite way, which is the worse for `tanh`.
+    pub(super) fn run(&mut self, arguments: [f32; 2], skew: i32) -> f32 {
+        with_emitter(&mut self.workspace, |e| {
+            let mut values = vec![Value::NONE; self.nodes.len()];
+            let mut skipping = false;
+            for (index, node) in self.nodes.iter().enumerate().skip(1) {
+                let [a, b, c] = node.arguments.map(|argument| values[argument.index() as usize]);
+                match node.opcode() {
+                    Opcode::Const => values[index] = e.constant(node.ty(), node.constant().unwrap()),
+                    Opcode::Argument => values[index] = e.f32(arguments[node.immediates[0] as usize]),
+                    Opcode::End => skipping = false,
+                    _ if skipping => {}
+                    Opcode::If => skipping = e.bits(a) == Some(0),
+                    Opcode::Slot => {}
+                    Opcode::Write => values[node.arguments[0].index() as usize] = b,
+                    Opcode::Read => values[index] = a,
+                    Opcode::Select => values[index] = e.select(a, b, c),
+                    opcode if c != Value::NONE => values[index] = e.ternary(opcode, a, b, c),
+                    opcode if b != Value::NONE => values[index] = e.binary(opcode, a, b),
+                    opcode => {
+                        let exact = e.convert(opcode, node.ty(), a);
+                        let skewed = skewed(opcode, float(e, a), float(e, exact), skew);
+                        values[index] = skewed.map_or(exact, |skewed| e.f32(skewed));
+                    }
+                }
+            }
+            float(e, values[self.result.index() as usize])
+        })
+    }
+}
+
+fn float(e: &Emitter<'_>, value: Value) -> f32 {
+    f32::from_bits(e.bits(value).unwrap() as u32)
+}
+
+/// The errors are those that the PTX ISA allows.
+fn skewed(opcode: Opcode, argument: f32, exact: f32, skew: i32) -> Option<f32> {
+    let step = |ulps| f32::from_bits(exact.to_bits().wrapping_add_signed(ulps * skew));
+    match opcode {
+        _ if !exact.is_normal() => None,
+        Opcode::Exp2Approx if argument != 0.0 => Some(step(2)),
+        Opcode::RecipApprox => Some(step(-1)),
+        Opcode::Log2Approx => {
+            let error = f64::from(exact.abs().max(1.0)) * f64::from(skew) / f64::from(1 << 22);
+            let wanted = libm::log2(argument.into()) - error;
+            // Rounded toward the true value, to stay within the bound.
+            let rounded = wanted as f32;
+            Some(match (f64::from(rounded) - wanted) * error < 0.0 {
+                true if skew > 0 => rounded.next_up(),
+                true => rounded.next_down(),
+                false => rounded,
+            })
+        }
+        _ => None,
+    }
+}
