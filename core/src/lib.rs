@@ -26,6 +26,8 @@ pub mod lower;
 pub mod memory;
 mod rounding;
 pub mod schedule;
+#[cfg(feature = "serde")]
+mod serialize;
 #[doc(hidden)]
 pub mod ssa;
 pub mod text;

@@ -17,10 +17,10 @@ macro_rules! named_enum {
 
         impl $name {
             /// Every variant, in order of value.
-            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+            $visibility const ALL: &'static [Self] = &[$(Self::$variant),*];
 
             /// The spelling that `Display` prints and `FromStr` reads.
-            pub const fn name(self) -> &'static str {
+            $visibility const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)*
                 }
@@ -28,13 +28,13 @@ macro_rules! named_enum {
 
             /// The variant's number.
             #[inline]
-            pub const fn value(self) -> u8 {
+            $visibility const fn value(self) -> u8 {
                 self as u8
             }
 
             /// The variant with this number, if there is one.
             #[inline]
-            pub const fn from_value(value: u8) -> Option<Self> {
+            $visibility const fn from_value(value: u8) -> Option<Self> {
                 match value {
                     $(_ if value == Self::$variant as u8 => Some(Self::$variant),)*
                     _ => None,
@@ -101,22 +101,29 @@ pub(crate) fn deserialize_text<'de, T: core::str::FromStr, D: serde::Deserialize
     input: D,
     what: &'static str,
 ) -> Result<T, D::Error> {
-    use core::{fmt, marker::PhantomData};
-    use serde::de;
+    input.deserialize_str(Text::new(what))
+}
 
-    struct Text<T>(&'static str, PhantomData<T>);
+/// Visits a string that spells a `T`.
+#[cfg(feature = "serde")]
+pub(crate) struct Text<T>(&'static str, core::marker::PhantomData<T>);
 
-    impl<T: core::str::FromStr> de::Visitor<'_> for Text<T> {
-        type Value = T;
+#[cfg(feature = "serde")]
+impl<T> Text<T> {
+    pub(crate) const fn new(what: &'static str) -> Self {
+        Self(what, core::marker::PhantomData)
+    }
+}
 
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            write!(f, "a known {}", self.0)
-        }
+#[cfg(feature = "serde")]
+impl<T: core::str::FromStr> serde::de::Visitor<'_> for Text<T> {
+    type Value = T;
 
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-            text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
-        }
+    fn expecting(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "a known {}", self.0)
     }
 
-    input.deserialize_str(Text(what, PhantomData))
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(|_| E::invalid_value(serde::de::Unexpected::Str(text), &self))
+    }
 }

@@ -224,7 +224,7 @@ impl<'a> KernelBuilder<'a> {
     }
 }
 
-fn bind(
+pub(super) fn bind(
     recorder: &mut Recorder<'_>,
     variable: Variable,
     name: &str,

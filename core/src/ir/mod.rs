@@ -31,6 +31,8 @@ mod order;
 mod owned;
 mod parameter;
 mod recorder;
+#[cfg(feature = "serde")]
+mod restore;
 mod scope;
 mod signature;
 mod types;
@@ -48,6 +50,8 @@ pub use order::RunOrder;
 pub use owned::{FixedScope, KernelBuf};
 pub use parameter::{Parameter, ParameterKind};
 pub use scope::{Child, Processed, Scope};
+#[cfg(feature = "serde")]
+pub use crate::serialize::{KernelSeed, ScopeSeed};
 pub use signature::{Effect, Modifier, Role, Signature, Types};
 pub use types::{Elem, Item};
 pub use variable::{Builtin, Variable, VariableKind};

@@ -55,6 +55,13 @@ impl<const N: usize> FixedScope<N> {
     }
 }
 
+#[cfg(feature = "serde")]
+impl<const N: usize> serde::Serialize for FixedScope<N> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.state.view(self.body()).serialize(serializer)
+    }
+}
+
 impl<const N: usize> Default for FixedScope<N> {
     fn default() -> Self {
         Self::new()

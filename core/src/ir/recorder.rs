@@ -31,6 +31,14 @@ impl State {
         let root = Level { opener: ROOT, unprocessed: 0 };
         Self { extent: Extent::EMPTY, root, nested: heapless::Vec::new(), tag: None, error: None }
     }
+
+    pub(super) fn depth(&self) -> u8 {
+        self.nested.len() as u8
+    }
+
+    pub(super) fn level(&self) -> Level {
+        *self.nested.last().unwrap_or(&self.root)
+    }
 }
 
 pub(super) struct Recorder<'a> {
@@ -45,11 +53,11 @@ impl Recorder<'_> {
     }
 
     pub(super) fn depth(&self) -> u8 {
-        self.state.nested.len() as u8
+        self.state.depth()
     }
 
     pub(super) fn level(&self) -> Level {
-        *self.state.nested.last().unwrap_or(&self.state.root)
+        self.state.level()
     }
 
     pub(super) fn level_mut(&mut self) -> &mut Level {

@@ -25,7 +25,7 @@ mod lexer;
 mod number;
 mod print;
 mod record;
-mod setting;
+pub(crate) mod setting;
 mod statement;
 mod symbols;
 

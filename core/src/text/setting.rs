@@ -126,3 +126,5 @@ impl FromStr for Setting {
             })
     }
 }
+
+serde_as_text!(Setting, "setting");

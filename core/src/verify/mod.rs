@@ -17,6 +17,9 @@ mod rules;
 use crate::ir::{Body, Convention, Elem, Kernel, Link, Op, Operation, ParameterKind, ROOT};
 use crate::{Error, ErrorKind, Limit};
 
+/// Reported only of a body that passes every other check.
+pub(crate) const NEVER_CLOSED: ErrorKind = ErrorKind::Invalid("its scope is never closed");
+
 /// Checks that `kernel` means something. The error names the first operation at fault.
 pub fn verify(kernel: &Kernel<'_>) -> Result<(), Error> {
     if kernel.block_size().contains(&0) {
@@ -58,9 +61,7 @@ pub(crate) fn verify_body(body: &Body<'_>, ranks_are_declared: bool) -> Result<(
         verifier.index += 1;
     }
     match verifier.open.last() {
-        Some(&index) => {
-            Err(ErrorKind::Invalid("its scope is never closed").at(body.opener(index).site(index)))
-        }
+        Some(&index) => Err(NEVER_CLOSED.at(body.opener(index).site(index))),
         None => Ok(()),
     }
 }

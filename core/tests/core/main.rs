@@ -1,0 +1,13 @@
+//! The core through its public interface, in one program so that it is linked once.
+
+mod builder;
+mod numbers;
+mod random;
+mod samples;
+mod scope;
+mod serialized;
+mod support;
+mod text_errors;
+mod text_form;
+mod verifier;
+mod vocabulary;

@@ -1,0 +1,83 @@
+//! The spelling of constants.
+
+use crate::random::config;
+use proptest::prelude::*;
+use scopegen_core::ir::{Constant, Elem};
+
+fn bits(elem: Elem, text: &str) -> Option<u64> {
+    Constant::parse(elem, text).map(Constant::bits)
+}
+
+fn assert_round_trip(elem: Elem, bits: u64) {
+    let constant = Constant::from_bits(elem, bits);
+    assert_eq!(constant.to_string().parse(), Ok(constant), "{constant}");
+}
+
+#[test]
+fn every_16_bit_float_round_trips() {
+    for elem in [Elem::F16, Elem::BF16] {
+        (0..=0xffff).for_each(|bits| assert_round_trip(elem, bits));
+    }
+}
+
+#[test]
+fn special_values_have_their_spellings() {
+    for (text, expected) in [
+        ("-0.0:f32", 0x8000_0000),
+        ("1e-45:f32", 1),
+        ("5e-324:f64", 1),
+        ("-inf:f16", 0xfc00),
+        ("nan:f32", 0x7fc0_0000),
+        ("-nan:bf16", 0xffc0),
+        ("nan(0x1):f32", 0x7f80_0001),
+        ("-nan(0xfffffffffffff):f64", u64::MAX),
+        ("-128:i8", 0x80),
+        ("18446744073709551615:u64", u64::MAX),
+        ("true:bool", 1),
+    ] {
+        let constant: Constant = text.parse().unwrap();
+        assert_eq!((constant.bits(), constant.to_string().as_str()), (expected, text));
+    }
+    assert_eq!(bits(Elem::F32, "-0"), Some(0x8000_0000));
+    assert_eq!(bits(Elem::I16, "-0b1_0"), Some(0xfffe));
+}
+
+#[test]
+fn what_a_type_cannot_hold_is_refused() {
+    for text in [
+        "128:i8", "-1:u8", "1.0:u32", "1:bool", "true:u8", "65520:f16", "1e39:f32", "1e309:f64",
+        "nan(0x0):f32", "nan(0x800000):f32", "--1:f32", "+-1:i32", "0x:u8", "_1:u8", ":f32", "1",
+        "9999999999999999999999999999999999999999:u64",
+    ] {
+        assert!(text.parse::<Constant>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_decimal_is_rounded_once() {
+    // Each of these is nearest to an f64 that lies halfway between two values of its type.
+    assert_eq!(bits(Elem::F32, "7.038531e-26"), Some(0x15ae_43fd));
+    assert_eq!(bits(Elem::F16, "1.00048828125"), Some(0x3c00));
+    assert_eq!(bits(Elem::F16, "1.000488281250000000000001"), Some(0x3c01));
+    assert_eq!(bits(Elem::F16, "1.001464843749999999999999"), Some(0x3c01));
+    assert_eq!(bits(Elem::F16, "65519.99999999999999999999"), Some(0x7bff));
+    assert_eq!(bits(Elem::BF16, "-0.010039062500000000000001e2"), Some(0xbf81));
+}
+
+proptest! {
+    #![proptest_config(config(4096))]
+
+    #[test]
+    fn any_bits_round_trip(elem in prop::sample::select(Elem::ALL), bits: u64, shift in 0..64) {
+        assert_round_trip(elem, bits);
+        assert_round_trip(elem, bits >> shift);
+        assert_round_trip(elem, !(bits >> shift));
+    }
+
+    #[test]
+    fn decimals_near_a_tie_read_as_rust_reads_them(low in 0..0x7f7f_ffff_u32, digits in 8..130_usize) {
+        let tie = f64::from(f32::from_bits(low)).midpoint(f32::from_bits(low + 1).into());
+        let text = format!("{tie:.digits$e}");
+        assert_eq!(bits(Elem::F32, &text), Some(text.parse::<f32>().unwrap().to_bits().into()));
+    }
+}
