@@ -2,6 +2,8 @@
 
 mod compare;
 mod contents;
+#[cfg(test)]
+mod tests;
 
 pub use compare::{Mismatch, Tolerance};
 pub(crate) use compare::{image, poison, show};

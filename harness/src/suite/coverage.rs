@@ -1,9 +1,9 @@
-//! Proves, from the suite's kernels, that it leaves nothing in the operation table out.
+//! Checks on the suite as a whole: above all, that it leaves nothing in the operation table out.
 
 use super::{ordering, tests};
-use crate::heap::OwnedKernel;
+use crate::heap::{Compiler, OwnedKernel};
 use scopegen::ir::{
-    Body, Builtin, Elem, Item, Modifier, Op, Operation, Role, Variable, VariableKind,
+    Body, Builtin, Effect, Elem, Item, Modifier, Op, Operation, Role, Variable, VariableKind,
 };
 use scopegen::memory::Access;
 use std::collections::HashSet;
@@ -67,7 +67,7 @@ fn every_operation_is_tested_on_every_type() {
 }
 
 fn is_pure_and_lanewise(op: Op) -> bool {
-    op.signature().effect == scopegen::ir::Effect::Pure && roles(op).all(Role::is_lanewise)
+    op.signature().effect == Effect::Pure && roles(op).all(Role::is_lanewise)
 }
 
 #[test]
@@ -135,5 +135,25 @@ fn names_are_unique() {
     }
     for kernel in KERNELS.iter().map(OwnedKernel::kernel) {
         assert!(names.insert(kernel.name().into()), "two kernels are called {}", kernel.name());
+    }
+}
+
+#[test]
+fn a_kernel_that_does_nothing_fails_every_test_but_its_own() {
+    let passes_idle = |test: &super::Test| {
+        test.cases().unwrap().iter().any(|case| case.check(&case.launch()).is_ok())
+    };
+    let idle = tests().into_iter().filter(|test| !test.undefined && passes_idle(test));
+    assert_eq!(idle.map(|test| test.name).collect::<Vec<_>>(), ["control::nothing_to_do"]);
+}
+
+#[test]
+fn kernels_compile_to_the_same_bytes_whatever_came_before() {
+    let target = "sm_90".parse().unwrap();
+    let mut used = Compiler::default();
+    for kernel in KERNELS.iter().map(OwnedKernel::kernel) {
+        let fresh = Compiler::default().compile(&kernel, target);
+        assert!(fresh.is_ok(), "{}: {fresh:?}", kernel.name());
+        assert!(used.compile(&kernel, target) == fresh, "{} differs", kernel.name());
     }
 }

@@ -11,6 +11,8 @@ pub(super) mod reference;
 pub(super) mod samples;
 mod space;
 mod term;
+#[cfg(test)]
+mod tests;
 
 pub(super) use answer::Answer;
 pub(super) use array::Array;
