@@ -32,7 +32,7 @@ use geometry::Geometry;
 use scopegen::ir::Kernel;
 use scopegen::{ErrorKind, Target};
 
-/// About a minute of [work](Machine::work_left).
+/// The [steps](Machine::work_left) after which a launch counts as endless if no thread has returned.
 const WORK_LIMIT: u64 = 1 << 32;
 
 /// The reference interpreter.

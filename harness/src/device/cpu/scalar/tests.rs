@@ -193,7 +193,7 @@ macro_rules! integer_tests {
                     assert_eq!(ours, image(expected), "{op} of {a}, {b}");
                 }
                 assert_eq!(cast(Elem::$elem, Elem::I64, image(a)), a as u64);
-                assert_eq!(cast(Elem::$elem, Elem::F32, image(a)), (a as f32).to_bits().into());
+                assert_eq!(cast(Elem::$elem, Elem::F32, image(a)), u64::from((a as f32).to_bits()));
                 let quotient = a as f64 * 1.5 / b as f64;
                 assert_eq!(cast(Elem::F64, Elem::$elem, quotient.to_bits()), image(quotient as $type));
             }
