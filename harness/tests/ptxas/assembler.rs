@@ -1,0 +1,82 @@
+//! Running ptxas, and editing the header of PTX to give it.
+
+use crate::Outcome;
+use scopegen::Target;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+/// The PTX versions that exist, from before the oldest chip's on. ptxas refuses any other number.
+const VERSIONS: &[&str] = &[
+    "6.2", "6.3", "6.4", "6.5", "7.0", "7.1", "7.2", "7.3", "7.4", "7.5", "7.6", "7.7", "7.8",
+    "8.0", "8.1", "8.2", "8.3", "8.4", "8.5", "8.6", "8.7", "8.8", "9.0",
+];
+
+#[derive(Clone)]
+pub(crate) struct Ptxas(PathBuf);
+
+impl Ptxas {
+    pub(crate) fn find() -> Result<Self, String> {
+        let path = PathBuf::from(env::var_os("SCOPEGEN_PTXAS").unwrap_or("ptxas".into()));
+        match Command::new(&path).arg("--version").output() {
+            Ok(_) => Ok(Self(path)),
+            Err(error) => Err(format!(
+                "needs ptxas, on PATH or in SCOPEGEN_PTXAS, which ci/install-tools sets: {}: {error}",
+                path.display()
+            )),
+        }
+    }
+
+    /// What ptxas says against `ptx`, warnings included, or `None` if it makes machine code of it.
+    pub(crate) fn objection(&self, ptx: &str, chip: Target) -> Outcome<Option<String>> {
+        let folder = tempfile::tempdir()?;
+        let (input, output) =
+            (folder.path().join("module.ptx"), folder.path().join("module.cubin"));
+        fs::write(&input, ptx)?;
+        let mut command = Command::new(&self.0);
+        command.args(["--opt-level", "0", "--warning-as-error", "--gpu-name", chip.name()]);
+        let result = command.arg(&input).arg("--output-file").arg(&output).output()?;
+        if result.status.success() && output.exists() {
+            return Ok(None);
+        }
+        let log = String::from_utf8_lossy(&result.stderr);
+        let messages: Vec<_> =
+            log.lines().take(10).map(|message| with_source(message, ptx)).collect();
+        Ok(Some(format!("ptxas for {chip}, {}:\n{}", result.status, messages.join("\n"))))
+    }
+
+    pub(crate) fn accepts(&self, ptx: &str, chip: Target) -> Outcome {
+        self.objection(ptx, chip)?.map_or(Ok(()), |objection| Err(objection.into()))
+    }
+
+    /// Passes if ptxas objects in words that include `reason`.
+    pub(crate) fn rejects(&self, ptx: &str, chip: Target, reason: &str) -> Outcome {
+        match self.objection(ptx, chip)? {
+            Some(objection) if objection.contains(reason) => Ok(()),
+            Some(other) => Err(format!("expected \"{reason}\" from {other}").into()),
+            None => {
+                Err(format!("expected \"{reason}\", but ptxas for {chip} accepts:\n{ptx}").into())
+            }
+        }
+    }
+}
+
+/// Adds the kernel and the text of the line that a message is about.
+fn with_source(message: &str, ptx: &str) -> String {
+    let number =
+        message.split_once(", line ").and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
+    let lines: Vec<&str> = ptx.lines().take(number.unwrap_or(0)).collect();
+    match (lines.iter().rfind(|line| line.contains(".entry")), lines.last()) {
+        (Some(entry), Some(line)) => format!("{message}\n  in {entry}\n  at {}", line.trim()),
+        _ => message.into(),
+    }
+}
+
+pub(crate) fn version(ptx: &str) -> &str {
+    ptx.lines().find_map(|line| line.strip_prefix(".version ")).expect("PTX has a version")
+}
+
+pub(crate) fn with_previous_version(ptx: &str) -> String {
+    let pair = VERSIONS.windows(2).find(|pair| pair[1] == version(ptx)).expect("a known version");
+    ptx.replacen(&format!(".version {}", pair[1]), &format!(".version {}", pair[0]), 1)
+}

@@ -1,0 +1,82 @@
+//! What ptxas makes of our PTX.
+
+use crate::assembler::{Ptxas, version, with_previous_version};
+use crate::{Outcome, nvidia_chips};
+use scopegen::ir::{Kernel, KernelBuilder};
+use scopegen::{Error, ErrorKind, Target};
+use scopegen_harness::heap::{self, Compiler, OwnedKernel};
+use scopegen_harness::kernels;
+
+fn ptx(kernels: &[Kernel<'_>], chip: Target) -> Result<String, Error> {
+    let text =
+        |module: scopegen::Module<'_, '_>| String::from_utf8_lossy(module.code()).into_owned();
+    Compiler::default().compile_with(kernels, chip, text)
+}
+
+/// It asks for nothing beyond the chip itself.
+fn empty_module(chip: Target) -> Result<String, Error> {
+    ptx(&[heap::build(|storage| KernelBuilder::new("empty", storage).finish())?.kernel()], chip)
+}
+
+pub(crate) fn takes_no_lower_version(ptxas: &Ptxas, chip: Target) -> Outcome {
+    let empty = empty_module(chip)?;
+    ptxas.accepts(&empty, chip)?;
+    ptxas.rejects(&with_previous_version(&empty), chip, "does not support .target")
+}
+
+/// Each kernel assembles at the version it has on its own, and at no lower one.
+pub(crate) fn accepts(ptxas: &Ptxas, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
+    let empty = empty_module(chip)?;
+    let mut modules: Vec<(String, Vec<Kernel<'_>>)> = Vec::new();
+    for kernel in kernels.iter().map(OwnedKernel::kernel) {
+        let alone = match ptx(&[kernel], chip) {
+            Ok(alone) => alone,
+            Err(error) if matches!(error.kind(), ErrorKind::Unsupported { .. }) => {
+                really_lacks(ptxas, chip, kernel)?;
+                continue;
+            }
+            Err(error) => return Err(format!("`{}`: {error}", kernel.name()).into()),
+        };
+        if version(&alone) != version(&empty) {
+            ptxas.rejects(&with_previous_version(&alone), chip, "requires PTX ISA .version")?;
+        }
+        let joinable = modules.iter_mut().find(|(shared, members)| {
+            shared == version(&alone) && members.iter().all(|it| it.name() != kernel.name())
+        });
+        match joinable {
+            Some((_, members)) => members.push(kernel),
+            None => modules.push((version(&alone).into(), vec![kernel])),
+        }
+    }
+    modules.iter().try_for_each(|(shared, members)| {
+        let module = ptx(members, chip)?;
+        assert_eq!(version(&module), shared, "a module needs no more than its kernels do");
+        ptxas.accepts(&module, chip)
+    })
+}
+
+/// A refusal is fair if ptxas also refuses, for this chip, the PTX of the oldest one that has enough.
+fn really_lacks(ptxas: &Ptxas, chip: Target, kernel: Kernel<'_>) -> Outcome {
+    let able = nvidia_chips().find_map(|other| Some((other, ptx(&[kernel], other).ok()?)));
+    let (other, code) = able.ok_or_else(|| format!("no chip takes `{}`", kernel.name()))?;
+    let retargeted = code.replacen(&format!(".target {other}"), &format!(".target {chip}"), 1);
+    ptxas.rejects(&retargeted, chip, "requires .target")
+}
+
+/// Shows that the checks above can fail.
+pub(crate) fn rejects_corruption(ptxas: &Ptxas) -> Outcome {
+    let chip = "sm_90".parse()?;
+    let good = ptx(&[kernels::GELU.case().kernel.kernel()], chip)?;
+    ptxas.accepts(&good, chip)?;
+    let corruptions = [
+        ("mul.rn.f32", "mull.rn.f32", "Not a name of any known instruction"),
+        ("mul.rn.f32", "mul.rn.f64", "Arguments mismatch"),
+        ("%tid.x", "%undeclared", "Unknown symbol"),
+        (";", "", "syntax error"),
+    ];
+    for (from, to, reason) in corruptions {
+        assert!(good.contains(from), "the sample has no `{from}` to corrupt");
+        ptxas.rejects(&good.replacen(from, to, 1), chip, reason)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Checks on the compiler over every built-in kernel, or else those at `SCOPEGEN_FROM`: that ptxas
+//! accepts the PTX on each chip, and properties that hold of any kernel.
+//!
+//! ptxas is `SCOPEGEN_PTXAS`, or else on `PATH`. Without it the tests that need it are ignored, or
+//! fail if `SCOPEGEN_REQUIRE_TOOLS` is set.
+
+mod assembler;
+mod chips;
+mod properties;
+
+use assembler::Ptxas;
+use libtest_mimic::{Arguments, Failed, Trial};
+use scopegen::Target;
+use scopegen_harness::heap::OwnedKernel;
+use scopegen_harness::kernels;
+use scopegen_harness::runner::{self, Test};
+use std::sync::{Arc, OnceLock};
+use std::{env, process::ExitCode};
+
+type Outcome<T = ()> = Result<T, Failed>;
+
+/// Enough to make starting ptxas cheap, and few enough to share out among the cores.
+const TESTS_PER_BATCH: usize = 128;
+
+/// Kernels that are built when a trial first wants them.
+struct Batch {
+    name: String,
+    build: Box<dyn Fn() -> Outcome<Vec<OwnedKernel>> + Send + Sync>,
+    kernels: OnceLock<Outcome<Vec<OwnedKernel>>>,
+}
+
+impl Batch {
+    fn new(
+        name: String,
+        build: impl Fn() -> Outcome<Vec<OwnedKernel>> + Send + Sync + 'static,
+    ) -> Arc<Self> {
+        Arc::new(Self { name, build: Box::new(build), kernels: OnceLock::new() })
+    }
+
+    fn of_tests(number: usize, tests: Vec<Test>) -> Arc<Self> {
+        Self::new(format!("batch{number}"), move || {
+            let mut kernels = Vec::new();
+            for test in &tests {
+                kernels.extend(test.cases()?.into_iter().map(|case| case.kernel));
+            }
+            // The launches of one file share its kernel.
+            kernels.dedup();
+            Ok(kernels)
+        })
+    }
+
+    fn kernels(&self) -> Outcome<&[OwnedKernel]> {
+        self.kernels.get_or_init(&self.build).as_deref().map_err(Failed::clone)
+    }
+}
+
+fn main() -> ExitCode {
+    let from = runner::paths_from_environment();
+    let tests = match runner::tests(&from) {
+        Ok(tests) => tests,
+        Err(error) => {
+            eprintln!("error: {error}");
+            return ExitCode::FAILURE;
+        }
+    };
+    let chunks = tests.chunks(TESTS_PER_BATCH).enumerate();
+    let mut batches: Vec<_> = chunks.map(|(n, tests)| Batch::of_tests(n, tests.to_vec())).collect();
+    if from.is_empty() {
+        let bundled = || Ok(kernels::ALL.iter().map(|it| it.case().kernel).collect());
+        batches.push(Batch::new("bundled".into(), bundled));
+    }
+    let mut trials = property_trials(&batches);
+    trials.extend(ptxas_trials(&batches));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn property_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (name, property) in properties::ALL {
+        trials.extend(batches.iter().cloned().map(|batch| {
+            Trial::test(format!("{name}::{}", batch.name), move || {
+                batch.kernels()?.iter().map(OwnedKernel::kernel).try_for_each(|kernel| {
+                    property(&kernel).map_err(|why| format!("`{}`: {why}", kernel.name()).into())
+                })
+            })
+        }));
+    }
+    let batches = batches.to_vec();
+    trials.push(Trial::test("nine_in_ten_compile_in_256_kib", move || {
+        let kernels: Vec<_> = batches.iter().map(|it| it.kernels()).collect::<Outcome<_>>()?;
+        properties::most_fit_in_256_kib(&kernels.concat())
+    }));
+    trials
+}
+
+fn ptxas_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
+    let found = Ptxas::find();
+    let is_required =
+        env::var_os("SCOPEGEN_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty() && it != "0");
+    let trial = |name: String, test: Box<dyn FnOnce(&Ptxas) -> Outcome + Send>| match found.clone()
+    {
+        Err(why) if !is_required => runner::skipped(name, why),
+        found => Trial::test(name, move || test(&found?)),
+    };
+    let mut trials =
+        vec![trial("ptxas::rejects_corrupted_ptx".into(), Box::new(chips::rejects_corruption))];
+    for chip in nvidia_chips() {
+        let name = format!("ptxas::{chip}::takes_no_lower_version");
+        trials.push(trial(name, Box::new(move |ptxas| chips::takes_no_lower_version(ptxas, chip))));
+        trials.extend(batches.iter().cloned().map(|batch| {
+            let name = format!("ptxas::{chip}::accepts::{}", batch.name);
+            trial(name, Box::new(move |ptxas| chips::accepts(ptxas, chip, batch.kernels()?)))
+        }));
+    }
+    trials
+}
+
+/// Oldest first.
+fn nvidia_chips() -> impl Iterator<Item = Target> {
+    Target::ALL.iter().copied().filter(|chip| chip.name().starts_with("sm_"))
+}

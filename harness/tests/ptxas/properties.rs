@@ -1,0 +1,85 @@
+//! What must hold of any kernel. None of it needs an outside tool.
+
+use crate::Outcome;
+use scopegen::ir::Kernel;
+use scopegen::serialize::KernelSeed;
+use scopegen::{Error, Target, size_bound, text};
+use scopegen_harness::heap::{Compiler, OwnedKernel};
+use serde::de::DeserializeSeed;
+
+type Property = fn(&Kernel<'_>) -> Result<(), Box<dyn std::error::Error>>;
+
+pub(crate) const ALL: [(&str, Property); 4] = [
+    ("text_round_trips", |kernel| {
+        let source = kernel.to_string();
+        let mut storage = vec![0; text::storage_bound(&source)];
+        let mut workspace = vec![0; text::workspace_bound(&source)];
+        let read =
+            text::parse(&source, &mut storage, &mut workspace).map_err(|it| it.to_string())?;
+        require(read == *kernel && read.to_string() == source, "it reads back changed")
+    }),
+    ("serde_round_trips", |kernel| {
+        let json = serde_json::to_string(kernel)?;
+        let mut storage = vec![0; json.len()];
+        let read =
+            KernelSeed(&mut storage).deserialize(&mut serde_json::Deserializer::from_str(&json))?;
+        require(read == *kernel, "it loads changed")
+    }),
+    ("size_bound_suffices", |kernel| {
+        Target::ALL.iter().try_for_each(|&target| {
+            let sizes = size_bound(&[*kernel], target);
+            let bounded =
+                compile(kernel, target, &mut vec![0; sizes.workspace], &mut vec![0; sizes.output]);
+            require(
+                bounded == Compiler::default().compile(kernel, target),
+                &format!("the bound is short on {target}"),
+            )
+        })
+    }),
+    ("output_ignores_what_the_buffers_held", |kernel| {
+        let target = sm_90();
+        let (sizes, clean) =
+            (size_bound(&[*kernel], target), Compiler::default().compile(kernel, target)?);
+        let noise = |index: usize| (index.wrapping_mul(0x9e37_79b9) >> 13) as u8;
+        let mut workspace: Vec<u8> = (0..sizes.workspace + 3).map(noise).collect();
+        let mut output = vec![0xff; sizes.output];
+        // After the first, each finds what the one before left, at another alignment.
+        [0, 0, 1, 3].into_iter().try_for_each(|offset| {
+            let dirty = compile(kernel, target, &mut workspace[offset..], &mut output)?;
+            require(dirty == clean, "the output differs")
+        })
+    }),
+];
+
+fn require(holds: bool, otherwise: &str) -> Result<(), Box<dyn std::error::Error>> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+fn sm_90() -> Target {
+    "sm_90".parse().expect("a chip in the table")
+}
+
+fn compile(
+    kernel: &Kernel<'_>,
+    target: Target,
+    workspace: &mut [u8],
+    output: &mut [u8],
+) -> Result<Vec<u8>, Error> {
+    scopegen::compile(&[*kernel], target, workspace, output).map(|module| module.code().to_vec())
+}
+
+/// The IR and the output take what they need, and the workspace has the rest.
+pub(crate) fn most_fit_in_256_kib(kernels: &[OwnedKernel]) -> Outcome {
+    let mut too_large = Vec::new();
+    for kernel in kernels.iter().map(OwnedKernel::kernel) {
+        let with_nul = Compiler::default().compile(&kernel, sm_90())?.len() + 1;
+        let rest = (256_usize << 10).saturating_sub(kernel.body().storage_size() + with_nul);
+        if compile(&kernel, sm_90(), &mut vec![0; rest], &mut vec![0; with_nul]).is_err() {
+            too_large.push(kernel.name());
+        }
+    }
+    if too_large.len() * 10 > kernels.len() {
+        return Err(format!("of {} kernels, these need more: {too_large:?}", kernels.len()).into());
+    }
+    Ok(())
+}
