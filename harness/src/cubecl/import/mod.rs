@@ -89,7 +89,7 @@ impl Importer<'_, '_> {
     fn declare_arrays(&mut self, body: &format::Scope) {
         let mut arrays: Vec<(Key, Item, u32)> = Vec::new();
         body.visit_arrays(&mut |mention| {
-            if let (Variable::SharedMemory { length, .. } | Variable::LocalArray { length, .. }) =
+            if let Variable::SharedMemory { length, .. } | Variable::LocalArray { length, .. } =
                 *mention
                 && let Some(key) = mention.key()
             {
