@@ -1,0 +1,79 @@
+//! Time from finished IR or source to a finished launch, by our route and NVRTC's two.
+
+use super::timing::{LENGTHY, Time};
+use super::{Error, FirstResult, Nvrtc, Output, Peer, Row};
+use crate::case::Case;
+use crate::device::cuda::{Cuda, Function, Resident};
+use crate::device::{Device, DeviceError};
+use crate::heap::Compiler;
+use scopegen::Target;
+use std::cell::Cell;
+use std::time::Instant;
+
+#[derive(Debug)]
+pub(super) struct Gpu {
+    device: Cuda,
+    /// Whether the driver has loaded its JIT, which it does on first use.
+    is_warm: Cell<bool>,
+}
+
+impl Gpu {
+    pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
+        Ok(Self { device: Cuda::open(ordinal)?, is_warm: Cell::new(false) })
+    }
+
+    pub(super) fn target(&self) -> Target {
+        self.device.target().expect("a GPU has a target")
+    }
+
+    pub(super) fn description(&self) -> String {
+        format!("{}: {}", self.device.name(), self.device.description())
+    }
+
+    /// Fills in the row's times to first result.
+    pub(super) fn measure(
+        &self,
+        case: &Case,
+        rival: Option<(&Nvrtc, &Peer)>,
+        row: &mut Row,
+    ) -> Result<(), Error> {
+        if !self.is_warm.replace(true) {
+            self.measure(case, rival, &mut row.clone())?;
+        }
+        let (device, kernel) = (&self.device, case.kernel.kernel());
+        let mut compiler = Compiler::default();
+        let ours = self.route(case, || Ok(device.compile_and_load(&mut compiler, &kernel)?))?;
+
+        let [nvrtc_ptx, nvrtc_cubin] = [Output::Ptx, Output::Cubin].map(|output| {
+            let (nvrtc, peer) = rival?;
+            let source = peer.runnable_source();
+            let time = self.route(case, || {
+                let image = nvrtc.compile(&source, kernel.options(), self.target(), output)?;
+                Ok(Function::load(device, kernel, &image, peer.entry)?)
+            });
+            row.note(time.map_err(|error| format!("NVRTC's {output} route: {error}")))
+        });
+        row.first_result = Some(FirstResult { ours, nvrtc_ptx, nvrtc_cubin });
+        Ok(())
+    }
+
+    /// Times `load` and one launch. Copying in, copying out and checking are outside the timing.
+    fn route<'a>(
+        &self,
+        case: &Case,
+        mut load: impl FnMut() -> Result<Function<'a>, Error>,
+    ) -> Result<Time, Error> {
+        LENGTHY.median(|| {
+            let mut launch = case.launch();
+            let mut memory = Resident::upload(&self.device, &mut launch)?;
+            let start = Instant::now();
+            let function = load()?;
+            function.launch(&memory)?;
+            let time = start.elapsed();
+            memory.download()?;
+            drop(memory);
+            case.check(&launch)?;
+            Ok(time)
+        })
+    }
+}

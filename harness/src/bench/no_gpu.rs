@@ -1,0 +1,32 @@
+//! Takes the place of `first_result.rs` in a build without the `cuda` feature.
+
+use super::{Error, Nvrtc, Peer, Row};
+use crate::case::Case;
+use crate::device::{DeviceError, select};
+use scopegen::Target;
+
+#[derive(Debug)]
+pub(super) enum Gpu {}
+
+impl Gpu {
+    pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
+        Err(select::cuda_not_built(ordinal))
+    }
+
+    pub(super) fn target(&self) -> Target {
+        match *self {}
+    }
+
+    pub(super) fn description(&self) -> String {
+        match *self {}
+    }
+
+    pub(super) fn measure(
+        &self,
+        _: &Case,
+        _: Option<(&Nvrtc, &Peer)>,
+        _: &mut Row,
+    ) -> Result<(), Error> {
+        match *self {}
+    }
+}

@@ -1,0 +1,92 @@
+//! Medians of repeated runs.
+
+use crate::heap::Compiler;
+use scopegen::ir::Kernel;
+use scopegen::{Error, Target};
+use serde::Serialize;
+use std::time::{Duration, Instant};
+use std::{fmt, hint::black_box};
+
+/// A length of time in nanoseconds. It prints in the unit that suits it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Time(pub u64);
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (scale, unit) = if self.0 < 1_000_000 { (1e3, "µs") } else { (1e6, "ms") };
+        f.pad(&format!("{:.1} {unit}", self.0 as f64 / scale))
+    }
+}
+
+/// How often to repeat a run.
+pub(super) struct Sampling {
+    discarded: usize,
+    least: usize,
+    most: usize,
+    /// No more samples than `least` are started once they add up to this.
+    budget: Duration,
+}
+
+/// For microseconds, where caches need warming.
+pub(super) const BRIEF: Sampling =
+    Sampling { discarded: 3, least: 5, most: 301, budget: Duration::from_millis(10) };
+
+/// For milliseconds, in a tool that is already warm.
+pub(super) const LENGTHY: Sampling =
+    Sampling { discarded: 0, least: 1, most: 3, budget: Duration::from_millis(200) };
+
+impl Sampling {
+    /// The median of the times that `run` gives; of an even number, the lower.
+    pub(super) fn median<E>(
+        &self,
+        mut run: impl FnMut() -> Result<Duration, E>,
+    ) -> Result<Time, E> {
+        for _ in 0..self.discarded {
+            run()?;
+        }
+        let (mut samples, mut total) = (Vec::with_capacity(self.most), Duration::ZERO);
+        while samples.len() < self.least || (samples.len() < self.most && total < self.budget) {
+            let sample = run()?;
+            total += sample;
+            samples.push(sample);
+        }
+        samples.sort_unstable();
+        Ok(Time(samples[(samples.len() - 1) / 2].as_nanos() as u64))
+    }
+}
+
+/// How long `work` takes. Freeing its result is not counted.
+pub(super) fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<Duration, E> {
+    let start = Instant::now();
+    let result = black_box(work());
+    let time = start.elapsed();
+    result.map(|_| time)
+}
+
+/// The warm median from finished IR to final bytes, verification included.
+pub fn compile_time(kernel: &Kernel<'_>, target: Target) -> Result<Time, Error> {
+    let (mut compiler, kernels) = (Compiler::default(), [*kernel]);
+    BRIEF.median(|| {
+        timed(|| {
+            compiler.compile_with(black_box(&kernels), target, |it| black_box(it.code()).len())
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn median_of(sampling: &Sampling, milliseconds: &[u64]) -> Time {
+        let mut samples = milliseconds.iter().map(|time| Duration::from_millis(*time));
+        sampling.median(|| samples.next().ok_or("asked for a sample too many")).unwrap()
+    }
+
+    #[test]
+    fn sampling_discards_the_warm_up_and_stops_at_the_budget() {
+        assert_eq!(median_of(&BRIEF, &[90, 90, 90, 5, 1, 4, 2, 3]), Time(3_000_000));
+        assert_eq!(median_of(&LENGTHY, &[70, 50, 60]), Time(60_000_000));
+        assert_eq!(median_of(&LENGTHY, &[150, 120]), Time(120_000_000));
+        assert_eq!(median_of(&LENGTHY, &[900]), Time(900_000_000));
+    }
+}

@@ -1,0 +1,133 @@
+//! The benchmark's results for people, printed as they come.
+
+use scopegen_harness::bench::{Bench, Mean, Row, Subject, Summary, Time};
+use std::io::{self, Write};
+
+const MEAN: &str = "geometric mean";
+
+struct Column {
+    title: &'static str,
+    of_row: fn(&Row) -> Option<f64>,
+    mean: fn(&Summary) -> Option<Mean>,
+    show: fn(f64) -> String,
+}
+
+const fn column(
+    title: &'static str,
+    of_row: fn(&Row) -> Option<f64>,
+    mean: fn(&Summary) -> Option<Mean>,
+    show: fn(f64) -> String,
+) -> Column {
+    Column { title, of_row, mean, show }
+}
+
+const COMPILING: &[Column] = &[
+    column("build", |row| nanoseconds(row.build), |all| all.build_ns, time),
+    column("compile", |row| nanoseconds(row.compile), |all| all.compile_ns, time),
+    column("CubeCL", |row| nanoseconds(row.cubecl_to_cpp?), |all| all.cubecl_to_cpp_ns, time),
+    column("NVRTC", |row| nanoseconds(row.nvrtc_to_ptx?), |all| all.nvrtc_to_ptx_ns, time),
+    column("speed-up", Row::speed_up, |all| all.speed_up_over_nvrtc, |it| format!("{it:.0}×")),
+    column("memory", |row| Some(row.memory.total() as f64), |all| all.memory_bytes, kibibytes),
+];
+
+const ON_A_GPU: &[Column] = &[
+    column(
+        "1st: ours",
+        |row| nanoseconds(row.first_result?.ours),
+        |all| all.first_result_ours_ns,
+        time,
+    ),
+    column(
+        "NVRTC PTX",
+        |row| nanoseconds(row.first_result?.nvrtc_ptx?),
+        |all| all.first_result_nvrtc_ptx_ns,
+        time,
+    ),
+    column(
+        "cubin",
+        |row| nanoseconds(row.first_result?.nvrtc_cubin?),
+        |all| all.first_result_nvrtc_cubin_ns,
+        time,
+    ),
+    column(
+        "fraction",
+        |row| row.first_result?.fraction(),
+        |all| all.first_result_fraction_of_nvrtc,
+        |it| format!("{it:.2}"),
+    ),
+];
+
+const fn nanoseconds(time: Time) -> Option<f64> {
+    Some(time.0 as f64)
+}
+
+fn time(nanoseconds: f64) -> String {
+    Time(nanoseconds.round() as u64).to_string()
+}
+
+fn kibibytes(bytes: f64) -> String {
+    format!("{:.1} KiB", bytes / 1024.0)
+}
+
+pub(super) struct Table<'a> {
+    bench: &'a Bench,
+    columns: Vec<&'static Column>,
+    name_width: usize,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(bench: &'a Bench, subjects: &[Subject]) -> Self {
+        let on_a_gpu = if bench.gpu().is_ok() { ON_A_GPU } else { &[] };
+        let widths = subjects.iter().map(|subject| subject.name().chars().count());
+        let name_width = widths.fold(MEAN.len(), usize::max);
+        Self { bench, columns: COMPILING.iter().chain(on_a_gpu).collect(), name_width }
+    }
+
+    pub(super) fn print_heading(&self) -> io::Result<()> {
+        let mut out = io::stdout();
+        writeln!(out, "Target: {}", self.bench.target())?;
+        self.bench.nvrtc().iter().try_for_each(|nvrtc| writeln!(out, "NVRTC: {nvrtc}"))?;
+        self.bench.gpu().iter().try_for_each(|gpu| writeln!(out, "Device: {gpu}"))?;
+        super::caveats(self.bench).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        writeln!(out)?;
+        self.print_line("kernel", |column| Some(column.title.into()))
+    }
+
+    pub(super) fn print_row(&self, row: &Row) -> io::Result<()> {
+        self.print_line(&row.name, |column| (column.of_row)(row).map(column.show))
+    }
+
+    pub(super) fn print_summary(&self, rows: &[Row]) -> io::Result<()> {
+        let (mut out, all) = (io::stdout(), Summary::of(rows));
+        writeln!(out)?;
+        self.print_line(MEAN, |column| (column.mean)(&all).map(|it| (column.show)(it.value)))?;
+        self.print_line("over kernels", |column| Some((column.mean)(&all)?.kernels.to_string()))?;
+        writeln!(out)?;
+        if let Some(Mean { value, .. }) = all.speed_up_over_cubecl_to_cpp {
+            writeln!(out, "CubeCL's IR to C++ takes {value:.2} times as long as our IR to PTX.")?;
+        }
+        let (small, total) = (all.kernels_within_256_kib, rows.len());
+        writeln!(out, "{small} of {total} kernels compile in 256 KiB.")?;
+        print_notes(rows)?;
+        writeln!(out, "\n{}", super::METHOD)
+    }
+
+    fn print_line(&self, name: &str, cell: impl Fn(&Column) -> Option<String>) -> io::Result<()> {
+        let cells = self.columns.iter().map(|column| cell(column).unwrap_or_else(|| "-".into()));
+        let cells: String = cells.map(|cell| format!(" {cell:>10}")).collect();
+        writeln!(io::stdout(), "{name:<width$}{cells}", width = self.name_width)
+    }
+}
+
+/// Each distinct note once, with the kernels it applies to.
+fn print_notes(rows: &[Row]) -> io::Result<()> {
+    let mut kernels = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+    for row in rows {
+        row.notes.iter().for_each(|note| kernels.entry(note).or_default().push(&row.name));
+    }
+    kernels.into_iter().try_for_each(|(note, names)| {
+        let is_all = names.len() == rows.len() && names.len() > 1;
+        let names = if is_all { "every kernel".into() } else { names.join(", ") };
+        writeln!(io::stdout(), "Left out, for {names}: {note}")
+    })
+}

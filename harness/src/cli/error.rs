@@ -1,0 +1,58 @@
+//! Why a command stopped, and the exit status that says so.
+
+use scopegen_harness::device::DeviceError;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(Debug)]
+pub(crate) struct Error {
+    status: Status,
+    message: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Status {
+    BadInput = 1,
+    BadUsage = 2,
+    DeviceAbsent = 3,
+}
+
+impl Error {
+    pub(super) fn input(message: impl Display) -> Self {
+        Self { status: Status::BadInput, message: message.to_string() }
+    }
+
+    pub(super) fn in_file(path: &Path, message: impl Display) -> Self {
+        Self::input(format_args!("{}: {message}", path.display()))
+    }
+
+    pub(super) fn usage(message: impl Display) -> Self {
+        Self { status: Status::BadUsage, message: message.to_string() }
+    }
+
+    pub(crate) fn report(self) -> ExitCode {
+        // With standard error gone too, the status is all that is left to say it.
+        let _ = writeln!(io::stderr(), "error: {}", self.message);
+        ExitCode::from(self.status as u8)
+    }
+}
+
+impl From<DeviceError> for Error {
+    fn from(error: DeviceError) -> Self {
+        let status = match error {
+            DeviceError::Unknown(_) => Status::BadUsage,
+            DeviceError::Absent { .. } => Status::DeviceAbsent,
+            _ => Status::BadInput,
+        };
+        Self { status, message: error.to_string() }
+    }
+}
+
+/// For the standard streams. An error about a file goes through [`Error::in_file`].
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::input(format_args!("cannot print: {error}"))
+    }
+}

@@ -1,0 +1,81 @@
+//! The commands, one file each.
+
+mod bench;
+mod compile;
+mod devices;
+mod error;
+mod output;
+mod run;
+mod test;
+mod tour;
+
+pub(crate) use error::Error;
+
+use clap::{Args, Parser, Subcommand};
+use scopegen::ir::Kernel;
+use std::process::ExitCode;
+
+/// Compiles GPU kernels in microseconds, and runs and tests them. With no command, gives a tour.
+#[derive(Debug, Parser)]
+#[command(
+    name = "scopegen",
+    version,
+    after_help = "Exit status: 0 success, 1 bad input, 2 bad usage, 3 device absent, 101 failed tests."
+)]
+pub(crate) struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Compile a kernel to PTX
+    Compile(compile::Compile),
+    /// Launch a kernel on .npy files and scalars
+    Run(run::Run),
+    /// Run the built-in suite, or the launches in files
+    #[command(long_about = None, help_template = "{about}\n\n{usage-heading} {usage}\n\n{all-args}")]
+    Test(test::Test),
+    /// Time compilation beside NVRTC and CubeCL
+    Bench(bench::Bench),
+    /// List the devices that are present, and why the rest are not
+    Devices,
+}
+
+impl CommandLine {
+    pub(crate) fn run(self) -> Result<ExitCode, Error> {
+        match self.command {
+            None => tour::run()?,
+            Some(Command::Compile(compile)) => compile.run()?,
+            Some(Command::Run(run)) => run.run()?,
+            Some(Command::Test(test)) => return test.run(),
+            Some(Command::Bench(bench)) => bench.run()?,
+            Some(Command::Devices) => devices::run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+// Flags that add to the options in a kernel's file.
+#[derive(Debug, Args)]
+struct KernelOptions {
+    /// Leave out bounds checks
+    #[arg(long)]
+    unchecked: bool,
+    /// Allow a multiply and an add to be fused
+    #[arg(long)]
+    contract: bool,
+    /// Allow the chip's approximate division, square root and transcendentals
+    #[arg(long)]
+    fast_math: bool,
+}
+
+impl KernelOptions {
+    fn apply<'a>(&self, kernel: Kernel<'a>) -> Kernel<'a> {
+        let mut options = kernel.options();
+        options.checked &= !self.unchecked;
+        options.contract |= self.contract;
+        options.fast_math |= self.fast_math;
+        kernel.with_options(options)
+    }
+}

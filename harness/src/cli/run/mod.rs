@@ -1,0 +1,114 @@
+//! `scopegen run`.
+
+mod array;
+mod npy;
+mod plan;
+
+use super::{Error, KernelOptions, output};
+use clap::Args;
+use plan::Plan;
+use scopegen::ir::ParameterKind;
+use scopegen_harness::launch::Launch;
+use scopegen_harness::{device, source};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Args)]
+#[command(after_help = "Example: scopegen run scale.sg x=in.npy factor=2.5 -o y=out.npy")]
+pub(super) struct Run {
+    /// A .sg file, or CubeCL's .json or .launch.json
+    file: PathBuf,
+    /// A scalar's value, or the .npy file that a buffer starts with. Other outputs start as zeros
+    #[arg(value_name = "NAME=VALUE", value_parser = named_text)]
+    values: Vec<Named<String>>,
+    /// Save a buffer after the launch. May be repeated
+    #[arg(long, short, value_name = "NAME=FILE.npy", value_parser = named_text)]
+    output: Vec<Named<String>>,
+    /// An output's shape, such as y=64x32, if it is not that of the inputs broadcast together
+    #[arg(long, value_name = "NAME=SHAPE", value_parser = named_sizes)]
+    shape: Vec<Named<Vec<u32>>>,
+    /// Blocks along x, y and z, such as 4x2, if not a thread for each item of the first output
+    #[arg(long, value_parser = grid)]
+    grid: Option<[u32; 3]>,
+    /// cpu, cpu:64, cuda or cuda:N
+    #[arg(long, default_value = "cpu")]
+    device: String,
+    #[command(flatten)]
+    options: KernelOptions,
+}
+
+/// A parameter's name, and what the command line says of it.
+type Named<T> = (String, T);
+
+impl Run {
+    pub(super) fn run(&self) -> Result<(), Error> {
+        let device = device::open(&self.device)?;
+        let source = source::read(&self.file).map_err(Error::input)?;
+        let kernel = self.options.apply(source.kernel.kernel());
+        let plan = Plan::new(&kernel, &self.values, &self.shape)?;
+        for (name, path) in &self.output {
+            plan.buffer(name)?;
+            output::spare_source(&self.file, Path::new(path))?;
+        }
+
+        let mut launch = plan.launch(self.grid)?;
+        device.load(&kernel)?.run(&mut launch)?;
+        check_guards(&launch)?;
+        let plan = plan.with_results(&launch);
+
+        for (name, path) in &self.output {
+            output::write(Path::new(path), &npy::encode(plan.buffer(name)?))?;
+        }
+        let mut report = self.report();
+        let [x, y, z] = launch.grid;
+        let (kernel, device) = (kernel.name(), device.name());
+        writeln!(report, "ran {kernel} on {device}, with a grid of {x}x{y}x{z}")?;
+        for (buffer, array) in plan.buffers() {
+            let is_saved = self.output.iter().any(|(name, _)| name == buffer.name);
+            if is_saved || buffer.kind == ParameterKind::Output {
+                writeln!(report, "{}: {array}", buffer.name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Standard output, unless an array goes there.
+    fn report(&self) -> Box<dyn Write> {
+        if self.output.iter().any(|(_, path)| output::is_standard_output(Path::new(path))) {
+            return Box::new(io::stderr());
+        }
+        Box::new(io::stdout())
+    }
+}
+
+fn check_guards(launch: &Launch) -> Result<(), Error> {
+    launch.allocations.iter().try_for_each(|allocation| match allocation.damaged_guard() {
+        Some(offset) => Err(Error::input(format!(
+            "the kernel wrote outside `{}`, at byte {offset}",
+            allocation.name
+        ))),
+        None => Ok(()),
+    })
+}
+
+fn named_text(text: &str) -> Result<Named<String>, String> {
+    let (name, value) = text.split_once('=').ok_or("expected a parameter's name and `=` first")?;
+    Ok((name.into(), value.into()))
+}
+
+fn named_sizes(text: &str) -> Result<Named<Vec<u32>>, String> {
+    let (name, shape) = named_text(text)?;
+    Ok((name, sizes(&shape)?))
+}
+
+fn sizes(text: &str) -> Result<Vec<u32>, String> {
+    let size = |size: &str| size.trim().parse().map_err(|_| format!("`{size}` is not a size"));
+    text.split(['x', 'X', ',']).map(size).collect()
+}
+
+fn grid(text: &str) -> Result<[u32; 3], String> {
+    let mut sizes = sizes(text)?;
+    sizes.resize(sizes.len().max(3), 1);
+    let grid = <[u32; 3]>::try_from(sizes).ok().filter(|grid| !grid.contains(&0));
+    grid.ok_or_else(|| "expected one to three sizes above zero".into())
+}

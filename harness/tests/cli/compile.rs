@@ -1,0 +1,107 @@
+use crate::support::{Folder, SCALE, assert_has, exits};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+const COMPILE: &str = "compile scale.sg --target sm_90";
+
+fn read(folder: &Folder, name: &str) -> String {
+    fs::read_to_string(folder.path(name)).unwrap()
+}
+
+#[test]
+fn every_way_out_gives_the_same_ptx() {
+    let folder = Folder::new();
+    let (ptx, err) = folder.exits(0, COMPILE);
+    assert_has(&ptx, &[".target sm_90", ".entry scale"]);
+    assert_eq!((err.as_str(), ptx.contains('\0')), ("", false));
+    for flags in ["--emit asm", "-o -", "-o /dev/stdout", "-o /dev/fd/1"] {
+        assert_eq!(folder.exits(0, &format!("{COMPILE} {flags}")).0, ptx, "{flags}");
+    }
+    assert_eq!(folder.exits(0, "compile scale.sg --target SM_90 -o out.ptx").0, "");
+    assert_eq!(read(&folder, "out.ptx"), ptx);
+}
+
+#[test]
+fn emitted_ir_keeps_the_options_and_compiles_to_the_same_code() {
+    let folder = Folder::new();
+    for file in ["scale.sg", "copy.json"] {
+        let flags = "--unchecked --contract --fast-math";
+        folder.exits(0, &format!("compile {file} --emit ir {flags} -o again.sg"));
+        let again = folder.exits(0, "compile again.sg -t sm_80").0;
+        assert_eq!(again, folder.exits(0, &format!("compile {file} -t sm_80 {flags}")).0);
+        assert_ne!(again, folder.exits(0, &format!("compile {file} -t sm_80")).0);
+    }
+}
+
+#[test]
+fn stats_are_one_line_of_json_on_standard_error() {
+    let (ptx, err) = Folder::new().exits(0, &format!("{COMPILE} --stats"));
+    let stats: serde_json::Value = serde_json::from_str(&err).unwrap();
+    assert_eq!(err.lines().count(), 1);
+    assert_eq!(stats["bytes"], ptx.len());
+    assert!(stats["compile_ns"].as_u64() > Some(0));
+}
+
+#[test]
+fn a_missing_or_unknown_target_lists_the_known_ones() {
+    let folder = Folder::new();
+    for line in ["compile scale.sg", "compile scale.sg --target sm_1"] {
+        assert_has(&folder.exits(2, line).1, &["sm_75", "sm_120"]);
+    }
+}
+
+#[test]
+fn a_failure_leaves_the_output_and_its_folder_as_they_were() {
+    let folder = Folder::new();
+    folder.write("out.ptx", "earlier");
+    folder.write("typo.sg", SCALE.replace("mul", "mull"));
+    folder.write("huge.sg", SCALE.replace("block 4", "block 4096"));
+    let entries = || fs::read_dir(folder.path(".")).unwrap().count();
+    let before = entries();
+    for (file, cause) in [("typo.sg", "mull"), ("huge.sg", "4096"), ("missing.sg", "No such")] {
+        let (_, err) = folder.exits(1, &format!("compile {file} -t sm_90 -o out.ptx"));
+        assert_has(&err, &[file, cause]);
+    }
+    for output in ["missing/out.ptx", ".", "/dev/full", "./scale.sg"] {
+        assert_has(&folder.exits(1, &format!("{COMPILE} -o {output}")).1, &[output]);
+    }
+    assert_eq!((read(&folder, "out.ptx"), entries()), ("earlier".into(), before));
+    assert_eq!(read(&folder, "scale.sg"), SCALE);
+}
+
+#[test]
+fn links_and_permissions_survive() {
+    let folder = Folder::new();
+    let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777;
+    folder.write("old.ptx", "earlier");
+    fs::set_permissions(folder.path("old.ptx"), Permissions::from_mode(0o640)).unwrap();
+    for file in ["old.ptx", "new.ptx"] {
+        let link = format!("{file}.link");
+        symlink(file, folder.path(&link)).unwrap();
+        folder.exits(0, &format!("{COMPILE} -o {link}"));
+        assert!(folder.path(&link).is_symlink());
+        assert_eq!(read(&folder, file), folder.exits(0, COMPILE).0);
+    }
+    assert_eq!((mode("old.ptx"), mode("new.ptx")), (0o640, mode("scale.sg")));
+}
+
+#[test]
+fn a_redirected_descriptor_is_appended_to_rather_than_replaced() {
+    let folder = Folder::new();
+    folder.write("log", "earlier\n");
+    let log = File::options().append(true).open(folder.path("log")).unwrap();
+    exits(0, folder.command(&format!("{COMPILE} -o /dev/stderr")).stderr(log));
+    assert_eq!(read(&folder, "log"), format!("earlier\n{}", folder.exits(0, COMPILE).0));
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly_and_a_full_disk_is_an_error() {
+    let folder = Folder::new();
+    for line in [COMPILE, "", "test --list"] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = folder.command(line).stdout(closed).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{line}");
+    }
+    let full = File::create("/dev/full").unwrap();
+    assert_has(&exits(1, folder.command(COMPILE).stdout(full)).1, &["No space"]);
+}

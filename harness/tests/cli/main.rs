@@ -1,0 +1,85 @@
+//! The `scopegen` binary, used as a user would.
+
+mod compile;
+mod run;
+mod support;
+
+use scopegen::Target;
+use support::{Folder, SCALE, assert_has, exits};
+
+#[test]
+fn the_tour_compiles_for_every_target_and_checks_a_launch() {
+    let (out, _) = Folder::new().exits(0, "");
+    assert_has(&out, &["kernel gelu", "Run on ", "ok: "]);
+    assert_eq!(out.matches("bytes of PTX").count(), Target::ALL.len());
+}
+
+#[test]
+fn devices_lists_the_interpreters_and_accounts_for_cuda() {
+    let (out, _) = Folder::new().exits(0, "devices");
+    let names: Vec<_> = out.lines().filter_map(|line| line.split(' ').next()).take(3).collect();
+    assert_eq!(names, ["cpu", "cpu:64", "cuda:0"]);
+}
+
+#[test]
+fn an_absent_device_is_never_replaced_and_a_malformed_one_is_bad_usage() {
+    let folder = Folder::new();
+    for command in ["test", "run scale.sg", "bench --compile"] {
+        let (out, err) = folder.exits(3, &format!("{command} --device cuda:4096"));
+        assert_eq!(out, "");
+        assert_has(&err, &["cuda:4096 is absent: "]);
+        assert_has(&folder.exits(2, &format!("{command} --device cpu:7")).1, &["`cpu:7`"]);
+    }
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    let folder = Folder::new();
+    for line in ["nonsense", "compile", "bench", "test --test-threads 0", "run scale.sg --grid 0"] {
+        folder.exits(2, line);
+    }
+}
+
+#[test]
+fn test_has_libtests_output_flags_and_status() {
+    let folder = Folder::new();
+    folder.write("wrong.sg", SCALE.replace("[2, 4, 6]", "[2, 5, 6]"));
+    let both = "test --from scale.sg --from wrong.sg";
+    let (out, _) = folder.exits(101, both);
+    assert_has(&out, &["1 passed; 1 failed", "cpu::wrong.sg", "`y`, index 1: expected 5.0"]);
+    let (out, _) = folder.exits(0, &format!("{both} --device cpu:64 --skip wrong"));
+    assert_has(&out, &["cpu:64::scale.sg::doubles", "1 passed", "1 filtered out"]);
+    let (out, _) = folder.exits(0, &format!("{both} --list --format terse wrong"));
+    assert_eq!(out, "cpu::wrong.sg::doubles: test\n");
+}
+
+#[test]
+fn test_has_a_built_in_suite_and_refuses_a_path_without_tests() {
+    let folder = Folder::new();
+    assert!(folder.exits(0, "test --list").0.lines().count() > 100);
+    std::fs::create_dir(folder.path("empty")).unwrap();
+    assert_has(&folder.exits(1, "test --from empty").1, &["no test at empty"]);
+    assert_has(&folder.exits(1, "test --from missing").1, &["missing"]);
+    folder.exits(1, "test --from scale.sg --logfile missing/log");
+}
+
+#[test]
+fn bench_without_nvrtc_says_so_and_prints_the_rest() {
+    let folder = Folder::new();
+    let bench = |status, line: &str| {
+        let mut command = folder.command(&format!("bench --compile --device cpu {line}"));
+        exits(status, command.env("SCOPEGEN_NVRTC", folder.path("no-nvrtc.so")))
+    };
+    let (table, _) = bench(0, "matmul");
+    assert_has(&table, &["NVRTC is absent", "matmul_tiled", "geometric mean", "2 of 2 kernels"]);
+
+    folder.write("broken.sg", "scopegen 1\nkernel");
+    let (json, err) = bench(1, "--from . --format json");
+    assert_has(&err, &["broken.sg"]);
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(report["kernels"][0]["name"], "scale");
+    assert!(report["kernels"][0]["compile_ns"].as_u64() > Some(0));
+    assert!(report["geometric_means"]["speed_up_over_nvrtc"].is_null());
+
+    assert_has(&bench(1, "no_such_kernel").1, &["no_such_kernel"]);
+}

@@ -1,0 +1,56 @@
+//! `scopegen bench --compile` beside the real NVRTC. Nothing here asserts a speed.
+
+#[path = "cli/support.rs"]
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use scopegen_harness::bench::Bench;
+use scopegen_harness::{kernels, runner};
+use serde_json::Value;
+use std::process::ExitCode;
+use support::{Folder, assert_has, cubecl_copy};
+
+fn main() -> ExitCode {
+    let bench = Bench::start(Some("cpu"), None).expect("cpu is always present");
+    let is_required = std::env::var_os("SCOPEGEN_REQUIRE_TOOLS").is_some();
+    let trial = |name: &str, test: fn()| match bench.nvrtc() {
+        Err(why) if !is_required => runner::skipped(name, why),
+        _ => Trial::test(name, move || {
+            test();
+            Ok(())
+        }),
+    };
+    let trials = vec![
+        trial("nvrtc_compiles_every_bundled_kernel", bundled),
+        trial("nvrtc_gets_cubecls_own_cuda_or_a_note_says_why_not", from_cubecl),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn report(folder: &Folder, flags: &str) -> Value {
+    let (json, _) = folder.exits(0, &format!("bench --compile --device cpu --format json {flags}"));
+    serde_json::from_str(&json).unwrap()
+}
+
+fn bundled() {
+    let report = report(&Folder::new(), "");
+    let compared = &report["geometric_means"]["speed_up_over_nvrtc"]["kernels"];
+    assert_eq!(compared, kernels::ALL.len(), "{report:#}");
+}
+
+fn from_cubecl() {
+    let folder = Folder::new();
+    // CubeCL's CUDA back end has no f64.
+    folder.write("double.json", cubecl_copy().replace("F32", "F64"));
+    let report = report(&folder, "--from copy.json --from double.json");
+    let notes = |kernel: usize| report["kernels"][kernel]["notes"].to_string();
+    let means = &report["geometric_means"];
+    assert_eq!(means["compile_ns"]["kernels"], 2);
+    if cfg!(feature = "cubecl") {
+        assert_eq!(notes(0), "[]");
+        assert_has(&notes(1), &["CubeCL panicked"]);
+        assert_eq!(means["speed_up_over_nvrtc"]["kernels"], 1);
+    } else {
+        assert_has(&notes(0), &["--features cubecl"]);
+    }
+}
