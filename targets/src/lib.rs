@@ -31,6 +31,8 @@
     allow(unused, reason = "the back ends that are left out have their share of the common code")
 )]
 
+#[cfg(feature = "amdgpu")]
+mod amdgpu;
 mod compile;
 mod format;
 mod limits;

@@ -1,0 +1,201 @@
+//! One instruction.
+
+use super::{Encoding, Label, Op, Operand, Row, Traits};
+use bytemuck::{Pod, Zeroable};
+use scopegen_core::AmdScheduleBarrierMask;
+
+/// An instruction. The table gives the operands of each opcode; the others are `NONE`.
+///
+/// | Encoding | `uses` | `immediate` |
+/// |---|---|---|
+/// | ALU | the sources, in the manual's order, with a carry or mask as the third | |
+/// | `Sopp` | a branch's label | the 16 bits of others |
+/// | `Smem` | base, and an offset register or `NONE` | bytes, below 2²⁰ |
+/// | `Ds` | address, value, second value | bytes, below 2¹⁶ |
+/// | `Global` | address, value, `NONE`; or 32-bit unsigned offset, value, scalar base | bytes, −4096 to 4095 |
+/// | `Scratch` | vector offset or `NONE`, value, scalar offset or `NONE` | bytes, 0 to 4095 |
+///
+/// A load's value is `NONE`. `GLOBAL_ATOMIC_CMPSWAP` takes one tuple, of the new value and then the
+/// expected one; `DS_CMPST_RTN` takes the expected value and then the new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Inst {
+    pub(crate) op: Op,
+    pub(crate) flags: Flags,
+    pub(crate) immediate: i32,
+    /// The result, and a carry or other second result.
+    pub(crate) defs: [Operand; 2],
+    pub(crate) uses: [Operand; 3],
+}
+
+const _: () = assert!(size_of::<Inst>() == 48);
+
+/// The single bits of an [`Inst`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Flags(u16);
+
+bitflags::bitflags! {
+    impl Flags: u16 {
+        /// An atomic with a result gets this by itself.
+        const SC0 = 1;
+        const NT = 1 << 1;
+        const SC1 = 1 << 2;
+        const CLAMP = 1 << 3;
+        /// Set by shrinking: a vector operation in its 32-bit form.
+        const SHORT = 1 << 4;
+        /// For the scheduler: no other memory access may cross this one.
+        const ORDERED = 1 << 5;
+        /// For the scheduler: nothing writes the memory that this reads.
+        const INVARIANT = 1 << 6;
+    }
+}
+
+impl Inst {
+    /// `Inst::new(Op::V_ADD_F32, [sum], [a, b])`.
+    #[inline]
+    pub(crate) fn new<const DEFS: usize, const USES: usize>(
+        op: Op,
+        defs: [Operand; DEFS],
+        uses: [Operand; USES],
+    ) -> Self {
+        const { assert!(DEFS <= 2 && USES <= 3) };
+        let mut inst = Self { op, ..Self::zeroed() };
+        inst.defs[..DEFS].copy_from_slice(&defs);
+        inst.uses[..USES].copy_from_slice(&uses);
+        inst
+    }
+
+    #[inline]
+    pub(crate) const fn with_immediate(self, immediate: i32) -> Self {
+        Self { immediate, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn with_flags(self, flags: Flags) -> Self {
+        Self { flags: self.flags.union(flags), ..self }
+    }
+
+    /// Marks the place of `label`.
+    pub(crate) fn label(label: Label) -> Self {
+        Self::branch(Op::LABEL, label)
+    }
+
+    pub(crate) fn branch(op: Op, target: Label) -> Self {
+        Self::new(op, [], [Operand::label(target)])
+    }
+
+    /// A wait that the late passes keep, though they may merge it with a neighbour.
+    pub(crate) fn wait(wait: Wait) -> Self {
+        Self::new(Op::S_WAITCNT, [], []).with_immediate(wait.to_bits())
+    }
+
+    /// The mask is its immediate.
+    pub(crate) fn schedule_barrier(mask: AmdScheduleBarrierMask) -> Self {
+        Self::new(Op::SCHEDULE_BARRIER, [], []).with_immediate(mask.bits() as i32)
+    }
+
+    /// The mask is its immediate, and the others are literals.
+    pub(crate) fn schedule_group_barrier(
+        mask: AmdScheduleBarrierMask,
+        size: u32,
+        sync_id: u32,
+    ) -> Self {
+        Self::new(Op::SCHEDULE_GROUP_BARRIER, [], [size, sync_id].map(Operand::literal))
+            .with_immediate(mask.bits() as i32)
+    }
+
+    #[inline]
+    pub(crate) fn row(&self) -> &'static Row {
+        self.op.row()
+    }
+
+    /// Where it may jump.
+    #[inline]
+    pub(crate) fn target(&self) -> Option<Label> {
+        (self.uses[0].kind == super::Kind::LABEL && self.op != Op::LABEL)
+            .then_some(Label(self.uses[0].value))
+    }
+
+    /// Whether the next instruction can run after it.
+    #[inline]
+    pub(crate) fn falls_through(&self) -> bool {
+        !matches!(self.op, Op::S_BRANCH | Op::S_ENDPGM | Op::S_SETPC_B64)
+    }
+
+    /// The registers it writes, implicit ones last.
+    #[inline]
+    pub(crate) fn writes(&self) -> impl Iterator<Item = Operand> + use<> {
+        let row = self.row();
+        let implied = |traits, register| if row.has(traits) { register } else { Operand::NONE };
+        let [result, carry] = self.defs;
+        let exec = implied(Traits::SETS_EXEC, Operand::EXEC);
+        [result, carry, exec, implied(Traits::SETS_SCC, Operand::SCC)]
+            .into_iter()
+            .filter(|operand| operand.is_register())
+    }
+
+    /// The registers it reads, implicit ones last.
+    #[inline]
+    pub(crate) fn reads(&self) -> impl Iterator<Item = Operand> + use<> {
+        let row = self.row();
+        let masked = row.encoding >= Encoding::Vop1
+            || row.traits.intersects(Traits::READS_EXEC | Traits::SETS_EXEC);
+        let condition = match () {
+            () if row.has(Traits::READS_SCC) => Operand::SCC,
+            () if row.has(Traits::READS_VCC) => Operand::VCC,
+            () => Operand::NONE,
+        };
+        let [a, b, c] = self.uses;
+        [a, b, c, condition, if masked { Operand::EXEC } else { Operand::NONE }]
+            .into_iter()
+            .filter(|operand| operand.is_register())
+    }
+
+    /// The same operation with its first two sources exchanged, if there is one.
+    #[inline]
+    pub(crate) fn swapped(&self) -> Option<Self> {
+        let [a, b, c] = self.uses;
+        Some(Self { op: self.row().swapped?, uses: [b, a, c], ..*self })
+    }
+}
+
+/// How many accesses of each kind may still be in flight after an `s_waitcnt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Wait {
+    /// Global and scratch memory.
+    pub(crate) vm: u8,
+    /// LDS and scalar memory.
+    pub(crate) lgkm: u8,
+}
+
+impl Wait {
+    /// The largest counts, which wait for nothing.
+    pub(crate) const NOTHING: Self = Self { vm: 63, lgkm: 15 };
+    pub(crate) const ALL: Self = Self { vm: 0, lgkm: 0 };
+
+    /// Leaves at most `count` vector memory accesses in flight.
+    pub(crate) fn vm(count: u32) -> Self {
+        Self { vm: count.min(Self::NOTHING.vm.into()) as u8, ..Self::NOTHING }
+    }
+
+    /// Leaves at most `count` LDS and scalar accesses in flight.
+    pub(crate) fn lgkm(count: u32) -> Self {
+        Self { lgkm: count.min(Self::NOTHING.lgkm.into()) as u8, ..Self::NOTHING }
+    }
+
+    /// Waits for what either does.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { vm: self.vm.min(other.vm), lgkm: self.lgkm.min(other.lgkm) }
+    }
+
+    pub(crate) const fn to_bits(self) -> i32 {
+        const NO_EXPORTS: i32 = 7 << 4;
+        let (vm, lgkm) = (self.vm as i32, self.lgkm as i32);
+        vm & 15 | NO_EXPORTS | lgkm << 8 | vm >> 4 << 14
+    }
+
+    pub(crate) const fn from_bits(bits: i32) -> Self {
+        Self { vm: (bits & 15 | (bits >> 14 & 3) << 4) as u8, lgkm: (bits >> 8 & 15) as u8 }
+    }
+}

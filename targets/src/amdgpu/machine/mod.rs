@@ -1,0 +1,11 @@
+//! The machine IR, which serves unchanged before and after register allocation.
+
+mod code;
+mod inst;
+mod opcode;
+mod operand;
+
+pub(crate) use code::{Code, Inputs, Resources};
+pub(crate) use inst::{Flags, Inst, Wait};
+pub(crate) use opcode::{Encoding, Op, Row, Traits, Type};
+pub(crate) use operand::{File, Kind, Label, Operand};

@@ -1,0 +1,235 @@
+//! What an instruction reads and writes.
+
+use bytemuck::{Pod, Zeroable};
+
+/// A place in the code. A kernel numbers its labels from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Label(pub(crate) u32);
+
+/// A register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum File {
+    /// One value for the wave.
+    Scalar,
+    /// One value for each lane.
+    Vector,
+}
+
+/// What an [`Operand`]'s value means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Kind(u8);
+
+impl Kind {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const LABEL: Self = Self(1);
+    /// The hardware's code for a constant that costs nothing.
+    pub(crate) const INLINE: Self = Self(2);
+    /// 32 bits that follow the instruction.
+    pub(crate) const LITERAL: Self = Self(3);
+    /// The hardware's code for a scalar register, special ones included.
+    pub(crate) const SGPR: Self = Self(4);
+    pub(crate) const VGPR: Self = Self(5);
+    pub(crate) const VIRTUAL_SGPR: Self = Self(6);
+    pub(crate) const VIRTUAL_VGPR: Self = Self(7);
+}
+
+/// A run of registers, a constant, a label or nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Operand {
+    /// The first physical register, the virtual register's number, the constant or the label.
+    pub(crate) value: u32,
+    pub(crate) kind: Kind,
+    /// How many 32-bit registers; 0 for what is not a register.
+    pub(crate) width: u8,
+    /// Where they start within a virtual register; 0 for anything else.
+    pub(crate) first: u8,
+    /// [`NEG`](Self::NEG) and the like.
+    pub(crate) modifiers: u8,
+}
+
+/// The code of the inline constant 0. 1 to 64 follow it, and then −1 to −16.
+const INLINE_ZERO: u32 = 128;
+/// The code of the first inline float.
+const INLINE_HALF: u32 = 240;
+/// ±0.5, ±1, ±2, ±4 and 1/2π.
+const INLINE_F16: [u16; 9] =
+    [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
+const INLINE_F32: [f32; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_94];
+const INLINE_F64: [f64; 9] =
+    [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f64::from_bits(0x3fc4_5f30_6dc9_c882)];
+
+impl Operand {
+    pub(crate) const NONE: Self = Self::new(Kind::NONE, 0, 0);
+    pub(crate) const ZERO: Self = Self::new(Kind::INLINE, INLINE_ZERO, 0);
+    pub(crate) const VCC: Self = Self::sgpr(106, 2);
+    pub(crate) const M0: Self = Self::sgpr(124, 1);
+    pub(crate) const EXEC: Self = Self::sgpr(126, 2);
+    /// Only ever an implicit operand.
+    pub(crate) const SCC: Self = Self::sgpr(253, 1);
+
+    /// Negates a float, or the low half of a pair of them.
+    pub(crate) const NEG: u8 = 1;
+    /// Takes the absolute value first. On a packed operation, it negates the high half instead.
+    pub(crate) const ABS: u8 = 2;
+    /// `op_sel`: takes the high half. On a packed operation, for the result's low half.
+    pub(crate) const HIGH: u8 = 4;
+    /// Clears `op_sel_hi`: a packed operation's high half takes this operand's low half.
+    pub(crate) const LOW_FOR_HIGH: u8 = 8;
+
+    const fn new(kind: Kind, value: u32, width: u8) -> Self {
+        Self { value, kind, width, first: 0, modifiers: 0 }
+    }
+
+    /// `width` scalar registers from `first`: a pair is aligned to 2, and more to 4.
+    pub(crate) const fn sgpr(first: u32, width: u8) -> Self {
+        Self::new(Kind::SGPR, first, width)
+    }
+
+    /// `width` vector registers from `first`, which is even if there are several.
+    pub(crate) const fn vgpr(first: u32, width: u8) -> Self {
+        Self::new(Kind::VGPR, first, width)
+    }
+
+    /// The whole of a virtual register.
+    pub(crate) const fn virtual_register(file: File, number: u32, width: u8) -> Self {
+        match file {
+            File::Scalar => Self::new(Kind::VIRTUAL_SGPR, number, width),
+            File::Vector => Self::new(Kind::VIRTUAL_VGPR, number, width),
+        }
+    }
+
+    pub(crate) const fn label(label: Label) -> Self {
+        Self::new(Kind::LABEL, label.0, 0)
+    }
+
+    /// 32 bits after the instruction, even if they would fit inline.
+    pub(crate) const fn literal(bits: u32) -> Self {
+        Self::new(Kind::LITERAL, bits, 0)
+    }
+
+    /// A constant for a 32-bit operand, integer or float: inline if it can be.
+    #[inline]
+    pub(crate) fn constant(bits: u32) -> Self {
+        Self::inline((bits as i32).into(), INLINE_F32.map(f32::to_bits), bits)
+            .unwrap_or(Self::literal(bits))
+    }
+
+    /// A constant for an f16 operand: inline if it can be.
+    pub(crate) fn constant16(bits: u16) -> Self {
+        Self::inline((bits as i16).into(), INLINE_F16, bits).unwrap_or(Self::literal(bits.into()))
+    }
+
+    /// A constant for a 64-bit operand, integer or float, if it fits inline.
+    pub(crate) fn constant64(bits: u64) -> Option<Self> {
+        Self::inline(bits as i64, INLINE_F64.map(f64::to_bits), bits)
+    }
+
+    #[inline]
+    fn inline<T: PartialEq>(integer: i64, floats: [T; 9], bits: T) -> Option<Self> {
+        let code = match integer {
+            0..=64 => INLINE_ZERO + integer as u32,
+            -16..0 => INLINE_ZERO + (64 - integer) as u32,
+            _ => INLINE_HALF + floats.iter().position(|float| *float == bits)? as u32,
+        };
+        Some(Self::new(Kind::INLINE, code, 0))
+    }
+
+    /// A constant's bits in an operand of `size` bytes. Small integers are extended by their sign.
+    pub(crate) fn constant_bits(self, size: u32) -> i64 {
+        let float = self.value.wrapping_sub(INLINE_HALF) as usize % INLINE_F32.len();
+        match (self.value, size) {
+            _ if self.kind == Kind::LITERAL => self.value.into(),
+            (..=192, _) => i64::from(self.value) - i64::from(INLINE_ZERO),
+            (..INLINE_HALF, _) => 192 - i64::from(self.value),
+            (_, 2) => INLINE_F16[float].into(),
+            (_, 4) => INLINE_F32[float].to_bits().into(),
+            _ => INLINE_F64[float].to_bits() as i64,
+        }
+    }
+
+    /// `width` of its registers, from the one at `first`.
+    #[inline]
+    pub(crate) const fn part(self, first: u8, width: u8) -> Self {
+        if self.is_virtual() {
+            Self { first: self.first + first, width, ..self }
+        } else {
+            Self { value: self.value + first as u32, width, ..self }
+        }
+    }
+
+    /// The same part, with the same modifiers, of the physical registers that start at `base`.
+    #[inline]
+    pub(crate) const fn assigned(self, base: u32) -> Self {
+        Self { value: base + self.first as u32, kind: Kind(self.kind.0 & !2), first: 0, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn negated(self) -> Self {
+        Self { modifiers: self.modifiers ^ Self::NEG, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn absolute(self) -> Self {
+        Self { modifiers: self.modifiers & !Self::NEG | Self::ABS, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn with_modifiers(self, modifiers: u8) -> Self {
+        Self { modifiers, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn is_none(self) -> bool {
+        self.kind.0 == Kind::NONE.0
+    }
+
+    /// Inline or literal.
+    #[inline]
+    pub(crate) const fn is_constant(self) -> bool {
+        self.kind.0 & !1 == Kind::INLINE.0
+    }
+
+    #[inline]
+    pub(crate) const fn is_literal(self) -> bool {
+        self.kind.0 == Kind::LITERAL.0
+    }
+
+    #[inline]
+    pub(crate) const fn is_register(self) -> bool {
+        self.kind.0 >= Kind::SGPR.0
+    }
+
+    #[inline]
+    pub(crate) const fn is_virtual(self) -> bool {
+        self.kind.0 >= Kind::VIRTUAL_SGPR.0
+    }
+
+    /// Physical or virtual.
+    #[inline]
+    pub(crate) const fn is_sgpr(self) -> bool {
+        self.kind.0 & !2 == Kind::SGPR.0
+    }
+
+    /// Physical or virtual.
+    #[inline]
+    pub(crate) const fn is_vgpr(self) -> bool {
+        self.kind.0 & !2 == Kind::VGPR.0
+    }
+
+    /// Whether the two have a register in common.
+    #[inline]
+    pub(crate) const fn overlaps(self, other: Self) -> bool {
+        let (a, b) = match self.is_virtual() {
+            true if self.value != other.value => return false,
+            true => (self.first as u32, other.first as u32),
+            false => (self.value, other.value),
+        };
+        self.is_register()
+            && self.kind.0 == other.kind.0
+            && a < b + other.width as u32
+            && b < a + self.width as u32
+    }
+}
