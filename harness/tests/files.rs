@@ -78,7 +78,8 @@ fn assert_fails<T>(result: Result<T, impl ToString>, message: &str) {
 #[test]
 fn a_launch_is_held_to_its_tolerance() {
     let expecting = |sum: f32| {
-        Folder::new().run(|launch| launch["buffers"][2]["after"] = json!(hex::encode(sum.to_le_bytes())))
+        Folder::new()
+            .run(|launch| launch["buffers"][2]["after"] = json!(hex::encode(sum.to_le_bytes())))
     };
     assert_eq!(expecting(2.0), Ok(()));
     assert_eq!(expecting(2.000_019), Ok(()));
@@ -89,7 +90,10 @@ fn a_launch_is_held_to_its_tolerance() {
 #[test]
 fn a_launch_is_replayed_as_recorded() {
     let folder = Folder::new();
-    assert_fails(folder.run(|launch| launch["buffers"][2]["after"] = Value::Null), "(0x5a5a5a5a), actual 2.0");
+    assert_fails(
+        folder.run(|launch| launch["buffers"][2]["after"] = Value::Null),
+        "(0x5a5a5a5a), actual 2.0",
+    );
     // With the output's length given as 0, the early return leaves it as it was.
     let empty = folder.run(|launch| launch["buffers"][3]["before"] = json!("00000000".repeat(4)));
     assert_fails(empty, "as if never written");
@@ -100,7 +104,12 @@ fn a_launch_is_replayed_as_recorded() {
 #[test]
 fn a_malformed_launch_is_explained() {
     let changes = [
-        (0, "before", json!("0000"), "add.launch.json: buffer `input_0`: `before` has 2 bytes, not 4"),
+        (
+            0,
+            "before",
+            json!("0000"),
+            "add.launch.json: buffer `input_0`: `before` has 2 bytes, not 4",
+        ),
         (0, "before", json!("0000803g"), "not bytes in hex"),
         (1, "before", json!("00000000"), "has a different `before`"),
         (0, "same_as", json!(1), "goes round in a circle"),
@@ -115,7 +124,10 @@ fn a_malformed_launch_is_explained() {
         assert_fails(folder.run(|launch| launch["buffers"][buffer][key] = value), message);
     }
     assert_fails(folder.run(|launch| launch["kernel"] = json!("gone.json")), "gone.json: ");
-    assert_fails(folder.run(|launch| launch["buffers"] = json!([])), "takes 4 buffers, but the launch has 0");
+    assert_fails(
+        folder.run(|launch| launch["buffers"] = json!([])),
+        "takes 4 buffers, but the launch has 0",
+    );
 }
 
 #[test]
@@ -129,7 +141,10 @@ fn files_read_the_same_however_they_were_saved() {
     }
     let renamed = source::read(&folder.write("2 é.v1.json", &pretty)).unwrap().kernel;
     assert_eq!(renamed.kernel().name(), "kernel_2___v1");
-    assert_fails(source::read(&folder.write("add.txt", &pretty)), "add.txt: expected a file that ends in");
+    assert_fails(
+        source::read(&folder.write("add.txt", &pretty)),
+        "add.txt: expected a file that ends in",
+    );
     assert_fails(source::read(&folder.write("bad.sg", "scopegen 1\nkernel {")), "bad.sg:2:8");
 }
 
@@ -202,6 +217,8 @@ impl Device for Chip {
 
 #[test]
 fn only_what_a_device_cannot_do_is_skipped() {
-    let bf16 = Folder::new().write("unused", "");
-    let _ = bf16;
+    let bf16_matrices = |chip| conclude(Chip(chip), &[], "m16n16k16::bf16");
+    let [_, tried, skipped] = bf16_matrices("sm_75");
+    assert!(tried == 0 && skipped > 0);
+    assert_eq!(bf16_matrices("sm_80"), [0, skipped, 0]);
 }

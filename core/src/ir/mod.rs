@@ -38,6 +38,8 @@ mod signature;
 mod types;
 mod variable;
 
+#[cfg(feature = "serde")]
+pub use crate::serialize::{KernelSeed, ScopeSeed};
 pub use arguments::{Argument, ArgumentKind};
 pub use body::Body;
 pub use builder::Operand;
@@ -50,8 +52,6 @@ pub use order::RunOrder;
 pub use owned::{FixedScope, KernelBuf};
 pub use parameter::{Parameter, ParameterKind};
 pub use scope::{Child, Processed, Scope};
-#[cfg(feature = "serde")]
-pub use crate::serialize::{KernelSeed, ScopeSeed};
 pub use signature::{Effect, Modifier, Role, Signature, Types};
 pub use types::{Elem, Item};
 pub use variable::{Builtin, Variable, VariableKind};

@@ -37,7 +37,8 @@ impl Scope<'_> {
             if added.is_none_or(|it| usize::from(it.position) != count) {
                 return Err(ErrorKind::Invalid("a parameter is repeated or out of order").into());
             }
-            let could_be_unbound = rank == 0 && (kind != ParameterKind::Scalar || item.width() == 1);
+            let could_be_unbound =
+                rank == 0 && (kind != ParameterKind::Scalar || item.width() == 1);
             if !(name.is_empty() && could_be_unbound) {
                 bind(recorder, variable, name, rank)?;
             }

@@ -57,13 +57,17 @@ fn load_scope<'de, D: Deserializer<'de>>(scope: &Scope<'_>, input: D) -> Result<
 fn check_scope(scope: &Scope<'_>, heading: &Heading) -> Result<(), Error> {
     // A child is saved while it is open, so here the depth says whether every scope must be closed.
     match scope.inspect(|body| verify::verify_body(body, false)) {
-        Err(error) if error.kind() != verify::NEVER_CLOSED || heading.depth == 0 => return Err(error),
+        Err(error) if error.kind() != verify::NEVER_CLOSED || heading.depth == 0 => {
+            return Err(error);
+        }
         _ => {}
     }
     let layout = scope.layout_ref();
     let layout_ref = scope.inspect(|body| Some(body.nameless_parameter(layout?)?.position));
     if (scope.depth(), layout_ref) != (heading.depth, heading.layout_ref) {
-        return Err(ErrorKind::Invalid("`depth` or `layout_ref` does not match the operations").into());
+        return Err(
+            ErrorKind::Invalid("`depth` or `layout_ref` does not match the operations").into()
+        );
     }
     Ok(())
 }
@@ -91,7 +95,9 @@ impl<'de> Visitor<'de> for Fields<'_, '_> {
     fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut values: A) -> Result<Heading, A::Error> {
         for &name in self.form.fields {
             let field = name.parse().map_err(A::Error::custom)?;
-            values.next_element_seed(self.loader.field(field))?.ok_or_else(|| A::Error::missing_field(name))?;
+            values
+                .next_element_seed(self.loader.field(field))?
+                .ok_or_else(|| A::Error::missing_field(name))?;
         }
         Ok(self.loader.finish())
     }

@@ -2,7 +2,9 @@
 //!
 //! The operations may arrive first, so they name parameters by stand-ins that are replaced at the end.
 
-use super::records::{Name, SavedOperand, SavedOperation, SavedOptions, SavedParameter, SavedResult};
+use super::records::{
+    Name, SavedOperand, SavedOperation, SavedOptions, SavedParameter, SavedResult,
+};
 use super::{Field, VERSION};
 use crate::ir::{Operation, Scope, Variable};
 use crate::text::setting::{Setting, Settings};
@@ -55,7 +57,8 @@ impl<'s, 'a> Loader<'s, 'a> {
     }
 
     fn operation(&self, saved: &SavedOperation) -> Result<(), Error> {
-        let site = Site { index: self.scope.inspect(|body| body.len()), op: saved.op, tag: saved.tag };
+        let site =
+            Site { index: self.scope.inspect(|body| body.len()), op: saved.op, tag: saved.tag };
         self.scope.register(self.rebuild(saved, site.index).map_err(|kind| kind.at(site))?);
         self.scope.error().map_or(Ok(()), Err)
     }
@@ -103,8 +106,12 @@ impl<'de> DeserializeSeed<'de> for FieldSeed<'_, '_, '_> {
             Field::Options => loader.heading.options = Deserialize::deserialize(input)?,
             Field::Depth => loader.heading.depth = Deserialize::deserialize(input)?,
             Field::LayoutRef => loader.heading.layout_ref = Deserialize::deserialize(input)?,
-            Field::Parameters => input.deserialize_seq(Each(|it| loader.parameter(&it), PhantomData))?,
-            Field::Operations => input.deserialize_seq(Each(|it| loader.operation(&it), PhantomData))?,
+            Field::Parameters => {
+                input.deserialize_seq(Each(|it| loader.parameter(&it), PhantomData))?
+            }
+            Field::Operations => {
+                input.deserialize_seq(Each(|it| loader.operation(&it), PhantomData))?
+            }
         }
         Ok(())
     }
@@ -114,7 +121,9 @@ fn check_version<E: de::Error>(version: u32) -> Result<(), E> {
     if version == VERSION {
         return Ok(());
     }
-    Err(E::custom(format_args!("format version {version} is unknown: this scopegen reads {VERSION}")))
+    Err(E::custom(format_args!(
+        "format version {version} is unknown: this scopegen reads {VERSION}"
+    )))
 }
 
 /// Hands each element of a sequence to a function.

@@ -50,7 +50,13 @@ fn save<S: Serializer>(
     own_fields: impl FnOnce(&mut S::SerializeStruct) -> Result<(), S::Error>,
 ) -> Result<S::Ok, S::Error> {
     let parameters = body.parameters().map(|it| {
-        Ok(SavedParameter { kind: it.kind, index: it.index, name: it.name, item: it.item, rank: it.rank })
+        Ok(SavedParameter {
+            kind: it.kind,
+            index: it.index,
+            name: it.name,
+            item: it.item,
+            rank: it.rank,
+        })
     });
     let operations = (0..).zip(body.operations()).map(|(index, operation)| {
         saved_operation(body, index, &operation).map_err(|kind| kind.at(operation.site(index)))
@@ -58,7 +64,8 @@ fn save<S: Serializer>(
     let mut fields = serializer.serialize_struct(form.name, form.fields.len())?;
     fields.serialize_field(Field::Version.name(), &VERSION)?;
     own_fields(&mut fields)?;
-    fields.serialize_field(Field::Parameters.name(), &List(body.parameters().count(), parameters))?;
+    fields
+        .serialize_field(Field::Parameters.name(), &List(body.parameters().count(), parameters))?;
     fields.serialize_field(Field::Operations.name(), &List(body.operations().len(), operations))?;
     fields.end()
 }

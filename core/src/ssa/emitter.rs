@@ -239,7 +239,7 @@ impl<'w> Emitter<'w> {
 
     shorthands!(unary(a): not = Not, fneg = FNeg, fabs = FAbs);
     shorthands!(binary(a, b):
-        add = Add, sub = Sub, mul = Mul, and = And, or = Or, xor = Xor, shl = Shl, shr_u = ShrU, shr_s = ShrS,
+        add = Add, sub = Sub, mul = Mul, and = And, or = Or, xor = Xor,
         eq = Eq, ne = Ne, lt_u = LtU, le_u = LeU, lt_s = LtS,
         fadd = FAdd, fsub = FSub, fmul = FMul, fne = FNe, flt = FLt,
     );

@@ -27,7 +27,8 @@ fn the_first_error_is_kept() {
 fn sample(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
     let mut s = KernelBuilder::new("a_name_that_takes_several_rows", storage);
     let (y, gain) = (s.output_tensor("y", Elem::F32, 1), s.scalar("gain", Elem::F32));
-    let (x, tile) = (s.read_array(0, Elem::F32, Builtin::AbsolutePos), s.create_shared(Elem::F32, 8));
+    let (x, tile) =
+        (s.read_array(0, Elem::F32, Builtin::AbsolutePos), s.create_shared(Elem::F32, 8));
     s.for_range(0, 2, |i| s.if_else(s.eq(i, 1), || s.store(tile, i, x), || s.barrier()));
     s.child().assign(x, gain);
     s.write_global(x, y, Builtin::AbsolutePos);
@@ -57,7 +58,9 @@ fn each_limit_can_be_reached_but_not_passed() {
         let mut storage = vec![0; Scope::storage_bound(2 * count, count)];
         let s = KernelBuilder::new("test", &mut storage);
         match limit {
-            Limit::Depth => [Op::Loop, Op::End].iter().for_each(|op| (0..count).for_each(|_| _ = s.apply(*op, &[]))),
+            Limit::Depth => [Op::Loop, Op::End]
+                .iter()
+                .for_each(|op| (0..count).for_each(|_| _ = s.apply(*op, &[]))),
             Limit::Parameters => (0..count).for_each(|at| _ = s.input(&format!("x{at}"), Elem::U8)),
             Limit::Rank => _ = s.input_tensor("x", Elem::U8, count as u8),
             _ => _ = s.input(&"x".repeat(count), Elem::U8),

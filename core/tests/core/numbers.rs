@@ -45,8 +45,22 @@ fn special_values_have_their_spellings() {
 #[test]
 fn what_a_type_cannot_hold_is_refused() {
     for text in [
-        "128:i8", "-1:u8", "1.0:u32", "1:bool", "true:u8", "65520:f16", "1e39:f32", "1e309:f64",
-        "nan(0x0):f32", "nan(0x800000):f32", "--1:f32", "+-1:i32", "0x:u8", "_1:u8", ":f32", "1",
+        "128:i8",
+        "-1:u8",
+        "1.0:u32",
+        "1:bool",
+        "true:u8",
+        "65520:f16",
+        "1e39:f32",
+        "1e309:f64",
+        "nan(0x0):f32",
+        "nan(0x800000):f32",
+        "--1:f32",
+        "+-1:i32",
+        "0x:u8",
+        "_1:u8",
+        ":f32",
+        "1",
         "9999999999999999999999999999999999999999:u64",
     ] {
         assert!(text.parse::<Constant>().is_err(), "{text}");
@@ -68,7 +82,7 @@ proptest! {
     #![proptest_config(config(4096))]
 
     #[test]
-    fn any_bits_round_trip(elem in prop::sample::select(Elem::ALL), bits: u64, shift in 0..64) {
+    fn any_bits_round_trip(elem in prop::sample::select(Elem::ALL), bits: u64, shift in 0..64_u32) {
         assert_round_trip(elem, bits);
         assert_round_trip(elem, bits >> shift);
         assert_round_trip(elem, !(bits >> shift));

@@ -44,8 +44,30 @@ fn mutated<T: Clone>(mut pieces: Vec<T>, edits: &[Edit], strangers: &[T]) -> Vec
 /// `text` mutated line by line, and word by word.
 fn mutations(text: &str, edits: &[Edit]) -> [String; 2] {
     let strangers = [
-        "0", "1", "-1", "65535", "4294967296", "1e999", "nan(0x", "é", "\u{feff}", "\0", "\r", "%",
-        "@", "#", "-", "..", "//", "null", "[", "{", "}", "else", "bool", "f64x8",
+        "0",
+        "1",
+        "-1",
+        "65535",
+        "4294967296",
+        "1e999",
+        "nan(0x",
+        "é",
+        "\u{feff}",
+        "\0",
+        "\r",
+        "%",
+        "@",
+        "#",
+        "-",
+        "..",
+        "//",
+        "null",
+        "[",
+        "{",
+        "}",
+        "else",
+        "bool",
+        "f64x8",
     ];
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let words = text.as_bytes().chunk_by(|left, right| is_word(left) && is_word(right));
@@ -71,9 +93,15 @@ fn call(s: &mut KernelBuilder<'_>, known: &mut Vec<Variable>, choices: Call) {
         1 => Constant::from_bits(elem, (!u64::from(choice)).rotate_left(mode.into())).into(),
         _ => Operand::from(pick(known, choice / 8)),
     });
-    let count = pick(&[op.signature().operands.len(), usize::from(mode % 7)], u16::from(width % 8 == 0));
+    let count =
+        pick(&[op.signature().operands.len(), usize::from(mode % 7)], u16::from(width % 8 == 0));
     let made = match method % 32 {
-        0 => s.parameter(pick(ParameterKind::ALL, mode), &format!("p{result}"), item, (width % 3) as u8),
+        0 => s.parameter(
+            pick(ParameterKind::ALL, mode),
+            &format!("p{result}"),
+            item,
+            (width % 3) as u8,
+        ),
         1 => s.read_array(number, item, operands[0]),
         2 => s.read_scalar(number, elem),
         3 => s.output_array(number, item),
@@ -108,7 +136,8 @@ fn replay(calls: &[Call], foreign: &[Variable]) -> Result<Owned, Error> {
     build(|s| {
         let mut known = [&[Builtin::ThreadPos.into()], foreign].concat();
         calls.iter().for_each(|choices| call(s, &mut known, *choices));
-        let listed = (s.last_local_index(), s.read_globals().count(), s.process().operations().count());
+        let listed =
+            (s.last_local_index(), s.read_globals().count(), s.process().operations().count());
         let saved = postcard::to_allocvec(&**s);
         let body = s.body();
         let kinds = known.iter().filter_map(|variable| body.kind(*variable));

@@ -57,7 +57,11 @@ fn settings(op: Op) -> impl Iterator<Item = impl Fn(Operation) -> Operation> {
                 .with_reading_strategy(ReadingStrategy::ALL[number % 2])
                 .with_matrix_layout(MatrixLayout::ALL[number % 2])
                 .with_matrix_role(MatrixRole::ALL[number % 3]);
-            if number % 2 == 0 { operation } else { operation.unlisted().with_tag(!0 >> number / 2) }
+            if number % 2 == 0 {
+                operation
+            } else {
+                operation.unlisted().with_tag(!0 >> (number / 2))
+            }
         }
     })
 }
@@ -99,7 +103,9 @@ impl Use {
         match role {
             Role::Array | Role::Buffer | Role::Layout => tensor.into(),
             Role::ScalarParameter => s.scalar("scalar", self.item.elem()).into(),
-            Role::Matrix => self.fragment(s, MatrixRole::ALL[if is_product { at } else { 2 }]).into(),
+            Role::Matrix => {
+                self.fragment(s, MatrixRole::ALL[if is_product { at } else { 2 }]).into()
+            }
             Role::Size => 16.into(),
             Role::Index => value(Elem::U32.into(), 0),
             Role::Condition => value(Elem::Bool.into(), 1),

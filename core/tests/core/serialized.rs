@@ -53,7 +53,8 @@ fn the_stored_samples_load_and_are_written_the_same() {
 #[test]
 fn a_scope_round_trips_through_every_way_of_reading() {
     let mut owner = fixed(fused);
-    let (json, bytes) = (serde_json::to_string(&owner).unwrap(), postcard::to_allocvec(&owner).unwrap());
+    let (json, bytes) =
+        (serde_json::to_string(&owner).unwrap(), postcard::to_allocvec(&owner).unwrap());
     let loaded: [Fixed; 5] = [
         serde_json::from_str(&json).unwrap(),
         serde_json::from_reader(json.as_bytes()).unwrap(),
@@ -74,11 +75,12 @@ fn a_scope_round_trips_through_every_way_of_reading() {
 fn a_child_loads_open_at_its_depth() {
     fixed(|root| {
         fused(root);
+        let mut storage = [0; 1024];
         let child = root.child();
         child.barrier();
-        let mut storage = [0; 1024];
         let loaded = ScopeSeed(&mut storage).deserialize(json!(*child)).unwrap();
-        assert_eq!((loaded.depth(), &loaded), (1, &*child));
+        assert_eq!(loaded.depth(), 1);
+        assert_eq!(loaded, *child);
     });
 }
 
@@ -103,7 +105,9 @@ fn a_scope_is_verified_on_load() {
         assert!(error.contains(cause), "{pointer}: {error}");
     }
     let unclosed = edited(json!(fixed(|s| s.repeat(|| {}))), "/operations/1", None);
-    assert!(serde_json::from_value::<Fixed>(unclosed).unwrap_err().to_string().contains("never closed"));
+    assert!(
+        serde_json::from_value::<Fixed>(unclosed).unwrap_err().to_string().contains("never closed")
+    );
 }
 
 #[test]
@@ -119,7 +123,11 @@ fn a_kernel_is_verified_on_load() {
         ("/parameters/3/kind", Some(json!("input")), "repeated or out of order"),
         ("/parameters/6", None, "operand 1 is not in scope"),
         ("/operations/0/op", Some(json!("teleport")), "\"teleport\", expected a known operation"),
-        ("/operations/0/settings", Some(json!(["gpu"])), "(operation 0, tag 1): the operation has no"),
+        (
+            "/operations/0/settings",
+            Some(json!(["gpu"])),
+            "(operation 0, tag 1): the operation has no",
+        ),
         ("/operations/0/operands", None, "takes 3 operands"),
         ("/operations/6/operands/0", Some(json!({"variable": 1_u32 << 30})), "not in scope"),
         ("/operations/6/operands/1", Some(json!({"constant": "-1:u32"})), "a known constant"),
@@ -144,5 +152,14 @@ fn storage_too_small_at_any_size_is_named() {
     assert!(KernelSeed(&mut vec![0; needed]).deserialize(&saved).is_ok());
 }
 #[test]
-fn zz_write(){ let k=parse(samples::TEXT).unwrap(); std::fs::write("tests/samples/version_1.postcard",postcard::to_allocvec(&k).unwrap()).unwrap();
- let j=serde_json::to_string(&k).unwrap().replace("{\"op\"","\n{\"op\"").replace("{\"kind\"","\n{\"kind\"").replace("}],\"operations\"","}\n],\"operations\""); std::fs::write("tests/samples/version_1.json",format!("{}\n]}}\n",&j[..j.len()-2])).unwrap();}
+fn zz_write() {
+    let k = parse(samples::TEXT).unwrap();
+    std::fs::write("tests/samples/version_1.postcard", postcard::to_allocvec(&k).unwrap()).unwrap();
+    let j = serde_json::to_string(&k)
+        .unwrap()
+        .replace("{\"op\"", "\n{\"op\"")
+        .replace("{\"kind\"", "\n{\"kind\"")
+        .replace("}],\"operations\"", "}\n],\"operations\"");
+    std::fs::write("tests/samples/version_1.json", format!("{}\n]}}\n", &j[..j.len() - 2]))
+        .unwrap();
+}

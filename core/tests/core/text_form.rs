@@ -82,7 +82,8 @@ fn a_name_hides_an_earlier_one_until_its_scope_ends() {
 fn any_word_can_be_a_name() {
     let keywords = "let for in step else rank input kernel launch true false inf nan f32 _ _0";
     let operations = Op::ALL.iter().map(|op| op.name());
-    for name in keywords.split(' ').chain(operations).chain(Builtin::ALL.iter().map(|it| it.name())) {
+    for name in keywords.split(' ').chain(operations).chain(Builtin::ALL.iter().map(|it| it.name()))
+    {
         let mut storage = [0; 512];
         let s = scopegen_core::ir::KernelBuilder::new(name, &mut storage);
         let parameter = s.scalar(name, Elem::U32);
@@ -90,7 +91,8 @@ fn any_word_can_be_a_name() {
         assert_text_round_trip(&crate::support::own(&s.finish().unwrap()));
     }
     for name in ["let", "for", "else", "add"] {
-        let printed = printed_body(&format!("let {name} = neg a\nif true {{}}\n{name} = neg {name}"));
+        let printed =
+            printed_body(&format!("let {name} = neg a\nif true {{}}\n{name} = neg {name}"));
         assert_eq!(printed[3], "%0 = neg %0");
     }
 }
@@ -118,7 +120,8 @@ fn launches_are_handed_back_unread() {
     let (mut storage, mut workspace) = ([0; 64], []);
     for launches in ["", "launch one { ?! }\n"] {
         let source = format!("scopegen 1 kernel k() {{}} // Done.\n\n{launches}");
-        let (kernel, rest) = text::parse_with_launches(&source, &mut storage, &mut workspace).unwrap();
+        let (kernel, rest) =
+            text::parse_with_launches(&source, &mut storage, &mut workspace).unwrap();
         assert_eq!((kernel.name(), rest), ("k", launches));
     }
 }
@@ -141,7 +144,8 @@ fn a_buffer_too_small_at_any_size_is_named() {
 
 #[test]
 fn the_size_bounds_hold_for_the_densest_text() {
-    let dense = ["block{}", "for i in 0..1{}", "let b=or 1,1\n", "let b=fma 1,1,1\n", "loop{break}"];
+    let dense =
+        ["block{}", "for i in 0..1{}", "let b=or 1,1\n", "let b=fma 1,1,1\n", "loop{break}"];
     for statement in dense {
         let source = format!("scopegen 1 kernel k(){{{}}}", statement.repeat(200));
         assert!(parse(&source).is_ok(), "{statement}");

@@ -110,7 +110,11 @@ fn a_variable_ends_with_its_scope() {
 fn a_variable_of_another_kernel_declares_nothing_here() {
     let mut foreign = None;
     build(|s| foreign = Some(s.create_local(Elem::Bool))).unwrap();
-    assert_blames(tagged(|s| s.assign(foreign.unwrap(), true)), "copy", "the result is not in scope");
+    assert_blames(
+        tagged(|s| s.assign(foreign.unwrap(), true)),
+        "copy",
+        "the result is not in scope",
+    );
 }
 
 #[test]
@@ -128,9 +132,11 @@ fn a_result_is_there_just_when_the_table_says() {
 
 #[test]
 fn orderings_are_accepted_just_where_they_mean_something() {
-    let orderings = Consistency::ALL.iter().flat_map(|it| MemoryScope::ALL.iter().map(|at| it.at(*at)));
+    let orderings =
+        Consistency::ALL.iter().flat_map(|it| MemoryScope::ALL.iter().map(|at| it.at(*at)));
     let accepted = |access: fn(&KernelBuilder<'_>, Variable, _)| {
-        let passes = |ordering: &_| tagged(|s| access(s, s.input("x", Elem::U32), *ordering)).is_none();
+        let passes =
+            |ordering: &_| tagged(|s| access(s, s.input("x", Elem::U32), *ordering)).is_none();
         orderings.clone().filter(passes).count()
     };
     // Weak goes with all seven scopes, and any other consistency with six.
@@ -142,7 +148,8 @@ fn orderings_are_accepted_just_where_they_mean_something() {
 
 #[test]
 fn parameters_are_numbered_without_gaps() {
-    let message = |fill: fn(&KernelBuilder<'_>) -> Variable| tagged(|s| _ = fill(s)).unwrap().to_string();
+    let message =
+        |fill: fn(&KernelBuilder<'_>) -> Variable| tagged(|s| _ = fill(s)).unwrap().to_string();
     assert!(message(|s| s.input_array(1, Elem::U8)).starts_with("an input is missing"));
     assert!(message(|s| s.output_array(1, Elem::U8)).starts_with("an output is missing"));
     assert!(message(|s| s.scalar_argument(1, Elem::U8)).starts_with("a scalar is missing"));
@@ -150,6 +157,7 @@ fn parameters_are_numbered_without_gaps() {
 
 #[test]
 fn a_block_has_threads() {
-    let error = KernelBuilder::new("test", &mut [0; 16]).block_size([4, 0, 1]).finish().unwrap_err();
+    let error =
+        KernelBuilder::new("test", &mut [0; 16]).block_size([4, 0, 1]).finish().unwrap_err();
     assert_eq!(error.to_string(), "a block has at least one thread along each axis");
 }

@@ -10,7 +10,8 @@ use scopegen::ir::Variable;
 const THREADS: u32 = 150;
 
 pub(super) fn tests() -> Vec<Test> {
-    let in_each_space: [(&str, fn(&Draft<'_>, Space)); 6] = [
+    type Build = fn(&Draft<'_>, Space);
+    let in_each_space: [(&str, Build); 6] = [
         ("rotation", rotation),
         ("after_divergence", after_divergence),
         ("returned_threads", returned_threads),

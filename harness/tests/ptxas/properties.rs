@@ -1,8 +1,7 @@
 //! What must hold of any kernel. None of it needs an outside tool.
 
 use crate::Outcome;
-use scopegen::ir::Kernel;
-use scopegen::serialize::KernelSeed;
+use scopegen::ir::{Kernel, KernelSeed};
 use scopegen::{Error, Target, size_bound, text};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
 use serde::de::DeserializeSeed;

@@ -121,7 +121,8 @@ impl Term<'_, '_> {
     /// f32 is within 2⁻³² turns of a zero of the sine or cosine, so 30 bits are always right.
     fn turns(self) -> Self {
         let [first, middle, last] = &WINDOWS;
-        let (in_first, before_last) = (self.abs().below(middle.start), self.abs().below(last.start));
+        let (in_first, before_last) =
+            (self.abs().below(middle.start), self.abs().below(last.start));
         let choose = |field: &dyn Fn(&Window) -> Self| {
             in_first.select(field(first), before_last.select(field(middle), field(last)))
         };

@@ -1,10 +1,10 @@
 //! Runs an expansion on the host, with approximations as poor as a chip's may be.
 
 use super::super::expand;
+use super::std::{vec, vec::Vec};
 use crate::arena::Arena;
 use crate::ir::Op;
 use crate::ssa::{Emitter, Node, Opcode, Type, Value};
-use super::std::{vec, vec::Vec};
 
 /// An operation expanded on arguments that the emitter does not know, or with a constant `y`.
 pub(super) struct Expansion {
@@ -48,8 +48,12 @@ impl Expansion {
             for (index, node) in self.nodes.iter().enumerate().skip(1) {
                 let [a, b, c] = node.arguments.map(|argument| values[argument.index() as usize]);
                 match node.opcode() {
-                    Opcode::Const => values[index] = e.constant(node.ty(), node.constant().unwrap()),
-                    Opcode::Argument => values[index] = e.f32(arguments[node.immediates[0] as usize]),
+                    Opcode::Const => {
+                        values[index] = e.constant(node.ty(), node.constant().unwrap())
+                    }
+                    Opcode::Argument => {
+                        values[index] = e.f32(arguments[node.immediates[0] as usize])
+                    }
                     Opcode::End => skipping = false,
                     _ if skipping => {}
                     Opcode::If => skipping = e.bits(a) == Some(0),

@@ -245,7 +245,8 @@ fn fast_variants_keep_their_stated_errors() {
 
 #[test]
 fn no_expansion_exceeds_its_node_bound() {
-    let operands: Vec<_> = landmarks().chain(any_floats().take(20)).map(Some).chain([None]).collect();
+    let operands: Vec<_> =
+        landmarks().chain(any_floats().take(20)).map(Some).chain([None]).collect();
     for op in OPS {
         let mut most = 0;
         for (x, y) in operands.iter().flat_map(|x| operands.iter().map(move |y| (*x, *y))) {
