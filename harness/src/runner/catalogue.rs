@@ -1,0 +1,54 @@
+//! Which tests there are: the built-in ones, or those in files.
+
+use super::{Error, Test};
+use crate::cubecl::checks;
+use crate::source::{self, Format};
+use crate::suite;
+use std::collections::HashSet;
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// The tests in the files at the paths or, given no path, the built-in ones.
+///
+/// A malformed file is a test that fails, so that the others still run.
+pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
+    if from.is_empty() {
+        let suite = suite::tests().into_iter().map(Test::from);
+        return Ok(suite.chain(checks::all().map(Test::from)).collect());
+    }
+    let (mut tests, mut seen) = (Vec::new(), HashSet::new());
+    for path in from {
+        let found: Vec<Test> = source::find(path)?.iter().flat_map(|it| in_file(it)).collect();
+        if found.is_empty() {
+            return Err(Error::NoTests(path.clone()));
+        }
+        tests.extend(found.into_iter().filter(|test| seen.insert(test.name.clone())));
+    }
+    Ok(tests)
+}
+
+/// The paths in `SCOPEGEN_FROM`, which are separated as in `PATH`.
+pub fn paths_from_environment() -> Vec<PathBuf> {
+    let paths = env::var_os("SCOPEGEN_FROM").unwrap_or_default();
+    // Cargo runs a test in its package's folder, but the paths were typed in the shell's.
+    let shell = PathBuf::from(env::var_os("PWD").unwrap_or_default());
+    let paths = env::split_paths(&paths).filter(|path| !path.as_os_str().is_empty());
+    paths.map(|path| Some(shell.join(&path)).filter(|it| it.exists()).unwrap_or(path)).collect()
+}
+
+fn in_file(path: &Path) -> Vec<Test> {
+    let file = path.display();
+    match source::read(path) {
+        Ok(source) => {
+            let holds_one = Format::of(path) == Some(Format::Launch);
+            let name =
+                |launch| if holds_one { file.to_string() } else { format!("{file}::{launch}") };
+            source
+                .cases
+                .into_iter()
+                .map(|(launch, case)| Test::ready(name(launch), Ok(case)))
+                .collect()
+        }
+        Err(error) => vec![Test::ready(file.to_string(), Err(error.to_string()))],
+    }
+}

@@ -1,0 +1,149 @@
+//! One test: when it is skipped, and how it runs on a device.
+
+use crate::case::Case;
+use crate::cubecl::checks::Check;
+use crate::device::Device;
+use crate::heap::{Compiler, OwnedKernel};
+use crate::suite;
+use scopegen::ir::{Elem, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
+use scopegen::{ErrorKind, Target};
+use std::{fmt, sync::Arc};
+
+/// A test that is not yet tied to a device.
+#[derive(Clone)]
+pub struct Test {
+    /// Unique among those listed with it.
+    pub name: String,
+    experiment: Arc<dyn Experiment>,
+}
+
+/// What a test does with a device.
+pub trait Experiment: Send + Sync {
+    /// Why it cannot run on `device`. This launches nothing, since it is asked while listing.
+    fn reason_to_skip(&self, device: &dyn Device) -> Option<String>;
+
+    /// The kernels that it loads on `device`.
+    fn kernels(&self, device: &dyn Device) -> Result<Vec<OwnedKernel>, String>;
+
+    /// Gives what it saw, which may be empty, or why it failed. Its random choices follow `seed`.
+    fn run(&self, device: &dyn Device, seed: u64) -> Result<String, String>;
+
+    /// Its launches, if they and their results are the same on every device.
+    fn cases(&self) -> Result<Vec<Case>, String> {
+        Ok(Vec::new())
+    }
+}
+
+impl Test {
+    /// A test that passes if `experiment` does.
+    pub fn new(name: impl Into<String>, experiment: impl Experiment + 'static) -> Self {
+        Self { name: name.into(), experiment: Arc::new(experiment) }
+    }
+
+    /// A test of one case, or one that fails because its file could not be read.
+    pub(crate) fn ready(name: String, case: Result<Case, String>) -> Self {
+        let cases = Cases {
+            warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
+            undefined: case.as_ref().is_ok_and(|case| case.fault.is_some()),
+            build: Box::new(move || case.clone().map(|case| vec![case])),
+        };
+        Self::new(name, cases)
+    }
+
+    /// See [`Experiment::cases`].
+    pub fn cases(&self) -> Result<Vec<Case>, String> {
+        self.experiment.cases()
+    }
+
+    fn kernels(&self, device: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
+        self.experiment.kernels(device)
+    }
+
+    pub(super) fn run(&self, device: &dyn Device, seed: u64) -> Result<String, String> {
+        self.experiment.run(device, seed)
+    }
+
+    pub(super) fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
+        self.experiment.reason_to_skip(device).or_else(|| self.lacking_feature(device))
+    }
+
+    /// A refusal counts only if another chip takes the kernel, so a gap in the compiler still fails.
+    fn lacking_feature(&self, device: &dyn Device) -> Option<String> {
+        let target = device.target().filter(|target| lacks_a_feature(*target))?;
+        let mut compiler = Compiler::default();
+        self.kernels(device).ok()?.iter().find_map(|kernel| {
+            let mut compile = |target| compiler.compile_with(&[kernel.kernel()], target, |_| ());
+            let refusal = compile(target).err()?.kind();
+            let is_lacking = matches!(refusal, ErrorKind::Unsupported { .. })
+                && Target::ALL.iter().any(|other| compile(*other).is_ok());
+            is_lacking.then(|| refusal.to_string())
+        })
+    }
+}
+
+/// Whether the chip refuses a kernel with every optional feature. Only then need each test be
+/// built and compiled to decide on a skip.
+fn lacks_a_feature(target: Target) -> bool {
+    let mut storage = [0; 256];
+    let s = KernelBuilder::new("probe", &mut storage);
+    let (role, layout) = (MatrixRole::A, MatrixLayout::RowMajor);
+    s.create_matrix(Matrix { role, shape: Matrix::SHAPES[0], elem: Elem::BF16, layout });
+    s.finish().and_then(|probe| Compiler::default().compile(&probe, target)).is_err()
+}
+
+/// Launches with expected results, all of which must pass.
+struct Cases {
+    warp_size: Option<u32>,
+    undefined: bool,
+    build: Box<dyn Fn() -> Result<Vec<Case>, String> + Send + Sync>,
+}
+
+impl Experiment for Cases {
+    fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
+        let (name, lanes) = (device.name(), device.warp_size());
+        if let Some(needed) = self.warp_size.filter(|needed| *needed != lanes) {
+            return Some(format!("needs warps of {needed} lanes, and {name} has {lanes}"));
+        }
+        let is_unsafe = self.undefined && !device.reports_undefined_behaviour();
+        is_unsafe.then(|| format!("tries undefined behaviour, which {name} does not report"))
+    }
+
+    fn kernels(&self, _: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
+        Ok(self.cases()?.into_iter().map(|case| case.kernel).collect())
+    }
+
+    fn run(&self, device: &dyn Device, _: u64) -> Result<String, String> {
+        for case in self.cases()? {
+            let kernel = case.kernel.kernel().name();
+            case.run(device)
+                .map_err(|failure| format!("`{kernel}` on {}: {failure}", device.name()))?;
+        }
+        Ok(String::new())
+    }
+
+    fn cases(&self) -> Result<Vec<Case>, String> {
+        (self.build)()
+    }
+}
+
+impl From<suite::Test> for Test {
+    fn from(test: suite::Test) -> Self {
+        let (name, warp_size, undefined) = (test.name.clone(), test.warp_size, test.undefined);
+        let build = Box::new(move || test.cases().map_err(|error| error.to_string()));
+        Self::new(name, Cases { warp_size, undefined, build })
+    }
+}
+
+impl From<Check> for Test {
+    fn from(check: Check) -> Self {
+        let (name, warp_size) = (format!("cubecl::{}", check.name), check.warp_size);
+        let build = Box::new(move || check.case().map(|case| vec![case]));
+        Self::new(name, Cases { warp_size, undefined: false, build })
+    }
+}
+
+impl fmt::Debug for Test {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Test").field("name", &self.name).finish_non_exhaustive()
+    }
+}
