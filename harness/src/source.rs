@@ -19,13 +19,21 @@ pub struct Source {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// It is missing, unreadable or a malformed `.sg` file.
+    /// It is missing or unreadable.
     #[error("{}: {cause}", path.display())]
     Unreadable {
         /// The file or folder.
         path: PathBuf,
         /// What is wrong with it.
         cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// It is a malformed `.sg` file.
+    #[error("{}:{cause}", path.display())]
+    Malformed {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it, and where.
+        cause: sg::Error,
     },
     /// It is a CubeCL kernel or launch with something wrong.
     #[error(transparent)]
@@ -66,7 +74,8 @@ pub fn read(path: &Path) -> Result<Source, Error> {
     match Format::of(path) {
         Some(Format::Text) => {
             let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
-            let file = sg::read(&text).map_err(|cause| unreadable(path, cause))?;
+            let file =
+                sg::read(&text).map_err(|cause| Error::Malformed { path: path.into(), cause })?;
             Ok(Source { kernel: file.kernel, cases: file.launches })
         }
         Some(Format::Definition) => {

@@ -107,6 +107,7 @@ impl Use {
                 self.fragment(s, MatrixRole::ALL[if is_product { at } else { 2 }]).into()
             }
             Role::Size => 16.into(),
+            Role::Immediate => 2.into(),
             Role::Index => value(Elem::U32.into(), 0),
             Role::Condition => value(Elem::Bool.into(), 1),
             Role::Flags => value(self.item.with_elem(Elem::Bool), 0),

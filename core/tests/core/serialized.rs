@@ -151,15 +151,3 @@ fn storage_too_small_at_any_size_is_named() {
     }
     assert!(KernelSeed(&mut vec![0; needed]).deserialize(&saved).is_ok());
 }
-#[test]
-fn zz_write() {
-    let k = parse(samples::TEXT).unwrap();
-    std::fs::write("tests/samples/version_1.postcard", postcard::to_allocvec(&k).unwrap()).unwrap();
-    let j = serde_json::to_string(&k)
-        .unwrap()
-        .replace("{\"op\"", "\n{\"op\"")
-        .replace("{\"kind\"", "\n{\"kind\"")
-        .replace("}],\"operations\"", "}\n],\"operations\"");
-    std::fs::write("tests/samples/version_1.json", format!("{}\n]}}\n", &j[..j.len() - 2]))
-        .unwrap();
-}

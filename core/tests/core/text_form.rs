@@ -145,7 +145,7 @@ fn a_buffer_too_small_at_any_size_is_named() {
 #[test]
 fn the_size_bounds_hold_for_the_densest_text() {
     let dense =
-        ["block{}", "for i in 0..1{}", "let b=or 1,1\n", "let b=fma 1,1,1\n", "loop{break}"];
+        ["block{}\n", "for i in 0..1{}\n", "let b=or 1,1\n", "let b=fma 1,1,1\n", "loop{break}\n"];
     for statement in dense {
         let source = format!("scopegen 1 kernel k(){{{}}}", statement.repeat(200));
         assert!(parse(&source).is_ok(), "{statement}");

@@ -55,7 +55,7 @@ fn fortran_order_and_big_endian_read_the_same() {
     let folder = Folder::new();
     let by_columns = [0f32, 6., 2., 8., 4., 10., 1., 7., 3., 9., 5., 11.];
     save(&folder.path("x.npy"), (">f4", Order::Fortran, &[2, 3, 2]), &by_columns);
-    folder.exits(0, "run copy.json input0=x.npy -o output0=y.npy");
+    folder.exits(0, "run copy.json input_0=x.npy -o output_0=y.npy");
     assert_eq!(load(&folder, "y.npy"), (vec![2, 3, 2], (0..12).map(|it| it as f32).collect()));
 }
 

@@ -10,7 +10,7 @@ mod warp;
 
 use super::recorder::Recorder;
 use super::{Body, Builtin, Constant, Elem, Item, Literal, Op, Operation, Role, Scope, Variable};
-use crate::ErrorKind;
+use crate::{ErrorKind, Place};
 
 /// What a building method takes: a variable, a built-in, a typed constant or a Rust number.
 ///
@@ -69,7 +69,12 @@ impl Scope<'_> {
     /// Records `op` with its result going to the existing local or fragment `result`.
     pub fn apply_to(&self, result: Variable, op: Op, operands: &[Operand]) {
         let item = self.item(result);
-        self.register(self.operation(op, operands, item).writing(result));
+        let operation = self.operation(op, operands, item).writing(result);
+        self.record(|recorder| match item {
+            Some(_) => recorder.push(operation),
+            // Another scope's variable could otherwise pass for this operation's own declaration.
+            None => Err(recorder.blame(op, ErrorKind::NotInScope(Place::Result))),
+        });
     }
 
     /// Prepares `op` for [`register`](Self::register), so that settings can be added first.

@@ -20,7 +20,9 @@ fn failure_with(name: &str, right: &str, wrong: &str) -> String {
 #[test]
 fn a_failure_names_the_operation_and_its_operands() {
     let message = failure_with("arithmetic::rem_floor::i8", " rem_floor ", " rem ");
-    assert_eq!(message, "");
+    let cause = "index 22: expected -127 (0x81), actual 1 (0x01), \
+        for rem_floor.i8(loaded 1 (0x01), loaded -128 (0x80)) in thread 22";
+    assert!(message.starts_with("buffer `results_i8`") && message.contains(cause), "{message}");
 }
 
 #[test]
@@ -30,7 +32,7 @@ fn near_misses_are_caught() {
         ("algebra::divisors::i64", " rem ", " rem_floor "),
         ("maths::log1p::f32", " log1p ", " log "),
         ("control::nested_exits", "continue", "break"),
-        ("divergence::break::block83::warp32", "break", "continue"),
+        ("divergence::break::block83::warp32", "break", "return"),
         ("divergence::continue::block128::warp32", "continue", "break"),
         ("warp::shuffle::u8::block83::warp32", "shuffle_up", "shuffle_down"),
         ("atomics::atomic_or::u64", "= atomic_or", "= atomic_xor"),

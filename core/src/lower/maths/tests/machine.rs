@@ -81,7 +81,13 @@ fn float(e: &Emitter<'_>, value: Value) -> f32 {
 
 /// The errors are those that the PTX ISA allows.
 fn skewed(opcode: Opcode, argument: f32, exact: f32, skew: i32) -> Option<f32> {
-    let step = |ulps| f32::from_bits(exact.to_bits().wrapping_add_signed(ulps * skew));
+    let step = |ulps: i32| {
+        // Past a power of two, floats are further apart than the unit that the error is stated in.
+        let reach = f64::from(ulps.abs()) * super::ulp(exact.into());
+        let at = |count: i32| f32::from_bits(exact.to_bits().wrapping_add_signed(count * skew));
+        let is_in_reach = |it: &f32| (f64::from(*it) - f64::from(exact)).abs() <= reach;
+        Some(at(ulps)).filter(is_in_reach).unwrap_or(at(ulps - ulps.signum()))
+    };
     match opcode {
         _ if !exact.is_normal() => None,
         Opcode::Exp2Approx if argument != 0.0 => Some(step(2)),

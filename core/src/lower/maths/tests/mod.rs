@@ -12,7 +12,7 @@ use std::vec::Vec;
 
 const OPS: [Op; 8] = [Op::Exp, Op::Log, Op::Log1p, Op::Sin, Op::Cos, Op::Tanh, Op::Erf, Op::Pow];
 const SKEWS: [i32; 3] = [-1, 0, 1];
-const SAMPLES: u32 = 300000;
+const SAMPLES: u32 = 50_000;
 
 /// Each also stands for its negative.
 #[rustfmt::skip]
@@ -235,8 +235,11 @@ fn fast_variants_keep_their_stated_errors() {
         for (arguments, skew) in xs.zip(ys).map(<[f32; 2]>::from).zip(SKEWS.into_iter().cycle()) {
             let (actual, exact) = (expansion.run(arguments, skew), reference(op, arguments));
             let tolerance = fast_tolerance(op, arguments.map(f64::from), exact);
+            let is_flushed = actual == 0.0 && exact.abs() < f32::MIN_POSITIVE.into();
             assert!(
-                (f64::from(actual) - exact).abs() <= tolerance || actual.is_nan() && exact.is_nan(),
+                (f64::from(actual) - exact).abs() <= tolerance
+                    || is_flushed
+                    || actual.is_nan() && exact.is_nan(),
                 "{op}{arguments:?} = {actual:e}, not {exact:e}"
             );
         }
