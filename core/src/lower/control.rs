@@ -212,8 +212,12 @@ impl Lowerer<'_, '_> {
                 (self.result_lanes(&operation)[0], self.scalar(operation.operand(2)));
             let next = self.e.add(counter, step);
             self.set_result(&operation, &[next]);
+            self.write_slots(join);
+            // The code after a `continue` is still on this trip.
+            self.set_result(&operation, &[counter]);
+        } else {
+            self.write_slots(join);
         }
-        self.write_slots(join);
         if lanes_slot != NONE {
             self.e.write(lanes_slot, self.active);
         }
