@@ -242,6 +242,13 @@ impl Launch {
         if self.grid.contains(&0) {
             return Err(BadLaunch(format!("the grid {:?} has no blocks", self.grid)));
         }
+        let cluster = kernel.cluster_size();
+        if self.grid.iter().zip(cluster).any(|(blocks, size)| !blocks.is_multiple_of(size)) {
+            return Err(BadLaunch(format!(
+                "the grid {:?} is not a whole number of clusters of {cluster:?} blocks",
+                self.grid
+            )));
+        }
         for (position, (argument, value)) in kernel.arguments().zip(&self.arguments).enumerate() {
             let is_pointer = matches!(
                 argument.kind,

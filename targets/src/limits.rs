@@ -7,6 +7,8 @@ use scopegen_core::ir::{Elem, Kernel, Matrix, MatrixRole};
 use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout};
 
 const THREADS_PER_BLOCK: u32 = 1024;
+/// What every chip with clusters allows without being asked for more.
+const BLOCKS_PER_CLUSTER: u32 = 8;
 const ARGUMENT_BYTES: u32 = 4096;
 
 impl Target {
@@ -44,10 +46,18 @@ fn tensor_core_registers(matrix: Matrix) -> u8 {
 /// Refuses a launch that the driver would.
 pub(crate) fn check_launch(kernel: &Kernel<'_>, target: Target) -> Result<(), ErrorKind> {
     let block = kernel.block_size().map(u64::from);
+    let cluster = kernel.cluster_size().map(u64::from).into_iter().fold(1, u64::saturating_mul);
+    if cluster > 1 && !target.has(Features::CLUSTERS) {
+        return Err(ErrorKind::Unsupported {
+            feature: "clusters of blocks",
+            target: target.name(),
+        });
+    }
     let argument_bytes = kernel.arguments().last().map_or(0, |last| last.offset + last.size);
     let needs = [
         ("threads in a block", block.into_iter().fold(1, u64::saturating_mul), THREADS_PER_BLOCK),
         ("threads along a block's z", block[2], target.0.limits.threads_along_z),
+        ("blocks in a cluster", cluster, BLOCKS_PER_CLUSTER),
         ("bytes of arguments", argument_bytes.into(), ARGUMENT_BYTES),
     ];
     match needs.into_iter().find(|(_, needed, available)| *needed > u64::from(*available)) {

@@ -39,6 +39,11 @@ impl<'a> Entry<'a> {
         self.kernel.block_size()
     }
 
+    /// The blocks of a cluster. The code declares it; a launcher only makes the grid a multiple.
+    pub const fn cluster_size(&self) -> [u32; 3] {
+        self.kernel.cluster_size()
+    }
+
     /// The shared memory that each block takes. The code declares it; a launcher adds none.
     pub fn shared_bytes(&self) -> u64 {
         self.kernel.shared_bytes()

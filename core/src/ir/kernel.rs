@@ -51,10 +51,11 @@ impl Default for Options {
 pub(super) struct Heading {
     name: Name,
     block_size: [u32; 3],
+    cluster_size: [u32; 3],
     options: Options,
 }
 
-/// A finished kernel: a name, a block size, options and a [`Body`].
+/// A finished kernel: a name, block and cluster sizes, options and a [`Body`].
 #[derive(Clone, Copy)]
 pub struct Kernel<'a> {
     pub(super) heading: Heading,
@@ -70,6 +71,12 @@ impl<'a> Kernel<'a> {
     /// The threads of a block along x, y and z. Every launch uses exactly this.
     pub const fn block_size(&self) -> [u32; 3] {
         self.heading.block_size
+    }
+
+    /// The blocks of a cluster along x, y and z. Clusters tile the grid from its origin, so a
+    /// launch has a whole number of them along each axis.
+    pub const fn cluster_size(&self) -> [u32; 3] {
+        self.heading.cluster_size
     }
 
     /// Its options.
@@ -105,6 +112,7 @@ impl PartialEq<Kernel<'_>> for Kernel<'_> {
     fn eq(&self, other: &Kernel<'_>) -> bool {
         self.name() == other.name()
             && self.block_size() == other.block_size()
+            && self.cluster_size() == other.cluster_size()
             && self.options() == other.options()
             && self.body == other.body
     }
@@ -117,6 +125,7 @@ impl fmt::Debug for Kernel<'_> {
         f.debug_struct("Kernel")
             .field("name", &self.name())
             .field("block_size", &self.block_size())
+            .field("cluster_size", &self.cluster_size())
             .field("options", &self.options())
             .field("body", &self.body)
             .finish()
@@ -131,7 +140,7 @@ pub struct KernelBuilder<'a> {
 }
 
 impl<'a> KernelBuilder<'a> {
-    /// An empty kernel with blocks of 256 threads and default options.
+    /// An empty kernel with blocks of 256 threads, each its own cluster, and default options.
     pub fn new(name: &str, storage: &'a mut [u8]) -> Self {
         Self::around(name, Scope::root(storage))
     }
@@ -143,6 +152,7 @@ impl<'a> KernelBuilder<'a> {
         let heading = Heading {
             name: name.unwrap_or_default(),
             block_size: [256, 1, 1],
+            cluster_size: [1; 3],
             options: Options::default(),
         };
         Self { heading, scope }
@@ -152,6 +162,14 @@ impl<'a> KernelBuilder<'a> {
     #[must_use]
     pub fn block_size(mut self, size: [u32; 3]) -> Self {
         self.heading.block_size = size;
+        self
+    }
+
+    /// Sets the blocks of a cluster along x, y and z: those that [`Cluster`](crate::MemoryScope::Cluster)
+    /// scope reaches. A chip without clusters refuses more than one.
+    #[must_use]
+    pub fn cluster_size(mut self, size: [u32; 3]) -> Self {
+        self.heading.cluster_size = size;
         self
     }
 

@@ -37,7 +37,9 @@ impl<'de, 'a> DeserializeSeed<'de> for KernelSeed<'a> {
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Kernel<'a>, D::Error> {
         let scope = Scope::root(self.0);
         let heading = load(&scope, &KERNEL, input)?;
-        let builder = KernelBuilder::around(&heading.name, scope).block_size(heading.block_size);
+        let builder = KernelBuilder::around(&heading.name, scope)
+            .block_size(heading.block_size)
+            .cluster_size(heading.cluster_size);
         builder.options(|options| *options = heading.options.0).finish().map_err(D::Error::custom)
     }
 }

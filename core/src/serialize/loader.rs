@@ -20,6 +20,7 @@ const FIRST_STAND_IN: u32 = 0xf000_0000;
 pub(super) struct Heading {
     pub(super) name: Name,
     pub(super) block_size: [u32; 3],
+    pub(super) cluster_size: [u32; 3],
     pub(super) options: SavedOptions,
     pub(super) depth: u8,
     pub(super) layout_ref: Option<u16>,
@@ -103,6 +104,7 @@ impl<'de> DeserializeSeed<'de> for FieldSeed<'_, '_, '_> {
             Field::Version => check_version(u32::deserialize(input)?)?,
             Field::Name => loader.heading.name = Deserialize::deserialize(input)?,
             Field::BlockSize => loader.heading.block_size = Deserialize::deserialize(input)?,
+            Field::ClusterSize => loader.heading.cluster_size = Deserialize::deserialize(input)?,
             Field::Options => loader.heading.options = Deserialize::deserialize(input)?,
             Field::Depth => loader.heading.depth = Deserialize::deserialize(input)?,
             Field::LayoutRef => loader.heading.layout_ref = Deserialize::deserialize(input)?,

@@ -32,6 +32,7 @@ impl Serialize for Kernel<'_> {
         save(serializer, &KERNEL, self.body(), |fields| {
             fields.serialize_field(Field::Name.name(), self.name())?;
             fields.serialize_field(Field::BlockSize.name(), &self.block_size())?;
+            fields.serialize_field(Field::ClusterSize.name(), &self.cluster_size())?;
             fields.serialize_field(Field::Options.name(), &SavedOptions(self.options()))
         })
     }

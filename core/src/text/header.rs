@@ -79,19 +79,28 @@ fn parameter<'s>(lexer: &mut Lexer<'s>) -> Result<Declaration<'s>, Fault<'s>> {
     Ok(Declaration { kind, name, item, rank })
 }
 
-/// Reads the block size and the options, and the `{` after them.
-pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<([u32; 3], Options), Fault<'s>> {
-    let (mut block, mut convention, mut options) = (None, None, Options::default());
+/// What stands between the parameters and the body.
+pub(super) struct Attributes {
+    pub(super) block_size: [u32; 3],
+    pub(super) cluster_size: [u32; 3],
+    pub(super) options: Options,
+}
+
+/// Reads the attributes, and the `{` after them.
+pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<'s>> {
+    let (mut block, mut cluster, mut convention) = (None, None, None);
+    let mut options = Options::default();
     loop {
         lexer.skip_newlines();
         let word = lexer.take().text;
         let repeated = match word {
             "{" => break,
-            "block" => block.replace(block_size(lexer)?).is_some(),
+            "block" => block.replace(size(lexer, "a number of threads, from 1")?).is_some(),
+            "cluster" => cluster.replace(size(lexer, "a number of blocks, from 1")?).is_some(),
             "convention" => convention.replace(lexer.read("`plain` or `cubecl`")?).is_some(),
             _ => {
                 let unknown = Cause::Expected(
-                    "`{`, `block`, `convention`, `unchecked`, `contract`, `fast_math` or `no_alias`",
+                    "`{`, `block`, `cluster`, `convention`, `unchecked`, `contract`, `fast_math` or `no_alias`",
                 );
                 let flag = FLAGS.iter().find(|(name, ..)| *name == word);
                 let &(_, option, value) = flag.ok_or(unknown.at(word))?;
@@ -103,16 +112,17 @@ pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<([u32; 3], Options
         }
     }
     options.convention = convention.unwrap_or(Convention::Plain);
-    Ok((block.unwrap_or([256, 1, 1]), options))
+    let (block_size, cluster_size) = (block.unwrap_or([256, 1, 1]), cluster.unwrap_or([1; 3]));
+    Ok(Attributes { block_size, cluster_size, options })
 }
 
-fn block_size<'s>(lexer: &mut Lexer<'s>) -> Result<[u32; 3], Fault<'s>> {
+fn size<'s>(lexer: &mut Lexer<'s>, expected: &'static str) -> Result<[u32; 3], Fault<'s>> {
     let mut size = [1; 3];
-    for (axis, threads) in size.iter_mut().enumerate() {
+    for (axis, count) in size.iter_mut().enumerate() {
         if axis > 0 && !lexer.eat(",") {
             break;
         }
-        *threads = lexer.read::<NonZeroU32>("a number of threads, from 1")?.get();
+        *count = lexer.read::<NonZeroU32>(expected)?.get();
     }
     Ok(size)
 }

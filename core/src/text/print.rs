@@ -33,11 +33,10 @@ fn header(kernel: &Kernel<'_>, f: &mut Formatter<'_>) -> fmt::Result {
         }
         f.write_str(",\n")?;
     }
-    match kernel.block_size() {
-        [x, 1, 1] => write!(f, ") block {x}"),
-        [x, y, 1] => write!(f, ") block {x}, {y}"),
-        [x, y, z] => write!(f, ") block {x}, {y}, {z}"),
-    }?;
+    write!(f, ") block {}", size(kernel.block_size()))?;
+    if kernel.cluster_size() != [1; 3] {
+        write!(f, " cluster {}", size(kernel.cluster_size()))?;
+    }
     let mut options = kernel.options();
     if options.convention != Convention::Plain {
         write!(f, " convention {}", options.convention)?;
@@ -48,6 +47,14 @@ fn header(kernel: &Kernel<'_>, f: &mut Formatter<'_>) -> fmt::Result {
         }
     }
     f.write_str(" {\n")
+}
+
+fn size(size: [u32; 3]) -> impl fmt::Display {
+    fmt::from_fn(move |f| match size {
+        [x, 1, 1] => write!(f, "{x}"),
+        [x, y, 1] => write!(f, "{x}, {y}"),
+        [x, y, z] => write!(f, "{x}, {y}, {z}"),
+    })
 }
 
 /// A parameter's name, marked if it would read as a literal.

@@ -27,8 +27,9 @@ pub(super) fn kernel<'a, 's>(
         check(&builder, it.name)?;
         symbols.declare(it.name, parameter)
     })?;
-    let (block_size, options) = header::attributes(&mut lexer)?;
-    let builder = builder.block_size(block_size).options(|it| *it = options);
+    let header::Attributes { block_size, cluster_size, options } = header::attributes(&mut lexer)?;
+    let builder =
+        builder.block_size(block_size).cluster_size(cluster_size).options(|it| *it = options);
 
     let mut statements = Statements::new(lexer);
     while let Some(statement) = statements.next()? {

@@ -1,6 +1,6 @@
 //! The verifier. In one pass, and without a workspace, it checks that:
 //!
-//! - the block size is not zero, and the parameters are numbered without gaps;
+//! - the block and cluster sizes are not zero, and the parameters are numbered without gaps;
 //! - every scope is closed, and `break` and `continue` are inside a loop;
 //! - every variable is in scope where it is used;
 //! - each operation's variables have the kinds, types and widths its row of the table gives;
@@ -24,6 +24,9 @@ pub(crate) const NEVER_CLOSED: ErrorKind = ErrorKind::Invalid("its scope is neve
 pub fn verify(kernel: &Kernel<'_>) -> Result<(), Error> {
     if kernel.block_size().contains(&0) {
         return Err(ErrorKind::Invalid("a block has at least one thread along each axis").into());
+    }
+    if kernel.cluster_size().contains(&0) {
+        return Err(ErrorKind::Invalid("a cluster has at least one block along each axis").into());
     }
     verify_numbering(kernel.body())?;
     verify_body(kernel.body(), kernel.options().convention == Convention::Plain)

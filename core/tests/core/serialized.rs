@@ -119,6 +119,7 @@ fn a_kernel_is_verified_on_load() {
         ("/colour", Some(json!(1)), "\"colour\", expected a known field"),
         ("/name", Some(json!("a b")), "a name is ASCII"),
         ("/block_size/0", Some(json!(0)), "at least one thread"),
+        ("/cluster_size/1", Some(json!(0)), "at least one block"),
         ("/parameters/1/index", Some(json!(0)), "repeated or out of order"),
         ("/parameters/3/kind", Some(json!("input")), "repeated or out of order"),
         ("/parameters/6", None, "operand 1 is not in scope"),

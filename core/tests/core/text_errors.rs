@@ -35,6 +35,7 @@ fn in_the_header() {
         ("scopegen 1\nkernel k(output y: u8, «input» x: u8) {}", "inputs, then outputs"),
         ("scopegen 1\nkernel k(input x: u8 «output» y: u8) {}", "expected `,` or `)`"),
         ("scopegen 1\nkernel k() block 8, «0» {}", "threads, from 1"),
+        ("scopegen 1\nkernel k() cluster 2, «0» {}", "blocks, from 1"),
         ("scopegen 1\nkernel k() block 8 «block» 8 {}", "given twice"),
         ("scopegen 1\nkernel k() unchecked «unchecked» {}", "given twice"),
         ("scopegen 1\nkernel k() «fast» {}", "`fast_math`"),

@@ -23,6 +23,7 @@ fn the_stored_sample_prints_as_it_is_written() {
     let (kernel, options) = (owned.kernel(), owned.kernel().options());
     assert_eq!(kernel.to_string(), samples::TEXT);
     assert_eq!((kernel.block_size(), options.convention), ([32, 2, 1], Convention::CubeCl));
+    assert_eq!(kernel.cluster_size(), [2, 1, 4]);
     assert!(!options.checked && options.contract && options.fast_math && options.no_alias);
 }
 

@@ -14,14 +14,16 @@ impl Printer<'_, '_> {
             }
             out.text("\n\t.param .u").decimal(argument.size * 8).text(" $p").decimal(number);
         }
-        let [x, y, z] = kernel.block_size();
-        out.text("\n)\n.reqntid ")
-            .decimal(x)
-            .text(", ")
-            .decimal(y)
-            .text(", ")
-            .decimal(z)
-            .text("\n{\n");
+        out.text("\n)\n");
+        self.size_directive(".reqntid ", kernel.block_size());
+        if kernel.cluster_size() != [1; 3] {
+            self.size_directive(".explicitcluster\n.reqnctapercluster ", kernel.cluster_size());
+        }
+        self.out.text("{\n");
+    }
+
+    fn size_directive(&mut self, directive: &str, [x, y, z]: [u32; 3]) {
+        self.out.text(directive).decimal(x).text(", ").decimal(y).text(", ").decimal(z).text("\n");
     }
 
     pub(super) fn declarations(&mut self, register_counts: [u32; 4]) {

@@ -22,7 +22,7 @@ const RESERVED_NAMES: [&str; 5] = ["_", "A7", "WARP_SZ", "function_name", "inlin
 
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
-    const FRAME: usize = 448;
+    const FRAME: usize = 496;
     const PER_ARGUMENT: usize = 32;
     // The longer statements each stand for several nodes.
     const PER_NODE: usize = 80;
