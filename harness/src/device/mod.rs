@@ -10,6 +10,7 @@ pub use select::{best, open, survey};
 use crate::launch::{BadLaunch, Launch};
 use scopegen::Target;
 use scopegen::ir::Kernel;
+use std::time::{Duration, Instant};
 
 /// Something that runs kernels.
 pub trait Device: Send + Sync {
@@ -28,6 +29,11 @@ pub trait Device: Send + Sync {
     /// Whether undefined behaviour is reported as [`DeviceError::Fault`], and so is safe to try.
     fn reports_undefined_behaviour(&self) -> bool;
 
+    /// Whether it is a real chip, and so fast, and free to show weak behaviour.
+    fn is_hardware(&self) -> bool {
+        false
+    }
+
     /// Makes `kernel` ready to run.
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
 }
@@ -36,6 +42,21 @@ pub trait Device: Send + Sync {
 pub trait Program {
     /// Runs it to the end, and leaves the results in the launch's allocations.
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError>;
+
+    /// Runs it `count` times, each on the memory that the run before left, and gives the time of
+    /// each. On a GPU that memory stays on the device in between, and the times are the device's.
+    fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
+        let timed = |_| {
+            let start = Instant::now();
+            self.run(launch).map(|()| start.elapsed())
+        };
+        (0..count).map(timed).collect()
+    }
+
+    /// The most blocks of it that the device holds at once; `None` if no such number is known.
+    fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
+        Ok(None)
+    }
 }
 
 /// Why a device gave no result.

@@ -4,7 +4,7 @@
 //! be undefined behaviour in it, and its safe wrappers drop the JIT's log.
 
 use crate::device::DeviceError;
-use cust::sys::{self, CUcontext, CUdevice, CUdeviceptr, CUfunction, CUmodule, CUresult};
+use cust::sys::{self, CUcontext, CUdevice, CUdeviceptr, CUevent, CUfunction, CUmodule, CUresult};
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::{fmt, hint, mem, ptr};
 
@@ -48,6 +48,16 @@ calls! {
     free = cuMemFree_v2(address: CUdeviceptr);
     copy_in = cuMemcpyHtoD_v2(to: CUdeviceptr, from: *const c_void, size: usize);
     copy_out = cuMemcpyDtoH_v2(to: *mut c_void, from: CUdeviceptr, size: usize);
+    create_event = cuEventCreate(event: *mut CUevent, flags: c_uint);
+    record_event = cuEventRecord(event: CUevent, stream: sys::CUstream);
+    time_between = cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
+    destroy_event = cuEventDestroy_v2(event: CUevent);
+    blocks_per_multiprocessor = cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: *mut c_int,
+        function: CUfunction,
+        threads: c_int,
+        dynamic_shared_bytes: usize
+    );
     load_module = cuModuleLoadDataEx(
         module: *mut CUmodule,
         image: *const c_void,

@@ -1,12 +1,14 @@
 //! Code that the driver has loaded.
 
+use super::event::Event;
 use super::{Cuda, Resident, driver};
 use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
 use cust::sys::{CUfunction, CUjit_option, CUmodule};
 use scopegen::ir::Kernel;
-use std::ffi::{CString, c_void};
+use std::ffi::{CString, c_int, c_void};
 use std::ptr;
+use std::time::Duration;
 
 const LOG_SIZE: usize = 16 << 10;
 
@@ -38,6 +40,33 @@ impl<'a> Function<'a> {
 
     /// Launches it on memory that is already on the GPU, and waits for its end.
     pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
+        self.enqueue(memory)?;
+        self.wait()
+    }
+
+    /// Launches it `count` times without a pause for the host, and gives the GPU's time for each.
+    fn launch_timed(
+        &self,
+        memory: &Resident<'_>,
+        count: u32,
+    ) -> Result<Vec<Duration>, DeviceError> {
+        let events: Vec<Event> = (0..=count).map(|_| Event::new()).collect::<Result<_, _>>()?;
+        let queued = events[0].record().and_then(|()| {
+            events[1..].iter().try_for_each(|end| self.enqueue(memory).and_then(|()| end.record()))
+        });
+        // A fault also fails the calls after it, and it is the wait that names it.
+        self.wait().and(queued)?;
+        events.array_windows().map(|[start, end]| end.since(start)).collect()
+    }
+
+    fn wait(&self) -> Result<(), DeviceError> {
+        // SAFETY: the call takes no arguments.
+        unsafe { driver::synchronise() }
+            .map_err(|error| self.device.record_fault(&self.kernel, error))
+    }
+
+    /// The caller must [`wait`](Self::wait) before `memory` is dropped.
+    fn enqueue(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         let launch = memory.launch();
         launch.check_against(&self.kernel)?;
         self.device.limits.check_grid(launch.grid)?;
@@ -65,8 +94,8 @@ impl<'a> Function<'a> {
                 arguments,
                 extra,
             )?;
-            driver::synchronise().map_err(|error| self.device.record_fault(&self.kernel, error))
         }
+        Ok(())
     }
 }
 
@@ -96,6 +125,20 @@ impl Program for Function<'_> {
         let mut memory = Resident::upload(self.device, launch)?;
         self.launch(&memory)?;
         memory.download()
+    }
+
+    fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
+        let mut memory = Resident::upload(self.device, launch)?;
+        let times = self.launch_timed(&memory, count)?;
+        memory.download().map(|()| times)
+    }
+
+    fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
+        let (threads, mut blocks) = (self.kernel.block_size().iter().product::<u32>() as c_int, 0);
+        self.device.enter()?;
+        // SAFETY: the function is loaded, and `blocks` is writable.
+        unsafe { driver::blocks_per_multiprocessor(&mut blocks, self.function, threads, 0) }?;
+        Ok(Some(blocks.unsigned_abs() * self.device.limits.multiprocessors))
     }
 }
 

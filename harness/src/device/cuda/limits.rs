@@ -10,6 +10,7 @@ pub(super) struct Limits {
     block: [u32; 3],
     grid: [u32; 3],
     shared_bytes: u32,
+    pub(super) multiprocessors: u32,
 }
 
 impl Limits {
@@ -21,6 +22,7 @@ impl Limits {
             block: [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?],
             grid: [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?],
             shared_bytes: get(MaxSharedMemoryPerBlock)?,
+            multiprocessors: get(MultiprocessorCount)?,
         })
     }
 
@@ -60,6 +62,7 @@ mod tests {
         block: [1024, 1024, 64],
         grid: [i32::MAX as u32, 65535, 65535],
         shared_bytes: 48 << 10,
+        multiprocessors: 132,
     };
 
     #[test]

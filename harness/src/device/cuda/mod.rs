@@ -1,6 +1,7 @@
 //! Device `cuda`: an NVIDIA GPU, through cust. Kernels go in as PTX, which the driver's JIT finishes.
 
 mod driver;
+mod event;
 mod function;
 mod limits;
 mod memory;
@@ -126,6 +127,10 @@ impl Device for Cuda {
 
     fn reports_undefined_behaviour(&self) -> bool {
         false
+    }
+
+    fn is_hardware(&self) -> bool {
+        true
     }
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
