@@ -17,5 +17,6 @@
 
 #![allow(dead_code, unused_imports, reason = "the halves of the back end are not joined yet")]
 
+mod allocate;
 mod cdna;
 mod machine;

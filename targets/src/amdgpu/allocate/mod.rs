@@ -1,0 +1,96 @@
+//! Register allocation: a linear scan over one interval for each 32-bit register.
+//!
+//! The code it is given keeps these rules.
+//!
+//! - A virtual register has one file and one width. Its first mention writes all of it, or is an
+//!   `UNDEFINED` of all of it. After that it may be written often, and in parts. A part is aligned
+//!   within its register as a physical operand of that width must be.
+//! - Loops nest, and run from a label to the last branch back to it. A value is kept from its first
+//!   mention to its last, and through the whole of each loop that mentions it and begins after its
+//!   register's first mention. So what is carried round a loop, or read after lanes have left one on
+//!   different trips, is first mentioned before the label. Lanes that are switched off keep theirs.
+//! - The only physical registers are `exec`, `m0`, `scc`, `vcc` and the wave's inputs, which are only
+//!   read. `vcc` is not live across a label.
+//! - A matrix product, which ignores `exec`, does not run while lanes that will go on are off.
+//! - `COPY` is of any width and between any files, without modifiers. From a vector to a scalar
+//!   register it reads the first active lane. A constant for more than one register has 64 bits.
+//!
+//! Most copies cost nothing: see [`coalesce`]. A tied result may be any register, and starts as a
+//! copy of its source. Nothing that is added here touches `scc` or `vcc`.
+
+mod assign;
+mod bank;
+mod coalesce;
+mod lives;
+mod rewrite;
+mod spill;
+
+use super::machine::{Code, Inst, Resources};
+use crate::Target;
+use lives::{Extent, Lives};
+use scopegen_core::arena::Arena;
+use scopegen_core::{Buffer, Error, ErrorKind};
+
+/// The most instructions that one becomes, when all of its operands are spilled.
+pub(crate) const GROWTH: usize = 48;
+
+/// The most scratch memory that a lane can have.
+const SCRATCH_BYTES: u32 = 131_056;
+
+/// How many registers a wave may use.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(crate) sgprs: u32,
+    pub(crate) vgprs: u32,
+}
+
+impl Budget {
+    /// All waves of a block are resident together, on four SIMDs that have 512 registers each.
+    pub(crate) fn for_block(size: [u32; 3]) -> Self {
+        let waves_on_a_simd = size.into_iter().fold(1, u32::saturating_mul).div_ceil(4 * 64);
+        let vgprs = 512 / waves_on_a_simd.max(1) / 8 * 8;
+        Self { sgprs: Resources::MAX_SGPRS, vgprs: vgprs.min(Resources::MAX_VGPRS) }
+    }
+}
+
+/// The bytes of the code's buffer that allocation needs past its `insts` instructions.
+pub(crate) fn workspace_bound(insts: usize, registers: usize, labels: usize) -> usize {
+    const WIDEST: usize = 16;
+    let written = insts.saturating_mul(WIDEST);
+    let tables = Extent { registers, labels, written, copied: written, vcc: insts }.workspace();
+    tables.saturating_add(insts.saturating_add(1).saturating_mul(GROWTH * size_of::<Inst>()))
+}
+
+/// Replaces the virtual registers, whose numbers are below `registers`, and removes `COPY` and
+/// `UNDEFINED`. It counts the registers in `resources`, and puts spills after its scratch memory.
+pub(crate) fn allocate(
+    code: &mut Code<'_>,
+    registers: u32,
+    budget: Budget,
+    resources: &mut Resources,
+    target: Target,
+) -> Result<(), Error> {
+    let (insts, spare) = code.buffer.split_at_mut(code.len);
+    let extent = Extent::of(insts, registers, code.labels);
+    let table_rows = extent.workspace().div_ceil(size_of::<Inst>());
+    let (tables, output) = spare.split_at_mut_checked(table_rows).ok_or(Buffer::Workspace)?;
+    let mut arena = Arena::new(bytemuck::cast_slice_mut(tables));
+
+    let mut lives = Lives::find(insts, extent, &mut arena)?;
+    coalesce::coalesce(&mut lives);
+    let frame = assign::assign(insts, &mut lives, budget, resources, arena.take(extent.slots())?);
+    if resources.scratch_bytes > SCRATCH_BYTES {
+        return Err(Error::from(ErrorKind::ExceedsTarget {
+            resource: "bytes of private memory and spills",
+            needed: resources.scratch_bytes.into(),
+            available: SCRATCH_BYTES,
+            target: target.name(),
+        }));
+    }
+    let len = rewrite::rewrite(insts, &lives, frame.as_ref(), output)?;
+
+    let first = code.len + table_rows;
+    code.buffer.copy_within(first..first + len, 0);
+    code.len = len;
+    Ok(())
+}
