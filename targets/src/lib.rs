@@ -31,6 +31,9 @@
     allow(unused, reason = "the back ends that are left out have their share of the common code")
 )]
 
+#[cfg(test)]
+extern crate std;
+
 #[cfg(feature = "amdgpu")]
 mod amdgpu;
 mod compile;

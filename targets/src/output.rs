@@ -112,7 +112,6 @@ impl<'a> Output<'a> {
 
 #[cfg(test)]
 mod tests {
-    extern crate std;
     use super::Output;
 
     #[test]

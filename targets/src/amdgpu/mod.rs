@@ -20,3 +20,4 @@
 mod allocate;
 mod cdna;
 mod machine;
+mod schedule;

@@ -2,7 +2,7 @@
 
 use super::Budget;
 use super::bank::{Bank, alignment};
-use super::lives::{Cell, Lives, NEVER, Point, SCALAR_INPUTS};
+use super::lives::{Cell, Lives, NEVER, Point, SCALAR_INPUTS, Write};
 use super::spill::{self, Frame};
 use crate::amdgpu::machine::{Encoding, File, Inputs, Inst, Op, Operand, Resources, Traits};
 use core::ops::Range;
@@ -76,11 +76,20 @@ fn place_file(
     let bank = Bank { free_from: &mut free_from[..limit as usize], used: 0 };
     let mut placer =
         Placer { lives, bank, holders: [NOBODY; REGISTERS], vcc_free_from: 0, all_fit: true };
-    let mut next = 0;
-    while let Some(cell) = placer.lives.cells.get(next) {
-        next += usize::from(cell.width);
-        if is_ours(cell) && placer.lives.cells[cell.parent as usize].place == UNPLACED {
-            placer.place(cell.parent as usize, &insts[cell.born as usize]);
+    let unplaced_root = |lives: &Lives<'_>, cell: usize| {
+        let root = lives.cells[cell].parent as usize;
+        (is_ours(&lives.cells[root]) && lives.cells[root].place == UNPLACED).then_some(root)
+    };
+    for write in 1..placer.lives.writes.len() {
+        let Write { at, cell, .. } = placer.lives.writes[write];
+        if let Some(root) = unplaced_root(placer.lives, cell as usize) {
+            placer.place(root, &insts[at as usize / 2]);
+        }
+    }
+    // What is never written still needs a name.
+    for cell in 0..placer.lives.cells.len() {
+        if let Some(root) = unplaced_root(placer.lives, cell) {
+            placer.place(root, &Inst::new(Op::UNDEFINED, [], []));
         }
     }
     (placer.bank.used, placer.all_fit)
@@ -106,7 +115,7 @@ impl Placer<'_, '_> {
         first..first + usize::from(width)
     }
 
-    /// Places the tuple of `root`, which shares with a register that `birth` defines.
+    /// Places the tuple of `root`, which `birth` is the first to write.
     #[inline]
     fn place(&mut self, root: usize, birth: &Inst) {
         let cells = self.tuple(root);

@@ -13,7 +13,7 @@ pub(super) const fn alignment(cell: &Cell) -> u32 {
 }
 
 /// For each place, the end of the last life that was put there. Only a later life can follow it, so
-/// tuples can be placed in any order, though that of their births wastes the least.
+/// tuples can be placed in any order, though that of their starts wastes the least.
 pub(super) struct Bank<'a> {
     pub(super) free_from: &'a mut [Point],
     /// One more than the highest place in use.

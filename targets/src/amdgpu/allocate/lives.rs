@@ -19,7 +19,7 @@ pub(super) const SCALAR_INPUTS: usize = 5;
 #[repr(C)]
 pub(super) struct Cell {
     /// The position of its register's first mention.
-    pub(super) born: u32,
+    born: u32,
     /// Its life is `start..end`, and that of a root covers all that share with it.
     pub(super) start: Point,
     pub(super) end: Point,
@@ -58,6 +58,7 @@ impl Cell {
 pub(super) struct Write {
     pub(super) at: Point,
     pub(super) next: u32,
+    pub(super) cell: u32,
 }
 
 /// One cell's share of a `COPY` within a file.
@@ -159,7 +160,7 @@ impl<'w> Lives<'w> {
             vector_input: 0,
         };
         lives.first_cells.fill(UNBORN);
-        lives.writes[0] = Write { at: NEVER, next: 0 };
+        lives.writes[0] = Write { at: NEVER, next: 0, cell: 0 };
         let loops = arena.take(extent.labels + 1)?;
         find_loops(insts, loops);
         let (innermost, straight_since) = (loops[extent.labels], 0);
@@ -178,12 +179,12 @@ impl<'w> Lives<'w> {
             scan.step(position, inst)
                 .ok_or(ErrorKind::Invalid("a machine register is used before it is defined"))?;
         }
-        let Scan { lives, cells, moves, vcc, .. } = scan;
-        let Self { cells: all_cells, moves: all_moves, vcc: all_vcc, .. } = lives;
+        let Scan { lives, cells, writes, moves, vcc, .. } = scan;
         Ok(Self {
-            cells: &mut all_cells[..cells as usize],
-            moves: &mut all_moves[..moves],
-            vcc: &mut all_vcc[..vcc],
+            cells: &mut lives.cells[..cells as usize],
+            writes: &mut lives.writes[..writes as usize],
+            moves: &mut lives.moves[..moves],
+            vcc: &mut lives.vcc[..vcc],
             ..lives
         })
     }
@@ -360,7 +361,7 @@ impl Scan<'_> {
                 0 => cell.next_write = write,
                 last => self.lives.writes[last as usize].next = write,
             }
-            self.lives.writes[write as usize] = Write { at: now, next: 0 };
+            self.lives.writes[write as usize] = Write { at: now, next: 0, cell: to as u32 };
             self.writes += 1;
         }
         Some(())

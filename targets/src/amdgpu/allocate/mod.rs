@@ -12,6 +12,7 @@
 //! - The only physical registers are `exec`, `m0`, `scc`, `vcc` and the wave's inputs, which are only
 //!   read. `vcc` is not live across a label.
 //! - A matrix product, which ignores `exec`, does not run while lanes that will go on are off.
+//! - A tied or early-clobber result is not also a source, but for the one that it is tied to.
 //! - `COPY` is of any width and between any files, without modifiers. From a vector to a scalar
 //!   register it reads the first active lane. A constant for more than one register has 64 bits.
 //!
@@ -22,12 +23,17 @@ mod assign;
 mod bank;
 mod coalesce;
 mod lives;
+mod pressure;
 mod rewrite;
 mod spill;
+#[cfg(test)]
+pub(super) mod tests;
+
+pub(crate) use pressure::spare_registers;
 
 use super::machine::{Code, Inst, Resources};
 use crate::Target;
-use lives::{Extent, Lives};
+use lives::{Extent, Lives, Point};
 use scopegen_core::arena::Arena;
 use scopegen_core::{Buffer, Error, ErrorKind};
 
@@ -38,7 +44,7 @@ pub(crate) const GROWTH: usize = 48;
 const SCRATCH_BYTES: u32 = 131_056;
 
 /// How many registers a wave may use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budget {
     pub(crate) sgprs: u32,
     pub(crate) vgprs: u32,
@@ -70,15 +76,8 @@ pub(crate) fn allocate(
     resources: &mut Resources,
     target: Target,
 ) -> Result<(), Error> {
-    let (insts, spare) = code.buffer.split_at_mut(code.len);
-    let extent = Extent::of(insts, registers, code.labels);
-    let table_rows = extent.workspace().div_ceil(size_of::<Inst>());
-    let (tables, output) = spare.split_at_mut_checked(table_rows).ok_or(Buffer::Workspace)?;
-    let mut arena = Arena::new(bytemuck::cast_slice_mut(tables));
-
-    let mut lives = Lives::find(insts, extent, &mut arena)?;
-    coalesce::coalesce(&mut lives);
-    let frame = assign::assign(insts, &mut lives, budget, resources, arena.take(extent.slots())?);
+    let Analysis { insts, mut lives, slots, rest } = Analysis::of(code, registers)?;
+    let frame = assign::assign(insts, &mut lives, budget, resources, slots);
     if resources.scratch_bytes > SCRATCH_BYTES {
         return Err(Error::from(ErrorKind::ExceedsTarget {
             resource: "bytes of private memory and spills",
@@ -87,10 +86,30 @@ pub(crate) fn allocate(
             target: target.name(),
         }));
     }
-    let len = rewrite::rewrite(insts, &lives, frame.as_ref(), output)?;
-
-    let first = code.len + table_rows;
+    let (room, len) = (rest.len(), rewrite::rewrite(insts, &lives, frame.as_ref(), rest)?);
+    let first = code.buffer.len() - room;
     code.buffer.copy_within(first..first + len, 0);
     code.len = len;
     Ok(())
+}
+
+/// A code's buffer, split into its instructions, their coalesced lives and what is left.
+struct Analysis<'w> {
+    insts: &'w [Inst],
+    lives: Lives<'w>,
+    slots: &'w mut [Point],
+    rest: &'w mut [Inst],
+}
+
+impl<'w> Analysis<'w> {
+    fn of(code: &'w mut Code<'_>, registers: u32) -> Result<Self, Error> {
+        let (insts, spare) = code.buffer.split_at_mut(code.len);
+        let extent = Extent::of(insts, registers, code.labels);
+        let table_rows = extent.workspace().div_ceil(size_of::<Inst>());
+        let (tables, rest) = spare.split_at_mut_checked(table_rows).ok_or(Buffer::Workspace)?;
+        let mut arena = Arena::new(bytemuck::cast_slice_mut(tables));
+        let mut lives = Lives::find(insts, extent, &mut arena)?;
+        coalesce::coalesce(&mut lives);
+        Ok(Self { insts, lives, slots: arena.take(extent.slots())?, rest })
+    }
 }

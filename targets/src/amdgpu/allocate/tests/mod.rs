@@ -1,0 +1,177 @@
+//! Allocated code must give each instruction the values that the virtual code does.
+
+mod machine;
+mod program;
+mod random;
+
+pub(crate) use machine::run;
+pub(crate) use program::{FULL, PRIVATE_BYTES, Program};
+pub(crate) use random::random;
+
+use super::Budget;
+use crate::amdgpu::machine::{File, Inst, Op, Operand, Resources};
+use scopegen_core::{Buffer, ErrorKind};
+use std::vec::Vec;
+
+const TIGHT: Budget = Budget { sgprs: 32, vgprs: 32 };
+
+fn agree(program: &Program, allocated: &Program, resources: Resources, seed: u32) -> bool {
+    run(&program.insts, seed, None) == run(&allocated.insts, seed, Some((resources, PRIVATE_BYTES)))
+}
+
+fn checked(program: &Program, budget: Budget, seed: u32) -> (Program, Resources) {
+    let (allocated, resources) = program.allocated(budget);
+    assert!(resources.sgprs <= budget.sgprs && resources.vgprs <= budget.vgprs);
+    assert!(agree(program, &allocated, resources, seed), "seed {seed}");
+    (allocated, resources)
+}
+
+fn moves(program: &Program) -> usize {
+    [Op::V_MOV_B32, Op::V_MOV_B64, Op::S_MOV_B32, Op::S_MOV_B64]
+        .map(|op| program.count(op))
+        .iter()
+        .sum()
+}
+
+#[test]
+fn random_programs_keep_their_values() {
+    for seed in 0..1500 {
+        checked(&random(seed, 10 + seed % 60, 1 + seed % 7), FULL, seed);
+    }
+}
+
+#[test]
+fn random_programs_keep_their_values_when_they_spill() {
+    let spills = (0..300).map(|seed| checked(&random(seed, 120, 1 + seed % 4), TIGHT, seed).0);
+    let both = spills
+        .filter(|it| it.count(Op::SCRATCH_STORE_DWORD) > 0 && it.count(Op::V_WRITELANE_B32) > 20);
+    assert!(both.count() > 150);
+}
+
+#[test]
+fn scalars_go_on_to_scratch_and_offsets_pass_the_immediate() {
+    for seed in 0..3 {
+        let (allocated, resources) = checked(&random(seed, 4000, 1), TIGHT, seed);
+        let page = Operand::vgpr(TIGHT.vgprs - 1, 1);
+        assert!(
+            allocated.insts.iter().any(|it| it.op == Op::V_WRITELANE_B32 && it.defs[0] == page)
+        );
+        assert!(resources.scratch_bytes > 4096);
+    }
+}
+
+#[test]
+fn the_checker_sees_a_lost_move_or_spill() {
+    for op in [Op::V_MOV_B32, Op::SCRATCH_STORE_DWORD, Op::SCRATCH_LOAD_DWORDX2] {
+        let program = random(1, 200, 1);
+        let (mut allocated, resources) = checked(&program, TIGHT, 1);
+        allocated.insts.retain(|inst| inst.op != op);
+        assert!(!agree(&program, &allocated, resources, 1), "{op:?}");
+    }
+}
+
+/// A loop of three trips round `body`.
+fn repeat(program: &mut Program, body: impl FnOnce(&mut Program)) {
+    let (head, trips) = (program.label(), program.value(Op::S_NOT_B32, [Operand::ZERO]));
+    program.add(Op::S_SUB_U32, [trips], [Operand::constant(2), Operand::ZERO]);
+    program.insts.push(Inst::label(head));
+    body(program);
+    let read = program.copy(File::Scalar, trips);
+    let next = program.value(Op::S_SUB_U32, [read, Operand::constant(1)]);
+    program.add(Op::COPY, [trips], [next]);
+    program.insts.push(Inst::branch(Op::S_CBRANCH_SCC0, head));
+}
+
+#[test]
+fn a_matrix_accumulates_in_place_through_scalar_variables() {
+    let mut program = Program::default();
+    let thread = program.copy(File::Vector, Operand::vgpr(0, 1));
+    let variables = [(); 4].map(|()| {
+        let (variable, start) =
+            (program.undefined(File::Vector, 1), program.value(Op::V_NOT_B32, [thread]));
+        program.add(Op::COPY, [variable], [start]);
+        variable
+    });
+    repeat(&mut program, |program| {
+        let reads = variables.map(|variable| program.copy(File::Vector, variable));
+        let [a, b] = [(); 2].map(|()| program.value(Op::DS_READ_B64, [thread]));
+        let tuple = program.undefined(File::Vector, 4);
+        (0..)
+            .zip(reads)
+            .for_each(|(part, read)| _ = program.add(Op::COPY, [tuple.part(part, 1)], [read]));
+        let sum = program.value(Op::V_MFMA_F32_16X16X16_F16, [a, b, tuple]);
+        let parts = [0, 1, 2, 3].map(|part| program.copy(File::Vector, sum.part(part, 1)));
+        variables
+            .into_iter()
+            .zip(parts)
+            .for_each(|(to, from)| _ = program.add(Op::COPY, [to], [from]));
+    });
+    variables.into_iter().for_each(|it| _ = program.add(Op::DS_WRITE_B32, [], [thread, it]));
+    let (allocated, resources) = checked(&program, FULL, 0);
+    assert_eq!((moves(&allocated), resources.vgprs), (0, 10));
+}
+
+#[test]
+fn short_masks_take_vcc_and_an_addend_takes_the_result() {
+    let mut program = Program::default();
+    let mut value = program.copy(File::Vector, Operand::vgpr(0, 1));
+    let thread = value;
+    for _ in 0..3 {
+        let mask = program.value(Op::V_CMP_LT_U32, [thread, value]);
+        let [chosen, other] =
+            [(); 2].map(|()| program.value(Op::V_CNDMASK_B32, [thread, value, mask]));
+        value = program.value(Op::V_FMA_F32, [chosen, thread, other]);
+    }
+    for inst in checked(&program, FULL, 0).0.insts {
+        assert!(inst.op != Op::V_CMP_LT_U32 || inst.defs[0] == Operand::VCC, "{inst:?}");
+        assert!(inst.op != Op::V_FMA_F32 || inst.defs[0] == inst.uses[2], "{inst:?}");
+    }
+}
+
+/// Holds `count` vectors at once, and the thread's number.
+fn holding(program: &mut Program, count: u32) {
+    let thread = program.copy(File::Vector, Operand::vgpr(0, 1));
+    let values: Vec<_> = (0..count).map(|_| program.value(Op::V_NOT_B32, [thread])).collect();
+    values.into_iter().for_each(|it| _ = program.add(Op::DS_WRITE_B32, [], [thread, it]));
+}
+
+#[test]
+fn the_block_size_limits_the_vector_registers() {
+    for (block, limit) in
+        [([64, 1, 1], 256), ([32, 16, 1], 256), ([513, 1, 1], 168), ([16, 8, 8], 128)]
+    {
+        for (count, spills) in [(limit - 1, false), (limit, true)] {
+            let mut program = Program::default();
+            holding(&mut program, count);
+            let (_, resources) = checked(&program, Budget::for_block(block), 0);
+            assert_eq!((resources.vgprs, resources.scratch_bytes > PRIVATE_BYTES), (limit, spills));
+        }
+    }
+}
+
+#[test]
+fn spill_slots_are_reused() {
+    let mut program = Program::default();
+    (0..20).for_each(|_| holding(&mut program, 100));
+    assert!(checked(&program, TIGHT, 0).1.scratch_bytes < 2 * 4 * 100);
+}
+
+#[test]
+fn spills_past_the_scratch_memory_are_an_error() {
+    let mut program = Program::default();
+    holding(&mut program, 33_000);
+    let error = program.try_allocate(TIGHT, 400_000).map(|_| ()).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::ExceedsTarget { available: 131_056, .. }), "{error}");
+}
+
+#[test]
+fn a_small_buffer_is_an_error_and_any_other_gives_the_same_code() {
+    let program = random(3, 100, 1);
+    let expected = program.scheduled(TIGHT).allocated(TIGHT).0.insts;
+    for rows in (0..4000).step_by(7) {
+        match program.try_schedule(TIGHT, rows).and_then(|it| it.try_allocate(TIGHT, rows)) {
+            Ok((allocated, _)) => assert!(rows > 0 && allocated.insts == expected),
+            Err(error) => assert!(error.full_buffer() == Some(Buffer::Workspace) && rows < 3900),
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! What must stay in order within a region.
+//!
+//! Every constraint is a resource that instructions read or write, and only two reads may pass each
+//! other. Beside the registers, the resources are:
+//!
+//! - each address space, since any two accesses to one may alias;
+//! - the order of memory, which every access reads, and which waits, barriers, cache control and
+//!   ordered accesses write;
+//! - each class of instruction, which its members read, and which a scheduling barrier writes unless
+//!   its mask lets the class cross.
+
+use crate::amdgpu::machine::{Encoding, Flags, Inst, Op, Operand, Traits};
+use bytemuck::{Pod, Zeroable};
+use scopegen_core::arena::Arena;
+use scopegen_core::{AmdScheduleBarrierMask as Class, Buffer, Error};
+
+/// The classes that instructions belong to.
+pub(super) const CLASSES: [Class; 8] = [
+    Class::VALU,
+    Class::SALU,
+    Class::MFMA,
+    Class::TRANS,
+    Class::VMEM_READ,
+    Class::VMEM_WRITE,
+    Class::DS_READ,
+    Class::DS_WRITE,
+];
+
+const SCC: usize = 0;
+const VCC: usize = 1;
+const M0: usize = 2;
+const GLOBAL: usize = 3;
+const SHARED: usize = 4;
+const PRIVATE: usize = 5;
+const MEMORY_ORDER: usize = 6;
+/// What is in no class crosses no scheduling barrier.
+const NO_CLASS: usize = 7;
+const FIRST_CLASS: usize = 8;
+const FIRST_REGISTER: usize = FIRST_CLASS + CLASSES.len();
+
+/// Three sources, a condition, a space, the order of memory, and two classes.
+const MOST_READS: usize = 8;
+
+/// Ends each list.
+pub(super) const END: u32 = u32::MAX;
+
+/// An instruction, by its position in the region.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Node {
+    pub(super) first_in: u32,
+    pub(super) first_out: u32,
+    /// The edges that lead here from what has not been issued.
+    pub(super) blockers: u32,
+    /// When its sources are ready.
+    pub(super) ready: u32,
+    /// The registers that its results take.
+    pub(super) sgprs: u8,
+    pub(super) vgprs: u8,
+    latency: u8,
+    pub(super) marks: u8,
+}
+
+impl Node {
+    /// It is a load, or one needs its result.
+    pub(super) const URGENT: u8 = 1;
+    pub(super) const ISSUED: u8 = 2;
+
+    /// How long it takes to issue.
+    pub(super) fn duration(&self) -> u32 {
+        self.latency.min(1).into()
+    }
+}
+
+/// `to` is issued after `from`, and best `latency` later.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Edge {
+    pub(super) from: u16,
+    pub(super) to: u16,
+    pub(super) latency: u16,
+    carries_value: u16,
+    pub(super) next_in: u32,
+    pub(super) next_out: u32,
+}
+
+/// Nodes and reads are numbered on from region to region, so that old ones need no clearing.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Resource {
+    writer: u32,
+    /// The last read since.
+    last_read: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Read {
+    node: u32,
+    previous: u32,
+}
+
+pub(super) struct Graph<'w> {
+    /// The first `len` are the region's.
+    pub(super) nodes: &'w mut [Node],
+    pub(super) len: usize,
+    pub(super) edges: &'w mut [Edge],
+    /// It counts on past the end of the table.
+    edge_count: usize,
+    pub(super) has_groups: bool,
+    resources: &'w mut [Resource],
+    reads: &'w mut [Read],
+    read_count: u32,
+    first_node: u32,
+    first_read: u32,
+}
+
+/// Roughly how many instructions should issue between this one and a use of its result.
+#[inline]
+pub(super) fn latency(inst: &Inst) -> u32 {
+    let row = inst.row();
+    match inst.defs {
+        [result, _] if result.is_none() => row.latency().min(1),
+        // Two others between it and a vector instruction that reads the scalar save padding.
+        [result, carry] if row.is_valu() && (result.is_sgpr() || carry.is_sgpr()) => {
+            row.latency().max(3)
+        }
+        _ => row.latency(),
+    }
+}
+
+impl<'w> Graph<'w> {
+    pub(super) fn workspace_bound(nodes: usize, registers: usize) -> usize {
+        // An edge to and from each read, to each write, and from the last group of each pipeline.
+        const MOST_EDGES: usize = 2 * MOST_READS + 1 + CLASSES.len() + super::groups::PIPELINES;
+        let node = size_of::<Node>() + MOST_READS * size_of::<Read>();
+        let resources = registers.saturating_add(FIRST_REGISTER);
+        resources
+            .saturating_mul(size_of::<Resource>())
+            .saturating_add(nodes * (node + MOST_EDGES * size_of::<Edge>()))
+    }
+
+    /// For regions of up to `nodes` instructions. It takes the rest of the arena.
+    pub(super) fn new(nodes: usize, registers: u32, arena: &mut Arena<'w>) -> Result<Self, Error> {
+        let resources = arena.take(FIRST_REGISTER + registers as usize)?;
+        resources.fill(Resource::zeroed());
+        Ok(Self {
+            resources,
+            reads: arena.take(nodes * MOST_READS)?,
+            nodes: arena.take(nodes)?,
+            edges: arena.take_rest()?,
+            len: 0,
+            edge_count: 0,
+            has_groups: false,
+            read_count: 0,
+            first_node: 1,
+            first_read: 1,
+        })
+    }
+
+    /// Whether every edge was kept.
+    pub(super) fn check_room(&self) -> Result<(), Buffer> {
+        if self.edge_count <= self.edges.len() { Ok(()) } else { Err(Buffer::Workspace) }
+    }
+
+    pub(super) fn build(&mut self, region: &[Inst]) {
+        self.first_node += self.len as u32;
+        self.first_read += self.read_count;
+        (self.len, self.edge_count, self.read_count) = (region.len(), 0, 0);
+        let has = |op| region.iter().any(|inst| inst.op == op);
+        self.has_groups = has(Op::SCHEDULE_GROUP_BARRIER);
+        let has_barriers = has(Op::SCHEDULE_BARRIER);
+        for (node, inst) in region.iter().enumerate() {
+            self.add_node(node, inst);
+            self.add_registers(node, inst);
+            self.add_memory(node, inst);
+            if has_barriers {
+                self.add_classes(node, inst);
+            }
+        }
+        let kept = self.edge_count.min(self.edges.len());
+        for edge in self.edges[..kept].iter().rev() {
+            let urgency = self.nodes[usize::from(edge.to)].marks & edge.carries_value as u8;
+            self.nodes[usize::from(edge.from)].marks |= urgency;
+        }
+    }
+
+    #[inline]
+    fn add_node(&mut self, node: usize, inst: &Inst) {
+        let ([result, carry], latency) = (inst.defs, latency(inst));
+        // What coalescing will most likely remove takes no registers of its own.
+        let is_free =
+            inst.op == Op::UNDEFINED || (inst.op == Op::COPY && result.kind == inst.uses[0].kind);
+        let width = if is_free { 0 } else { result.width };
+        let is_load = is_access(inst) && !result.is_none();
+        self.nodes[node] = Node {
+            first_in: END,
+            first_out: END,
+            blockers: 0,
+            ready: 0,
+            sgprs: carry.width + if result.is_sgpr() { width } else { 0 },
+            vgprs: if result.is_vgpr() { width } else { 0 },
+            latency: latency as u8,
+            marks: if is_load { Node::URGENT } else { 0 },
+        };
+    }
+
+    #[inline]
+    fn add_registers(&mut self, node: usize, inst: &Inst) {
+        let row = inst.row();
+        for resource in inst.uses.into_iter().filter_map(register) {
+            self.read(node, resource, true);
+        }
+        if row.traits.intersects(Traits::READS_SCC | Traits::READS_VCC) {
+            self.read(node, if row.has(Traits::READS_SCC) { SCC } else { VCC }, true);
+        }
+        for resource in inst.defs.into_iter().filter_map(register) {
+            self.write(node, resource);
+        }
+        if row.has(Traits::SETS_SCC) {
+            self.write(node, SCC);
+        }
+    }
+
+    #[inline]
+    fn add_memory(&mut self, node: usize, inst: &Inst) {
+        let row = inst.row();
+        if inst.flags.contains(Flags::ORDERED)
+            || matches!(row.encoding, Encoding::Sopp | Encoding::Cache)
+        {
+            self.write(node, MEMORY_ORDER);
+        } else if is_access(inst) {
+            self.read(node, MEMORY_ORDER, false);
+            let space = match row.encoding {
+                Encoding::Ds => SHARED,
+                Encoding::Scratch => PRIVATE,
+                _ => GLOBAL,
+            };
+            let loads = row.has(Traits::LOADS) || row.encoding == Encoding::Smem;
+            if row.has(Traits::STORES) {
+                self.write(node, space);
+            } else if loads && !inst.flags.contains(Flags::INVARIANT) {
+                self.read(node, space, false);
+            }
+        }
+    }
+
+    fn add_classes(&mut self, node: usize, inst: &Inst) {
+        let resources = |classes: Class| {
+            let members = (FIRST_CLASS..).zip(CLASSES).filter(move |(_, it)| classes.contains(*it));
+            members.map(|(resource, _)| resource)
+        };
+        let class = match inst.op {
+            Op::UNDEFINED | Op::SCHEDULE_GROUP_BARRIER => return,
+            Op::SCHEDULE_BARRIER => {
+                self.write(node, NO_CLASS);
+                return resources(!mask(inst)).for_each(|class| self.write(node, class));
+            }
+            Op::COPY if inst.defs[0].is_vgpr() || inst.uses[0].is_vgpr() => Class::VALU,
+            Op::COPY => Class::SALU,
+            _ => inst.row().class(),
+        };
+        if class.is_empty() {
+            self.read(node, NO_CLASS, false);
+        }
+        resources(class).for_each(|class| self.read(node, class, false));
+    }
+
+    #[inline(always)]
+    fn read(&mut self, node: usize, resource: usize, is_value: bool) {
+        let Resource { writer, last_read } = self.resources[resource];
+        if let Some(writer) = writer.checked_sub(self.first_node) {
+            self.connect(writer as usize, node, is_value);
+        }
+        self.reads[self.read_count as usize] = Read { node: node as u32, previous: last_read };
+        self.resources[resource].last_read = self.first_read + self.read_count;
+        self.read_count += 1;
+    }
+
+    #[inline(always)]
+    fn write(&mut self, node: usize, resource: usize) {
+        let now = Resource { writer: self.first_node + node as u32, last_read: 0 };
+        let Resource { writer, mut last_read } =
+            core::mem::replace(&mut self.resources[resource], now);
+        if let Some(writer) = writer.checked_sub(self.first_node) {
+            self.connect(writer as usize, node, false);
+        }
+        while let Some(read) = last_read.checked_sub(self.first_read) {
+            let Read { node: reader, previous } = self.reads[read as usize];
+            self.connect(reader as usize, node, false);
+            last_read = previous;
+        }
+    }
+
+    /// Makes `to` follow `from`.
+    #[inline(always)]
+    pub(super) fn connect(&mut self, from: usize, to: usize, carries_value: bool) {
+        if from == to {
+            return;
+        }
+        let index = self.edge_count as u32;
+        self.edge_count += 1;
+        let Some(edge) = self.edges.get_mut(index as usize) else { return };
+        let source = &mut self.nodes[from];
+        let latency = if carries_value { source.latency.into() } else { 0 };
+        let next_out = core::mem::replace(&mut source.first_out, index);
+        let target = &mut self.nodes[to];
+        target.blockers += 1;
+        let next_in = core::mem::replace(&mut target.first_in, index);
+        let (from, to, carries_value) = (from as u16, to as u16, carries_value.into());
+        *edge = Edge { from, to, latency, carries_value, next_in, next_out };
+    }
+}
+
+/// The classes that a scheduling barrier or group barrier names.
+pub(super) fn mask(barrier: &Inst) -> Class {
+    Class::from_bits_truncate(barrier.immediate as u32).expanded()
+}
+
+#[inline]
+fn is_access(inst: &Inst) -> bool {
+    let row = inst.row();
+    row.is_vmem() || matches!(row.encoding, Encoding::Ds | Encoding::Smem)
+}
+
+/// The resource of an operand that a region can write.
+#[inline]
+fn register(operand: Operand) -> Option<usize> {
+    match () {
+        () if operand.is_virtual() => Some(FIRST_REGISTER + operand.value as usize),
+        () if !operand.is_register() => None,
+        () if operand.overlaps(Operand::VCC) => Some(VCC),
+        () => operand.overlaps(Operand::M0).then_some(M0),
+    }
+}
