@@ -247,8 +247,11 @@ impl Writer {
     fn region(&mut self) {
         let (first, second) = (self.code.label(), self.code.label());
         let kind = self.below(4);
-        let file =
-            if kind % 2 == 0 { self.one_of(&[File::Vector, File::Scalar]) } else { File::Vector };
+        let file = if kind.is_multiple_of(2) {
+            self.one_of(&[File::Vector, File::Scalar])
+        } else {
+            File::Vector
+        };
         let results: Vec<_> =
             (0..self.below(3)).map(|it| self.code.undefined(file, 1 + it as u8)).collect();
         let (a, s, exec) = (self.vector(1), self.scalar(1), Operand::EXEC);
