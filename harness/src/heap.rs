@@ -1,7 +1,7 @@
 //! Building and compiling with buffers from the heap, grown until they are large enough.
 
 use scopegen::ir::{Kernel, KernelBuf};
-use scopegen::{Buffer, Error, Module, Target};
+use scopegen::{Buffer, Error, Format, Module, Target};
 
 /// A kernel that owns its storage.
 pub type OwnedKernel = KernelBuf<Vec<u8>>;
@@ -33,13 +33,25 @@ pub fn grow(buffer: &mut Vec<u8>) {
 }
 
 /// A workspace and an output buffer to reuse from one compilation to the next.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Compiler {
+    format: Format,
     workspace: Vec<u8>,
     output: Vec<u8>,
 }
 
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::new(Format::Native)
+    }
+}
+
 impl Compiler {
+    /// One that writes `format`, where the default writes what the driver loads.
+    pub const fn new(format: Format) -> Self {
+        Self { format, workspace: Vec::new(), output: Vec::new() }
+    }
+
     /// Compiles `kernels` into one module and hands it to `use_module`.
     pub fn compile_with<T>(
         &mut self,
@@ -48,7 +60,8 @@ impl Compiler {
         use_module: impl FnOnce(Module<'_, '_>) -> T,
     ) -> Result<T, Error> {
         loop {
-            match scopegen::compile(kernels, target, &mut self.workspace, &mut self.output) {
+            let Self { format, workspace, output } = self;
+            match scopegen::compile_as(kernels, target, *format, workspace, output) {
                 Ok(module) => return Ok(use_module(module)),
                 Err(error) => match error.full_buffer() {
                     Some(Buffer::Workspace) => grow(&mut self.workspace),

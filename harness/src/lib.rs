@@ -3,6 +3,8 @@
 //! A [`device::Device`] loads a kernel and runs a [`launch::Launch`] of it. A [`case::Case`] adds the
 //! results to expect, and comes from the built-in suite or from a file.
 
+pub mod amd;
+
 pub mod bench;
 
 pub mod case;

@@ -37,6 +37,11 @@ pub fn compile_as<'kernels, 'output>(
             let back_end = crate::ptx::Module::begin(target, Output::new(output));
             compile_module(kernels, target, workspace, back_end)?
         }
+        #[cfg(feature = "llvm")]
+        BackEndKind::Llvm => {
+            let back_end = crate::llvm::Module::begin(target, Output::new(output));
+            compile_module(kernels, target, workspace, back_end)?
+        }
     };
     Ok(Module { kernels, code })
 }
@@ -116,6 +121,8 @@ pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> 
         let own: Sizes = match back_end {
             #[cfg(feature = "ptx")]
             BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered.nodes),
+            #[cfg(feature = "llvm")]
+            BackEndKind::Llvm => crate::llvm::size_bound(kernel, lowered.nodes),
         };
         Sizes {
             workspace: sizes.workspace.max(lowered.workspace.saturating_add(own.workspace)),

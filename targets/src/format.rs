@@ -22,6 +22,8 @@ pub enum Format {
 pub(crate) enum BackEndKind {
     #[cfg(feature = "ptx")]
     Ptx,
+    #[cfg(feature = "llvm")]
+    Llvm,
 }
 
 impl BackEndKind {
@@ -29,6 +31,8 @@ impl BackEndKind {
         let feature = match (target.vendor(), format) {
             #[cfg(feature = "ptx")]
             (Vendor::Nvidia, Format::Native | Format::Assembly) => return Ok(Self::Ptx),
+            #[cfg(feature = "llvm")]
+            (Vendor::Amd, Format::LlvmIr) => return Ok(Self::Llvm),
             (_, Format::Native) => "a back end for native code",
             (_, Format::Assembly) => "a back end for assembly",
             (_, Format::LlvmIr) => "a back end for LLVM IR",

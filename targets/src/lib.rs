@@ -39,6 +39,8 @@ mod amdgpu;
 mod compile;
 mod format;
 mod limits;
+#[cfg(feature = "llvm")]
+mod llvm;
 mod module;
 mod output;
 #[cfg(feature = "ptx")]

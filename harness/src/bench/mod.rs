@@ -17,7 +17,7 @@ mod timing;
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
 pub use subject::Subject;
-pub use timing::{Time, compile_time};
+pub use timing::{Time, compile_time, compile_time_as, time_of};
 
 use crate::device::DeviceError;
 use crate::device::select::Name;

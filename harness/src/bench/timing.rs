@@ -2,7 +2,7 @@
 
 use crate::heap::Compiler;
 use scopegen::ir::Kernel;
-use scopegen::{Error, Target};
+use scopegen::{Error, Format, Target};
 use serde::Serialize;
 use std::time::{Duration, Instant};
 use std::{fmt, hint::black_box};
@@ -65,7 +65,17 @@ pub(super) fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<Duratio
 
 /// The warm median from finished IR to final bytes, verification included.
 pub fn compile_time(kernel: &Kernel<'_>, target: Target) -> Result<Time, Error> {
-    let (mut compiler, kernels) = (Compiler::default(), [*kernel]);
+    compile_time_as(kernel, target, Format::Native)
+}
+
+/// The median time of `work`, which takes milliseconds, in a tool that is already warm.
+pub fn time_of<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<Time, E> {
+    LENGTHY.median(|| timed(&mut work))
+}
+
+/// Like [`compile_time`], to another format.
+pub fn compile_time_as(kernel: &Kernel<'_>, target: Target, format: Format) -> Result<Time, Error> {
+    let (mut compiler, kernels) = (Compiler::new(format), [*kernel]);
     BRIEF.median(|| {
         timed(|| {
             compiler.compile_with(black_box(&kernels), target, |it| black_box(it.code()).len())

@@ -2,8 +2,10 @@
 
 use super::{Error, KernelOptions, output};
 use clap::{Args, ValueEnum};
-use scopegen::Target;
 use scopegen::ir::Kernel;
+use scopegen::{Format, Target, Vendor};
+use scopegen_harness::amd::{self, CodeSize, Via};
+use scopegen_harness::device::DeviceError;
 use scopegen_harness::heap::Compiler;
 use scopegen_harness::{bench, source};
 use std::io::{self, Write};
@@ -13,7 +15,7 @@ use std::path::PathBuf;
 pub(super) struct Compile {
     /// A .sg file, or CubeCL's .json or .launch.json
     file: PathBuf,
-    /// The chip, such as sm_90. `--emit ir` needs none
+    /// The chip, such as sm_90 or gfx942. `--emit ir` needs none
     #[arg(long, short)]
     target: Option<Target>,
     /// The file to write in place of standard output. A failure leaves it as it was
@@ -22,6 +24,9 @@ pub(super) struct Compile {
     /// Write this instead of what the driver loads
     #[arg(long)]
     emit: Option<Emit>,
+    /// The route to an AMD chip's machine code
+    #[arg(long, default_value = "native")]
+    via: Via,
     /// Print the compile time and the code's size on standard error, as one line of JSON
     #[arg(long, requires = "target")]
     stats: bool,
@@ -35,14 +40,22 @@ enum Emit {
     Ir,
     /// The chip's assembly, which for NVIDIA is the PTX itself
     Asm,
+    /// For AMD, LLVM IR
+    Llvm,
+    /// For AMD, our machine code as LLVM's machine IR
+    Mir,
 }
 
 impl Compile {
     pub(super) fn run(&self) -> Result<(), Error> {
         let emits_ir = self.emit == Some(Emit::Ir);
-        if self.target.is_none() && !emits_ir {
-            let targets: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
-            return Err(Error::usage(format!("give a --target: {}", targets.join(", "))));
+        match self.target {
+            Some(target) => self.check_route(target)?,
+            None if emits_ir => {}
+            None => {
+                let targets: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
+                return Err(Error::usage(format!("give a --target: {}", targets.join(", "))));
+            }
         }
         output::spare_source(&self.file, &self.output)?;
         let source = source::read(&self.file).map_err(Error::input)?;
@@ -54,18 +67,61 @@ impl Compile {
         }
     }
 
+    const fn format(&self) -> Format {
+        match self.emit {
+            None | Some(Emit::Ir) => Format::Native,
+            Some(Emit::Asm) => Format::Assembly,
+            Some(Emit::Llvm) => Format::LlvmIr,
+            Some(Emit::Mir) => Format::Mir,
+        }
+    }
+
+    fn check_route(&self, target: Target) -> Result<(), Error> {
+        let is_amd = target.vendor() == Vendor::Amd;
+        Err(Error::usage(match (self.via, self.format()) {
+            (Via::Native, format) if target.has_format(format) => return Ok(()),
+            (Via::Native, _) if !is_amd => format!("that --emit is for AMD chips, not {target}"),
+            (Via::Llvm, _) if !is_amd => format!("--via llvm is for AMD chips, not {target}"),
+            (Via::Llvm, Format::Mir) => "--emit mir shows our machine code, not LLVM's".into(),
+            (Via::Llvm, _) => return Ok(()),
+            (Via::Native, _) => {
+                format!("only LLVM writes machine code for {target}: use --via llvm or --emit llvm")
+            }
+        }))
+    }
+
     fn compile(&self, kernel: &Kernel<'_>, target: Target) -> Result<Vec<u8>, Error> {
         let refused = |error| Error::in_file(&self.file, error);
-        let code = Compiler::default().compile(kernel, target).map_err(refused)?;
+        let code = self.generate(kernel, target).map_err(refused)?;
         if self.stats {
-            let stats = serde_json::json!({
+            let time = match (self.via, self.format()) {
+                (Via::Llvm, Format::Native | Format::Assembly) => {
+                    bench::time_of(|| self.generate(kernel, target))
+                }
+                (_, format) => bench::compile_time_as(kernel, target, format).map_err(Into::into),
+            };
+            let mut stats = serde_json::json!({
                 "kernel": kernel.name(),
                 "target": target.name(),
-                "compile_ns": bench::compile_time(kernel, target).map_err(refused)?,
+                "compile_ns": time.map_err(refused)?,
                 "bytes": code.len(),
             });
+            if target.vendor() == Vendor::Amd && self.format() != Format::LlvmIr {
+                let listing = amd::listing(&[*kernel], target, self.via).map_err(refused)?;
+                let size = CodeSize::of(&listing);
+                stats["instructions"] = size.map(|it| it.instructions).into();
+                stats["vgprs"] = size.map(|it| it.vgprs).into();
+            }
             writeln!(io::stderr(), "{stats}")?;
         }
         Ok(code)
+    }
+
+    fn generate(&self, kernel: &Kernel<'_>, target: Target) -> Result<Vec<u8>, DeviceError> {
+        match (self.via, self.format()) {
+            (Via::Llvm, Format::Native) => amd::code_object(&[*kernel], target, Via::Llvm),
+            (Via::Llvm, Format::Assembly) => amd::listing(&[*kernel], target, Via::Llvm),
+            (_, format) => Ok(Compiler::new(format).compile(kernel, target)?),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct CommandLine {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Compile a kernel to PTX
+    /// Compile a kernel to PTX or an AMD code object
     Compile(compile::Compile),
     /// Launch a kernel on .npy files and scalars
     Run(run::Run),

@@ -1,7 +1,7 @@
 //! What `scopegen` does with no command.
 
 use super::Error;
-use scopegen::Target;
+use scopegen::{Format, Target, Vendor};
 use scopegen_harness::heap::Compiler;
 use scopegen_harness::{bench, device, kernels};
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ const NEXT: &str = "\
 Next:
   scopegen compile FILE --target sm_90   compile a .sg or CubeCL file
   scopegen test                          run the built-in suite
-  scopegen bench --compile               time compilation beside NVRTC
+  scopegen bench --compile               time compilation beside NVRTC and LLVM
   scopegen devices                       see what is present, and why the rest is not";
 
 pub(super) fn run() -> Result<(), Error> {
@@ -21,9 +21,14 @@ pub(super) fn run() -> Result<(), Error> {
 
     writeln!(out, "Verified and compiled for each target (warm median):\n")?;
     for &target in Target::ALL {
-        let bytes = Compiler::default().compile(&kernel, target).map_err(Error::input)?.len();
-        let time = bench::compile_time(&kernel, target).map_err(Error::input)?;
-        writeln!(out, "  {target:<7} {time:>9} {bytes:>6} bytes of PTX")?;
+        let (format, what) = match target.vendor() {
+            Vendor::Nvidia => (Format::Native, "PTX"),
+            _ if target.has_format(Format::Native) => (Format::Native, "finished code object"),
+            _ => (Format::LlvmIr, "LLVM IR"),
+        };
+        let bytes = Compiler::new(format).compile(&kernel, target).map_err(Error::input)?.len();
+        let time = bench::compile_time_as(&kernel, target, format).map_err(Error::input)?;
+        writeln!(out, "  {target:<7} {time:>9} {bytes:>6} bytes of {what}")?;
     }
     if let Some(caveat) = bench::BUILD_CAVEAT {
         writeln!(out, "\n{caveat}")?;

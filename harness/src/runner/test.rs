@@ -5,8 +5,8 @@ use crate::cubecl::checks::Check;
 use crate::device::Device;
 use crate::heap::{Compiler, OwnedKernel};
 use crate::suite;
-use scopegen::ir::{Elem, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
-use scopegen::{ErrorKind, Target};
+use scopegen::ir::{Elem, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
+use scopegen::{ErrorKind, Format, Target};
 use std::{fmt, sync::Arc};
 
 /// A test that is not yet tied to a device.
@@ -70,9 +70,8 @@ impl Test {
     /// A refusal counts only if another chip takes the kernel, so a gap in the compiler still fails.
     fn lacking_feature(&self, device: &dyn Device) -> Option<String> {
         let target = device.target().filter(|target| lacks_a_feature(*target))?;
-        let mut compiler = Compiler::default();
         self.kernels(device).ok()?.iter().find_map(|kernel| {
-            let mut compile = |target| compiler.compile_with(&[kernel.kernel()], target, |_| ());
+            let compile = |target| lower(&kernel.kernel(), target);
             let refusal = compile(target).err()?.kind();
             let is_lacking = matches!(refusal, ErrorKind::Unsupported { .. })
                 && Target::ALL.iter().any(|other| compile(*other).is_ok());
@@ -84,11 +83,19 @@ impl Test {
 /// Whether the chip refuses a kernel with every optional feature. Only then need each test be
 /// built and compiled to decide on a skip.
 fn lacks_a_feature(target: Target) -> bool {
-    let mut storage = [0; 256];
+    let mut storage = [0; 512];
     let s = KernelBuilder::new("probe", &mut storage);
     let (role, layout) = (MatrixRole::A, MatrixLayout::RowMajor);
-    s.create_matrix(Matrix { role, shape: Matrix::SHAPES[0], elem: Elem::BF16, layout });
-    s.finish().and_then(|probe| Compiler::default().compile(&probe, target)).is_err()
+    for &shape in Matrix::SHAPES {
+        s.create_matrix(Matrix { role, shape, elem: Elem::BF16, layout });
+    }
+    s.finish().and_then(|probe| lower(&probe, target)).is_err()
+}
+
+/// Compiles to text, which every chip has a back end for.
+fn lower(kernel: &Kernel<'_>, target: Target) -> Result<(), scopegen::Error> {
+    let format = if target.has_format(Format::LlvmIr) { Format::LlvmIr } else { Format::Native };
+    Compiler::new(format).compile_with(&[*kernel], target, |_| ())
 }
 
 /// Launches with expected results, all of which must pass.

@@ -11,7 +11,7 @@ use support::{Folder, SCALE, assert_has, exits};
 fn the_tour_compiles_for_every_target_and_checks_a_launch() {
     let (out, _) = Folder::new().exits(0, "");
     assert_has(&out, &["kernel gelu", "Run on ", "ok: "]);
-    assert_eq!(out.matches("bytes of PTX").count(), Target::ALL.len());
+    assert_eq!(out.matches(" bytes of ").count(), Target::ALL.len());
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 mod assembler;
 mod chips;
+mod llvm_ir;
 mod properties;
 
 use assembler::Ptxas;
@@ -71,6 +72,7 @@ fn main() -> ExitCode {
     }
     let mut trials = property_trials(&batches);
     trials.extend(ptxas_trials(&batches));
+    trials.extend(llvm_ir::trials(&batches, tools_are_required()));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -93,10 +95,13 @@ fn property_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
     trials
 }
 
+fn tools_are_required() -> bool {
+    env::var_os("SCOPEGEN_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty() && it != "0")
+}
+
 fn ptxas_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
     let found = Ptxas::find();
-    let is_required =
-        env::var_os("SCOPEGEN_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty() && it != "0");
+    let is_required = tools_are_required();
     let trial = |name: String, test: Box<dyn FnOnce(&Ptxas) -> Outcome + Send>| match found.clone()
     {
         Err(why) if !is_required => runner::skipped(name, why),

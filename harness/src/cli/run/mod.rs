@@ -8,6 +8,7 @@ use super::{Error, KernelOptions, output};
 use clap::Args;
 use plan::Plan;
 use scopegen::ir::ParameterKind;
+use scopegen_harness::amd::Via;
 use scopegen_harness::launch::Launch;
 use scopegen_harness::{device, source};
 use std::io::{self, Write};
@@ -33,6 +34,9 @@ pub(super) struct Run {
     /// cpu, cpu:64, cuda or cuda:N
     #[arg(long, default_value = "cpu")]
     device: String,
+    /// The route to an AMD device's machine code
+    #[arg(long, default_value = "native")]
+    via: Via,
     #[command(flatten)]
     options: KernelOptions,
 }
@@ -42,7 +46,7 @@ type Named<T> = (String, T);
 
 impl Run {
     pub(super) fn run(&self) -> Result<(), Error> {
-        let device = device::open(&self.device)?;
+        let device = device::open(&self.via.name(&self.device))?;
         let source = source::read(&self.file).map_err(Error::input)?;
         let kernel = self.options.apply(source.kernel.kernel());
         let plan = Plan::new(&kernel, &self.values, &self.shape)?;

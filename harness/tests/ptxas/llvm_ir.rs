@@ -1,0 +1,137 @@
+//! What LLVM makes of the `llvm` back end's text.
+
+use crate::{Batch, Outcome};
+use libtest_mimic::Trial;
+use scopegen::ir::{Kernel, KernelBuilder};
+use scopegen::{AmdScheduleBarrierMask, ErrorKind, Format, Target, size_bound_as};
+use scopegen_harness::amd::llvm::{FileType, Llvm};
+use scopegen_harness::amd::{self, Via};
+use scopegen_harness::heap::{self, Compiler, OwnedKernel};
+use scopegen_harness::{kernels, runner};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub(crate) fn trials(batches: &[Arc<Batch>], is_required: bool) -> Vec<Trial> {
+    let trial = |name: &str, test: Box<dyn FnOnce(&Llvm) -> Outcome + Send>| match Llvm::get() {
+        Err(why) if !is_required => runner::skipped(format!("llvm_ir::{name}"), why),
+        found => Trial::test(format!("llvm_ir::{name}"), move || test(found?)),
+    };
+    let mut trials = vec![trial("rejects_corrupted_ir", Box::new(rejects_corruption))];
+    for &chip in Target::ALL.iter().filter(|chip| chip.has_format(Format::LlvmIr)) {
+        let batches = batches.to_vec();
+        let accepts = move |llvm: &Llvm| {
+            let kernels: Vec<_> = batches.iter().map(|it| it.kernels()).collect::<Outcome<_>>()?;
+            accepts(llvm, chip, &kernels.concat())
+        };
+        trials.push(trial(&format!("{chip}::accepts"), Box::new(accepts)));
+        let directions = move |_: &Llvm| keeps_directions(chip);
+        trials.push(trial(&format!("{chip}::keeps_waits_and_priorities"), Box::new(directions)));
+    }
+    trials
+}
+
+fn ir(kernel: &Kernel<'_>, chip: Target) -> Result<String, scopegen::Error> {
+    let code = Compiler::new(Format::LlvmIr).compile(kernel, chip)?;
+    Ok(String::from_utf8_lossy(&code).into_owned())
+}
+
+/// LLVM verifies every kernel. It takes a hundred times longer to generate code, so it does that
+/// for the smallest kernels that between them have every form of instruction.
+fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
+    let mut texts = Vec::new();
+    for kernel in kernels.iter().map(OwnedKernel::kernel) {
+        match ir(&kernel, chip) {
+            Ok(text) => texts.push((kernel, text)),
+            Err(error) if is_for_wide_warps(&kernel, chip, error.kind()) => {}
+            Err(error) => return Err(format!("`{}`: {error}", kernel.name()).into()),
+        }
+    }
+    texts.sort_by_key(|(_, text)| text.len());
+    let mut forms = HashSet::new();
+    for (kernel, text) in texts {
+        let named = |why| format!("`{}`: {why}", kernel.name());
+        if text.len() >= size_bound_as(&[kernel], chip, Format::LlvmIr).output {
+            return Err(named("the size bound is short".into()).into());
+        }
+        let module = llvm.parse(text.as_bytes(), chip).map_err(named)?;
+        let known = forms.len();
+        forms.extend(text.lines().filter(|line| line.starts_with("  ")).map(form));
+        if forms.len() > known {
+            module.compile(FileType::Object).map_err(named)?;
+        }
+    }
+    Ok(())
+}
+
+/// The oblong matrix shapes are refused on 32 lanes, and only there.
+fn is_for_wide_warps(kernel: &Kernel<'_>, chip: Target, refusal: ErrorKind) -> bool {
+    let wide = "gfx942".parse().expect("a chip in the table");
+    matches!(refusal, ErrorKind::Unsupported { .. })
+        && chip.warp_size() == 32
+        && ir(kernel, wide).is_ok()
+}
+
+/// An instruction without its operands.
+fn form(line: &str) -> String {
+    let words = line.split([' ', '(', ')', ',', '[', ']']);
+    let is_keyword =
+        |word: &&str| word.starts_with(|it: char| it.is_ascii_lowercase() || "@\"".contains(it));
+    words
+        .filter(is_keyword)
+        .filter(|word| !word.starts_with("u0x") && !word.starts_with("@shared"))
+        .collect()
+}
+
+/// The counters are packed differently in each generation, and LLVM prints what it finds.
+fn keeps_directions(chip: Target) -> Outcome {
+    let kernel = heap::build(|storage| {
+        let s = KernelBuilder::new("directions", storage);
+        s.wait_vm(37);
+        s.set_priority(2);
+        s.schedule_barrier(AmdScheduleBarrierMask::VALU);
+        s.wait_lgkm(5);
+        s.schedule_group_barrier(AmdScheduleBarrierMask::MFMA, 3, 1);
+        s.finish()
+    })?;
+    let listing = String::from_utf8(amd::listing(&[kernel.kernel()], chip, Via::Llvm)?)?;
+    let waits = match chip.name() {
+        "gfx1201" => ["s_wait_loadcnt 0x25\n", "s_wait_dscnt 0x5\n"],
+        _ => ["s_waitcnt vmcnt(37)\n", "s_waitcnt lgkmcnt(5)\n"],
+    };
+    // These leave no instruction behind.
+    let barriers = ["sched.barrier(i32 2)", "sched.group.barrier(i32 8, i32 3, i32 1)"];
+    let listing = ir(&kernel.kernel(), chip)? + &listing;
+    match waits.iter().chain(&barriers).chain(&["s_setprio 2"]).find(|it| !listing.contains(*it)) {
+        Some(missing) => Err(format!("no `{}` in\n{listing}", missing.trim()).into()),
+        None => Ok(()),
+    }
+}
+
+/// Shows that the parser, the verifier and the code generator can each fail a check.
+fn rejects_corruption(llvm: &Llvm) -> Outcome {
+    let chip = "gfx942".parse()?;
+    let good = ir(&kernels::GELU.case().kernel.kernel(), chip)?;
+    let compile = |text: &str| llvm.parse(text.as_bytes(), chip)?.compile(FileType::Object);
+    assert!(llvm.link(&compile(&good)?)?.starts_with(b"\x7fELF"));
+    let corruptions = [
+        ("fmul float", "fmul double", "but expected 'double'"),
+        (
+            "entry0:",
+            "entry0:\n%early = add i32 %late, 1\n%late = add i32 1, 1",
+            "does not dominate",
+        ),
+        (
+            "entry0:",
+            "entry0:\n%x = alloca [999999 x i8], addrspace(5)\n\
+            store volatile ptr addrspace(5) %x, ptr addrspace(1) %arg0",
+            "exceeds limit",
+        ),
+    ];
+    for (from, to, reason) in corruptions {
+        assert!(good.contains(from), "the sample has no `{from}` to corrupt");
+        let refusal = compile(&good.replacen(from, to, 1)).map(drop).expect_err(reason);
+        assert!(refusal.contains(reason), "expected \"{reason}\" from {refusal}");
+    }
+    assert!(llvm.link(b"no object").is_err_and(|why| why.contains("ld.lld")));
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! Instructions that compute a value from values.
+
+use super::Printer;
+use super::template::Piece::{Number, Text};
+use scopegen_core::ssa::{Node, Opcode, Type};
+
+/// `from` is the type of the first argument. `$0` is its number of bits and `$1` twice that; `$2`
+/// extends an integer by the opcode's sign.
+const fn template(opcode: Opcode, from: Type, to: Type) -> &'static str {
+    use Opcode::*;
+    let is_long = from.bits() == 64;
+    match opcode {
+        Add => "$v = add $A, $b",
+        Sub => "$v = sub $A, $b",
+        Mul => "$v = mul $A, $b",
+        MulAdd => {
+            "$v.product = mul $A, $b
+             $v = add $t $v.product, $c"
+        }
+        MulAddWide => {
+            "$v.a = zext $A to i64
+             $v.b = zext $B to i64
+             $v.product = mul i64 $v.a, $v.b
+             $v = add i64 $v.product, $c"
+        }
+        MulHighS | MulHighU => {
+            "$v.a = $2 $A to i$1
+             $v.b = $2 $B to i$1
+             $v.product = mul i$1 $v.a, $v.b
+             $v.high = lshr i$1 $v.product, $0
+             $v = trunc i$1 $v.high to $t"
+        }
+        DivS => "$v = sdiv $A, $b",
+        DivU => "$v = udiv $A, $b",
+        RemS => "$v = srem $A, $b",
+        RemU => "$v = urem $A, $b",
+        MinS => "$v = call $t @llvm.smin($A, $B)",
+        MinU => "$v = call $t @llvm.umin($A, $B)",
+        MaxS => "$v = call $t @llvm.smax($A, $B)",
+        MaxU => "$v = call $t @llvm.umax($A, $B)",
+        And => "$v = and $A, $b",
+        Or => "$v = or $A, $b",
+        Xor => "$v = xor $A, $b",
+        Not => "$v = xor $A, -1",
+        Shl if is_long => "$v.count = zext $B to i64\n$v = shl $A, $v.count",
+        ShrS if is_long => "$v.count = zext $B to i64\n$v = ashr $A, $v.count",
+        ShrU if is_long => "$v.count = zext $B to i64\n$v = lshr $A, $v.count",
+        Shl => "$v = shl $A, $b",
+        ShrS => "$v = ashr $A, $b",
+        ShrU => "$v = lshr $A, $b",
+        ReverseBits => "$v = call $t @llvm.bitreverse($A)",
+        CountOnes if is_long => "$v.long = call i64 @llvm.ctpop($A)\n$v = trunc i64 $v.long to i32",
+        CountOnes => "$v = call i32 @llvm.ctpop($A)",
+        LeadingZeros if is_long => {
+            "$v.long = call i64 @llvm.ctlz($A, i1 false)
+             $v = trunc i64 $v.long to i32"
+        }
+        LeadingZeros => "$v = call i32 @llvm.ctlz($A, i1 false)",
+
+        FAdd => "$v = fadd $A, $b",
+        FSub => "$v = fsub $A, $b",
+        FMul => "$v = fmul $A, $b",
+        Fma => "$v = call $t @llvm.fma($A, $B, $C)",
+        FDiv => "$v = fdiv $A, $b",
+        Recip => "$v = fdiv $t 1.0, $a",
+        Sqrt => "$v = call $t @llvm.sqrt($A)",
+        FNeg => "$v = fneg $A",
+        FAbs => "$v = call $t @llvm.fabs($A)",
+        // Not `minnum`, which may give a NaN for a signalling one.
+        FMin => "$v = call $t @llvm.minimumnum($A, $B)",
+        FMax => "$v = call $t @llvm.maximumnum($A, $B)",
+        Floor => "$v = call $t @llvm.floor($A)",
+        Ceil => "$v = call $t @llvm.ceil($A)",
+        Trunc => "$v = call $t @llvm.trunc($A)",
+        RoundEven => "$v = call $t @llvm.roundeven($A)",
+        Exp2Approx => "$v = call $t @llvm.amdgcn.exp2($A)",
+        Log2Approx => "$v = call $t @llvm.amdgcn.log($A)",
+        RecipApprox => "$v = call $t @llvm.amdgcn.rcp($A)",
+        SqrtApprox => "$v = call $t @llvm.amdgcn.sqrt($A)",
+        SinApprox => "$v = call $t @llvm.sin($A)",
+        CosApprox => "$v = call $t @llvm.cos($A)",
+
+        Eq => "$v = icmp eq $A, $b",
+        Ne => "$v = icmp ne $A, $b",
+        LtS => "$v = icmp slt $A, $b",
+        LeS => "$v = icmp sle $A, $b",
+        LtU => "$v = icmp ult $A, $b",
+        LeU => "$v = icmp ule $A, $b",
+        FEq => "$v = fcmp oeq $A, $b",
+        FNe => "$v = fcmp une $A, $b",
+        FLt => "$v = fcmp olt $A, $b",
+        FLe => "$v = fcmp ole $A, $b",
+        Select => "$v = select $A, $B, $C",
+
+        Narrow => "$v = trunc $A to $t",
+        WidenS | WidenU => "$v = $2 $A to $t",
+        Bitcast => "$v = bitcast $A to $t",
+        Half => {
+            "$v.pair = bitcast $A to <2 x $t>
+             $v = extractelement <2 x $t> $v.pair, i32 $i"
+        }
+        PackHalves => {
+            "$v.a = bitcast $A to i16
+             $v.b = bitcast $B to i16
+             $v.low = insertelement <2 x i16> poison, i16 $v.a, i32 0
+             $v.pair = insertelement <2 x i16> $v.low, i16 $v.b, i32 1
+             $v = bitcast <2 x i16> $v.pair to $t"
+        }
+        FloatToFloat if to.bits() > from.bits() => "$v = fpext $A to $t",
+        FloatToFloat => "$v = fptrunc $A to $t",
+        SignedToFloat => "$v = sitofp $A to $t",
+        UnsignedToFloat => "$v = uitofp $A to $t",
+        FloatToSigned => "$v = call $t @llvm.fptosi.sat($A)",
+        FloatToUnsigned => "$v = call $t @llvm.fptoui.sat($A)",
+        _ => "",
+    }
+}
+
+impl Printer<'_, '_> {
+    pub(super) fn arithmetic(&mut self, node: &Node) {
+        let (opcode, from) = (node.opcode(), self.function[node.arguments[0]].ty());
+        let is_signed = matches!(opcode, Opcode::MulHighS | Opcode::WidenS);
+        let extend = Text(if is_signed { "sext" } else { "zext" });
+        let pieces = [Number(from.bits()), Number(2 * from.bits()), extend];
+        self.print_with(template(opcode, from, node.ty()), &pieces);
+    }
+}

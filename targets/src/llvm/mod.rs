@@ -1,0 +1,123 @@
+//! The LLVM back end. It prints each live SSA node as a few lines of AMDGPU LLVM IR, in the dialect
+//! of LLVM 22, which declares intrinsics by itself. The text needs no device library.
+//!
+//! Slots become `alloca`s, which LLVM's optimiser turns into phis. No instruction carries a
+//! fast-math or no-wrap flag: lowering has already taken every liberty that the kernel allows.
+
+mod arithmetic;
+mod control;
+mod entry;
+mod matrix;
+mod memory;
+mod pointers;
+mod template;
+mod wave;
+
+use crate::compile::BackEnd;
+use crate::output::Output;
+use crate::{Sizes, Target};
+use control::Label;
+use scopegen_core::Error;
+use scopegen_core::ir::Kernel;
+use scopegen_core::ssa::{Function, Node, Opcode, Value};
+
+const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
+
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
+"#;
+
+/// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
+pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
+    const FRAME: usize = 768;
+    const PER_ARGUMENT: usize = 32;
+    // A guarded atomic is the longest.
+    const PER_NODE: usize = 768;
+    let output = nodes
+        .saturating_mul(PER_NODE)
+        .saturating_add(FRAME + kernel.name().len() + kernel.arguments().count() * PER_ARGUMENT);
+    Sizes { workspace: 0, output }
+}
+
+/// A module being printed.
+pub(crate) struct Module<'a> {
+    out: Output<'a>,
+    target: Target,
+    kernels: u32,
+}
+
+impl<'a> Module<'a> {
+    pub(crate) fn begin(target: Target, mut out: Output<'a>) -> Self {
+        out.text(HEADER);
+        Self { out, target, kernels: 0 }
+    }
+}
+
+impl<'a> BackEnd<'a> for Module<'a> {
+    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
+        pointers::find(function);
+        let mut printer = Printer {
+            out: &mut self.out,
+            function,
+            target: self.target,
+            kernel_number: self.kernels,
+            value: Value::NONE,
+            block: Some(Label::ENTRY),
+        };
+        printer.heading(kernel);
+        printer.for_each_node(Printer::on_entry);
+        printer.for_each_node(Printer::statement);
+        printer.terminate("ret void", &[]);
+        self.out.text("}\n");
+        self.kernels += 1;
+        Ok(())
+    }
+
+    fn finish(self) -> Result<&'a [u8], Error> {
+        self.out.finish()
+    }
+}
+
+/// Prints one function.
+struct Printer<'a, 'f> {
+    out: &'f mut Output<'a>,
+    function: &'f Function<'f>,
+    target: Target,
+    /// Tells its shared memory from that of the module's other kernels.
+    kernel_number: u32,
+    /// The node at hand.
+    value: Value,
+    /// The basic block that is open; none after a jump.
+    block: Option<Label>,
+}
+
+impl Printer<'_, '_> {
+    fn for_each_node(&mut self, mut visit: impl FnMut(&mut Self, &Node)) {
+        for (value, node) in self.function.iter().filter(|(_, node)| node.is_live()) {
+            self.value = value;
+            visit(self, node);
+        }
+    }
+
+    fn statement(&mut self, node: &Node) {
+        use Opcode::*;
+        match node.opcode() {
+            opcode if opcode.is_leaf() => {}
+            Entry | List | Part | Slot | Block => {}
+            // A tiled matrix unit has plain loads and stores in their place.
+            MatrixLoad | MatrixStore => {}
+            Write => self.print("store $B, ptr addrspace(5) $a"),
+            Read => self.print("$v = load $t, ptr addrspace(5) $a"),
+            If | Else | Loop | End | Break | Continue | Return => self.control(node),
+            Load | LoadInvariant | LoadOrdered | Store | Atomic => self.access(node),
+            Fence => self.fence(node),
+            Barrier | WarpBarrier | Vote | Shuffle => self.collective(node),
+            ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {
+                self.direction(node)
+            }
+            MatrixMulAdd => self.matrix_product(node),
+            _ if pointers::space(node).is_some() => self.derived_pointer(node),
+            _ => self.arithmetic(node),
+        }
+    }
+}
