@@ -13,7 +13,7 @@ pub mod cubecl;
 
 pub mod device;
 
-mod file;
+pub mod file;
 
 pub mod heap;
 

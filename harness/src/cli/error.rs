@@ -1,6 +1,7 @@
 //! Why a command stopped, and the exit status that says so.
 
 use scopegen_harness::device::DeviceError;
+use scopegen_harness::runner::RunError;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
@@ -39,14 +40,20 @@ impl Error {
     }
 }
 
-impl From<DeviceError> for Error {
-    fn from(error: DeviceError) -> Self {
+impl From<RunError> for Error {
+    fn from(error: RunError) -> Self {
         let status = match error {
-            DeviceError::Unknown(_) => Status::BadUsage,
-            DeviceError::Absent { .. } => Status::DeviceAbsent,
-            _ => Status::BadInput,
+            RunError::BadInput(_) => Status::BadInput,
+            RunError::BadUsage(_) => Status::BadUsage,
+            RunError::DeviceAbsent(_) => Status::DeviceAbsent,
         };
         Self { status, message: error.to_string() }
+    }
+}
+
+impl From<DeviceError> for Error {
+    fn from(error: DeviceError) -> Self {
+        RunError::from(error).into()
     }
 }
 

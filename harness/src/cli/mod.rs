@@ -13,6 +13,7 @@ pub(crate) use error::Error;
 
 use clap::{Args, Parser, Subcommand};
 use scopegen::ir::Kernel;
+use scopegen_harness::runner;
 use std::process::ExitCode;
 
 /// Compiles GPU kernels in microseconds, and runs and tests them. With no command, gives a tour.
@@ -35,7 +36,7 @@ enum Command {
     Run(run::Run),
     /// Run the built-in suite, or the launches in files
     #[command(long_about = None, help_template = "{about}\n\n{usage-heading} {usage}\n\n{all-args}")]
-    Test(test::Test),
+    Test(Box<runner::Settings>),
     /// Time compilation beside NVRTC and CubeCL
     Bench(bench::Bench),
     /// List the devices that are present, and why the rest are not
@@ -48,7 +49,7 @@ impl CommandLine {
             None => tour::run()?,
             Some(Command::Compile(compile)) => compile.run()?,
             Some(Command::Run(run)) => run.run()?,
-            Some(Command::Test(test)) => return test.run(),
+            Some(Command::Test(settings)) => return test::run(&settings),
             Some(Command::Bench(bench)) => bench.run()?,
             Some(Command::Devices) => devices::run()?,
         }

@@ -3,6 +3,7 @@
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod faulty;
 pub(crate) mod select;
 
 pub use select::{best, open, survey};
@@ -19,6 +20,11 @@ pub trait Device: Send + Sync {
 
     /// What it is, in a line: for hardware the model, chip and driver.
     fn description(&self) -> &str;
+
+    /// The driver and its version. Only hardware has one.
+    fn driver(&self) -> Option<&str> {
+        None
+    }
 
     /// The lanes of a warp.
     fn warp_size(&self) -> u32;

@@ -1,11 +1,15 @@
 //! Devices by name.
 
 use super::cpu::Cpu;
+use super::faulty::{Faulty, Mishap};
 use super::{Device, DeviceError};
 use std::sync::Arc;
 
 /// Opens `cpu`, `cpu:64` or `cuda[:N]`. A device that is absent is an error; no other stands in.
 pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
+    if let Some(mishap) = Mishap::of_device(name) {
+        return Ok(Arc::new(Faulty::new(mishap)));
+    }
     match Name::parse(name)? {
         Name::Cpu { warp_size } => Ok(Arc::new(Cpu::new(warp_size))),
         Name::Cuda { ordinal } => open_cuda(ordinal),

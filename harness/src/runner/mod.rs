@@ -1,28 +1,28 @@
-//! Turns the built-in suite, or test files, into libtest-mimic trials for a device.
+//! Runs the built-in suite, or test files, on a device.
+//!
+//! [`tests`] lists them. [`run`] supervises worker processes that run them, so that a fault, a crash
+//! or a hang fails one test and no more. [`trials`] runs them in this process instead.
 
 mod catalogue;
+mod error;
+mod interrupt;
+mod progress;
+mod report;
+mod settings;
+mod supervise;
 mod test;
+mod worker;
 
 pub use catalogue::{paths_from_environment, tests};
+pub use error::{Error, RunError};
+pub use settings::Settings;
+pub use supervise::run;
 pub use test::{Experiment, Test};
 
 use crate::device::Device;
-use crate::source;
 use libtest_mimic::{Completion, Trial};
 use std::path::PathBuf;
 use std::{env, sync::Arc};
-
-/// Why there are no trials.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A path could not be searched.
-    #[error(transparent)]
-    Source(#[from] source::Error),
-    /// A path holds nothing to run.
-    #[error("no test at {}: a test is a .launch.json file, or a launch in a .sg file", .0.display())]
-    NoTests(PathBuf),
-}
 
 /// A trial for each of [`tests`], which runs on `device` in this process, with seed 0.
 pub fn trials(device: Arc<dyn Device>, from: &[PathBuf]) -> Result<Vec<Trial>, Error> {

@@ -55,7 +55,7 @@ impl Test {
         self.experiment.cases()
     }
 
-    fn kernels(&self, device: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
+    pub(super) fn kernels(&self, device: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
         self.experiment.kernels(device)
     }
 

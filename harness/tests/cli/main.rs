@@ -1,8 +1,10 @@
 //! The `scopegen` binary, used as a user would.
 
 mod compile;
+mod reports;
 mod run;
 mod support;
+mod workers;
 
 use scopegen::Target;
 use support::{Folder, SCALE, assert_has, exits};

@@ -24,6 +24,7 @@ use std::sync::{Mutex, OnceLock};
 pub struct Cuda {
     name: String,
     description: String,
+    driver: String,
     target: Target,
     limits: Limits,
     context: Context,
@@ -68,10 +69,11 @@ impl Cuda {
             chip += &format!(" (not in the chip table, so compiled for as {target})");
         }
         let driver = cust::CudaApiVersion::get()?;
-        let (major, minor) = (driver.major(), driver.minor());
+        let driver = format!("CUDA {}.{}", driver.major(), driver.minor());
         Ok(Self {
             name,
-            description: format!("{model}, {chip}, driver for CUDA {major}.{minor}"),
+            description: format!("{model}, {chip}, driver for {driver}"),
+            driver,
             target,
             limits: Limits::of(device)?,
             context: Context::retain(device)?,
@@ -115,6 +117,10 @@ impl Device for Cuda {
 
     fn description(&self) -> &str {
         &self.description
+    }
+
+    fn driver(&self) -> Option<&str> {
+        Some(&self.driver)
     }
 
     fn warp_size(&self) -> u32 {

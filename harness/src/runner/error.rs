@@ -1,0 +1,59 @@
+//! Why tests could not be found or run.
+
+use crate::device::DeviceError;
+use crate::source;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::{fmt::Display, io};
+
+/// Why there are no tests.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A path could not be searched.
+    #[error(transparent)]
+    Source(#[from] source::Error),
+    /// A path holds nothing to run.
+    #[error("no test at {}: a test is a .launch.json file, or a launch in a .sg file", .0.display())]
+    NoTests(PathBuf),
+}
+
+/// Why a run did not start, or left no report. It is text, since it may come from a worker.
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum RunError {
+    /// A file could not be read or written.
+    #[error("{0}")]
+    BadInput(String),
+    /// The flags make no sense.
+    #[error("{0}")]
+    BadUsage(String),
+    /// The device is not there.
+    #[error("{0}")]
+    DeviceAbsent(String),
+}
+
+impl RunError {
+    pub(super) fn in_file(path: &Path, message: impl Display) -> Self {
+        Self::BadInput(format!("{}: {message}", path.display()))
+    }
+
+    pub(super) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::in_file(path, format_args!("cannot write: {error}"))
+    }
+}
+
+impl From<Error> for RunError {
+    fn from(error: Error) -> Self {
+        Self::BadInput(error.to_string())
+    }
+}
+
+impl From<DeviceError> for RunError {
+    fn from(error: DeviceError) -> Self {
+        match error {
+            DeviceError::Unknown(_) => Self::BadUsage(error.to_string()),
+            DeviceError::Absent { .. } => Self::DeviceAbsent(error.to_string()),
+            _ => Self::BadInput(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The flags of a test run, which `scopegen test` and the `suite` target share.
+
+use super::RunError;
+use crate::device::{self, Device};
+use crate::source::Format;
+use clap::Args;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::{sync::Arc, time::Duration};
+
+const DEFAULT_TIMEOUT: &str = "120";
+
+/// What to test, on what, and where the results go.
+#[derive(Clone, Debug, Args)]
+#[command(
+    mut_arg("nocapture", |it| it.help("Pass on what workers print, as they print it")),
+    mut_arg("show_output", |it| it.help("Print the output of the tests that passed")),
+    mut_arg("test_threads", |it| it.help("Workers at once [default: 1 on a GPU, else one a core]"))
+)]
+pub struct Settings {
+    /// cpu, cpu:64, cuda or cuda:N
+    #[arg(long, default_value = "cpu")]
+    pub(super) device: String,
+    /// Run the .sg and .launch.json files at PATH instead of the built-in suite. May be repeated
+    #[arg(long, value_name = "PATH")]
+    pub(super) from: Vec<PathBuf>,
+    /// Decides every random choice that a test makes
+    #[arg(long, default_value_t = 0)]
+    pub(super) seed: u64,
+    /// Fail a test that takes longer, and stop its worker
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
+    pub(super) timeout: Duration,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub(super) junit: Option<PathBuf>,
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(super) json: Option<PathBuf>,
+    /// Save the IR and generated code of each failed test under FOLDER
+    #[arg(long, value_name = "FOLDER")]
+    pub(super) save_failures: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) libtest: libtest_mimic::Arguments,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+impl Settings {
+    pub(super) fn open_device(&self) -> Result<Arc<dyn Device>, RunError> {
+        Ok(device::open(&self.device)?)
+    }
+
+    /// Refuses now what would lose the results at the end.
+    pub(super) fn check(&self) -> Result<(), RunError> {
+        let usage = |message: &str| Err(RunError::BadUsage(message.into()));
+        // libtest-mimic would run nothing and pass.
+        if self.libtest.test_threads == Some(0) {
+            return usage("--test-threads must be at least 1");
+        }
+        if self.junit.is_some() && self.junit == self.json {
+            return usage("--junit and --json must name different files");
+        }
+        for report in self.junit.iter().chain(&self.json) {
+            if Format::of(report).is_some_and(|format| format != Format::Definition) {
+                return Err(RunError::in_file(report, "a report cannot be named like a test"));
+            }
+            crate::file::check_writable(report).map_err(RunError::unwritable(report))?;
+        }
+        Ok(())
+    }
+
+    /// libtest-mimic would panic if it could not.
+    pub(super) fn create_logfile(&self) -> Result<(), RunError> {
+        let Some(log) = &self.libtest.logfile else { return Ok(()) };
+        File::create(log).map(drop).map_err(RunError::unwritable(Path::new(log)))
+    }
+
+    /// The shell command that runs one test again as it ran here.
+    pub(super) fn reproduce(&self, program: &OsStr, device: &str, test: &str) -> String {
+        let mut words = vec![program.to_string_lossy().into_owned(), "test".into()];
+        let mut flag = |name: &str, value: String| words.extend([format!("--{name}"), value]);
+        flag("device", device.into());
+        flag("seed", self.seed.to_string());
+        if seconds(DEFAULT_TIMEOUT) != Ok(self.timeout) {
+            flag("timeout", self.timeout.as_secs_f64().to_string());
+        }
+        // A test from a file is named after it, starting with the path as it was given.
+        for path in self.from.iter().map(|path| path.display().to_string()) {
+            if test.starts_with(&path) {
+                flag("from", path);
+            }
+        }
+        flag("exact", format!("{device}::{test}"));
+        words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// A control character would not survive being printed and pasted, so the shell is made to write it.
+fn quote(word: &str) -> String {
+    match shlex::try_quote(word) {
+        Ok(quoted) if !word.contains(char::is_control) => quoted.into_owned(),
+        _ => {
+            let octal: String = word.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+            format!("\"$(printf '{octal}')\"")
+        }
+    }
+}
