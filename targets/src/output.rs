@@ -1,4 +1,4 @@
-//! Appends text to the caller's buffer, without `core::fmt`.
+//! Appends text and bytes to the caller's buffer, without `core::fmt`.
 
 use scopegen_core::{Buffer, Error};
 
@@ -45,6 +45,26 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Goes on writing at `position`, and returns where it was.
+    pub(crate) const fn seek(&mut self, position: usize) -> usize {
+        core::mem::replace(&mut self.len, position)
+    }
+
+    /// Everything up to here, unless the buffer is too small.
+    pub(crate) fn written(&mut self) -> Result<&mut [u8], Error> {
+        Ok(self.buffer.get_mut(..self.len).ok_or(Buffer::Output)?)
+    }
+
+    /// Repeats `pattern` as often as fits before `end`.
+    #[inline]
+    pub(crate) fn fill<const N: usize>(&mut self, pattern: [u8; N], end: usize) -> &mut Self {
+        if let Some(free) = self.buffer.get_mut(self.len..end) {
+            free.as_chunks_mut().0.fill(pattern);
+        }
+        self.len = end;
+        self
+    }
+
     #[inline(always)]
     pub(crate) fn text(&mut self, text: &str) -> &mut Self {
         self.bytes(text.as_bytes())
@@ -56,7 +76,7 @@ impl<'a> Output<'a> {
     }
 
     #[inline(always)]
-    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         let end = self.len.saturating_add(bytes.len());
         if let Some(free) = self.buffer.get_mut(self.len..end) {
             free.copy_from_slice(bytes);
@@ -67,7 +87,7 @@ impl<'a> Output<'a> {
 
     /// Appends the first `len` of `bytes`. The rest may be written too, and is overwritten next.
     #[inline(always)]
-    fn prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
+    pub(crate) fn prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
         match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
             Some(free) => {
                 *free = *bytes;
@@ -99,6 +119,10 @@ impl<'a> Output<'a> {
         let digits = tens | ((pairs - tens * 10) << 8);
         let zeros = (digits | 1 << 24).trailing_zeros() / 8;
         self.prefix(&((digits | 0x3030_3030) >> (zeros * 8)).to_le_bytes(), 4 - zeros as usize)
+    }
+
+    pub(crate) fn signed(&mut self, number: i64) -> &mut Self {
+        self.bytes(itoa::Buffer::new().format(number).as_bytes())
     }
 
     /// All eight digits.

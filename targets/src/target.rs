@@ -60,6 +60,8 @@ bitflags::bitflags! {
         const SPLIT_WAITS = 1 << 9;
         /// The `amdgpu` back end writes its machine code.
         const MACHINE_CODE = 1 << 10;
+        /// The instructions and hazards that gfx950 adds.
+        const CDNA4 = 1 << 11;
     }
 }
 
@@ -68,6 +70,7 @@ const AMPERE: Features = TURING.union(Features::BF16);
 const HOPPER: Features = AMPERE.union(Features::CLUSTERS).union(Features::ONE_SIDED_FENCES);
 const CDNA2: Features = Features::WAVE64.union(Features::MFMA);
 const CDNA3: Features = CDNA2.union(Features::MACHINE_CODE);
+const CDNA4: Features = CDNA3.union(Features::CDNA4);
 const RDNA3: Features = Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3);
 const RDNA4: Features = Features::WMMA_RDNA4.union(Features::SPLIT_WAITS);
 
@@ -96,7 +99,7 @@ impl Target {
         Self(&nvidia("sm_120", 120, 87, HOPPER)),
         Self(&amd("gfx90a", 0x53f, 64, CDNA2)),
         Self(&amd("gfx942", 0x54c, 64, CDNA3)),
-        Self(&amd("gfx950", 0x54f, 160, CDNA3)),
+        Self(&amd("gfx950", 0x54f, 160, CDNA4)),
         Self(&amd("gfx1100", 0x41, 64, RDNA3)),
         Self(&amd("gfx1201", 0x4e, 64, RDNA4)),
     ];

@@ -21,3 +21,17 @@ mod allocate;
 mod cdna;
 mod machine;
 mod schedule;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use crate::Target;
+use machine::{Code, Resources};
+use scopegen_core::Error;
+
+fn finish(code: &mut Code<'_>, resources: &mut Resources, target: Target) -> Result<(), Error> {
+    cdna::shrink(code)?;
+    cdna::insert_waits(code, resources.vgprs)?;
+    cdna::pad_hazards(code, target)?;
+    cdna::resolve_branches(code, resources)
+}

@@ -1,7 +1,41 @@
 //! What is particular to CDNA 3 and 4: gfx942 and gfx950.
 
+pub(crate) mod assembly;
+mod branches;
+mod descriptor;
+pub(crate) mod encode;
 mod forms;
+mod hazards;
+pub(crate) mod mir;
+mod shrink;
 mod table;
+mod waits;
 
+pub(crate) use branches::resolve_branches;
+pub(crate) use descriptor::Descriptor;
 pub(crate) use forms::is_encodable;
+pub(crate) use hazards::pad_hazards;
+pub(crate) use shrink::shrink;
 pub(crate) use table::TABLE;
+pub(crate) use waits::insert_waits;
+
+use super::machine::Inst;
+
+/// The most instructions and labels after the passes here, given those before and the branches.
+pub(crate) fn most_instructions(insts: usize, branches: usize) -> usize {
+    // Each may get a wait and padding.
+    insts.saturating_mul(3).saturating_add(branches.saturating_mul(branches::LONG_ADDS))
+}
+
+/// The bytes of the code's buffer that the passes here need, with the code itself.
+pub(crate) fn workspace_bound(insts: usize, branches: usize, labels: usize) -> usize {
+    // A table takes whole instructions' room.
+    const TABLES: usize = 8;
+    const PER_INSTRUCTION: usize =
+        size_of::<Inst>() + waits::PER_INSTRUCTION + hazards::PER_INSTRUCTION;
+    const PER_LABEL: usize =
+        shrink::PER_LABEL + waits::PER_LABEL + hazards::PER_LABEL + branches::PER_LABEL;
+    let code = most_instructions(insts, branches).saturating_add(TABLES);
+    let labels = labels.saturating_add(branches);
+    code.saturating_mul(PER_INSTRUCTION).saturating_add(labels.saturating_mul(PER_LABEL))
+}

@@ -1,6 +1,8 @@
 //! A kernel's instructions, and what they need from the hardware.
 
 use super::{Inst, Operand};
+use bytemuck::Pod;
+use scopegen_core::{Buffer, Error};
 
 /// Instructions at the start of a buffer. The late passes grow them, and keep their own tables, in
 /// the rest of it.
@@ -12,9 +14,48 @@ pub(crate) struct Code<'w> {
     pub(crate) labels: u32,
 }
 
-impl Code<'_> {
+impl<'w> Code<'w> {
     pub(crate) fn insts(&self) -> &[Inst] {
         &self.buffer[..self.len]
+    }
+
+    pub(crate) fn insts_mut(&mut self) -> &mut [Inst] {
+        &mut self.buffer[..self.len]
+    }
+
+    /// Gives up the end of the buffer for a table of `count` copies of `value`.
+    pub(crate) fn take_table<T: Pod>(
+        &mut self,
+        count: usize,
+        value: T,
+    ) -> Result<&'w mut [T], Error> {
+        let size = count.saturating_mul(size_of::<T>());
+        let kept = self.buffer.len().checked_sub(size.div_ceil(size_of::<Inst>()));
+        let kept = kept.filter(|kept| *kept >= self.len).ok_or(Buffer::Workspace)?;
+        let (buffer, taken) = core::mem::take(&mut self.buffer).split_at_mut(kept);
+        self.buffer = buffer;
+        let table = bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<_, u8>(taken)[..size]);
+        table.fill(value);
+        Ok(table)
+    }
+
+    /// Puts each new instruction before the old one at its position. They come in program order.
+    pub(crate) fn insert(
+        &mut self,
+        insertions: impl DoubleEndedIterator<Item = (usize, Inst)> + Clone,
+    ) -> Result<(), Error> {
+        let mut shift = insertions.clone().count();
+        if self.buffer.len() - self.len < shift {
+            return Err(Buffer::Workspace.into());
+        }
+        let mut unmoved = self.len;
+        self.len += shift;
+        for (position, inst) in insertions.rev() {
+            self.buffer.copy_within(position..unmoved, position + shift);
+            (unmoved, shift) = (position, shift - 1);
+            self.buffer[position + shift] = inst;
+        }
+        Ok(())
     }
 }
 
@@ -60,8 +101,13 @@ bitflags::bitflags! {
 impl Inputs {
     /// Where a wave that asked for `self` finds `input`, which is `ARGUMENTS` or a `BLOCK_`.
     pub(crate) fn register(self, input: Self) -> Operand {
-        let before = self.bits() & (input.bits() - 1);
-        let first = before.count_ones() + u32::from(before & Self::ARGUMENTS.bits());
-        Operand::sgpr(first, if input == Self::ARGUMENTS { 2 } else { 1 })
+        let before = self & Self::from_bits_retain(input.bits() - 1);
+        Operand::sgpr(before.sgprs(), input.sgprs() as u8)
+    }
+
+    /// How many scalar registers they fill.
+    pub(crate) fn sgprs(self) -> u32 {
+        let blocks = self & (Self::BLOCK_X | Self::BLOCK_Y | Self::BLOCK_Z);
+        2 * u32::from(self.contains(Self::ARGUMENTS)) + blocks.bits().count_ones()
     }
 }

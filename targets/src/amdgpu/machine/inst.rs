@@ -117,6 +117,21 @@ impl Inst {
             .then_some(Label(self.uses[0].value))
     }
 
+    /// The label that it marks.
+    #[inline]
+    pub(crate) fn marks(&self) -> Option<Label> {
+        (self.op == Op::LABEL).then_some(Label(self.uses[0].value))
+    }
+
+    /// Its cache bits, with the one that makes an atomic return the old value.
+    #[inline]
+    pub(crate) fn cache_policy(&self) -> Flags {
+        let row = self.row();
+        let returns = row.is_vmem() && row.has(Traits::ATOMIC) && !self.defs[0].is_none();
+        let implied = if returns { Flags::SC0 } else { Flags::empty() };
+        self.flags & (Flags::SC0 | Flags::NT | Flags::SC1) | implied
+    }
+
     /// Whether the next instruction can run after it.
     #[inline]
     pub(crate) fn falls_through(&self) -> bool {
@@ -161,7 +176,8 @@ impl Inst {
 }
 
 /// How many accesses of each kind may still be in flight after an `s_waitcnt`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Wait {
     /// Global and scratch memory.
     pub(crate) vm: u8,

@@ -4,8 +4,10 @@ mod code;
 mod inst;
 mod opcode;
 mod operand;
+mod set;
 
 pub(crate) use code::{Code, Inputs, Resources};
 pub(crate) use inst::{Flags, Inst, Wait};
 pub(crate) use opcode::{Encoding, Op, Row, Traits, Type};
 pub(crate) use operand::{File, Kind, Label, Operand};
+pub(crate) use set::RegisterSet;

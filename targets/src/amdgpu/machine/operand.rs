@@ -7,6 +7,14 @@ use bytemuck::{Pod, Zeroable};
 #[repr(transparent)]
 pub(crate) struct Label(pub(crate) u32);
 
+impl Label {
+    /// Its row in a table of labels.
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A register file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum File {
@@ -135,6 +143,11 @@ impl Operand {
             _ => INLINE_HALF + floats.iter().position(|float| *float == bits)? as u32,
         };
         Some(Self::new(Kind::INLINE, code, 0))
+    }
+
+    /// Which float an inline constant is: ±0.5, ±1, ±2, ±4 or 1/2π, counted from 0.
+    pub(crate) fn inline_float(self) -> Option<usize> {
+        self.value.checked_sub(INLINE_HALF).map(|float| float as usize)
     }
 
     /// A constant's bits in an operand of `size` bytes. Small integers are extended by their sign.

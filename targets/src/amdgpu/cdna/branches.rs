@@ -1,0 +1,122 @@
+//! Makes every branch reach its label.
+//!
+//! A branch reaches 128 KiB either way. One that might not becomes a jump through a pair of scalar
+//! registers. That is decided once, as if every branch grew, so no decision undoes another.
+
+use super::encode;
+use crate::amdgpu::machine::{Code, Inst, Kind, Label, Op, Operand, Resources};
+use scopegen_core::{Error, ErrorKind};
+
+const REACH: usize = 128 << 10;
+/// The instructions that a long branch adds, and its bytes.
+pub(super) const LONG_ADDS: usize = 5;
+const LONG_BYTES: usize = 24;
+
+/// The bytes of tables for each label.
+pub(super) const PER_LABEL: usize = 2 * size_of::<u32>();
+
+/// Afterwards the immediate of whatever names a label is the bytes from its own start to the label.
+pub(crate) fn resolve_branches(
+    code: &mut Code<'_>,
+    resources: &mut Resources,
+) -> Result<(), Error> {
+    if code.len > i32::MAX as usize / LONG_BYTES {
+        return Err(ErrorKind::Invalid("the kernel's machine code is too long").into());
+    }
+    if code.len * encode::MOST_BYTES >= REACH {
+        lengthen(code, resources)?;
+    }
+    let offsets = label_offsets(code, encode::size)?;
+    let mut offset = 0;
+    for inst in code.insts_mut() {
+        if let Some(label) = inst.uses.iter().find(|source| source.kind == Kind::LABEL) {
+            inst.immediate = offsets[label.value as usize] - offset;
+        }
+        offset += encode::size(inst) as i32;
+    }
+    Ok(())
+}
+
+fn label_offsets<'w>(
+    code: &mut Code<'w>,
+    size: impl Fn(&Inst) -> usize,
+) -> Result<&'w mut [i32], Error> {
+    let offsets = code.take_table(code.labels as usize, 0)?;
+    let mut offset = 0;
+    for inst in code.insts() {
+        if let Some(label) = inst.marks() {
+            offsets[label.index()] = offset;
+        }
+        offset += size(inst) as i32;
+    }
+    Ok(offsets)
+}
+
+#[cold]
+fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error> {
+    let size = |inst: &Inst| if inst.target().is_some() { LONG_BYTES } else { encode::size(inst) };
+    let offsets = label_offsets(code, size)?;
+    let is_far = |inst: &Inst, offset: i32| {
+        let distance = inst.target().map_or(0, |target| offsets[target.index()] - offset);
+        distance.unsigned_abs() as usize + LONG_BYTES >= REACH
+    };
+    let mut offset = 0;
+    let mut count = 0;
+    for inst in code.insts() {
+        count += usize::from(is_far(inst, offset));
+        offset += size(inst) as i32;
+    }
+    if count == 0 {
+        return Ok(());
+    }
+    let address = Operand::sgpr(resources.sgprs.next_multiple_of(2), 2);
+    resources.sgprs = address.value + 2;
+
+    // Moves the code up, and rewrites it downwards.
+    let (len, shift) = (code.len, count * LONG_ADDS);
+    code.insert(core::iter::repeat_n((0, Inst::new(Op::NOTHING, [], [])), shift))?;
+    (code.len, offset) = (0, 0);
+    for position in shift..shift + len {
+        let inst = code.buffer[position];
+        let mut push = |inst| {
+            code.buffer[code.len] = inst;
+            code.len += 1;
+        };
+        match inst.target().filter(|_| is_far(&inst, offset)) {
+            None => push(inst),
+            Some(target) => {
+                let jump = jump(target, offsets[target.index()] <= offset, address);
+                let past = Label(code.labels);
+                let skip = opposite(inst.op).map(|op| Inst::branch(op, past));
+                let end = skip.map(|_| Inst::label(past));
+                skip.into_iter().chain(jump).chain(end).for_each(push);
+                code.labels += 1;
+            }
+        }
+        offset += size(&inst) as i32;
+    }
+    Ok(())
+}
+
+/// `s_getpc_b64` gives the address of the addition, whose label stands for the distance from there.
+fn jump(target: Label, is_backward: bool, address: Operand) -> [Inst; 4] {
+    let (low, high) = (address.part(0, 1), address.part(1, 1));
+    let sign = Operand::constant(if is_backward { u32::MAX } else { 0 });
+    [
+        Inst::new(Op::S_GETPC_B64, [address], []),
+        Inst::new(Op::S_ADD_U32, [low], [low, Operand::label(target)]),
+        Inst::new(Op::S_ADDC_U32, [high], [high, sign]),
+        Inst::new(Op::S_SETPC_B64, [], [address, Operand::NONE, Operand::label(target)]),
+    ]
+}
+
+/// The branch that is taken when this one is not.
+fn opposite(branch: Op) -> Option<Op> {
+    const PAIRS: [[Op; 2]; 3] = [
+        [Op::S_CBRANCH_SCC0, Op::S_CBRANCH_SCC1],
+        [Op::S_CBRANCH_VCCZ, Op::S_CBRANCH_VCCNZ],
+        [Op::S_CBRANCH_EXECZ, Op::S_CBRANCH_EXECNZ],
+    ];
+    let [a, b] = PAIRS.into_iter().find(|pair| pair.contains(&branch))?;
+    Some(if branch == a { b } else { a })
+}

@@ -1,0 +1,88 @@
+//! Waits for each load just before its result is touched, and for all of LDS before a barrier.
+//!
+//! A wait leaves every later access in flight. The walk follows the code in order, and each label
+//! keeps the worst of what reaches it. When a backward branch makes that worse, the walk goes back
+//! to the label. It may retrace only a few times the length of the code, so that time stays linear;
+//! after that such a branch waits for everything instead.
+
+mod in_flight;
+mod loops;
+
+use crate::amdgpu::machine::{Code, Inst, Op, Wait};
+use in_flight::{AtLabels, InFlight};
+use loops::Loops;
+use scopegen_core::Error;
+
+/// How many times over the walk may retrace the code.
+const RETRACING: usize = 8;
+
+/// The bytes of tables for each label and for each instruction.
+pub(super) const PER_LABEL: usize = AtLabels::MOST_BYTES + Loops::BYTES;
+pub(super) const PER_INSTRUCTION: usize = size_of::<Wait>();
+
+pub(crate) fn insert_waits(code: &mut Code<'_>, vgprs: u32) -> Result<(), Error> {
+    let waits = code.take_table(code.len, Wait::NOTHING)?;
+    let mut at_labels = AtLabels::new(code, vgprs)?;
+    let mut loops = Loops::find(code)?;
+    plan(code.insts(), waits, InFlight::new(vgprs), &mut at_labels, &mut loops);
+
+    let insts = code.insts_mut();
+    for (position, wait) in waits.iter_mut().enumerate().skip(1) {
+        if *wait != Wait::NOTHING && insts[position - 1].op == Op::S_WAITCNT {
+            let explicit = &mut insts[position - 1];
+            *explicit = Inst::wait(wait.and(Wait::from_bits(explicit.immediate)));
+            *wait = Wait::NOTHING;
+        }
+    }
+    let needed = waits.iter().enumerate().filter(|(_, wait)| **wait != Wait::NOTHING);
+    code.insert(needed.map(|(position, wait)| (position, Inst::wait(*wait))))
+}
+
+/// Finds the wait that goes before each instruction.
+fn plan(
+    insts: &[Inst],
+    waits: &mut [Wait],
+    mut now: InFlight,
+    at_labels: &mut AtLabels<'_>,
+    loops: &mut Loops<'_>,
+) {
+    let mut budget = insts.len().saturating_mul(RETRACING);
+    let mut afford = |length| budget.checked_sub(length).map(|left| budget = left).is_some();
+    let mut position = 0;
+    while let Some(inst) = insts.get(position) {
+        if let Some(label) = inst.marks() {
+            let body = loops.extent(label);
+            let drains = !body.is_empty()
+                && now.awaits_vector_memory()
+                && (!afford(body.len()) || loops.is_better_entered_drained(label, insts, &now));
+            waits[position] = if drains { Wait::vm(0) } else { Wait::NOTHING };
+            now.wait(waits[position]);
+            at_labels.add(label, &now);
+            at_labels.restore(label, &mut now);
+            position += 1;
+            continue;
+        }
+        waits[position] = now.needed_by(inst);
+        now.wait(waits[position]);
+        now.issue(inst);
+        if let Some(target) = inst.target() {
+            let start = loops.extent(target).start;
+            if start > position {
+                at_labels.add(target, &now);
+            } else if !at_labels.covers(target, &now) {
+                if afford(position - start) {
+                    at_labels.add(target, &now);
+                    at_labels.restore(target, &mut now);
+                    position = start + 1;
+                    continue;
+                }
+                waits[position] = Wait::ALL;
+                now.wait(Wait::ALL);
+            }
+        }
+        if !inst.falls_through() {
+            now.wait(Wait::ALL);
+        }
+        position += 1;
+    }
+}

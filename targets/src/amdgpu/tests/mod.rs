@@ -1,0 +1,88 @@
+//! The late passes and the writers, on machine code that is written here.
+
+extern crate std;
+
+mod judge;
+mod judged;
+mod passes;
+mod random;
+
+use super::machine::{Code, Inputs, Inst, Label, Op, Operand, Resources, Wait};
+use super::write::{Listing, Mir, Object, Writer};
+use crate::Target;
+use crate::output::Output;
+use judge::Forms;
+use scopegen_core::ir::{Elem, Kernel, KernelBuilder};
+use std::string::String;
+use std::vec::Vec;
+use std::{format, vec};
+
+const RESOURCES: Resources = Resources {
+    sgprs: Resources::MAX_SGPRS,
+    vgprs: Resources::MAX_VGPRS,
+    lds_bytes: 0,
+    scratch_bytes: 0,
+    inputs: Inputs::ARGUMENTS,
+};
+
+fn chips() -> [Target; 2] {
+    ["gfx942", "gfx950"].map(|name| name.parse().unwrap())
+}
+
+/// A kernel after the late passes.
+struct Finished {
+    name: String,
+    insts: Vec<Inst>,
+    labels: u32,
+    resources: Resources,
+}
+
+impl Finished {
+    /// Adds the `s_endpgm`.
+    fn new(name: &str, insts: &[Inst], mut resources: Resources, target: Target) -> Self {
+        let labels = insts.iter().filter_map(Inst::marks).map(|it| it.0 + 1).max().unwrap_or(0);
+        let (end, len) = (Inst::new(Op::S_ENDPGM, [], []), insts.len() + 1);
+        let mut buffer = insts.to_vec();
+        let branches = insts.iter().filter_map(Inst::target).count();
+        let bytes = super::cdna::workspace_bound(len, branches, labels as usize);
+        buffer.resize(bytes / size_of::<Inst>(), end);
+        let mut code = Code { buffer: &mut buffer, len, labels };
+        super::finish(&mut code, &mut resources, target).unwrap();
+        Self { name: name.into(), insts: code.insts().to_vec(), labels: code.labels, resources }
+    }
+}
+
+fn forms(kernels: &[Finished], target: Target) -> Forms {
+    let mut storage = vec![[0; 1024]; kernels.len()];
+    let signature = |(kernel, storage): (&Finished, _)| {
+        let s = KernelBuilder::new(&kernel.name, <[u8; _]>::as_mut_slice(storage));
+        s.output_tensor("out", Elem::F32, kernel.name.len() as u8 % 9);
+        s.scalar("scalar", Elem::U8);
+        s.finish().unwrap()
+    };
+    let signatures: Vec<_> = kernels.iter().zip(&mut storage).map(signature).collect();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Forms {
+        chip: target.name(),
+        object: write::<Object<'_>>(kernels, &signatures, target),
+        listing: text(write::<Listing<'_>>(kernels, &signatures, target)),
+        mir: text(write::<Mir<'_>>(kernels, &signatures, target)),
+    }
+}
+
+/// Into a buffer of just the size that the writer promises to be enough.
+fn write<W: Writer<'static>>(
+    kernels: &[Finished],
+    signatures: &[Kernel<'_>],
+    target: Target,
+) -> Vec<u8> {
+    let pairs = || kernels.iter().zip(signatures);
+    let bound =
+        pairs().map(|(it, kernel)| W::frame_bound(kernel) + W::PER_INSTRUCTION * it.insts.len());
+    let mut writer = W::begin(signatures, target, Output::new(vec![0xaa; bound.sum()].leak()));
+    for (Finished { insts, labels, resources, .. }, kernel) in pairs() {
+        let code = Code { buffer: &mut insts.clone(), len: insts.len(), labels: *labels };
+        writer.add(kernel, &code, *resources);
+    }
+    writer.finish().unwrap().to_vec()
+}
