@@ -16,10 +16,12 @@ mod node;
 mod opcode;
 mod regions;
 mod simplify;
+mod uniformity;
 
 pub use access::{Access, AtomicOp, Fragment, Space, Width};
 pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
 pub use opcode::{Opcode, ShuffleMode, Special};
+pub use uniformity::{Flow, Uniformity};
 
 pub(crate) use emitter::Emitter;

@@ -87,7 +87,7 @@ pub struct Node {
     /// The numbers that its opcode describes.
     pub immediates: [u32; 2],
     /// The node that opens the region it is in.
-    pub(super) region: Value,
+    pub region: Value,
     /// A word for the pass at hand, such as a back end's register number.
     pub scratch: u32,
 }

@@ -161,6 +161,7 @@ named_enum! {
         /// Likewise, to an unsigned integer.
         FloatToUnsigned = "float_to_unsigned",
         /// Reads global memory that nothing writes during the launch, as [`Load`](Self::Load) does.
+        /// The address is less than 4 GiB past a [`Pointer`](Self::Pointer).
         LoadInvariant = "load_invariant",
 
         // From here on, equal nodes are not interchangeable.

@@ -9,5 +9,6 @@ mod serialized;
 mod support;
 mod text_errors;
 mod text_form;
+mod uniformity;
 mod verifier;
 mod vocabulary;
