@@ -35,3 +35,4 @@ fn finish(code: &mut Code<'_>, resources: &mut Resources, target: Target) -> Res
     cdna::pad_hazards(code, target)?;
     cdna::resolve_branches(code, resources)
 }
+mod select;

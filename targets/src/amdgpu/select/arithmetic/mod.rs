@@ -1,0 +1,33 @@
+//! Operations on numbers.
+
+mod convert;
+mod division;
+mod float;
+mod fusion;
+mod wide;
+mod word;
+
+pub(super) use fusion::fusible_argument;
+
+use super::Selector;
+use crate::amdgpu::machine::Operand;
+use scopegen_core::ssa::{Node, Opcode, Type, Value};
+
+impl Selector<'_, '_> {
+    #[inline]
+    pub(super) fn arithmetic(&mut self, value: Value, node: &Node) -> Operand {
+        let opcode = node.opcode();
+        if let Some(absorbed) = self.values[value].absorbed() {
+            return self.fused(node, absorbed);
+        }
+        match opcode {
+            Opcode::DivS | Opcode::DivU | Opcode::RemS | Opcode::RemU => self.divide(node),
+            _ if opcode >= Opcode::Narrow => self.convert(node),
+            _ if opcode >= Opcode::FAdd => self.float(node),
+            _ if node.ty() == Type::I64 || self.function[node.arguments[0]].ty() == Type::I64 => {
+                self.wide(node)
+            }
+            _ => self.word(node),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Slots: each is one register for its whole life, and where it can be, one that is already there.
+
+use super::super::{Selector, width_of};
+use super::NEVER;
+use crate::amdgpu::machine::{File, Op, Operand};
+use scopegen_core::ssa::{Node, Type, Value};
+
+impl Selector<'_, '_> {
+    pub(in super::super) fn declare_slot(&mut self, slot: Value, node: &Node) {
+        let is_integer = matches!(node.ty(), Type::I32 | Type::I64);
+        let is_scalar = node.ty() == Type::Bool || is_integer && self.uniformity.is_uniform(slot);
+        let (file, width) =
+            (if is_scalar { File::Scalar } else { File::Vector }, width_of(node.ty()));
+        let first_write = self.values[slot].next_write;
+        // The value that all lanes write before the slot's construct starts, if they do.
+        let preset = (self.function.nodes.get(first_write as usize))
+            .filter(|write| write.region == node.region)
+            .map(|write| write.arguments[1]);
+
+        let home = self.values[slot].home;
+        if home != Value::NONE && self.move_in(slot, self.function[home].arguments[0], file, preset)
+        {
+            return;
+        }
+        self.values[slot].home = Value::NONE;
+        if let Some(preset) = preset.filter(|it| *it < slot) {
+            let owner = &self.values[self.values[preset].owner];
+            let is_abandoned = owner.is_free != 0
+                && owner.held_until <= slot.index()
+                && owner.operand == self.values[preset].operand;
+            if is_abandoned && self.move_in(slot, preset, file, Some(preset)) {
+                return;
+            }
+        }
+        let register = match preset {
+            Some(_) => self.fresh(file, width),
+            None if node.ty() == Type::Bool => self.copy_to(file, Operand::ZERO, width),
+            _ => self.undefined(file, width),
+        };
+        self.values[slot].is_free = 1;
+        self.place_slot(slot, register, slot, first_write);
+    }
+
+    /// Gives `slot` the register of `host`, if the values in it die before the slot changes it.
+    fn move_in(&mut self, slot: Value, host: Value, file: File, preset: Option<Value>) -> bool {
+        let (register, owner) = (self.values[host].operand, self.values[host].owner);
+        let mut first_change = self.values[slot].next_write;
+        if preset.is_some_and(|preset| self.values[preset].operand == register) {
+            first_change = self.values[Value::NONE.offset(first_change)].next_write;
+        }
+        let is_in_file = if file == File::Vector { register.is_vgpr() } else { register.is_sgpr() };
+        let fits =
+            is_in_file && register.modifiers == 0 && self.values[owner].busy_until <= first_change;
+        if fits {
+            self.place_slot(slot, register, owner, first_change);
+        }
+        fits
+    }
+
+    fn place_slot(&mut self, slot: Value, register: Operand, owner: Value, first_change: u32) {
+        (self.values[slot].operand, self.values[slot].owner) = (register, owner);
+        let (last_mention, lease) = (self.values[slot].last_use, self.lease(slot));
+        let owner = &mut self.values[owner];
+        owner.held_until = owner.held_until.max(last_mention);
+        owner.overwritten_at = first_change.min(lease);
+    }
+
+    /// When a slot that lives in another's register hands it back.
+    fn lease(&self, slot: Value) -> u32 {
+        match self.values[slot].home {
+            Value::NONE => NEVER,
+            write => write.index(),
+        }
+    }
+
+    pub(in super::super) fn write_slot(&mut self, write: Value, node: &Node) {
+        let [slot, value, _] = node.arguments;
+        let (register, owner) = (self.values[slot].operand, self.values[slot].owner);
+        self.values[owner].overwritten_at = self.values[write].next_write.min(self.lease(slot));
+        let declaration = &self.function[slot];
+        if declaration.ty() == Type::Bool
+            && declaration.region != node.region
+            && !self.uniformity.is_uniform(slot)
+        {
+            return self.merge_mask(register, value);
+        }
+        let source = self.plain(value);
+        self.copy(register, source);
+    }
+
+    /// Changes only the bits of active lanes.
+    fn merge_mask(&mut self, register: Operand, value: Value) {
+        if self.function[value].constant() == Some(1) {
+            return self.scalar_into(register, Op::S_OR_B64, [register, Operand::EXEC]);
+        }
+        let set = (self.function[value].constant() != Some(0)).then(|| {
+            let mask = self.modified(value);
+            self.lanes_of(Operand::EXEC, mask)
+        });
+        self.scalar_into(register, Op::S_ANDN2_B64, [register, Operand::EXEC]);
+        if let Some(set) = set {
+            self.scalar_into(register, Op::S_OR_B64, [register, set]);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What lanes do together: votes, shuffles and matrix products.
+
+use super::emit::known;
+use super::{Selector, WARP_SIZE};
+use crate::amdgpu::machine::{File, Inst, Op, Operand};
+use scopegen_core::ir::Elem;
+use scopegen_core::ssa::{Fragment, Node, Opcode, ShuffleMode};
+
+impl Selector<'_, '_> {
+    /// The exec mask is exactly the lanes that reach the vote, so the voters need not be looked at.
+    pub(super) fn vote(&mut self, node: &Node) -> Operand {
+        let mask = self.modified(node.arguments[0]);
+        self.lanes_of(Operand::EXEC, mask)
+    }
+
+    pub(super) fn shuffle(&mut self, node: &Node) -> Operand {
+        let [value, source, _] = node.arguments;
+        let word = self.plain(value);
+        if self.uniformity.is_uniform(value) {
+            return word;
+        }
+        let word = self.in_file(File::Vector, word, 1);
+        let (operand, mode) =
+            (self.plain(source), ShuffleMode::from_value(node.immediates[0] as u8));
+        let lane = match (mode.unwrap_or(ShuffleMode::Index), known(operand)) {
+            (ShuffleMode::Index, Some(lane)) => {
+                return self
+                    .vector(Op::V_READLANE_B32, [word, Operand::constant(lane % WARP_SIZE)]);
+            }
+            (ShuffleMode::Index, None) if self.uniformity.is_uniform(source) => {
+                let lane = self.in_file(File::Scalar, operand, 1);
+                return self.vector(Op::V_READLANE_B32, [word, lane]);
+            }
+            (ShuffleMode::Index, None) => operand,
+            // Within each half of the warp: the lane, and 31, or 0, exclusive-or the distance.
+            (ShuffleMode::Xor, Some(distance @ ..32)) => {
+                let result = self.fresh(File::Vector, 1);
+                let pattern = (distance << 10 | 31) as i32;
+                self.push(Inst::new(Op::DS_SWIZZLE_B32, [result], [word]).with_immediate(pattern));
+                return result;
+            }
+            (ShuffleMode::Xor, _) => {
+                let own = self.lane();
+                self.vector(Op::V_XOR_B32, [operand, own])
+            }
+            (mode, _) => {
+                let op = if mode == ShuffleMode::Up { Op::V_SUB_U32 } else { Op::V_ADD_U32 };
+                let own = self.lane();
+                let other = self.vector(op, [own, operand]);
+                let exists = self.compare(Opcode::LtU, 1, [other, Operand::constant(WARP_SIZE)]);
+                self.choose(exists, 1, [other, own])
+            }
+        };
+        let address = self.shift_left(lane, Operand::constant(2));
+        let result = self.fresh(File::Vector, 1);
+        self.push(Inst::new(Op::DS_BPERMUTE_B32, [result], [address, word]));
+        result
+    }
+
+    pub(super) fn matrix_product(&mut self, node: &Node) -> Operand {
+        let [a, b, c] = node.arguments;
+        let op = match Fragment(node.immediates[0] as u16).matrix().elem {
+            Elem::BF16 => Op::V_MFMA_F32_16X16X16_BF16,
+            _ => Op::V_MFMA_F32_16X16X16_F16,
+        };
+        let starts_at_zero =
+            self.function.list(c).all(|it| self.function[it].constant() == Some(0));
+        let sources = [
+            self.tuple(a),
+            self.tuple(b),
+            if starts_at_zero { Operand::ZERO } else { self.tuple(c) },
+        ];
+        self.vector(op, sources)
+    }
+}
