@@ -21,6 +21,8 @@ pub mod kernels;
 
 pub mod launch;
 
+pub mod litmus;
+
 pub mod runner;
 
 pub mod sg;

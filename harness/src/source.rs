@@ -53,14 +53,20 @@ pub enum Format {
     Definition,
     /// `.launch.json`: a recorded launch of one.
     Launch,
+    /// `.litmus`: a [litmus test](crate::litmus), which has no one kernel.
+    Litmus,
 }
 
 impl Format {
     /// Goes by the extension, in either case.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let endings =
-            [(".sg", Self::Text), (".launch.json", Self::Launch), (".json", Self::Definition)];
+        let endings = [
+            (".sg", Self::Text),
+            (".launch.json", Self::Launch),
+            (".json", Self::Definition),
+            (".litmus", Self::Litmus),
+        ];
         endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
     }
 }
@@ -86,13 +92,18 @@ pub fn read(path: &Path) -> Result<Source, Error> {
             let name = case.kernel.kernel().name().to_owned();
             Ok(Source { kernel: case.kernel.clone(), cases: vec![(name, case)] })
         }
-        None => Err(Error::UnknownFormat(path.into())),
+        Some(Format::Litmus) | None => Err(Error::UnknownFormat(path.into())),
     }
 }
 
-/// `path` itself if it is a file, or else the `.sg` and `.launch.json` files at any depth under it,
-/// sorted. Hidden files and folders are passed over.
+/// The `.sg` and `.launch.json` files at `path`, as [`find_of`] finds them.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    find_of(path, &[Format::Text, Format::Launch])
+}
+
+/// `path` itself if it is a file, or else the files of these formats at any depth under it, sorted.
+/// Hidden files and folders are passed over.
+pub fn find_of(path: &Path, formats: &[Format]) -> Result<Vec<PathBuf>, Error> {
     if !path.metadata().map_err(|cause| unreadable(path, cause))?.is_dir() {
         return Ok(vec![path.into()]);
     }
@@ -109,7 +120,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Error> {
                 at => return Err(unreadable(at.unwrap_or(path), error.to_string())),
             },
         };
-        if matches!(Format::of(&found), Some(Format::Text | Format::Launch)) {
+        if Format::of(&found).is_some_and(|format| formats.contains(&format)) {
             files.push(found);
         }
     }

@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 mod devices;
 mod error;
+mod litmus;
 mod output;
 mod run;
 mod test;
@@ -37,6 +38,8 @@ enum Command {
     /// Run the built-in suite, or the launches in files
     #[command(long_about = None, help_template = "{about}\n\n{usage-heading} {usage}\n\n{all-args}")]
     Test(Box<runner::Settings>),
+    /// Run memory-model tests, and print a histogram of each one's outcomes
+    Litmus(litmus::Litmus),
     /// Time compilation beside NVRTC and CubeCL
     Bench(bench::Bench),
     /// List the devices that are present, and why the rest are not
@@ -50,6 +53,7 @@ impl CommandLine {
             Some(Command::Compile(compile)) => compile.run()?,
             Some(Command::Run(run)) => run.run()?,
             Some(Command::Test(settings)) => return test::run(&settings),
+            Some(Command::Litmus(litmus)) => return litmus.run(),
             Some(Command::Bench(bench)) => bench.run()?,
             Some(Command::Devices) => devices::run()?,
         }

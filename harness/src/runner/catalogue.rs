@@ -3,7 +3,7 @@
 use super::{Error, Test};
 use crate::cubecl::checks;
 use crate::source::{self, Format};
-use crate::suite;
+use crate::{litmus, suite};
 use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -14,11 +14,15 @@ use std::path::{Path, PathBuf};
 pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
     if from.is_empty() {
         let suite = suite::tests().into_iter().map(Test::from);
-        return Ok(suite.chain(checks::all().map(Test::from)).collect());
+        return Ok(suite
+            .chain(checks::all().map(Test::from))
+            .chain(litmus::suite::tests())
+            .collect());
     }
     let (mut tests, mut seen) = (Vec::new(), HashSet::new());
     for path in from {
-        let found: Vec<Test> = source::find(path)?.iter().flat_map(|it| in_file(it)).collect();
+        let files = source::find_of(path, &[Format::Text, Format::Launch, Format::Litmus])?;
+        let found: Vec<Test> = files.iter().flat_map(|it| in_file(it)).collect();
         if found.is_empty() {
             return Err(Error::NoTests(path.clone()));
         }
@@ -38,6 +42,12 @@ pub fn paths_from_environment() -> Vec<PathBuf> {
 
 fn in_file(path: &Path) -> Vec<Test> {
     let file = path.display();
+    let unreadable = |error: String| Test::ready(file.to_string(), Err(error));
+    if Format::of(path) == Some(Format::Litmus) {
+        return vec![
+            litmus::Test::read(path).map_or_else(|it| unreadable(it.to_string()), Test::from),
+        ];
+    }
     match source::read(path) {
         Ok(source) => {
             let holds_one = Format::of(path) == Some(Format::Launch);
@@ -49,6 +59,6 @@ fn in_file(path: &Path) -> Vec<Test> {
                 .map(|(launch, case)| Test::ready(name(launch), Ok(case)))
                 .collect()
         }
-        Err(error) => vec![Test::ready(file.to_string(), Err(error.to_string()))],
+        Err(error) => vec![unreadable(error.to_string())],
     }
 }

@@ -14,7 +14,7 @@ pub enum Error {
     #[error(transparent)]
     Source(#[from] source::Error),
     /// A path holds nothing to run.
-    #[error("no test at {}: a test is a .launch.json file, or a launch in a .sg file", .0.display())]
+    #[error("no test at {}: a test is a .launch.json or .litmus file, or a launch in a .sg file", .0.display())]
     NoTests(PathBuf),
 }
 

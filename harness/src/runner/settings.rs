@@ -22,7 +22,7 @@ pub struct Settings {
     /// cpu, cpu:64, cuda or cuda:N
     #[arg(long, default_value = "cpu")]
     pub(super) device: String,
-    /// Run the .sg and .launch.json files at PATH instead of the built-in suite. May be repeated
+    /// Run the .sg, .launch.json and .litmus files at PATH, not the built-in suite. May be repeated
     #[arg(long, value_name = "PATH")]
     pub(super) from: Vec<PathBuf>,
     /// Decides every random choice that a test makes

@@ -1,0 +1,151 @@
+//! `scopegen litmus`.
+
+use super::Error;
+use clap::{Args, ValueEnum};
+use scopegen_harness::device::{self, Device};
+use scopegen_harness::litmus::{self, Test, Verdict};
+use scopegen_harness::source::{self, Format};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Debug, Args)]
+pub(super) struct Litmus {
+    /// .litmus files, or folders of them. With none, the built-in family and its controls
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// As `scopegen devices` lists it
+    #[arg(long, default_value = "cpu")]
+    device: String,
+    /// Only the tests whose name contains TEXT
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    filter: String,
+    /// The instances of each test to complete, such as 5000 or 1e9 [default: 1e7 or more on a GPU,
+    /// 1e5 or more if the test spins; elsewhere 1000 and 100]
+    #[arg(long, short = 'n', value_name = "N", value_parser = count)]
+    instances: Option<u64>,
+    /// Decides placement and delays
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print a line for each test, without its histogram
+    #[arg(long)]
+    summary: bool,
+    /// Print each test in this form, and run nothing
+    #[arg(long, value_name = "FORM", conflicts_with_all = ["instances", "seed", "summary"])]
+    emit: Option<Form>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Form {
+    /// Its .litmus text
+    Litmus,
+    /// The kernel that runs it on the device, as .sg text
+    Ir,
+}
+
+#[derive(Default)]
+struct Totals {
+    passed: u32,
+    failed: u32,
+    skipped: u32,
+    unreadable: u32,
+    controls: u32,
+    exposed: u32,
+}
+
+impl Litmus {
+    pub(super) fn run(&self) -> Result<ExitCode, Error> {
+        let device = device::open(&self.device)?;
+        let (tests, mut totals) = (self.tests()?, Totals::default());
+        if self.emit.is_none() {
+            writeln!(io::stdout(), "on {}: {}\n", device.name(), device.description())?;
+        }
+        for test in tests {
+            match (test, self.emit) {
+                (Ok(test), None) => self.run_one(&test, &*device, &mut totals)?,
+                (Ok(test), Some(Form::Litmus)) => write!(io::stdout(), "{}", test.source())?,
+                (Ok(test), Some(Form::Ir)) => {
+                    write!(io::stdout(), "{}", test.kernel(&*device)?.kernel())?;
+                }
+                (Err(error), _) => {
+                    writeln!(io::stderr(), "error: {error}")?;
+                    totals.unreadable += 1;
+                }
+            }
+        }
+        if self.emit.is_none() {
+            totals.print(&*device, self.summary)?;
+        }
+        Ok(ExitCode::from(if totals.failed > 0 { 101 } else { u8::from(totals.unreadable > 0) }))
+    }
+
+    fn tests(&self) -> Result<Vec<Result<Test, litmus::Error>>, Error> {
+        let mut tests = Vec::new();
+        if self.paths.is_empty() {
+            let family = litmus::family().into_iter();
+            tests.extend(family.filter(|test| test.name.contains(&self.filter)).map(Ok));
+        }
+        for path in &self.paths {
+            let files = source::find_of(path, &[Format::Litmus]).map_err(Error::input)?;
+            if files.is_empty() {
+                return Err(Error::in_file(path, "there is no .litmus file in it"));
+            }
+            let chosen = files.iter().filter(|file| file.to_string_lossy().contains(&self.filter));
+            tests.extend(chosen.map(|file| Test::read(file)));
+        }
+        if tests.is_empty() {
+            return Err(Error::input(format!("no test's name contains `{}`", self.filter)));
+        }
+        Ok(tests)
+    }
+
+    fn run_one(&self, test: &Test, device: &dyn Device, totals: &mut Totals) -> io::Result<()> {
+        let mut table = String::new();
+        let (status, detail, total) = match test.reason_to_skip(device) {
+            Some(reason) => ("skipped", reason, &mut totals.skipped),
+            None => match test.observe(device, self.instances, self.seed) {
+                Err(error) => ("FAILED", error.to_string(), &mut totals.failed),
+                Ok(histogram) => {
+                    table = format!("  {}\n{histogram}", test.question());
+                    let (summary, is_seen) = (histogram.summary(), histogram.in_question() > 0);
+                    if let Some(failure) = histogram.failure() {
+                        ("FAILED", format!("{failure}: {summary}"), &mut totals.failed)
+                    } else if test.verdict == Verdict::Control {
+                        totals.exposed += u32::from(is_seen);
+                        (if is_seen { "exposed" } else { "unseen" }, summary, &mut totals.controls)
+                    } else {
+                        ("ok", summary, &mut totals.passed)
+                    }
+                }
+            },
+        };
+        *total += 1;
+        writeln!(io::stdout(), "{status:<7} {}: {detail}", test.name)?;
+        if self.summary { Ok(()) } else { writeln!(io::stdout(), "{table}") }
+    }
+}
+
+impl Totals {
+    fn print(&self, device: &dyn Device, after_gap: bool) -> io::Result<()> {
+        let Self { passed, failed, skipped, unreadable, controls, exposed } = self;
+        let (mut out, name) = (io::stdout(), device.name());
+        let gap = if after_gap { "\n" } else { "" };
+        write!(out, "{gap}{name}: {passed} passed, {failed} failed, {skipped} skipped")?;
+        if *unreadable > 0 {
+            write!(out, ", {unreadable} unreadable")?;
+        }
+        if *controls > 0 {
+            write!(out, "; {exposed} of {controls} controls exposed")?;
+        }
+        if !device.is_hardware() {
+            write!(out, "\n{name} only interleaves threads, so it shows no weak behaviour")?;
+        }
+        writeln!(out)
+    }
+}
+
+fn count(text: &str) -> Result<u64, &'static str> {
+    let number = text.replace(['_', ','], "").parse::<f64>().ok();
+    let whole = number.filter(|it| (1.0..=1e15).contains(it) && it.fract() == 0.0);
+    whole.map(|it| it as u64).ok_or("expected a whole number from 1 to 1e15")
+}

@@ -1,0 +1,95 @@
+//! Launches a test's kernel until enough instances have completed.
+
+use super::kernel::{self, Memory, TABLE_SIZE};
+use super::layout::Layout;
+use crate::device::{Device, DeviceError};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// A series of launches runs without the host. It is kept to about this, and within 32-bit counts.
+const SERIES_TIME: Duration = Duration::from_millis(250);
+const MAX_SERIES_ROUNDS: u32 = 2048;
+/// The rounds without one completed instance after which none is expected.
+const FRUITLESS_ROUNDS: u64 = 4;
+
+/// How many instances to run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Goal {
+    pub(super) completed: u64,
+    /// How many times that number may be started, if instances time out.
+    pub(super) patience: u64,
+}
+
+/// What was seen.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counts {
+    pub(super) outcomes: BTreeMap<Vec<i64>, u64>,
+    pub(super) completed: u64,
+    pub(super) timed_out: u64,
+    /// By the host's clock: launches and copies, but not compiling.
+    pub(super) time: Duration,
+}
+
+/// The rounds and their order follow from the seed alone, however they fall into series.
+pub(super) fn run(
+    layout: &Layout<'_>,
+    device: &dyn Device,
+    goal: Goal,
+    seed: u64,
+) -> Result<Counts, DeviceError> {
+    let kernel = kernel::build(layout)?;
+    let (kernel, first_seed) = (kernel.kernel(), fastrand::Rng::with_seed(seed).u32(..));
+    let program = device.load(&kernel)?;
+    let blocks = layout.grid_size(program.resident_blocks()?);
+    let per_round = blocks * layout.seats;
+    let rounds_for = |instances: u64| instances.div_ceil(per_round.into());
+
+    let (mut counts, start) = (Counts::default(), Instant::now());
+    let (mut done, mut series) = (0, 1);
+    loop {
+        let allowed = rounds_for(goal.completed).saturating_mul(goal.patience);
+        let allowed = if counts.completed == 0 { allowed.min(FRUITLESS_ROUNDS) } else { allowed };
+        let wanted = rounds_for(goal.completed.saturating_sub(counts.completed));
+        let rounds = wanted.min(allowed - done).min(series.into()) as u32;
+        if rounds == 0 {
+            return Ok(Counts { time: start.elapsed(), ..counts });
+        }
+        let seed = first_seed.wrapping_add(done as u32);
+        let mut memory = Memory::new(layout, &kernel, blocks, seed, rounds)?;
+        let times = program.repeat(&mut memory.launch, rounds + 1)?;
+        counts.add(&memory, (rounds * per_round).into())?;
+        done += u64::from(rounds);
+
+        let fitting = SERIES_TIME.div_duration_f64(times.iter().sum::<Duration>() / rounds) as u32;
+        series = fitting.clamp(1, MAX_SERIES_ROUNDS.min(u32::MAX / per_round));
+    }
+}
+
+impl Counts {
+    /// Checks that every instance that was started is accounted for.
+    fn add(&mut self, memory: &Memory<'_>, started: u64) -> Result<(), DeviceError> {
+        if let Some(buffer) =
+            memory.launch.allocations.iter().find(|it| it.damaged_guard().is_some())
+        {
+            return Err(DeviceError::Fault(format!("the kernel wrote outside `{}`", buffer.name)));
+        }
+        let mut counted = 0;
+        for (outcome, count) in memory.tally() {
+            counted += count;
+            match outcome {
+                Some(outcome) => {
+                    *self.outcomes.entry(outcome).or_default() += count;
+                    self.completed += count;
+                }
+                None => self.timed_out += count,
+            }
+        }
+        if counted != started {
+            return Err(DeviceError::Fault(format!(
+                "{counted} outcomes were counted for {started} instances: either there are near \
+                 {TABLE_SIZE} different ones or more, or the device's atomics are wrong"
+            )));
+        }
+        Ok(())
+    }
+}
