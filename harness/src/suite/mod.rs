@@ -25,6 +25,7 @@ mod matrices;
 mod memory;
 mod ordering;
 mod parameters;
+mod pressure;
 mod programs;
 mod scheduling;
 mod semantics;
@@ -49,6 +50,7 @@ pub fn tests() -> Vec<Test> {
         vectors::tests,
         control::tests,
         programs::tests,
+        pressure::tests,
         memory::tests,
         atomics::tests,
         ordering::tests,
