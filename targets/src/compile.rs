@@ -37,6 +37,12 @@ pub fn compile_as<'kernels, 'output>(
             let back_end = crate::ptx::Module::begin(target, Output::new(output));
             compile_module(kernels, target, workspace, back_end)?
         }
+        #[cfg(feature = "amdgpu")]
+        BackEndKind::Amdgpu => {
+            let back_end =
+                crate::amdgpu::Module::begin(kernels, target, format, Output::new(output));
+            compile_module(kernels, target, workspace, back_end)?
+        }
         #[cfg(feature = "llvm")]
         BackEndKind::Llvm => {
             let back_end = crate::llvm::Module::begin(target, Output::new(output));
@@ -121,6 +127,8 @@ pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> 
         let own: Sizes = match back_end {
             #[cfg(feature = "ptx")]
             BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered.nodes),
+            #[cfg(feature = "amdgpu")]
+            BackEndKind::Amdgpu => crate::amdgpu::size_bound(kernel, lowered.nodes, format),
             #[cfg(feature = "llvm")]
             BackEndKind::Llvm => crate::llvm::size_bound(kernel, lowered.nodes),
         };

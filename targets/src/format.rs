@@ -1,5 +1,6 @@
 //! The forms that code comes in, and which back end writes each.
 
+use crate::target::Features;
 use crate::{Target, Vendor};
 use scopegen_core::ErrorKind;
 
@@ -22,6 +23,8 @@ pub enum Format {
 pub(crate) enum BackEndKind {
     #[cfg(feature = "ptx")]
     Ptx,
+    #[cfg(feature = "amdgpu")]
+    Amdgpu,
     #[cfg(feature = "llvm")]
     Llvm,
 }
@@ -33,6 +36,12 @@ impl BackEndKind {
             (Vendor::Nvidia, Format::Native | Format::Assembly) => return Ok(Self::Ptx),
             #[cfg(feature = "llvm")]
             (Vendor::Amd, Format::LlvmIr) => return Ok(Self::Llvm),
+            #[cfg(feature = "amdgpu")]
+            (Vendor::Amd, Format::Native | Format::Assembly | Format::Mir)
+                if target.has(Features::MACHINE_CODE) =>
+            {
+                return Ok(Self::Amdgpu);
+            }
             (_, Format::Native) => "a back end for native code",
             (_, Format::Assembly) => "a back end for assembly",
             (_, Format::LlvmIr) => "a back end for LLVM IR",

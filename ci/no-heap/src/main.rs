@@ -9,7 +9,7 @@
 use core::ffi::{c_char, c_int};
 use core::fmt::{self, Write};
 use scopegen::ir::{Builtin::AbsolutePos, Elem::F32, Kernel, KernelBuilder};
-use scopegen::{Buffer, Error, Target, text};
+use scopegen::{Buffer, Error, Format, Target, Vendor, text};
 
 const SOURCE: &str = "scopegen 1
 kernel decay(input x: f32, output y: f32) block 64 {
@@ -42,17 +42,21 @@ extern "C" fn main(_count: c_int, _arguments: *const *const c_char) -> c_int {
         saxpy(built).expect("saxpy builds"),
         text::parse(SOURCE, parsed, workspace).expect("the source parses"),
     ];
-    for &target in Target::ALL {
+    for &target in Target::ALL.iter().filter(|target| target.has_format(Format::Native)) {
         let module = scopegen::compile(&kernels, target, workspace, output).expect("it compiles");
-        let ptx = str::from_utf8(module.code()).expect("PTX is text");
-        for expected in [target.name(), ".entry saxpy", ".entry decay", "fma.rn.f32", "st.global"] {
-            assert!(ptx.contains(expected), "no `{expected}` in:\n{ptx}");
+        let (code, size) = (module.code(), module.code().len());
+        let marks = match target.vendor() {
+            Vendor::Amd => ["\x7fELF", "saxpy.kd", "decay.kd", "global_buffer"],
+            _ => [".entry saxpy", ".entry decay", "fma.rn.f32", "st.global"],
+        };
+        for mark in marks.into_iter().chain([target.name()]) {
+            let is_there = code.windows(mark.len()).any(|bytes| bytes == mark.as_bytes());
+            assert!(is_there, "no `{mark}` in the code for {target}");
         }
-        let size = ptx.len();
 
         let cramped = scopegen::compile(&kernels, target, workspace, &mut output[..size - 1]);
         assert_eq!(cramped.err().and_then(|error| error.full_buffer()), Some(Buffer::Output));
-        writeln!(Console, "{target}: {size} bytes of PTX, with no heap").expect("it prints");
+        writeln!(Console, "{target}: {size} bytes of code, with no heap").expect("it prints");
     }
     0
 }

@@ -112,11 +112,8 @@ fn jump(target: Label, is_backward: bool, address: Operand) -> [Inst; 4] {
 
 /// The branch that is taken when this one is not.
 fn opposite(branch: Op) -> Option<Op> {
-    const PAIRS: [[Op; 2]; 3] = [
-        [Op::S_CBRANCH_SCC0, Op::S_CBRANCH_SCC1],
-        [Op::S_CBRANCH_VCCZ, Op::S_CBRANCH_VCCNZ],
-        [Op::S_CBRANCH_EXECZ, Op::S_CBRANCH_EXECNZ],
-    ];
+    const PAIRS: [[Op; 2]; 2] =
+        [[Op::S_CBRANCH_SCC0, Op::S_CBRANCH_SCC1], [Op::S_CBRANCH_EXECZ, Op::S_CBRANCH_EXECNZ]];
     let [a, b] = PAIRS.into_iter().find(|pair| pair.contains(&branch))?;
     Some(if branch == a { b } else { a })
 }

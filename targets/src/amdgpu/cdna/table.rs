@@ -137,8 +137,6 @@ table! {
     S_BRANCH: Sopp 2 [] [Target];
     S_CBRANCH_SCC0: Sopp 4 [] [Target] READS_SCC;
     S_CBRANCH_SCC1: Sopp 5 [] [Target] READS_SCC;
-    S_CBRANCH_VCCZ: Sopp 6 [] [Target] READS_VCC;
-    S_CBRANCH_VCCNZ: Sopp 7 [] [Target] READS_VCC;
     S_CBRANCH_EXECZ: Sopp 8 [] [Target] READS_EXEC;
     S_CBRANCH_EXECNZ: Sopp 9 [] [Target] READS_EXEC;
     S_GETPC_B64: Sop1 28 [B64] [];

@@ -8,11 +8,11 @@ mod passes;
 mod random;
 
 use super::machine::{Code, Inputs, Inst, Label, Op, Operand, Resources, Wait};
-use super::write::{Listing, Mir, Object, Writer};
-use crate::Target;
+use super::write::Writer;
 use crate::output::Output;
+use crate::{Format, Target};
 use judge::Forms;
-use scopegen_core::ir::{Elem, Kernel, KernelBuilder};
+use scopegen_core::ir::{Elem, KernelBuilder};
 use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
@@ -61,28 +61,22 @@ fn forms(kernels: &[Finished], target: Target) -> Forms {
         s.finish().unwrap()
     };
     let signatures: Vec<_> = kernels.iter().zip(&mut storage).map(signature).collect();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
+    let pairs = || kernels.iter().zip(&signatures);
+    let write = |format| {
+        let bound = pairs().map(|(it, kernel)| Writer::bound(kernel, it.insts.len(), format));
+        let mut buffer = vec![0xaa; bound.sum()];
+        let mut writer = Writer::begin(&signatures, target, format, Output::new(&mut buffer));
+        for (Finished { insts, labels, resources, .. }, kernel) in pairs() {
+            let code = Code { buffer: &mut insts.clone(), len: insts.len(), labels: *labels };
+            writer.add(kernel, &code, *resources);
+        }
+        writer.finish().unwrap().to_vec()
+    };
+    let text = |format| String::from_utf8(write(format)).unwrap();
     Forms {
         chip: target.name(),
-        object: write::<Object<'_>>(kernels, &signatures, target),
-        listing: text(write::<Listing<'_>>(kernels, &signatures, target)),
-        mir: text(write::<Mir<'_>>(kernels, &signatures, target)),
+        object: write(Format::Native),
+        listing: text(Format::Assembly),
+        mir: text(Format::Mir),
     }
-}
-
-/// Into a buffer of just the size that the writer promises to be enough.
-fn write<W: Writer<'static>>(
-    kernels: &[Finished],
-    signatures: &[Kernel<'_>],
-    target: Target,
-) -> Vec<u8> {
-    let pairs = || kernels.iter().zip(signatures);
-    let bound =
-        pairs().map(|(it, kernel)| W::frame_bound(kernel) + W::PER_INSTRUCTION * it.insts.len());
-    let mut writer = W::begin(signatures, target, Output::new(vec![0xaa; bound.sum()].leak()));
-    for (Finished { insts, labels, resources, .. }, kernel) in pairs() {
-        let code = Code { buffer: &mut insts.clone(), len: insts.len(), labels: *labels };
-        writer.add(kernel, &code, *resources);
-    }
-    writer.finish().unwrap().to_vec()
 }

@@ -1,7 +1,7 @@
 //! Assembly from which `llvm-mc` makes the same code, descriptors and metadata.
 
 use super::metadata::{self, Yaml};
-use super::{CACHE_LINE, END_PADDING, ENTRY_ALIGNMENT, TRIPLE, Writer, write_at};
+use super::{CACHE_LINE, END_PADDING, ENTRY_ALIGNMENT, TRIPLE, write_at};
 use crate::Target;
 use crate::amdgpu::cdna::{assembly, encode};
 use crate::amdgpu::machine::{Code, Resources};
@@ -9,7 +9,7 @@ use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 
-pub(crate) struct Listing<'a> {
+pub(super) struct Listing<'a> {
     out: Output<'a>,
     target: Target,
     /// The metadata gathers in this much room at the start, and moves to the end last of all.
@@ -18,17 +18,17 @@ pub(crate) struct Listing<'a> {
     kernels: u32,
 }
 
-impl<'a> Writer<'a> for Listing<'a> {
-    const PER_INSTRUCTION: usize = assembly::MOST_BYTES;
+impl<'a> Listing<'a> {
+    pub(super) const PER_INSTRUCTION: usize = assembly::MOST_BYTES;
 
-    fn frame_bound(kernel: &Kernel<'_>) -> usize {
+    pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
         const DIRECTIVES: usize = 1024;
         DIRECTIVES
             + 7 * kernel.name().len()
             + metadata::bound::<Yaml>(core::slice::from_ref(kernel))
     }
 
-    fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
+    pub(super) fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
         let metadata_room = metadata::bound::<Yaml>(kernels);
         metadata::begin::<Yaml>(&mut out, kernels.len());
         let metadata_end = out.seek(metadata_room);
@@ -37,7 +37,7 @@ impl<'a> Writer<'a> for Listing<'a> {
         Self { out, target, metadata_room, metadata_end, kernels: 0 }
     }
 
-    fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
         let (out, name) = (&mut self.out, kernel.name());
         let add_metadata = |out: &mut Output<'_>| metadata::add::<Yaml>(out, kernel, resources);
         let descriptor = write_at(out, &mut self.metadata_end, add_metadata);
@@ -54,7 +54,7 @@ impl<'a> Writer<'a> for Listing<'a> {
         self.kernels += 1;
     }
 
-    fn finish(self) -> Result<&'a [u8], Error> {
+    pub(super) fn finish(self) -> Result<&'a [u8], Error> {
         let Self { mut out, target, metadata_room, mut metadata_end, .. } = self;
         out.text("\n\t.text\n\t.p2alignl ").decimal(CACHE_LINE.ilog2());
         out.text(", 0x").hex(encode::FILLER).text("\n\t.fill ").decimal(END_PADDING as u32 / 4);

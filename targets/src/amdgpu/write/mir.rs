@@ -1,23 +1,22 @@
 //! The finished code as LLVM's machine IR, for its verifier and its wait and hazard passes to judge.
 
-use super::Writer;
 use crate::Target;
 use crate::amdgpu::cdna::mir;
-use crate::amdgpu::machine::{Code, Op, Resources};
+use crate::amdgpu::machine::{Code, Op};
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 
-pub(crate) struct Mir<'a>(Output<'a>);
+pub(super) struct Mir<'a>(Output<'a>);
 
-impl<'a> Writer<'a> for Mir<'a> {
-    const PER_INSTRUCTION: usize = mir::MOST_BYTES;
+impl<'a> Mir<'a> {
+    pub(super) const PER_INSTRUCTION: usize = mir::MOST_BYTES;
 
-    fn frame_bound(kernel: &Kernel<'_>) -> usize {
+    pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
         256 + 2 * kernel.name().len()
     }
 
-    fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
+    pub(super) fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
         out.text("--- |\n  target triple = \"amdgcn-amd-amdhsa\"\n");
         for kernel in kernels {
             out.text("  define amdgpu_kernel void @")
@@ -29,7 +28,7 @@ impl<'a> Writer<'a> for Mir<'a> {
     }
 
     /// A label's block has its number. The other blocks count on from the last label.
-    fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, _: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>) {
         let out = self.0.text("---\nname: '").text(kernel.name());
         out.text("'\nmachineFunctionInfo:\n  isEntryFunction: true\nbody: |\n");
         let mut unlabelled = code.labels..;
@@ -58,7 +57,7 @@ impl<'a> Writer<'a> for Mir<'a> {
         out.text("...\n");
     }
 
-    fn finish(self) -> Result<&'a [u8], Error> {
+    pub(super) fn finish(self) -> Result<&'a [u8], Error> {
         self.0.finish()
     }
 }

@@ -6,13 +6,12 @@ mod metadata;
 mod mir;
 mod object;
 
-pub(crate) use listing::Listing;
-pub(crate) use mir::Mir;
-pub(crate) use object::Object;
-
 use super::machine::{Code, Resources};
-use crate::Target;
 use crate::output::Output;
+use crate::{Format, Target};
+use listing::Listing;
+use mir::Mir;
+use object::Object;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 
@@ -27,19 +26,54 @@ const END_PADDING: usize = 1024;
 const CACHE_LINE: usize = 64;
 
 /// A module being written in one form.
-pub(crate) trait Writer<'output> {
-    /// The most bytes for one instruction of a kernel.
-    const PER_INSTRUCTION: usize;
+pub(super) struct Writer<'a>(Form<'a>);
 
-    /// The most bytes for a module with this kernel alone, apart from its instructions.
-    fn frame_bound(kernel: &Kernel<'_>) -> usize;
+enum Form<'a> {
+    Object(Object<'a>),
+    Listing(Listing<'a>),
+    Mir(Mir<'a>),
+}
 
-    fn begin(kernels: &[Kernel<'_>], target: Target, out: Output<'output>) -> Self;
+impl<'a> Writer<'a> {
+    /// The most bytes of a module with this kernel alone.
+    pub(super) fn bound(kernel: &Kernel<'_>, insts: usize, format: Format) -> usize {
+        let (frame, each) = match format {
+            Format::Assembly => (Listing::frame_bound(kernel), Listing::PER_INSTRUCTION),
+            Format::Mir => (Mir::frame_bound(kernel), Mir::PER_INSTRUCTION),
+            _ => (Object::frame_bound(kernel), Object::PER_INSTRUCTION),
+        };
+        insts.saturating_mul(each).saturating_add(frame)
+    }
+
+    pub(super) fn begin(
+        kernels: &[Kernel<'_>],
+        target: Target,
+        format: Format,
+        out: Output<'a>,
+    ) -> Self {
+        Self(match format {
+            Format::Assembly => Form::Listing(Listing::begin(kernels, target, out)),
+            Format::Mir => Form::Mir(Mir::begin(kernels, target, out)),
+            _ => Form::Object(Object::begin(kernels, target, out)),
+        })
+    }
 
     /// Adds the next of the kernels.
-    fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources);
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+        match &mut self.0 {
+            Form::Object(object) => object.add(kernel, code, resources),
+            Form::Listing(listing) => listing.add(kernel, code, resources),
+            Form::Mir(mir) => mir.add(kernel, code),
+        }
+    }
 
-    fn finish(self) -> Result<&'output [u8], Error>;
+    pub(super) fn finish(self) -> Result<&'a [u8], Error> {
+        match self.0 {
+            Form::Object(object) => object.finish(),
+            Form::Listing(listing) => listing.finish(),
+            Form::Mir(mir) => mir.finish(),
+        }
+    }
 }
 
 /// Writes at `cursor` and advances it, leaving `out` where it was.

@@ -5,7 +5,7 @@
 
 use super::elf::{self, Layout, SYMBOL_BYTES, Section};
 use super::metadata::{self, MessagePack};
-use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, Writer, write_at};
+use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, write_at};
 use crate::Target;
 use crate::amdgpu::cdna::{Descriptor, encode};
 use crate::amdgpu::machine::{Code, Resources};
@@ -17,7 +17,7 @@ const NOTE_OWNER: [u8; 8] = *b"AMDGPU\0\0";
 const NOTE_HEADER_BYTES: usize = 12 + NOTE_OWNER.len();
 const FILLER: [u8; 4] = encode::FILLER.to_le_bytes();
 
-pub(crate) struct Object<'a> {
+pub(super) struct Object<'a> {
     out: Output<'a>,
     target: Target,
     /// As far as each section is written.
@@ -29,16 +29,16 @@ fn name_bytes(kernel: &Kernel<'_>) -> usize {
     2 * (kernel.name().len() + 1) + DESCRIPTOR_SUFFIX.len()
 }
 
-impl<'a> Writer<'a> for Object<'a> {
-    const PER_INSTRUCTION: usize = encode::MOST_BYTES;
+impl<'a> Object<'a> {
+    pub(super) const PER_INSTRUCTION: usize = encode::MOST_BYTES;
 
-    fn frame_bound(kernel: &Kernel<'_>) -> usize {
+    pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
         const HEADERS_AND_TABLES: usize = 2048;
         let metadata = metadata::bound::<MessagePack>(core::slice::from_ref(kernel));
         HEADERS_AND_TABLES + ENTRY_ALIGNMENT + END_PADDING + metadata + 2 * name_bytes(kernel)
     }
 
-    fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
+    pub(super) fn begin(kernels: &[Kernel<'_>], target: Target, mut out: Output<'a>) -> Self {
         let symbols = 1 + 2 * kernels.len();
         let sizes = [
             (Section::Note, NOTE_HEADER_BYTES + metadata::bound::<MessagePack>(kernels)),
@@ -69,7 +69,7 @@ impl<'a> Writer<'a> for Object<'a> {
         object
     }
 
-    fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
         let entry = self.out.len().next_multiple_of(ENTRY_ALIGNMENT);
         self.out.fill(FILLER, entry);
         for inst in code.insts() {
@@ -94,7 +94,7 @@ impl<'a> Writer<'a> for Object<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<&'a [u8], Error> {
+    pub(super) fn finish(mut self) -> Result<&'a [u8], Error> {
         self.finish_note();
         let text_end = self.out.len().next_multiple_of(CACHE_LINE) + END_PADDING;
         self.layout[Section::Text].end = self.out.fill(FILLER, text_end).len();
@@ -110,9 +110,7 @@ impl<'a> Writer<'a> for Object<'a> {
         write_at(&mut out, &mut 0, |out| elf::headers(out, &layout, flags, section_headers));
         out.finish()
     }
-}
 
-impl Object<'_> {
     /// Goes on with a section that has its room.
     #[inline]
     fn extend<T>(&mut self, section: Section, write: impl FnOnce(&mut Output<'_>) -> T) -> T {
