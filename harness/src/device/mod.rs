@@ -21,7 +21,7 @@ pub trait Device: Send + Sync {
     /// What it is, in a line: for hardware the model, chip and driver.
     fn description(&self) -> &str;
 
-    /// The driver and its version. Only hardware has one.
+    /// The vendor's driver that it goes through, with its version.
     fn driver(&self) -> Option<&str> {
         None
     }

@@ -97,7 +97,7 @@ impl Run {
     /// libtest-mimic cannot be stopped, so it gets a thread, which an interrupt abandons.
     fn await_libtest(&self, trials: Vec<Trial>) -> Option<ExitCode> {
         // Processes take turns on a GPU, and each needs a context of its own.
-        let one_on_hardware = self.device.driver.is_some().then_some(1);
+        let one_on_hardware = self.device.hardware.then_some(1);
         let test_threads = self.settings.libtest.test_threads.or(one_on_hardware);
         let mut libtest = Arguments { test_threads, ..self.settings.libtest.clone() };
         let mut progress = Progress::on_terminal(&mut libtest, self.records.lock().unwrap().len());

@@ -52,8 +52,8 @@ pub(super) enum Verdict {
 pub(super) struct Identity {
     pub(super) name: String,
     pub(super) description: String,
+    pub(super) hardware: bool,
     /// The chip that kernels are compiled for.
     pub(super) chip: Option<String>,
-    /// Only hardware has one.
     pub(super) driver: Option<String>,
 }

@@ -57,6 +57,7 @@ fn answer(settings: &Settings, requests: &Receiver<Request>) -> Result<(), RunEr
     reply(&Ok::<_, ()>(Identity {
         name: device.name().into(),
         description: device.description().into(),
+        hardware: device.is_hardware(),
         chip: device.target().map(|target| target.name().into()),
         driver: device.driver().map(Into::into),
     }));
