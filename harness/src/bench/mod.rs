@@ -51,7 +51,7 @@ impl Bench {
     pub fn start(device: Option<&str>, target: Option<Target>) -> Result<Self, DeviceError> {
         let gpu = match device.map(Name::parse).transpose()? {
             Some(Name::Cuda { ordinal }) => Ok(Gpu::open(ordinal)?),
-            Some(Name::Cpu { .. }) => Err("the device is not a GPU".into()),
+            Some(Name::Cpu { .. } | Name::Sim { .. }) => Err("the device is not a GPU".into()),
             None => Gpu::open(0).map_err(|absent| absent.to_string()),
         };
         let target = target.or(gpu.as_ref().ok().map(Gpu::target));

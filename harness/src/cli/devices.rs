@@ -11,7 +11,7 @@ pub(super) fn run() -> Result<(), Error> {
             Err(DeviceError::Absent { device, reason }) => (device, format!("absent: {reason}")),
             Err(error) => return Err(error.into()),
         };
-        writeln!(io::stdout(), "{name:<8} {state}")?;
+        writeln!(io::stdout(), "{name:<10} {state}")?;
     }
     Ok(())
 }

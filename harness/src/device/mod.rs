@@ -5,6 +5,7 @@ pub mod cpu;
 pub mod cuda;
 mod faulty;
 pub(crate) mod select;
+pub mod sim;
 
 pub use select::{best, open, survey};
 
@@ -70,7 +71,7 @@ pub trait Program {
 #[non_exhaustive]
 pub enum DeviceError {
     /// No device has a name of this form.
-    #[error("unknown device `{0}`; the devices are cpu, cpu:64 and cuda[:N]")]
+    #[error("unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N] and sim:CHIP")]
     Unknown(String),
     /// The device is not there.
     #[error("{device} is absent: {reason}")]

@@ -2,10 +2,13 @@
 
 use super::cpu::Cpu;
 use super::faulty::{Faulty, Mishap};
+use super::sim::{self, Sim};
 use super::{Device, DeviceError};
+use crate::amd::Via;
+use scopegen::Target;
 use std::sync::Arc;
 
-/// Opens `cpu`, `cpu:64` or `cuda[:N]`. A device that is absent is an error; no other stands in.
+/// Opens `cpu`, `cpu:64`, `cuda[:N]` or `sim:CHIP`. One that is absent is an error; no other stands in.
 pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
     if let Some(mishap) = Mishap::of_device(name) {
         return Ok(Arc::new(Faulty::new(mishap)));
@@ -13,6 +16,7 @@ pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
     match Name::parse(name)? {
         Name::Cpu { warp_size } => Ok(Arc::new(Cpu::new(warp_size))),
         Name::Cuda { ordinal } => open_cuda(ordinal),
+        Name::Sim { target, via } => open_sim(target, via),
     }
 }
 
@@ -27,7 +31,13 @@ pub fn survey() -> Vec<Result<Arc<dyn Device>, DeviceError>> {
     let gpus = super::cuda::count().unwrap_or(0).max(1);
     #[cfg(not(feature = "cuda"))]
     let gpus = 1;
-    ["cpu", "cpu:64"].into_iter().map(open).chain((0..gpus).map(open_cuda)).collect()
+    let interpreters = ["cpu", "cpu:64"].into_iter().map(open);
+    let simulators = sim::targets().map(|target| open_sim(target, Via::Native));
+    interpreters.chain((0..gpus).map(open_cuda)).chain(simulators).collect()
+}
+
+fn open_sim(target: Target, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
+    Ok(Arc::new(Sim::open(target, via)?))
 }
 
 #[cfg(feature = "cuda")]
@@ -52,6 +62,7 @@ pub(crate) fn cuda_not_built(ordinal: u32) -> DeviceError {
 pub(crate) enum Name {
     Cpu { warp_size: u32 },
     Cuda { ordinal: u32 },
+    Sim { target: Target, via: Via },
 }
 
 impl Name {
@@ -60,6 +71,12 @@ impl Name {
             "cpu" | "cpu:32" => Some(Self::Cpu { warp_size: 32 }),
             "cpu:64" => Some(Self::Cpu { warp_size: 64 }),
             "cuda" => Some(Self::Cuda { ordinal: 0 }),
+            other
+                if let (chip, via) = Via::split(other)
+                    && let Some(chip) = chip.strip_prefix("sim:") =>
+            {
+                chip.parse().ok().map(|target| Self::Sim { target, via })
+            }
             other => other
                 .strip_prefix("cuda:")
                 .and_then(|ordinal| ordinal.parse().ok())
@@ -83,7 +100,9 @@ mod tests {
 
     #[test]
     fn malformed_names_are_unknown_rather_than_absent() {
-        for name in ["", "gpu", "cpu:16", "cpu:", "cuda:", "cuda:-1", "cuda:x", "cuda:0:1"] {
+        for name in [
+            "", "gpu", "cpu:16", "cpu:", "cuda:", "cuda:-1", "cuda:x", "cuda:0:1", "sim", "sim:gfx",
+        ] {
             assert!(matches!(open(name), Err(DeviceError::Unknown(_))), "{name}");
         }
     }

@@ -1,0 +1,119 @@
+//! One launch, as the runtime hands it to the hardware.
+
+use super::execute::Machine;
+use super::memory::{ARGUMENTS, Cells, Global, IMAGE, PACKET};
+use super::{Error, Function, Region, scheduler};
+
+const MOST_THREADS: u32 = 1024;
+/// The vector registers of a compute unit, which all the waves of a block must fit in.
+const SIMDS: u32 = 4;
+const REGISTERS_PER_SIMD: u32 = 512;
+
+/// The shape and arguments of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads of a block along x, y and z.
+    pub block: [u32; 3],
+    /// The explicit arguments, each at its offset. The hidden ones are filled in.
+    pub arguments: &'a [u8],
+    /// Decides how waves interleave and how approximate instructions err.
+    pub seed: u64,
+}
+
+impl Dispatch<'_> {
+    pub(super) fn threads(&self) -> u32 {
+        self.block.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    pub(super) fn blocks(&self) -> u64 {
+        self.grid.map(u64::from).into_iter().fold(1, u64::saturating_mul)
+    }
+
+    /// The value of a hidden argument, if it is one that the simulator knows.
+    fn hidden(&self, kind: &str) -> Option<u32> {
+        let (kind, axis) = kind.rsplit_once('_')?;
+        let axis = ["x", "y", "z"].into_iter().position(|it| it == axis);
+        match (kind, axis) {
+            ("block_count", Some(axis)) => Some(self.grid[axis]),
+            ("group_size", Some(axis)) => Some(self.block[axis]),
+            ("remainder" | "global_offset", Some(_)) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// HSA's dispatch packet, as far as it gives the block's and the grid's size in threads.
+    fn packet(&self) -> Result<Cells, Error> {
+        let mut packet = Cells::undefined(64);
+        for (axis, (threads, blocks)) in self.block.into_iter().zip(self.grid).enumerate() {
+            let all = threads.checked_mul(blocks).filter(|all| *all > 0).ok_or_else(|| {
+                let shape = format!("{:?} blocks of {:?}", self.grid, self.block);
+                Error::Launch(format!("{shape} is not 1 to 2^32 - 1 threads along each axis"))
+            })?;
+            packet.fill(4 + 2 * axis, &(threads as u16).to_le_bytes());
+            packet.fill(12 + 4 * axis, &all.to_le_bytes());
+        }
+        packet.fill(10, &[0; 2]);
+        Ok(packet)
+    }
+}
+
+impl Function {
+    /// The size of its explicit arguments.
+    pub fn argument_bytes(&self) -> usize {
+        let explicit = self.signature.arguments.iter().filter(|it| it.hidden().is_none());
+        explicit.map(|argument| argument.bytes().end).max().unwrap_or(0)
+    }
+
+    /// Sets the instructions after which a launch counts as endless if no wave has ended.
+    pub fn with_work_limit(mut self, instructions: u64) -> Self {
+        self.work_limit = instructions;
+        self
+    }
+
+    /// Runs it to the end. `memory` is all that it may write.
+    pub fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<(), Error> {
+        self.check(dispatch).map_err(Error::Launch)?;
+        let (arguments, packet) = (self.arguments(dispatch), dispatch.packet()?);
+        let constants = [(IMAGE, &*self.image), (ARGUMENTS, &arguments), (PACKET, &packet)];
+        let machine = Machine::new(self, *dispatch, Global::new(memory, constants));
+        scheduler::run(machine).map_err(Error::Fault)
+    }
+
+    fn check(&self, dispatch: &Dispatch<'_>) -> Result<(), String> {
+        let (name, block, threads) = (&self.signature.name, dispatch.block, dispatch.threads());
+        let (registers, needed) = (self.descriptor.vector_registers, self.argument_bytes());
+        let problem = match self.signature.block {
+            Some(required) if required != block => format!("blocks of {required:?}, not {block:?}"),
+            _ if threads > self.signature.most_threads.min(MOST_THREADS) => {
+                format!("smaller blocks than {block:?}")
+            }
+            _ if threads.div_ceil(64 * SIMDS) * registers > REGISTERS_PER_SIMD => {
+                format!("{registers} vector registers, too many for a block of {threads} threads")
+            }
+            _ if dispatch.arguments.len() < needed => {
+                format!("{needed} bytes of arguments, not {}", dispatch.arguments.len())
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("`{name}` takes {problem}"))
+    }
+
+    /// The argument segment. What the metadata does not declare stays undefined.
+    fn arguments(&self, dispatch: &Dispatch<'_>) -> Cells {
+        let mut segment = Cells::undefined(self.signature.argument_bytes as usize);
+        for argument in &self.signature.arguments {
+            let bytes = argument.bytes();
+            match argument.hidden().map(|kind| dispatch.hidden(kind)) {
+                None => segment.fill(bytes.start, &dispatch.arguments[bytes]),
+                Some(Some(value)) => {
+                    segment
+                        .fill(bytes.start, &u64::from(value).to_le_bytes()[..bytes.len().min(8)]);
+                }
+                Some(None) => {}
+            }
+        }
+        segment
+    }
+}

@@ -1,0 +1,179 @@
+//! Global memory, and the bytes that LDS and scratch are made of.
+
+use super::fault::Cause;
+use super::value::{Word, ones};
+
+// What the runtime maps, above any address that a caller could have.
+pub(super) const IMAGE: u64 = 0xffff_8000 << 32;
+pub(super) const ARGUMENTS: u64 = 0xffff_8001 << 32;
+pub(super) const PACKET: u64 = 0xffff_8002 << 32;
+pub(super) const LDS_APERTURE: u64 = 0xffff_8003 << 32;
+pub(super) const SCRATCH_APERTURE: u64 = 0xffff_8004 << 32;
+
+/// The 4 GiB window that `address` is in, and its offset there.
+pub(super) const fn window(address: u64) -> (u64, u64) {
+    (address & !ones(32), address & ones(32))
+}
+
+/// A buffer in global memory.
+#[derive(Debug)]
+pub struct Region<'a> {
+    /// What messages call it.
+    pub name: &'a str,
+    /// Where the kernel finds it.
+    pub address: u64,
+    /// Its contents.
+    pub bytes: &'a mut [u8],
+}
+
+/// Memory that can hold poison.
+pub(super) struct Cells {
+    bytes: Vec<u8>,
+    /// Zero for poison, so that memory which is never touched is never paged in.
+    defined: Vec<u8>,
+}
+
+impl Cells {
+    pub(super) fn undefined(size: usize) -> Self {
+        Self { bytes: vec![0; size], defined: vec![0; size] }
+    }
+
+    pub(super) fn holding(bytes: Vec<u8>) -> Self {
+        Self { defined: vec![u8::MAX; bytes.len()], bytes }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Puts `bytes` at `offset`, where they must fit.
+    pub(super) fn fill(&mut self, offset: usize, bytes: &[u8]) {
+        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
+        self.defined[offset..][..bytes.len()].fill(u8::MAX);
+    }
+
+    /// What lies past the end is poison.
+    #[inline]
+    pub(super) fn read(&self, offset: u64, size: u32) -> Word {
+        let undefined = !load(&self.defined, offset, size).bits & ones(8 * size);
+        Word { bits: load(&self.bytes, offset, size).bits, undefined }
+    }
+
+    /// Says whether that changed anything; `None` if it does not fit.
+    #[inline]
+    pub(super) fn write(&mut self, offset: u64, size: u32, word: Word) -> Option<bool> {
+        let changed = store(&mut self.bytes, offset, size, word.bits)?;
+        Some(changed | store(&mut self.defined, offset, size, !word.undefined)?)
+    }
+}
+
+/// All that a global address reaches.
+pub(super) struct Global<'a, 'regions> {
+    regions: &'a mut [Region<'regions>],
+    /// For each region, a bit for each byte that the launch has written. Empty until there is one.
+    written: Vec<Vec<u8>>,
+    /// The region that was last used, which is likely to be the next.
+    latest: usize,
+    /// What the runtime maps, by window. It may only be read.
+    constants: [(u64, &'a Cells); 3],
+}
+
+impl<'a, 'regions> Global<'a, 'regions> {
+    pub(super) fn new(
+        regions: &'a mut [Region<'regions>],
+        constants: [(u64, &'a Cells); 3],
+    ) -> Self {
+        Self { written: vec![Vec::new(); regions.len()], regions, latest: 0, constants }
+    }
+
+    /// What lies outside every region is poison.
+    #[inline]
+    pub(super) fn read(&mut self, address: u64, size: u32) -> Word {
+        if let Some((region, offset)) = self.locate(address) {
+            return load(self.regions[region].bytes, offset, size);
+        }
+        let (start, offset) = window(address);
+        let mapped = self.constants.iter().find(|(window, _)| *window == start);
+        mapped.map_or(Word::poison(8 * size), |(_, cells)| cells.read(offset, size))
+    }
+
+    /// Reads a word as the scalar cache does. That does not see stores, so what they wrote is poison.
+    pub(super) fn read_constant(&mut self, address: u64) -> Word {
+        let mut word = self.read(address, 4);
+        if let Some((region, offset)) = self.locate(address) {
+            let written = load(&self.written[region], offset / 8, 2).bits >> (offset % 8);
+            let stale = (0..4).filter(|byte| written >> byte & 1 == 1);
+            word.undefined |= stale.map(|byte| 0xff << (8 * byte)).sum::<u64>();
+        }
+        word
+    }
+
+    /// Says whether that changed anything.
+    #[inline]
+    pub(super) fn write(&mut self, address: u64, size: u32, word: Word) -> Result<bool, Cause> {
+        let (region, offset) = self.locate(address).ok_or_else(|| self.out_of_range(address))?;
+        let bytes = &mut *self.regions[region].bytes;
+        let Some(changed) = store(bytes, offset, size, word.bits) else {
+            return Err(self.out_of_range(address));
+        };
+        if word.undefined & ones(8 * size) != 0 {
+            return Err(Cause::PoisonStored { buffer: self.regions[region].name.into(), offset });
+        }
+        let written = &mut self.written[region];
+        if written.is_empty() {
+            *written = vec![0; bytes.len() / 8 + 2];
+        }
+        let marks = ones(size) << (offset % 8);
+        written[offset as usize / 8] |= marks as u8;
+        written[offset as usize / 8 + 1] |= (marks >> 8) as u8;
+        Ok(changed)
+    }
+
+    /// The region that holds `address`, and the offset in it.
+    #[inline]
+    fn locate(&mut self, address: u64) -> Option<(usize, u64)> {
+        let holds =
+            |region: &Region<'_>| address.wrapping_sub(region.address) < region.bytes.len() as u64;
+        if !self.regions.get(self.latest).is_some_and(holds) {
+            self.latest = self.regions.iter().position(holds)?;
+        }
+        Some((self.latest, address - self.regions[self.latest].address))
+    }
+
+    fn out_of_range(&self, address: u64) -> Cause {
+        let distance = |region: &&Region<'_>| {
+            address
+                .abs_diff(address.clamp(region.address, region.address + region.bytes.len() as u64))
+        };
+        let (name, start, size) = match self.regions.iter().min_by_key(distance) {
+            Some(nearest) => (format!("`{}`", nearest.name), nearest.address, nearest.bytes.len()),
+            None => ("global memory".into(), 0, 0),
+        };
+        Cause::OutOfRange { name, offset: address.wrapping_sub(start) as i64, size: size as u64 }
+    }
+}
+
+/// Up to 8 bytes, with poison for those past the end.
+#[inline]
+fn load(bytes: &[u8], offset: u64, size: u32) -> Word {
+    let rest = usize::try_from(offset).ok().and_then(|offset| bytes.get(offset..)).unwrap_or(&[]);
+    if let Some(word) = rest.first_chunk() {
+        return Word::new(u64::from_le_bytes(*word) & ones(8 * size));
+    }
+    let bits = rest.iter().rev().fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+    Word { bits, undefined: !ones(8 * rest.len() as u32) }.moved(|bits| bits & ones(8 * size))
+}
+
+/// Says whether that changed anything; `None` if it does not fit.
+#[inline]
+fn store(bytes: &mut [u8], offset: u64, size: u32, bits: u64) -> Option<bool> {
+    let rest = bytes.get_mut(usize::try_from(offset).ok()?..)?;
+    if let (4, Some(word)) = (size, rest.first_chunk_mut()) {
+        let new = (bits as u32).to_le_bytes();
+        return Some(std::mem::replace(word, new) != new);
+    }
+    let (place, new) = (rest.get_mut(..size as usize)?, &bits.to_le_bytes()[..size as usize]);
+    let changed = place != new;
+    place.copy_from_slice(new);
+    Some(changed)
+}
