@@ -24,6 +24,51 @@ pub enum Value {
     Pointer(usize),
     /// A scalar, length, shape or stride.
     Number(Constant),
+    /// The matrix that a tensor map describes.
+    Matrix(MappedMatrix),
+}
+
+/// A matrix with contiguous rows, at the start of an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MappedMatrix {
+    /// The index of the allocation.
+    pub allocation: usize,
+    /// Its rows.
+    pub rows: u32,
+    /// Its columns.
+    pub columns: u32,
+    /// The elements from one row to the next.
+    pub row_stride: u32,
+}
+
+impl MappedMatrix {
+    fn of(parameter: &Parameter<'_>, binding: &Binding) -> Result<Self, BadLaunch> {
+        match (binding, dimensions(binding)) {
+            (&Binding::Buffer { allocation, .. }, (&[rows, columns], &[row_stride, 1])) => {
+                Ok(Self { allocation, rows, columns, row_stride })
+            }
+            _ => Err(BadLaunch(format!(
+                "`{}` has a tensor map, so it needs rank 2 and contiguous rows",
+                parameter.name
+            ))),
+        }
+    }
+
+    /// Checks what the copy engine asks of it.
+    fn check(&self, elem: Elem, allocation: &Allocation) -> Result<(), BadLaunch> {
+        let [rows, columns, stride, size] =
+            [self.rows, self.columns, self.row_stride, elem.size()].map(u128::from);
+        let problem = if rows == 0 || columns == 0 {
+            "is empty"
+        } else if !(stride * size).is_multiple_of(16) {
+            "has rows that are not a multiple of 16 bytes apart"
+        } else if ((rows - 1) * stride + columns) * size > allocation.bytes().len() as u128 {
+            "is smaller than its shape"
+        } else {
+            return Ok(());
+        };
+        Err(BadLaunch(format!("`{}` has a tensor map, but {problem}", allocation.name)))
+    }
 }
 
 /// A buffer in global memory, between guard bytes that show a stray write.
@@ -158,6 +203,10 @@ pub fn marshal(
         ArgumentKind::Scalars(elem) => {
             Ok(table(format!("scalars_{elem}"), elem, scalars(bindings, elem)))
         }
+        ArgumentKind::TensorMap(map) => {
+            let parameter = &parameters[usize::from(map.parameter)];
+            MappedMatrix::of(parameter, binding(map.parameter)).map(Value::Matrix)
+        }
         other => Err(BadLaunch(format!("the harness cannot pass {other:?}"))),
     });
     Ok(Marshalled { arguments: arguments.collect::<Result<_, _>>()?, tables })
@@ -257,6 +306,14 @@ impl Launch {
             let fits = match value {
                 Value::Pointer(allocation) => is_pointer && *allocation < self.allocations.len(),
                 Value::Number(number) => !is_pointer && number.elem().size() == argument.size,
+                Value::Matrix(matrix) => {
+                    match (argument.kind, self.allocations.get(matrix.allocation)) {
+                        (ArgumentKind::TensorMap(map), Some(allocation)) => {
+                            matrix.check(map.elem, allocation).map(|()| true)?
+                        }
+                        _ => false,
+                    }
+                }
             };
             if !fits {
                 return Err(BadLaunch(format!(

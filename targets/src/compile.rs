@@ -49,7 +49,7 @@ pub fn compile_as<'kernels, 'output>(
             compile_module(kernels, target, workspace, back_end)?
         }
     };
-    Ok(Module { kernels, code })
+    Ok(Module { kernels, target, code })
 }
 
 /// A module being written.

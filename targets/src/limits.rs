@@ -3,13 +3,15 @@
 use crate::Target;
 use crate::target::Features;
 use scopegen_core::ErrorKind;
-use scopegen_core::ir::{Elem, Kernel, Matrix, MatrixRole};
+use scopegen_core::ir::{Elem, Extension, Kernel, Matrix, MatrixRole};
 use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout};
 
 const THREADS_PER_BLOCK: u32 = 1024;
 /// What every chip with clusters allows without being asked for more.
 const BLOCKS_PER_CLUSTER: u32 = 8;
 const ARGUMENT_BYTES: u32 = 4096;
+/// The most shared memory that PTX may declare. More has to come from the launch.
+pub(crate) const STATIC_SHARED_BYTES: u32 = 48 << 10;
 
 impl Target {
     pub(crate) fn capabilities(self) -> Capabilities {
@@ -20,6 +22,7 @@ impl Target {
             bf16,
             shared_bytes: self.0.limits.shared_bytes,
             private_bytes: self.0.limits.private_bytes,
+            extensions: self.0.extensions,
             matrix_unit: if self.has(Features::MFMA) {
                 MatrixUnit::Tiled(TileLayout::MFMA)
             } else if self.has(Features::WMMA_RDNA3) {
@@ -47,9 +50,9 @@ fn tensor_core_registers(matrix: Matrix) -> u8 {
 pub(crate) fn check_launch(kernel: &Kernel<'_>, target: Target) -> Result<(), ErrorKind> {
     let block = kernel.block_size().map(u64::from);
     let cluster = kernel.cluster_size().map(u64::from).into_iter().fold(1, u64::saturating_mul);
-    if cluster > 1 && !target.has(Features::CLUSTERS) {
+    if cluster > 1 && !target.has_extension(Extension::Clusters) {
         return Err(ErrorKind::Unsupported {
-            feature: "clusters of blocks",
+            feature: Extension::Clusters.name(),
             target: target.name(),
         });
     }

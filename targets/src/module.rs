@@ -1,5 +1,7 @@
 //! What compiling gives back.
 
+use crate::limits::STATIC_SHARED_BYTES;
+use crate::{Target, Vendor};
 use scopegen_core::ir::{Argument, Kernel, Parameter};
 
 /// Generated code, and what a launcher needs to know about the kernels in it.
@@ -7,6 +9,7 @@ use scopegen_core::ir::{Argument, Kernel, Parameter};
 pub struct Module<'kernels, 'output> {
     pub(crate) kernels: &'kernels [Kernel<'kernels>],
     pub(crate) code: &'output [u8],
+    pub(crate) target: Target,
 }
 
 impl<'kernels, 'output> Module<'kernels, 'output> {
@@ -18,7 +21,8 @@ impl<'kernels, 'output> Module<'kernels, 'output> {
 
     /// The entry points, in the order their kernels were given.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry<'kernels>> + use<'kernels> {
-        self.kernels.iter().map(|kernel| Entry { kernel })
+        let target = self.target;
+        self.kernels.iter().map(move |kernel| Entry { kernel, target })
     }
 }
 
@@ -26,6 +30,7 @@ impl<'kernels, 'output> Module<'kernels, 'output> {
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
     kernel: &'a Kernel<'a>,
+    target: Target,
 }
 
 impl<'a> Entry<'a> {
@@ -44,9 +49,22 @@ impl<'a> Entry<'a> {
         self.kernel.cluster_size()
     }
 
-    /// The shared memory that each block takes. The code declares it; a launcher adds none.
+    /// The shared memory that each block takes.
     pub fn shared_bytes(&self) -> u64 {
         self.kernel.shared_bytes()
+    }
+
+    /// The shared memory that a launcher must ask for. It is 0, unless the kernel has more than the
+    /// 48 KiB that PTX can declare. Then it is all of it, and the function's attribute
+    /// `MAX_DYNAMIC_SHARED_SIZE_BYTES` must first be raised to it.
+    pub fn dynamic_shared_bytes(&self) -> u32 {
+        // It compiled, so it is within the chip's limit.
+        let bytes = self.shared_bytes() as u32;
+        if self.target.vendor() == Vendor::Nvidia && bytes > STATIC_SHARED_BYTES {
+            bytes
+        } else {
+            0
+        }
     }
 
     /// The values to pass, with the kind, offset and size of each.

@@ -1,6 +1,8 @@
 //! The chip table.
 
 use core::{fmt, str::FromStr};
+use scopegen_core::ir::Extension;
+use scopegen_core::lower::Extensions;
 
 /// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`
 /// or `gfx942`. Case does not matter, nor do the settings that HIP appends: `gfx942:sramecc+:xnack-`.
@@ -22,6 +24,7 @@ pub(crate) struct Chip {
     pub(crate) name: &'static str,
     vendor: Vendor,
     pub(crate) features: Features,
+    pub(crate) extensions: Extensions,
     pub(crate) limits: Limits,
     /// NVIDIA: ten times the compute capability.
     capability: u32,
@@ -45,58 +48,86 @@ bitflags::bitflags! {
     pub(crate) struct Features: u16 {
         /// bf16 conversion, fused multiply-add and tensor-core matrices.
         const BF16 = 1;
-        const CLUSTERS = 1 << 1;
         /// `fence.acquire` and `fence.release`.
-        const ONE_SIDED_FENCES = 1 << 2;
+        const ONE_SIDED_FENCES = 1 << 1;
         /// Its code runs on this one chip only, so it is never chosen as a fall-back.
-        const CHIP_SPECIFIC = 1 << 3;
-        const WAVE64 = 1 << 4;
-        const MFMA = 1 << 5;
-        const WMMA_RDNA3 = 1 << 6;
-        const WMMA_RDNA4 = 1 << 7;
+        const CHIP_SPECIFIC = 1 << 2;
+        const WAVE64 = 1 << 3;
+        const MFMA = 1 << 4;
+        const WMMA_RDNA3 = 1 << 5;
+        const WMMA_RDNA4 = 1 << 6;
         /// `s_waitcnt` has the fields of gfx11.
-        const WAITCNT_RDNA3 = 1 << 8;
+        const WAITCNT_RDNA3 = 1 << 7;
         /// Each counter has its own wait instruction.
-        const SPLIT_WAITS = 1 << 9;
+        const SPLIT_WAITS = 1 << 8;
         /// The `amdgpu` back end writes its machine code.
-        const MACHINE_CODE = 1 << 10;
+        const MACHINE_CODE = 1 << 9;
         /// The instructions and hazards that gfx950 adds.
-        const CDNA4 = 1 << 11;
+        const CDNA4 = 1 << 10;
     }
 }
 
-const TURING: Features = Features::empty();
-const AMPERE: Features = TURING.union(Features::BF16);
-const HOPPER: Features = AMPERE.union(Features::CLUSTERS).union(Features::ONE_SIDED_FENCES);
+/// What an NVIDIA generation has.
+#[derive(Clone, Copy)]
+struct Generation(Features, Extensions);
+
+impl Generation {
+    const fn with(self, features: Features, extensions: &[Extension]) -> Self {
+        Self(self.0.union(features), self.1.with(extensions))
+    }
+}
+
+const TURING: Generation =
+    Generation(Features::empty(), Extensions::NONE.with(&[Extension::TileLoads]));
+const AMPERE: Generation =
+    TURING.with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts]);
+const HOPPER: Generation = AMPERE.with(
+    Features::ONE_SIDED_FENCES,
+    &[Extension::TileStores, Extension::Clusters, Extension::Mbarriers, Extension::TensorCopies],
+);
+const HOPPER_ALONE: Generation = HOPPER.with(
+    Features::CHIP_SPECIFIC,
+    &[Extension::Multicast, Extension::GroupProducts, Extension::RegisterReallocation],
+);
+
 const CDNA2: Features = Features::WAVE64.union(Features::MFMA);
 const CDNA3: Features = CDNA2.union(Features::MACHINE_CODE);
 const CDNA4: Features = CDNA3.union(Features::CDNA4);
 const RDNA3: Features = Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3);
 const RDNA4: Features = Features::WMMA_RDNA4.union(Features::SPLIT_WAITS);
 
-const fn nvidia(name: &'static str, capability: u32, ptx_version: u8, features: Features) -> Chip {
-    let limits = Limits { shared_bytes: 48 << 10, private_bytes: 512 << 10, threads_along_z: 64 };
-    Chip { name, vendor: Vendor::Nvidia, features, limits, capability, ptx_version, elf_flags: 0 }
+const fn nvidia(
+    name: &'static str,
+    capability: u32,
+    ptx_version: u8,
+    shared_kib: u32,
+    Generation(features, extensions): Generation,
+) -> Chip {
+    let limits =
+        Limits { shared_bytes: shared_kib << 10, private_bytes: 512 << 10, threads_along_z: 64 };
+    let vendor = Vendor::Nvidia;
+    Chip { name, vendor, features, extensions, limits, capability, ptx_version, elf_flags: 0 }
 }
 
 const fn amd(name: &'static str, elf_flags: u32, shared_kib: u32, features: Features) -> Chip {
     // A lane has just under 128 KiB of scratch, and spills need some of it.
     let limits =
         Limits { shared_bytes: shared_kib << 10, private_bytes: 120 << 10, threads_along_z: 1024 };
-    Chip { name, vendor: Vendor::Amd, features, limits, capability: 0, ptx_version: 0, elf_flags }
+    let (vendor, extensions) = (Vendor::Amd, Extensions::NONE);
+    Chip { name, vendor, features, extensions, limits, capability: 0, ptx_version: 0, elf_flags }
 }
 
 impl Target {
     /// Every chip, each vendor's oldest first. Not every one [has](Self::has_format) every format.
     pub const ALL: &'static [Self] = &[
-        Self(&nvidia("sm_75", 75, 63, TURING)),
-        Self(&nvidia("sm_80", 80, 70, AMPERE)),
-        Self(&nvidia("sm_86", 86, 71, AMPERE)),
-        Self(&nvidia("sm_89", 89, 78, AMPERE)),
-        Self(&nvidia("sm_90", 90, 78, HOPPER)),
-        Self(&nvidia("sm_90a", 90, 80, HOPPER.union(Features::CHIP_SPECIFIC))),
-        Self(&nvidia("sm_100", 100, 86, HOPPER)),
-        Self(&nvidia("sm_120", 120, 87, HOPPER)),
+        Self(&nvidia("sm_75", 75, 63, 64, TURING)),
+        Self(&nvidia("sm_80", 80, 70, 163, AMPERE)),
+        Self(&nvidia("sm_86", 86, 71, 99, AMPERE)),
+        Self(&nvidia("sm_89", 89, 78, 99, AMPERE)),
+        Self(&nvidia("sm_90", 90, 78, 227, HOPPER)),
+        Self(&nvidia("sm_90a", 90, 80, 227, HOPPER_ALONE)),
+        Self(&nvidia("sm_100", 100, 86, 227, HOPPER)),
+        Self(&nvidia("sm_120", 120, 87, 99, HOPPER)),
         Self(&amd("gfx90a", 0x53f, 64, CDNA2)),
         Self(&amd("gfx942", 0x54c, 64, CDNA3)),
         Self(&amd("gfx950", 0x54f, 160, CDNA4)),
@@ -128,6 +159,11 @@ impl Target {
     /// The lanes of a warp.
     pub const fn warp_size(self) -> u32 {
         if self.has(Features::WAVE64) { 64 } else { 32 }
+    }
+
+    /// Whether it has the operations of `extension`.
+    pub const fn has_extension(self, extension: Extension) -> bool {
+        self.0.extensions.contains(extension)
     }
 
     pub(crate) const fn has(self, features: Features) -> bool {

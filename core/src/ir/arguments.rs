@@ -1,6 +1,6 @@
 //! What a launcher passes for a kernel's parameters, under either calling convention.
 
-use super::{Convention, Elem, Kernel, Parameter};
+use super::{Convention, Elem, Kernel, Parameter, TensorMap};
 
 /// One value that a launcher passes to a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,7 +8,8 @@ use super::{Convention, Elem, Kernel, Parameter};
 pub struct Argument {
     /// What it holds.
     pub kind: ArgumentKind,
-    /// Where it lies when the arguments are packed into one block. Each is aligned to its size.
+    /// Where it lies when the arguments are packed into one block. Each is aligned to its size,
+    /// or to 64 if that is less.
     pub offset: u32,
     /// Its bytes.
     pub size: u32,
@@ -55,6 +56,8 @@ pub enum ArgumentKind {
     Info,
     /// The address of an array of all the scalars of one type.
     Scalars(Elem),
+    /// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
+    TensorMap(TensorMap),
 }
 
 impl ArgumentKind {
@@ -63,6 +66,7 @@ impl ArgumentKind {
             Self::Pointer { .. } | Self::Info | Self::Scalars(_) => 8,
             Self::Scalar { elem, .. } => elem.size(),
             Self::Length { .. } | Self::Shape { .. } | Self::Stride { .. } => 4,
+            Self::TensorMap(_) => TensorMap::SIZE,
         }
     }
 }
@@ -92,8 +96,11 @@ impl<'a> Kernel<'a> {
         let strides = dimensions.map(|(parameter, dimension)| Stride { parameter, dimension });
 
         let kinds = pointers.chain(info).chain(scalars).chain(lengths).chain(shapes).chain(strides);
-        kinds.scan(0, |end: &mut u32, kind| {
-            let (offset, size) = (end.next_multiple_of(kind.size()), kind.size());
+        let body = self.body;
+        let maps = body.operations().filter_map(move |operation| body.tensor_map(&operation));
+        kinds.chain(maps.map(ArgumentKind::TensorMap)).scan(0, |end: &mut u32, kind| {
+            let size = kind.size();
+            let offset = end.next_multiple_of(size.min(TensorMap::ALIGNMENT));
             *end = offset + size;
             Some(Argument { kind, offset, size })
         })

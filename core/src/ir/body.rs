@@ -88,6 +88,8 @@ pub(crate) enum Class {
     LocalArray,
     Slice,
     Matrix,
+    TensorMap,
+    Accumulator,
 }
 
 /// The parameters and operations of a kernel or a scope.
@@ -145,6 +147,8 @@ impl<'a> Body<'a> {
             (_, Class::LocalArray) => VariableKind::LocalArray { length: length()? },
             (_, Class::Slice) => VariableKind::Slice { root: self.root_array(variable) },
             (_, Class::Matrix) => VariableKind::Matrix(self.matrix(variable)?),
+            (_, Class::TensorMap) => VariableKind::TensorMap(self.tensor_map(&declaration?)?),
+            (_, Class::Accumulator) => VariableKind::Accumulator { columns: length()? },
             (_, Class::Local | Class::Builtin) => VariableKind::Local,
         })
     }
@@ -198,6 +202,8 @@ impl<'a> Body<'a> {
                     Op::LocalArray => Class::LocalArray,
                     Op::Slice => Class::Slice,
                     Op::Matrix => Class::Matrix,
+                    Op::TensorMap => Class::TensorMap,
+                    Op::Accumulator => Class::Accumulator,
                     _ => Class::Local,
                 };
                 Some((class, declaration.item()))

@@ -1,5 +1,6 @@
 //! The operation table. The builder, verifier, parser and printer all work from it.
 
+use super::Extension;
 use super::signature::{Effect, Modifier, Role, Signature, Types};
 use crate::memory::Access;
 
@@ -7,7 +8,7 @@ macro_rules! operations {
     ($(
         $(#[$doc:meta])*
         $op:ident $name:literal ($($operand:ident),*) $(-> $result:ident)?, $types:ident, $effect:ident
-        $(, $modifier:ident $(($access:ident))?)?;
+        $(($extension:ident))? $(, $modifier:ident $(($access:ident))?)?;
     )*) => {
         named_enum! {
             /// What an [`Operation`](super::Operation) does. `docs/ir.md` gives the edge cases.
@@ -25,7 +26,7 @@ macro_rules! operations {
             operands: &[$(Role::$operand),*],
             types: Types::$types,
             modifier: [$(Modifier::$modifier $((Access::$access))?,)? Modifier::None][0],
-            effect: Effect::$effect,
+            effect: Effect::$effect $((Extension::$extension))?,
         }),*];
     };
 }
@@ -34,7 +35,7 @@ operations! {
     /// Declares a local, which starts at zero.
     Local "local" () -> Lanes, ANY, Declares;
     /// Declares an array of the given length per block.
-    Shared "shared" (Size) -> Array, ANY, Declares;
+    Shared "shared" (Size) -> Array, ANY, Declares, Alignment;
     /// Declares an array of the given length per thread.
     LocalArray "local_array" (Size) -> Array, ANY, Declares;
     /// Declares a view of `array`, from `start` up to `end`.
@@ -246,6 +247,71 @@ operations! {
     MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
     /// Stores an accumulator at the start of an array, given the stride in elements.
     MatrixStore "matrix_store" (Array, Index, Matrix), UP_TO_F32, WholeWarp, Layout;
+
+    /// Brings a full warp together, and orders memory within it.
+    WarpBarrier "warp_barrier" (), ANY, WholeWarp;
+
+    /// Starts copying an item to `shared[i]` from `global[j]`, given `shared`, `i`, `global`, `j`.
+    /// Its bounds setting is about the read.
+    CopyAsync "copy_async" (Array, Index, Array, Index), ANY, Extension(AsyncCopies), Bounds;
+    /// Makes a group of the copies that the thread has started since the last.
+    CommitCopies "commit_copies" (), ANY, Extension(AsyncCopies);
+    /// Waits for all but so many of the thread's latest groups of copies.
+    WaitCopies "wait_copies" (Immediate), ANY, Extension(AsyncCopies);
+
+    /// Reads four 8×8 tiles across the warp. Lane `8t + r` gives the index of row `r` of tile `t`.
+    LoadTiles "load_tiles" (Array, Index) -> Lanes, HALF, Extension(TileLoads), Layout;
+    /// Writes four tiles likewise.
+    StoreTiles "store_tiles" (Array, Index, Lanes), HALF, Extension(TileStores), Layout;
+    /// `a × b + c`, on 16×16 matrices that the warp holds as four tiles each.
+    Mma "mma" (Lanes, Lanes, Sums) -> Sums, HALF, Extension(TileProducts);
+
+    /// Waits for the cluster's threads that have not returned, and orders memory among them.
+    ClusterBarrier "cluster_barrier" (), ANY, Extension(Clusters);
+    /// Starts phase 0 of an mbarrier, given the arrivals that each phase takes.
+    MbarrierInit "mbarrier_init" (Mbarrier, Index), ANY, Extension(Mbarriers);
+    /// Arrives, releasing the thread's accesses to the block.
+    MbarrierArrive "mbarrier_arrive" (Mbarrier), ANY, Extension(Mbarriers);
+    /// Arrives, and makes the phase also wait for so many bytes of tensor loads.
+    MbarrierExpect "mbarrier_expect" (Mbarrier, Index), ANY, Extension(Mbarriers);
+    /// Arrives at the same mbarrier in the given block of the cluster. It publishes no writes.
+    MbarrierArriveAt "mbarrier_arrive_at" (Mbarrier, Index), ANY, Extension(Clusters);
+    /// Waits while the number of the present phase has the same lowest bit as the operand.
+    MbarrierWait "mbarrier_wait" (Mbarrier, Index), ANY, Extension(Mbarriers);
+
+    /// Declares the boxes in which a matrix is copied, given it, their rows and columns, and the
+    /// bytes of their swizzle or 0.
+    TensorMap "tensor_map" (Buffer, Size, Size, Immediate) -> Map, NUMBER, Extension(TensorCopies);
+    /// Starts copying the box at a row and column to the start of a shared array. What lies outside
+    /// the matrix is zero. The box's bytes count towards the mbarrier.
+    TensorLoad "tensor_load" (Array, Map, Index, Index, Mbarrier), NUMBER, Extension(TensorCopies);
+    /// Likewise, to the same array and mbarrier in every block of the cluster.
+    TensorMulticast "tensor_multicast" (Array, Map, Index, Index, Mbarrier), NUMBER, Extension(Multicast);
+    /// Starts copying the start of a shared array to the box at a row and column, as far as the
+    /// matrix reaches.
+    TensorStore "tensor_store" (Array, Map, Index, Index), NUMBER, Extension(TensorCopies);
+    /// Makes a group of the tensor stores that the thread has started since the last.
+    CommitStores "commit_stores" (), ANY, Extension(TensorCopies);
+    /// Waits until all but so many of its latest groups have read their shared memory.
+    WaitStores "wait_stores" (Immediate), ANY, Extension(TensorCopies);
+    /// Orders the thread's earlier shared accesses before tensor copies and group products.
+    AsyncFence "async_fence" (), ANY, Extension(TensorCopies);
+
+    /// Declares 64 rows of so many columns, which a warp group holds. They start at zero.
+    Accumulator "accumulator" (Size) -> Accumulator, ANY, Extension(GroupProducts);
+    /// Starts adding `A × Bᵀ` to an accumulator, given it, `A`, `B`, and whether to keep what it
+    /// holds. The factors are 16 columns of swizzled rows of 128 bytes.
+    GroupMma "group_mma" (Accumulator, Array, Array, Condition), HALF, Extension(GroupProducts);
+    /// Makes a group of the products that the warp group has started since the last.
+    CommitProducts "commit_products" (), ANY, Extension(GroupProducts);
+    /// Waits for all but so many of its latest groups of products.
+    WaitProducts "wait_products" (Immediate), ANY, Extension(GroupProducts);
+    /// The warp's 16 rows of an accumulator, in the 16 columns from the given one, as four tiles.
+    ReadAccumulator "read_accumulator" (Accumulator, Immediate) -> Sums, ANY, Extension(GroupProducts);
+    /// Gives up each thread's registers beyond this many.
+    ShrinkRegisters "shrink_registers" (Immediate), ANY, Extension(RegisterReallocation);
+    /// Waits until each thread can have this many registers, and takes them.
+    GrowRegisters "grow_registers" (Immediate), ANY, Extension(RegisterReallocation);
 
     /// Lets only the classes of instruction in a mask be scheduled across this point.
     ScheduleBarrier "schedule_barrier" (Immediate), ANY, Schedule;

@@ -148,13 +148,22 @@ impl Operation {
         self
     }
 
-    /// Sets whether a load, store or atomic checks its index.
+    /// Sets whether a load, store, atomic or copy checks its index.
     #[must_use]
     pub const fn with_bounds(mut self, bounds: Bounds) -> Self {
-        if let Modifier::Access(Access::Load | Access::Store | Access::ReadModifyWrite) =
-            self.modifier()
+        if let Modifier::Access(Access::Load | Access::Store | Access::ReadModifyWrite)
+        | Modifier::Bounds = self.modifier()
         {
             self.0.mode = self.0.mode & ORDERING_BITS | bounds.value() << 6;
+        }
+        self
+    }
+
+    /// Starts a shared array at a multiple of 1,024 bytes, as swizzled tiles need.
+    #[must_use]
+    pub const fn aligned(mut self) -> Self {
+        if let Modifier::Alignment = self.modifier() {
+            self.0.mode = 1;
         }
         self
     }
@@ -168,7 +177,7 @@ impl Operation {
         self
     }
 
-    /// Sets the layout of [`Op::Matrix`] or [`Op::MatrixStore`].
+    /// Sets the layout of a fragment, or of the memory that a matrix or tile access touches.
     #[must_use]
     pub const fn with_matrix_layout(mut self, layout: MatrixLayout) -> Self {
         if let Modifier::Layout | Modifier::Fragment = self.modifier() {
@@ -222,6 +231,11 @@ impl Operation {
         self.0.item & UNLISTED != 0
     }
 
+    /// Whether it declares a shared array that is [`aligned`](Self::aligned).
+    pub const fn is_aligned(&self) -> bool {
+        matches!(self.modifier(), Modifier::Alignment) && self.0.mode != 0
+    }
+
     /// The ordering of an access; plain for anything else.
     #[inline]
     pub const fn ordering(&self) -> Ordering {
@@ -245,7 +259,7 @@ impl Operation {
         if self.0.mode & 1 == 0 { ReadingStrategy::OutputLayout } else { ReadingStrategy::Plain }
     }
 
-    /// The layout of [`Op::Matrix`] or [`Op::MatrixStore`].
+    /// The layout of a fragment, or of the memory that a matrix or tile access touches.
     pub const fn matrix_layout(&self) -> MatrixLayout {
         if self.0.mode & 1 == 0 { MatrixLayout::RowMajor } else { MatrixLayout::ColMajor }
     }

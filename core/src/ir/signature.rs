@@ -1,6 +1,6 @@
 //! The columns of the operation table.
 
-use super::Elem;
+use super::{Elem, Extension};
 use crate::memory::Access;
 
 /// What an [`Op`](super::Op) takes, gives and does.
@@ -34,6 +34,8 @@ pub enum Role {
     Counts,
     /// A value of any type, lane by lane.
     Converted,
+    /// `f32`s, lane by lane.
+    Sums,
     /// One number of the operation's type.
     Scalar,
     /// One `bool`.
@@ -56,6 +58,12 @@ pub enum Role {
     ScalarParameter,
     /// A matrix fragment.
     Matrix,
+    /// A shared array of `u64` or a slice of one, whose first item is the mbarrier.
+    Mbarrier,
+    /// A tensor map of the operation's type.
+    Map,
+    /// A warp group's accumulator.
+    Accumulator,
 }
 
 impl Role {
@@ -70,13 +78,14 @@ impl Role {
                 | Self::Buffer
                 | Self::ScalarParameter
                 | Self::Matrix
+                | Self::Map
         )
     }
 
     /// Whether a variable in this role takes part lane by lane.
     #[inline]
     pub const fn is_lanewise(self) -> bool {
-        matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted)
+        matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted | Self::Sums)
     }
 
     /// The element type that the role itself fixes.
@@ -85,7 +94,8 @@ impl Role {
         match self {
             Self::Flags | Self::Condition => Some(Elem::Bool),
             Self::Index | Self::Size | Self::Immediate => Some(Elem::U32),
-            Self::LaneMask => Some(Elem::U64),
+            Self::LaneMask | Self::Mbarrier => Some(Elem::U64),
+            Self::Sums | Self::Accumulator => Some(Elem::F32),
             _ => None,
         }
     }
@@ -100,6 +110,10 @@ pub enum Modifier {
     /// An [`ordering`](super::Operation::ordering) and, except on a fence,
     /// [`bounds`](super::Operation::bounds).
     Access(Access),
+    /// Only [`bounds`](super::Operation::bounds).
+    Bounds,
+    /// Whether it [is aligned](super::Operation::is_aligned).
+    Alignment,
     /// A [`reading_strategy`](super::Operation::reading_strategy).
     Strategy,
     /// A [`matrix_layout`](super::Operation::matrix_layout).
@@ -128,6 +142,8 @@ pub enum Effect {
     WholeWarp,
     /// Changes when instructions issue on AMD, and never a result.
     Schedule,
+    /// Drives hardware that only some chips have.
+    Extension(Extension),
 }
 
 /// A set of element types.
@@ -139,7 +155,8 @@ impl Types {
     pub(super) const WORD: Self = Self::of(&[Elem::I32, Elem::U32, Elem::I64, Elem::U64]);
     pub(super) const INTEGER: Self =
         Self::WORD.or(Self::of(&[Elem::I8, Elem::U8, Elem::I16, Elem::U16]));
-    pub(super) const UP_TO_F32: Self = Self::of(&[Elem::F16, Elem::BF16, Elem::F32]);
+    pub(super) const HALF: Self = Self::of(&[Elem::F16, Elem::BF16]);
+    pub(super) const UP_TO_F32: Self = Self::HALF.or(Self::of(&[Elem::F32]));
     pub(super) const FLOAT: Self = Self::UP_TO_F32.or(Self::of(&[Elem::F64]));
     pub(super) const WORD_OR_FLOAT: Self = Self::WORD.or(Self::of(&[Elem::F32, Elem::F64]));
     pub(super) const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);

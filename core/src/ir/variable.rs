@@ -1,4 +1,4 @@
-use super::{Constant, Matrix, Parameter};
+use super::{Constant, Matrix, Parameter, TensorMap};
 use core::fmt;
 
 /// A handle to something an operation reads or writes. It means nothing outside its own kernel.
@@ -95,6 +95,13 @@ pub enum VariableKind<'a> {
     },
     /// A matrix fragment. It starts at zero.
     Matrix(Matrix),
+    /// How a matrix is copied in boxes.
+    TensorMap(TensorMap),
+    /// 64 rows of `f32` sums per warp group. They start at zero.
+    Accumulator {
+        /// The length of a row.
+        columns: u32,
+    },
 }
 
 named_enum! {

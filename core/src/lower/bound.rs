@@ -4,7 +4,7 @@ use super::survey::{self, Assigned, Facts, ParameterFacts};
 use super::{Capabilities, maths};
 use crate::Limit;
 use crate::arena::Arena;
-use crate::ir::{Body, Class, Effect, Elem, Kernel, Op, Operation, Variable};
+use crate::ir::{Body, Class, Effect, Elem, Extension, Kernel, Op, Operation, Variable};
 use crate::ssa::{Emitter, Value};
 
 /// What [`lower`](super::lower) takes at most.
@@ -104,6 +104,9 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
             Effect::Pure if op != Op::Len => (0, if is_word { 8 } else { 20 }),
             Effect::Warp => (8, 40 * (capabilities.warp_size.ilog2() + 1)),
             Effect::WholeWarp => (capabilities.matrix_unit.node_bound(), 0),
+            // A back end spells out each of an accumulator's registers.
+            Effect::Extension(Extension::GroupProducts) => (96, 0),
+            Effect::Extension(_) => (40, 8),
             _ => (20, 8),
         },
     };

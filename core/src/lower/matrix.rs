@@ -71,6 +71,10 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn matrix(&mut self, operation: &Operation) {
+        if operation.op() == Op::WarpBarrier {
+            self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
+            return;
+        }
         let subject = operation.result().unwrap_or(operation.operand(2));
         let Some(matrix) = self.body.matrix(subject) else { return };
         match operation.op() {

@@ -10,7 +10,7 @@ use crate::ssa::{Access, AtomicOp, Opcode, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
 /// The bytes of the widest access.
-const WIDEST: u32 = 16;
+pub(super) const WIDEST: u32 = 16;
 
 /// The start of an array.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ pub(super) struct Array {
 /// One item of an array.
 #[derive(Clone, Copy)]
 pub(super) struct Location {
-    address: Value,
-    offset: u32,
+    pub(super) address: Value,
+    pub(super) offset: u32,
     /// Whether the index is in range, or `NONE` if the access happens regardless.
-    guard: Value,
+    pub(super) guard: Value,
     access: Access,
     item: Item,
 }

@@ -11,6 +11,7 @@ mod bound;
 mod builtins;
 mod control;
 mod convert;
+mod extensions;
 mod joins;
 mod lanewise;
 mod layout;
@@ -26,6 +27,7 @@ mod variables;
 mod warp;
 
 pub use bound::{Bound, bound};
+pub use extensions::Extensions;
 pub use matrix::MatrixUnit;
 pub use tiles::TileLayout;
 
@@ -51,6 +53,8 @@ pub struct Capabilities {
     pub private_bytes: u32,
     /// How it holds and multiplies fragments.
     pub matrix_unit: MatrixUnit,
+    /// The extensions it has.
+    pub extensions: Extensions,
 }
 
 /// Lowers a verified kernel into `workspace`.
@@ -67,6 +71,7 @@ pub fn lower<'w>(
         e,
         body: kernel.body(),
         block_size: kernel.block_size(),
+        cluster_blocks: kernel.cluster_size().into_iter().fold(1, u32::saturating_mul),
         options: kernel.options(),
         capabilities,
         arithmetic: Arithmetic::new(kernel.options(), capabilities),
@@ -80,15 +85,16 @@ pub fn lower<'w>(
         active: Value::NONE,
     };
     lowerer.run()?;
-    let (shared_bytes, private_bytes) = (lowerer.survey.shared_bytes, lowerer.survey.private_bytes);
+    let Survey { shared_bytes, private_bytes, extensions, .. } = lowerer.survey;
     let (nodes, spare) = lowerer.e.finish()?;
-    Ok(Function { nodes, shared_bytes, private_bytes, spare })
+    Ok(Function { nodes, shared_bytes, private_bytes, extensions, spare })
 }
 
 struct Lowerer<'k, 'w> {
     e: Emitter<'w>,
     body: &'k Body<'k>,
     block_size: [u32; 3],
+    cluster_blocks: u32,
     options: Options,
     capabilities: &'k Capabilities,
     arithmetic: Arithmetic,
@@ -143,6 +149,7 @@ impl Lowerer<'_, '_> {
                 Effect::Memory => self.memory(operation),
                 Effect::Warp => self.warp(operation),
                 Effect::WholeWarp => self.matrix(operation),
+                Effect::Extension(_) => self.extension(index, operation),
                 Effect::Schedule => self.schedule(operation),
                 _ => self.lanewise(operation),
             },

@@ -1,9 +1,11 @@
 //! What lowering must know before it gets there: where each variable's lanes live, which variables
 //! each branch or loop assigns, and which buffers are written.
 
-use super::{Capabilities, maths};
+use super::{Capabilities, Extensions, maths};
 use crate::arena::Arena;
-use crate::ir::{Body, Convention, Effect, Elem, Kernel, Op, Operation, Variable, allocate};
+use crate::ir::{
+    Body, Convention, Effect, Elem, Extension, Kernel, Op, Operation, Variable, allocate,
+};
 use crate::ssa::Value;
 use crate::{Buffer, Error, ErrorKind, Limit};
 use bytemuck::{Pod, Zeroable};
@@ -31,6 +33,7 @@ pub(super) struct Facts {
     /// The last operation seen to write that variable.
     last_write: u32,
     /// Of a branch or loop, the list of outer variables it assigns. Of an array, its byte offset.
+    /// Of a tensor map, its number.
     pub(super) detail: u32,
 }
 
@@ -73,6 +76,7 @@ pub(super) struct Survey<'w> {
     pub(super) lane_count: u32,
     pub(super) shared_bytes: u32,
     pub(super) private_bytes: u32,
+    pub(super) extensions: Extensions,
     /// A guess, to size the hash table.
     pub(super) expected_nodes: usize,
 }
@@ -86,6 +90,7 @@ struct Surveyor<'k, 'w> {
     open: heapless::Vec<u32, { Limit::Depth.max() }>,
     shared_end: u64,
     private_end: u64,
+    tensor_maps: u32,
 }
 
 impl<'w> Survey<'w> {
@@ -105,6 +110,7 @@ impl<'w> Survey<'w> {
             lane_count: 0,
             shared_bytes: 0,
             private_bytes: 0,
+            extensions: Extensions::NONE,
             expected_nodes: BASE_NODES,
         };
         let open = heapless::Vec::new();
@@ -116,6 +122,7 @@ impl<'w> Survey<'w> {
             open,
             shared_end: 0,
             private_end: 0,
+            tensor_maps: 0,
         };
         for (index, operation) in (0..).zip(body.operations()) {
             surveyor.visit(index, &operation)?;
@@ -234,6 +241,11 @@ impl Surveyor<'_, '_> {
             _ => match op.signature().effect {
                 Effect::Warp => self.note(Holds::WARP_OPERATION),
                 Effect::Memory => self.note_write(operation.operand(0)),
+                Effect::Extension(extension) => {
+                    facts.detail = self.tensor_maps;
+                    self.note_extension(extension, operation)
+                        .map_err(|kind| kind.at(operation.site(index)))?;
+                }
                 _ => {}
             },
         }
@@ -284,6 +296,25 @@ impl Surveyor<'_, '_> {
             Some(&opener) => self.survey.operations[opener as usize].holds |= holds,
             None => self.survey.root_holds |= holds,
         }
+    }
+
+    fn note_extension(
+        &mut self,
+        extension: Extension,
+        operation: &Operation,
+    ) -> Result<(), ErrorKind> {
+        let Capabilities { extensions, target, .. } = *self.capabilities;
+        if !extensions.contains(extension) {
+            return Err(ErrorKind::Unsupported { feature: extension.name(), target });
+        }
+        self.survey.extensions = self.survey.extensions.with(&[extension]);
+        self.tensor_maps += u32::from(operation.op() == Op::TensorMap);
+        if operation.op() == Op::TensorStore
+            && let Some(map) = operation.operand(1).declaration()
+        {
+            self.note_write(self.body.opener(map).operand(0));
+        }
+        Ok(())
     }
 
     fn note_write(&mut self, array: Variable) {

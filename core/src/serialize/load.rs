@@ -58,7 +58,7 @@ fn load_scope<'de, D: Deserializer<'de>>(scope: &Scope<'_>, input: D) -> Result<
 
 fn check_scope(scope: &Scope<'_>, heading: &Heading) -> Result<(), Error> {
     // A child is saved while it is open, so here the depth says whether every scope must be closed.
-    match scope.inspect(|body| verify::verify_body(body, false)) {
+    match scope.inspect(|body| verify::verify_body(body, false, None)) {
         Err(error) if error.kind() != verify::NEVER_CLOSED || heading.depth == 0 => {
             return Err(error);
         }

@@ -1,4 +1,5 @@
 use super::Opcode;
+use crate::lower::Extensions;
 use bytemuck::{Pod, Zeroable};
 use core::{fmt, ops};
 
@@ -176,6 +177,8 @@ pub struct Function<'w> {
     pub shared_bytes: u32,
     /// The private memory of a thread.
     pub private_bytes: u32,
+    /// The extensions that the kernel uses.
+    pub extensions: Extensions,
     /// The workspace that lowering left over, for a back end's tables.
     pub spare: &'w mut [u8],
 }

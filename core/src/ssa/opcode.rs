@@ -15,6 +15,8 @@ named_enum! {
         Argument = "argument",
         /// The global address that argument number `i` holds.
         Pointer = "pointer",
+        /// The generic address of the kernel's tensor map number `i`.
+        TensorMap = "tensor_map",
         /// The address of byte `i` of the block's shared memory.
         SharedAddress = "shared_address",
         /// The address of byte `i` of the thread's private memory.
@@ -183,6 +185,12 @@ named_enum! {
         /// `c` and of the result. On a [tiled](crate::lower::MatrixUnit::Tiled) unit it is always one
         /// 16×16×16 product into f32, and the only matrix opcode.
         MatrixMulAdd = "matrix_mul_add",
+        /// Reads four tiles, a row at `a` plus `j` for each lane, transposed if `i` is 1.
+        LoadTiles = "load_tiles",
+        /// The 16×8×16 product `a × b + c` on lists, with factors of the [`Type`](super::Type) `i`.
+        Mma = "mma",
+        /// Register `i` of the [`Accumulator`](Self::Accumulator) `a`.
+        ReadAccumulator = "read_accumulator",
         /// A variable that carries a value to a join. `a` is its last write.
         Slot = "slot",
         /// Sets the slot `a` to `b`. `c` is the write before it.
@@ -226,6 +234,39 @@ named_enum! {
         SetPriority = "set_priority",
         /// Writes the list `c`, with the rest as in [`MatrixLoad`](Self::MatrixLoad).
         MatrixStore = "matrix_store",
+        /// Starts copying `i` bytes to the shared address `a` plus `j`. The list `c` holds their
+        /// global address and, if the rest are to be zeros, how many to read. `b` is as in `Load`.
+        CopyAsync = "copy_async",
+        /// Makes a group of what was started in the [`Queue`] `i`.
+        Commit = "commit",
+        /// Waits for all but `j` groups of the [`Queue`] `i`.
+        Await = "await",
+        /// Writes the list `c`, with the rest as in [`LoadTiles`](Self::LoadTiles).
+        StoreTiles = "store_tiles",
+        /// A barrier across the cluster.
+        ClusterBarrier = "cluster_barrier",
+        /// Sets up the mbarrier at `a` for `b` arrivals.
+        MbarrierInit = "mbarrier_init",
+        /// Arrives at the mbarrier `a`, expecting `b` bytes or in the block `c` if either is given.
+        MbarrierArrive = "mbarrier_arrive",
+        /// Whether the mbarrier `a` has finished a phase of the parity `b`. It may wait a while.
+        MbarrierTest = "mbarrier_test",
+        /// Starts a copy to `a` with the mbarrier `b`, for the blocks in the mask `i` if that is not
+        /// 0. The list `c` holds the map, the column and the row.
+        TensorLoad = "tensor_load",
+        /// Starts a copy from `a`, with `c` likewise.
+        TensorStore = "tensor_store",
+        /// Orders shared accesses before those of the asynchronous units.
+        AsyncFence = "async_fence",
+        /// Zeroes `i` registers, which stay in place since products write them asynchronously.
+        Accumulator = "accumulator",
+        /// Orders earlier uses of accumulators before the products that follow.
+        ProductFence = "product_fence",
+        /// Starts a product into the `Accumulator` `a`, of factors of the [`Type`](super::Type) `i`.
+        /// The list `c` holds their descriptors, and whether to accumulate.
+        GroupMma = "group_mma",
+        /// Sets the thread's registers to `i`, which is more than it has if `j` is 1.
+        SetRegisters = "set_registers",
         /// Jumps to the end of the `Block`, `If` or `Loop` `a`.
         Break = "break",
         /// Jumps to the start of the `Loop` `a`.
@@ -318,5 +359,18 @@ named_enum! {
         Up = "up",
         /// That many lanes above, or the thread's own.
         Down = "down",
+    }
+}
+
+named_enum! {
+    /// Work that goes on beside a thread, and that it waits for in groups.
+    #[derive(Debug)]
+    pub enum Queue as "queue" {
+        /// Asynchronous copies.
+        Copies = "copies",
+        /// Tensor stores.
+        Stores = "stores",
+        /// A warp group's products.
+        Products = "products",
     }
 }

@@ -15,12 +15,14 @@ pub(crate) enum Setting {
     Role(MatrixRole),
     Layout(MatrixLayout),
     Unlisted,
+    Aligned,
 }
 
 /// The settings of one operation.
 pub(crate) type Settings = heapless::Vec<Setting, 3>;
 
 const UNLISTED: &str = "unlisted";
+const ALIGNED: &str = "aligned";
 
 impl Setting {
     /// What has to be said of `operation`: what it carries, less the defaults.
@@ -35,7 +37,11 @@ impl Setting {
             Self::Layout(operation.matrix_layout()),
         ];
         let unlisted = operation.is_unlisted().then_some(Self::Unlisted);
-        all.into_iter().chain(unlisted).filter(move |it| it.suits(op) && !it.is_default())
+        let aligned = operation.is_aligned().then_some(Self::Aligned);
+        all.into_iter()
+            .chain(unlisted)
+            .chain(aligned)
+            .filter(move |it| it.suits(op) && !it.is_default())
     }
 
     /// Adds it to the settings of an `op`.
@@ -71,6 +77,7 @@ impl Setting {
             Self::Role(it) => operation.with_matrix_role(it),
             Self::Layout(it) => operation.with_matrix_layout(it),
             Self::Unlisted => operation.unlisted(),
+            Self::Aligned => operation.aligned(),
         }
     }
 
@@ -78,6 +85,8 @@ impl Setting {
         match (self, op.signature().modifier) {
             (Self::Bounds(_), Modifier::Access(access)) => access != Access::Fence,
             (Self::Consistency(_) | Self::Scope(_), Modifier::Access(_))
+            | (Self::Bounds(_), Modifier::Bounds)
+            | (Self::Aligned, Modifier::Alignment)
             | (Self::Strategy(_), Modifier::Strategy)
             | (Self::Role(_) | Self::Layout(_), Modifier::Fragment)
             | (Self::Layout(_), Modifier::Layout) => true,
@@ -107,6 +116,7 @@ impl fmt::Display for Setting {
             Self::Role(it) => it.name(),
             Self::Layout(it) => it.name(),
             Self::Unlisted => UNLISTED,
+            Self::Aligned => ALIGNED,
         })
     }
 }
@@ -121,8 +131,10 @@ impl FromStr for Setting {
             .or_else(|_| word.parse().map(Self::Strategy))
             .or_else(|_| word.parse().map(Self::Role))
             .or_else(|_| word.parse().map(Self::Layout))
-            .or_else(|_| {
-                (word == UNLISTED).then_some(Self::Unlisted).ok_or(UnknownValue("setting"))
+            .or_else(|_| match word {
+                UNLISTED => Ok(Self::Unlisted),
+                ALIGNED => Ok(Self::Aligned),
+                _ => Err(UnknownValue("setting")),
             })
     }
 }

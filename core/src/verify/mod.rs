@@ -6,11 +6,13 @@
 //! - each operation's variables have the kinds, types and widths its row of the table gives;
 //! - orderings suit their access, and ordered accesses touch one number in shared or global memory;
 //! - fragments exist and fit together;
+//! - the operations of extensions have the memory, sizes and constants that the hardware takes;
 //! - scheduling masks, wait counts and priorities are constants in range;
 //! - shapes, strides and layouts are asked only of tensors that have them.
 //!
 //! Lowering and the interpreter rely on all of it.
 
+mod extensions;
 mod operands;
 mod rules;
 
@@ -29,7 +31,8 @@ pub fn verify(kernel: &Kernel<'_>) -> Result<(), Error> {
         return Err(ErrorKind::Invalid("a cluster has at least one block along each axis").into());
     }
     verify_numbering(kernel.body())?;
-    verify_body(kernel.body(), kernel.options().convention == Convention::Plain)
+    let threads = kernel.block_size().into_iter().fold(1, u32::wrapping_mul);
+    verify_body(kernel.body(), kernel.options().convention == Convention::Plain, Some(threads))
 }
 
 fn verify_numbering(body: &Body<'_>) -> Result<(), ErrorKind> {
@@ -55,10 +58,21 @@ fn verify_numbering(body: &Body<'_>) -> Result<(), ErrorKind> {
     Ok(())
 }
 
-/// Checks the operations. Ranks are checked only where they are known before the launch.
-pub(crate) fn verify_body(body: &Body<'_>, ranks_are_declared: bool) -> Result<(), Error> {
-    let mut verifier =
-        Verifier { body, ranks_are_declared, index: 0, open: heapless::Vec::new(), open_loops: 0 };
+/// Checks the operations. Ranks are checked only where they are known before the launch, and the
+/// block's `threads` only once there is a kernel around the body.
+pub(crate) fn verify_body(
+    body: &Body<'_>,
+    ranks_are_declared: bool,
+    threads: Option<u32>,
+) -> Result<(), Error> {
+    let mut verifier = Verifier {
+        body,
+        ranks_are_declared,
+        threads,
+        index: 0,
+        open: heapless::Vec::new(),
+        open_loops: 0,
+    };
     for operation in body.operations() {
         verifier.check(&operation).map_err(|kind| kind.at(operation.site(verifier.index)))?;
         verifier.index += 1;
@@ -72,6 +86,7 @@ pub(crate) fn verify_body(body: &Body<'_>, ranks_are_declared: bool) -> Result<(
 struct Verifier<'a> {
     body: &'a Body<'a>,
     ranks_are_declared: bool,
+    threads: Option<u32>,
     /// Of the operation being checked.
     index: u32,
     /// The opening operation of each nested scope around it.

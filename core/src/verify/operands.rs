@@ -56,7 +56,8 @@ impl Verifier<'_> {
         result: Variable,
     ) -> Result<Item, ErrorKind> {
         let must_declare =
-            matches!(operation.op().signature().effect, Effect::Declares | Effect::Deferred);
+            matches!(operation.op().signature().effect, Effect::Declares | Effect::Deferred)
+                || matches!(role, Role::Map | Role::Accumulator);
         let wrong = |expected| Err(ErrorKind::WrongKind { place: Place::Result, expected });
         match (operation.declares(self.index), must_declare) {
             (true, false) if role == Role::Matrix => return wrong("an existing matrix fragment"),
@@ -95,6 +96,9 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
         Role::Buffer | Role::Layout => (class == Class::Buffer, "an input or an output"),
         Role::ScalarParameter => (class == Class::Scalar, "a scalar parameter"),
         Role::Matrix => (class == Class::Matrix, "a matrix fragment"),
+        Role::Mbarrier => (matches!(class, Class::Shared | Class::Slice), "a shared array"),
+        Role::Map => (class == Class::TensorMap, "a tensor map"),
+        Role::Accumulator => (class == Class::Accumulator, "a warp group's accumulator"),
         _ => (
             matches!(class, Class::Local | Class::Constant | Class::Builtin | Class::Scalar),
             "a value",
@@ -111,6 +115,7 @@ impl Typing {
         }
         let width = match role {
             Role::Layout => found.width(),
+            Role::Array if self.width_is_fixed => self.width,
             Role::Array | Role::Buffer => {
                 (self.width, self.width_is_fixed) = (found.width(), true);
                 found.width()

@@ -2,12 +2,12 @@
 
 use super::Verifier;
 use crate::ir::{
-    Class, Elem, Matrix, MatrixRole, Modifier, Op, Operation, ReadingStrategy, Variable,
+    Class, Effect, Elem, Matrix, MatrixRole, Modifier, Op, Operation, ReadingStrategy, Variable,
 };
 use crate::memory::{Access, Consistency, Scope};
 use crate::{AmdScheduleBarrierMask, ErrorKind, Place};
 
-fn require(holds: bool, rule: &'static str) -> Result<(), ErrorKind> {
+pub(super) fn require(holds: bool, rule: &'static str) -> Result<(), ErrorKind> {
     if holds { Ok(()) } else { Err(ErrorKind::Invalid(rule)) }
 }
 
@@ -32,14 +32,15 @@ impl Verifier<'_> {
             Op::SetPriority => {
                 require(self.immediate(operation, 0)? <= 3, "the priority is at most 3")
             }
-            op => match op.signature().modifier {
-                Modifier::Access(access) => self.check_ordering(operation, access),
+            op => match (op.signature().modifier, op.signature().effect) {
+                (Modifier::Access(access), _) => self.check_ordering(operation, access),
+                (_, Effect::Extension(_)) => self.check_extension(operation),
                 _ => Ok(()),
             },
         }
     }
 
-    fn immediate(&self, operation: &Operation, position: u8) -> Result<u32, ErrorKind> {
+    pub(super) fn immediate(&self, operation: &Operation, position: u8) -> Result<u32, ErrorKind> {
         let constant = self.body.constant(operation.operand(position.into()));
         let wrong =
             ErrorKind::WrongKind { place: Place::Operand(position), expected: "a constant" };
@@ -95,7 +96,7 @@ impl Verifier<'_> {
         matches!(self.body.classify(self.body.root_array(array)), Some((Class::LocalArray, _)))
     }
 
-    fn rank(&self, tensor: Variable) -> u8 {
+    pub(super) fn rank(&self, tensor: Variable) -> u8 {
         self.body.nameless_parameter(tensor).map_or(0, |parameter| parameter.rank)
     }
 

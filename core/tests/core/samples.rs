@@ -10,6 +10,9 @@ pub(crate) const TEXT: &str = include_str!("../samples/version_1.sg");
 pub(crate) const JSON: &str = include_str!("../samples/version_1.json");
 pub(crate) const POSTCARD: &[u8] = include_bytes!("../samples/version_1.postcard");
 
+/// The operations of extensions, whose operands have to fit together.
+pub(crate) const EXTENSIONS: &str = include_str!("../samples/extensions.sg");
+
 #[derive(Clone, Copy)]
 struct Use {
     op: Op,
@@ -21,6 +24,11 @@ struct Use {
 
 /// Valid kernels that use `op` on every type, with every setting, and with both kinds of operand.
 pub(crate) fn uses_of(op: Op) -> Vec<Owned> {
+    if let Effect::Extension(_) = op.signature().effect {
+        let kernel = crate::support::parse(EXTENSIONS).unwrap();
+        assert!(kernel.kernel().body().operations().any(|it| it.op() == op), "no use of `{op}`");
+        return vec![kernel];
+    }
     let mut kernels = Vec::new();
     for elem in op.signature().types.iter() {
         let before = kernels.len();

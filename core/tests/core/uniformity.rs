@@ -2,7 +2,7 @@
 
 use crate::support::parse;
 use scopegen_core::arena::Arena;
-use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout, lower};
+use scopegen_core::lower::{Capabilities, Extensions, MatrixUnit, TileLayout, lower};
 use scopegen_core::ssa::{Opcode, Uniformity, remove_dead_code};
 
 const CHIP: Capabilities = Capabilities {
@@ -12,6 +12,7 @@ const CHIP: Capabilities = Capabilities {
     shared_bytes: 1 << 16,
     private_bytes: 1 << 16,
     matrix_unit: MatrixUnit::Tiled(TileLayout::MFMA),
+    extensions: Extensions::NONE,
 };
 
 /// For each `SHOW value` in `body`, `u` if the value is uniform and `d` if not. `v` starts at zero;

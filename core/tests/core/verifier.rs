@@ -161,3 +161,35 @@ fn a_block_has_threads() {
         KernelBuilder::new("test", &mut [0; 16]).block_size([4, 0, 1]).finish().unwrap_err();
     assert_eq!(error.to_string(), "a block has at least one thread along each axis");
 }
+
+#[test]
+fn extensions_get_what_the_hardware_takes() {
+    for (right, wrong, cause) in [
+        ("tile, @thread_pos, x,", "x, @thread_pos, x,", "in shared memory"),
+        ("tile, @thread_pos, x,", "tile, @thread_pos, tile,", "in global memory"),
+        ("tile, @thread_pos, x,", "tile, @thread_pos, y,", "bf16x8"),
+        ("wait_copies 0", "wait_copies @lane_pos", "a constant"),
+        ("wait_stores 0", "wait_stores 64", "at most 63"),
+        ("bf16x8", "bf16", "at least 4 bytes"),
+        ("bf16x8", "bf16x4", "a row of 8 elements"),
+        ("mma a, b, 0.0", "mma a, 1.0, 0.0", "a vector of 8"),
+        ("mma a, b, 0.0", "mma a, b, a", "f32x8"),
+        ("full: u64 = shared", "full: u32 = shared", "u64"),
+        ("full: u64 = shared", "full: u64 = local_array", "a shared array"),
+        ("shared.aligned", "shared", "an `aligned` array"),
+        ("rank 2", "rank 3", "has rank 2"),
+        ("y, 64, 64, 128", "y, 257, 64, 128", "at most 256"),
+        ("y, 64, 64, 128", "y, 64, 60, 0", "a multiple of 16 bytes"),
+        ("y, 64, 64, 128", "y, 64, 64, 64", "the swizzle"),
+        ("tile, map, 0, 64", "tile, y, 0, 64", "a tensor map"),
+        ("block 128", "block 96", "whole warp groups"),
+        ("grow_registers 256", "grow_registers 252", "a multiple of 8"),
+        ("accumulator 64", "accumulator 72", "a multiple of 16"),
+        ("sums, 48", "sums, 64", "within the accumulator"),
+        ("part: f32x8", "part: f32x4", "f32x8"),
+    ] {
+        let source = crate::samples::EXTENSIONS.replace(right, wrong);
+        let message = parse(&source).expect_err(wrong).to_string();
+        assert!(message.contains(cause), "{wrong}: {message}");
+    }
+}

@@ -5,7 +5,7 @@ use crate::cubecl::checks::Check;
 use crate::device::Device;
 use crate::heap::{Compiler, OwnedKernel};
 use crate::suite;
-use scopegen::ir::{Elem, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
+use scopegen::ir::{Elem, Extension, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
 use scopegen::{ErrorKind, Format, Target};
 use std::{fmt, sync::Arc};
 
@@ -45,6 +45,7 @@ impl Test {
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
             undefined: case.as_ref().is_ok_and(|case| case.fault.is_some()),
+            extensions: case.iter().flat_map(|case| case.kernel.kernel().extensions()).collect(),
             build: Box::new(move || case.clone().map(|case| vec![case])),
         };
         Self::new(name, cases)
@@ -102,6 +103,7 @@ fn lower(kernel: &Kernel<'_>, target: Target) -> Result<(), scopegen::Error> {
 struct Cases {
     warp_size: Option<u32>,
     undefined: bool,
+    extensions: Vec<Extension>,
     build: Box<dyn Fn() -> Result<Vec<Case>, String> + Send + Sync>,
 }
 
@@ -110,6 +112,11 @@ impl Experiment for Cases {
         let (name, lanes) = (device.name(), device.warp_size());
         if let Some(needed) = self.warp_size.filter(|needed| *needed != lanes) {
             return Some(format!("needs warps of {needed} lanes, and {name} has {lanes}"));
+        }
+        if let Some(target) = device.target()
+            && let Some(lacked) = self.extensions.iter().find(|it| !target.has_extension(**it))
+        {
+            return Some(format!("{target} lacks {lacked}"));
         }
         let is_unsafe = self.undefined && !device.reports_undefined_behaviour();
         is_unsafe.then(|| format!("tries undefined behaviour, which {name} does not report"))
@@ -136,8 +143,9 @@ impl Experiment for Cases {
 impl From<suite::Test> for Test {
     fn from(test: suite::Test) -> Self {
         let (name, warp_size, undefined) = (test.name.clone(), test.warp_size, test.undefined);
+        let extensions = test.extensions.clone();
         let build = Box::new(move || test.cases().map_err(|error| error.to_string()));
-        Self::new(name, Cases { warp_size, undefined, build })
+        Self::new(name, Cases { warp_size, undefined, extensions, build })
     }
 }
 
@@ -145,7 +153,7 @@ impl From<Check> for Test {
     fn from(check: Check) -> Self {
         let (name, warp_size) = (format!("cubecl::{}", check.name), check.warp_size);
         let build = Box::new(move || check.case().map(|case| vec![case]));
-        Self::new(name, Cases { warp_size, undefined: false, build })
+        Self::new(name, Cases { warp_size, undefined: false, extensions: Vec::new(), build })
     }
 }
 

@@ -17,7 +17,7 @@ const LAUNCHES: [(&str, [u32; 3], [u32; 3]); 7] = [
 pub(super) fn tests() -> Vec<Test> {
     let mut tests = Vec::new();
     for (name, grid, block) in LAUNCHES {
-        let geometry = Geometry { grid, block };
+        let geometry = Geometry { grid, block, cluster: [1; 3] };
         let test = Test::new(format!("builtins::{name}"), move |k| positions(k, geometry));
         tests.push(test.launched(grid, block).also_with(|it| it.convention = Convention::CubeCl));
     }
@@ -29,7 +29,7 @@ pub(super) fn tests() -> Vec<Test> {
     tests
 }
 
-fn positions(k: &Draft<'_>, Geometry { grid, block }: Geometry) {
+fn positions(k: &Draft<'_>, Geometry { grid, block, .. }: Geometry) {
     use Builtin::*;
     let whole = [0, 1, 2].map(|axis| grid[axis] * block[axis]);
     let absolute = |t: u32| [t % whole[0], t / whole[0] % whole[1], t / whole[0] / whole[1]];

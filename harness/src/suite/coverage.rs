@@ -6,7 +6,7 @@ use scopegen::ir::{
     Body, Builtin, Effect, Elem, Item, Modifier, Op, Operation, Role, Variable, VariableKind,
 };
 use scopegen::memory::Access;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::LazyLock;
@@ -128,6 +128,16 @@ fn every_builtin_is_tested() {
 }
 
 #[test]
+fn tests_declare_the_extensions_they_use() {
+    for test in tests() {
+        let cases = test.cases().unwrap();
+        let used: BTreeSet<_> =
+            cases.iter().flat_map(|it| it.kernel.kernel().extensions()).collect();
+        assert_eq!(used, test.extensions.into_iter().collect(), "{}", test.name);
+    }
+}
+
+#[test]
 fn names_are_unique() {
     let mut names = HashSet::new();
     for test in tests() {
@@ -149,7 +159,7 @@ fn a_kernel_that_does_nothing_fails_every_test_but_its_own() {
 
 #[test]
 fn kernels_compile_to_the_same_bytes_whatever_came_before() {
-    let target = "sm_90".parse().unwrap();
+    let target = "sm_90a".parse().unwrap();
     let mut used = Compiler::default();
     for kernel in KERNELS.iter().map(OwnedKernel::kernel) {
         let fresh = Compiler::default().compile(&kernel, target);

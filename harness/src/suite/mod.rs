@@ -19,6 +19,7 @@ mod casts;
 mod control;
 #[cfg(test)]
 mod coverage;
+mod extensions;
 mod kit;
 mod maths;
 mod matrices;
@@ -36,7 +37,7 @@ mod warp;
 use crate::case::Case;
 use crate::launch::BadLaunch;
 use kit::{Draft, Geometry};
-use scopegen::ir::Options;
+use scopegen::ir::{Extension, Options};
 use std::{fmt, sync::Arc};
 
 /// Every test, in a fixed order. Listing them builds no kernel.
@@ -59,6 +60,7 @@ pub fn tests() -> Vec<Test> {
         warp::tests,
         barriers::tests,
         matrices::tests,
+        extensions::tests,
         scheduling::tests,
         undefined::tests,
     ];
@@ -74,6 +76,8 @@ pub struct Test {
     pub warp_size: Option<u32>,
     /// Whether it expects a fault, and so suits only devices that report undefined behaviour.
     pub undefined: bool,
+    /// The extensions that its kernels use.
+    pub extensions: Vec<Extension>,
     fault: Option<&'static str>,
     geometry: Geometry,
     /// One for each case.
@@ -110,8 +114,9 @@ impl Test {
             name: name.into(),
             warp_size: None,
             undefined: false,
+            extensions: Vec::new(),
             fault: None,
-            geometry: Geometry { grid: [1; 3], block: [64, 1, 1] },
+            geometry: Geometry { grid: [1; 3], block: [64, 1, 1], cluster: [1; 3] },
             options: vec![Options::default()],
             write: Arc::new(write),
         }
@@ -128,12 +133,22 @@ impl Test {
     }
 
     fn launched(self, grid: [u32; 3], block: [u32; 3]) -> Self {
-        Self { geometry: Geometry { grid, block }, ..self }
+        Self { geometry: Geometry { grid, block, ..self.geometry }, ..self }
     }
 
     /// Launches `count` blocks of `threads` along x.
     fn blocks(self, count: u32, threads: u32) -> Self {
         self.launched([count, 1, 1], [threads, 1, 1])
+    }
+
+    /// It uses these, which only chips with warps of 32 have.
+    fn needing(self, extensions: &[Extension]) -> Self {
+        Self { extensions: extensions.into(), warp_size: Some(32), ..self }
+    }
+
+    /// Its blocks are in clusters of `size` along x.
+    fn clusters(self, size: u32) -> Self {
+        Self { geometry: Geometry { cluster: [size, 1, 1], ..self.geometry }, ..self }
     }
 
     /// Changes the options of every case so far.

@@ -3,6 +3,7 @@
 use super::Printer;
 use super::registers::Class;
 use crate::output::Padded;
+use crate::target::Features;
 use scopegen_core::ssa::{Node, Opcode, Type, Value};
 
 /// An instruction up to the bits of its first operand's type.
@@ -149,8 +150,20 @@ impl Printer<'_, '_> {
         self.operand(value).then(value).end();
     }
 
+    /// The f32 that the 16-bit float `half` is converted from, on a chip that converts pairs.
+    fn rounded_from(&self, half: Value) -> Option<Value> {
+        let node = &self.function[half];
+        let is_rounded = node.opcode() == Opcode::FloatToFloat && node.ty().bits() == 16;
+        (is_rounded && self.target.has(Features::BF16)).then_some(node.arguments[0])
+    }
+
     fn halves(&mut self, value: Value, node: &Node) {
         let [a, b, _] = node.arguments;
+        if let (Some(low), Some(high)) = (self.rounded_from(a), self.rounded_from(b)) {
+            // ptxas does not pair conversions by itself, and a lone one runs on a slower unit.
+            self.out.text("\tcvt.rn").text(type_name(self.function[a].ty(), false)).text("x2.f32 ");
+            return self.operand(value).then(high).then(low).end();
+        }
         self.out.text("\tmov.b32 ");
         if node.opcode() == Opcode::PackHalves {
             self.operand(value).out.text(", ");

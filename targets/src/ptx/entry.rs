@@ -2,22 +2,37 @@
 
 use super::Printer;
 use super::registers::{Class, has_register};
-use scopegen_core::ir::Kernel;
+use crate::limits::STATIC_SHARED_BYTES;
+use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
 use scopegen_core::ssa::{Node, Opcode, Special, Value, Width};
+
+const REGISTERS_PER_BLOCK: u32 = 64 << 10;
+const REGISTERS_PER_THREAD: u32 = 255;
 
 impl Printer<'_, '_> {
     pub(super) fn heading(&mut self, kernel: &Kernel<'_>) {
         let out = self.out.text("\n.visible .entry ").text(kernel.name()).text("(");
+        let mut maps = 0..;
         for (number, argument) in (0..).zip(kernel.arguments()) {
             if number > 0 {
                 out.text(",");
             }
-            out.text("\n\t.param .u").decimal(argument.size * 8).text(" $p").decimal(number);
+            if let ArgumentKind::TensorMap(_) = argument.kind {
+                out.text("\n\t.param .align 64 .b8 $map").decimal(maps.next().unwrap_or(0));
+                out.text("[128]");
+            } else {
+                out.text("\n\t.param .u").decimal(argument.size * 8).text(" $p").decimal(number);
+            }
         }
         out.text("\n)\n");
         self.size_directive(".reqntid ", kernel.block_size());
         if kernel.cluster_size() != [1; 3] {
             self.size_directive(".explicitcluster\n.reqnctapercluster ", kernel.cluster_size());
+        }
+        if self.function.extensions.contains(Extension::RegisterReallocation) {
+            // ptxas ignores reallocation unless it knows what a thread starts with.
+            let share = REGISTERS_PER_BLOCK / kernel.block_size().iter().product::<u32>();
+            self.out.text(".maxnreg ").decimal(share.min(REGISTERS_PER_THREAD) / 8 * 8).text("\n");
         }
         self.out.text("{\n");
     }
@@ -39,8 +54,12 @@ impl Printer<'_, '_> {
                 .text(">;\n");
         }
         let Self { function, out, .. } = self;
-        if function.shared_bytes > 0 {
-            out.text("\t.shared .align 32 .b8 $shared[")
+        if (1..=STATIC_SHARED_BYTES).contains(&function.shared_bytes) {
+            let swizzles = [Extension::TensorCopies, Extension::GroupProducts];
+            let is_swizzled = swizzles.iter().any(|it| function.extensions.contains(*it));
+            out.text("\t.shared .align ")
+                .text(if is_swizzled { "1024" } else { "32" })
+                .text(" .b8 $shared[")
                 .decimal(function.shared_bytes)
                 .text("];\n");
         }
@@ -70,8 +89,14 @@ impl Printer<'_, '_> {
             }
             return;
         }
+        let is_dynamic = self.function.shared_bytes > STATIC_SHARED_BYTES;
         let out = self.move_to(value).out.text(", ");
         match node.opcode() {
+            Opcode::TensorMap => {
+                out.text("$map").decimal(number).text(";\n\tcvta.param.u64 ");
+                self.operand(value).then(value);
+            }
+            Opcode::SharedAddress if is_dynamic => _ = out.text("$dynamic+").decimal(number),
             Opcode::Special => {
                 _ = out.text(Special::from_value(number as u8).map_or("", special_register))
             }

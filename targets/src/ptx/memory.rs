@@ -4,6 +4,7 @@ use super::Printer;
 use super::registers::Class;
 use crate::output::Padded;
 use crate::target::Features;
+use scopegen_core::ir::Extension;
 use scopegen_core::ssa::{Access, AtomicOp, Node, Space, Type, Value, Width};
 use scopegen_core::{Consistency, MemoryScope};
 
@@ -106,7 +107,9 @@ impl Printer<'_, '_> {
 
     fn ordering(&mut self, consistency: Consistency, scope: MemoryScope) -> &mut Self {
         let widened = match scope {
-            MemoryScope::Cluster if !self.target.has(Features::CLUSTERS) => MemoryScope::Gpu,
+            MemoryScope::Cluster if !self.target.has_extension(Extension::Clusters) => {
+                MemoryScope::Gpu
+            }
             scope => scope.max(MemoryScope::Block),
         };
         self.out.text(".").text(consistency.mnemonic()).text(".").text(widened.mnemonic());
@@ -132,7 +135,7 @@ impl Printer<'_, '_> {
     }
 
     #[inline]
-    fn address(&mut self, node: &Node) -> &mut Self {
+    pub(super) fn address(&mut self, node: &Node) -> &mut Self {
         self.out.text("[");
         self.operand(node.arguments[0]);
         if let offset @ 1.. = node.immediates[1] {

@@ -6,11 +6,13 @@
 mod arithmetic;
 mod control;
 mod entry;
+mod extensions;
 mod matrix;
 mod memory;
 mod registers;
 
 use crate::compile::BackEnd;
+use crate::limits::STATIC_SHARED_BYTES;
 use crate::output::Output;
 use crate::{Sizes, Target};
 use scopegen_core::ir::Kernel;
@@ -22,8 +24,8 @@ const RESERVED_NAMES: [&str; 5] = ["_", "A7", "WARP_SZ", "function_name", "inlin
 
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
-    const FRAME: usize = 496;
-    const PER_ARGUMENT: usize = 32;
+    const FRAME: usize = 560;
+    const PER_ARGUMENT: usize = 40;
     // The longer statements each stand for several nodes.
     const PER_NODE: usize = 80;
     let output = nodes
@@ -39,13 +41,20 @@ pub(crate) struct Module<'a> {
     /// Ten times the lowest PTX version that has everything printed so far.
     version: u8,
     version_position: usize,
+    has_dynamic_shared: bool,
 }
 
 impl<'a> Module<'a> {
     pub(crate) fn begin(target: Target, mut out: Output<'a>) -> Self {
         let version_position = out.text(".version ").len();
         out.text("?.?\n.target ").text(target.name()).text("\n.address_size 64\n");
-        Self { out, target, version: target.0.ptx_version, version_position }
+        Self {
+            out,
+            target,
+            version: target.0.ptx_version,
+            version_position,
+            has_dynamic_shared: false,
+        }
     }
 }
 
@@ -53,6 +62,10 @@ impl<'a> BackEnd<'a> for Module<'a> {
     fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
         if RESERVED_NAMES.contains(&kernel.name()) || kernel.name().starts_with("__cuda") {
             return Err(ErrorKind::Invalid("PTX reserves the kernel's name: choose another").into());
+        }
+        if function.shared_bytes > STATIC_SHARED_BYTES && !self.has_dynamic_shared {
+            self.has_dynamic_shared = true;
+            self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");
         }
         let register_counts = registers::assign(function);
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
@@ -117,6 +130,7 @@ impl Printer<'_, '_> {
             Barrier | WarpBarrier | Vote | Shuffle => self.collective(value, node),
             MatrixLoad | MatrixStore => self.matrix_transfer(value, node),
             MatrixMulAdd => self.matrix_product(value, node),
+            opcode if opcode > List => self.extension(value, node),
             _ => self.arithmetic(value, node),
         }
     }

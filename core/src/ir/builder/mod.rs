@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod control;
+mod extensions;
 mod memory;
 mod procedures;
 mod schedule;

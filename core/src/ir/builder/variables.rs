@@ -43,6 +43,12 @@ impl Scope<'_> {
         self.register(self.operation(Op::Shared, &[length.into()], Some(item.into())))
     }
 
+    /// Like [`create_shared`](Self::create_shared), but [aligned](Operation::aligned) for tensor
+    /// copies and group products.
+    pub fn create_shared_aligned(&self, item: impl Into<Item>, length: u32) -> Variable {
+        self.register(self.operation(Op::Shared, &[length.into()], Some(item.into())).aligned())
+    }
+
     /// An array of `length` items per thread. It starts undefined.
     pub fn create_local_array(&self, item: impl Into<Item>, length: u32) -> Variable {
         self.register(self.operation(Op::LocalArray, &[length.into()], Some(item.into())))

@@ -27,6 +27,11 @@ impl Scope<'_> {
 /// A matrix in memory starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes.
 /// These accesses are never bounds-checked.
 impl Scope<'_> {
+    /// Brings the warp together, and orders memory within it.
+    pub fn warp_barrier(&self) {
+        self.apply(Op::WarpBarrier, &[]);
+    }
+
     /// Sets every element of `matrix`.
     pub fn matrix_fill(&self, matrix: Variable, value: impl Into<Operand>) {
         self.apply_to(matrix, Op::MatrixFill, &[value.into()]);

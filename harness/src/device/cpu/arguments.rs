@@ -3,7 +3,7 @@
 use super::code::{ArrayId, Uniform};
 use super::scalar;
 use super::value::{Origin, Poison, Value, from_image};
-use crate::launch::{self, BadLaunch, Launch};
+use crate::launch::{self, BadLaunch, Launch, MappedMatrix};
 use scopegen::ir::{ArgumentKind, Elem, Kernel, Op, Parameter};
 
 #[derive(Debug)]
@@ -24,6 +24,8 @@ struct Passed {
     value: Value,
     shape: Vec<u32>,
     strides: Vec<u32>,
+    /// What its tensor maps describe.
+    mapped: Option<MappedMatrix>,
     /// A parameter that shares its allocation, although the kernel declares `no_alias`.
     forbidden_alias: Option<usize>,
 }
@@ -37,6 +39,7 @@ impl Passed {
             value: Err(Poison::of_launch(Origin::PastScalars, parameter.position.into())),
             shape: Vec::new(),
             strides: Vec::new(),
+            mapped: None,
             forbidden_alias: None,
         }
     }
@@ -97,6 +100,9 @@ impl Arguments {
                     passed[usize::from(parameter.position)].value = Ok(value);
                 }
             }
+            (ArgumentKind::TensorMap(map), launch::Value::Matrix(matrix)) => {
+                passed[usize::from(map.parameter)].mapped = Some(matrix);
+            }
             _ => return Err(BadLaunch(format!("the interpreter cannot take {kind:?}"))),
         }
         Ok(())
@@ -117,6 +123,10 @@ impl Arguments {
     #[inline]
     pub(super) fn allocation(&self, buffer: ArrayId) -> usize {
         self.parameters[buffer.index()].allocation.expect("every buffer has a pointer")
+    }
+
+    pub(super) fn mapped(&self, tensor: ArrayId) -> MappedMatrix {
+        self.parameters[tensor.index()].mapped.expect("every tensor map has an argument")
     }
 
     /// The position of a parameter that makes writing `buffer` a broken promise.

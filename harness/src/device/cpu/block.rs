@@ -1,12 +1,16 @@
 //! A resident block: the state of its warps, and the barrier between them.
 
-use super::code::Code;
-use super::execute::{Executor, Machine};
+use super::code::{Action, Code, Reach};
+use super::execute::{Executor, Machine, Pending};
 use super::fault::{Cause, Fault, Thread};
 use super::lanes::Lanes;
+use super::mbarrier::Mbarriers;
 use super::strand::{State, Strands};
 use super::value::{BLANK, Value};
 use std::hash::{Hash, Hasher};
+
+/// What a block that reallocates registers shares out at its start.
+const CHIP_REGISTERS: u32 = 64 << 10;
 
 #[derive(Debug)]
 pub(super) struct Block {
@@ -15,6 +19,17 @@ pub(super) struct Block {
     warps: Vec<Warp>,
     /// The elements of the shared arrays, then of each thread's local arrays.
     cells: Vec<Value>,
+    units: Units,
+    /// How many cluster barriers it has passed.
+    cluster_barriers: u64,
+}
+
+/// What a block's warps share beside memory.
+#[derive(Debug, Default)]
+pub(super) struct Units {
+    pub(super) mbarriers: Mbarriers,
+    /// Counted per lane of a warp.
+    pub(super) spare_registers: u64,
 }
 
 #[derive(Debug, Hash)]
@@ -24,6 +39,9 @@ pub(super) struct Warp {
     /// Each register's value in each lane.
     pub(super) registers: Vec<Value>,
     pub(super) fragments: Vec<Value>,
+    pub(super) pending: Vec<Pending>,
+    /// Of the chip's registers, in each thread.
+    pub(super) registers_held: u64,
 }
 
 /// How a block's turn ended.
@@ -54,16 +72,27 @@ impl Block {
             strands: Strands::default(),
             registers: vec![BLANK; code.registers as usize * geometry.warp_size as usize],
             fragments: vec![BLANK; code.fragment_elements],
+            pending: Vec::new(),
+            registers_held: 0,
         });
         let cells = vec![BLANK; cell_count(code, geometry.threads) as usize];
-        Self { position: 0, warps: warps.collect(), cells }
+        Self {
+            position: 0,
+            warps: warps.collect(),
+            cells,
+            units: Units::default(),
+            cluster_barriers: 0,
+        }
     }
 
     /// Registers, fragments and local arrays are set by the instructions that declare them.
     pub(super) fn start(&mut self, position: u32, machine: &Machine<'_>) {
-        self.position = position;
+        (self.position, self.units, self.cluster_barriers) = (position, Units::default(), 0);
         self.cells[..machine.code.shared.elements as usize].fill(BLANK);
         for warp in &mut self.warps {
+            warp.pending.clear();
+            warp.registers_held =
+                u64::from((CHIP_REGISTERS / machine.geometry.threads).min(255) / 8 * 8);
             let remaining = machine.geometry.threads - warp.first_thread;
             warp.strands.start(Lanes::below(remaining.min(machine.geometry.warp_size)));
         }
@@ -71,22 +100,47 @@ impl Block {
 
     /// Runs the warps one after another from barrier to barrier, until one of them pauses.
     pub(super) fn take_turn(&mut self, machine: &mut Machine<'_>) -> Result<Turn, Fault> {
+        for message in machine.clusters.collect(self.position) {
+            let sender = message.sender;
+            self.units
+                .mbarriers
+                .receive(message, &mut self.cells)
+                .map_err(|it| sender.fault(it))?;
+        }
         loop {
             for warp in &mut self.warps {
-                Executor { machine, block: self.position, cells: &mut self.cells, warp }
-                    .take_turn()?;
+                let (cells, units) = (&mut self.cells, &mut self.units);
+                Executor { machine, block: self.position, cells, units, warp }.take_turn()?;
             }
             let at_barrier = self.sole_barrier()?;
             if self.threads_in(State::Paused).next().is_some() {
                 return Ok(Turn::Paused);
             }
-            let Some(at_barrier) = at_barrier else { return Ok(Turn::Finished) };
+            let Some(at_barrier) = at_barrier else {
+                if machine.geometry.has_clusters() {
+                    machine.clusters.end(self.position);
+                }
+                return Ok(Turn::Finished);
+            };
             // What is ready and yet did not run waits for lanes that are at the barrier.
             if let Some(waiting) = self.threads_in(State::Ready).next() {
                 return Err(waiting.fault(Cause::AwaitsLanesAtBarrier(at_barrier)));
             }
+            let action = machine.code.instructions[at_barrier.pc as usize].action;
+            if matches!(action, Action::Barrier(Reach::Cluster)) && !self.meets_cluster(machine) {
+                machine.has_polled = true;
+                return Ok(Turn::Paused);
+            }
             self.warps.iter_mut().for_each(|warp| warp.strands.wake(State::AtBarrier));
         }
+    }
+
+    /// Whether the other blocks have come to the cluster barrier that this one is at.
+    fn meets_cluster(&mut self, machine: &mut Machine<'_>) -> bool {
+        let members = machine.geometry.cluster_of(self.position);
+        let all_came = machine.clusters.meet(self.position, self.cluster_barriers + 1, &members);
+        self.cluster_barriers += u64::from(all_came);
+        all_came
     }
 
     /// A thread at the one barrier where threads wait, if any do.
@@ -114,6 +168,6 @@ impl Block {
 /// Leaves the arrays out: [`Machine::changes`] covers them.
 impl Hash for Block {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.position, &self.warps).hash(hasher);
+        (self.position, &self.warps, self.cluster_barriers).hash(hasher);
     }
 }

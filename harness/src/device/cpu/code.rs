@@ -1,7 +1,7 @@
 //! A decoded kernel: instructions on single numbers, with every name and type looked up.
 
 use scopegen::Site;
-use scopegen::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, Op};
+use scopegen::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, Op, TensorMap};
 
 #[derive(Debug, Default)]
 pub(super) struct Code {
@@ -101,6 +101,7 @@ pub(super) enum Action {
     /// Zeroes a fragment. Unlike [`Action::Matrix`] it needs no full warp.
     Clear(FragmentId),
     Matrix(MatrixAction),
+    Async(AsyncAction),
 
     /// `condition`. Enters an arm of an `if`.
     Branch {
@@ -116,7 +117,7 @@ pub(super) enum Action {
     Repeat {
         head: Label,
     },
-    Barrier,
+    Barrier(Reach),
     /// Ends the thread. It is the last instruction.
     Halt,
 }
@@ -131,19 +132,87 @@ pub(super) enum MatrixAction {
     Store(FragmentId, ArrayId, MatrixLayout),
     /// `D`, `A`, `B` and `C`.
     MulAdd([FragmentId; 4]),
+    /// Does nothing but take a full warp.
+    Meet,
+    /// `value`. Puts one number of each lane's four tiles in its place in a fragment.
+    Gather(FragmentId, u8),
+    /// Takes one out.
+    Scatter(FragmentId, u8),
+    /// `row, first item`.
+    LoadTiles(Access, MatrixLayout),
+    /// `row, first item, value`.
+    StoreTiles(Access, MatrixLayout),
+    /// `first item of A, of B, whether to accumulate`. Each 16 columns of sums are a fragment.
+    GroupMulAdd { sums: FragmentId, columns: u32, factors: [ArrayId; 2] },
+    /// Faults if a product into the accumulator that starts with this fragment is under way.
+    RequireSettled(FragmentId),
+}
+
+/// What starts or awaits work that goes on beside a thread. An mbarrier's operand is its item.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum AsyncAction {
+    /// `address, value`. A store that arrives when it is waited for.
+    Copy(Access),
+    Commit(Queue),
+    /// `groups left`.
+    Await(Queue),
+    /// `mbarrier, arrivals`.
+    Init(ArrayId),
+    /// `mbarrier, bytes`.
+    Arrive(ArrayId),
+    /// `mbarrier, block`.
+    ArriveAt(ArrayId),
+    /// `mbarrier, phase`. Gives whether that phase is over.
+    Test(ArrayId),
+    /// `first item, row, column, mbarrier`.
+    TensorLoad {
+        array: ArrayId,
+        map: TensorMap,
+        mbarriers: ArrayId,
+        reach: Reach,
+    },
+    /// `first item, row, column`.
+    TensorStore {
+        array: ArrayId,
+        map: TensorMap,
+    },
+    /// `count`. Gives whether the warp now has that many.
+    SetRegisters {
+        grows: bool,
+    },
+}
+
+/// Work that a thread waits for in groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Queue {
+    Copies,
+    Stores,
+    Products,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    Block,
+    Cluster,
 }
 
 impl Action {
     /// Whether the lanes that reach it must run it together.
     pub(super) const fn is_collective(self) -> bool {
-        matches!(self, Self::Warp(..) | Self::Matrix(_))
+        matches!(
+            self,
+            Self::Warp(..) | Self::Matrix(_) | Self::Async(AsyncAction::SetRegisters { .. })
+        )
     }
 
     /// Whether other threads may rely on its order.
     pub(super) const fn is_ordered(self) -> bool {
         match self {
             Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => access.is_ordered,
-            other => matches!(other, Self::Fence),
+            other => matches!(
+                other,
+                Self::Fence | Self::Async(AsyncAction::Test(_) | AsyncAction::SetRegisters { .. })
+            ),
         }
     }
 
@@ -156,6 +225,14 @@ impl Action {
             Self::Matrix(MatrixAction::Load(_, array) | MatrixAction::Store(_, array, _)) => {
                 Some(array)
             }
+            Self::Matrix(
+                MatrixAction::LoadTiles(access, _) | MatrixAction::StoreTiles(access, _),
+            )
+            | Self::Async(AsyncAction::Copy(access)) => Some(access.array),
+            Self::Matrix(MatrixAction::GroupMulAdd { factors: [array, _], .. })
+            | Self::Async(
+                AsyncAction::TensorLoad { array, .. } | AsyncAction::TensorStore { array, .. },
+            ) => Some(array),
             _ => None,
         }
     }
@@ -225,7 +302,7 @@ impl Fragment {
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(super) struct $name(pub(super) u32);
 
         impl $name {

@@ -61,6 +61,11 @@ pub(super) enum Cause {
         unstarted: u32,
     },
     OutOfWork,
+    /// Shared memory changed while the work that the instruction `starter` began was using it.
+    WrittenBeforeWait {
+        starter: u32,
+    },
+    Rule(&'static str),
 }
 
 impl Fault {
@@ -129,6 +134,11 @@ impl Reporter<'_> {
             Cause::Endless { unstarted } => format!(
                 "the launch never finishes: the resident blocks' loops repeat and change nothing, and {unstarted} blocks have no room to start"
             ),
+            Cause::WrittenBeforeWait { starter } => format!(
+                "shared memory that {} uses was written before the wait",
+                self.site(starter)
+            ),
+            Cause::Rule(rule) => rule.into(),
             Cause::OutOfWork => format!(
                 "the launch probably never finishes: no thread has returned in {} steps",
                 self.0.work_limit
@@ -147,6 +157,9 @@ impl Reporter<'_> {
             }
             Origin::InactiveLane => {
                 format!("{site}, which read lane {index} while it was inactive")
+            }
+            Origin::InFlight => {
+                format!("index {index} of {array}, read before the wait for {site}")
             }
             Origin::PastInfo => format!("word {index} of `info`, past its end"),
             Origin::PastScalars => {

@@ -1,12 +1,13 @@
 //! The shape of a launch, and where a thread lies in it.
 
 use crate::launch::BadLaunch;
-use scopegen::ir::Builtin;
+use scopegen::ir::{Builtin, Kernel};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Geometry {
     grid: [u32; 3],
     block_size: [u32; 3],
+    cluster_size: [u32; 3],
     pub(super) blocks: u32,
     /// In a block.
     pub(super) threads: u32,
@@ -16,18 +17,42 @@ pub(super) struct Geometry {
 impl Geometry {
     pub(super) fn new(
         grid: [u32; 3],
-        block_size: [u32; 3],
+        kernel: &Kernel<'_>,
         warp_size: u32,
     ) -> Result<Self, BadLaunch> {
+        let (block_size, cluster_size) = (kernel.block_size(), kernel.cluster_size());
         let blocks = grid.into_iter().try_fold(1, u32::checked_mul);
         let blocks = blocks
             .ok_or_else(|| BadLaunch(format!("the grid {grid:?} has 2^32 blocks or more")))?;
-        Ok(Self { grid, block_size, blocks, threads: block_size.iter().product(), warp_size })
+        Ok(Self {
+            grid,
+            block_size,
+            cluster_size,
+            blocks,
+            threads: block_size.iter().product(),
+            warp_size,
+        })
     }
 
     /// The x, y and z of the block at this linear position.
     pub(super) fn block_coordinates(&self, block: u32) -> [u32; 3] {
         coordinates(block, self.grid)
+    }
+
+    pub(super) fn has_clusters(&self) -> bool {
+        self.cluster_size != [1; 3]
+    }
+
+    /// The linear positions of the blocks in a block's cluster, in their order there.
+    pub(super) fn cluster_of(&self, block: u32) -> Vec<u32> {
+        let (own, size) = (self.block_coordinates(block), self.cluster_size);
+        let member = |rank| {
+            let within = coordinates(rank, size);
+            let [x, y, z] =
+                [0, 1, 2].map(|axis| own[axis] / size[axis] * size[axis] + within[axis]);
+            (z * self.grid[1] + y) * self.grid[0] + x
+        };
+        (0..size.iter().product()).map(member).collect()
     }
 
     /// The value of any built-in but [`Builtin::Rank`], given linear positions.

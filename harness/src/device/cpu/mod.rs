@@ -10,12 +10,14 @@
 
 mod arguments;
 mod block;
+mod cluster;
 mod code;
 mod decode;
 mod execute;
 mod fault;
 mod geometry;
 mod lanes;
+mod mbarrier;
 mod scalar;
 mod scheduler;
 mod strand;
@@ -29,7 +31,7 @@ use arguments::Arguments;
 use code::Code;
 use execute::Machine;
 use geometry::Geometry;
-use scopegen::ir::Kernel;
+use scopegen::ir::{Extension, Kernel};
 use scopegen::{ErrorKind, Target};
 
 /// The [steps](Machine::work_left) after which a launch counts as endless if no thread has returned.
@@ -57,6 +59,18 @@ impl Cpu {
             description: format!("reference interpreter, {warp_size}-lane warps"),
             warp_size,
             work_limit: WORK_LIMIT,
+        }
+    }
+
+    /// Those that share out a matrix among lanes are defined for warps of 32 only.
+    fn check_extensions(&self, kernel: &Kernel<'_>) -> Result<(), scopegen::Error> {
+        use Extension::{GroupProducts, RegisterReallocation, TileLoads, TileProducts, TileStores};
+        let needs_32 = [TileLoads, TileStores, TileProducts, GroupProducts, RegisterReallocation];
+        match kernel.extensions().find(|it| self.warp_size != 32 && needs_32.contains(it)) {
+            Some(it) => {
+                Err(ErrorKind::Unsupported { feature: it.name(), target: self.name }.into())
+            }
+            None => Ok(()),
         }
     }
 
@@ -100,6 +114,7 @@ impl Device for Cpu {
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
         // Its options may have changed since it was built.
         scopegen::verify(kernel)?;
+        self.check_extensions(kernel)?;
         let code = decode::decode(kernel)?;
         self.check_limits(kernel, &code)?;
         Ok(Box::new(Loaded { cpu: self, kernel: *kernel, code }))
@@ -115,7 +130,7 @@ struct Loaded<'a> {
 impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         launch.check_against(&self.kernel)?;
-        let geometry = Geometry::new(launch.grid, self.kernel.block_size(), self.cpu.warp_size)?;
+        let geometry = Geometry::new(launch.grid, &self.kernel, self.cpu.warp_size)?;
         let arguments = Arguments::new(&self.kernel, launch)?;
         let memory = &mut launch.allocations;
         let machine = Machine::new(&self.code, geometry, arguments, memory, self.cpu.work_limit);

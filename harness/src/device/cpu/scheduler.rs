@@ -6,7 +6,7 @@
 
 use super::block::{self, Block, Turn};
 use super::execute::Machine;
-use super::fault::{Cause, Fault};
+use super::fault::{Cause, Fault, Thread};
 use super::strand::{State, Strand};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -90,11 +90,12 @@ impl Scheduler<'_> {
     }
 
     fn endless(&self) -> Fault {
-        let looping = self.resident.iter().flat_map(|block| block.threads_in(State::Paused)).next();
-        let mut looping = looping.expect("a block that stays resident has paused");
+        let first = |state| self.resident.iter().flat_map(|block| block.threads_in(state)).next();
         // It paused at the head of its loop, just after the instruction that entered it.
-        looping.pc -= 1;
-        looping.fault(Cause::Endless { unstarted: self.machine.geometry.blocks - self.started })
+        let looping = first(State::Paused).map(|thread| Thread { pc: thread.pc - 1, ..thread });
+        let stuck = looping.or_else(|| first(State::AtBarrier));
+        let stuck = stuck.expect("a block that stays resident loops, or waits for its cluster");
+        stuck.fault(Cause::Endless { unstarted: self.machine.geometry.blocks - self.started })
     }
 }
 

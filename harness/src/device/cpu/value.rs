@@ -22,6 +22,8 @@ pub(super) enum Origin {
     Unwritten,
     PastArray,
     InactiveLane,
+    /// An element that an asynchronous copy has yet to be seen to write.
+    InFlight,
     /// A word that CubeCL's `info` lacks.
     PastInfo,
     /// A scalar that CubeCL's array of scalars lacks. The index is the parameter's position.

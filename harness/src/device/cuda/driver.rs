@@ -11,8 +11,8 @@ use std::{fmt, hint, mem, ptr};
 /// A driver call that failed.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Error {
-    call: &'static str,
-    code: c_int,
+    pub(super) call: &'static str,
+    pub(super) code: c_int,
 }
 
 const STUB_LIBRARY: c_int = 34;
@@ -40,6 +40,22 @@ macro_rules! calls {
 calls! {
     init = cuInit(flags: c_uint);
     device_count = cuDeviceGetCount(count: *mut c_int);
+    device_attribute = cuDeviceGetAttribute(
+        value: *mut c_int,
+        attribute: sys::CUdevice_attribute,
+        device: CUdevice
+    );
+    find_entry_point = cuGetProcAddress(
+        name: *const c_char,
+        function: *mut *mut c_void,
+        version: c_int,
+        flags: u64
+    );
+    set_function_attribute = cuFuncSetAttribute(
+        function: CUfunction,
+        attribute: sys::CUfunction_attribute,
+        value: c_int
+    );
     retain_context = cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
     release_context = cuDevicePrimaryCtxRelease_v2(device: CUdevice);
     set_context = cuCtxSetCurrent(context: CUcontext);

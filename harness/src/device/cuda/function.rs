@@ -4,7 +4,7 @@ use super::event::Event;
 use super::{Cuda, Resident, driver};
 use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
-use cust::sys::{CUfunction, CUjit_option, CUmodule};
+use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use scopegen::ir::Kernel;
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
@@ -19,6 +19,7 @@ pub(crate) struct Function<'a> {
     kernel: Kernel<'a>,
     module: CUmodule,
     function: CUfunction,
+    dynamic_shared_bytes: u32,
 }
 
 impl<'a> Function<'a> {
@@ -32,10 +33,22 @@ impl<'a> Function<'a> {
         let entry = CString::new(entry).map_err(|_| BadLaunch("a name contains NUL".into()))?;
         device.enter()?;
         let module = load_module(image)?;
-        let mut loaded = Self { device, kernel, module, function: ptr::null_mut() };
+        let mut loaded =
+            Self { device, kernel, module, function: ptr::null_mut(), dynamic_shared_bytes: 0 };
         // SAFETY: the module is loaded, and the name ends in NUL.
         unsafe { driver::find_function(&mut loaded.function, module, entry.as_ptr()) }?;
         Ok(loaded)
+    }
+
+    /// Gives each of its launches this much shared memory beside what its code declares.
+    pub(super) fn with_dynamic_shared(mut self, bytes: u32) -> Result<Self, DeviceError> {
+        if bytes > 0 {
+            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is loaded.
+            unsafe { driver::set_function_attribute(self.function, attribute, bytes as c_int) }?;
+        }
+        self.dynamic_shared_bytes = bytes;
+        Ok(self)
     }
 
     /// Launches it on memory that is already on the GPU, and waits for its end.
@@ -70,12 +83,11 @@ impl<'a> Function<'a> {
         let launch = memory.launch();
         launch.check_against(&self.kernel)?;
         self.device.limits.check_grid(launch.grid)?;
-        // The driver reads each value at its own size, which little-endian bytes allow.
-        let mut values: Vec<u64> = memory.arguments().map(u64::to_le).collect();
+        self.device.enter()?;
+        let mut values = memory.arguments(&self.kernel)?;
         let mut arguments: Vec<*mut c_void> =
             values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
         let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid, self.kernel.block_size());
-        self.device.enter()?;
         // SAFETY: the arguments were checked against the kernel's, and outlive the call. Whatever
         // the kernel does, it has no address of host memory.
         unsafe {
@@ -89,7 +101,7 @@ impl<'a> Function<'a> {
                 x,
                 y,
                 z,
-                0,
+                self.dynamic_shared_bytes,
                 stream,
                 arguments,
                 extra,
@@ -136,8 +148,9 @@ impl Program for Function<'_> {
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
         let (threads, mut blocks) = (self.kernel.block_size().iter().product::<u32>() as c_int, 0);
         self.device.enter()?;
+        let shared = self.dynamic_shared_bytes as usize;
         // SAFETY: the function is loaded, and `blocks` is writable.
-        unsafe { driver::blocks_per_multiprocessor(&mut blocks, self.function, threads, 0) }?;
+        unsafe { driver::blocks_per_multiprocessor(&mut blocks, self.function, threads, shared) }?;
         Ok(Some(blocks.unsigned_abs() * self.device.limits.multiprocessors))
     }
 }

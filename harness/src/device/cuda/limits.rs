@@ -1,8 +1,10 @@
 //! What a GPU allows of a launch. The driver's own refusal would say only "invalid argument".
 
+use super::driver;
+use crate::device::DeviceError;
 use crate::launch::BadLaunch;
 use cust::device::{Device, DeviceAttribute};
-use cust::error::CudaResult;
+use cust::sys::CUdevice_attribute;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
@@ -14,14 +16,14 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub(super) fn of(device: Device) -> CudaResult<Self> {
+    pub(super) fn of(device: Device) -> Result<Self, Box<dyn std::error::Error>> {
         use DeviceAttribute::*;
         let get = |attribute| device.get_attribute(attribute).map(i32::unsigned_abs);
         Ok(Self {
             threads: get(MaxThreadsPerBlock)?,
             block: [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?],
             grid: [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?],
-            shared_bytes: get(MaxSharedMemoryPerBlock)?,
+            shared_bytes: most_shared_bytes(device)?,
             multiprocessors: get(MultiprocessorCount)?,
         })
     }
@@ -35,6 +37,15 @@ impl Limits {
     pub(super) fn check_grid(&self, grid: [u32; 3]) -> Result<(), BadLaunch> {
         within_axes("blocks", grid, self.grid)
     }
+}
+
+/// What a block may have if it asks, which cust has no name for.
+fn most_shared_bytes(device: Device) -> Result<u32, DeviceError> {
+    let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    let mut bytes = 0;
+    // SAFETY: `bytes` is writable.
+    unsafe { driver::device_attribute(&mut bytes, attribute, device.as_raw()) }?;
+    Ok(bytes.unsigned_abs())
 }
 
 fn within_axes(what: &str, sizes: [u32; 3], limits: [u32; 3]) -> Result<(), BadLaunch> {

@@ -1,9 +1,11 @@
 //! A launch's allocations, on the GPU.
 
+use super::tensor_map::{self, ArgumentBytes};
 use super::{Cuda, driver};
 use crate::device::DeviceError;
 use crate::launch::{GUARD_SIZE, Launch, Value};
 use cust::sys::CUdeviceptr;
+use scopegen::ir::{Argument, ArgumentKind, Kernel};
 use std::sync::{MutexGuard, PoisonError};
 
 /// Copies of a launch's allocations, guard bytes included. While it lives, it has the GPU to itself.
@@ -51,12 +53,18 @@ impl<'a> Resident<'a> {
         self.launch
     }
 
-    /// The bits of each argument of a launch that has been checked.
-    pub(super) fn arguments(&self) -> impl Iterator<Item = u64> {
-        self.launch.arguments.iter().map(|value| match value {
-            Value::Pointer(allocation) => self.addresses[*allocation] + GUARD_SIZE as u64,
-            Value::Number(number) => number.bits(),
-        })
+    /// The bytes of each argument, once the launch has been checked against `kernel`.
+    pub(super) fn arguments(&self, kernel: &Kernel<'_>) -> Result<Vec<ArgumentBytes>, DeviceError> {
+        let address = |allocation: usize| self.addresses[allocation] + GUARD_SIZE as u64;
+        let bytes = |(argument, &value): (Argument, &Value)| match (value, argument.kind) {
+            (Value::Pointer(allocation), _) => Ok(address(allocation).into()),
+            (Value::Number(number), _) => Ok(number.bits().into()),
+            (Value::Matrix(matrix), ArgumentKind::TensorMap(map)) => {
+                Ok(tensor_map::encode(map, matrix, address(matrix.allocation))?)
+            }
+            (Value::Matrix(_), _) => unreachable!("only a tensor map takes a matrix"),
+        };
+        kernel.arguments().zip(&self.launch.arguments).map(bytes).collect()
     }
 }
 

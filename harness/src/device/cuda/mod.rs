@@ -5,6 +5,7 @@ mod event;
 mod function;
 mod limits;
 mod memory;
+mod tensor_map;
 
 pub(crate) use function::Function;
 pub(crate) use memory::Resident;
@@ -69,12 +70,14 @@ impl Cuda {
             chip += &format!(" (not in the chip table, so compiled for as {target})");
         }
         let driver = cust::CudaApiVersion::get()?;
+        // The chip's own target has more, but came with CUDA 12.
+        let own = format!("{chip}a").parse().ok().filter(|_| driver.major() >= 12);
         let driver = format!("CUDA {}.{}", driver.major(), driver.minor());
         Ok(Self {
             name,
             description: format!("{model}, {chip}, driver for {driver}"),
             driver,
-            target,
+            target: own.unwrap_or(target),
             limits: Limits::of(device)?,
             context: Context::retain(device)?,
             turn: Mutex::new(()),
@@ -91,7 +94,8 @@ impl Cuda {
         compiler.compile_with(&[*kernel], self.target, |module| {
             let entry = module.entries().next().expect("a module has an entry for each kernel");
             self.limits.check_block(entry.block_size(), entry.shared_bytes())?;
-            Function::load(self, *kernel, module.code(), entry.name())
+            Function::load(self, *kernel, module.code(), entry.name())?
+                .with_dynamic_shared(entry.dynamic_shared_bytes())
         })?
     }
 

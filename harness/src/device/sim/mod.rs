@@ -152,6 +152,7 @@ impl Program for Loaded<'_> {
             let bits = match value {
                 Value::Pointer(allocation) => address_of(*allocation),
                 Value::Number(number) => number.bits(),
+                Value::Matrix(_) => unreachable!("no AMD kernel has a tensor map"),
             };
             arguments.resize(argument.offset as usize, 0);
             arguments.extend(&bits.to_le_bytes()[..argument.size as usize]);

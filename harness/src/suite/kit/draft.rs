@@ -22,6 +22,7 @@ use std::ops::Deref;
 pub(crate) struct Geometry {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
+    pub(crate) cluster: [u32; 3],
 }
 
 /// A [`Scope`] whose parameters come with their contents, and whose values can be given
@@ -56,7 +57,9 @@ impl Draft<'_> {
     ) -> Result<Case, BuildError> {
         let mut ledger = Ledger::default();
         let kernel = heap::build(|storage| {
-            let builder = KernelBuilder::new(name, storage).block_size(geometry.block);
+            let builder = KernelBuilder::new(name, storage)
+                .block_size(geometry.block)
+                .cluster_size(geometry.cluster);
             let draft = Draft {
                 builder: builder.options(|it| *it = options),
                 options,

@@ -65,6 +65,14 @@ impl Decoder<'_> {
         self.leave_unless_below(sources, depth, exit);
     }
 
+    /// Repeats an instruction until it gives true.
+    pub(super) fn poll(&mut self, action: Action, sources: &[Source]) -> Option<()> {
+        let Loop { depth, exit, .. } = self.open_loop(None);
+        let is_done = self.temporary(action, sources);
+        self.emit(Action::Leave { depth, to: exit }, None, &[is_done]);
+        self.close()
+    }
+
     fn open_loop(&mut self, counting: Option<[Variable; 2]>) -> Loop {
         let (head, latch, exit) = (self.label(), self.label(), self.label());
         let opened = Loop { depth: self.depth(), head, latch, exit, counting, site: self.site };

@@ -2,7 +2,8 @@
 
 use super::{Decoder, View};
 use crate::device::cpu::code::{
-    Access, Action, Array, ArrayId, Fragment, FragmentId, MatrixAction, Source, Space, Uniform,
+    Access, Action, Array, ArrayId, Fragment, FragmentId, MatrixAction, Reach, Source, Space,
+    Uniform,
 };
 use scopegen::Consistency;
 use scopegen::ir::{
@@ -83,18 +84,26 @@ impl Decoder<'_> {
     }
 
     fn declare_fragment(&mut self, variable: Variable, matrix: Matrix) {
+        let id = self.cleared_fragment(matrix);
+        self.fragments.insert(variable, id);
+    }
+
+    pub(super) fn cleared_fragment(&mut self, matrix: Matrix) -> FragmentId {
         let id = FragmentId(self.code.fragments.len() as u32);
         let fragment = Fragment { matrix, offset: self.code.fragment_elements };
         self.code.fragment_elements = fragment.elements().end;
         self.code.fragments.push(fragment);
-        self.fragments.insert(variable, id);
         self.emit(Action::Clear(id), None, &[]);
+        id
     }
 
     pub(super) fn access(&mut self, operation: &Operation, operands: &[Variable]) -> Option<()> {
         let &[array, index, ref values @ ..] = operands else {
-            let action =
-                if operation.op() == Op::Barrier { Action::Barrier } else { Action::Fence };
+            let action = if operation.op() == Op::Barrier {
+                Action::Barrier(Reach::Block)
+            } else {
+                Action::Fence
+            };
             self.emit(action, None, &[]);
             return Some(());
         };
@@ -113,7 +122,7 @@ impl Decoder<'_> {
         Some(())
     }
 
-    fn address(
+    pub(super) fn address(
         &mut self,
         operation: &Operation,
         array: Variable,
@@ -187,6 +196,7 @@ impl Decoder<'_> {
     pub(super) fn matrix(&mut self, operation: &Operation, operands: &[Variable]) -> Option<()> {
         let result = operation.result().map(|result| self.fragments[&result]);
         let (action, sources) = match (operation.op(), operands) {
+            (Op::WarpBarrier, _) => (MatrixAction::Meet, Vec::new()),
             (Op::MatrixFill, _) => (MatrixAction::Fill(result?), self.sources(operands, 0)),
             (Op::MatrixMulAdd, [a, b, c]) => {
                 let [a, b, c] = [a, b, c].map(|operand| self.fragments[operand]);

@@ -4,6 +4,7 @@
 //! moved, so what runs is what was built.
 
 mod control;
+mod extensions;
 mod memory;
 mod registers;
 mod values;
@@ -13,7 +14,7 @@ use super::code::{
 };
 use control::Open;
 use scopegen::ir::{
-    Body, Builtin, Effect, Item, Kernel, Op, Operation, Options, Variable, VariableKind,
+    Body, Builtin, Effect, Item, Kernel, Matrix, Op, Operation, Options, Variable, VariableKind,
 };
 use scopegen::{Error, Site};
 use std::collections::HashMap;
@@ -42,6 +43,8 @@ struct Decoder<'a> {
     registers: HashMap<Variable, Register>,
     views: HashMap<Variable, View>,
     fragments: HashMap<Variable, FragmentId>,
+    /// The fragments in which tiles are multiplied.
+    workbenches: HashMap<Matrix, FragmentId>,
     /// The scopes around the operation being decoded.
     open: Vec<Open>,
     /// Where threads go to return.
@@ -67,6 +70,7 @@ impl<'a> Decoder<'a> {
             registers: HashMap::new(),
             views: HashMap::new(),
             fragments: HashMap::new(),
+            workbenches: HashMap::new(),
             open: Vec::new(),
             end: Label(0),
         };
@@ -97,6 +101,7 @@ impl<'a> Decoder<'a> {
             Effect::Deferred => self.deferred(operation, &operands),
             Effect::WholeWarp => self.matrix(operation, &operands),
             Effect::Control => self.control(operation, &operands),
+            Effect::Extension(_) => self.extension(operation, &operands),
             Effect::Schedule => Some(()),
             _ => None,
         };

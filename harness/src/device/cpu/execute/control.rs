@@ -46,11 +46,12 @@ impl Executor<'_, '_> {
             Action::Leave { depth, to } => return self.leave(strand, step, depth, to),
             Action::Repeat { head } => return self.repeat(strand, step, head),
             Action::EnterLoop => strand.frames.push(Frame { opener: step.pc, part: Part::Trip(0) }),
-            Action::Barrier => {
+            Action::Barrier(_) => {
                 strand.state = State::AtBarrier;
                 return Ok(Flow::Stops);
             }
             Action::Halt => {
+                self.check_exit(step)?;
                 self.machine.work_left = self.machine.work_limit;
                 return Ok(Flow::Ends);
             }

@@ -18,10 +18,8 @@ impl Executor<'_, '_> {
         step: Step<'_>,
         action: MatrixAction,
     ) -> Result<(), Fault> {
-        let active = step.lanes.len();
-        if active != self.machine.geometry.warp_size {
-            return Err(self.fault(step, step.lanes.lowest(), Cause::PartialWarp { active }));
-        }
+        self.require_full_warp(step)?;
+        let operands = step.instruction.operands;
         match action {
             MatrixAction::Fill(id) => self.fill(id, self.common_operand(step, 0, "value")?),
             MatrixAction::Load(id, array) => {
@@ -36,8 +34,41 @@ impl Executor<'_, '_> {
                 }
             }
             MatrixAction::MulAdd(fragments) => self.multiply_add(fragments),
+            MatrixAction::Meet => {}
+            MatrixAction::Gather(id, component) => {
+                for lane in step.lanes {
+                    let element = self.tile_element(id, component, lane);
+                    self.warp.fragments[element] = self.read(operands[0], lane);
+                }
+            }
+            MatrixAction::Scatter(id, component) => {
+                self.map(step, |it, lane| it.warp.fragments[it.tile_element(id, component, lane)]);
+            }
+            MatrixAction::LoadTiles(access, layout) => {
+                for lane in step.lanes {
+                    let at = self.tile_location(step, access, layout, lane)?;
+                    self.write(step, lane, self.get(step, at));
+                }
+            }
+            MatrixAction::StoreTiles(access, layout) => {
+                for lane in step.lanes {
+                    let at = self.tile_location(step, access, layout, lane)?;
+                    self.set(step, at, self.read(operands[2], lane))?;
+                }
+            }
+            MatrixAction::GroupMulAdd { sums, columns, factors } => {
+                self.group_multiply_add(step, sums, columns, factors)?;
+            }
+            MatrixAction::RequireSettled(sums) => self.require_settled(step, sums)?,
         }
         Ok(())
+    }
+
+    pub(super) fn require_full_warp(&self, step: Step<'_>) -> Result<(), Fault> {
+        match step.lanes.len() {
+            active if active == self.machine.geometry.warp_size => Ok(()),
+            active => Err(self.fault(step, step.lanes.lowest(), Cause::PartialWarp { active })),
+        }
     }
 
     pub(super) fn fill(&mut self, id: FragmentId, value: Value) {
@@ -97,7 +128,7 @@ impl Executor<'_, '_> {
     }
 
     /// An operand that every lane must agree on. It is poison if any lane's is.
-    fn common_operand(
+    pub(super) fn common_operand(
         &self,
         step: Step<'_>,
         position: usize,
@@ -113,7 +144,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    fn fragment(&self, id: FragmentId) -> Fragment {
+    pub(super) fn fragment(&self, id: FragmentId) -> Fragment {
         self.machine.code.fragments[id.index()]
     }
 }

@@ -64,7 +64,12 @@ impl<'launch> Executor<'_, 'launch> {
 
     /// What a lane's access touches; `None` if its bounds check fails.
     #[inline]
-    fn locate(&self, step: Step<'_>, access: Access, lane: u32) -> Result<Option<Location>, Fault> {
+    pub(super) fn locate(
+        &self,
+        step: Step<'_>,
+        access: Access,
+        lane: u32,
+    ) -> Result<Option<Location>, Fault> {
         let [index, start, limit, ..] = step.instruction.operands;
         let defined = |source| {
             let undefined = |poison| self.fault(step, lane, Cause::PoisonInAddress(poison));
@@ -137,6 +142,20 @@ impl<'launch> Executor<'_, 'launch> {
         Cause::WriteOutOfRange { index: self.item_index(at), length }
     }
 
+    /// The cell of an element of a shared array.
+    pub(super) fn cell(
+        &self,
+        step: Step<'_>,
+        array: ArrayId,
+        element: u64,
+        lane: u32,
+    ) -> Result<usize, Fault> {
+        let cells = self.cells_of(array, lane).unwrap_or_default();
+        let outside =
+            || self.fault(step, lane, Cause::Rule("it reaches past the end of a shared array"));
+        cells.clone().nth(element as usize).ok_or_else(outside)
+    }
+
     /// The cells of a shared or local array; `None` for a buffer.
     #[inline]
     fn cells_of(&self, array: ArrayId, lane: u32) -> Option<Range<usize>> {
@@ -156,7 +175,7 @@ impl<'launch> Executor<'_, 'launch> {
         self.machine.allocations[self.machine.arguments.allocation(buffer)].bytes()
     }
 
-    fn item_index(&self, at: Location) -> u64 {
+    pub(super) fn item_index(&self, at: Location) -> u64 {
         at.element / u64::from(self.array(at.array).item.width())
     }
 

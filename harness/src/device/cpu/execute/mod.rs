@@ -1,12 +1,18 @@
 //! Runs the instructions of one warp.
 
+mod asynchronous;
 mod control;
 mod matrix;
 mod memory;
+mod swizzled;
+mod tiles;
 mod warp;
 
+pub(super) use asynchronous::Pending;
+
 use super::arguments::Arguments;
-use super::block::Warp;
+use super::block::{Units, Warp};
+use super::cluster::Clusters;
 use super::code::{Action, Code, Instruction, Source};
 use super::fault::{Cause, Fault, Thread};
 use super::geometry::Geometry;
@@ -23,6 +29,7 @@ pub(super) struct Machine<'a> {
     /// The value of each of [`Code::uniforms`].
     uniforms: Vec<Value>,
     allocations: &'a mut [Allocation],
+    pub(super) clusters: Clusters,
     /// How many writes have changed an element of any array.
     pub(super) changes: u64,
     /// Whether a strand has paused after an ordered access since this was cleared.
@@ -47,6 +54,7 @@ impl<'a> Machine<'a> {
             uniforms: code.uniforms.iter().map(|&uniform| arguments.uniform(uniform)).collect(),
             arguments,
             allocations,
+            clusters: Clusters::default(),
             changes: 0,
             has_polled: false,
             work_left: work_limit,
@@ -62,6 +70,7 @@ pub(super) struct Executor<'a, 'launch> {
     pub(super) block: u32,
     /// The block's shared and local arrays.
     pub(super) cells: &'a mut [Value],
+    pub(super) units: &'a mut Units,
     pub(super) warp: &'a mut Warp,
 }
 
@@ -114,6 +123,7 @@ impl Executor<'_, '_> {
             Action::Warp(op, elem) => self.warp_operation(step, op, elem),
             Action::Clear(fragment) => self.fill(fragment, Ok(0)),
             Action::Matrix(action) => return self.matrix_operation(step, action),
+            Action::Async(action) => return self.async_operation(step, action),
             control => unreachable!("{control:?} changes control flow"),
         }
         Ok(())
@@ -149,7 +159,10 @@ impl Executor<'_, '_> {
     }
 
     fn fault(&self, step: Step<'_>, lane: u32, cause: Cause) -> Fault {
-        let position = self.warp.first_thread + lane;
-        Thread { block: self.block, position, pc: step.pc }.fault(cause)
+        self.thread(step, lane).fault(cause)
+    }
+
+    fn thread(&self, step: Step<'_>, lane: u32) -> Thread {
+        Thread { block: self.block, position: self.warp.first_thread + lane, pc: step.pc }
     }
 }

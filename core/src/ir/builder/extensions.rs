@@ -1,0 +1,87 @@
+use super::arithmetic::methods;
+use crate::ir::{Bounds, Elem, MatrixLayout, Op, Operand, Scope, Variable};
+
+/// Like `methods`, for operations without a result.
+macro_rules! statements {
+    ($($method:ident($($operand:ident),*) = $op:ident;)*) => {$(
+        #[doc = concat!("Records [`Op::", stringify!($op), "`].")]
+        pub fn $method(&self, $($operand: impl Into<Operand>),*) {
+            self.apply(Op::$op, &[$($operand.into()),*]);
+        }
+    )*};
+}
+
+/// The operations that need an [`Extension`](crate::ir::Extension). `docs/extensions.md` has their rules.
+impl Scope<'_> {
+    /// Starts copying `global[from]` to `shared[to]`. If `from` is past the end, `bounds` says
+    /// whether that gives zeros.
+    pub fn copy_async(
+        &self,
+        shared: Variable,
+        to: impl Into<Operand>,
+        global: Variable,
+        from: impl Into<Operand>,
+        bounds: Bounds,
+    ) {
+        let operands = [shared.into(), to.into(), global.into(), from.into()];
+        self.register(self.operation(Op::CopyAsync, &operands, None).with_bounds(bounds));
+    }
+
+    /// Records [`Op::LoadTiles`]. Column-major tiles are transposed.
+    pub fn load_tiles(
+        &self,
+        shared: Variable,
+        row: impl Into<Operand>,
+        layout: MatrixLayout,
+    ) -> Variable {
+        let load = self.operation(Op::LoadTiles, &[shared.into(), row.into()], None);
+        self.register(load.with_matrix_layout(layout))
+    }
+
+    /// Records [`Op::StoreTiles`]. Column-major tiles are transposed.
+    pub fn store_tiles(
+        &self,
+        shared: Variable,
+        row: impl Into<Operand>,
+        tiles: Variable,
+        layout: MatrixLayout,
+    ) {
+        let store =
+            self.operation(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], None);
+        self.register(store.with_matrix_layout(layout));
+    }
+
+    /// Records [`Op::ReadAccumulator`].
+    pub fn read_accumulator(&self, accumulator: Variable, column: u32) -> Variable {
+        let operands = [accumulator.into(), column.into()];
+        self.register(self.operation(Op::ReadAccumulator, &operands, Some(Elem::F32.x8())))
+    }
+
+    methods! {
+        mma(a, b, c) = Mma;
+        create_tensor_map(tensor, rows, columns, swizzle) = TensorMap;
+        create_accumulator(columns) = Accumulator;
+    }
+
+    statements! {
+        commit_copies() = CommitCopies;
+        wait_copies(groups_left) = WaitCopies;
+        cluster_barrier() = ClusterBarrier;
+        mbarrier_init(mbarrier, arrivals) = MbarrierInit;
+        mbarrier_arrive(mbarrier) = MbarrierArrive;
+        mbarrier_expect(mbarrier, bytes) = MbarrierExpect;
+        mbarrier_arrive_at(mbarrier, block) = MbarrierArriveAt;
+        mbarrier_wait(mbarrier, phase) = MbarrierWait;
+        tensor_load(shared, map, row, column, mbarrier) = TensorLoad;
+        tensor_multicast(shared, map, row, column, mbarrier) = TensorMulticast;
+        tensor_store(shared, map, row, column) = TensorStore;
+        commit_stores() = CommitStores;
+        wait_stores(groups_left) = WaitStores;
+        async_fence() = AsyncFence;
+        group_mma(accumulator, a, b, accumulate) = GroupMma;
+        commit_products() = CommitProducts;
+        wait_products(groups_left) = WaitProducts;
+        shrink_registers(count) = ShrinkRegisters;
+        grow_registers(count) = GrowRegisters;
+    }
+}

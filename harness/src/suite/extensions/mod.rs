@@ -1,0 +1,46 @@
+//! The operations that only some chips have. Elements are small whole numbers, which every type holds.
+
+mod copies;
+mod mbarriers;
+mod products;
+mod tensors;
+mod tiles;
+
+use super::Test;
+use super::kit::Draft;
+use scopegen::ir::Builtin::ThreadPos;
+use scopegen::ir::{Elem, Extension, Operand, Variable};
+
+pub(super) fn tests() -> Vec<Test> {
+    let families = [copies::tests, tiles::tests, mbarriers::tests, tensors::tests, products::tests];
+    families.into_iter().flat_map(|family| family()).collect()
+}
+
+/// Makes each of `tests` need `extensions`.
+fn needing(extensions: &[Extension], tests: Vec<Test>) -> Vec<Test> {
+    tests.into_iter().map(|test| test.needing(extensions)).collect()
+}
+
+/// An element of test matrix number `seed`. None is symmetric.
+fn element(seed: u32, row: u32, column: u32) -> i32 {
+    ((row * (3 + seed) + column * column + row * column / 3 + seed) % 7) as i32 - 3
+}
+
+/// The row and column of the number `thread × 8 + lane` in a warp's four tiles, which go down and
+/// then across.
+fn place_in_tiles(number: u32) -> (u32, u32) {
+    let (lane, tile, half) = (number / 8 % 32, number % 8 / 2, number % 2);
+    (tile % 2 * 8 + lane / 4, tile / 2 * 8 + lane % 4 * 2 + half)
+}
+
+fn in_first_thread(k: &Draft<'_>, body: impl FnOnce()) {
+    k.if_then(k.eq(ThreadPos, 0), body);
+}
+
+/// One that the block may use at once.
+fn mbarrier(k: &Draft<'_>, arrivals: impl Into<Operand>) -> Variable {
+    let mbarrier = k.create_shared(Elem::U64, 1);
+    in_first_thread(k, || k.mbarrier_init(mbarrier, arrivals));
+    k.barrier();
+    mbarrier
+}

@@ -1,0 +1,201 @@
+//! The instructions of Ampere's and Hopper's asynchronous units, and those on tiles.
+
+use super::Printer;
+use scopegen_core::ssa::{Node, Opcode, Queue, Type, Value};
+
+/// The first PTX versions with `ldmatrix`, and with all that Hopper has, times ten.
+const LDMATRIX_VERSION: u8 = 65;
+const HOPPER_VERSION: u8 = 80;
+
+impl Printer<'_, '_> {
+    pub(super) fn extension(&mut self, value: Value, node: &Node) {
+        let ([a, b, _], [i, j]) = (node.arguments, node.immediates);
+        match node.opcode() {
+            Opcode::CopyAsync => self.copy_async(node),
+            Opcode::Commit | Opcode::Await => self.queue(node),
+            Opcode::LoadTiles | Opcode::StoreTiles => self.move_tiles(value, node),
+            Opcode::Mma => self.mma(value, node),
+            Opcode::ClusterBarrier => {
+                self.out.text("\tbarrier.cluster.arrive;\n\tbarrier.cluster.wait");
+            }
+            Opcode::MbarrierInit => {
+                self.hopper("\tmbarrier.init.shared.b64 ").address(node).then(b).end();
+                // So that other blocks and the copy engine may use it after the next barrier.
+                self.out.text(
+                    "\tfence.mbarrier_init.release.cluster;\n\tfence.proxy.async.shared::cta",
+                );
+            }
+            Opcode::MbarrierArrive => return self.arrive(node),
+            Opcode::MbarrierTest => {
+                self.out.text("\tmbarrier.try_wait.parity.shared.b64 ");
+                self.operand(value).out.text(", ");
+                self.address(node).then(b);
+            }
+            Opcode::TensorLoad | Opcode::TensorStore => self.tensor_copy(node),
+            Opcode::AsyncFence => _ = self.hopper("\tfence.proxy.async.shared::cta"),
+            Opcode::Accumulator => {
+                self.out
+                    .text("\t.reg .b32 %a")
+                    .decimal(value.index())
+                    .text("_<")
+                    .decimal(i)
+                    .text(">");
+                for register in 0..i {
+                    self.out.text(";\n\tmov.b32 ");
+                    self.accumulator(value, register).out.text(", 0");
+                }
+            }
+            Opcode::ProductFence => _ = self.out.text("\twgmma.fence.sync.aligned"),
+            Opcode::GroupMma => self.group_mma(node),
+            Opcode::ReadAccumulator => {
+                self.move_to(value).out.text(", ");
+                self.accumulator(a, i);
+            }
+            _ => {
+                let direction = if j == 1 { "inc" } else { "dec" };
+                self.out
+                    .text("\tsetmaxnreg.")
+                    .text(direction)
+                    .text(".sync.aligned.u32 ")
+                    .decimal(i);
+            }
+        }
+        self.end();
+    }
+
+    /// Starts an instruction that came with PTX 8.0.
+    fn hopper(&mut self, text: &str) -> &mut Self {
+        self.version = self.version.max(HOPPER_VERSION);
+        self.out.text(text);
+        self
+    }
+
+    fn copy_async(&mut self, node: &Node) {
+        let ([_, guard, list], size) = (node.arguments, node.immediates[0]);
+        let [source, bytes_read, _] = self.function[list].arguments;
+        // Only whole sectors may bypass the first-level cache.
+        let caching = if size == 16 { "cp.async.cg" } else { "cp.async.ca" };
+        self.predicate(guard).out.text(caching).text(".shared.global ");
+        self.address(node).out.text(", [");
+        self.operand(source).out.text("], ").decimal(size);
+        if bytes_read != Value::NONE {
+            self.then(bytes_read);
+        }
+    }
+
+    fn queue(&mut self, node: &Node) {
+        let [queue, groups_left] = node.immediates;
+        let is_wait = node.opcode() == Opcode::Await;
+        let action = if is_wait { ".wait_group" } else { ".commit_group" };
+        match Queue::from_value(queue as u8) {
+            Some(Queue::Stores) => self
+                .hopper("\tcp.async.bulk")
+                .out
+                .text(action)
+                .text(if is_wait { ".read" } else { "" }),
+            Some(Queue::Products) => self.out.text("\twgmma").text(action).text(".sync.aligned"),
+            _ => self.out.text("\tcp.async").text(action),
+        };
+        if is_wait {
+            self.out.text(" ").decimal(groups_left);
+        }
+    }
+
+    fn move_tiles(&mut self, value: Value, node: &Node) {
+        let (function, is_load) = (self.function, node.opcode() == Opcode::LoadTiles);
+        self.version = self.version.max(LDMATRIX_VERSION);
+        self.out.text(if is_load { "\tld" } else { "\tst" }).text("matrix.sync.aligned.m8n8.x4");
+        self.out.text(if node.immediates[0] == 1 { ".trans" } else { "" }).text(".shared.b16 ");
+        if is_load {
+            self.vector(function.parts(value)).out.text(", ");
+            self.address(node);
+        } else {
+            self.address(node).out.text(", ");
+            self.vector(function.list(node.arguments[2]));
+        }
+    }
+
+    fn mma(&mut self, value: Value, node: &Node) {
+        let function = self.function;
+        self.out
+            .text("\tmma.sync.aligned.m16n8k16.row.col.f32")
+            .text(factor_types(node))
+            .text(".f32 ");
+        self.vector(function.parts(value));
+        for list in node.arguments {
+            self.out.text(", ");
+            self.vector(function.list(list));
+        }
+    }
+
+    fn arrive(&mut self, node: &Node) {
+        match node.arguments {
+            [_, Value::NONE, Value::NONE] => {
+                self.out.text("\tmbarrier.arrive.shared.b64 _, ");
+                self.address(node).end();
+            }
+            [_, bytes, Value::NONE] => {
+                self.hopper("\tmbarrier.arrive.expect_tx.shared.b64 _, ")
+                    .address(node)
+                    .then(bytes)
+                    .end();
+            }
+            [address, _, block] => {
+                self.hopper("\t{ .reg .b32 %remote; mapa.shared::cluster.u32 %remote");
+                self.then(address).then(block);
+                self.out.text("; mbarrier.arrive.shared::cluster.b64 _, [%remote]; }\n");
+            }
+        }
+    }
+
+    fn tensor_copy(&mut self, node: &Node) {
+        let ([_, mbarrier, list], blocks) = (node.arguments, node.immediates[0]);
+        self.hopper("\tcp.async.bulk.tensor.2d");
+        if node.opcode() == Opcode::TensorStore {
+            self.out.text(".global.shared::cta.bulk_group ");
+            self.tensor_position(list).out.text(", ");
+            self.address(node);
+            return;
+        }
+        self.out.text(".shared::cluster.global.mbarrier::complete_tx::bytes");
+        self.out.text(if blocks == 0 { " " } else { ".multicast::cluster " });
+        self.address(node).out.text(", ");
+        self.tensor_position(list).out.text(", [");
+        self.operand(mbarrier).out.text("]");
+        if blocks != 0 {
+            self.out.text(", ").decimal(blocks);
+        }
+    }
+
+    fn tensor_position(&mut self, list: Value) -> &mut Self {
+        let function = self.function;
+        self.out.text("[");
+        self.operand(function[list].arguments[0]).out.text(", ");
+        self.vector(function.list(list).skip(1)).out.text("]");
+        self
+    }
+
+    fn group_mma(&mut self, node: &Node) {
+        let (function, [sums, _, list]) = (self.function, node.arguments);
+        let registers = function[sums].immediates[0];
+        self.out.text("\twgmma.mma_async.sync.aligned.m64n").decimal(2 * registers);
+        self.out.text("k16.f32").text(factor_types(node));
+        for register in 0..registers {
+            self.out.text(if register == 0 { " {" } else { ", " });
+            self.accumulator(sums, register);
+        }
+        self.out.text("}");
+        function.list(list).for_each(|operand| _ = self.then(operand));
+        // Neither factor is negated or transposed.
+        self.out.text(", 1, 1, 0, 0");
+    }
+
+    fn accumulator(&mut self, declaration: Value, register: u32) -> &mut Self {
+        self.out.text("%a").decimal(declaration.index()).text("_").decimal(register);
+        self
+    }
+}
+
+fn factor_types(node: &Node) -> &'static str {
+    if node.immediates[0] == Type::BF16.value().into() { ".bf16.bf16" } else { ".f16.f16" }
+}
