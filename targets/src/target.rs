@@ -79,11 +79,11 @@ impl Generation {
 
 const TURING: Generation =
     Generation(Features::empty(), Extensions::NONE.with(&[Extension::TileLoads]));
-const AMPERE: Generation =
-    TURING.with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts]);
+const AMPERE: Generation = TURING
+    .with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts, Extension::Mbarriers]);
 const HOPPER: Generation = AMPERE.with(
     Features::ONE_SIDED_FENCES,
-    &[Extension::TileStores, Extension::Clusters, Extension::Mbarriers, Extension::TensorCopies],
+    &[Extension::TileStores, Extension::Clusters, Extension::TensorCopies],
 );
 const HOPPER_ALONE: Generation = HOPPER.with(
     Features::CHIP_SPECIFIC,

@@ -273,10 +273,11 @@ operations! {
     /// Arrives, releasing the thread's accesses to the block.
     MbarrierArrive "mbarrier_arrive" (Mbarrier), ANY, Extension(Mbarriers);
     /// Arrives, and makes the phase also wait for so many bytes of tensor loads.
-    MbarrierExpect "mbarrier_expect" (Mbarrier, Index), ANY, Extension(Mbarriers);
+    MbarrierExpect "mbarrier_expect" (Mbarrier, Index), ANY, Extension(TensorCopies);
     /// Arrives at the same mbarrier in the given block of the cluster. It publishes no writes.
     MbarrierArriveAt "mbarrier_arrive_at" (Mbarrier, Index), ANY, Extension(Clusters);
-    /// Waits while the number of the present phase has the same lowest bit as the operand.
+    /// Waits while the number of the present phase has the same lowest bit as the operand. After
+    /// 12 seconds it may fault instead, so that a mistake does not hang the GPU.
     MbarrierWait "mbarrier_wait" (Mbarrier, Index), ANY, Extension(Mbarriers);
 
     /// Declares the boxes in which a matrix is copied, given it, their rows and columns, and the

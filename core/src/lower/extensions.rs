@@ -58,6 +58,9 @@ impl Lowerer<'_, '_> {
             Op::MbarrierArrive | Op::MbarrierExpect => {
                 (Opcode::MbarrierArrive, [a, b, NONE], [0; 2])
             }
+            Op::MbarrierWait => {
+                (Opcode::MbarrierWait, [a, self.e.with_constant(Opcode::And, b, 1), NONE], [0; 2])
+            }
             Op::MbarrierArriveAt => (Opcode::MbarrierArrive, [a, NONE, b], [0; 2]),
             Op::TensorLoad | Op::TensorMulticast => {
                 let is_shared = operation.op() == Op::TensorMulticast && self.cluster_blocks > 1;
@@ -73,7 +76,6 @@ impl Lowerer<'_, '_> {
                 match op {
                     Op::CopyAsync => self.copy_async(operation, b, d),
                     Op::Mma => self.mma(operation),
-                    Op::MbarrierWait => self.await_phase(a, b),
                     Op::TensorMap => self.declare_tensor_map(index, operation),
                     Op::Accumulator => self.declare_accumulator(operation, number),
                     Op::GroupMma => self.group_mma(operation, a, [b, c], d),
@@ -140,16 +142,6 @@ impl Lowerer<'_, '_> {
             self.e.split(whole, Type::F32, sums);
         }
         self.set_result(operation, &sums);
-    }
-
-    fn await_phase(&mut self, mbarrier: Value, phase: Value) {
-        let parity = self.e.with_constant(Opcode::And, phase, 1);
-        let repeat = self.e.open(Opcode::Loop, NONE);
-        let is_over =
-            self.e.push(Opcode::MbarrierTest, Type::Bool, [mbarrier, parity, NONE], [0; 2]);
-        let goes_on = self.e.not(is_over);
-        self.e.jump_if(goes_on, Opcode::Continue, repeat);
-        self.e.close(repeat);
     }
 
     fn declare_tensor_map(&mut self, index: u32, operation: &Operation) {

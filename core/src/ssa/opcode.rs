@@ -249,8 +249,8 @@ named_enum! {
         MbarrierInit = "mbarrier_init",
         /// Arrives at the mbarrier `a`, expecting `b` bytes or in the block `c` if either is given.
         MbarrierArrive = "mbarrier_arrive",
-        /// Whether the mbarrier `a` has finished a phase of the parity `b`. It may wait a while.
-        MbarrierTest = "mbarrier_test",
+        /// Waits until the mbarrier `a` has finished a phase of the parity `b`.
+        MbarrierWait = "mbarrier_wait",
         /// Starts a copy to `a` with the mbarrier `b`, for the blocks in the mask `i` if that is not
         /// 0. The list `c` holds the map, the column and the row.
         TensorLoad = "tensor_load",

@@ -2,6 +2,7 @@
 //! launch whose results are worked out in plain Rust.
 
 mod gelu;
+pub mod gemm;
 mod matmul;
 mod reduce;
 mod sample;

@@ -1,15 +1,18 @@
 //! The instructions of Ampere's and Hopper's asynchronous units, and those on tiles.
 
 use super::Printer;
+use scopegen_core::ir::Extension;
 use scopegen_core::ssa::{Node, Opcode, Queue, Type, Value};
 
-/// The first PTX versions with `ldmatrix`, and with all that Hopper has, times ten.
+/// The first PTX versions with `ldmatrix`, with mbarriers that need no token, and with all that
+/// Hopper has, times ten.
 const LDMATRIX_VERSION: u8 = 65;
+const PARITY_VERSION: u8 = 71;
 const HOPPER_VERSION: u8 = 80;
 
 impl Printer<'_, '_> {
     pub(super) fn extension(&mut self, value: Value, node: &Node) {
-        let ([a, b, _], [i, j]) = (node.arguments, node.immediates);
+        let ([a, ..], [i, j]) = (node.arguments, node.immediates);
         match node.opcode() {
             Opcode::CopyAsync => self.copy_async(node),
             Opcode::Commit | Opcode::Await => self.queue(node),
@@ -18,19 +21,9 @@ impl Printer<'_, '_> {
             Opcode::ClusterBarrier => {
                 self.out.text("\tbarrier.cluster.arrive;\n\tbarrier.cluster.wait");
             }
-            Opcode::MbarrierInit => {
-                self.hopper("\tmbarrier.init.shared.b64 ").address(node).then(b).end();
-                // So that other blocks and the copy engine may use it after the next barrier.
-                self.out.text(
-                    "\tfence.mbarrier_init.release.cluster;\n\tfence.proxy.async.shared::cta",
-                );
-            }
+            Opcode::MbarrierInit => self.init(node),
             Opcode::MbarrierArrive => return self.arrive(node),
-            Opcode::MbarrierTest => {
-                self.out.text("\tmbarrier.try_wait.parity.shared.b64 ");
-                self.operand(value).out.text(", ");
-                self.address(node).then(b);
-            }
+            Opcode::MbarrierWait => return self.await_phase(node),
             Opcode::TensorLoad | Opcode::TensorStore => self.tensor_copy(node),
             Opcode::AsyncFence => _ = self.hopper("\tfence.proxy.async.shared::cta"),
             Opcode::Accumulator => {
@@ -128,9 +121,22 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// The fences let other blocks and the copy engine use it after the next barrier.
+    fn init(&mut self, node: &Node) {
+        self.out.text("\tmbarrier.init.shared.b64 ");
+        self.address(node).then(node.arguments[1]);
+        if self.function.extensions.contains(Extension::Clusters) {
+            self.hopper(";\n\tfence.mbarrier_init.release.cluster");
+        }
+        if self.function.extensions.contains(Extension::TensorCopies) {
+            self.hopper(";\n\tfence.proxy.async.shared::cta");
+        }
+    }
+
     fn arrive(&mut self, node: &Node) {
         match node.arguments {
             [_, Value::NONE, Value::NONE] => {
+                self.version = self.version.max(PARITY_VERSION);
                 self.out.text("\tmbarrier.arrive.shared.b64 _, ");
                 self.address(node).end();
             }
@@ -146,6 +152,26 @@ impl Printer<'_, '_> {
                 self.out.text("; mbarrier.arrive.shared::cluster.b64 _, [%remote]; }\n");
             }
         }
+    }
+
+    /// The clock is read only once a first look has failed. Its upper half counts 4.3 seconds.
+    fn await_phase(&mut self, node: &Node) {
+        self.version = self.version.max(PARITY_VERSION);
+        self.out.text("\t{ .reg .pred %over; .reg .b32 %start, %waited;\n");
+        self.leave_if_over(node);
+        self.out.text("\tmov.u32 %start, %globaltimer_hi;\n$again:\n");
+        self.leave_if_over(node);
+        self.out.text("\tmov.u32 %waited, %globaltimer_hi;\n\tsub.u32 %waited, %waited, %start;\n");
+        self.out
+            .text("\tsetp.ge.u32 %over, %waited, 4;\n\t@!%over bra $again;\n\ttrap;\n$done: }\n");
+    }
+
+    fn leave_if_over(&mut self, node: &Node) {
+        // Hopper can put the thread to sleep for a while, where Ampere only looks.
+        let may_sleep = self.target.has_extension(Extension::Clusters);
+        self.out.text(if may_sleep { "\tmbarrier.try" } else { "\tmbarrier.test" });
+        self.out.text("_wait.parity.shared.b64 %over, ");
+        self.address(node).then(node.arguments[1]).out.text(";\n\t@%over bra $done;\n");
     }
 
     fn tensor_copy(&mut self, node: &Node) {

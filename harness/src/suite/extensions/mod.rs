@@ -1,6 +1,7 @@
 //! The operations that only some chips have. Elements are small whole numbers, which every type holds.
 
 mod copies;
+mod gemm;
 mod mbarriers;
 mod products;
 mod tensors;
@@ -12,7 +13,14 @@ use scopegen::ir::Builtin::ThreadPos;
 use scopegen::ir::{Elem, Extension, Operand, Variable};
 
 pub(super) fn tests() -> Vec<Test> {
-    let families = [copies::tests, tiles::tests, mbarriers::tests, tensors::tests, products::tests];
+    let families = [
+        copies::tests,
+        tiles::tests,
+        mbarriers::tests,
+        tensors::tests,
+        products::tests,
+        gemm::tests,
+    ];
     families.into_iter().flat_map(|family| family()).collect()
 }
 
