@@ -24,6 +24,7 @@ use crate::compile::BackEnd;
 use crate::output::Output;
 use crate::{Format, Sizes, Target};
 use allocate::Budget;
+use bytemuck::Zeroable;
 use machine::{Code, Inst, Resources};
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
@@ -64,8 +65,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
             scratch_bytes: function.private_bytes,
             inputs,
         };
-        schedule::schedule(&mut code, registers, budget)?;
-        allocate::allocate(&mut code, registers, budget, &mut resources, self.target)?;
+        schedule_and_allocate(&mut code, registers, budget, &mut resources, self.target)?;
         finish(&mut code, &mut resources, self.target)?;
         self.writer.add(kernel, &code, resources);
         Ok(())
@@ -74,6 +74,28 @@ impl<'a> BackEnd<'a> for Module<'a> {
     fn finish(self) -> Result<&'a [u8], Error> {
         self.writer.finish()
     }
+}
+
+/// Few kernels are short of registers, so only one that has spilled pays to learn how many it can
+/// spare for scheduling, and starts again.
+fn schedule_and_allocate(
+    code: &mut Code<'_>,
+    registers: u32,
+    budget: Budget,
+    resources: &mut Resources,
+    target: Target,
+) -> Result<(), Error> {
+    let (selected, unallocated) = (code.take_table(code.len, Inst::zeroed())?, *resources);
+    selected.copy_from_slice(code.insts());
+    schedule::schedule(code, registers, budget)?;
+    if allocate::allocate(code, registers, budget, resources, target)? {
+        return Ok(());
+    }
+    (code.len, *resources) = (selected.len(), unallocated);
+    code.insts_mut().copy_from_slice(selected);
+    let spare = allocate::spare_registers(code, registers, budget)?;
+    schedule::schedule(code, registers, spare)?;
+    allocate::allocate(code, registers, budget, resources, target).map(|_| ())
 }
 
 fn finish(code: &mut Code<'_>, resources: &mut Resources, target: Target) -> Result<(), Error> {
@@ -90,9 +112,9 @@ pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize, format: Format) -> S
     // Spill code is for the operands of nodes, and the bound is generous with nodes that have many.
     let allocated = selected;
     let scheduling = schedule::workspace_bound(selected, registers);
-    let allocation = allocate::workspace_bound(selected, registers, labels);
+    let allocation = allocate::workspace_bound(selected, allocated, registers, labels);
     let upper_half =
-        selected.saturating_mul(size_of::<Inst>()).saturating_add(scheduling.max(allocation));
+        selected.saturating_mul(2 * size_of::<Inst>()).saturating_add(scheduling.max(allocation));
     let tables = select::table_bound(kernel, nodes).saturating_add(Arena::OVERHEAD);
     Sizes {
         workspace: upper_half

@@ -7,16 +7,11 @@ use super::spill::{self, Frame};
 use crate::amdgpu::machine::{Encoding, File, Inputs, Inst, Op, Operand, Resources, Traits};
 use core::ops::Range;
 
-/// Marks a place that is a spill slot.
-pub(super) const SPILLED: u32 = 1 << 31;
-const UNPLACED: u32 = SPILLED - 1;
-
 /// A mask that lives longer leaves `vcc` to those that come and go meanwhile.
 const LONGEST_LIFE_IN_VCC: Point = 2 * 16;
 
-const REGISTERS: usize = Resources::MAX_VGPRS as usize;
-
 /// Sets each cell's place. If some are spill slots, it returns where those are.
+#[inline(never)]
 pub(super) fn assign(
     insts: &[Inst],
     lives: &mut Lives<'_>,
@@ -25,122 +20,122 @@ pub(super) fn assign(
     slots: &mut [Point],
 ) -> Option<Frame> {
     let inputs = resources.inputs.register(Inputs::THREAD_Y).value;
-    let mut place = |file, limit, kept| place_file(insts, lives, file, limit, kept);
-    let (sgprs, scalars_fit) = place(File::Scalar, budget.sgprs, 0..0);
-    let (vgprs, vectors_fit) = place(File::Vector, budget.vgprs, 0..0);
-    (resources.sgprs, resources.vgprs) = (sgprs.max(inputs), vgprs.max(1));
-    let frame = (!scalars_fit || !vectors_fit).then(|| {
-        // Spill code needs registers of its own, so start again without those.
-        let mut frame = Frame::new(insts, budget, resources.scratch_bytes);
-        place_file(insts, lives, File::Scalar, frame.scalar_temporaries, 0..0);
+    let (used, all_fit) = place_all(insts, lives, budget, 0..0);
+    (resources.sgprs, resources.vgprs) = (used.sgprs.max(inputs), used.vgprs.max(1));
+    if all_fit {
+        return None;
+    }
+
+    // Spill code needs registers of its own, and the scalars' lanes are known only once they are placed.
+    let mut frame = Frame::new(insts, budget, resources.scratch_bytes);
+    for _ in [File::Scalar, File::Vector] {
+        lives.cells.iter_mut().for_each(|cell| cell.place = Cell::UNPLACED);
+        let (used, _) = place_all(insts, lives, frame.below_temporaries, frame.lane_registers());
         frame.hold_scalars(spill::give_slots(lives.cells, File::Scalar, slots));
-        let (vgprs, _) = place_file(
-            insts,
-            lives,
-            File::Vector,
-            frame.vector_temporaries,
-            frame.lane_registers(),
-        );
-        frame.hold_vectors(spill::give_slots(lives.cells, File::Vector, slots));
-        resources.sgprs = budget.sgprs;
-        resources.vgprs = vgprs.max(frame.lane_registers().end);
-        if let Some(end) = frame.scratch_end() {
-            (resources.vgprs, resources.scratch_bytes) = (budget.vgprs, end);
-        }
-        frame
-    });
+        (resources.sgprs, resources.vgprs) =
+            (budget.sgprs, used.vgprs.max(frame.lane_registers().end));
+    }
+    frame.hold_vectors(spill::give_slots(lives.cells, File::Vector, slots));
+    if let Some(end) = frame.scratch_end() {
+        (resources.vgprs, resources.scratch_bytes) = (budget.vgprs, end);
+    }
     for cell in 0..lives.cells.len() {
         lives.cells[cell].place = lives.cells[lives.cells[cell].parent as usize].place;
     }
-    frame
+    Some(frame)
 }
 
-/// Places a file's roots in its registers below `limit`, but for those that are `kept`. Returns how
-/// many it took, and whether it spilled nothing.
-fn place_file(
+/// Places the cells within `budget`, but for the vector registers that are `kept`. Returns how many
+/// registers it took, and whether it spilled nothing. If it did, only the roots' places hold.
+fn place_all(
     insts: &[Inst],
     lives: &mut Lives<'_>,
-    file: File,
-    limit: u32,
+    budget: Budget,
     kept: Range<u32>,
-) -> (u32, bool) {
-    let mut free_from = [0; REGISTERS];
-    match file {
-        File::Scalar => free_from[..SCALAR_INPUTS].copy_from_slice(&lives.scalar_inputs),
-        File::Vector => free_from[0] = lives.vector_input,
-    }
-    free_from[kept.start as usize..kept.end as usize].fill(NEVER);
-    let is_ours = |cell: &Cell| cell.is_vector() == (file == File::Vector);
-    lives.cells.iter_mut().filter(|cell| is_ours(cell)).for_each(|cell| cell.place = UNPLACED);
-
-    let bank = Bank { free_from: &mut free_from[..limit as usize], used: 0 };
+) -> (Budget, bool) {
+    let (mut scalars, mut vectors) = ([0; SGPRS], [0; VGPRS]);
+    scalars[..SCALAR_INPUTS].copy_from_slice(&lives.scalar_inputs);
+    vectors[0] = lives.vector_input;
+    vectors[kept.start as usize..kept.end as usize].fill(NEVER);
+    let banks = [&mut scalars[..budget.sgprs as usize], &mut vectors[..budget.vgprs as usize]]
+        .map(|free_from| Bank { free_from, used: 0 });
     let mut placer =
-        Placer { lives, bank, holders: [NOBODY; REGISTERS], vcc_free_from: 0, all_fit: true };
-    let unplaced_root = |lives: &Lives<'_>, cell: usize| {
-        let root = lives.cells[cell].parent as usize;
-        (is_ours(&lives.cells[root]) && lives.cells[root].place == UNPLACED).then_some(root)
-    };
+        Placer { lives, banks, holders: [[NOBODY; VGPRS]; 2], vcc_free_from: 0, all_fit: true };
+
     for write in 1..placer.lives.writes.len() {
         let Write { at, cell, .. } = placer.lives.writes[write];
-        if let Some(root) = unplaced_root(placer.lives, cell as usize) {
-            placer.place(root, &insts[at as usize / 2]);
+        let root = placer.lives.cells[cell as usize].parent as usize;
+        let Cell { place, width, .. } = placer.lives.cells[root];
+        // Constant widths unroll the loops.
+        match width {
+            _ if place != Cell::UNPLACED => {}
+            1 => placer.place(root, 1, &insts[at as usize / 2]),
+            2 => placer.place(root, 2, &insts[at as usize / 2]),
+            _ => placer.place_any(root, &insts[at as usize / 2]),
         }
     }
-    // What is never written still needs a name.
     for cell in 0..placer.lives.cells.len() {
-        if let Some(root) = unplaced_root(placer.lives, cell) {
-            placer.place(root, &Inst::new(Op::UNDEFINED, [], []));
+        let root = placer.lives.cells[cell].parent as usize;
+        // What is never written still needs a name.
+        if placer.lives.cells[root].place == Cell::UNPLACED {
+            placer.place_any(root, &Inst::new(Op::UNDEFINED, [], []));
         }
+        placer.lives.cells[cell].place = placer.lives.cells[root].place;
     }
-    (placer.bank.used, placer.all_fit)
+    (Budget { sgprs: placer.banks[0].used, vgprs: placer.banks[1].used }, placer.all_fit)
 }
 
+const SGPRS: usize = Resources::MAX_SGPRS as usize;
+const VGPRS: usize = Resources::MAX_VGPRS as usize;
 const NOBODY: u32 = u32::MAX;
 
+/// Its arrays have the scalar file and then the vector one.
 struct Placer<'a, 'w> {
     lives: &'a mut Lives<'w>,
-    bank: Bank<'a>,
+    banks: [Bank<'a>; 2],
     /// For each register, the last cell that was put there.
-    holders: [u32; REGISTERS],
+    holders: [[u32; VGPRS]; 2],
     vcc_free_from: Point,
     all_fit: bool,
 }
 
 impl Placer<'_, '_> {
-    /// The cells of the register that `cell` is part of.
-    #[inline]
-    fn tuple(&self, cell: usize) -> Range<usize> {
-        let Cell { index, width, .. } = self.lives.cells[cell];
-        let first = cell - usize::from(index);
-        first..first + usize::from(width)
+    #[inline(never)]
+    fn place_any(&mut self, root: usize, birth: &Inst) {
+        self.place(root, self.lives.cells[root].width.into(), birth);
     }
 
     /// Places the tuple of `root`, which `birth` is the first to write.
-    #[inline]
-    fn place(&mut self, root: usize, birth: &Inst) {
-        let cells = self.tuple(root);
-        let tuple = &self.lives.cells[cells.clone()];
+    #[inline(always)]
+    fn place(&mut self, root: usize, width: usize, birth: &Inst) {
+        let index = if width == 1 { 0 } else { self.lives.cells[root].index };
+        let head = root - usize::from(index);
+        let tuple = &self.lives.cells[head..][..width];
+        let file = usize::from(tuple[0].is_vector());
         let first = if self.suits_vcc(tuple) {
-            self.vcc_free_from = tuple[0].end.max(tuple[1].end);
+            self.vcc_free_from = self.vcc_free_from.max(tuple[0].end).max(tuple[1].end);
             Operand::VCC.value
         } else {
-            let hint = self.hint(birth).and_then(|it| it.checked_sub((root - cells.start) as u32));
+            let bank = &self.banks[file];
+            let hint = self.hint(birth).and_then(|it| it.checked_sub(index.into()));
             let hint =
-                hint.filter(|it| it % alignment(&tuple[0]) == 0 && self.bank.fits(tuple, *it));
-            let found = hint.or_else(|| self.bank.lowest(tuple));
-            let Some(first) = found.or_else(|| self.make_room(cells.clone())) else {
+                hint.filter(|it| it & (alignment(&tuple[0]) - 1) == 0 && bank.fits(tuple, *it));
+            let found = if hint.is_some() { hint } else { bank.lowest(tuple) };
+            let Some(first) = found.or_else(|| self.make_room(head..head + width)) else {
                 return self.spill(root);
             };
-            self.bank.occupy(&self.lives.cells[cells.clone()], first);
-            for (holder, cell) in self.holders[first as usize..].iter_mut().zip(cells.clone()) {
-                *holder = cell as u32;
+            self.banks[file].occupy(&self.lives.cells[head..][..width], first);
+            for part in 0..width {
+                self.holders[file][(first as usize + part) % VGPRS] = (head + part) as u32;
             }
             first
         };
-        (first..).zip(&mut self.lives.cells[cells]).for_each(|(place, cell)| cell.place = place);
+        (first..)
+            .zip(&mut self.lives.cells[head..][..width])
+            .for_each(|(place, cell)| cell.place = place);
     }
 
-    #[inline]
+    #[inline(always)]
     fn suits_vcc(&self, tuple: &[Cell]) -> bool {
         let [low, high] = tuple else { return false };
         let (start, end) = (low.start.min(high.start), low.end.max(high.end));
@@ -155,7 +150,7 @@ impl Placer<'_, '_> {
     }
 
     /// The register in which the result of `birth` saves a move, or lets it shrink.
-    #[inline]
+    #[inline(always)]
     fn hint(&self, birth: &Inst) -> Option<u32> {
         let row = birth.row();
         let source = match birth.op {
@@ -169,31 +164,33 @@ impl Placer<'_, '_> {
         }
         let cells = &self.lives.cells;
         let placed = || cells[cells[self.lives.cell(source)].parent as usize].place;
-        Some(if source.is_virtual() { placed() } else { source.value }).filter(|it| *it < UNPLACED)
+        Some(if source.is_virtual() { placed() } else { source.value })
+            .filter(|it| *it < Cell::UNPLACED)
     }
 
     /// Spills the tuples that would hold their registers longest, if they outlive these cells.
     #[cold]
     fn make_room(&mut self, cells: Range<usize>) -> Option<u32> {
         let tuple = &self.lives.cells[cells.clone()];
+        let file = usize::from(tuple[0].is_vector());
         let freed_until = |first: u32| {
             (first as usize..).zip(tuple).try_fold(NEVER, |until, (register, cell)| {
-                let free_from = self.bank.free_from[register];
+                let free_from = self.banks[file].free_from[register];
                 if free_from <= cell.start {
                     return Some(until);
                 }
-                let holder = self.lives.cells.get(self.holders[register] as usize)?;
+                let holder = self.lives.cells.get(self.holders[file][register] as usize)?;
                 (holder.start <= cell.start).then_some(until.min(free_from))
             })
         };
-        let choices = self.bank.starts(tuple).filter_map(|it| Some((freed_until(it)?, it)));
+        let choices = self.banks[file].starts(tuple).filter_map(|it| Some((freed_until(it)?, it)));
         let (until, first) = choices.max()?;
         if tuple.iter().any(|cell| cell.end >= until) {
             return None;
         }
         for (register, cell) in (first as usize..).zip(cells) {
-            if self.bank.free_from[register] > self.lives.cells[cell].start {
-                self.spill(self.holders[register] as usize);
+            if self.banks[file].free_from[register] > self.lives.cells[cell].start {
+                self.spill(self.holders[file][register] as usize);
             }
         }
         Some(first)
@@ -203,12 +200,15 @@ impl Placer<'_, '_> {
     #[cold]
     fn spill(&mut self, root: usize) {
         self.all_fit = false;
-        for index in self.tuple(root) {
+        let Cell { index, width, .. } = self.lives.cells[root];
+        let (head, file) =
+            (root - usize::from(index), usize::from(self.lives.cells[root].is_vector()));
+        for index in head..head + usize::from(width) {
             let cell = &mut self.lives.cells[index];
-            let register = core::mem::replace(&mut cell.place, SPILLED) as usize;
-            if self.holders.get(register) == Some(&(index as u32)) {
-                let free_from = &mut self.bank.free_from[register];
-                (self.holders[register], *free_from) = (NOBODY, cell.start.min(*free_from));
+            let register = core::mem::replace(&mut cell.place, Cell::SPILLED) as usize;
+            if self.holders[file].get(register) == Some(&(index as u32)) {
+                let free_from = &mut self.banks[file].free_from[register];
+                (self.holders[file][register], *free_from) = (NOBODY, cell.start.min(*free_from));
             }
         }
     }

@@ -21,15 +21,14 @@ pub(super) struct Bank<'a> {
 }
 
 impl Bank<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn fits(&self, tuple: &[Cell], first: u32) -> bool {
-        let places = self.free_from.get(first as usize..first as usize + tuple.len());
-        places
-            .is_some_and(|places| places.iter().zip(tuple).all(|(free, cell)| *free <= cell.start))
+        let free_from = |part: usize| self.free_from.get(first as usize + part);
+        (0..tuple.len()).all(|part| free_from(part).is_some_and(|free| *free <= tuple[part].start))
     }
 
     /// The lowest register that `tuple` can start at.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lowest(&self, tuple: &[Cell]) -> Option<u32> {
         if let [cell] = tuple {
             return self.free_from.iter().position(|free| *free <= cell.start).map(|it| it as u32);
@@ -38,15 +37,18 @@ impl Bank<'_> {
     }
 
     /// The registers that `tuple` could start at if all were free.
+    #[inline(always)]
     pub(super) fn starts(&self, tuple: &[Cell]) -> impl Iterator<Item = u32> + use<> {
-        let count = (self.free_from.len() + 1).saturating_sub(tuple.len()) as u32;
-        (0..count).step_by(alignment(&tuple[0]) as usize)
+        let (step, end) =
+            (alignment(&tuple[0]), (self.free_from.len() + 1).saturating_sub(tuple.len()));
+        (0..).map(move |count| count * step).take_while(move |first| (*first as usize) < end)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn occupy(&mut self, tuple: &[Cell], first: u32) {
-        for (free, cell) in self.free_from[first as usize..].iter_mut().zip(tuple) {
-            *free = cell.end.max(*free);
+        for (part, cell) in tuple.iter().enumerate() {
+            let free_from = &mut self.free_from[first as usize + part];
+            *free_from = cell.end.max(*free_from);
         }
         self.used = self.used.max(first + tuple.len() as u32);
     }

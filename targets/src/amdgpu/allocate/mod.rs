@@ -23,8 +23,10 @@ mod assign;
 mod bank;
 mod coalesce;
 mod lives;
+mod loops;
 mod pressure;
 mod rewrite;
+mod scan;
 mod spill;
 #[cfg(test)]
 pub(super) mod tests;
@@ -36,9 +38,6 @@ use crate::Target;
 use lives::{Extent, Lives, Point};
 use scopegen_core::arena::Arena;
 use scopegen_core::{Buffer, Error, ErrorKind};
-
-/// The most instructions that one becomes, when all of its operands are spilled.
-pub(crate) const GROWTH: usize = 48;
 
 /// The most scratch memory that a lane can have.
 const SCRATCH_BYTES: u32 = 131_056;
@@ -59,23 +58,29 @@ impl Budget {
     }
 }
 
-/// The bytes of the code's buffer that allocation needs past its `insts` instructions.
-pub(crate) fn workspace_bound(insts: usize, registers: usize, labels: usize) -> usize {
-    const WIDEST: usize = 16;
-    let written = insts.saturating_mul(WIDEST);
+/// The bytes of the code's buffer that allocation needs past its `insts` instructions, which write
+/// four registers each at most on average, and become no more than `allocated`.
+pub(crate) fn workspace_bound(
+    insts: usize,
+    allocated: usize,
+    registers: usize,
+    labels: usize,
+) -> usize {
+    let written = insts.saturating_mul(4);
     let tables = Extent { registers, labels, written, copied: written, vcc: insts }.workspace();
-    tables.saturating_add(insts.saturating_add(1).saturating_mul(GROWTH * size_of::<Inst>()))
+    tables.saturating_add(allocated.saturating_add(2).saturating_mul(size_of::<Inst>()))
 }
 
 /// Replaces the virtual registers, whose numbers are below `registers`, and removes `COPY` and
 /// `UNDEFINED`. It counts the registers in `resources`, and puts spills after its scratch memory.
+/// Returns whether everything fitted in registers.
 pub(crate) fn allocate(
     code: &mut Code<'_>,
     registers: u32,
     budget: Budget,
     resources: &mut Resources,
     target: Target,
-) -> Result<(), Error> {
+) -> Result<bool, Error> {
     let Analysis { insts, mut lives, slots, rest } = Analysis::of(code, registers)?;
     let frame = assign::assign(insts, &mut lives, budget, resources, slots);
     if resources.scratch_bytes > SCRATCH_BYTES {
@@ -90,7 +95,7 @@ pub(crate) fn allocate(
     let first = code.buffer.len() - room;
     code.buffer.copy_within(first..first + len, 0);
     code.len = len;
-    Ok(())
+    Ok(frame.is_none())
 }
 
 /// A code's buffer, split into its instructions, their coalesced lives and what is left.
@@ -108,7 +113,7 @@ impl<'w> Analysis<'w> {
         let table_rows = extent.workspace().div_ceil(size_of::<Inst>());
         let (tables, rest) = spare.split_at_mut_checked(table_rows).ok_or(Buffer::Workspace)?;
         let mut arena = Arena::new(bytemuck::cast_slice_mut(tables));
-        let mut lives = Lives::find(insts, extent, &mut arena)?;
+        let mut lives = scan::scan(insts, extent, &mut arena)?;
         coalesce::coalesce(&mut lives);
         Ok(Self { insts, lives, slots: arena.take(extent.slots())?, rest })
     }

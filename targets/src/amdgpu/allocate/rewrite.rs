@@ -1,12 +1,12 @@
 //! Writes the code again with physical registers, and with moves for the copies that remain.
 
-use super::assign::SPILLED;
-use super::lives::Lives;
+use super::lives::{Cell, Lives};
 use super::spill::Frame;
 use crate::amdgpu::machine::{Inst, Op, Operand, Traits};
 use scopegen_core::Buffer;
 
 /// Returns how many instructions it put in `buffer`.
+#[inline(never)]
 pub(super) fn rewrite(
     insts: &[Inst],
     lives: &Lives<'_>,
@@ -15,28 +15,32 @@ pub(super) fn rewrite(
 ) -> Result<usize, Buffer> {
     let mut out = Writer { buffer, len: 0 };
     for inst in insts.iter().filter(|inst| inst.op != Op::UNDEFINED) {
-        let placed = |operand: Operand| {
-            if !operand.is_virtual() {
-                return operand;
+        // Most instructions stay as they are, so it goes to its place at once.
+        let placed = out.buffer.get_mut(out.len).ok_or(Buffer::Workspace)?;
+        *placed = *inst;
+        let ([result, carry], [a, b, c]) = (&mut placed.defs, &mut placed.uses);
+        let place = |operand: &mut Operand| {
+            if operand.is_virtual() {
+                operand.assign(lives.cells[lives.cell(*operand)].place);
             }
-            Operand { first: 0, ..operand }.assigned(lives.cells[lives.cell(operand)].place)
         };
-        let ([result, carry], [a, b, c]) = (inst.defs, inst.uses);
-        let (defs, uses) = ([placed(result), placed(carry)], [placed(a), placed(b), placed(c)]);
-        let inst = Inst { defs, uses, ..*inst };
+        [result, carry, a, b, c].into_iter().for_each(place);
+        let spills = |it: &Inst| it.defs.iter().chain(&it.uses).any(|it| is_spilled(*it));
         match frame {
-            _ if inst.op == Op::COPY && defs[0] == uses[0] => {}
-            Some(frame) if defs.iter().chain(&uses).any(|it| is_spilled(*it)) => {
-                frame.emit(inst, &mut out);
+            _ if inst.op == Op::COPY && placed.defs[0] == placed.uses[0] => {}
+            Some(frame) if spills(placed) => frame.emit(*placed, &mut out),
+            _ if inst.op == Op::COPY || inst.row().has(Traits::TIED) => {
+                let placed = *placed;
+                out.emit(placed);
             }
-            _ => out.emit(inst),
+            _ => out.len += 1,
         }
     }
     if out.len <= out.buffer.len() { Ok(out.len) } else { Err(Buffer::Workspace) }
 }
 
 pub(super) const fn is_spilled(operand: Operand) -> bool {
-    operand.is_register() && operand.value >= SPILLED
+    operand.is_register() && operand.value >= Cell::SPILLED
 }
 
 /// Counts on past the end of its buffer.
@@ -55,7 +59,6 @@ impl Writer<'_> {
     }
 
     /// Adds what an instruction on physical registers becomes.
-    #[inline(always)]
     pub(super) fn emit(&mut self, mut inst: Inst) {
         if inst.op == Op::COPY {
             return self.copy(inst.defs[0], inst.uses[0]);

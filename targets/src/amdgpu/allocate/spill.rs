@@ -6,7 +6,6 @@
 //! row. The first rows stay in registers, and the others are themselves kept in scratch memory.
 
 use super::Budget;
-use super::assign::SPILLED;
 use super::bank::Bank;
 use super::lives::{Cell, Point};
 use super::rewrite::{Writer, is_spilled};
@@ -25,9 +24,10 @@ pub(super) fn give_slots(cells: &mut [Cell], file: File, slots: &mut [Point]) ->
     let mut bank = Bank { free_from: slots, used: 0 };
     let (mut next, mut cursor) = (0, 0_u32);
     while let Some(cell) = cells.get(next).copied() {
-        let tuple = &mut cells[next..next + usize::from(cell.width)];
+        let (tuple, is_root) =
+            (&mut cells[next..][..cell.width.into()], cell.parent as usize == next);
         next += tuple.len();
-        if cell.place != SPILLED || cell.is_vector() != (file == File::Vector) {
+        if !is_root || cell.place != Cell::SPILLED || cell.is_vector() != (file == File::Vector) {
             continue;
         }
         // So aligned, a tuple of scalars is within one row.
@@ -41,16 +41,15 @@ pub(super) fn give_slots(cells: &mut [Cell], file: File, slots: &mut [Point]) ->
         let reused = probes.find(|first| bank.fits(tuple, *first));
         let first = reused.unwrap_or(bank.used.next_multiple_of(size));
         bank.occupy(tuple, first);
-        (first..).zip(tuple).for_each(|(slot, cell)| cell.place = SPILLED + slot);
+        (first..).zip(tuple).for_each(|(slot, cell)| cell.place = Cell::SPILLED + slot);
     }
     bank.used
 }
 
 /// Where spilled values are, and the registers that are kept for moving them.
 pub(super) struct Frame {
-    /// The first of those at the top of each file.
-    pub(super) scalar_temporaries: u32,
-    pub(super) vector_temporaries: u32,
+    /// Those are at the top of each file.
+    pub(super) below_temporaries: Budget,
     saved_exec: Operand,
     far_offset: Operand,
     /// Holds a row of scalars on its way to or from scratch memory.
@@ -74,8 +73,10 @@ impl Frame {
         });
         let start = scratch_bytes.next_multiple_of(16);
         Self {
-            scalar_temporaries: (budget.sgprs - 3 - sgprs) / 4 * 4,
-            vector_temporaries: (budget.vgprs - 1 - vgprs) / 2 * 2,
+            below_temporaries: Budget {
+                sgprs: (budget.sgprs - 3 - sgprs) / 4 * 4,
+                vgprs: (budget.vgprs - 1 - vgprs) / 2 * 2,
+            },
             saved_exec: Operand::sgpr(budget.sgprs - 2, 2),
             far_offset: Operand::sgpr(budget.sgprs - 3, 1),
             page: Operand::vgpr(budget.vgprs - 1, 1),
@@ -88,7 +89,7 @@ impl Frame {
 
     pub(super) fn hold_scalars(&mut self, slots: u32) {
         let rows = slots.div_ceil(LANES);
-        self.resident_rows = rows.min(self.vector_temporaries / 16);
+        self.resident_rows = rows.min(self.below_temporaries.vgprs / 16);
         self.vectors = (self.paged_rows + 4 * (rows - self.resident_rows)).next_multiple_of(16);
     }
 
@@ -112,7 +113,7 @@ impl Frame {
         let ignores_exec = row.encoding == Encoding::Mfma
             || [row.defs[0], row.uses[0]].contains(&Type::Lane)
             || (inst.op == Op::COPY && inst.defs[0].is_sgpr());
-        let mut taken = [self.scalar_temporaries, self.vector_temporaries];
+        let mut taken = [self.below_temporaries.sgprs, self.below_temporaries.vgprs];
         let mut placed = inst;
         for (position, slot) in inst.uses.into_iter().enumerate().filter(|(_, it)| is_spilled(*it))
         {
@@ -150,7 +151,7 @@ impl Frame {
         all_lanes: bool,
         out: &mut Writer<'_>,
     ) {
-        let (register, slot) = (register.with_modifiers(0), slot.value - SPILLED);
+        let (register, slot) = (register.with_modifiers(0), slot.value - Cell::SPILLED);
         if register.is_vgpr() {
             let access =
                 |out: &mut Writer<'_>| self.access(way, register, self.vectors + 4 * slot, out);

@@ -173,10 +173,10 @@ impl Operand {
         }
     }
 
-    /// The same part, with the same modifiers, of the physical registers that start at `base`.
+    /// Moves a virtual operand to the physical registers that start at `first`.
     #[inline]
-    pub(crate) const fn assigned(self, base: u32) -> Self {
-        Self { value: base + self.first as u32, kind: Kind(self.kind.0 & !2), first: 0, ..self }
+    pub(crate) const fn assign(&mut self, first: u32) {
+        (self.value, self.kind.0, self.first) = (first, self.kind.0 & !2, 0);
     }
 
     #[inline]

@@ -3,13 +3,16 @@
 //! Every constraint is a resource that instructions read or write, and only two reads may pass each
 //! other. Beside the registers, the resources are:
 //!
+//! - `scc`, which an instruction counts as reading if nothing wants what it puts there, and as writing
+//!   if it gives or takes a value, so that only the unwanted writes pass each other;
 //! - each address space, since any two accesses to one may alias;
 //! - the order of memory, which every access reads, and which waits, barriers, cache control and
 //!   ordered accesses write;
 //! - each class of instruction, which its members read, and which a scheduling barrier writes unless
 //!   its mask lets the class cross.
 
-use crate::amdgpu::machine::{Encoding, Flags, Inst, Op, Operand, Traits};
+use super::region::unit_len;
+use crate::amdgpu::machine::{Encoding, Flags, Inst, Op, Operand, Traits, Type};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::arena::Arena;
 use scopegen_core::{AmdScheduleBarrierMask as Class, Buffer, Error};
@@ -44,17 +47,20 @@ const MOST_READS: usize = 8;
 /// Ends each list.
 pub(super) const END: u32 = u32::MAX;
 
-/// An instruction, by its position in the region.
+/// An instruction, or a unit of several.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Node {
+    /// Where it lies in the region.
+    pub(super) first: u16,
+    pub(super) len: u16,
     pub(super) first_in: u32,
     pub(super) first_out: u32,
     /// The edges that lead here from what has not been issued.
     pub(super) blockers: u32,
     /// When its sources are ready.
     pub(super) ready: u32,
-    /// The registers that its results take.
+    /// The registers that it is the first to write.
     pub(super) sgprs: u8,
     pub(super) vgprs: u8,
     latency: u8,
@@ -107,7 +113,10 @@ pub(super) struct Graph<'w> {
     pub(super) edges: &'w mut [Edge],
     /// It counts on past the end of the table.
     edge_count: usize,
-    pub(super) has_groups: bool,
+    /// The last node that set `scc`.
+    sets_scc: Option<usize>,
+    /// The least latency of the values that the instruction at hand reads.
+    gap: u8,
     resources: &'w mut [Resource],
     reads: &'w mut [Read],
     read_count: u32,
@@ -116,7 +125,7 @@ pub(super) struct Graph<'w> {
 }
 
 /// Roughly how many instructions should issue between this one and a use of its result.
-#[inline]
+#[inline(always)]
 pub(super) fn latency(inst: &Inst) -> u32 {
     let row = inst.row();
     match inst.defs {
@@ -151,7 +160,8 @@ impl<'w> Graph<'w> {
             edges: arena.take_rest()?,
             len: 0,
             edge_count: 0,
-            has_groups: false,
+            sets_scc: None,
+            gap: 0,
             read_count: 0,
             first_node: 1,
             first_read: 1,
@@ -163,73 +173,107 @@ impl<'w> Graph<'w> {
         if self.edge_count <= self.edges.len() { Ok(()) } else { Err(Buffer::Workspace) }
     }
 
-    pub(super) fn build(&mut self, region: &[Inst]) {
+    #[inline(never)]
+    pub(super) fn build(&mut self, region: &[Inst], has_barriers: bool) {
         self.first_node += self.len as u32;
         self.first_read += self.read_count;
-        (self.len, self.edge_count, self.read_count) = (region.len(), 0, 0);
-        let has = |op| region.iter().any(|inst| inst.op == op);
-        self.has_groups = has(Op::SCHEDULE_GROUP_BARRIER);
-        let has_barriers = has(Op::SCHEDULE_BARRIER);
-        for (node, inst) in region.iter().enumerate() {
-            self.add_node(node, inst);
+        (self.len, self.edge_count, self.read_count, self.sets_scc) = (0, 0, 0, None);
+        let (mut node, mut unit_end) = (0, 0);
+        for (position, inst) in region.iter().enumerate() {
+            if position == unit_end {
+                let len = unit_len(inst, &region[position + 1..]);
+                (node, unit_end, self.len) = (self.len, position + len, self.len + 1);
+                let (first, len) = (position as u16, len as u16);
+                self.nodes[node] =
+                    Node { first, len, first_in: END, first_out: END, ..Node::zeroed() };
+            }
             self.add_registers(node, inst);
-            self.add_memory(node, inst);
+            if inst.row().encoding == Encoding::Sopp
+                || inst.flags.contains(Flags::ORDERED)
+                || is_access(inst)
+            {
+                self.add_memory(node, inst);
+            }
             if has_barriers {
                 self.add_classes(node, inst);
             }
         }
+        self.keep_scc();
         let kept = self.edge_count.min(self.edges.len());
         for edge in self.edges[..kept].iter().rev() {
-            let urgency = self.nodes[usize::from(edge.to)].marks & edge.carries_value as u8;
-            self.nodes[usize::from(edge.from)].marks |= urgency;
+            if self.nodes[usize::from(edge.to)].marks & edge.carries_value as u8 != 0 {
+                self.nodes[usize::from(edge.from)].marks |= Node::URGENT;
+            }
         }
     }
 
-    #[inline]
-    fn add_node(&mut self, node: usize, inst: &Inst) {
-        let ([result, carry], latency) = (inst.defs, latency(inst));
-        // What coalescing will most likely remove takes no registers of its own.
-        let is_free =
-            inst.op == Op::UNDEFINED || (inst.op == Op::COPY && result.kind == inst.uses[0].kind);
-        let width = if is_free { 0 } else { result.width };
-        let is_load = is_access(inst) && !result.is_none();
-        self.nodes[node] = Node {
-            first_in: END,
-            first_out: END,
-            blockers: 0,
-            ready: 0,
-            sgprs: carry.width + if result.is_sgpr() { width } else { 0 },
-            vgprs: if result.is_vgpr() { width } else { 0 },
-            latency: latency as u8,
-            marks: if is_load { Node::URGENT } else { 0 },
-        };
-    }
-
-    #[inline]
+    #[inline(always)]
     fn add_registers(&mut self, node: usize, inst: &Inst) {
-        let row = inst.row();
-        for resource in inst.uses.into_iter().filter_map(register) {
-            self.read(node, resource, true);
+        let (row, [result, carry], [a, b, c]) = (inst.row(), inst.defs, inst.uses);
+        // Where the hardware needs padding between a vector result and this use.
+        let moves_a_lane = result.is_sgpr() && a.is_vgpr() && row.defs[0] != Type::Mask;
+        self.gap = if row.encoding == Encoding::Mfma { 3 } else { 2 * u8::from(moves_a_lane) };
+        self.read_register(node, a);
+        self.read_register(node, b);
+        self.read_register(node, c);
+        if row.has(Traits::READS_VCC) {
+            self.read_register(node, Operand::VCC);
         }
-        if row.traits.intersects(Traits::READS_SCC | Traits::READS_VCC) {
-            self.read(node, if row.has(Traits::READS_SCC) { SCC } else { VCC }, true);
+        if row.traits.intersects(Traits::READS_SCC | Traits::SETS_SCC) {
+            self.add_scc(node, inst);
         }
-        for resource in inst.defs.into_iter().filter_map(register) {
+
+        let is_new = register(result).is_some_and(|resource| self.write(node, resource));
+        if let Some(resource) = register(carry) {
             self.write(node, resource);
         }
-        if row.has(Traits::SETS_SCC) {
-            self.write(node, SCC);
+        let node = &mut self.nodes[node];
+        node.latency = node.latency.max(latency(inst) as u8);
+        // Coalescing removes most copies, and masks that a unit saves end with it.
+        if is_new && !(inst.op == Op::COPY && result.kind == a.kind) && !row.has(Traits::SETS_EXEC)
+        {
+            *(if result.is_vgpr() { &mut node.vgprs } else { &mut node.sgprs }) += result.width;
+        }
+        node.sgprs += carry.width;
+    }
+
+    #[inline(always)]
+    fn read_register(&mut self, node: usize, operand: Operand) {
+        if let Some(resource) = register(operand) {
+            self.read(node, resource, true);
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn add_scc(&mut self, node: usize, inst: &Inst) {
+        if inst.row().has(Traits::READS_SCC) {
+            if let Some(setter) = self.keep_scc() {
+                self.connect(setter, node, true);
+            }
+            self.write(node, SCC);
+        }
+        if inst.row().has(Traits::SETS_SCC) {
+            self.read(node, SCC, false);
+            self.sets_scc = Some(node);
+        }
+    }
+
+    /// Puts the last node that set `scc` after the others, as its value is wanted after all.
+    fn keep_scc(&mut self) -> Option<usize> {
+        self.sets_scc.take().inspect(|setter| _ = self.write(*setter, SCC))
+    }
+
+    #[inline(never)]
     fn add_memory(&mut self, node: usize, inst: &Inst) {
         let row = inst.row();
+        if !inst.defs[0].is_none() {
+            self.nodes[node].marks |= Node::URGENT;
+        }
         if inst.flags.contains(Flags::ORDERED)
             || matches!(row.encoding, Encoding::Sopp | Encoding::Cache)
         {
             self.write(node, MEMORY_ORDER);
-        } else if is_access(inst) {
+        } else {
             self.read(node, MEMORY_ORDER, false);
             let space = match row.encoding {
                 Encoding::Ds => SHARED,
@@ -245,6 +289,7 @@ impl<'w> Graph<'w> {
         }
     }
 
+    #[inline(never)]
     fn add_classes(&mut self, node: usize, inst: &Inst) {
         let resources = |classes: Class| {
             let members = (FIRST_CLASS..).zip(CLASSES).filter(move |(_, it)| classes.contains(*it));
@@ -254,7 +299,7 @@ impl<'w> Graph<'w> {
             Op::UNDEFINED | Op::SCHEDULE_GROUP_BARRIER => return,
             Op::SCHEDULE_BARRIER => {
                 self.write(node, NO_CLASS);
-                return resources(!mask(inst)).for_each(|class| self.write(node, class));
+                return resources(!mask(inst)).for_each(|class| _ = self.write(node, class));
             }
             Op::COPY if inst.defs[0].is_vgpr() || inst.uses[0].is_vgpr() => Class::VALU,
             Op::COPY => Class::SALU,
@@ -277,8 +322,9 @@ impl<'w> Graph<'w> {
         self.read_count += 1;
     }
 
+    /// Returns whether it is the first write in the region.
     #[inline(always)]
-    fn write(&mut self, node: usize, resource: usize) {
+    fn write(&mut self, node: usize, resource: usize) -> bool {
         let now = Resource { writer: self.first_node + node as u32, last_read: 0 };
         let Resource { writer, mut last_read } =
             core::mem::replace(&mut self.resources[resource], now);
@@ -290,6 +336,7 @@ impl<'w> Graph<'w> {
             self.connect(reader as usize, node, false);
             last_read = previous;
         }
+        writer < self.first_node
     }
 
     /// Makes `to` follow `from`.
@@ -302,7 +349,7 @@ impl<'w> Graph<'w> {
         self.edge_count += 1;
         let Some(edge) = self.edges.get_mut(index as usize) else { return };
         let source = &mut self.nodes[from];
-        let latency = if carries_value { source.latency.into() } else { 0 };
+        let latency = if carries_value { source.latency.max(self.gap).into() } else { 0 };
         let next_out = core::mem::replace(&mut source.first_out, index);
         let target = &mut self.nodes[to];
         target.blockers += 1;
@@ -320,11 +367,11 @@ pub(super) fn mask(barrier: &Inst) -> Class {
 #[inline]
 fn is_access(inst: &Inst) -> bool {
     let row = inst.row();
-    row.is_vmem() || matches!(row.encoding, Encoding::Ds | Encoding::Smem)
+    row.encoding == Encoding::Smem || row.encoding >= Encoding::Ds
 }
 
 /// The resource of an operand that a region can write.
-#[inline]
+#[inline(always)]
 fn register(operand: Operand) -> Option<usize> {
     match () {
         () if operand.is_virtual() => Some(FIRST_REGISTER + operand.value as usize),

@@ -5,7 +5,7 @@
 //! Where the graph allows none, the instructions in the way are passed over, so a request that
 //! cannot be met is met in part and never makes a cycle.
 
-use super::graph::{CLASSES, Graph, mask};
+use super::graph::{CLASSES, Graph, Node, mask};
 use super::set::{Set, highest};
 use crate::amdgpu::machine::{Inst, Op};
 use scopegen_core::AmdScheduleBarrierMask as Class;
@@ -21,8 +21,12 @@ fn pipeline(inst: &Inst) -> Option<usize> {
 pub(super) fn order(graph: &mut Graph<'_>, region: &[Inst]) {
     let mut members = [Set::EMPTY; CLASSES.len()];
     let mut wanted = [None; PIPELINES];
-    for (node, inst) in region.iter().enumerate() {
-        let class = inst.row().class();
+    for (node, Node { first, len, .. }) in graph.nodes[..graph.len].iter().enumerate() {
+        let (unit, inst) =
+            (&region[usize::from(*first)..][..usize::from(*len)], &region[usize::from(*first)]);
+        let class = unit.iter().fold(Class::NONE, |class, inst| class | inst.row().class());
+        // A checked access is claimed as the access.
+        let class = if *len > 1 { class - Class::SALU } else { class };
         for (set, _) in members.iter_mut().zip(CLASSES).filter(|(_, it)| class.contains(*it)) {
             set.insert(node);
         }
@@ -35,7 +39,7 @@ pub(super) fn order(graph: &mut Graph<'_>, region: &[Inst]) {
             order_pipeline(graph, region, id, wanted, &members);
         }
     }
-    graph.nodes[..region.len()].iter_mut().for_each(|node| node.ready = 0);
+    graph.nodes[..graph.len].iter_mut().for_each(|node| node.ready = 0);
 }
 
 fn order_pipeline(
@@ -51,8 +55,12 @@ fn order_pipeline(
     };
     let mut walk = Walk::new(graph);
     let mut follower = None;
-    let barriers = region.iter().enumerate().rev().filter(|(_, inst)| pipeline(inst) == Some(id));
-    for (position, barrier) in barriers {
+    let len = graph.len;
+    for position in (0..len).rev() {
+        let barrier = &region[usize::from(graph.nodes[position].first)];
+        if pipeline(barrier) != Some(id) {
+            continue;
+        }
         let (class, mut missing) = (mask(barrier), barrier.uses[0].value);
         let is_left =
             |walk: &Walk| highest(position, |word| walk.left.0[word] & of_class(class, word));
@@ -61,11 +69,10 @@ fn order_pipeline(
                 highest(end, |word| walk.free.0[word] & among(word))
             };
             // What no group wants goes first, as it can only free more.
-            let unwanted = free(region.len(), &|word| !of_class(wanted, word));
+            let unwanted = free(len, &|word| !of_class(wanted, word));
             let claimed =
                 unwanted.is_none().then(|| free(position, &|word| of_class(class, word))).flatten();
-            let Some(node) = unwanted.or(claimed).or_else(|| free(region.len(), &|_| u64::MAX))
-            else {
+            let Some(node) = unwanted.or(claimed).or_else(|| free(len, &|_| u64::MAX)) else {
                 return;
             };
             walk.take(graph, node);

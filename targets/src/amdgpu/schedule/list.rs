@@ -10,107 +10,107 @@
 use super::graph::{Graph, Node};
 use super::set::{Set, WORD, lowest};
 use crate::amdgpu::allocate::Budget;
+use crate::amdgpu::machine::Inst;
 use core::ops::Range;
 
 /// How many words of each set are looked at, from that of the oldest instruction.
 const WINDOW: usize = 3;
 
-pub(super) struct Queue {
-    /// What nothing blocks, and of that, what has to wait for a result.
-    unblocked: Set,
-    stalled: Set,
-    /// These three hold for what is unblocked.
-    urgent: Set,
-    takes_sgprs: Set,
-    takes_vgprs: Set,
+/// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
+#[inline(never)]
+pub(super) fn issue<const WORDS: usize>(
+    graph: &mut Graph<'_>,
+    room: Budget,
+    original: &[Inst],
+    scheduled: &mut [Inst],
+) {
+    let (nodes, edges) = (&mut graph.nodes[..graph.len], &*graph.edges);
+    let mut queue = Queue::<WORDS> {
+        unblocked: Set::EMPTY,
+        stalled: Set::EMPTY,
+        urgent: Set::EMPTY,
+        takes_sgprs: Set::EMPTY,
+        takes_vgprs: Set::EMPTY,
+        clock: 0,
+        wake: u32::MAX,
+    };
+    for (index, node) in nodes.iter().enumerate() {
+        queue.describe(index, node);
+    }
+
+    let (mut position, mut oldest, mut early) = (0, 0, Budget { sgprs: 0, vgprs: 0 });
+    while oldest < nodes.len() {
+        let first_word = oldest / WORD % WORDS;
+        let window = first_word..WORDS.min(first_word + WINDOW);
+        let is_full = [early.sgprs >= room.sgprs, early.vgprs >= room.vgprs];
+        // Only a group can block the oldest.
+        let Some(chosen) = queue
+            .choose(nodes, window, oldest, is_full)
+            .or_else(|| lowest(first_word..WORDS, |word| queue.unblocked.0[word]))
+        else {
+            return;
+        };
+        queue.unblocked.remove(chosen);
+        let node = &mut nodes[chosen];
+        node.marks |= Node::ISSUED;
+        let (first, len) = (usize::from(node.first), usize::from(node.len));
+        scheduled[position] = original[first];
+        if len > 1 {
+            scheduled[position..][..len].copy_from_slice(&original[first..][..len]);
+        }
+        position += len;
+        early.sgprs += u32::from(node.sgprs);
+        early.vgprs += u32::from(node.vgprs);
+        let (now, mut next) = (queue.clock, node.first_out);
+        queue.clock += node.duration();
+
+        while let Some(edge) = edges.get(next as usize) {
+            let follower = &mut nodes[usize::from(edge.to)];
+            follower.ready = follower.ready.max(now + u32::from(edge.latency));
+            follower.blockers -= 1;
+            if follower.blockers == 0 {
+                queue.unblock(edge.to.into(), follower);
+            }
+            next = edge.next_out;
+        }
+        while let Some(passed) = nodes.get(oldest).filter(|it| it.marks & Node::ISSUED != 0) {
+            early.sgprs -= u32::from(passed.sgprs);
+            early.vgprs -= u32::from(passed.vgprs);
+            oldest += 1;
+            if WORDS > WINDOW && oldest % WORD == 0 {
+                // The window has moved.
+                queue.wake = 0;
+            }
+        }
+    }
+}
+
+struct Queue<const WORDS: usize> {
+    /// What nothing blocks, and what has to wait for a result.
+    unblocked: Set<WORDS>,
+    stalled: Set<WORDS>,
+    urgent: Set<WORDS>,
+    takes_sgprs: Set<WORDS>,
+    takes_vgprs: Set<WORDS>,
     clock: u32,
     /// When the first of the stalled in the window is ready, or earlier.
     wake: u32,
 }
 
-impl Queue {
-    pub(super) const fn new() -> Self {
-        Self {
-            unblocked: Set::EMPTY,
-            stalled: Set::EMPTY,
-            urgent: Set::EMPTY,
-            takes_sgprs: Set::EMPTY,
-            takes_vgprs: Set::EMPTY,
-            clock: 0,
-            wake: 0,
-        }
-    }
-
-    /// Calls `issue` with each position and the node that goes there.
-    #[inline]
-    pub(super) fn issue_all(
-        &mut self,
-        graph: &mut Graph<'_>,
-        room: Budget,
-        mut issue: impl FnMut(usize, usize),
-    ) {
-        let (nodes, words) = (&mut graph.nodes[..graph.len], graph.len.div_ceil(WORD));
-        (self.clock, self.wake) = (0, u32::MAX);
-        for set in
-            [&mut self.stalled, &mut self.urgent, &mut self.takes_sgprs, &mut self.takes_vgprs]
-        {
-            set.0[..words].fill(0);
-        }
-        for (index, node) in nodes.iter().enumerate().filter(|(_, node)| node.blockers == 0) {
-            self.unblock(index, node);
-        }
-
-        let (mut oldest, mut early) = (0, Budget { sgprs: 0, vgprs: 0 });
-        for position in 0..nodes.len() {
-            let window = oldest / WORD..words.min(oldest / WORD + WINDOW);
-            let is_full = [early.sgprs >= room.sgprs, early.vgprs >= room.vgprs];
-            // Only a group can block the oldest.
-            let Some(chosen) = self
-                .choose(nodes, window.clone(), oldest, is_full)
-                .or_else(|| lowest(window.start..words, |word| self.unblocked.0[word]))
-            else {
-                return;
-            };
-            issue(position, chosen);
-            self.unblocked.remove(chosen);
-            self.stalled.remove(chosen);
-            nodes[chosen].marks |= Node::ISSUED;
-            let node = nodes[chosen];
-            let now = self.clock.max(node.ready);
-            self.clock = now + node.duration();
-
-            let mut next = node.first_out;
-            while let Some(edge) = graph.edges.get(next as usize) {
-                let follower = &mut nodes[usize::from(edge.to)];
-                follower.ready = follower.ready.max(now + u32::from(edge.latency));
-                follower.blockers -= 1;
-                if follower.blockers == 0 {
-                    self.unblock(edge.to.into(), follower);
-                }
-                next = edge.next_out;
-            }
-
-            early.sgprs += u32::from(node.sgprs);
-            early.vgprs += u32::from(node.vgprs);
-            while let Some(passed) = nodes.get(oldest).filter(|it| it.marks & Node::ISSUED != 0) {
-                early.sgprs -= u32::from(passed.sgprs);
-                early.vgprs -= u32::from(passed.vgprs);
-                oldest += 1;
-                if oldest % WORD == 0 {
-                    // The window has moved.
-                    self.wake = 0;
-                }
-            }
-        }
+impl<const WORDS: usize> Queue<WORDS> {
+    #[inline(always)]
+    fn describe(&mut self, index: usize, node: &Node) {
+        let (word, bit) = (index / WORD % WORDS, 1 << (index % WORD));
+        let when = |condition| if condition { bit } else { 0 };
+        self.unblocked.0[word] |= when(node.blockers == 0);
+        self.urgent.0[word] |= when(node.marks & Node::URGENT != 0);
+        self.takes_sgprs.0[word] |= when(node.sgprs != 0);
+        self.takes_vgprs.0[word] |= when(node.vgprs != 0);
     }
 
     #[inline(always)]
     fn unblock(&mut self, index: usize, node: &Node) {
-        let (word, bit) = (index / WORD % self.unblocked.0.len(), index % WORD);
         self.unblocked.insert(index);
-        self.urgent.0[word] |= u64::from(node.marks & Node::URGENT != 0) << bit;
-        self.takes_sgprs.0[word] |= u64::from(node.sgprs != 0) << bit;
-        self.takes_vgprs.0[word] |= u64::from(node.vgprs != 0) << bit;
         if node.ready > self.clock {
             self.stalled.insert(index);
             self.wake = self.wake.min(node.ready);
@@ -146,6 +146,7 @@ impl Queue {
         }
     }
 
+    #[inline(always)]
     fn wake_up(&mut self, nodes: &[Node], window: Range<usize>) {
         self.wake = u32::MAX;
         for word in window {

@@ -1,28 +1,28 @@
-//! Sets of a region's instructions.
+//! Sets of a region's nodes.
 
-use super::LONGEST_REGION;
+use super::region::LONGEST_REGION;
 
 pub(super) const WORD: usize = u64::BITS as usize;
 
 #[derive(Clone, Copy)]
-pub(super) struct Set(pub(super) [u64; LONGEST_REGION / WORD]);
+pub(super) struct Set<const WORDS: usize = { LONGEST_REGION / WORD }>(pub(super) [u64; WORDS]);
 
-impl Set {
-    pub(super) const EMPTY: Self = Self([0; LONGEST_REGION / WORD]);
+impl<const WORDS: usize> Set<WORDS> {
+    pub(super) const EMPTY: Self = Self([0; WORDS]);
 
     #[inline]
     pub(super) const fn insert(&mut self, node: usize) {
-        self.0[node % LONGEST_REGION / WORD] |= 1 << (node % WORD);
+        self.0[node / WORD % WORDS] |= 1 << (node % WORD);
     }
 
     #[inline]
     pub(super) const fn remove(&mut self, node: usize) {
-        self.0[node % LONGEST_REGION / WORD] &= !(1 << (node % WORD));
+        self.0[node / WORD % WORDS] &= !(1 << (node % WORD));
     }
 }
 
 /// The lowest member of a set, given by its words, among `words`.
-#[inline]
+#[inline(always)]
 pub(super) fn lowest(
     mut words: core::ops::Range<usize>,
     set: impl Fn(usize) -> u64,

@@ -1,5 +1,5 @@
 use crate::amdgpu::allocate::Budget;
-use crate::amdgpu::allocate::tests::{FULL, PRIVATE_BYTES, Program, random, run};
+use crate::amdgpu::allocate::tests::{FULL, PRIVATE_BYTES, Pass, Program, random, run};
 use crate::amdgpu::machine::{File, Flags, Inst, Op, Operand};
 use scopegen_core::AmdScheduleBarrierMask as Mask;
 use std::string::String;
@@ -43,7 +43,7 @@ fn order(program: &Program) -> String {
         Op::SCHEDULE_BARRIER => Some('|'),
         op => CLASSES.iter().find(|it| it.0 == op).map(|it| it.1),
     };
-    program.scheduled(FULL).insts.iter().filter_map(letter).collect()
+    program.scheduled().insts.iter().filter_map(letter).collect()
 }
 
 /// A scalar load, which is of no class.
@@ -87,7 +87,7 @@ fn an_atomic_crosses_only_as_both_a_read_and_a_write() {
         let source = slow(&mut program, Operand::ZERO);
         program.add(Op::GLOBAL_ATOMIC_ADD, [], [source]);
         program.insts.push(Inst::schedule_barrier(mask));
-        assert_eq!(program.scheduled(FULL).insts[2].op == Op::GLOBAL_ATOMIC_ADD, crosses, "{mask}");
+        assert_eq!(program.scheduled().insts[2].op == Op::GLOBAL_ATOMIC_ADD, crosses, "{mask}");
     }
 }
 
@@ -194,19 +194,37 @@ fn loads_and_their_addresses_go_first() {
 }
 
 #[test]
+fn checked_accesses_move_with_their_masks() {
+    let mut program = Program::default();
+    for _ in 0..3 {
+        let mut loaded = Operand::NONE;
+        program.guarded(Operand::ZERO, |program| loaded = add(program, 'L', Operand::ZERO));
+        add(&mut program, 'v', loaded);
+    }
+    assert_eq!(order(&program), "LLLvvv");
+    add_groups(
+        &mut program,
+        &[(Mask::VMEM_READ, 2), (Mask::VALU, 1), (Mask::VMEM_READ, 1), (Mask::VALU, 2)],
+        1,
+        0,
+    );
+    assert_eq!(order(&program), "LLvLvv");
+}
+
+#[test]
 fn loads_go_early_only_within_the_budget() {
     let mut program = Program::default();
     sum_of_loads(&mut program, 2000);
     let mut leading = 0;
     for vgprs in [16, 32, 64] {
         let budget = Budget { vgprs, ..FULL };
-        let (allocated, resources) = program.scheduled(budget).allocated(budget);
+        let (allocated, resources) = program.pass(Pass::ScheduleAndAllocate, budget);
         assert_eq!(resources.scratch_bytes, PRIVATE_BYTES, "{vgprs}");
         let loads =
             allocated.insts.iter().take_while(|it| it.op == Op::GLOBAL_LOAD_DWORDX4).count();
         assert!(loads > core::mem::replace(&mut leading, loads), "{vgprs}");
     }
-    assert!(program.scheduled(FULL).allocated(FULL).1.vgprs <= 64);
+    assert!(program.pass(Pass::ScheduleAndAllocate, FULL).1.vgprs <= 64);
 }
 
 #[test]
@@ -214,9 +232,9 @@ fn random_programs_keep_their_values_and_their_memory_order() {
     let mut changed = 0;
     for seed in 0..1000 {
         let program = random(seed, 10 + seed % 90, 3);
-        let scheduled = program.scheduled(FULL);
+        let scheduled = program.scheduled();
         changed += u32::from(scheduled.insts != program.insts);
-        let (allocated, resources) = scheduled.allocated(FULL);
+        let (allocated, resources) = scheduled.pass(Pass::Allocate, FULL);
         let allocated = run(&allocated.insts, seed, Some((resources, PRIVATE_BYTES)));
         assert!(run(&program.insts, seed, None) == allocated, "seed {seed}");
     }

@@ -179,6 +179,7 @@ impl Wave {
             Op::S_AND_SAVEEXEC_B64 => {
                 self.set_pair(Operand::EXEC, exec & self.pair(a));
                 self.set_pair(result, exec);
+                self.set_scalar(Operand::SCC, 0, (self.pair(Operand::EXEC) != 0).into());
             }
             Op::S_AND_B64 => self.set_pair(result, self.pair(a) & self.pair(b)),
             Op::S_ANDN2_B64 => self.set_pair(result, self.pair(a) & !self.pair(b)),

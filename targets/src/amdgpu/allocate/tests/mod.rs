@@ -5,7 +5,7 @@ mod program;
 mod random;
 
 pub(crate) use machine::run;
-pub(crate) use program::{FULL, PRIVATE_BYTES, Program};
+pub(crate) use program::{FULL, PRIVATE_BYTES, Pass, Program};
 pub(crate) use random::random;
 
 use super::Budget;
@@ -20,7 +20,7 @@ fn agree(program: &Program, allocated: &Program, resources: Resources, seed: u32
 }
 
 fn checked(program: &Program, budget: Budget, seed: u32) -> (Program, Resources) {
-    let (allocated, resources) = program.allocated(budget);
+    let (allocated, resources) = program.pass(Pass::Allocate, budget);
     assert!(resources.sgprs <= budget.sgprs && resources.vgprs <= budget.vgprs);
     assert!(agree(program, &allocated, resources, seed), "seed {seed}");
     (allocated, resources)
@@ -128,6 +128,17 @@ fn short_masks_take_vcc_and_an_addend_takes_the_result() {
     }
 }
 
+#[test]
+fn a_run_of_loads_overwrites_none_of_its_sources() {
+    let mut program = Program::default();
+    let base = program.copy(File::Scalar, Operand::sgpr(0, 2));
+    let offsets = [(); 5].map(|()| program.value(Op::S_NOT_B32, [Operand::ZERO]));
+    offsets.into_iter().for_each(|offset| _ = program.value(Op::S_LOAD_DWORD, [base, offset]));
+    let loads = &checked(&program, FULL, 0).0.insts[5..];
+    let mut sources = loads.iter().flat_map(|load| load.uses);
+    assert!(sources.all(|source| loads.iter().all(|load| !load.defs[0].overlaps(source))));
+}
+
 /// Holds `count` vectors at once, and the thread's number.
 fn holding(program: &mut Program, count: u32) {
     let thread = program.copy(File::Vector, Operand::vgpr(0, 1));
@@ -160,16 +171,16 @@ fn spill_slots_are_reused() {
 fn spills_past_the_scratch_memory_are_an_error() {
     let mut program = Program::default();
     holding(&mut program, 33_000);
-    let error = program.try_allocate(TIGHT, 400_000).map(|_| ()).unwrap_err();
+    let error = program.try_pass(Pass::Allocate, TIGHT, 400_000).map(|_| ()).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::ExceedsTarget { available: 131_056, .. }), "{error}");
 }
 
 #[test]
 fn a_small_buffer_is_an_error_and_any_other_gives_the_same_code() {
     let program = random(3, 100, 1);
-    let expected = program.scheduled(TIGHT).allocated(TIGHT).0.insts;
+    let expected = program.pass(Pass::ScheduleAndAllocate, TIGHT).0.insts;
     for rows in (0..4000).step_by(7) {
-        match program.try_schedule(TIGHT, rows).and_then(|it| it.try_allocate(TIGHT, rows)) {
+        match program.try_pass(Pass::ScheduleAndAllocate, TIGHT, rows) {
             Ok((allocated, _)) => assert!(rows > 0 && allocated.insts == expected),
             Err(error) => assert!(error.full_buffer() == Some(Buffer::Workspace) && rows < 3900),
         }

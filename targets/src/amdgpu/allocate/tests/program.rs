@@ -2,14 +2,22 @@
 
 use crate::amdgpu::allocate::{self, Budget};
 use crate::amdgpu::machine::{Code, File, Inputs, Inst, Label, Op, Operand, Resources};
-use crate::amdgpu::schedule;
+use crate::amdgpu::{schedule, schedule_and_allocate};
 use bytemuck::Zeroable;
 use scopegen_core::Error;
 use std::vec::Vec;
 
+/// The most instructions that one becomes, when all of its operands are spilled.
+const MOST_GROWTH: usize = 48;
 /// The scratch memory that every program has for itself.
 pub(crate) const PRIVATE_BYTES: u32 = 20;
 pub(crate) const FULL: Budget = Budget { sgprs: Resources::MAX_SGPRS, vgprs: Resources::MAX_VGPRS };
+
+#[derive(Clone, Copy)]
+pub(crate) enum Pass {
+    Allocate,
+    ScheduleAndAllocate,
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Program {
@@ -65,10 +73,17 @@ impl Program {
         result
     }
 
+    /// Runs `body` in the lanes of `mask`, without a branch.
+    pub(crate) fn guarded(&mut self, mask: Operand, body: impl FnOnce(&mut Self)) {
+        let entered = self.value(Op::S_AND_SAVEEXEC_B64, [mask]);
+        body(self);
+        self.add(Op::S_MOV_B64, [Operand::EXEC], [entered]);
+    }
+
     /// The rows that the passes promise are enough past the code.
-    pub(crate) fn rows_bound(&self) -> usize {
+    fn rows_bound(&self) -> usize {
         let (insts, registers) = (self.insts.len(), self.registers as usize);
-        allocate::workspace_bound(insts, registers, self.labels as usize)
+        allocate::workspace_bound(insts, MOST_GROWTH * insts, registers, self.labels as usize)
             .max(schedule::workspace_bound(insts, registers))
             / size_of::<Inst>()
     }
@@ -88,31 +103,35 @@ impl Program {
         Ok(Self { insts: code.insts().into(), ..*self })
     }
 
-    pub(crate) fn try_schedule(&self, budget: Budget, rows: usize) -> Result<Self, Error> {
-        self.after(rows, |code| schedule::schedule(code, self.registers, budget))
+    pub(crate) fn scheduled(&self) -> Self {
+        self.after(self.rows_bound(), |code| schedule::schedule(code, self.registers, FULL))
+            .unwrap()
     }
 
-    pub(crate) fn scheduled(&self, budget: Budget) -> Self {
-        self.try_schedule(budget, self.rows_bound()).unwrap()
-    }
-
-    pub(crate) fn try_allocate(
+    /// Runs a pass that allocates.
+    pub(crate) fn try_pass(
         &self,
+        pass: Pass,
         budget: Budget,
         rows: usize,
     ) -> Result<(Self, Resources), Error> {
         let inputs = Inputs::ARGUMENTS | Inputs::BLOCK_X;
         let mut resources =
             Resources { sgprs: 0, vgprs: 0, lds_bytes: 0, scratch_bytes: PRIVATE_BYTES, inputs };
-        let target = "gfx942".parse().unwrap();
-        let program = self.after(rows, |code| {
-            allocate::allocate(code, self.registers, budget, &mut resources, target)
+        let (registers, target) = (self.registers, "gfx942".parse().unwrap());
+        let program = self.after(rows, |code| match pass {
+            Pass::Allocate => {
+                allocate::allocate(code, registers, budget, &mut resources, target).map(|_| ())
+            }
+            Pass::ScheduleAndAllocate => {
+                schedule_and_allocate(code, registers, budget, &mut resources, target)
+            }
         })?;
         Ok((program, resources))
     }
 
-    pub(crate) fn allocated(&self, budget: Budget) -> (Self, Resources) {
-        self.try_allocate(budget, self.rows_bound()).unwrap()
+    pub(crate) fn pass(&self, pass: Pass, budget: Budget) -> (Self, Resources) {
+        self.try_pass(pass, budget, self.rows_bound() + self.insts.len()).unwrap()
     }
 
     pub(crate) fn count(&self, op: Op) -> usize {

@@ -156,12 +156,15 @@ impl Writer {
         let mask = AmdScheduleBarrierMask::from_bits_truncate(self.below(2048) & self.below(2048));
         let (size, id, flags) =
             (self.below(4), self.below(3), self.one_of(&[Flags::empty(), Flags::ORDERED]));
-        match self.below(9) {
+        match self.below(10) {
             0 => self.code.add(Op::GLOBAL_STORE_DWORDX2, [], [address, value, base]).flags = flags,
             1 => _ = self.code.add(Op::DS_WRITE_B64, [], [address, value]),
             2 => _ = self.code.add(Op::SCRATCH_STORE_DWORDX2, [], [address, value]),
             3 => _ = self.code.add(Op::S_BARRIER, [], []),
             4 => self.code.add(Op::NOTHING, [], []).flags = Flags::ORDERED,
+            6 => {
+                self.code.guarded(base, |code| _ = code.add(Op::DS_WRITE_B64, [], [address, value]))
+            }
             5 => self.code.insts.push(Inst::schedule_barrier(mask)),
             _ => self.code.insts.push(Inst::schedule_group_barrier(mask, size, id)),
         }
@@ -198,7 +201,12 @@ impl Writer {
                 let (x, y) = (self.scalar(1), self.scalar(1));
                 self.code.value(Op::S_CSELECT_B32, [x, y])
             }
-            7..10 => {
+            7 => {
+                let (other, low) = (self.scalar(1), self.code.value(Op::S_ADD_U32, [s, lane]));
+                let high = self.code.value(Op::S_ADDC_U32, [other, low]);
+                self.code.value(Op::S_CSELECT_B32, [high, s])
+            }
+            8..10 => {
                 let other = self.scalar(1);
                 self.code.value(Op::S_ADD_U32, [s, other])
             }
@@ -227,6 +235,11 @@ impl Writer {
             }
             15 => self.code.value(Op::V_WRITELANE_B32, [s, lane, a]),
             16 => self.code.value(Op::V_EXP_F32, [a]),
+            17 => {
+                let (mask, result) = (self.scalar(2), self.code.copy(File::Vector, Operand::ZERO));
+                self.code.guarded(mask, |code| _ = code.add(Op::DS_READ_B32, [result], [a]));
+                result
+            }
             _ => self.code.value(Op::V_ADD_U32, [a, b]),
         }
     }
