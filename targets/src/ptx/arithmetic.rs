@@ -110,7 +110,6 @@ impl Printer<'_, '_> {
         let (stem, from, to) = (&STEMS[opcode as usize], self.function[a].ty(), node.ty());
         match opcode {
             Half | PackHalves => return self.halves(value, node),
-            FMax if self.may_become_saturation(a, b) => return self.max_with_zero(value, a, to),
             And | Or | Xor | Not | Select => {
                 self.out.padded(stem).padded(Class::of(to).type_name())
             }
@@ -132,22 +131,6 @@ impl Printer<'_, '_> {
             }
         }
         self.end();
-    }
-
-    /// ptxas turns `max(min(x, 1), 0)` into a saturation, which takes NaN to 0 instead of 1.
-    fn may_become_saturation(&self, a: Value, b: Value) -> bool {
-        use Opcode::*;
-        let may_be_minimum = matches!(self.function[a].opcode(), FMin | Read | Select | Bitcast);
-        may_be_minimum && self.function[b].constant() == Some(0)
-    }
-
-    /// As `|max(a, −0)|`, which ptxas leaves alone.
-    fn max_with_zero(&mut self, value: Value, a: Value, ty: Type) {
-        let minus_zero = if ty == Type::F64 { ", 0d8000000000000000" } else { ", 0f80000000" };
-        self.out.text("\tmax").text(type_name(ty, false)).text(" ");
-        self.operand(value).then(a).out.text(minus_zero).text(";\n");
-        self.out.text("\tabs").text(type_name(ty, false)).text(" ");
-        self.operand(value).then(value).end();
     }
 
     /// The f32 that the 16-bit float `half` is converted from, on a chip that converts pairs.

@@ -68,11 +68,15 @@ impl Printer<'_, '_> {
         }
     }
 
-    pub(super) fn leaves(&mut self) {
+    pub(super) fn leaves(&mut self, has_disguises: bool) {
         for (value, node) in self.function.iter() {
             if node.is_live() && node.opcode().is_leaf() && has_register(node) {
                 self.leaf(value, node);
-                self.end();
+                if has_disguises && node.opcode() == Opcode::Const && node.ty().bits() >= 32 {
+                    self.disguise(value);
+                } else {
+                    self.end();
+                }
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod control;
+mod disguise;
 mod entry;
 mod extensions;
 mod matrix;
@@ -67,12 +68,12 @@ impl<'a> BackEnd<'a> for Module<'a> {
             self.has_dynamic_shared = true;
             self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");
         }
-        let register_counts = registers::assign(function);
+        let registers = registers::assign(function);
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
         let mut printer = Printer { out, function, target: self.target, version: self.version };
         printer.heading(kernel);
-        printer.declarations(register_counts);
-        printer.leaves();
+        printer.declarations(registers.counts);
+        printer.leaves(registers.has_disguises);
         printer.body();
         (self.out, self.version) = (printer.out, printer.version);
         Ok(())

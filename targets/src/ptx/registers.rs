@@ -1,6 +1,6 @@
 //! Gives each live value a virtual register, and prints values as operands.
 
-use super::Printer;
+use super::{Printer, disguise};
 use crate::output::Padded;
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
@@ -47,18 +47,36 @@ impl Class {
     }
 }
 
-/// Numbers the registers densely into each node's `scratch`, and returns how many each class has.
-pub(super) fn assign(function: &mut Function<'_>) -> [u32; 4] {
-    let mut counts = [0; 4];
+/// What [`assign`] found.
+#[derive(Clone, Copy)]
+pub(super) struct Registers {
+    /// How many each class has.
+    pub(super) counts: [u32; 4],
+    /// Whether some constant is in a register in order to be disguised.
+    pub(super) has_disguises: bool,
+}
+
+/// Numbers the registers densely into each node's `scratch`.
+pub(super) fn assign(function: &mut Function<'_>) -> Registers {
+    let (mut counts, mut has_disguises) = ([0; 4], false);
     let mut give_register = |node: &mut Node| {
         let count = &mut counts[Class::of(node.ty()) as usize];
         node.scratch = *count;
         *count += 1;
     };
     for position in 0..function.nodes.len() {
+        if !function.nodes[position].is_live() {
+            continue;
+        }
+        if let Some(constant) = disguise::misleading_constant(function, &function.nodes[position]) {
+            has_disguises = true;
+            let constant = &mut function.nodes[constant.index() as usize];
+            if constant.scratch == IMMEDIATE {
+                give_register(constant);
+            }
+        }
         let node = &mut function.nodes[position];
         match node.opcode() {
-            _ if !node.is_live() => {}
             // Half-precision instructions take no immediates, and few take a constant predicate.
             Opcode::Const if node.ty().bits() >= 32 => node.scratch = IMMEDIATE,
             // Nor do matrix instructions, or a store of several registers.
@@ -75,7 +93,7 @@ pub(super) fn assign(function: &mut Function<'_>) -> [u32; 4] {
             _ => {}
         }
     }
-    counts
+    Registers { counts, has_disguises }
 }
 
 /// Whether a leaf has to be put in a register.

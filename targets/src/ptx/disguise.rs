@@ -1,0 +1,72 @@
+//! Constants that ptxas must not see, because it miscompiles the code around them.
+//!
+//! - It turns a minimum with 1 and a maximum with 0, or selections that amount to them, into one
+//!   saturation. That takes NaN and −0 to +0, whatever the two would give.
+//! - It counts a loop's trips as if the counter could not step over its bound and wrap.
+//!
+//! Both were seen in the driver's JIT for CUDA 13.0, and in ptxas 13.5.
+
+use super::Printer;
+use super::registers::Class;
+use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
+
+/// The operand of `node` that has to be disguised, if any.
+#[inline]
+pub(super) fn misleading_constant(function: &Function<'_>, node: &Node) -> Option<Value> {
+    let [a, b, c] = node.arguments;
+    let either = |test: &dyn Fn(Value, Value) -> bool, x, y| {
+        test(x, y).then_some(x).or_else(|| test(y, x).then_some(y))
+    };
+    let caps_at_one = |one, other| is_one(&function[one]) && function[other].constant().is_none();
+    let may_wrap =
+        |is_signed| move |bound, counter| steps_over(function, counter, bound, is_signed);
+    match node.opcode() {
+        Opcode::FMin => either(&caps_at_one, a, b),
+        Opcode::Select => either(&caps_at_one, b, c),
+        Opcode::LtU | Opcode::LeU => either(&may_wrap(false), a, b),
+        Opcode::LtS | Opcode::LeS => either(&may_wrap(true), a, b),
+        _ => None,
+    }
+}
+
+fn is_one(node: &Node) -> bool {
+    match node.ty() {
+        Type::F32 => node.constant() == Some(1_f32.to_bits().into()),
+        Type::F64 => node.constant() == Some(1_f64.to_bits()),
+        _ => false,
+    }
+}
+
+/// Whether `bound` is a constant within a step of the end of the range that `counter` heads for.
+fn steps_over(function: &Function<'_>, counter: Value, bound: Value, is_signed: bool) -> bool {
+    let (Some(bits), Some(step)) = (function[bound].constant(), step_of(function, counter)) else {
+        return false;
+    };
+    let unused = 64 - function[bound].ty().bits();
+    // With the sign bit flipped, signed numbers are in the order of unsigned ones.
+    let bound = (bits << unused) ^ (u64::from(is_signed) << 63);
+    let step = (step << unused) as i64;
+    (step >> unused).unsigned_abs() > 1 && bound.checked_add_signed(step).is_none()
+}
+
+/// What each trip adds, if `counter` is a loop's variable or a constant away from one.
+fn step_of(function: &Function<'_>, counter: Value) -> Option<u64> {
+    let as_kind = |value: Value, opcode| Some(&function[value]).filter(|it| it.opcode() == opcode);
+    let variable = as_kind(counter, Opcode::Add).map_or(counter, |sum| sum.arguments[0]);
+    let slot = as_kind(variable, Opcode::Read)?.arguments[0];
+    let last_write = &function[function[slot].arguments[0]];
+    function[as_kind(last_write.arguments[1], Opcode::Add)?.arguments[1]].constant()
+}
+
+impl Printer<'_, '_> {
+    /// Goes on from the `mov` of a constant, and mixes in a zero that ptxas cannot know for one: a grid
+    /// has fewer than 2¹⁶ blocks along y.
+    pub(super) fn disguise(&mut self, constant: Value) {
+        let ty = self.function[constant].ty();
+        let class = Class::of(ty).type_name();
+        self.out.text(";\n\t{ .reg ").padded(class).text("%zero; cvt.u").decimal(ty.bits());
+        self.out.text(".u32 %zero, %nctaid.y; shr").padded(class).text("%zero, %zero, 16; xor");
+        self.out.padded(class);
+        self.operand(constant).then(constant).out.text(", %zero; }\n");
+    }
+}

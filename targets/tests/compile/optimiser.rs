@@ -1,0 +1,75 @@
+//! What lowering removes, and what it must not.
+
+use crate::ptx;
+
+#[track_caller]
+fn assert_counts(rest: &str, counts: &[(&str, usize)]) {
+    let code = ptx(rest, "sm_90").unwrap();
+    for (instruction, count) in counts {
+        assert_eq!(code.matches(instruction).count(), *count, "`{instruction}` in:\n{code}");
+    }
+}
+
+#[test]
+fn constants_fold_through_locals_and_branches() {
+    assert_counts(
+        "unchecked { let b = mul 6, 7; let c = gt b, 40; if c { b = add b, 1 } else { b = copy a }; store n, 0, b }",
+        &[("], 43;", 1), ("bra", 0), ("mul", 0), ("setp", 0)],
+    );
+}
+
+#[test]
+fn equal_values_are_computed_once() {
+    assert_counts(
+        "{ let b = xor a, @lane_pos; let c = xor @lane_pos, a; store n, 0, b; store n, 1, c }",
+        &[("xor.b32", 1), ("st.global", 2)],
+    );
+}
+
+#[test]
+fn dead_code_goes_even_round_a_loop() {
+    assert_counts(
+        "{ let unused: f32 = local; for i in 0..a { let value = load x, i; unused = add unused, value; store n, i, i } }",
+        &[("ld.global", 0), ("add.rn", 0), ("st.global", 1)],
+    );
+}
+
+#[test]
+fn ordered_accesses_stay_though_nothing_uses_them() {
+    assert_counts(
+        "{ let b = load.relaxed.gpu n, 0; b = load.relaxed.gpu n, 0; fence.sc.gpu; fence.sc.gpu }",
+        &[("ld.relaxed.gpu", 2), ("fence.sc.gpu", 2)],
+    );
+}
+
+#[test]
+fn a_multiply_and_an_add_fuse_only_when_allowed() {
+    let body = "{ let b = load x, 0; let c = mul b, b; c = add c, b; store y, 0, c }";
+    assert_counts(body, &[("mul.rn.f32", 1), ("add.rn.f32", 1), ("fma", 0)]);
+    assert_counts(&format!("contract {body}"), &[("fma.rn.f32", 1), ("add.rn.f32", 0)]);
+}
+
+#[test]
+fn a_vector_is_one_access_and_read_only_only_by_promise() {
+    let body = "{ let b = load v, @thread_pos; let c = extract b, a; store y, 0, c }";
+    assert_counts(body, &[("ld.global.v4", 1)]);
+    assert_counts(&format!("no_alias {body}"), &[("ld.global.nc.v4", 1)]);
+}
+
+#[test]
+fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
+    for (body, disguises) in [
+        ("let b = load x, 0; b = clamp b, 0, 1; store y, 0, b", 1),
+        ("let b = load x, 0; let c = lt b, 1; b = select c, b, 1; store y, 0, b", 1),
+        ("let b = load x, 0; b = clamp b, 0, 6; b = add b, 1; store y, 0, b", 0),
+        ("for i in 0..0xfffffffe step 3 { store n, 0, i }", 1),
+        ("for i in 0..0xfffffffe { store n, 0, i }", 0),
+        ("for i in 0..0x80000000 step 4 { store n, 0, i }", 0),
+        (
+            "let i: i32 = local; loop { i = add i, 4; let c = gt i, 0x7ffffffd; if c { break }; fence.sc.gpu }",
+            1,
+        ),
+    ] {
+        assert_counts(&format!("unchecked {{ {body} }}"), &[("%nctaid.y", disguises)]);
+    }
+}
