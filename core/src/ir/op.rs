@@ -289,7 +289,7 @@ operations! {
     /// Likewise, to the same array and mbarrier in every block of the cluster.
     TensorMulticast "tensor_multicast" (Array, Map, Index, Index, Mbarrier), NUMBER, Extension(Multicast);
     /// Starts copying the start of a shared array to the box at a row and column, as far as the
-    /// matrix reaches.
+    /// matrix reaches. A row is written up to the next multiple of 16 bytes.
     TensorStore "tensor_store" (Array, Map, Index, Index), NUMBER, Extension(TensorCopies);
     /// Makes a group of the tensor stores that the thread has started since the last.
     CommitStores "commit_stores" (), ANY, Extension(TensorCopies);

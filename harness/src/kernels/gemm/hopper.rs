@@ -2,8 +2,8 @@
 //!
 //! Blocks stay resident and work through the 256×256 tiles of `c` in pairs. Each block of a pair takes
 //! half a tile's rows, loads half of `b`'s share, and sends that to both. In a block, one thread keeps
-//! a ring of stages filled, and two warp groups multiply 64 rows each. Tensor copies read zeros past
-//! an edge and write nothing there, so ragged sizes need no code.
+//! a ring of stages filled, and two warp groups multiply 64 rows each. Tensor copies stop at an edge
+//! and read zeros beyond it, so ragged sizes need no code.
 
 use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, GridSize, LanePos, ThreadPos};
@@ -34,7 +34,7 @@ pub const THREADS: u32 = 3 * GROUP;
 pub const PAIR: u32 = 2;
 
 /// The kernel, for sm_90a. Its parameters are the tensors `a`, `b` and `c`, none empty, whose rows are
-/// a multiple of 16 bytes apart.
+/// a multiple of 16 bytes apart. Each row of `c` is followed by zeros up to such a multiple.
 pub fn build(elem: Elem, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
     let s = KernelBuilder::new("gemm_hopper", storage)
         .block_size([THREADS, 1, 1])

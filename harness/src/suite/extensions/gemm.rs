@@ -28,7 +28,7 @@ pub(super) fn tests() -> Vec<Test> {
     ]
 }
 
-/// Rows are padded to a multiple of eight with a number that must not count.
+/// Rows are padded to a multiple of eight with a number that must not count. In `c` it becomes 0.
 fn product(k: &Draft<'_>, elem: Elem, [m, n, depth]: [u32; 3]) {
     const PADDING: i32 = 99;
     let mut random = fastrand::Rng::with_seed(0);
@@ -40,20 +40,14 @@ fn product(k: &Draft<'_>, elem: Elem, [m, n, depth]: [u32; 3]) {
     let dot = |a: &[i32], b: &[i32]| a.iter().zip(b).map(|(a, b)| a * b).sum();
     let c: Vec<i32> = left.iter().flat_map(|a| right.iter().map(|b| dot(a, b))).collect();
 
-    let padded = |matrix: &[i32], columns: u32| -> Vec<i32> {
-        let padding = vec![PADDING; (columns.next_multiple_of(8) - columns) as usize];
+    let padded = |matrix: &[i32], columns: u32, padding: i32| -> Vec<i32> {
+        let padding = vec![padding; (columns.next_multiple_of(8) - columns) as usize];
         matrix.chunks(columns as usize).flat_map(|row| [row, &padding].concat()).collect()
     };
-    let tensor = |name, before: &[i32], after: &[i32], shape @ [_, columns]: [u32; 2]| {
-        let array =
-            Array::input(name, elem, padded(before, columns)).becoming(padded(after, columns));
+    let bind = |array: Array, shape @ [_, columns]: [u32; 2]| {
         k.bind(array.tensor(&shape, &[columns.next_multiple_of(8), 1]))
     };
-    let unset = vec![-PADDING; c.len()];
-    let tensors = [
-        tensor("a", &a, &a, [m, depth]),
-        tensor("b", &b, &b, [n, depth]),
-        tensor("c", &unset, &c, [m, n]),
-    ];
-    hopper::record(k, elem, tensors);
+    let a = bind(Array::input("a", elem, padded(&a, depth, PADDING)), [m, depth]);
+    let b = bind(Array::input("b", elem, padded(&b, depth, PADDING)), [n, depth]);
+    hopper::record(k, elem, [a, b, bind(Array::output("c", elem, padded(&c, n, 0)), [m, n])]);
 }

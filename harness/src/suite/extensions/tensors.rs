@@ -155,8 +155,11 @@ fn multicast(k: &Draft<'_>, elem: Elem) {
 /// Gives the array that is being stored.
 fn start_store(k: &Draft<'_>, boxed: Boxed) -> Variable {
     let (shared, corner @ [top, left]) = (boxed.shared(k), boxed.corner());
-    let after = boxed
+    let mut after = boxed
         .memory(|row, column| if row >= top && column >= left { value(row, column) } else { 0 });
+    // The last piece of a row is written whole, and the box has a zero there.
+    let ([_, columns], stride) = boxed.shape_and_stride();
+    (top..ROWS).for_each(|row| after[(row * stride + columns) as usize] = 0);
     let before = Array::input("matrix", boxed.elem, boxed.memory(|_, _| 0));
     let map = boxed.map(k, before.becoming(after));
     let item = k.item(shared).unwrap_or(boxed.elem.into());

@@ -35,7 +35,11 @@ impl Executor<'_, '_> {
         let flight = |(shared, global): (Location, Option<Location>)| {
             self.flight(step, shared, global.map_or(Ok(0), |at| self.get(step, at)))
         };
-        self.elements_of_box(step, array, map, lane)?.into_iter().map(flight).collect()
+        let columns = self.machine.arguments.mapped(ArrayId(map.parameter.into())).columns;
+        self.elements_of_box(step, array, map, columns.into(), lane)?
+            .into_iter()
+            .map(flight)
+            .collect()
     }
 
     pub(super) fn tensor_store(
@@ -52,8 +56,11 @@ impl Executor<'_, '_> {
                 Cause::Rule("a stored box starts before the matrix"),
             ));
         }
+        let columns =
+            u64::from(self.machine.arguments.mapped(ArrayId(map.parameter.into())).columns);
+        let whole_pieces = columns.next_multiple_of(PIECE / u64::from(map.elem.size()));
         let mut read = Vec::new();
-        for (shared, global) in self.elements_of_box(step, array, map, lane)? {
+        for (shared, global) in self.elements_of_box(step, array, map, whole_pieces, lane)? {
             let cell = self.cell(step, array, shared.element, lane)?;
             read.push((cell, self.cells[cell]));
             if let Some(global) = global {
@@ -64,12 +71,14 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
-    /// The place of each in shared memory and, if the matrix has it, in global memory.
+    /// The place of each in shared memory and, if it is within the matrix's rows and `columns`, in
+    /// global memory.
     fn elements_of_box(
         &self,
         step: Step<'_>,
         array: ArrayId,
         map: TensorMap,
+        columns: u64,
         lane: u32,
     ) -> Result<Vec<(Location, Option<Location>)>, Fault> {
         let (tensor, size) = (ArrayId(map.parameter.into()), u64::from(map.elem.size()));
@@ -88,7 +97,7 @@ impl Executor<'_, '_> {
             let element = u64::from(row) * u64::from(matrix.row_stride) + u64::from(column);
             let global = Location { array: tensor, element, lane };
             let element = swizzled(start + u64::from(position) * size, map.swizzle) / size;
-            let is_inside = row < matrix.rows && column < matrix.columns;
+            let is_inside = row < matrix.rows && u64::from(column) < columns;
             (Location { array, element, lane }, is_inside.then_some(global))
         };
         Ok((0..map.rows * map.columns).map(element).collect())
