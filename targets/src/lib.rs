@@ -55,3 +55,7 @@ pub use scopegen_core::{
     ScheduleOps, Site, UnknownValue, ir, memory, schedule, text, verify,
 };
 pub use target::{Target, UnknownTarget, Vendor};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
