@@ -90,6 +90,18 @@ fn a_failed_tests_kernel_is_saved_and_no_other() {
 }
 
 #[test]
+fn a_device_that_compiles_has_its_chip_reported_and_its_code_saved() {
+    let folder = one_of_each("wrong.sg");
+    folder.exits(101, "test --from wrong.sg --device sim:gfx942 --save-failures . --json out.json");
+    let report = folder.json("out.json");
+    assert_eq!(report["device"]["chip"], "gfx942");
+    assert_eq!(report["device"]["hardware"], false);
+    folder.exits(0, "compile wrong.sg --target gfx942 -o compiled");
+    let saved = folder.path(report["tests"][0]["saved"].as_str().unwrap()).join("0.hsaco");
+    assert_eq!(fs::read(saved).unwrap(), fs::read(folder.path("compiled")).unwrap());
+}
+
+#[test]
 fn a_report_that_cannot_be_written_is_refused_before_any_test_runs() {
     let folder = Folder::new();
     for (status, flags) in [
