@@ -20,8 +20,10 @@ pub(crate) fn is_encodable(inst: &Inst) -> bool {
     if row.defs[0] == Type::Lane && !a.is_vgpr() {
         return false;
     }
-    distinct(inst, is_on_bus) + usize::from(row.has(Traits::READS_VCC)) <= 1
-        && (distinct(inst, Operand::is_literal) == 0 || shortened(inst).is_some())
+    let (c, room) = (inst.uses[2], usize::from(!row.has(Traits::READS_VCC)));
+    let on_bus = usize::from(is_on_bus(a)) + usize::from(is_on_bus(b)) + usize::from(is_on_bus(c));
+    (on_bus <= room || distinct(inst, is_on_bus) <= room)
+        && (!(a.is_literal() || b.is_literal() || c.is_literal()) || shorten(&mut { *inst }))
 }
 
 fn is_on_bus(operand: Operand) -> bool {
@@ -35,43 +37,42 @@ fn distinct(inst: &Inst, test: impl Fn(Operand) -> bool) -> usize {
     usize::from(test(a)) + usize::from(test(b) && b != a) + usize::from(test(c) && c != a && c != b)
 }
 
-/// The 32-bit form of a vector instruction, if its operands fit one.
+/// Gives a vector instruction its 32-bit form if its operands fit one, and tells whether they did.
 #[inline]
-pub(super) fn shortened(inst: &Inst) -> Option<Inst> {
-    let [a, b, c] = inst.uses;
+pub(super) fn shorten(inst: &mut Inst) -> bool {
+    let (row, [a, b, c]) = (inst.row(), inst.uses);
     if a.modifiers | b.modifiers | c.modifiers != 0 || inst.flags.contains(Flags::CLAMP) {
-        return None;
+        return false;
     }
-    let row = inst.row();
-    let short = match row.encoding {
-        Encoding::Vop1 => *inst,
-        Encoding::Vop2 | Encoding::Vopc => {
-            let masks =
-                [(row.defs[0], inst.defs[0]), (row.defs[1], inst.defs[1]), (row.uses[2], c)];
-            if masks.iter().any(|&(kind, mask)| kind == Type::Mask && mask != Operand::VCC) {
-                return None;
-            }
-            with_vector_second(inst)?
-        }
-        _ if inst.op == Op::V_FMA_F32 => shortened_fma(inst)?,
-        _ => return None,
-    };
     // A literal has only 32 of the bits.
-    (!short.uses[0].is_literal() || row.uses[0].width() == 1)
-        .then(|| short.with_flags(Flags::SHORT))
-}
-
-#[inline]
-fn with_vector_second(inst: &Inst) -> Option<Inst> {
-    if inst.uses[1].is_vgpr() {
-        Some(*inst)
-    } else {
-        inst.swapped().filter(|it| it.uses[1].is_vgpr())
+    let fits_first = |source: Operand| !source.is_literal() || row.uses[0].width() == 1;
+    match row.encoding {
+        Encoding::Vop1 if fits_first(a) => {}
+        Encoding::Vop2 | Encoding::Vopc => {
+            let suits = |kind, mask| kind != Type::Mask || mask == Operand::VCC;
+            let [result, carry] = inst.defs;
+            if !(suits(row.defs[0], result) && suits(row.defs[1], carry) && suits(row.uses[2], c)) {
+                return false;
+            }
+            match row.swapped {
+                _ if b.is_vgpr() && fits_first(a) => {}
+                Some(op) if a.is_vgpr() && fits_first(b) => (inst.op, inst.uses) = (op, [b, a, c]),
+                _ => return false,
+            }
+        }
+        _ if inst.op == Op::V_FMA_F32 => match shortened_fma(inst) {
+            Some(short) => *inst = short,
+            None => return false,
+        },
+        _ => return false,
     }
+    inst.flags |= Flags::SHORT;
+    true
 }
 
 fn shortened_fma(inst: &Inst) -> Option<Inst> {
-    let mut short = with_vector_second(inst).unwrap_or(*inst);
+    let swapped = inst.swapped().filter(|it| it.uses[1].is_vgpr() && !inst.uses[1].is_vgpr());
+    let mut short = swapped.unwrap_or(*inst);
     let [a, b, c] = short.uses;
     (short.op, short.uses) = match () {
         () if b.is_vgpr() && c == inst.defs[0] => (Op::V_FMAC_F32, [a, b, c]),

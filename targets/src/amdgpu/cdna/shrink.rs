@@ -9,6 +9,7 @@ use scopegen_core::Error;
 /// The bytes of tables for each label.
 pub(super) const PER_LABEL: usize = size_of::<u32>();
 
+#[inline(never)]
 pub(crate) fn shrink(code: &mut Code<'_>) -> Result<(), Error> {
     let branches_to = code.take_table(code.labels as usize, 0_u32)?;
     let insts = code.insts_mut();
@@ -38,7 +39,8 @@ pub(crate) fn shrink(code: &mut Code<'_>) -> Result<(), Error> {
             continue;
         }
         is_reachable = inst.falls_through();
-        insts[len] = shortest(inst);
+        insts[len] = insts[position];
+        shorten(&mut insts[len]);
         len += 1;
     }
     code.len = len;
@@ -46,15 +48,14 @@ pub(crate) fn shrink(code: &mut Code<'_>) -> Result<(), Error> {
 }
 
 #[inline]
-fn shortest(inst: Inst) -> Inst {
+fn shorten(inst: &mut Inst) {
     debug_assert!(!inst.reads().chain(inst.writes()).any(|it| it.is_virtual()), "{inst:?}");
-    if inst.row().is_valu() {
-        debug_assert!(forms::is_encodable(&inst), "{inst:?}");
-        return forms::shortened(&inst).unwrap_or(inst);
-    }
     let value = inst.uses[0].value as i32;
-    if inst.op == Op::S_MOV_B32 && inst.uses[0].is_literal() && i16::try_from(value).is_ok() {
-        return Inst::new(Op::S_MOVK_I32, [inst.defs[0]], []).with_immediate(value);
+    if inst.row().is_valu() {
+        debug_assert!(forms::is_encodable(inst), "{inst:?}");
+        forms::shorten(inst);
+    } else if inst.op == Op::S_MOV_B32 && inst.uses[0].is_literal() && i16::try_from(value).is_ok()
+    {
+        *inst = Inst::new(Op::S_MOVK_I32, [inst.defs[0]], []).with_immediate(value);
     }
-    inst
 }

@@ -146,6 +146,15 @@ impl Row {
         matches!(self.encoding, Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Mfma)
     }
 
+    /// Whether it is scalar or vector arithmetic, and goes on to the next instruction.
+    #[inline]
+    pub(crate) const fn is_alu(&self) -> bool {
+        use Encoding::{Sop1, Sop2, Sopc, Sopk};
+        self.is_valu()
+            || matches!(self.encoding, Sop2 | Sopk | Sopc)
+            || (matches!(self.encoding, Sop1) && self.defs[0].width() > 0)
+    }
+
     /// Whether it accesses global or scratch memory.
     #[inline]
     pub(crate) const fn is_vmem(&self) -> bool {

@@ -235,14 +235,14 @@ impl Operand {
     /// Whether the two have a register in common.
     #[inline]
     pub(crate) const fn overlaps(self, other: Self) -> bool {
+        if self.kind.0 != other.kind.0 {
+            return false;
+        }
         let (a, b) = match self.is_virtual() {
             true if self.value != other.value => return false,
             true => (self.first as u32, other.first as u32),
             false => (self.value, other.value),
         };
-        self.is_register()
-            && self.kind.0 == other.kind.0
-            && a < b + other.width as u32
-            && b < a + self.width as u32
+        self.is_register() && a < b + other.width as u32 && b < a + self.width as u32
     }
 }

@@ -15,6 +15,7 @@ use scopegen_core::Error;
 pub(super) const PER_LABEL: usize = size_of::<u32>();
 pub(super) const PER_INSTRUCTION: usize = size_of::<u8>();
 
+#[inline(never)]
 pub(crate) fn pad_hazards(code: &mut Code<'_>, target: Target) -> Result<(), Error> {
     let padding = code.take_table(code.len, 0_u8)?;
     let labels = code.take_table(code.labels as usize, 0_u32)?;
@@ -27,7 +28,7 @@ pub(crate) fn pad_hazards(code: &mut Code<'_>, target: Target) -> Result<(), Err
         }
     }
     for (position, inst) in insts.iter().enumerate() {
-        let reach = rules.reach(inst);
+        let reach = rules.reach(inst, &insts[position + 1..]);
         if reach > 0 {
             let needs = |then: &Inst, past_label| rules.between(inst, then, past_label);
             look_ahead(insts, labels, padding, position, reach, needs);

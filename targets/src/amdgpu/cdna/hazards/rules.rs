@@ -41,17 +41,20 @@ impl Rules {
         self.after_plain_write = self.after_plain_write.max(after_plain_write(inst));
     }
 
-    /// The most that anything needs after `first`.
+    /// The most that anything needs after `first`, given what is laid out after it.
     #[inline]
-    pub(super) fn reach(&self, first: &Inst) -> u8 {
+    pub(super) fn reach(&self, first: &Inst, following: &[Inst]) -> u8 {
         let row = first.row();
         match row.encoding {
             Encoding::Mfma => self.product,
-            _ if row.is_vmem() && first.uses[1].width > 2 => 2,
-            _ if !row.is_valu() => 0,
-            _ if first.defs.iter().any(|result| result.is_sgpr()) => 5,
+            _ if !row.is_valu() => when(row.is_vmem() && first.uses[1].width > 2, 2),
+            _ if first.defs[0].is_sgpr() || first.defs[1].is_sgpr() => 5,
             _ if row.encoding == Encoding::Vop3p || row.has(Traits::TRANS) => {
                 self.after_plain_write.max(1)
+            }
+            // Arithmetic takes a wait state, and few of its operations mind a plain write.
+            _ if self.after_plain_write == 1 => {
+                following.first().filter(|it| it.row().is_alu()).map_or(1, after_plain_write)
             }
             _ => self.after_plain_write,
         }
@@ -130,9 +133,10 @@ fn after_plain_write(reader: &Inst) -> u8 {
     if row.encoding == Encoding::Mfma { 2 } else { when(row.defs[0] == Type::Lane, 1) }
 }
 
-#[inline]
+#[inline(always)]
 fn reads(inst: &Inst, registers: Operand) -> bool {
-    inst.uses.iter().any(|source| source.overlaps(registers))
+    let [a, b, c] = inst.uses;
+    registers.overlaps(a) || registers.overlaps(b) || registers.overlaps(c)
 }
 
 #[inline]

@@ -19,24 +19,37 @@ struct Ages {
     len: usize,
     /// Ages stop here, since one more is the count that waits for nothing.
     oldest: u8,
+    /// Whether all are known to be ready, as they are in most of the code.
+    is_idle: bool,
 }
 
 impl Ages {
     fn new(vgprs: u32, no_wait: u8) -> Self {
-        Self { of: [READY; VGPRS], len: tracked(vgprs), oldest: no_wait - 1 }
+        Self { of: [READY; VGPRS], len: tracked(vgprs), oldest: no_wait - 1, is_idle: true }
     }
 
-    #[inline]
-    fn youngest(&self, registers: Operand) -> u8 {
-        let age = |part| self.of[(registers.value as usize + part) % VGPRS];
-        (1..registers.width.into()).fold(age(0), |youngest, part| youngest.min(age(part)))
+    #[inline(always)]
+    fn youngest_of(&self, operands: [Operand; 4]) -> u8 {
+        let [a, b, c, d] = operands;
+        self.youngest(a).min(self.youngest(b)).min(self.youngest(c)).min(self.youngest(d))
+    }
+
+    #[inline(always)]
+    fn youngest(&self, operand: Operand) -> u8 {
+        let age = |part| self.of[(operand.value as usize + part) % VGPRS];
+        match operand.width {
+            _ if !operand.is_vgpr() => READY,
+            1 => age(0),
+            width => (1..width.into()).fold(age(0), |youngest, part| youngest.min(age(part))),
+        }
     }
 
     #[inline]
     fn issue(&mut self, result: Operand) {
-        for age in &mut self.of[..self.len] {
-            *age += u8::from(*age < self.oldest);
+        if !self.is_idle {
+            self.of[..self.len].iter_mut().for_each(|age| *age += u8::from(*age < self.oldest));
         }
+        self.is_idle &= result.is_none();
         for part in 0..usize::from(result.width) {
             self.of[(result.value as usize + part) % VGPRS] = 0;
         }
@@ -44,7 +57,8 @@ impl Ages {
 
     #[inline]
     fn wait(&mut self, count: u8) {
-        if count <= self.oldest {
+        if count <= self.oldest && !self.is_idle {
+            self.is_idle = count == 0;
             for age in &mut self.of[..self.len] {
                 *age = if *age >= count { READY } else { *age };
             }
@@ -100,7 +114,13 @@ impl InFlight {
     }
 
     pub(super) fn awaits_vector_memory(&self) -> bool {
-        self.vector_memory_results().next().is_some()
+        !self.vm.is_idle && self.vector_memory_results().next().is_some()
+    }
+
+    /// Whether no register is about to be written.
+    #[inline]
+    pub(super) fn is_idle(&self) -> bool {
+        self.vm.is_idle && self.lds.is_idle && self.unordered.scalars == 0
     }
 
     /// The weakest wait after which `inst` may issue.
@@ -108,20 +128,21 @@ impl InFlight {
     pub(super) fn needed_by(&self, inst: &Inst) -> Wait {
         let (row, scalars) = (inst.row(), self.unordered.scalars);
         let mut wait = Wait::NOTHING;
-        let mut touch = |operand: Operand, follows_in_order: bool| {
-            if operand.is_vgpr() {
-                wait.lgkm = wait.lgkm.min(self.lds.youngest(operand));
-                if !follows_in_order {
-                    wait.vm = wait.vm.min(self.vm.youngest(operand));
-                }
-            } else if scalars != 0 && operand.is_sgpr() && scalars & scalar_bits(operand) != 0 {
+        let ([result, carry], [a, b, c]) = (inst.defs, inst.uses);
+        if !self.vm.is_idle {
+            // Its own result comes after those before it.
+            let result = if row.is_vmem() { Operand::NONE } else { result };
+            wait.vm = wait.vm.min(self.vm.youngest_of([result, a, b, c]));
+        }
+        if !self.lds.is_idle {
+            wait.lgkm = wait.lgkm.min(self.lds.youngest_of([result, a, b, c]));
+        }
+        if scalars != 0 {
+            let is_awaited = |it: Operand| it.is_sgpr() && scalars & scalar_bits(it) != 0;
+            let vcc = if row.has(Traits::READS_VCC) { Operand::VCC } else { Operand::NONE };
+            if [a, b, c, result, carry, vcc].into_iter().any(is_awaited) {
                 wait.lgkm = 0;
             }
-        };
-        inst.uses.iter().for_each(|source| touch(*source, false));
-        inst.defs.iter().for_each(|result| touch(*result, row.is_vmem()));
-        if row.has(Traits::READS_VCC) {
-            touch(Operand::VCC, false);
         }
         let drains_lds = inst.op == Op::S_BARRIER && self.unordered.lds != 0;
         if drains_lds || (scalars != 0 && wait.lgkm != Wait::NOTHING.lgkm) {
@@ -206,6 +227,7 @@ impl<'w> AtLabels<'w> {
         now.unordered = *unordered;
         for (kept, ages) in counters.into_iter().zip([&mut now.vm, &mut now.lds]) {
             ages.of[..kept.len()].copy_from_slice(kept);
+            ages.is_idle = kept.iter().fold(READY, |all, age| all & age) == READY;
         }
     }
 }

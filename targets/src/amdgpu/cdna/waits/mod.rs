@@ -20,6 +20,7 @@ const RETRACING: usize = 8;
 pub(super) const PER_LABEL: usize = AtLabels::MOST_BYTES + Loops::BYTES;
 pub(super) const PER_INSTRUCTION: usize = size_of::<Wait>();
 
+#[inline(never)]
 pub(crate) fn insert_waits(code: &mut Code<'_>, vgprs: u32) -> Result<(), Error> {
     let waits = code.take_table(code.len, Wait::NOTHING)?;
     let mut at_labels = AtLabels::new(code, vgprs)?;
@@ -59,6 +60,11 @@ fn plan(
             now.wait(waits[position]);
             at_labels.add(label, &now);
             at_labels.restore(label, &mut now);
+            position += 1;
+            continue;
+        }
+        if now.is_idle() && inst.row().is_alu() {
+            waits[position] = Wait::NOTHING;
             position += 1;
             continue;
         }
