@@ -279,6 +279,25 @@ fn scalars(bindings: &[Binding], elem: Elem) -> Vec<u8> {
 }
 
 impl Launch {
+    /// The arguments of a checked launch on an AMD chip as one block, given the address of each allocation.
+    pub(crate) fn pack_arguments(
+        &self,
+        kernel: &Kernel<'_>,
+        address: impl Fn(usize) -> u64,
+    ) -> Vec<u8> {
+        let mut block = Vec::new();
+        for (argument, value) in kernel.arguments().zip(&self.arguments) {
+            let bits = match value {
+                Value::Pointer(allocation) => address(*allocation),
+                Value::Number(number) => number.bits(),
+                Value::Matrix(_) => unreachable!("no AMD kernel has a tensor map"),
+            };
+            block.resize(argument.offset as usize, 0);
+            block.extend(&bits.to_le_bytes()[..argument.size as usize]);
+        }
+        block
+    }
+
     /// Checks that the arguments have the kinds and sizes that `kernel` takes. Devices call it first.
     pub fn check_against(&self, kernel: &Kernel<'_>) -> Result<(), BadLaunch> {
         let expected = kernel.arguments().count();

@@ -28,7 +28,8 @@ fn main() -> ExitCode {
 }
 
 fn report(folder: &Folder, flags: &str) -> Value {
-    let (json, _) = folder.exits(0, &format!("bench --compile --device cpu --format json {flags}"));
+    let (json, _) =
+        folder.exits(0, &format!("bench --compile --device cpu -t sm_90 --format json {flags}"));
     serde_json::from_str(&json).unwrap()
 }
 

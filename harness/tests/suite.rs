@@ -6,8 +6,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, process::ExitCode};
 
-const VARIABLES: [(&str, &str); 4] = [
+const VARIABLES: [(&str, &str); 5] = [
     ("SCOPEGEN_DEVICE", "--device"),
+    ("SCOPEGEN_VIA", "--via"),
     ("SCOPEGEN_SEED", "--seed"),
     ("SCOPEGEN_TIMEOUT", "--timeout"),
     ("SCOPEGEN_SAVE_FAILURES", "--save-failures"),

@@ -1,7 +1,8 @@
-//! Compile time beside NVRTC and CubeCL, and time to first result on a GPU.
+//! Compile time beside NVRTC and CubeCL or beside LLVM, and time to first result on a GPU.
 //!
 //! A [`Bench`] measures each [`Subject`] into a [`Row`]; a [`Summary`] takes the means.
 
+mod amd;
 #[cfg(feature = "cuda")]
 mod first_result;
 #[cfg(not(feature = "cuda"))]
@@ -19,13 +20,14 @@ pub use report::{FirstResult, Mean, Row, Summary};
 pub use subject::Subject;
 pub use timing::{Time, compile_time, compile_time_as, time_of};
 
-use crate::device::DeviceError;
+use crate::amd::llvm::Llvm;
 use crate::device::select::Name;
+use crate::device::{self, DeviceError};
 use first_result::Gpu;
 use nvrtc::{Nvrtc, Output};
 use peer::Peer;
-use scopegen::Target;
 use scopegen::ir::Kernel;
+use scopegen::{Target, Vendor};
 use timing::{BRIEF, LENGTHY, timed};
 
 /// Why a kernel could not be measured.
@@ -40,23 +42,43 @@ pub const BUILD_CAVEAT: Option<&str> =
 pub struct Bench {
     target: Target,
     nvrtc: Result<Nvrtc, String>,
+    llvm: Result<&'static Llvm, String>,
     gpu: Result<Gpu, String>,
 }
 
 impl Bench {
-    /// Starts NVRTC if it is present, and the GPU that `device` names or else any that is present.
-    /// The target defaults to that GPU's, and without one to `sm_90`.
+    /// Starts the target's peer, NVRTC or LLVM, if it is present; and the NVIDIA GPU that `device`
+    /// names, or else any that is present. The target defaults to the device's, or else to `sm_90`.
     ///
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver answers from its cache.
     pub fn start(device: Option<&str>, target: Option<Target>) -> Result<Self, DeviceError> {
-        let gpu = match device.map(Name::parse).transpose()? {
-            Some(Name::Cuda { ordinal }) => Ok(Gpu::open(ordinal)?),
-            Some(Name::Cpu { .. } | Name::Sim { .. }) => Err("the device is not a GPU".into()),
-            None => Gpu::open(0).map_err(|absent| absent.to_string()),
-        };
-        let target = target.or(gpu.as_ref().ok().map(Gpu::target));
+        let (mut gpu, mut of_device) = (Err("it is timed only on an NVIDIA GPU".into()), None);
+        let is_amd = |target: Target| target.vendor() == Vendor::Amd;
+        match device.map(|name| Name::parse(name).map(|parsed| (name, parsed))).transpose()? {
+            Some((_, Name::Cuda { ordinal })) => gpu = Ok(Gpu::open(ordinal)?),
+            Some((name, _)) => of_device = device::open(name)?.target(),
+            None if target.is_some_and(is_amd) => {}
+            None => gpu = Gpu::open(0).map_err(|absent| absent.to_string()),
+        }
+        let target = target.or(of_device).or(gpu.as_ref().ok().map(Gpu::target));
         let target = target.unwrap_or_else(|| "sm_90".parse().expect("it is in the chip table"));
-        Ok(Self { target, nvrtc: Nvrtc::start(target), gpu })
+        let unrelated = format!("it does not compile for {target}");
+        Ok(if is_amd(target) {
+            let gpu = Err(unrelated.clone());
+            Self { target, nvrtc: Err(unrelated), llvm: amd::start_llvm(target), gpu }
+        } else {
+            Self { target, nvrtc: Nvrtc::start(target), llvm: Err(unrelated), gpu }
+        })
+    }
+
+    /// Whether the peer is LLVM, and not NVRTC and CubeCL.
+    pub fn is_amd(&self) -> bool {
+        self.target.vendor() == Vendor::Amd
+    }
+
+    /// LLVM's version and file, or why it is absent.
+    pub fn llvm(&self) -> Result<&str, &str> {
+        self.llvm.as_deref().map(Llvm::description).map_err(String::as_str)
     }
 
     /// The chip that compile times are for.
@@ -81,6 +103,10 @@ impl Bench {
         let build = BRIEF.median(|| timed(|| subject.build(&mut storage).map(drop)))?;
         let compile = compile_time(&kernel, self.target)?;
         let mut row = Row::new(subject.name(), build, compile, Memory::of(&kernel, self.target)?);
+        if self.is_amd() {
+            amd::measure(&kernel, self.target, self.llvm.as_deref().ok(), &mut row)?;
+            return Ok(row);
+        }
 
         let peer = row.note(Peer::of(subject));
         row.cubecl_to_cpp = peer.as_ref().and_then(|peer| peer.time_to_cpp);

@@ -1,6 +1,7 @@
 //! What was measured, and its geometric means.
 
 use super::{Memory, Time};
+use crate::amd::CodeSize;
 use serde::Serialize;
 
 /// One kernel's measurements. A peer that is absent or fails has none.
@@ -12,7 +13,7 @@ pub struct Row {
     /// Building, importing or parsing it into finished IR.
     #[serde(rename = "build_ns")]
     pub build: Time,
-    /// Ours, from finished IR to PTX.
+    /// Ours, from finished IR to PTX or a code object.
     #[serde(rename = "compile_ns")]
     pub compile: Time,
     /// What that needs.
@@ -24,6 +25,13 @@ pub struct Row {
     /// NVRTC's, from CUDA C++ to PTX.
     #[serde(rename = "nvrtc_to_ptx_ns")]
     pub nvrtc_to_ptx: Option<Time>,
+    /// LLVM's, from its IR in memory to an object file.
+    #[serde(rename = "llvm_to_object_ns")]
+    pub llvm_to_object: Option<Time>,
+    /// The size of our machine code.
+    pub code: Option<CodeSize>,
+    /// The size of LLVM's.
+    pub llvm_code: Option<CodeSize>,
     /// On a GPU.
     #[serde(rename = "first_result_ns")]
     pub first_result: Option<FirstResult>,
@@ -58,6 +66,9 @@ impl Row {
             memory,
             cubecl_to_cpp: None,
             nvrtc_to_ptx: None,
+            llvm_to_object: None,
+            code: None,
+            llvm_code: None,
             first_result: None,
             notes: Vec::new(),
         }
@@ -71,6 +82,16 @@ impl Row {
     /// How many times faster than NVRTC we compile it.
     pub fn speed_up(&self) -> Option<f64> {
         Some(ratio(self.nvrtc_to_ptx?, self.compile))
+    }
+
+    /// How many times faster than LLVM we compile it.
+    pub fn speed_up_over_llvm(&self) -> Option<f64> {
+        Some(ratio(self.llvm_to_object?, self.compile))
+    }
+
+    /// Our instructions for each of LLVM's.
+    pub fn instruction_ratio(&self) -> Option<f64> {
+        Some(f64::from(self.code?.instructions) / f64::from(self.llvm_code?.instructions))
     }
 }
 
@@ -113,6 +134,20 @@ pub struct Summary {
     pub speed_up_over_cubecl_to_cpp: Option<Mean>,
     /// Of [`FirstResult::fraction`].
     pub first_result_fraction_of_nvrtc: Option<Mean>,
+    /// Of [`Row::llvm_to_object`].
+    pub llvm_to_object_ns: Option<Mean>,
+    /// Of [`Row::speed_up_over_llvm`].
+    pub speed_up_over_llvm: Option<Mean>,
+    /// Of the instructions of [`Row::code`].
+    pub instructions: Option<Mean>,
+    /// Of those of [`Row::llvm_code`].
+    pub llvm_instructions: Option<Mean>,
+    /// Of [`Row::instruction_ratio`].
+    pub instruction_ratio_to_llvm: Option<Mean>,
+    /// Of the vector registers of [`Row::code`].
+    pub vgprs: Option<Mean>,
+    /// Of those of [`Row::llvm_code`].
+    pub llvm_vgprs: Option<Mean>,
     /// How many kernels need at most 256 KiB in all.
     pub kernels_within_256_kib: usize,
 }
@@ -137,6 +172,14 @@ impl Summary {
             speed_up_over_nvrtc: mean(Row::speed_up),
             speed_up_over_cubecl_to_cpp: mean(|row| Some(ratio(row.cubecl_to_cpp?, row.compile))),
             first_result_fraction_of_nvrtc: mean(|row| row.first_result?.fraction()),
+            llvm_to_object_ns: mean_time(|row| row.llvm_to_object),
+            speed_up_over_llvm: mean(Row::speed_up_over_llvm),
+            instructions: mean(|row| Some(row.code?.instructions.into())),
+            llvm_instructions: mean(|row| Some(row.llvm_code?.instructions.into())),
+            instruction_ratio_to_llvm: mean(Row::instruction_ratio),
+            // A kernel that LLVM reduces to nothing takes none, which would make the mean zero.
+            vgprs: mean(|row| Some(row.code?.vgprs.max(1).into())),
+            llvm_vgprs: mean(|row| Some(row.llvm_code?.vgprs.max(1).into())),
             kernels_within_256_kib: small.count(),
         }
     }

@@ -67,8 +67,12 @@ impl Compile {
         }
     }
 
-    const fn format(&self) -> Format {
+    fn format(&self) -> Format {
         match self.emit {
+            // With a target it is compiled all the same, to see that the chip takes it.
+            Some(Emit::Ir) if self.target.is_some_and(|it| !it.has_format(Format::Native)) => {
+                Format::LlvmIr
+            }
             None | Some(Emit::Ir) => Format::Native,
             Some(Emit::Asm) => Format::Assembly,
             Some(Emit::Llvm) => Format::LlvmIr,

@@ -2,6 +2,7 @@
 
 use super::Error;
 use clap::{Args, ValueEnum};
+use scopegen_harness::amd::Via;
 use scopegen_harness::device::{self, Device};
 use scopegen_harness::litmus::{self, Test, Verdict};
 use scopegen_harness::source::{self, Format};
@@ -17,6 +18,9 @@ pub(super) struct Litmus {
     /// As `scopegen devices` lists it
     #[arg(long, default_value = "cpu")]
     device: String,
+    /// The route to an AMD device's machine code
+    #[arg(long, default_value = "native")]
+    via: Via,
     /// Only the tests whose name contains TEXT
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     filter: String,
@@ -55,7 +59,7 @@ struct Totals {
 
 impl Litmus {
     pub(super) fn run(&self) -> Result<ExitCode, Error> {
-        let device = device::open(&self.device)?;
+        let device = device::open(&self.via.name(&self.device))?;
         let (tests, mut totals) = (self.tests()?, Totals::default());
         if self.emit.is_none() {
             writeln!(io::stdout(), "on {}: {}\n", device.name(), device.description())?;

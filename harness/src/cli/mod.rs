@@ -40,7 +40,7 @@ enum Command {
     Test(Box<runner::Settings>),
     /// Run memory-model tests, and print a histogram of each one's outcomes
     Litmus(litmus::Litmus),
-    /// Time compilation beside NVRTC and CubeCL
+    /// Time compilation beside NVRTC, CubeCL and LLVM
     Bench(bench::Bench),
     /// List the devices that are present, and why the rest are not
     Devices,

@@ -4,6 +4,10 @@ pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 mod faulty;
+#[cfg(feature = "hip")]
+pub mod hip;
+#[cfg(any(feature = "cuda", feature = "hip"))]
+mod limits;
 pub(crate) mod select;
 pub mod sim;
 
@@ -71,7 +75,10 @@ pub trait Program {
 #[non_exhaustive]
 pub enum DeviceError {
     /// No device has a name of this form.
-    #[error("unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N] and sim:CHIP")]
+    #[error(
+        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP, \
+         and only the last two go through LLVM"
+    )]
     Unknown(String),
     /// The device is not there.
     #[error("{device} is absent: {reason}")]

@@ -8,7 +8,8 @@ use crate::amd::Via;
 use scopegen::Target;
 use std::sync::Arc;
 
-/// Opens `cpu`, `cpu:64`, `cuda[:N]` or `sim:CHIP`. One that is absent is an error; no other stands in.
+/// Opens `cpu`, `cpu:64`, `cuda[:N]`, `hip[:N]` or `sim:CHIP`, the last two with any suffix of a
+/// [`Via`]. One that is absent is an error; no other stands in.
 pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
     if let Some(mishap) = Mishap::of_device(name) {
         return Ok(Arc::new(Faulty::new(mishap)));
@@ -16,24 +17,30 @@ pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
     match Name::parse(name)? {
         Name::Cpu { warp_size } => Ok(Arc::new(Cpu::new(warp_size))),
         Name::Cuda { ordinal } => open_cuda(ordinal),
+        Name::Hip { ordinal, via } => open_hip(ordinal, via),
         Name::Sim { target, via } => open_sim(target, via),
     }
 }
 
 /// The first GPU if there is one, and otherwise the interpreter.
 pub fn best() -> Arc<dyn Device> {
-    open_cuda(0).unwrap_or_else(|_| Arc::new(Cpu::new(32)))
+    open_cuda(0).or_else(|_| open_hip(0, Via::Native)).unwrap_or_else(|_| Arc::new(Cpu::new(32)))
 }
 
 /// Every device that is present, and the reason for each kind that is not.
 pub fn survey() -> Vec<Result<Arc<dyn Device>, DeviceError>> {
     #[cfg(feature = "cuda")]
-    let gpus = super::cuda::count().unwrap_or(0).max(1);
+    let nvidia = super::cuda::count().unwrap_or(0).max(1);
     #[cfg(not(feature = "cuda"))]
-    let gpus = 1;
+    let nvidia = 1;
+    #[cfg(feature = "hip")]
+    let amd = super::hip::count().unwrap_or(0).max(1);
+    #[cfg(not(feature = "hip"))]
+    let amd = 1;
+    let gpus = (0..nvidia).map(open_cuda).chain((0..amd).map(|it| open_hip(it, Via::Native)));
     let interpreters = ["cpu", "cpu:64"].into_iter().map(open);
     let simulators = sim::targets().map(|target| open_sim(target, Via::Native));
-    interpreters.chain((0..gpus).map(open_cuda)).chain(simulators).collect()
+    interpreters.chain(gpus).chain(simulators).collect()
 }
 
 fn open_sim(target: Target, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
@@ -58,29 +65,43 @@ pub(crate) fn cuda_not_built(ordinal: u32) -> DeviceError {
     }
 }
 
+#[cfg(feature = "hip")]
+fn open_hip(ordinal: u32, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
+    Ok(Arc::new(super::hip::Hip::open(ordinal, via)?))
+}
+
+#[cfg(not(feature = "hip"))]
+fn open_hip(ordinal: u32, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
+    Err(DeviceError::Absent {
+        device: format!("hip:{ordinal}{}", via.suffix()),
+        reason: "scopegen was built without `--features hip`".into(),
+    })
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Name {
     Cpu { warp_size: u32 },
     Cuda { ordinal: u32 },
+    Hip { ordinal: u32, via: Via },
     Sim { target: Target, via: Via },
 }
 
 impl Name {
     pub(crate) fn parse(name: &str) -> Result<Self, DeviceError> {
-        let parsed = match name.to_ascii_lowercase().as_str() {
-            "cpu" | "cpu:32" => Some(Self::Cpu { warp_size: 32 }),
-            "cpu:64" => Some(Self::Cpu { warp_size: 64 }),
-            "cuda" => Some(Self::Cuda { ordinal: 0 }),
-            other
-                if let (chip, via) = Via::split(other)
-                    && let Some(chip) = chip.strip_prefix("sim:") =>
-            {
-                chip.parse().ok().map(|target| Self::Sim { target, via })
+        let lower_case = name.to_ascii_lowercase();
+        let (device, via) = Via::split(&lower_case);
+        let (kind, detail) = device.split_once(':').map_or((device, None), |(a, b)| (a, Some(b)));
+        let number = |default| detail.map_or(Some(default), |text| text.parse().ok());
+        let parsed = match (kind, via) {
+            ("cpu", Via::Native) => number(32)
+                .filter(|it| [32, 64].contains(it))
+                .map(|warp_size| Self::Cpu { warp_size }),
+            ("cuda", Via::Native) => number(0).map(|ordinal| Self::Cuda { ordinal }),
+            ("hip", _) => number(0).map(|ordinal| Self::Hip { ordinal, via }),
+            ("sim", _) => {
+                detail.and_then(|it| it.parse().ok()).map(|target| Self::Sim { target, via })
             }
-            other => other
-                .strip_prefix("cuda:")
-                .and_then(|ordinal| ordinal.parse().ok())
-                .map(|ordinal| Self::Cuda { ordinal }),
+            _ => None,
         };
         parsed.ok_or_else(|| DeviceError::Unknown(name.into()))
     }
@@ -96,12 +117,26 @@ mod tests {
         assert_eq!(Name::parse("cpu:64").ok(), Some(Name::Cpu { warp_size: 64 }));
         assert_eq!(Name::parse("cuda").ok(), Some(Name::Cuda { ordinal: 0 }));
         assert_eq!(Name::parse("Cuda:3").ok(), Some(Name::Cuda { ordinal: 3 }));
+        assert_eq!(Name::parse("hip").ok(), Some(Name::Hip { ordinal: 0, via: Via::Native }));
+        assert_eq!(Name::parse("HIP:2+LLVM").ok(), Some(Name::Hip { ordinal: 2, via: Via::Llvm }));
     }
 
     #[test]
     fn malformed_names_are_unknown_rather_than_absent() {
         for name in [
-            "", "gpu", "cpu:16", "cpu:", "cuda:", "cuda:-1", "cuda:x", "cuda:0:1", "sim", "sim:gfx",
+            "",
+            "gpu",
+            "cpu:16",
+            "cpu:",
+            "cuda:",
+            "cuda:-1",
+            "cuda:x",
+            "cuda+llvm",
+            "cpu+llvm",
+            "hip:",
+            "cuda:0:1",
+            "sim",
+            "sim:gfx",
         ] {
             assert!(matches!(open(name), Err(DeviceError::Unknown(_))), "{name}");
         }

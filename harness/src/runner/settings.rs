@@ -1,6 +1,7 @@
 //! The flags of a test run, which `scopegen test` and the `suite` target share.
 
 use super::RunError;
+use crate::amd::Via;
 use crate::device::{self, Device};
 use crate::source::Format;
 use clap::Args;
@@ -19,9 +20,12 @@ const DEFAULT_TIMEOUT: &str = "120";
     mut_arg("test_threads", |it| it.help("Workers at once [default: 1 on a GPU, else one a core]"))
 )]
 pub struct Settings {
-    /// cpu, cpu:64, cuda or cuda:N
+    /// cpu, cpu:64, cuda, hip or sim:CHIP. The second GPU is cuda:1 or hip:1
     #[arg(long, default_value = "cpu")]
     pub(super) device: String,
+    /// The route to an AMD device's machine code
+    #[arg(long, default_value = "native")]
+    pub(super) via: Via,
     /// Run the .sg, .launch.json and .litmus files at PATH, not the built-in suite. May be repeated
     #[arg(long, value_name = "PATH")]
     pub(super) from: Vec<PathBuf>,
@@ -51,7 +55,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Settings {
     pub(super) fn open_device(&self) -> Result<Arc<dyn Device>, RunError> {
-        Ok(device::open(&self.device)?)
+        Ok(device::open(&self.via.name(&self.device))?)
     }
 
     /// Refuses now what would lose the results at the end.

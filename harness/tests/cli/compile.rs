@@ -43,6 +43,26 @@ fn stats_are_one_line_of_json_on_standard_error() {
 }
 
 #[test]
+fn each_amd_form_is_given_where_it_exists_and_refused_elsewhere() {
+    let folder = Folder::new();
+    let compile = |status, flags: &str| folder.exits(status, &format!("compile scale.sg {flags}"));
+    let (_, stats) = compile(0, "-t gfx942 --stats -o scale.hsaco");
+    assert!(fs::read(folder.path("scale.hsaco")).unwrap().starts_with(b"\x7fELF"));
+    let stats: serde_json::Value = serde_json::from_str(&stats).unwrap();
+    assert!(stats["instructions"].as_u64() > Some(0) && stats["vgprs"].as_u64() > Some(0));
+    assert_has(&compile(0, "-t gfx942 --emit asm").0, &["s_endpgm"]);
+    assert_has(&compile(0, "-t gfx950 --emit mir").0, &["S_ENDPGM"]);
+    assert_has(&compile(0, "-t gfx1201 --emit llvm").0, &["@scale(", "gfx1201"]);
+    assert_has(&compile(0, "-t gfx1201 --emit ir").0, &["kernel scale"]);
+
+    assert_has(&compile(2, "-t gfx1100").1, &["--via llvm"]);
+    assert_has(&compile(2, "-t gfx942 --via llvm --emit mir").1, &["not LLVM's"]);
+    for flags in ["--emit llvm", "--emit mir", "--via llvm"] {
+        assert_has(&compile(2, &format!("-t sm_90 {flags}")).1, &["for AMD chips"]);
+    }
+}
+
+#[test]
 fn a_missing_or_unknown_target_lists_the_known_ones() {
     let folder = Folder::new();
     for line in ["compile scale.sg", "compile scale.sg --target sm_1"] {

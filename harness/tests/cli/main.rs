@@ -35,6 +35,19 @@ fn an_absent_device_is_never_replaced_and_a_malformed_one_is_bad_usage() {
 }
 
 #[test]
+fn an_amd_device_without_its_gpu_or_without_llvm_is_absent() {
+    let folder = Folder::new();
+    assert_has(&folder.exits(0, "devices").0, &["\nhip:0 ", "\nsim:gfx942 "]);
+    for command in ["test", "run scale.sg", "litmus"] {
+        assert_has(&folder.exits(3, &format!("{command} --device hip:4096")).1, &["is absent"]);
+        assert_has(&folder.exits(2, &format!("{command} --via llvm")).1, &["`cpu+llvm`"]);
+        let mut through_llvm = folder.command(&format!("{command} --device sim:gfx942 --via llvm"));
+        let (_, err) = exits(3, through_llvm.env("SCOPEGEN_LLVM", folder.path("none.so")));
+        assert_has(&err, &["sim:gfx942+llvm is absent: needs LLVM 22", "none.so"]);
+    }
+}
+
+#[test]
 fn bad_usage_exits_with_2() {
     let folder = Folder::new();
     for line in ["nonsense", "compile", "bench", "test --test-threads 0", "run scale.sg --grid 0"] {
@@ -66,14 +79,17 @@ fn test_has_a_built_in_suite_and_refuses_a_path_without_tests() {
 }
 
 #[test]
-fn bench_without_nvrtc_says_so_and_prints_the_rest() {
+fn bench_without_its_peers_says_so_and_prints_the_rest() {
     let folder = Folder::new();
     let bench = |status, line: &str| {
         let mut command = folder.command(&format!("bench --compile --device cpu {line}"));
+        command.env("SCOPEGEN_LLVM", folder.path("no-llvm.so"));
         exits(status, command.env("SCOPEGEN_NVRTC", folder.path("no-nvrtc.so")))
     };
     let (table, _) = bench(0, "matmul");
     assert_has(&table, &["NVRTC is absent", "matmul_tiled", "geometric mean", "2 of 2 kernels"]);
+    assert_has(&table, &["Target: gfx942", "LLVM is absent", "VGPRs"]);
+    assert_has(&bench(2, "--target gfx1100").1, &["only LLVM"]);
 
     folder.write("broken.sg", "scopegen 1\nkernel");
     let (json, err) = bench(1, "--from . --format json");
@@ -82,6 +98,8 @@ fn bench_without_nvrtc_says_so_and_prints_the_rest() {
     assert_eq!(report["kernels"][0]["name"], "scale");
     assert!(report["kernels"][0]["compile_ns"].as_u64() > Some(0));
     assert!(report["geometric_means"]["speed_up_over_nvrtc"].is_null());
+    assert!(report["amd"]["kernels"][0]["code"]["instructions"].as_u64() > Some(0));
+    assert!(report["amd"]["geometric_means"]["speed_up_over_llvm"].is_null());
 
     assert_has(&bench(1, "no_such_kernel").1, &["no_such_kernel"]);
 }

@@ -39,7 +39,8 @@ fn ir(kernel: &Kernel<'_>, chip: Target) -> Result<String, scopegen::Error> {
 /// for the smallest kernels that between them have every form of instruction.
 fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
     let mut texts = Vec::new();
-    for kernel in kernels.iter().map(OwnedKernel::kernel) {
+    let is_portable = |kernel: &Kernel<'_>| kernel.extensions().all(|it| chip.has_extension(it));
+    for kernel in kernels.iter().map(OwnedKernel::kernel).filter(is_portable) {
         match ir(&kernel, chip) {
             Ok(text) => texts.push((kernel, text)),
             Err(error) if is_for_wide_warps(&kernel, chip, error.kind()) => {}
@@ -53,7 +54,7 @@ fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
         if text.len() >= size_bound_as(&[kernel], chip, Format::LlvmIr).output {
             return Err(named("the size bound is short".into()).into());
         }
-        let module = llvm.parse(text.as_bytes(), chip).map_err(named)?;
+        let mut module = llvm.parse(text.as_bytes(), chip).map_err(named)?;
         let known = forms.len();
         forms.extend(text.lines().filter(|line| line.starts_with("  ")).map(form));
         if forms.len() > known {

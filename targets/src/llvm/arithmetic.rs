@@ -2,14 +2,15 @@
 
 use super::Printer;
 use super::template::Piece::{Number, Text};
+use scopegen_core::ErrorKind;
 use scopegen_core::ssa::{Node, Opcode, Type};
 
 /// `from` is the type of the first argument. `$0` is its number of bits and `$1` twice that; `$2`
 /// extends an integer by the opcode's sign.
-const fn template(opcode: Opcode, from: Type, to: Type) -> &'static str {
+const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> {
     use Opcode::*;
     let is_long = from.bits() == 64;
-    match opcode {
+    Some(match opcode {
         Add => "$v = add $A, $b",
         Sub => "$v = sub $A, $b",
         Mul => "$v = mul $A, $b",
@@ -112,16 +113,18 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> &'static str {
         UnsignedToFloat => "$v = uitofp $A to $t",
         FloatToSigned => "$v = call $t @llvm.fptosi.sat($A)",
         FloatToUnsigned => "$v = call $t @llvm.fptoui.sat($A)",
-        _ => "",
-    }
+        _ => return None,
+    })
 }
 
 impl Printer<'_, '_> {
-    pub(super) fn arithmetic(&mut self, node: &Node) {
+    pub(super) fn arithmetic(&mut self, node: &Node) -> Result<(), ErrorKind> {
         let (opcode, from) = (node.opcode(), self.function[node.arguments[0]].ty());
         let is_signed = matches!(opcode, Opcode::MulHighS | Opcode::WidenS);
         let extend = Text(if is_signed { "sext" } else { "zext" });
         let pieces = [Number(from.bits()), Number(2 * from.bits()), extend];
-        self.print_with(template(opcode, from, node.ty()), &pieces);
+        let missing = ErrorKind::Invalid("lowering gave an operation that AMD chips do not have");
+        self.print_with(template(opcode, from, node.ty()).ok_or(missing)?, &pieces);
+        Ok(())
     }
 }

@@ -17,9 +17,9 @@ use crate::compile::BackEnd;
 use crate::output::Output;
 use crate::{Sizes, Target};
 use control::Label;
-use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::{Error, ErrorKind};
 
 const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
 
@@ -65,10 +65,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
             block: Some(Label::ENTRY),
         };
         printer.heading(kernel);
-        printer.for_each_node(Printer::on_entry);
-        printer.for_each_node(Printer::statement);
-        printer.terminate("ret void", &[]);
-        self.out.text("}\n");
+        printer.body()?;
         self.kernels += 1;
         Ok(())
     }
@@ -92,20 +89,26 @@ struct Printer<'a, 'f> {
 }
 
 impl Printer<'_, '_> {
-    fn for_each_node(&mut self, mut visit: impl FnMut(&mut Self, &Node)) {
-        for (value, node) in self.function.iter().filter(|(_, node)| node.is_live()) {
+    fn body(&mut self) -> Result<(), ErrorKind> {
+        let nodes = self.function.iter().filter(|(_, node)| node.is_live());
+        for (value, node) in nodes.clone() {
             self.value = value;
-            visit(self, node);
+            self.on_entry(node);
         }
+        for (value, node) in nodes {
+            self.value = value;
+            self.statement(node)?;
+        }
+        self.terminate("ret void", &[]);
+        self.out.text("}\n");
+        Ok(())
     }
 
-    fn statement(&mut self, node: &Node) {
+    fn statement(&mut self, node: &Node) -> Result<(), ErrorKind> {
         use Opcode::*;
         match node.opcode() {
             opcode if opcode.is_leaf() => {}
             Entry | List | Part | Slot | Block => {}
-            // A tiled matrix unit has plain loads and stores in their place.
-            MatrixLoad | MatrixStore => {}
             Write => self.print("store $B, ptr addrspace(5) $a"),
             Read => self.print("$v = load $t, ptr addrspace(5) $a"),
             If | Else | Loop | End | Break | Continue | Return => self.control(node),
@@ -117,7 +120,8 @@ impl Printer<'_, '_> {
             }
             MatrixMulAdd => self.matrix_product(node),
             _ if pointers::space(node).is_some() => self.derived_pointer(node),
-            _ => self.arithmetic(node),
+            _ => self.arithmetic(node)?,
         }
+        Ok(())
     }
 }

@@ -77,8 +77,8 @@ impl<'a> Module<'a> {
     }
 
     /// Runs the optimiser and the code generator as clang does at `-O2`.
-    pub fn compile(self, file_type: FileType) -> Result<Vec<u8>, String> {
-        let Self { api, module, machine, .. } = self;
+    pub fn compile(&mut self, file_type: FileType) -> Result<Vec<u8>, String> {
+        let Self { api, module, machine, .. } = *self;
         // SAFETY: the module and the machine are live, and what each call makes is freed once, after
         // its last use.
         let object = unsafe {

@@ -5,7 +5,7 @@ mod table;
 use super::Error;
 use clap::{Args, ValueEnum};
 use scopegen::Target;
-use scopegen_harness::bench::{self, Row, Subject, Summary};
+use scopegen_harness::bench::{self, Subject, Summary};
 use scopegen_harness::source;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -24,6 +24,20 @@ JIT warm and the driver's cache off. Every result is checked, so CubeCL's locals
 The fraction is ours over each kernel's faster NVRTC route.
 NVRTC and first results are medians of 3 runs, or the best of fewer once they pass 0.2 s.";
 
+const AMD_METHOD: &str = "\
+All figures come from this one run, on one thread. Means are geometric. No code is run.
+build: the builder, the importer (CubeCL's IR already in memory) or the .sg parser, to verified IR.
+compile: finished IR to a code object that is ready to load, verification included. These two are \
+medians of 5 to 301 warm runs.
+LLVM: its optimiser and code generator at -O2, in this process and warm, on our LLVM IR for the same \
+kernel. Parsing that IR, making the target machine and linking are not counted. It is the median of \
+3 runs, or the best of fewer once they pass 0.2 s.
+instrs: every instruction in the listing, waits and padding included; the ratio is ours over LLVM's.
+VGPRs: the vector registers of a lane, accumulation registers included.
+memory: IR, the smallest workspace and the smallest output buffer.";
+
+const AMD_TARGET: &str = "gfx942";
+
 #[derive(Debug, Args)]
 pub(super) struct Bench {
     /// Only the kernels whose names contain this
@@ -35,7 +49,7 @@ pub(super) struct Bench {
     /// The .sg and CubeCL files at PATH instead of the bundled kernels. May be repeated
     #[arg(long, value_name = "PATH")]
     from: Vec<PathBuf>,
-    /// The chip to compile for. By default the GPU's, or sm_90
+    /// The one chip to compile for. By default the GPU's or sm_90, and then gfx942
     #[arg(long, short)]
     target: Option<Target>,
     /// The GPU for time to first result, or cpu for none. By default any GPU that is present
@@ -57,28 +71,63 @@ impl Bench {
         // SAFETY: there is no other thread until the driver starts one.
         unsafe { std::env::set_var("CUDA_CACHE_DISABLE", "1") };
         let (subjects, mut failures) = self.subjects()?;
-        let bench = bench::Bench::start(self.device.as_deref(), self.target)?;
-        let table = (self.format == Format::Table).then(|| Table::new(&bench, &subjects));
-        table.iter().try_for_each(Table::print_heading)?;
-
-        let mut rows = Vec::new();
-        for subject in &subjects {
-            match bench.measure(subject) {
-                Ok(row) => {
-                    table.iter().try_for_each(|table| table.print_row(&row))?;
-                    rows.push(row);
-                }
-                Err(error) => failures.push(format!("{}: {error}", subject.name())),
-            }
+        let first = bench::Bench::start(self.device.as_deref(), self.target)?;
+        if !first.target().has_format(scopegen::Format::Native) {
+            return Err(Error::usage(format!(
+                "only LLVM writes machine code for {}",
+                first.target()
+            )));
         }
-        match table {
-            Some(table) => table.print_summary(&rows)?,
-            None => print_json(&bench, &rows, &failures)?,
+        let mut report = self.measure(&first, &subjects, &mut failures)?;
+        if self.target.is_none() && !first.is_amd() {
+            let amd = bench::Bench::start(None, AMD_TARGET.parse().ok())?;
+            if self.format == Format::Table {
+                writeln!(io::stdout())?;
+            }
+            report["amd"] = self.measure(&amd, &subjects, &mut failures)?;
+        }
+        if self.format == Format::Json {
+            (report["version"], report["failures"]) = (1.into(), failures.clone().into());
+            writeln!(io::stdout(), "{report:#}")?;
         }
         if failures.is_empty() {
             return Ok(());
         }
         Err(Error::input(format!("not every kernel was measured:\n{}", failures.join("\n"))))
+    }
+
+    /// Measures every kernel for one target, prints the table if one is wanted, and gives the JSON.
+    fn measure(
+        &self,
+        bench: &bench::Bench,
+        subjects: &[Subject],
+        failures: &mut Vec<String>,
+    ) -> io::Result<serde_json::Value> {
+        let table = (self.format == Format::Table).then(|| Table::new(bench, subjects));
+        table.iter().try_for_each(Table::print_heading)?;
+        let mut rows = Vec::new();
+        for subject in subjects {
+            match bench.measure(subject) {
+                Ok(row) => {
+                    table.iter().try_for_each(|table| table.print_row(&row))?;
+                    rows.push(row);
+                }
+                Err(error) => {
+                    failures.push(format!("{} for {}: {error}", subject.name(), bench.target()));
+                }
+            }
+        }
+        table.iter().try_for_each(|table| table.print_summary(&rows))?;
+        Ok(serde_json::json!({
+            "target": bench.target().name(),
+            "nvrtc": bench.nvrtc().ok(),
+            "llvm": bench.llvm().ok(),
+            "device": bench.gpu().ok(),
+            "caveats": caveats(bench),
+            "method": method(bench),
+            "kernels": rows,
+            "geometric_means": Summary::of(&rows),
+        }))
     }
 
     /// The kernels that the filter picks, and what is wrong with each file that cannot be read.
@@ -107,24 +156,19 @@ impl Bench {
     }
 }
 
-fn print_json(bench: &bench::Bench, rows: &[Row], failures: &[String]) -> io::Result<()> {
-    let report = serde_json::json!({
-        "version": 1,
-        "target": bench.target().name(),
-        "nvrtc": bench.nvrtc().ok(),
-        "device": bench.gpu().ok(),
-        "caveats": caveats(bench),
-        "method": METHOD,
-        "kernels": rows,
-        "geometric_means": Summary::of(rows),
-        "failures": failures,
-    });
-    writeln!(io::stdout(), "{report:#}")
+fn method(bench: &bench::Bench) -> &'static str {
+    if bench.is_amd() { AMD_METHOD } else { METHOD }
 }
 
 /// What the run lacks.
 fn caveats(bench: &bench::Bench) -> Vec<String> {
-    let nvrtc = bench.nvrtc().err().map(|why| format!("NVRTC is absent: {why}."));
-    let gpu = bench.gpu().err().map(|why| format!("No time to first result: {why}."));
-    nvrtc.into_iter().chain(gpu).chain(bench::BUILD_CAVEAT.map(String::from)).collect()
+    let lacking = if bench.is_amd() {
+        [bench.llvm().err().map(|why| format!("LLVM is absent: {why}.")), None]
+    } else {
+        [
+            bench.nvrtc().err().map(|why| format!("NVRTC is absent: {why}.")),
+            bench.gpu().err().map(|why| format!("No time to first result: {why}.")),
+        ]
+    };
+    lacking.into_iter().flatten().chain(bench::BUILD_CAVEAT.map(String::from)).collect()
 }

@@ -21,14 +21,34 @@ const fn column(
     Column { title, of_row, mean, show }
 }
 
-const COMPILING: &[Column] = &[
+const OURS: &[Column] = &[
     column("build", |row| nanoseconds(row.build), |all| all.build_ns, time),
     column("compile", |row| nanoseconds(row.compile), |all| all.compile_ns, time),
+];
+
+const BESIDE_NVRTC: &[Column] = &[
     column("CubeCL", |row| nanoseconds(row.cubecl_to_cpp?), |all| all.cubecl_to_cpp_ns, time),
     column("NVRTC", |row| nanoseconds(row.nvrtc_to_ptx?), |all| all.nvrtc_to_ptx_ns, time),
-    column("speed-up", Row::speed_up, |all| all.speed_up_over_nvrtc, |it| format!("{it:.0}×")),
-    column("memory", |row| Some(row.memory.total() as f64), |all| all.memory_bytes, kibibytes),
+    column("speed-up", Row::speed_up, |all| all.speed_up_over_nvrtc, times),
 ];
+
+const BESIDE_LLVM: &[Column] = &[
+    column("LLVM", |row| nanoseconds(row.llvm_to_object?), |all| all.llvm_to_object_ns, time),
+    column("speed-up", Row::speed_up_over_llvm, |all| all.speed_up_over_llvm, times),
+    column("instrs", |row| Some(row.code?.instructions.into()), |all| all.instructions, count),
+    column(
+        "LLVM's",
+        |row| Some(row.llvm_code?.instructions.into()),
+        |all| all.llvm_instructions,
+        count,
+    ),
+    column("ratio", Row::instruction_ratio, |all| all.instruction_ratio_to_llvm, fraction),
+    column("VGPRs", |row| Some(row.code?.vgprs.into()), |all| all.vgprs, count),
+    column("LLVM's", |row| Some(row.llvm_code?.vgprs.into()), |all| all.llvm_vgprs, count),
+];
+
+const MEMORY: &[Column] =
+    &[column("memory", |row| Some(row.memory.total() as f64), |all| all.memory_bytes, kibibytes)];
 
 const ON_A_GPU: &[Column] = &[
     column(
@@ -53,7 +73,7 @@ const ON_A_GPU: &[Column] = &[
         "fraction",
         |row| row.first_result?.fraction(),
         |all| all.first_result_fraction_of_nvrtc,
-        |it| format!("{it:.2}"),
+        fraction,
     ),
 ];
 
@@ -63,6 +83,18 @@ const fn nanoseconds(time: Time) -> Option<f64> {
 
 fn time(nanoseconds: f64) -> String {
     Time(nanoseconds.round() as u64).to_string()
+}
+
+fn times(factor: f64) -> String {
+    format!("{factor:.0}×")
+}
+
+fn fraction(ratio: f64) -> String {
+    format!("{ratio:.2}")
+}
+
+fn count(number: f64) -> String {
+    format!("{number:.*}", usize::from(number.fract() != 0.0))
 }
 
 fn kibibytes(bytes: f64) -> String {
@@ -80,13 +112,16 @@ impl<'a> Table<'a> {
         let on_a_gpu = if bench.gpu().is_ok() { ON_A_GPU } else { &[] };
         let widths = subjects.iter().map(|subject| subject.name().chars().count());
         let name_width = widths.fold(MEAN.len(), usize::max);
-        Self { bench, columns: COMPILING.iter().chain(on_a_gpu).collect(), name_width }
+        let peers = if bench.is_amd() { BESIDE_LLVM } else { BESIDE_NVRTC };
+        let columns = [OURS, peers, MEMORY, on_a_gpu].into_iter().flatten().collect();
+        Self { bench, columns, name_width }
     }
 
     pub(super) fn print_heading(&self) -> io::Result<()> {
         let mut out = io::stdout();
         writeln!(out, "Target: {}", self.bench.target())?;
         self.bench.nvrtc().iter().try_for_each(|nvrtc| writeln!(out, "NVRTC: {nvrtc}"))?;
+        self.bench.llvm().iter().try_for_each(|llvm| writeln!(out, "LLVM: {llvm}"))?;
         self.bench.gpu().iter().try_for_each(|gpu| writeln!(out, "Device: {gpu}"))?;
         super::caveats(self.bench).iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         writeln!(out)?;
@@ -109,7 +144,7 @@ impl<'a> Table<'a> {
         let (small, total) = (all.kernels_within_256_kib, rows.len());
         writeln!(out, "{small} of {total} kernels compile in 256 KiB.")?;
         print_notes(rows)?;
-        writeln!(out, "\n{}", super::METHOD)
+        writeln!(out, "\n{}", super::method(self.bench))
     }
 
     fn print_line(&self, name: &str, cell: impl Fn(&Column) -> Option<String>) -> io::Result<()> {

@@ -31,7 +31,7 @@ pub(super) struct Run {
     /// Blocks along x, y and z, such as 4x2, if not a thread for each item of the first output
     #[arg(long, value_parser = grid)]
     grid: Option<[u32; 3]>,
-    /// cpu, cpu:64, cuda or cuda:N
+    /// cpu, cpu:64, cuda, hip or sim:CHIP. The second GPU is cuda:1 or hip:1
     #[arg(long, default_value = "cpu")]
     device: String,
     /// The route to an AMD device's machine code

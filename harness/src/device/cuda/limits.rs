@@ -1,42 +1,21 @@
-//! What a GPU allows of a launch. The driver's own refusal would say only "invalid argument".
+//! Asks the driver for a GPU's [`Limits`].
 
 use super::driver;
 use crate::device::DeviceError;
-use crate::launch::BadLaunch;
+use crate::device::limits::Limits;
 use cust::device::{Device, DeviceAttribute};
 use cust::sys::CUdevice_attribute;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
-    threads: u32,
-    block: [u32; 3],
-    grid: [u32; 3],
-    shared_bytes: u32,
-    pub(super) multiprocessors: u32,
-}
-
-impl Limits {
-    pub(super) fn of(device: Device) -> Result<Self, Box<dyn std::error::Error>> {
-        use DeviceAttribute::*;
-        let get = |attribute| device.get_attribute(attribute).map(i32::unsigned_abs);
-        Ok(Self {
-            threads: get(MaxThreadsPerBlock)?,
-            block: [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?],
-            grid: [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?],
-            shared_bytes: most_shared_bytes(device)?,
-            multiprocessors: get(MultiprocessorCount)?,
-        })
-    }
-
-    pub(super) fn check_block(&self, size: [u32; 3], shared_bytes: u64) -> Result<(), BadLaunch> {
-        within_axes("threads of a block", size, self.block)?;
-        within("threads in a block", size.map(u64::from).iter().product(), self.threads)?;
-        within("bytes of shared memory", shared_bytes, self.shared_bytes)
-    }
-
-    pub(super) fn check_grid(&self, grid: [u32; 3]) -> Result<(), BadLaunch> {
-        within_axes("blocks", grid, self.grid)
-    }
+pub(super) fn of(device: Device) -> Result<Limits, Box<dyn std::error::Error>> {
+    use DeviceAttribute::*;
+    let get = |attribute| device.get_attribute(attribute).map(i32::unsigned_abs);
+    Ok(Limits {
+        threads: get(MaxThreadsPerBlock)?,
+        block: [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?],
+        grid: [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?],
+        shared_bytes: most_shared_bytes(device)?,
+        multiprocessors: get(MultiprocessorCount)?,
+    })
 }
 
 /// What a block may have if it asks, which cust has no name for.
@@ -46,46 +25,4 @@ fn most_shared_bytes(device: Device) -> Result<u32, DeviceError> {
     // SAFETY: `bytes` is writable.
     unsafe { driver::device_attribute(&mut bytes, attribute, device.as_raw()) }?;
     Ok(bytes.unsigned_abs())
-}
-
-fn within_axes(what: &str, sizes: [u32; 3], limits: [u32; 3]) -> Result<(), BadLaunch> {
-    let mut axes = ['x', 'y', 'z'].into_iter().zip(sizes).zip(limits);
-    axes.try_for_each(|((axis, size), limit)| {
-        within(format_args!("{what} along {axis}"), size.into(), limit)
-    })
-}
-
-fn within(what: impl std::fmt::Display, needed: u64, limit: u32) -> Result<(), BadLaunch> {
-    if needed > limit.into() {
-        return Err(BadLaunch(format!(
-            "the launch has {needed} {what}, but the GPU allows {limit}"
-        )));
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const LIMITS: Limits = Limits {
-        threads: 1024,
-        block: [1024, 1024, 64],
-        grid: [i32::MAX as u32, 65535, 65535],
-        shared_bytes: 48 << 10,
-        multiprocessors: 132,
-    };
-
-    #[test]
-    fn each_limit_is_allowed_and_one_more_is_refused_by_name() {
-        let refusal = |result: Result<(), BadLaunch>| result.unwrap_err().0;
-        assert_eq!(LIMITS.check_block([4, 4, 64], 48 << 10), Ok(()));
-        assert_eq!(LIMITS.check_grid(LIMITS.grid), Ok(()));
-        assert!(
-            refusal(LIMITS.check_block([1, 1, 65], 0)).contains("65 threads of a block along z")
-        );
-        assert!(refusal(LIMITS.check_block([41, 25, 1], 0)).contains("1025 threads in a block"));
-        assert!(refusal(LIMITS.check_block([1; 3], 49153)).contains("49153 bytes of shared"));
-        assert!(refusal(LIMITS.check_grid([1, 65536, 1])).contains("65536 blocks along y"));
-    }
 }

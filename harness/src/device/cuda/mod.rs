@@ -10,11 +10,11 @@ mod tensor_map;
 pub(crate) use function::Function;
 pub(crate) use memory::Resident;
 
+use super::limits::Limits;
 use super::{Device, DeviceError, Program};
 use crate::heap::Compiler;
 use cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
 use cust::sys::CUcontext;
-use limits::Limits;
 use scopegen::Target;
 use scopegen::ir::Kernel;
 use std::error::Error;
@@ -78,7 +78,7 @@ impl Cuda {
             description: format!("{model}, {chip}, driver for {driver}"),
             driver,
             target: own.unwrap_or(target),
-            limits: Limits::of(device)?,
+            limits: limits::of(device)?,
             context: Context::retain(device)?,
             turn: Mutex::new(()),
             fault: OnceLock::new(),

@@ -30,7 +30,7 @@ pub use memory::Region;
 
 use super::{Device, DeviceError, Program};
 use crate::amd::{self, Via};
-use crate::launch::{BadLaunch, Launch, Value};
+use crate::launch::{BadLaunch, Launch};
 use scopegen::Target;
 use scopegen::ir::Kernel;
 use std::cell::Cell;
@@ -147,16 +147,7 @@ struct Loaded<'a> {
 impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         launch.check_against(&self.kernel)?;
-        let mut arguments = Vec::new();
-        for (argument, value) in self.kernel.arguments().zip(&launch.arguments) {
-            let bits = match value {
-                Value::Pointer(allocation) => address_of(*allocation),
-                Value::Number(number) => number.bits(),
-                Value::Matrix(_) => unreachable!("no AMD kernel has a tensor map"),
-            };
-            arguments.resize(argument.offset as usize, 0);
-            arguments.extend(&bits.to_le_bytes()[..argument.size as usize]);
-        }
+        let arguments = launch.pack_arguments(&self.kernel, address_of);
         let names: Vec<_> = launch.allocations.iter().map(|it| it.name.clone()).collect();
         let allocations = launch.allocations.iter_mut().zip(&names).enumerate();
         let regions = allocations.map(|(index, (allocation, name))| Region {

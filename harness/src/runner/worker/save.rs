@@ -1,5 +1,6 @@
 //! Saves a failed test's kernels, as IR and as the device's code.
 
+use crate::amd::{self, Via};
 use crate::device::Device;
 use crate::file;
 use crate::heap::Compiler;
@@ -30,9 +31,14 @@ pub(super) fn save(
         // First, since it may be the compiler that crashed.
         write("sg", kernel.to_string().as_bytes())?;
         let Some(target) = device.target() else { continue };
+        let (extension, code) = if target.vendor() == Vendor::Nvidia {
+            ("ptx", Compiler::default().compile(&kernel, target).ok())
+        } else {
+            ("hsaco", amd::code_object(&[kernel], target, Via::split(device.name()).1).ok())
+        };
         // A refusal is already the test's message.
-        if let Ok(code) = Compiler::default().compile(&kernel, target) {
-            write(if target.vendor() == Vendor::Nvidia { "ptx" } else { "hsaco" }, &code)?;
+        if let Some(code) = code {
+            write(extension, &code)?;
         }
     }
     Ok(Some(folder.display().to_string()))
