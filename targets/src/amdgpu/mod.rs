@@ -56,13 +56,13 @@ impl<'a> BackEnd<'a> for Module<'a> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let budget = Budget::for_block(kernel.block_size());
 
-        let Selection { mut code, registers, inputs } =
+        let Selection { mut code, registers, inputs, scratch_bytes } =
             select::select(kernel, function, &mut arena)?;
         let mut resources = Resources {
             sgprs: 0,
             vgprs: 0,
             lds_bytes: function.shared_bytes,
-            scratch_bytes: function.private_bytes,
+            scratch_bytes,
             inputs,
         };
         schedule_and_allocate(&mut code, registers, budget, &mut resources, self.target)?;

@@ -36,6 +36,8 @@ pub(crate) struct Selection<'w> {
     /// One more than the highest virtual register.
     pub(crate) registers: u32,
     pub(crate) inputs: Inputs,
+    /// For each lane's local arrays.
+    pub(crate) scratch_bytes: u32,
 }
 
 /// The most instructions that a kernel becomes, given the bound on its nodes.
@@ -76,11 +78,13 @@ pub(crate) fn select<'w>(
         overflowed: false,
     };
     let inputs = selector.enter(kernel.block_size(), arguments);
+    let needs_scratch = function.private_bytes > 0 && selector.measure_arrays();
+    let scratch_bytes = if needs_scratch { function.private_bytes } else { 0 };
     selector.body();
     if selector.overflowed {
         return Err(Buffer::Workspace.into());
     }
-    Ok(Selection { code: selector.code, registers: selector.registers, inputs })
+    Ok(Selection { code: selector.code, registers: selector.registers, inputs, scratch_bytes })
 }
 
 /// The most constructs that are open at once, the entry included.
@@ -146,6 +150,7 @@ impl Selector<'_, '_> {
             }
             // A tiled matrix unit has neither.
             MatrixLoad | MatrixStore => {}
+            PrivateAddress => self.declare_array(value),
             opcode if opcode.is_leaf() => {}
             opcode => {
                 self.values.note_range(value, node, self.function);

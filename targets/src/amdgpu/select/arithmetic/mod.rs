@@ -4,10 +4,12 @@ mod convert;
 mod division;
 mod float;
 mod fusion;
+mod packed;
 mod wide;
 mod word;
 
 pub(super) use fusion::fusible_argument;
+pub(super) use packed::packed_sources;
 
 use super::Selector;
 use crate::amdgpu::machine::Operand;
@@ -19,6 +21,9 @@ impl Selector<'_, '_> {
         let opcode = node.opcode();
         if let Some(absorbed) = self.values[value].absorbed() {
             return self.fused(node, absorbed);
+        }
+        if let Some(sources) = packed_sources(self.function, node) {
+            return self.packed(node, sources);
         }
         match opcode {
             Opcode::DivS | Opcode::DivU | Opcode::RemS | Opcode::RemU => self.divide(node),

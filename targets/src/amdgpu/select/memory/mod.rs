@@ -1,10 +1,12 @@
 //! Loads, stores and atomics.
 
 mod address;
+mod arrays;
 mod ordering;
 
 pub(super) use address::Address;
 
+use super::emit::halves;
 use super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Flags, Inst, Op, Operand};
 use scopegen_core::Consistency;
@@ -93,12 +95,15 @@ impl Selector<'_, '_> {
     pub(super) fn load(&mut self, value: Value, node: &Node) -> Operand {
         let (access, address) =
             (Access::from_bits(node.immediates[0]), self.address_of(value, node));
-        let registers = match node.ty() {
-            Type::None => {
-                self.function.parts(value).map(|it| width_of(self.function[it].ty())).sum()
-            }
-            ty => width_of(ty),
-        };
+        let registers = self.registers_of(value);
+        if let Some(words) = self.array_registers(node) {
+            let result = match registers {
+                1 => self.fresh(File::Vector, 1),
+                _ => self.undefined(File::Vector, registers),
+            };
+            (0..registers).zip(words).for_each(|(it, word)| self.copy(result.part(it, 1), word));
+            return result;
+        }
         // The scalar cache does not see stores, and knows nothing of lanes or of bytes.
         let is_scalar = access.read_only
             && access.width == Width::Full
@@ -121,6 +126,18 @@ impl Selector<'_, '_> {
     pub(super) fn store(&mut self, value: Value, node: &Node) {
         let (access, address) =
             (Access::from_bits(node.immediates[0]), self.address_of(value, node));
+        if let Some(mut words) = self.array_registers(node) {
+            for element in self.function.list(node.arguments[2]) {
+                let (source, width) = (self.plain(element), width_of(self.function[element].ty()));
+                let parts = if width == 2 { halves(source) } else { [source; 2] };
+                parts
+                    .into_iter()
+                    .take(width.into())
+                    .zip(&mut words)
+                    .for_each(|(part, word)| self.copy(word, part));
+            }
+            return;
+        }
         let data = self.tuple(node.arguments[2]);
         let op = stores(access.width, data.width)[access.space as usize];
         let mut inst = self.vector_access(op, access.space, &address);

@@ -29,8 +29,8 @@ pub(super) struct Facts {
     /// Of a slot, its first write; of a write, the slot's next.
     next_write: u32,
     /// Of a slot or its last read: the `Write` that hands it on to an outer slot, whose register is
-    /// idle until then.
-    home: Value,
+    /// idle until then. Of a local array: the region that fills it.
+    pub(super) home: Value,
     /// The owner of its register. While planning, a slot's next mention.
     owner: Value,
     /// Of an owner: the last use of any value in the register.
@@ -47,6 +47,9 @@ pub(super) struct Facts {
     is_free: u8,
     /// Of a region: whether it has ended.
     pub(super) has_ended: u8,
+    /// Of a local array: its words, or more than can be kept in registers.
+    pub(super) array_words: u8,
+    padding: [u8; 3],
 }
 
 impl Facts {

@@ -47,6 +47,20 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// How many registers the result takes, or all of the results.
+    pub(in super::super) fn registers_of(&self, value: Value) -> u8 {
+        match self.function[value].ty() {
+            Type::None => {
+                self.function.parts(value).map(|it| width_of(self.function[it].ty())).sum()
+            }
+            ty => width_of(ty),
+        }
+    }
+
+    pub(in super::super) fn registers_in(&self, list: Value) -> u8 {
+        self.function.list(list).map(|it| width_of(self.function[it].ty())).sum()
+    }
+
     /// The elements of a list, side by side in vector registers.
     pub(in super::super) fn tuple(&mut self, list: Value) -> Operand {
         let ([first, second, _], elements) =
@@ -56,7 +70,7 @@ impl Selector<'_, '_> {
             let only = self.plain(first);
             return self.in_file(File::Vector, only, each);
         }
-        let (start, width) = (self.values[first].operand, each * elements.clone().count() as u8);
+        let (start, width) = (self.values[first].operand, self.registers_in(list));
         let places = (0..).step_by(each.into()).zip(elements);
         let is_in_place = |(offset, it)| self.values[it].operand == start.part(offset, each);
         if start.is_vgpr()
