@@ -43,6 +43,7 @@ impl Test {
     /// A test of one case, or one that fails because its file could not be read.
     pub(crate) fn ready(name: String, case: Result<Case, String>) -> Self {
         let cases = Cases {
+            needs_interpreter: false,
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
             undefined: case.as_ref().is_ok_and(|case| case.fault.is_some()),
             extensions: case.iter().flat_map(|case| case.kernel.kernel().extensions()).collect(),
@@ -103,6 +104,7 @@ fn lower(kernel: &Kernel<'_>, target: Target) -> Result<(), scopegen::Error> {
 struct Cases {
     warp_size: Option<u32>,
     undefined: bool,
+    needs_interpreter: bool,
     extensions: Vec<Extension>,
     build: Box<dyn Fn() -> Result<Vec<Case>, String> + Send + Sync>,
 }
@@ -119,7 +121,11 @@ impl Experiment for Cases {
             return Some(format!("{target} lacks {lacked}"));
         }
         let is_unsafe = self.undefined && !device.reports_undefined_behaviour();
-        is_unsafe.then(|| format!("tries undefined behaviour, which {name} does not report"))
+        if is_unsafe {
+            return Some(format!("tries undefined behaviour, which {name} does not report"));
+        }
+        (self.needs_interpreter && device.target().is_some())
+            .then(|| format!("is undefined only in the IR, and {name} runs compiled code"))
     }
 
     fn kernels(&self, _: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
@@ -143,9 +149,9 @@ impl Experiment for Cases {
 impl From<suite::Test> for Test {
     fn from(test: suite::Test) -> Self {
         let (name, warp_size, undefined) = (test.name.clone(), test.warp_size, test.undefined);
-        let extensions = test.extensions.clone();
+        let (needs_interpreter, extensions) = (test.needs_interpreter, test.extensions.clone());
         let build = Box::new(move || test.cases().map_err(|error| error.to_string()));
-        Self::new(name, Cases { warp_size, undefined, extensions, build })
+        Self::new(name, Cases { warp_size, undefined, needs_interpreter, extensions, build })
     }
 }
 
@@ -153,7 +159,16 @@ impl From<Check> for Test {
     fn from(check: Check) -> Self {
         let (name, warp_size) = (format!("cubecl::{}", check.name), check.warp_size);
         let build = Box::new(move || check.case().map(|case| vec![case]));
-        Self::new(name, Cases { warp_size, undefined: false, extensions: Vec::new(), build })
+        Self::new(
+            name,
+            Cases {
+                warp_size,
+                undefined: false,
+                needs_interpreter: false,
+                extensions: Vec::new(),
+                build,
+            },
+        )
     }
 }
 

@@ -76,6 +76,8 @@ pub struct Test {
     pub warp_size: Option<u32>,
     /// Whether it expects a fault, and so suits only devices that report undefined behaviour.
     pub undefined: bool,
+    /// Whether that fault leaves no trace in compiled code, and so only an interpreter can see it.
+    pub needs_interpreter: bool,
     /// The extensions that its kernels use.
     pub extensions: Vec<Extension>,
     fault: Option<&'static str>,
@@ -114,6 +116,7 @@ impl Test {
             name: name.into(),
             warp_size: None,
             undefined: false,
+            needs_interpreter: false,
             extensions: Vec::new(),
             fault: None,
             geometry: Geometry { grid: [1; 3], block: [64, 1, 1], cluster: [1; 3] },

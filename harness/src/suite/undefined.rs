@@ -11,33 +11,42 @@ type Source = fn(&Draft<'_>) -> Variable;
 type Sink = fn(&Draft<'_>, Variable);
 
 /// The ways to come by an undefined value.
-const SOURCES: [(&str, Source); 8] = [
+const SOURCES: [(&str, Source); 7] = [
     ("fresh_shared", |k| k.load(k.create_shared(U32, 64), AbsolutePos)),
     ("fresh_local_array", |k| k.load(k.create_local_array(U32, 4), 1)),
-    ("redeclared_local_array", redeclared_local_array),
     ("unchecked_read", |k| k.load_unchecked(k.input(U32, 0..63), AbsolutePos)),
     ("slice_past_its_array", |k| k.load(k.create_slice(k.input(U32, 0..64), 1, 100), AbsolutePos)),
-    ("inactive_lane", inactive_lane),
+    ("inactive_lane", |k| without_lane_zero(k, k.shr(LanePos, 1))),
     ("through_arithmetic", |k| k.add(k.mul(k.load(k.create_shared(U32, 1), 0), 3), 1)),
     ("through_memory", through_memory),
+];
+
+/// More ways, after which compiled code finds an old value in a register or in memory.
+const SOURCES_IN_THE_IR: [(&str, Source); 2] = [
+    ("redeclared_local_array", redeclared_local_array),
+    ("inactive_lane_for_all", |k| without_lane_zero(k, k.create_local(U32))),
 ];
 
 /// The places at which it becomes an error.
 const SINKS: [(&str, Sink); 4] = [
     ("stored", |k, value| k.store(k.scratch(Space::Global, U32, 64), AbsolutePos, value)),
     ("address", |k, value| k.store(k.create_shared(U32, 4), value, 0)),
-    ("branch", |k, value| k.exit_if(k.eq(value, 0))),
+    ("branch", |k, value| {
+        k.if_then(k.eq(value, 0), || k.store(k.scratch(Space::Global, U32, 1), 0, 1))
+    }),
     ("loop_end", |k, value| k.for_range(0, k.and(value, 3), |_| {})),
 ];
 
 pub(super) fn tests() -> Vec<Test> {
     let mut tests = Vec::new();
-    for (source_name, source) in SOURCES {
+    let sources =
+        SOURCES.map(|it| (it, false)).into_iter().chain(SOURCES_IN_THE_IR.map(|it| (it, true)));
+    for ((source_name, source), needs_interpreter) in sources {
         for (sink_name, sink) in SINKS {
             let test = Test::new(format!("undefined::{source_name}::{sink_name}"), move |k| {
                 sink(k, source(k))
             });
-            tests.push(test.faulting("undefined"));
+            tests.push(Test { needs_interpreter, ..test.faulting("undefined") });
         }
     }
     let writes = [
@@ -72,9 +81,9 @@ fn redeclared_local_array(k: &Draft<'_>) -> Variable {
     value
 }
 
-fn inactive_lane(k: &Draft<'_>) -> Variable {
+fn without_lane_zero(k: &Draft<'_>, source: Variable) -> Variable {
     k.exit_if(k.eq(LanePos, 0));
-    k.shuffle(AbsolutePos, 0)
+    k.shuffle(AbsolutePos, source)
 }
 
 fn through_memory(k: &Draft<'_>) -> Variable {
