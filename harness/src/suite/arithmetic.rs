@@ -5,18 +5,27 @@ use super::kit::{Draft, Term, reference, samples};
 use fastrand::Rng;
 use scopegen::ir::{Effect, Elem, Op, Role};
 
-pub(super) fn tests() -> Vec<Test> {
+pub(super) fn lanewise_ops() -> impl Iterator<Item = Op> {
     let is_lanewise = |op: &Op| {
         let signature = op.signature();
         signature.effect == Effect::Pure
             && signature.operands.iter().all(|role| role.is_lanewise())
             && signature.result != Some(Role::Converted)
     };
+    Op::ALL.iter().copied().filter(is_lanewise)
+}
+
+/// The type of each operand when `op` works on `elem`.
+pub(super) fn operand_types(op: Op, elem: Elem) -> Vec<Elem> {
+    op.signature().operands.iter().map(|role| role.fixed_elem().unwrap_or(elem)).collect()
+}
+
+pub(super) fn tests() -> Vec<Test> {
     let test = |op, elem| {
         Test::new(format!("arithmetic::{op}::{elem}"), move |k| Subject::new(k, op, elem).write())
     };
-    let ops = Op::ALL.iter().copied().filter(is_lanewise);
-    ops.flat_map(|op| op.signature().types.iter().map(move |elem| test(op, elem).blocks(4, 256)))
+    lanewise_ops()
+        .flat_map(|op| op.signature().types.iter().map(move |elem| test(op, elem).blocks(4, 256)))
         .collect()
 }
 
@@ -32,8 +41,12 @@ struct Subject<'a, 'storage> {
 
 impl<'a, 'storage> Subject<'a, 'storage> {
     fn new(k: &'a Draft<'storage>, op: Op, elem: Elem) -> Self {
-        let elems = op.signature().operands.iter().map(|role| role.fixed_elem().unwrap_or(elem));
-        Self { k, op, elems: elems.collect(), is_exact: reference::transcendental(op).is_none() }
+        Self {
+            k,
+            op,
+            elems: operand_types(op, elem),
+            is_exact: reference::transcendental(op).is_none(),
+        }
     }
 
     fn write(&self) {

@@ -24,6 +24,7 @@ mod kit;
 mod maths;
 mod matrices;
 mod memory;
+mod mixtures;
 mod ordering;
 mod parameters;
 mod pressure;
@@ -47,6 +48,7 @@ pub fn tests() -> Vec<Test> {
         casts::tests,
         semantics::tests,
         algebra::tests,
+        mixtures::tests,
         maths::tests,
         vectors::tests,
         control::tests,

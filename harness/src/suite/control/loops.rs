@@ -23,7 +23,28 @@ pub(super) fn tests() -> Vec<Test> {
             unrolled
         ]
     );
-    [Test::for_each("control::carried", Elem::ALL.iter().copied(), carried), others].concat()
+    let elems = || Elem::ALL.iter().copied();
+    let in_arrays = Test::for_each("control::carried_in_an_array", elems(), carried_in_an_array);
+    [Test::for_each("control::carried", elems(), carried), in_arrays, others].concat()
+}
+
+/// With every index a constant, a back end may keep the array in registers.
+fn carried_in_an_array(k: &Draft<'_>, elem: Elem) {
+    let values = samples::values(elem, 64 * 12, &mut Rng::with_seed(0));
+    let start = |place: u32, which: u32| values[(place * 3 + which) as usize];
+    let ring = k.create_local_array(elem.x4(), 3);
+    (0..3).for_each(|which| k.store(ring, which, k.loaded(elem.x4(), |place| start(place, which))));
+    k.for_range(0, k.rem(AbsolutePos, 7), |i| {
+        k.if_then(is_odd(k, i), || k.continue_loop());
+        let old = [1, 2, 0].map(|which| k.load(ring, which));
+        (0_u32..).zip(old).for_each(|(which, item)| k.store(ring, which, item));
+    });
+    for which in 0..3 {
+        let source = |place: u32| (which + (place / 4 % 7).div_ceil(2)) % 3;
+        k.expect(&format!("item {which}"), k.load(ring, which), |place| {
+            start(place, source(place))
+        });
+    }
 }
 
 /// Swaps and rotations, where one copy must not overwrite the source of the next.

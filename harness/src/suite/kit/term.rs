@@ -16,6 +16,7 @@ pub(crate) struct Term {
 
 enum Source {
     Constant(Constant),
+    Argument(Constant),
     /// By thread, then lane.
     Loaded(Vec<Constant>),
     Applied(Op, Vec<Term>),
@@ -31,7 +32,7 @@ impl Term {
     pub(crate) fn value(&self, thread: u32, lane: u32) -> Constant {
         let width = u32::from(self.item.width());
         match &*self.source {
-            Source::Constant(value) => *value,
+            Source::Constant(value) | Source::Argument(value) => *value,
             Source::Loaded(values) => values[(thread * width + lane % width) as usize],
             Source::Applied(op, operands) => {
                 reference::exact(*op, &values(operands, thread, lane), self.elem())
@@ -58,6 +59,7 @@ impl Oracle for Term {
         let value = || show(self.elem(), self.value(thread, lane).bits());
         match &*self.source {
             Source::Constant(_) => format!("constant {}", value()),
+            Source::Argument(_) => format!("argument {}", value()),
             Source::Loaded(_) => format!("loaded {}", value()),
             Source::Applied(op, operands) => {
                 let operands: Vec<_> =
@@ -73,6 +75,12 @@ impl Draft<'_> {
     pub(crate) fn known(&self, value: Constant) -> Term {
         let source = Arc::new(Source::Constant(value));
         Term { variable: self.constant(value), item: value.elem().into(), source }
+    }
+
+    /// A term that the launch passes as a scalar.
+    pub(crate) fn argument(&self, value: Constant) -> Term {
+        let source = Arc::new(Source::Argument(value));
+        Term { variable: self.scalar(value.elem(), value), item: value.elem().into(), source }
     }
 
     /// A term loaded from a buffer that holds `values` by thread, then lane, over and over.
