@@ -108,6 +108,11 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
              $v = bitcast <2 x i16> $v.pair to $t"
         }
         FloatToFloat if to.bits() > from.bits() => "$v = fpext $A to $t",
+        // LLVM 22 would fuse a product into this as `a * b + 0`, which loses the sign of a zero.
+        FloatToFloat if to.bits() == 16 => {
+            "$v.wide = call float @llvm.arithmetic.fence($A)
+             $v = fptrunc float $v.wide to $t"
+        }
         FloatToFloat => "$v = fptrunc $A to $t",
         SignedToFloat => "$v = sitofp $A to $t",
         UnsignedToFloat => "$v = uitofp $A to $t",
@@ -117,9 +122,16 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
     })
 }
 
+/// LLVM 22 would take it for a negation in the instruction that uses it, though 0 − 0 is not −0.
+const SUBTRACT_FROM_ZERO: &str = "$v.bare = fsub $A, $b
+    $v = call $t @llvm.arithmetic.fence($t $v.bare)";
+
 impl Printer<'_, '_> {
     pub(super) fn arithmetic(&mut self, node: &Node) -> Result<(), ErrorKind> {
         let (opcode, from) = (node.opcode(), self.function[node.arguments[0]].ty());
+        if opcode == Opcode::FSub && self.function[node.arguments[0]].constant() == Some(0) {
+            return self.print(SUBTRACT_FROM_ZERO);
+        }
         let is_signed = matches!(opcode, Opcode::MulHighS | Opcode::WidenS);
         let extend = Text(if is_signed { "sext" } else { "zext" });
         let pieces = [Number(from.bits()), Number(2 * from.bits()), extend];
