@@ -29,7 +29,7 @@ fn approximations_err_both_ways_within_their_bound() {
         ("exp", f64::exp2),
         ("log", f64::log2),
     ];
-    let operands: Vec<f32> = (0..64).map(|lane| 1.1 + lane as f32).collect();
+    let operands: Vec<f32> = (0..64).map(|lane| 1.1 + 0.37 * lane as f32).collect();
     for (name, exact) in functions {
         let program = Program::new(&format!("{LOAD}; s_waitcnt 0; v_{name}_f32 v2, v2; {STORE}"));
         let results = program.run_on(bytemuck::cast_slice(&operands).to_vec()).unwrap();
@@ -73,7 +73,10 @@ fn amd_s_f32_division_is_correctly_rounded() {
         v_fma_f32 v4, -v4, v7, v6; v_div_fmas_f32 v4, v4, v5, v7; v_div_fixup_f32 v2, v4, v3, v2";
     for numbers in divide(32, steps) {
         let [n, d, q] = numbers.map(|bits| f32::from_bits(bits as u32));
-        assert!(q.to_bits() == (n / d).to_bits() || q.is_nan() && (n / d).is_nan(), "{n:e} / {d:e} = {q:e}");
+        assert!(
+            q.to_bits() == (n / d).to_bits() || q.is_nan() && (n / d).is_nan(),
+            "{n:e} / {d:e} = {q:e}"
+        );
     }
 }
 
@@ -86,7 +89,10 @@ fn amd_s_f64_division_is_correctly_rounded() {
         v_div_fixup_f64 v[2:3], v[6:7], v[4:5], v[2:3]";
     for numbers in divide(64, steps) {
         let [n, d, q] = numbers.map(f64::from_bits);
-        assert!(q.to_bits() == (n / d).to_bits() || q.is_nan() && (n / d).is_nan(), "{n:e} / {d:e} = {q:e}");
+        assert!(
+            q.to_bits() == (n / d).to_bits() || q.is_nan() && (n / d).is_nan(),
+            "{n:e} / {d:e} = {q:e}"
+        );
     }
 }
 
@@ -99,18 +105,23 @@ fn dpp_reads_other_lanes() {
     check(&moved("row_bcast:15 row_mask:0xa"), |lane| [99, 15, 99, 47][lane as usize / 16]);
     check(&moved("row_mirror bank_mask:1"), |lane| if lane % 16 < 4 { lane ^ 15 } else { 99 });
     let without_lane_0 = "v_mov_b32 v2, 99; s_mov_b64 exec, -2; v_mov_b32_dpp v2, v0 wave_shr:1";
-    check(&format!("{without_lane_0}; s_mov_b64 exec, -1"), |lane| if lane < 2 { 99 } else { lane - 1 });
+    check(
+        &format!("{without_lane_0}; s_mov_b64 exec, -1"),
+        |lane| if lane < 2 { 99 } else { lane - 1 },
+    );
 }
 
 fn sdwa_and_op_sel_pick_parts_of_registers() {
     let with = |inst: &str| format!("v_mov_b32 v2, 0x11223344; v_mov_b32 v3, 0x40008003; {inst}");
-    let byte = "v_mov_b32_sdwa v2, sext(v3) src0_sel:BYTE_1 dst_sel:WORD_1";
-    check(&with(&format!("{byte} dst_unused:UNUSED_PRESERVE")), |_| 0xff80_3344);
-    check(&with(&format!("{byte} dst_unused:UNUSED_PAD")), |_| 0xff80_0000);
+    let byte = "v_mov_b32_sdwa v2, sext(v3) dst_sel:WORD_1";
+    check(&with(&format!("{byte} dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1")), |_| 0xff80_3344);
+    check(&with(&format!("{byte} dst_unused:UNUSED_PAD src0_sel:BYTE_1")), |_| 0xff80_0000);
     check(&with("v_add_u16 v2, v2, v3"), |_| 0xb347);
     check(&with("v_fma_f16 v2, v3, 2.0, 1.0 op_sel:[1,0,0,0]"), |_| 0x1122_4500);
     check(&with("v_pk_add_u16 v2, v2, v3 op_sel:[0,1] op_sel_hi:[1,0]"), |_| 0x9125_7344);
-    check(&with("v_fma_mix_f32 v2, -v3, v3, 0 op_sel:[1,1,0] op_sel_hi:[1,1,0]"), |_| (-4f32).to_bits());
+    check(&with("v_fma_mix_f32 v2, -v3, v3, 0 op_sel:[1,1,0] op_sel_hi:[1,1,0]"), |_| {
+        (-4f32).to_bits()
+    });
 }
 
 fn flat_addresses_reach_every_space() {

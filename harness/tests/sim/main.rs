@@ -11,6 +11,7 @@ macro_rules! named {
 
 mod instructions;
 mod loading;
+mod opcodes;
 mod program;
 mod progress;
 mod strictness;
@@ -32,13 +33,20 @@ fn main() -> ExitCode {
     let skip = missing.filter(|_| env::var_os("SCOPEGEN_REQUIRE_TOOLS").is_none());
     let mut trials = Vec::new();
     for (family, tests) in families {
-        trials.extend(tests.iter().map(|&(name, test)| match (format!("{family}::{name}"), &skip) {
-            (name, Some(reason)) => runner::skipped(name, reason),
-            (name, None) => Trial::test(name, move || {
-                test();
-                Ok(())
-            }),
+        trials.extend(tests.iter().map(|&(name, test)| {
+            match (format!("{family}::{name}"), &skip) {
+                (name, Some(reason)) => runner::skipped(name, reason),
+                (name, None) => Trial::test(name, move || {
+                    test();
+                    Ok(())
+                }),
+            }
         }));
     }
+    // It takes LLVM minutes, so it runs only when asked for.
+    trials.push(
+        Trial::test("opcodes::the_manual_lists_those_only_we_use", opcodes::check)
+            .with_ignored_flag(true),
+    );
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

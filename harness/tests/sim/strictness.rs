@@ -62,7 +62,8 @@ fn scalar_loads_arrive_in_any_order() {
 }
 
 fn a_flat_load_needs_both_counters() {
-    let body = "v_mov_b64 v[4:5], s[4:5]; flat_load_dword v2, v[4:5]; s_waitcnt ?; v_mov_b32 v3, v2";
+    let body =
+        "v_mov_b64 v[4:5], s[4:5]; flat_load_dword v2, v[4:5]; s_waitcnt ?; v_mov_b32 v3, v2";
     check(body, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)", &["`flat_load_dword`"]);
 }
 
@@ -151,9 +152,14 @@ fn undefined_reads_may_not_be_stored() {
 }
 
 fn poison_may_not_be_an_address_or_a_condition() {
-    let check_with = |body, name, what| check(body, "v0", "v9", &[name, "undefined value as", what]);
+    let check_with =
+        |body, name, what| check(body, "v0", "v9", &[name, "undefined value as", what]);
     check_with("ds_read_b32 v2, ?", "`ds_read_b32`", "an address");
-    check_with("v_readfirstlane_b32 s6, ?; s_load_dword s7, s[4:5], s6", "`s_load_dword`", "address");
+    check_with(
+        "v_readfirstlane_b32 s6, ?; s_load_dword s7, s[4:5], s6",
+        "`s_load_dword`",
+        "address",
+    );
     check_with("v_cmp_eq_u32 vcc, 5, ?; s_cbranch_vccz on; on:", "`s_cbranch_vccz`", "condition");
     check_with("v_cmp_eq_u32 vcc, 5, ?; s_and_saveexec_b64 s[6:7], vcc", "`s_and_saveexec", "mask");
     let through_scc = "v_readfirstlane_b32 s6, ?; s_cmp_eq_u32 s6, 5; s_cbranch_scc0 on; on:";
