@@ -106,8 +106,11 @@ impl Decoder<'_> {
             });
         }
         Some(match code {
-            61 => Inst::new("ds_swizzle_b32", Action::Swizzle { pattern: offset })
-                .with(&[data(24, 1)], &[address]),
+            // The patterns above rotate or follow a Fourier transform.
+            61 if offset < 0xc000 => {
+                Inst::new("ds_swizzle_b32", Action::Swizzle { pattern: offset })
+                    .with(&[data(24, 1)], &[address])
+            }
             63 => Inst::new("ds_bpermute_b32", Action::Gather { offset })
                 .with(&[data(24, 1)], &[address, data(8, 1)]),
             _ => {
