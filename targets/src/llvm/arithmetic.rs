@@ -130,7 +130,8 @@ impl Printer<'_, '_> {
     pub(super) fn arithmetic(&mut self, node: &Node) -> Result<(), ErrorKind> {
         let (opcode, from) = (node.opcode(), self.function[node.arguments[0]].ty());
         if opcode == Opcode::FSub && self.function[node.arguments[0]].constant() == Some(0) {
-            return self.print(SUBTRACT_FROM_ZERO);
+            self.print(SUBTRACT_FROM_ZERO);
+            return Ok(());
         }
         let is_signed = matches!(opcode, Opcode::MulHighS | Opcode::WidenS);
         let extend = Text(if is_signed { "sext" } else { "zext" });
