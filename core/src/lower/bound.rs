@@ -75,7 +75,8 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
 }
 
 /// A loop's slot with its first write, two reads and three edges, and a trip's slot, edge and read.
-const NODES_PER_CARRIED_LANE: u64 = 10;
+/// Packing and unpacking a pair of halves takes a little more than that.
+const NODES_PER_CARRIED_LANE: u64 = 12;
 
 /// The nodes of one operation, apart from the slots of the variables it carries.
 fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Operation) -> u32 {

@@ -121,8 +121,8 @@ impl Lowerer<'_, '_> {
         match &mut frame.kind {
             Kind::Inline { other_arm_runs } => self.reachable = core::mem::take(other_arm_runs),
             Kind::Branch { other_arm_lanes } => {
-                self.rewind(&frame.join);
                 self.e.open_else(frame.join.region);
+                self.rewind(&frame.join);
                 (self.reachable, self.active) = (true, *other_arm_lanes);
             }
             Kind::Loop { .. } => {}

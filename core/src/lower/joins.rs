@@ -3,14 +3,19 @@
 //! A join has one slot for each lane of each variable that its scope assigns. While lowering, a
 //! slot's node remembers its lane in `scratch`, and in `immediates` the lane's value at the scope's
 //! start and the one value that every edge so far has brought.
+//!
+//! Two lanes of 16-bit floats share a slot, packed as they are in memory. A vector that is loaded in
+//! one trip and stored or multiplied in the next then stays in its registers, untouched.
 
 use super::Lowerer;
-use crate::ssa::Value;
+use crate::ssa::{Type, Value};
 
 const AT_START: usize = 0;
 const BROUGHT: usize = 1;
 const NOTHING_YET: u32 = Value::NONE.index();
 const SEVERAL: u32 = u32::MAX;
+/// Set in `scratch` if the slot holds the next lane too.
+const PAIRED: u32 = 1 << 31;
 
 #[derive(Clone, Copy)]
 pub(super) struct Join {
@@ -46,39 +51,64 @@ impl Lowerer<'_, '_> {
         let mut link = self.survey.operations[opener as usize].detail;
         while let Some(assigned) = self.survey.assigned.get(link as usize) {
             link = assigned.next;
-            for lane in self.lane_range(assigned.declaration) {
-                let value = self.lanes[lane];
-                let slot = self.e.slot(self.e.ty(value));
-                let node = self.e.node_mut(slot);
-                (node.scratch, node.immediates) = (lane as u32, [value.index(), NOTHING_YET]);
+            let lanes = self.lane_range(assigned.declaration);
+            let is_paired = lanes.len() > 1
+                && matches!(self.e.ty(self.lanes[lanes.start]), Type::F16 | Type::BF16);
+            for lane in lanes.step_by(if is_paired { 2 } else { 1 }) {
+                let slot =
+                    self.e.slot(if is_paired { Type::I32 } else { self.e.ty(self.lanes[lane]) });
+                self.e.node_mut(slot).scratch = lane as u32 | if is_paired { PAIRED } else { 0 };
             }
         }
         let slot_count = self.e.next_value().index() - first_slot.index();
         let join = Join { first_slot, slot_count, is_preset, ..Join::EMPTY };
-        if is_preset {
-            join.slots().for_each(|slot| {
-                self.e.write(slot, self.lanes[self.e.node(slot).scratch as usize])
-            });
+        for slot in join.slots() {
+            let value = self.carried(slot);
+            self.e.node_mut(slot).immediates = [value.index(), NOTHING_YET];
+            if is_preset {
+                self.e.write(slot, value);
+            }
         }
         join
+    }
+
+    /// The present value of what `slot` carries.
+    #[inline]
+    fn carried(&mut self, slot: Value) -> Value {
+        let scratch = self.e.node(slot).scratch;
+        let lane = (scratch & !PAIRED) as usize;
+        if scratch & PAIRED == 0 {
+            return self.lanes[lane];
+        }
+        self.e.pack_halves(self.lanes[lane], self.lanes[lane + 1])
+    }
+
+    #[inline]
+    fn set_carried(&mut self, slot: Value, value: Value) {
+        let scratch = self.e.node(slot).scratch;
+        let lane = (scratch & !PAIRED) as usize;
+        if scratch & PAIRED == 0 {
+            self.lanes[lane] = value;
+            return;
+        }
+        let ty = self.e.ty(self.lanes[lane]);
+        [self.lanes[lane], self.lanes[lane + 1]] = [0, 1].map(|half| self.e.half(ty, value, half));
     }
 
     /// At the head of a loop: the variables are whatever the slots hold.
     pub(super) fn read_slots(&mut self, join: &Join) {
         for slot in join.slots() {
             let value = self.e.read(slot);
-            let node = self.e.node_mut(slot);
-            node.immediates[AT_START] = value.index();
-            self.lanes[node.scratch as usize] = value;
+            self.e.node_mut(slot).immediates[AT_START] = value.index();
+            self.set_carried(slot, value);
         }
     }
 
     /// Puts the variables in the slots, for an edge that is about to be taken.
     pub(super) fn write_slots(&mut self, join: &Join) {
         for slot in join.slots() {
-            let node = self.e.node(slot);
-            let value = self.lanes[node.scratch as usize];
-            if !join.is_preset || value.index() != node.immediates[AT_START] {
+            let value = self.carried(slot);
+            if !join.is_preset || value.index() != self.e.node(slot).immediates[AT_START] {
                 self.e.write(slot, value);
             }
         }
@@ -89,18 +119,16 @@ impl Lowerer<'_, '_> {
         self.write_slots(join);
         join.is_reached = true;
         for slot in join.slots() {
-            let node = self.e.node_mut(slot);
-            let value = self.lanes[node.scratch as usize].index();
-            let brought = &mut node.immediates[BROUGHT];
+            let value = self.carried(slot).index();
+            let brought = &mut self.e.node_mut(slot).immediates[BROUGHT];
             *brought = if *brought == NOTHING_YET || *brought == value { value } else { SEVERAL };
         }
     }
 
-    /// Gives the variables the values they had at the scope's start, for its other arm.
+    /// Gives the variables the values they had at the scope's start, in its other arm.
     pub(super) fn rewind(&mut self, join: &Join) {
         for slot in join.slots() {
-            let node = self.e.node(slot);
-            self.lanes[node.scratch as usize] = Value(node.immediates[AT_START]);
+            self.set_carried(slot, Value(self.e.node(slot).immediates[AT_START]));
         }
     }
 
@@ -109,11 +137,11 @@ impl Lowerer<'_, '_> {
         self.e.close(join.region);
         self.reachable = join.is_reached;
         for slot in join.slots().filter(|_| join.is_reached) {
-            let (lane, brought) =
-                (self.e.node(slot).scratch, self.e.node(slot).immediates[BROUGHT]);
+            let brought = self.e.node(slot).immediates[BROUGHT];
             let agreed = Some(Value(brought))
                 .filter(|value| brought != SEVERAL && self.e.is_available(*value));
-            self.lanes[lane as usize] = agreed.unwrap_or_else(|| self.e.read(slot));
+            let value = agreed.unwrap_or_else(|| self.e.read(slot));
+            self.set_carried(slot, value);
         }
     }
 }
