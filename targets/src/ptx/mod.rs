@@ -121,6 +121,7 @@ impl Printer<'_, '_> {
             Entry | List | Part | Slot | Block => {}
             ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {}
             Write => self.copy(a, b),
+            Read if node.scratch == self.function[a].scratch => {}
             Read | Bitcast => self.copy(value, a),
             Else | Loop | End => self.label(value, node),
             Break | Continue | Return => self.predicate(Value::NONE).jump(node),

@@ -6,6 +6,8 @@ use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
 /// The register number of a constant that is printed in place.
 const IMMEDIATE: u32 = u32::MAX;
+/// Where a slot keeps the position of its last write so far, while registers are assigned.
+const LAST_WRITE: usize = 0;
 
 /// PTX's untyped register classes, which integers and floats share.
 #[derive(Clone, Copy)]
@@ -57,6 +59,9 @@ pub(super) struct Registers {
 }
 
 /// Numbers the registers densely into each node's `scratch`.
+///
+/// A read shares its slot's register, unless it is still needed after the slot's next write. ptxas
+/// does not always see through such copies, and then holds every accumulator of a loop twice.
 pub(super) fn assign(function: &mut Function<'_>) -> Registers {
     let (mut counts, mut has_disguises) = ([0; 4], false);
     let mut give_register = |node: &mut Node| {
@@ -75,8 +80,23 @@ pub(super) fn assign(function: &mut Function<'_>) -> Registers {
                 give_register(constant);
             }
         }
+        let arguments = function.nodes[position].arguments;
+        for argument in arguments {
+            if is_overwritten(function, argument) {
+                give_register(&mut function.nodes[argument.index() as usize]);
+            }
+        }
         let node = &mut function.nodes[position];
         match node.opcode() {
+            Opcode::Slot => {
+                node.immediates[LAST_WRITE] = 0;
+                give_register(node);
+            }
+            Opcode::Write => {
+                function.nodes[arguments[0].index() as usize].immediates[LAST_WRITE] =
+                    position as u32;
+            }
+            Opcode::Read => function.nodes[position].scratch = function[arguments[0]].scratch,
             // Half-precision instructions take no immediates, and few take a constant predicate.
             Opcode::Const if node.ty().bits() >= 32 => node.scratch = IMMEDIATE,
             // Nor do matrix instructions, or a store of several registers.
@@ -94,6 +114,17 @@ pub(super) fn assign(function: &mut Function<'_>) -> Registers {
         }
     }
     Registers { counts, has_disguises }
+}
+
+/// Whether `value` is a read that shares the register of a slot that has been written since. No
+/// later write can come round to here, since a loop inside the slot's own is left after any write.
+#[inline]
+fn is_overwritten(function: &Function<'_>, value: Value) -> bool {
+    let read = &function[value];
+    read.opcode() == Opcode::Read && {
+        let slot = &function[read.arguments[0]];
+        slot.scratch == read.scratch && slot.immediates[LAST_WRITE] > value.index()
+    }
 }
 
 /// Whether a leaf has to be put in a register.
