@@ -7,6 +7,7 @@
 //!    that records it in the caller's bytes.
 //! 3. **[`verify()`]**: decides whether a kernel means anything.
 //! 4. **[`text`]**: the `.sg` text form, read and printed.
+//! 5. **[`pipeline`]**: overlaps the trips of a loop, and records the result with the builder.
 //!
 //! Nothing here allocates, keeps global state or panics on bad input. A buffer that is too small
 //! gives [`ErrorKind::Full`], and the same call succeeds with a larger one.
@@ -24,6 +25,7 @@ pub mod ir;
 #[doc(hidden)]
 pub mod lower;
 pub mod memory;
+pub mod pipeline;
 mod rounding;
 pub mod schedule;
 #[cfg(feature = "serde")]

@@ -19,7 +19,8 @@
 //! - [`ir`] builds and reads kernels, and [`text`] parses and prints them.
 //! - [`compile`] turns them into a [`Module`] for a [`Target`]. [`compile_as`] gives another
 //!   [`Format`], to read or to hand to LLVM. Each back end is a Cargo feature: `ptx`, `amdgpu`, `llvm`.
-//! - [`memory`] and [`schedule`] hold the vocabulary of ordering and pipelining.
+//! - [`memory`] and [`schedule`] hold the vocabulary of ordering and pipelining, and [`pipeline`]
+//!   schedules a loop for a [`Target::machine`].
 //!
 //! Nothing allocates, keeps global state or panics on bad input. A buffer that is too small gives
 //! [`ErrorKind::Full`], and the same call succeeds with a larger one.
@@ -52,7 +53,7 @@ pub use format::Format;
 pub use module::{Entry, Module};
 pub use scopegen_core::{
     AmdScheduleBarrierMask, Buffer, Consistency, Error, ErrorKind, Limit, MemoryScope, Place,
-    ScheduleOps, Site, UnknownValue, ir, memory, schedule, text, verify,
+    ScheduleOps, Site, UnknownValue, ir, memory, pipeline, schedule, text, verify,
 };
 pub use target::{Target, UnknownTarget, Vendor};
 

@@ -3,6 +3,7 @@
 use core::{fmt, str::FromStr};
 use scopegen_core::ir::Extension;
 use scopegen_core::lower::Extensions;
+use scopegen_core::pipeline::{Cost, Machine, Waits};
 
 /// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`
 /// or `gfx942`. Case does not matter, nor do the settings that HIP appends: `gfx942:sramecc+:xnack-`.
@@ -26,6 +27,7 @@ pub(crate) struct Chip {
     pub(crate) features: Features,
     pub(crate) extensions: Extensions,
     pub(crate) limits: Limits,
+    costs: Costs,
     /// NVIDIA: ten times the compute capability.
     capability: u32,
     /// NVIDIA: the first PTX version that knows the chip, times ten.
@@ -96,43 +98,82 @@ const CDNA4: Features = CDNA3.union(Features::CDNA4);
 const RDNA3: Features = Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3);
 const RDNA4: Features = Features::WMMA_RDNA4.union(Features::SPLIT_WAITS);
 
+/// Rough cycles to issue, and to finish, an instruction on global memory, shared memory, the matrix
+/// unit and the vector unit, when a multiprocessor runs four warps. They only steer pipelining.
+type Costs = [Cost; 4];
+
+const fn nvidia_costs(global_latency: u16, matrix_issue: u8) -> Costs {
+    [Cost::new(32, global_latency), Cost::new(16, 32), Cost::new(matrix_issue, 32), Cost::new(2, 4)]
+}
+
+const fn amd_costs(global_latency: u16, matrix_issue: u8) -> Costs {
+    [Cost::new(64, global_latency), Cost::new(16, 64), Cost::new(matrix_issue, 32), Cost::new(4, 4)]
+}
+
 const fn nvidia(
     name: &'static str,
     capability: u32,
     ptx_version: u8,
     shared_kib: u32,
     Generation(features, extensions): Generation,
+    costs: Costs,
 ) -> Chip {
     let limits =
         Limits { shared_bytes: shared_kib << 10, private_bytes: 512 << 10, threads_along_z: 64 };
     let vendor = Vendor::Nvidia;
-    Chip { name, vendor, features, extensions, limits, capability, ptx_version, elf_flags: 0 }
+    Chip {
+        name,
+        vendor,
+        features,
+        extensions,
+        limits,
+        costs,
+        capability,
+        ptx_version,
+        elf_flags: 0,
+    }
 }
 
-const fn amd(name: &'static str, elf_flags: u32, shared_kib: u32, features: Features) -> Chip {
+const fn amd(
+    name: &'static str,
+    elf_flags: u32,
+    shared_kib: u32,
+    features: Features,
+    costs: Costs,
+) -> Chip {
     // A lane has just under 128 KiB of scratch, and spills need some of it.
     let limits =
         Limits { shared_bytes: shared_kib << 10, private_bytes: 120 << 10, threads_along_z: 1024 };
     let (vendor, extensions) = (Vendor::Amd, Extensions::NONE);
-    Chip { name, vendor, features, extensions, limits, capability: 0, ptx_version: 0, elf_flags }
+    Chip {
+        name,
+        vendor,
+        features,
+        extensions,
+        limits,
+        costs,
+        capability: 0,
+        ptx_version: 0,
+        elf_flags,
+    }
 }
 
 impl Target {
     /// Every chip, each vendor's oldest first. Not every one [has](Self::has_format) every format.
     pub const ALL: &'static [Self] = &[
-        Self(&nvidia("sm_75", 75, 63, 64, TURING)),
-        Self(&nvidia("sm_80", 80, 70, 163, AMPERE)),
-        Self(&nvidia("sm_86", 86, 71, 99, AMPERE)),
-        Self(&nvidia("sm_89", 89, 78, 99, AMPERE)),
-        Self(&nvidia("sm_90", 90, 78, 227, HOPPER)),
-        Self(&nvidia("sm_90a", 90, 80, 227, HOPPER_ALONE)),
-        Self(&nvidia("sm_100", 100, 86, 227, HOPPER)),
-        Self(&nvidia("sm_120", 120, 87, 99, HOPPER)),
-        Self(&amd("gfx90a", 0x53f, 64, CDNA2)),
-        Self(&amd("gfx942", 0x54c, 64, CDNA3)),
-        Self(&amd("gfx950", 0x54f, 160, CDNA4)),
-        Self(&amd("gfx1100", 0x41, 64, RDNA3)),
-        Self(&amd("gfx1201", 0x4e, 64, RDNA4)),
+        Self(&nvidia("sm_75", 75, 63, 64, TURING, nvidia_costs(500, 32))),
+        Self(&nvidia("sm_80", 80, 70, 163, AMPERE, nvidia_costs(550, 8))),
+        Self(&nvidia("sm_86", 86, 71, 99, AMPERE, nvidia_costs(550, 32))),
+        Self(&nvidia("sm_89", 89, 78, 99, AMPERE, nvidia_costs(600, 32))),
+        Self(&nvidia("sm_90", 90, 78, 227, HOPPER, nvidia_costs(650, 6))),
+        Self(&nvidia("sm_90a", 90, 80, 227, HOPPER_ALONE, nvidia_costs(650, 6))),
+        Self(&nvidia("sm_100", 100, 86, 227, HOPPER, nvidia_costs(800, 8))),
+        Self(&nvidia("sm_120", 120, 87, 99, HOPPER, nvidia_costs(800, 32))),
+        Self(&amd("gfx90a", 0x53f, 64, CDNA2, amd_costs(800, 32))),
+        Self(&amd("gfx942", 0x54c, 64, CDNA3, amd_costs(800, 16))),
+        Self(&amd("gfx950", 0x54f, 160, CDNA4, amd_costs(800, 16))),
+        Self(&amd("gfx1100", 0x41, 64, RDNA3, amd_costs(600, 32))),
+        Self(&amd("gfx1201", 0x4e, 64, RDNA4, amd_costs(600, 16))),
     ];
 
     /// The newest target without a suffix that an NVIDIA GPU of this compute capability runs.
@@ -164,6 +205,17 @@ impl Target {
     /// Whether it has the operations of `extension`.
     pub const fn has_extension(self, extension: Extension) -> bool {
         self.0.extensions.contains(extension)
+    }
+
+    /// Its resources and latencies, to [schedule a loop](crate::pipeline::Loop::schedule) for it.
+    pub const fn machine(self) -> Machine {
+        let waits = match self.vendor() {
+            Vendor::Amd => Waits::Counters,
+            Vendor::Nvidia if self.has_extension(Extension::AsyncCopies) => Waits::CopyGroups,
+            Vendor::Nvidia => Waits::Scoreboard,
+        };
+        let Chip { name, costs, ref limits, .. } = *self.0;
+        Machine { name, waits, shared_bytes: limits.shared_bytes, costs }
     }
 
     pub(crate) const fn has(self, features: Features) -> bool {

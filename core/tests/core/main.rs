@@ -2,6 +2,7 @@
 
 mod builder;
 mod numbers;
+mod pipeline;
 mod random;
 mod samples;
 mod scope;

@@ -1,0 +1,84 @@
+//! What the scheduler knows of a chip.
+
+/// A chip's resources and latencies. `Target::machine` gives them from the chip table.
+///
+/// Costs only steer the schedule: it is correct whatever the hardware's timing turns out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Machine {
+    /// The chip's name, for errors and timelines.
+    pub name: &'static str,
+    /// How a warp learns that its memory traffic has arrived.
+    pub waits: Waits,
+    /// The shared memory that a block may have.
+    pub shared_bytes: u32,
+    /// The cost of an instruction on each [`Unit`], in the order of [`Unit::ALL`].
+    pub costs: [Cost; 4],
+}
+
+impl Machine {
+    /// A middling GPU whose schedules use nothing that any chip lacks.
+    pub const GENERIC: Self = Self {
+        name: "a generic GPU",
+        waits: Waits::Scoreboard,
+        shared_bytes: 48 << 10,
+        costs: [Cost::new(32, 600), Cost::new(16, 32), Cost::new(16, 32), Cost::new(2, 4)],
+    };
+
+    /// The same chip with its copies going through registers, for data that is too poorly aligned
+    /// to be copied directly.
+    #[must_use]
+    pub const fn without_async_copies(mut self) -> Self {
+        if matches!(self.waits, Waits::CopyGroups) {
+            self.waits = Waits::Scoreboard;
+        }
+        self
+    }
+
+    /// The cost of an instruction on `unit`.
+    pub const fn cost(&self, unit: Unit) -> Cost {
+        self.costs[unit as usize]
+    }
+}
+
+/// How a warp learns that its memory traffic has arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Waits {
+    /// The hardware tracks every access, and copies go through registers: NVIDIA before sm_80.
+    Scoreboard,
+    /// Likewise, but copies go straight to shared memory, in groups that the warp waits for.
+    CopyGroups,
+    /// The warp waits on counts of instructions in flight, and copies go through registers: AMD.
+    Counters,
+}
+
+named_enum! {
+    /// A resource that runs one step at a time.
+    #[derive(Debug)]
+    pub enum Unit as "unit" {
+        /// The path to global memory.
+        Global = "global",
+        /// Shared memory.
+        Shared = "shared",
+        /// The matrix unit.
+        Matrix = "matrix",
+        /// The vector unit.
+        Vector = "vector",
+    }
+}
+
+/// The cycles that one warp's instruction takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cost {
+    /// Until the unit accepts the warp's next instruction. Zero counts as one.
+    pub issue: u8,
+    /// Until the result can be used. Less than `issue` counts as `issue`.
+    pub latency: u16,
+}
+
+impl Cost {
+    /// A cost with these fields.
+    pub const fn new(issue: u8, latency: u16) -> Self {
+        Self { issue, latency }
+    }
+}
