@@ -20,6 +20,7 @@ mod control;
 #[cfg(test)]
 mod coverage;
 mod extensions;
+mod gemm;
 mod kit;
 mod maths;
 mod matrices;
@@ -27,6 +28,7 @@ mod memory;
 mod mixtures;
 mod ordering;
 mod parameters;
+mod pipelines;
 mod pressure;
 mod programs;
 mod scheduling;
@@ -64,6 +66,8 @@ pub fn tests() -> Vec<Test> {
         matrices::tests,
         extensions::tests,
         scheduling::tests,
+        pipelines::tests,
+        gemm::tests,
         undefined::tests,
     ];
     families.into_iter().flat_map(|family| family()).collect()

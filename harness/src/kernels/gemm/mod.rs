@@ -2,3 +2,6 @@
 //! `k`, and `c` is `m` by `n`.
 
 pub mod hopper;
+pub mod portable;
+
+pub use portable::Portable;
