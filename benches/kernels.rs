@@ -1,12 +1,16 @@
-//! Building and compiling the bundled kernels, and those at the paths in `SCOPEGEN_FROM`.
+//! Building and compiling the bundled kernels and those at the paths in `SCOPEGEN_FROM`; and, on a
+//! GPU, running the workloads of `scopegen bench`.
 //!
 //! `cargo bench -p scopegen-benches -- compile/gelu` runs one.
 
 use criterion::{Criterion, Throughput};
 use scopegen::Target;
 use scopegen_harness::bench::{Error, Subject};
+use scopegen_harness::device::{self, Device};
 use scopegen_harness::heap::Compiler;
+use scopegen_harness::throughput::WORKLOADS;
 use scopegen_harness::{runner, source};
+use std::cell::LazyCell;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::Duration;
@@ -26,6 +30,10 @@ fn main() -> Result<(), Error> {
         .configure_from_args();
     build(&mut criterion, &subjects);
     compile(&mut criterion, &subjects, "sm_90".parse()?);
+    let device = device::best();
+    if device.is_hardware() {
+        run(&mut criterion, &*device);
+    }
     criterion.final_summary();
     Ok(())
 }
@@ -58,6 +66,27 @@ fn compile(criterion: &mut Criterion, subjects: &[Subject], target: Target) {
                 compiler
                     .compile_with(black_box(&kernels), target, |it| black_box(it.code()).len())
                     .expect("the kernel compiles")
+            });
+        });
+    }
+}
+
+/// By the device's clock, once the result has been checked.
+fn run(criterion: &mut Criterion, device: &dyn Device) {
+    let mut group = criterion.benchmark_group("run");
+    // Each sample copies the data to the GPU and back.
+    group.sample_size(10).warm_up_time(Duration::from_millis(1));
+    for workload in WORKLOADS.iter().filter(|it| it.reason_to_skip(device).is_none()) {
+        let case = LazyCell::new(|| {
+            let case = workload.prepare(device).expect("the workload builds").case;
+            case.run(device).expect("its result is right");
+            case
+        });
+        group.bench_function(workload.name, |bencher| {
+            let program = device.load(&case.kernel.kernel()).expect("it loaded before");
+            bencher.iter_custom(|count| {
+                let times = program.repeat(&mut case.launch(), count as u32 + 1);
+                times.expect("it ran before").into_iter().skip(1).sum()
             });
         });
     }

@@ -7,7 +7,7 @@ use tempfile::NamedTempFile;
 
 /// The text without its byte-order mark. Bytes that are not Unicode become U+FFFD, which is harmless
 /// in a comment and an error anywhere else.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+pub fn read_text(path: &Path) -> io::Result<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16_lossy(&units)

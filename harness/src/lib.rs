@@ -30,3 +30,5 @@ pub mod sg;
 pub mod source;
 
 pub mod suite;
+
+pub mod throughput;

@@ -18,6 +18,7 @@ mod timing;
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
 pub use subject::Subject;
+pub(crate) use timing::brief_time_of;
 pub use timing::{Time, compile_time, compile_time_as, time_of};
 
 use crate::amd::llvm::Llvm;

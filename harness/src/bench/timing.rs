@@ -73,6 +73,11 @@ pub fn time_of<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<Time, E> 
     LENGTHY.median(|| timed(&mut work))
 }
 
+/// The warm median time of `work`, which takes microseconds.
+pub(crate) fn brief_time_of<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<Time, E> {
+    BRIEF.median(|| timed(&mut work))
+}
+
 /// Like [`compile_time`], to another format.
 pub fn compile_time_as(kernel: &Kernel<'_>, target: Target, format: Format) -> Result<Time, Error> {
     let (mut compiler, kernels) = (Compiler::new(format), [*kernel]);

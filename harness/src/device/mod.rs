@@ -45,8 +45,32 @@ pub trait Device: Send + Sync {
         false
     }
 
+    /// The vendor's own code for some work, or why there is none.
+    fn peer(&self, peer: Peer) -> Result<Box<dyn Program + '_>, String> {
+        Err(format!("{} has no {peer}", self.name()))
+    }
+
     /// Makes `kernel` ready to run.
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
+}
+
+/// Work that a vendor has its own code for. It runs on a launch's allocations, and needs no arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Peer {
+    /// The first to the second.
+    Copy,
+    /// The third is the first times the second transposed. All are row-major squares of bf16.
+    Blas {
+        /// Their rows, and their columns.
+        side: u32,
+    },
+}
+
+impl std::fmt::Display for Peer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(if *self == Self::Copy { "device copy" } else { "cuBLAS" })
+    }
 }
 
 /// A kernel that a [`Device`] has loaded.

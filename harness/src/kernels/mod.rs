@@ -1,8 +1,11 @@
-//! Bundled kernels, written with the builder. Each has its equivalent in CUDA C++ beside it, and a
-//! launch whose results are worked out in plain Rust.
+//! Kernels written with the builder.
+//!
+//! Those of [`library`] and [`gemm`] are written for speed. The [`Bundled`] ones are short, for timing
+//! the compiler: each has its equivalent in CUDA C++, and a launch whose results are worked out in Rust.
 
 mod gelu;
 pub mod gemm;
+pub mod library;
 mod matmul;
 mod reduce;
 mod sample;

@@ -1,13 +1,12 @@
 //! Kernels that reduce over a block.
 
 use super::Bundled;
+use super::library::{THREADS, across_block};
 use super::sample::{Sample, noise};
 use scopegen::Error;
-use scopegen::ir::Builtin::{AbsolutePos, BlockPos, BlockSize, LanePos, ThreadPos, WarpSize};
+use scopegen::ir::Builtin::{AbsolutePos, BlockPos, ThreadPos};
 use scopegen::ir::Elem::{F32, U32};
-use scopegen::ir::{Kernel, KernelBuilder, Op, Scope, Variable};
-
-const THREADS: u32 = 256;
+use scopegen::ir::{Kernel, KernelBuilder, Op};
 
 /// The sum of each block's stretch of `x`.
 pub(super) static BLOCK_SUM: Bundled = Bundled {
@@ -25,26 +24,11 @@ pub(super) static SOFTMAX: Bundled = Bundled {
     sample: softmax_sample,
 };
 
-/// Gives every thread the reduction of `value` over the block: first within warps, then across.
-fn reduce(s: &Scope<'_>, value: Variable, within_warp: Op, combine: Op) -> Variable {
-    let partials = s.create_shared(F32, THREADS / 32);
-    let partial = s.apply(within_warp, &[value.into()]);
-    s.if_then(s.eq(LanePos, 0), || {
-        s.store_unchecked(partials, s.div(ThreadPos, WarpSize), partial)
-    });
-    s.barrier();
-    let total = s.load_unchecked(partials, 0);
-    s.for_range(1, s.div(BlockSize, WarpSize), |warp| {
-        s.apply_to(total, combine, &[total.into(), s.load_unchecked(partials, warp).into()]);
-    });
-    total
-}
-
 fn block_sum(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
     let s = KernelBuilder::new("block_sum", storage).block_size([THREADS, 1, 1]);
     let (x, sums) = (s.input("x", F32), s.output("sums", F32));
     // A read past the end gives zero, so the last block needs no case of its own.
-    let sum = reduce(&s, s.load(x, AbsolutePos), Op::WarpSum, Op::Add);
+    let sum = across_block(&s, s.load(x, AbsolutePos), Op::WarpSum, Op::Add);
     s.if_then(s.eq(ThreadPos, 0), || s.store(sums, BlockPos, sum));
     s.finish()
 }
@@ -64,12 +48,12 @@ fn softmax(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
 
     let max = s.create_with_value(f32::NEG_INFINITY, F32);
     s.for_step(first, end, THREADS, |i| s.assign(max, s.max(max, s.load(x, i))));
-    let max = reduce(&s, max, Op::WarpMax, Op::Max);
+    let max = across_block(&s, max, Op::WarpMax, Op::Max);
     let weight = |i| s.exp(s.sub(s.load(x, i), max));
 
     let sum = s.zero(F32);
     s.for_step(first, end, THREADS, |i| s.assign(sum, s.add(sum, weight(i))));
-    let scale = s.recip(reduce(&s, sum, Op::WarpSum, Op::Add));
+    let scale = s.recip(across_block(&s, sum, Op::WarpSum, Op::Add));
 
     s.for_step(first, end, THREADS, |i| s.store(out, i, s.mul(weight(i), scale)));
     s.finish()

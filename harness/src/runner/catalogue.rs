@@ -3,7 +3,7 @@
 use super::{Error, Test};
 use crate::cubecl::checks;
 use crate::source::{self, Format};
-use crate::{litmus, suite};
+use crate::{litmus, suite, throughput};
 use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -16,6 +16,7 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
         let suite = suite::tests().into_iter().map(Test::from);
         return Ok(suite
             .chain(checks::all().map(Test::from))
+            .chain(throughput::ragged_cases().map(|(name, case)| Test::of_case(name, case)))
             .chain(litmus::suite::tests())
             .collect());
     }

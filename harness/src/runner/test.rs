@@ -40,6 +40,24 @@ impl Test {
         Self { name: name.into(), experiment: Arc::new(experiment) }
     }
 
+    /// A test of one case that suits any device, and is built when it is wanted.
+    pub(crate) fn of_case<E: ToString>(
+        name: String,
+        case: impl Fn() -> Result<Case, E> + Send + Sync + 'static,
+    ) -> Self {
+        let build = Box::new(move || Ok(vec![case().map_err(|error| error.to_string())?]));
+        Self::new(
+            name,
+            Cases {
+                warp_size: None,
+                undefined: false,
+                needs_interpreter: false,
+                extensions: Vec::new(),
+                build,
+            },
+        )
+    }
+
     /// A test of one case, or one that fails because its file could not be read.
     pub(crate) fn ready(name: String, case: Result<Case, String>) -> Self {
         let cases = Cases {

@@ -1,5 +1,6 @@
 //! The `scopegen` binary, used as a user would.
 
+mod bench;
 mod compile;
 mod reports;
 mod run;

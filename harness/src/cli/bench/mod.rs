@@ -1,6 +1,7 @@
-//! `scopegen bench --compile`.
+//! `scopegen bench`: its arguments, and `--compile`.
 
 mod table;
+mod throughput;
 
 use super::Error;
 use clap::{Args, ValueEnum};
@@ -43,21 +44,23 @@ pub(super) struct Bench {
     /// Only the kernels whose names contain this
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
-    /// Time compilation
-    #[arg(long, required = true)]
+    /// Time compilation, instead of the kernels' throughput
+    #[arg(long)]
     compile: bool,
     /// The .sg and CubeCL files at PATH instead of the bundled kernels. May be repeated
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", requires = "compile")]
     from: Vec<PathBuf>,
     /// The one chip to compile for. By default the GPU's or sm_90, and then gfx942
-    #[arg(long, short)]
+    #[arg(long, short, requires = "compile")]
     target: Option<Target>,
-    /// The GPU for time to first result, or cpu for none. By default any GPU that is present
+    /// Where to run kernels. By default any GPU that is present
     #[arg(long)]
     device: Option<String>,
     /// How to print the results
     #[arg(long, default_value = "table")]
     format: Format,
+    #[command(flatten)]
+    throughput: throughput::Throughput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -70,6 +73,9 @@ impl Bench {
     pub(super) fn run(&self) -> Result<(), Error> {
         // SAFETY: there is no other thread until the driver starts one.
         unsafe { std::env::set_var("CUDA_CACHE_DISABLE", "1") };
+        if !self.compile {
+            return self.throughput.run(&self.filter, self.device.as_deref(), self.format);
+        }
         let (subjects, mut failures) = self.subjects()?;
         let first = bench::Bench::start(self.device.as_deref(), self.target)?;
         if !first.target().has_format(scopegen::Format::Native) {

@@ -74,6 +74,12 @@ calls! {
         threads: c_int,
         dynamic_shared_bytes: usize
     );
+    copy_within = cuMemcpyDtoDAsync_v2(
+        to: CUdeviceptr,
+        from: CUdeviceptr,
+        size: usize,
+        stream: sys::CUstream
+    );
     load_module = cuModuleLoadDataEx(
         module: *mut CUmodule,
         image: *const c_void,

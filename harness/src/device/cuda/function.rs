@@ -1,7 +1,6 @@
 //! Code that the driver has loaded.
 
-use super::event::Event;
-use super::{Cuda, Resident, driver};
+use super::{Cuda, Resident, driver, event};
 use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
 use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
@@ -55,21 +54,6 @@ impl<'a> Function<'a> {
     pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         self.enqueue(memory)?;
         self.wait()
-    }
-
-    /// Launches it `count` times without a pause for the host, and gives the GPU's time for each.
-    fn launch_timed(
-        &self,
-        memory: &Resident<'_>,
-        count: u32,
-    ) -> Result<Vec<Duration>, DeviceError> {
-        let events: Vec<Event> = (0..=count).map(|_| Event::new()).collect::<Result<_, _>>()?;
-        let queued = events[0].record().and_then(|()| {
-            events[1..].iter().try_for_each(|end| self.enqueue(memory).and_then(|()| end.record()))
-        });
-        // A fault also fails the calls after it, and it is the wait that names it.
-        self.wait().and(queued)?;
-        events.array_windows().map(|[start, end]| end.since(start)).collect()
     }
 
     fn wait(&self) -> Result<(), DeviceError> {
@@ -141,7 +125,7 @@ impl Program for Function<'_> {
 
     fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
         let mut memory = Resident::upload(self.device, launch)?;
-        let times = self.launch_timed(&memory, count)?;
+        let times = event::time_each(count, || self.enqueue(&memory), || self.wait())?;
         memory.download().map(|()| times)
     }
 

@@ -53,9 +53,13 @@ impl<'a> Resident<'a> {
         self.launch
     }
 
+    pub(super) fn address(&self, allocation: usize) -> CUdeviceptr {
+        self.addresses[allocation] + GUARD_SIZE as u64
+    }
+
     /// The bytes of each argument, once the launch has been checked against `kernel`.
     pub(super) fn arguments(&self, kernel: &Kernel<'_>) -> Result<Vec<ArgumentBytes>, DeviceError> {
-        let address = |allocation: usize| self.addresses[allocation] + GUARD_SIZE as u64;
+        let address = |allocation| self.address(allocation);
         let bytes = |(argument, &value): (Argument, &Value)| match (value, argument.kind) {
             (Value::Pointer(allocation), _) => Ok(address(allocation).into()),
             (Value::Number(number), _) => Ok(number.bits().into()),

@@ -5,13 +5,14 @@ mod event;
 mod function;
 mod limits;
 mod memory;
+mod peers;
 mod tensor_map;
 
 pub(crate) use function::Function;
 pub(crate) use memory::Resident;
 
 use super::limits::Limits;
-use super::{Device, DeviceError, Program};
+use super::{Device, DeviceError, Peer, Program};
 use crate::heap::Compiler;
 use cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
 use cust::sys::CUcontext;
@@ -137,6 +138,10 @@ impl Device for Cuda {
 
     fn reports_undefined_behaviour(&self) -> bool {
         false
+    }
+
+    fn peer(&self, peer: Peer) -> Result<Box<dyn Program + '_>, String> {
+        peers::open(self, peer)
     }
 
     fn is_hardware(&self) -> bool {

@@ -147,7 +147,7 @@ fn multicast(k: &Draft<'_>, elem: Elem) {
     k.mbarrier_wait(full, 0);
     let length = boxed.rows * boxed.columns;
     k.expect("the box", k.load(shared, ThreadPos), |it| {
-        boxed.loaded([it / length | 1, 0], it % length)
+        boxed.loaded([(it / length) | 1, 0], it % length)
     });
     k.cluster_barrier();
 }

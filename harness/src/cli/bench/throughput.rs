@@ -1,0 +1,128 @@
+//! `scopegen bench`, without `--compile`.
+
+use super::{Error, Format};
+use crate::cli::output;
+use clap::Args;
+use scopegen_harness::bench::Time;
+use scopegen_harness::device::{self, Device};
+use scopegen_harness::file;
+use scopegen_harness::throughput::{Meter, Report, Row, WORKLOADS, Workload};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const METHOD: &str = "\
+Each result is checked on random data, before and after it is timed. On a GPU a time is the median of \
+60 warm launches between device events, taken in turns with the limit's, and the spread is half the \
+distance from the 10th to the 90th percentile. Bytes count as read plus written.
+compile: building, scheduling and compiling, warm. load: the driver's first load, with its cache off.";
+
+#[derive(Debug, Args)]
+pub(super) struct Throughput {
+    /// Fail if a workload is slower than in this report of `--format json`
+    #[arg(long, value_name = "FILE", conflicts_with = "compile")]
+    baseline: Option<PathBuf>,
+    /// Also draw the results, as SVG
+    #[arg(long, value_name = "FILE", conflicts_with = "compile")]
+    chart: Option<PathBuf>,
+}
+
+impl Throughput {
+    pub(super) fn run(
+        &self,
+        filter: &str,
+        device: Option<&str>,
+        format: Format,
+    ) -> Result<(), Error> {
+        let device = device.map_or_else(|| Ok(device::best()), device::open)?;
+        let baseline =
+            self.baseline.as_deref().map(|path| Ok::<_, Error>((path, read(path, &*device)?)));
+        let baseline = baseline.transpose()?;
+        let workloads: Vec<_> = WORKLOADS.iter().filter(|it| it.name.contains(filter)).collect();
+        if workloads.is_empty() {
+            return Err(Error::input(format!("no workload's name has `{filter}`")));
+        }
+
+        let (report, mut failures) = match format {
+            Format::Table => measure(&*device, &workloads, &mut io::stdout())?,
+            Format::Json => measure(&*device, &workloads, &mut io::stderr())?,
+        };
+        if format == Format::Json {
+            writeln!(io::stdout(), "{:#}", serde_json::json!(report))?;
+        }
+        if let Some(path) = &self.chart {
+            output::write(path, report.chart().as_bytes())?;
+        }
+        if let Some((path, baseline)) = baseline {
+            let unusable = |why| vec![format!("{}: {why}", path.display())];
+            failures.extend(report.regressions(&baseline).unwrap_or_else(unusable));
+        }
+        if failures.is_empty() { Ok(()) } else { Err(Error::input(failures.join("\n"))) }
+    }
+}
+
+/// A baseline, which must come from the same model of device.
+fn read(path: &Path, device: &dyn Device) -> Result<Report, Error> {
+    let json = file::read_text(path).map_err(|error| Error::in_file(path, error))?;
+    let baseline = Report::from_json(&json).map_err(|error| Error::in_file(path, error))?;
+    // What follows the model, such as the driver, is fair to compare across.
+    if baseline.device.split(',').next() != device.description().split(',').next() {
+        let other = format!("it is from {}, not {}", baseline.device, device.description());
+        return Err(Error::in_file(path, other));
+    }
+    Ok(baseline)
+}
+
+/// Prints the table as it goes. Gives the report, and what went wrong.
+fn measure(
+    device: &dyn Device,
+    workloads: &[&Workload],
+    out: &mut dyn Write,
+) -> io::Result<(Report, Vec<String>)> {
+    writeln!(out, "on {}: {}", device.name(), device.description())?;
+    if !device.is_hardware() {
+        writeln!(out, "This is not a GPU: the sizes are small, and the times say nothing of one.")?;
+    }
+    let titles =
+        ["workload", "size", "time", "spread", "rate", "of limit", "limit", "compile", "load"];
+    writeln!(out, "\n{}", line(titles.map(String::from)))?;
+    let (mut report, mut failures) = (Report::new(device), Vec::new());
+    for workload in workloads {
+        if let Some(reason) = workload.reason_to_skip(device) {
+            writeln!(out, "{:<20} skipped: {reason}", workload.name)?;
+            continue;
+        }
+        match Meter(device).measure(workload) {
+            Ok(row) => {
+                writeln!(out, "{}", line(cells(&row)))?;
+                report.workloads.push(row);
+            }
+            Err(error) => failures.push(format!("{}: {error}", workload.name)),
+        }
+    }
+    let mut notes: Vec<_> = report.workloads.iter().filter_map(|row| row.note.as_deref()).collect();
+    notes.dedup();
+    notes.iter().try_for_each(|note| writeln!(out, "No limit: {note}."))?;
+    writeln!(out, "\n{METHOD}")?;
+    Ok((report, failures))
+}
+
+fn cells(row: &Row) -> [String; 9] {
+    let or_dash = |cell: Option<String>| cell.unwrap_or("-".into());
+    [
+        row.name.clone(),
+        row.size.clone(),
+        Time(row.ours.median_ns).to_string(),
+        format!("±{:.1}%", 100.0 * row.ours.spread),
+        format!("{:.0} {}", row.ours.rate, row.unit),
+        or_dash(row.percent_of_limit().map(|it| format!("{it:.1}%"))),
+        or_dash(row.limit.map(|limit| format!("{} {:.0}", row.limit_name, limit.rate))),
+        or_dash(row.build_and_compile_ns.map(|it| Time(it).to_string())),
+        Time(row.load_ns).to_string(),
+    ]
+}
+
+fn line([name, size, time, spread, rate, share, limit, compile, load]: [String; 9]) -> String {
+    format!(
+        "{name:<20} {size:<15} {time:>9} {spread:>7} {rate:>12} {share:>9} {limit:>17} {compile:>9} {load:>9}"
+    )
+}

@@ -1,0 +1,131 @@
+//! Random data and reference results for the kernels of [`library`](crate::kernels::library).
+
+use super::Unit;
+use super::job::{self, Data, Job, input, output, scratch};
+use crate::bench::Error;
+use crate::case::Case;
+use crate::device::Peer;
+use crate::kernels::library::{elementwise, rows, scan, sum, transpose};
+use scopegen::ir::Kernel;
+use std::f64::consts::FRAC_1_SQRT_2;
+
+/// Makes the job for a matrix of these rows and columns.
+pub(super) type Prepare = fn([u32; 2]) -> Result<Job, Error>;
+
+const EXACT: f32 = 0.0;
+const CLOSE: f32 = 2e-6;
+
+fn random(seed: u64, count: u32) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..count).map(|_| random.i32(-4 << 20..4 << 20) as f32 / (1 << 20) as f32).collect()
+}
+
+/// Their sums are small whole numbers, and so exact in any order.
+fn random_steps(count: u32) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(0);
+    (0..count).map(|_| random.i8(-100..=100).into()).collect()
+}
+
+fn job(
+    shape @ [rows, columns]: [u32; 2],
+    build: impl Fn(&mut [u8]) -> Result<Kernel<'_>, scopegen::Error> + 'static,
+    blocks: u32,
+    data: Vec<Data>,
+    scalars: &[f64],
+) -> Result<Job, Error> {
+    let build: job::Build = Box::new(move |storage| Ok(build(storage)?));
+    // Only the matrices count: not working memory, nor what every row shares.
+    let matrix_bytes = shape.map(|it| it as usize).iter().product::<usize>() * size_of::<f32>();
+    let matrices = data.iter().filter(|(before, _)| before.size() == matrix_bytes).count();
+    Ok(Job {
+        case: job::case(job::kernel(&build)?, blocks, data, scalars, 0)?,
+        size: format!("{rows}×{columns} f32"),
+        work: (matrices * matrix_bytes) as u64,
+        unit: Unit::GigabytesPerSecond,
+        peer: Peer::Copy,
+        build,
+    })
+}
+
+pub(super) fn copy(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let (length, x) = (rows * columns, random(0, rows * columns));
+    let data = vec![input(&x), output(x, EXACT)];
+    job(shape, move |it| elementwise::copy(length, it), elementwise::blocks(length), data, &[])
+}
+
+pub(super) fn gelu(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let (length, scalars @ [scale, shift]) = (rows * columns, [1.25, -0.5]);
+    let (x, gelu) = (random(0, length), |v: f64| v * 0.5 * (1.0 + libm::erf(v * FRAC_1_SQRT_2)));
+    let y = x.iter().map(|x| gelu(f64::from(*x) * scale + shift) as f32).collect();
+    let data = vec![input(&x), output(y, CLOSE)];
+    job(shape, move |it| elementwise::gelu(length, it), elementwise::blocks(length), data, &scalars)
+}
+
+pub(super) fn sum(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let length = rows * columns;
+    let (x, blocks) = (random_steps(length), sum::blocks(length));
+    let data =
+        vec![input(&x), output(vec![x.iter().sum()], EXACT), scratch(4 * blocks), scratch(4)];
+    job(shape, move |it| sum::build(length, it), blocks, data, &[])
+}
+
+pub(super) fn softmax(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let x = random(0, rows * columns);
+    let y = x.chunks(columns as usize).flat_map(|row| {
+        let weights: Vec<_> = row.iter().map(|x| f64::from(*x).exp()).collect();
+        let sum: f64 = weights.iter().sum();
+        weights.into_iter().map(move |weight| (weight / sum) as f32)
+    });
+    // The results are about the reciprocal of a row's length, and the largest eight times that.
+    let data = vec![input(&x), output(y.collect(), 8.0 * CLOSE / columns as f32)];
+    job(shape, move |it| rows::softmax(columns, it), rows, data, &[])
+}
+
+pub(super) fn layer_norm(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    const EPSILON: f64 = 1.0 / 1024.0;
+    let (x, gain, bias) = (random(0, rows * columns), random(1, columns), random(2, columns));
+    let y = x.chunks(columns as usize).flat_map(|row| {
+        let row = row.iter().map(|x| f64::from(*x));
+        let mean = row.clone().sum::<f64>() / f64::from(columns);
+        let variance = row.clone().map(|x| (x - mean).powi(2)).sum::<f64>() / f64::from(columns);
+        let scaled = row.map(move |x| (x - mean) / (variance + EPSILON).sqrt());
+        scaled
+            .zip(&gain)
+            .zip(&bias)
+            .map(|((x, gain), bias)| (x * f64::from(*gain) + f64::from(*bias)) as f32)
+    });
+    let data = vec![input(&x), input(&gain), input(&bias), output(y.collect(), CLOSE)];
+    job(shape, move |it| rows::layer_norm(columns, it), rows, data, &[EPSILON])
+}
+
+pub(super) fn transpose(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let x = random(0, rows * columns);
+    let column = |first| x[first..].iter().step_by(columns as usize).copied();
+    let data = vec![input(&x), output((0..columns as usize).flat_map(column).collect(), EXACT)];
+    let blocks = transpose::blocks(rows, columns);
+    job(shape, move |it| transpose::build(rows, columns, it), blocks, data, &[])
+}
+
+pub(super) fn scan(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+    let length = rows * columns;
+    let (x, blocks, mut sum) = (random_steps(length), scan::blocks(length), 0.0);
+    let mut y = x.clone();
+    y.iter_mut().for_each(|value| (sum, *value) = (sum + *value, sum + *value));
+    let data =
+        vec![input(&x), output(y, EXACT), scratch(8 * blocks), scratch(4 * blocks), scratch(8)];
+    job(shape, move |it| scan::build(length, it), blocks, data, &[])
+}
+
+/// Each kernel at awkward sizes, with its test's name: every vector width, and several blocks.
+pub(crate) fn ragged_cases() -> impl Iterator<Item = (String, impl Fn() -> Result<Case, Error>)> {
+    const SHAPES: [[u32; 2]; 5] = [[1, 1], [67, 131], [3, 1030], [2, 9220], [3, 4099]];
+    let kernels = super::WORKLOADS.iter().filter_map(|workload| match workload.kind {
+        super::Kind::MemoryBound(prepare, _) => Some((workload.name, prepare)),
+        super::Kind::Product(..) => None,
+    });
+    kernels.flat_map(|(name, prepare)| {
+        SHAPES.map(|shape @ [rows, columns]| {
+            (format!("library::{name}::{rows}x{columns}"), move || Ok(prepare(shape)?.case))
+        })
+    })
+}

@@ -1,0 +1,107 @@
+//! Checks a workload, and then times it beside its peer.
+
+use super::job::STORAGE;
+use super::{Job, Row, Timing, Workload};
+use crate::bench::{self, Error, Time};
+use crate::device::{Device, Peer, Program};
+use crate::heap::Compiler;
+use crate::launch::{Allocation, Launch};
+use std::time::{Duration, Instant};
+
+/// Ours and the peer take turns, so that a chip that slows as it warms slows both.
+const ROUNDS: u32 = 3;
+const WARM_UP: u32 = 3;
+const LAUNCHES: u32 = 20;
+
+/// Measures workloads on one device.
+#[derive(Clone, Copy)]
+pub struct Meter<'a>(pub &'a dyn Device);
+
+impl std::fmt::Debug for Meter<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Meter").field(&self.0.name()).finish()
+    }
+}
+
+impl Meter<'_> {
+    /// A wrong result is an error. An absent peer is a note in the row.
+    ///
+    /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver loads from its cache.
+    pub fn measure(self, workload: &Workload) -> Result<Row, Error> {
+        let job = workload.prepare(self.0)?;
+        let start = Instant::now();
+        let program = self.0.load(&job.case.kernel.kernel())?;
+        let load = Time(start.elapsed().as_nanos() as u64);
+        let mut launch = job.case.launch();
+        program.run(&mut launch)?;
+        job.case.check(&launch)?;
+
+        let peer = self.0.peer(job.peer);
+        let mut rival = peer.as_deref().ok().map(|peer| Rival::new(peer, &job)).transpose()?;
+        let mut times = Vec::new();
+        for _ in 0..if self.0.is_hardware() { ROUNDS } else { 1 } {
+            times.extend(self.warm_times(&*program, &mut launch)?);
+            if let Some(rival) = &mut rival {
+                rival.times.extend(self.warm_times(rival.program, &mut rival.launch)?);
+            }
+        }
+        job.case.check(&launch).map_err(|failure| format!("once repeated, {failure}"))?;
+
+        Ok(Row {
+            name: workload.name.into(),
+            unit: job.unit,
+            ours: Timing::of(times, job.work, job.unit),
+            limit_name: job.peer.to_string(),
+            limit: rival.map(|rival| Timing::of(rival.times, rival.work, job.unit)),
+            note: peer.as_ref().err().cloned(),
+            build_and_compile_ns: self.build_and_compile(&job)?.map(|time| time.0),
+            load_ns: load.0,
+            size: job.size,
+        })
+    }
+
+    fn warm_times(
+        self,
+        program: &dyn Program,
+        launch: &mut Launch,
+    ) -> Result<Vec<Duration>, Error> {
+        let (warm_up, timed) = if self.0.is_hardware() { (WARM_UP, LAUNCHES) } else { (0, 1) };
+        Ok(program.repeat(launch, warm_up + timed)?.split_off(warm_up as usize))
+    }
+
+    fn build_and_compile(self, job: &Job) -> Result<Option<Time>, Error> {
+        let Some(target) = self.0.target().filter(|it| it.has_format(scopegen::Format::Native))
+        else {
+            return Ok(None);
+        };
+        let (mut storage, mut compiler) = (vec![0; STORAGE], Compiler::default());
+        let both = || {
+            Ok(compiler
+                .compile_with(&[(job.build)(&mut storage)?], target, |it| it.code().len())?)
+        };
+        bench::brief_time_of::<_, Error>(both).map(Some)
+    }
+}
+
+/// The vendor's own code for the same work or, for the speed of memory, a copy of the input.
+struct Rival<'a> {
+    program: &'a dyn Program,
+    launch: Launch,
+    work: u64,
+    times: Vec<Duration>,
+}
+
+impl<'a> Rival<'a> {
+    fn new(program: &'a dyn Program, job: &Job) -> Result<Self, Error> {
+        let (mut launch, mut work) = (job.case.launch(), job.work);
+        if job.peer == Peer::Copy {
+            let size = launch.allocations[0].bytes().len();
+            launch.allocations.splice(1.., [Allocation::zeroed("copy", size)]);
+            work = 2 * size as u64;
+        } else {
+            program.run(&mut launch)?;
+            job.case.check(&launch).map_err(|failure| format!("{}: {failure}", job.peer))?;
+        }
+        Ok(Self { program, launch, work, times: Vec::new() })
+    }
+}

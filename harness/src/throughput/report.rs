@@ -1,0 +1,198 @@
+//! The results of a run. As JSON they are also the baseline for a later one.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::time::Duration;
+
+/// A slowdown below this is never a regression.
+const LEAST_NOISE: f64 = 0.03;
+
+/// Every workload that ran on one device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Of this format.
+    pub version: u32,
+    /// The device's description.
+    pub device: String,
+    /// Whether it is a real chip. If not, the times are those of an interpreter or a simulator.
+    pub is_hardware: bool,
+    /// In the order that they ran.
+    pub workloads: Vec<Row>,
+}
+
+/// One workload.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its name.
+    pub name: String,
+    /// Its dimensions, in words.
+    pub size: String,
+    /// Of both rates.
+    pub unit: Unit,
+    /// Our kernel.
+    pub ours: Timing,
+    /// What it is measured against.
+    pub limit_name: String,
+    /// That, if the device has it.
+    pub limit: Option<Timing>,
+    /// Why not.
+    pub note: Option<String>,
+    /// Building, scheduling and compiling the kernel, warm.
+    pub build_and_compile_ns: Option<u64>,
+    /// Loading it once.
+    pub load_ns: u64,
+}
+
+/// What a rate counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Unit {
+    /// 10⁹ bytes read or written.
+    #[serde(rename = "GB/s")]
+    GigabytesPerSecond,
+    /// 10¹² multiplications or additions.
+    #[serde(rename = "TFLOP/s")]
+    TeraflopsPerSecond,
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::GigabytesPerSecond { "GB/s" } else { "TFLOP/s" })
+    }
+}
+
+/// Repeated launches.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The median launch.
+    pub median_ns: u64,
+    /// Half the distance from the 10th to the 90th percentile, as a fraction of the median.
+    pub spread: f64,
+    /// At the median.
+    pub rate: f64,
+}
+
+impl Timing {
+    pub(super) fn of(mut times: Vec<Duration>, work: u64, unit: Unit) -> Self {
+        times.sort_unstable();
+        let at =
+            |tenths: usize| (times[(times.len() - 1) * tenths / 10].as_nanos() as f64).max(1.0);
+        let scale = if unit == Unit::GigabytesPerSecond { 1.0 } else { 1e-3 };
+        Self {
+            median_ns: at(5) as u64,
+            spread: (at(9) - at(1)) / 2.0 / at(5),
+            rate: work as f64 / at(5) * scale,
+        }
+    }
+}
+
+impl Row {
+    /// Our rate as a percentage of the limit's.
+    pub fn percent_of_limit(&self) -> Option<f64> {
+        self.limit.map(|limit| 100.0 * self.ours.rate / limit.rate)
+    }
+}
+
+impl Report {
+    /// The version that is written, and the newest that is read.
+    pub const VERSION: u32 = 1;
+
+    /// One without workloads so far.
+    pub fn new(device: &dyn crate::device::Device) -> Self {
+        let (device, is_hardware) = (device.description().into(), device.is_hardware());
+        Self { version: Self::VERSION, device, is_hardware, workloads: Vec::new() }
+    }
+
+    /// Reads one that was saved as JSON.
+    pub fn from_json(json: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Heading {
+            version: u32,
+        }
+        let malformed = |error| format!("not a report of `bench --format json`: {error}");
+        match serde_json::from_str::<Heading>(json).map_err(malformed)?.version {
+            ..=Self::VERSION => serde_json::from_str(json).map_err(malformed),
+            newer => Err(format!("its version, {newer}, is newer than this program")),
+        }
+    }
+
+    /// A line for each workload that is slower than in `baseline`, by more than both spreads together
+    /// and more than 3%. Having no workload in common is an error.
+    pub fn regressions(&self, baseline: &Self) -> Result<Vec<String>, String> {
+        let earlier = |row: &Row| {
+            baseline.workloads.iter().find(|it| (&it.name, &it.size) == (&row.name, &row.size))
+        };
+        let pairs: Vec<_> =
+            self.workloads.iter().filter_map(|now| Some((now, earlier(now)?))).collect();
+        if pairs.is_empty() {
+            return Err("it has none of these workloads at these sizes".into());
+        }
+        let regression = |(now, then): (&Row, &Row)| {
+            let slowdown = now.ours.median_ns as f64 / then.ours.median_ns as f64 - 1.0;
+            let noise = (now.ours.spread + then.ours.spread).max(LEAST_NOISE);
+            let [slowdown_percent, noise_percent] = [slowdown, noise].map(|it| 100.0 * it);
+            (slowdown > noise).then(|| {
+                format!(
+                    "{} takes {slowdown_percent:.1}% longer; noise is {noise_percent:.1}%",
+                    now.name
+                )
+            })
+        };
+        Ok(pairs.into_iter().filter_map(regression).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(name: &str, microseconds: impl IntoIterator<Item = u64>) -> Report {
+        let (times, unit) =
+            (microseconds.into_iter().map(Duration::from_micros), Unit::GigabytesPerSecond);
+        let row = Row {
+            name: name.into(),
+            size: "1".into(),
+            unit,
+            ours: Timing::of(times.collect(), 1_000_000, unit),
+            limit_name: "copy".into(),
+            limit: Some(Timing::of(vec![Duration::from_micros(50)], 1_000_000, unit)),
+            note: None,
+            build_and_compile_ns: None,
+            load_ns: 0,
+        };
+        Report { version: 1, device: "a <chip>".into(), is_hardware: true, workloads: vec![row] }
+    }
+
+    #[test]
+    fn a_timing_is_the_median_with_its_spread() {
+        let row = report("k", (95..=105).rev()).workloads.remove(0);
+        assert_eq!(row.ours, Timing { median_ns: 100_000, spread: 0.04, rate: 10.0 });
+        assert_eq!(row.percent_of_limit(), Some(50.0));
+    }
+
+    #[test]
+    fn only_a_slowdown_beyond_the_noise_is_a_regression() {
+        let count = |now, then| Report::regressions(&now, &then).map(|lines| lines.len());
+        assert_eq!(count(report("k", [50]), report("k", [100])), Ok(0));
+        assert_eq!(count(report("k", [102]), report("k", [100])), Ok(0));
+        assert_eq!(count(report("k", [104]), report("k", [100])), Ok(1));
+        assert_eq!(count(report("k", 101..=111), report("k", 95..=105)), Ok(0));
+        assert!(count(report("k", [100]), report("other", [100])).is_err());
+    }
+
+    #[test]
+    fn json_reads_back_unless_it_is_newer() {
+        let saved = serde_json::to_string(&report("k", [100])).unwrap();
+        assert_eq!(Report::from_json(&saved), Ok(report("k", [100])));
+        assert!(Report::from_json(r#"{"version": 2}"#).unwrap_err().contains("newer"));
+    }
+
+    #[test]
+    fn the_chart_has_a_bar_to_scale_and_escapes_its_text() {
+        let svg = report("k", [100]).chart();
+        assert!(svg.contains(r#"width="200.0""#) && svg.contains("a &lt;chip&gt;"), "{svg}");
+    }
+}
