@@ -2,9 +2,11 @@
 //!
 //! - It turns a minimum with 1 and a maximum with 0, or selections that amount to them, into one
 //!   saturation. That takes NaN and −0 to +0, whatever the two would give.
+//! - It decides a comparison from the range of an absolute value or an approximation, as if that could
+//!   not be NaN.
 //! - It counts a loop's trips as if the counter could not step over its bound and wrap.
 //!
-//! Both were seen in the driver's JIT for CUDA 13.0, and in ptxas 13.5.
+//! All were seen in the driver's JIT for CUDA 13.0, and in ptxas 13.5.
 
 use super::Printer;
 use super::registers::Class;
@@ -20,9 +22,11 @@ pub(super) fn misleading_constant(function: &Function<'_>, node: &Node) -> Optio
     let caps_at_one = |one, other| is_one(&function[one]) && function[other].constant().is_none();
     let may_wrap =
         |is_signed| move |bound, counter| steps_over(function, counter, bound, is_signed);
+    let may_be_decided = |bound, value| may_lie_outside_range(function, bound, value);
     match node.opcode() {
         Opcode::FMin => either(&caps_at_one, a, b),
         Opcode::Select => either(&caps_at_one, b, c),
+        Opcode::FLt | Opcode::FLe => either(&may_be_decided, a, b),
         Opcode::LtU | Opcode::LeU => either(&may_wrap(false), a, b),
         Opcode::LtS | Opcode::LeS => either(&may_wrap(true), a, b),
         _ => None,
@@ -35,6 +39,21 @@ fn is_one(node: &Node) -> bool {
         Type::F64 => node.constant() == Some(1_f64.to_bits()),
         _ => false,
     }
+}
+
+/// Whether `bound` is an f32 constant that may lie outside a range that ptxas knows `value` to have.
+fn may_lie_outside_range(function: &Function<'_>, bound: Value, value: Value) -> bool {
+    use Opcode::*;
+    let (bound, mut node) = (&function[bound], &function[value]);
+    let Some(bits) = bound.constant().filter(|_| bound.ty() == Type::F32) else { return false };
+    if node.opcode() == FAbs {
+        if f32::from_bits(bits as u32) <= 0.0 {
+            return true;
+        }
+        node = &function[node.arguments[0]];
+    }
+    // These have a range, or pass one on. Arithmetic does neither.
+    matches!(node.opcode(), Exp2Approx | SinApprox | CosApprox | FNeg | FMin | FMax | Select | Read)
 }
 
 /// Whether `bound` is a constant within a step of the end of the range that `counter` heads for.

@@ -62,6 +62,8 @@ fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
         ("let b = load x, 0; b = clamp b, 0, 1; store y, 0, b", 1),
         ("let b = load x, 0; let c = lt b, 1; b = select c, b, 1; store y, 0, b", 1),
         ("let b = load x, 0; b = clamp b, 0, 6; b = add b, 1; store y, 0, b", 0),
+        ("let b = load x, 0; b = abs b; let c = ge b, 0; b = select c, b, 7; store y, 0, b", 1),
+        ("let b = load x, 0; b = abs b; let c = ge b, 2; b = select c, b, 7; store y, 0, b", 0),
         ("for i in 0..0xfffffffe step 3 { store n, 0, i }", 1),
         ("for i in 0..0xfffffffe { store n, 0, i }", 0),
         ("for i in 0..0x80000000 step 4 { store n, 0, i }", 0),
