@@ -97,7 +97,8 @@ impl<'a> Kernel<'a> {
 
         let kinds = pointers.chain(info).chain(scalars).chain(lengths).chain(shapes).chain(strides);
         let body = self.body;
-        let maps = body.operations().filter_map(move |operation| body.tensor_map(&operation));
+        let searched = body.operations().take_while(move |_| body.extent.has_tensor_maps);
+        let maps = searched.filter_map(move |operation| body.tensor_map(&operation));
         kinds.chain(maps.map(ArgumentKind::TensorMap)).scan(0, |end: &mut u32, kind| {
             let size = kind.size();
             let offset = end.next_multiple_of(size.min(TensorMap::ALIGNMENT));

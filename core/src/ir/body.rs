@@ -58,13 +58,15 @@ pub(super) struct Extent {
     pub(super) entries: u32,
     pub(super) first_parameter: u32,
     pub(super) root: Operation,
+    /// Saves a search for the arguments that tensor maps add.
+    pub(super) has_tensor_maps: bool,
 }
 
 impl Extent {
     pub(super) const EMPTY: Self = {
         let mut root = Operation::bare(Op::Block);
         root.set_link(Link::Closer, u32::MAX);
-        Self { operations: 0, entries: 0, first_parameter: NO_ENTRY, root }
+        Self { operations: 0, entries: 0, first_parameter: NO_ENTRY, root, has_tensor_maps: false }
     };
 
     pub(super) const fn front_size(&self) -> usize {

@@ -92,6 +92,7 @@ impl Recorder<'_> {
             operation = operation.writing(Variable::declared_at(index));
         }
         self.state.extent.operations += 1;
+        self.state.extent.has_tensor_maps |= operation.op() == Op::TensorMap;
         self.edit(index, |slot| *slot = operation);
         Ok(operation.result().unwrap_or(Variable::ABSENT))
     }

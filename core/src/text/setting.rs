@@ -131,7 +131,7 @@ impl FromStr for Setting {
             .or_else(|_| word.parse().map(Self::Strategy))
             .or_else(|_| word.parse().map(Self::Role))
             .or_else(|_| word.parse().map(Self::Layout))
-            .or_else(|_| match word {
+            .or(match word {
                 UNLISTED => Ok(Self::Unlisted),
                 ALIGNED => Ok(Self::Aligned),
                 _ => Err(UnknownValue("setting")),
