@@ -5,7 +5,7 @@ use scopegen::Target;
 use scopegen::ir::Kernel;
 use scopegen_harness::device::cpu::Cpu;
 use scopegen_harness::device::{Device, DeviceError, Program};
-use scopegen_harness::{cubecl, runner, source};
+use scopegen_harness::{cubecl, runner, sg, source};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::{fs, sync::Arc};
@@ -184,6 +184,14 @@ fn the_sample_files_pass() {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
     let [passed, failed, _] = conclude(Cpu::new(32), &[samples], "");
     assert!(passed > 0 && failed == 0);
+}
+
+#[test]
+fn the_manuals_example_passes() {
+    let manual = include_str!("../../docs/text-form.md");
+    let example = manual.split("```sg").nth(1).and_then(|rest| rest.split("```").next());
+    let file = sg::read(example.unwrap()).unwrap();
+    file.launches[0].1.run(&Cpu::new(32)).unwrap();
 }
 
 /// A test double with a GPU's limits, which runs nothing.
