@@ -26,12 +26,8 @@ struct Memory {
     output: [u8; 64 << 10],
 }
 
-static mut MEMORY: Memory = Memory {
-    built: [0; _],
-    parsed: [0; _],
-    workspace: [0; _],
-    output: [0; _],
-};
+static mut MEMORY: Memory =
+    Memory { built: [0; _], parsed: [0; _], workspace: [0; _], output: [0; _] };
 
 #[unsafe(no_mangle)]
 extern "C" fn main(_count: c_int, _arguments: *const *const c_char) -> c_int {
