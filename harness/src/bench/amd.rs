@@ -1,6 +1,6 @@
 //! Our AMD back end beside LLVM, which gets the same kernel from the `llvm` back end.
 
-use super::timing::{LENGTHY, timed};
+use super::timing::{LENGTHY, thread_time};
 use super::{Error, Row};
 use crate::amd::llvm::{FileType, Llvm};
 use crate::amd::{self, CodeSize, Via};
@@ -31,7 +31,8 @@ pub(super) fn measure(
         let ir = Compiler::new(Format::LlvmIr).compile(kernel, target)?;
         row.llvm_to_object = row.note(LENGTHY.median(|| {
             let mut module = llvm.parse(&ir, target)?;
-            timed(|| module.compile(FileType::Object))
+            let start = thread_time();
+            module.compile(FileType::Object).map(|_| thread_time() - start)
         }));
     }
     Ok(())

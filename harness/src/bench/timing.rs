@@ -63,6 +63,15 @@ pub(super) fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<Duratio
     result.map(|_| time)
 }
 
+/// The processor time of this thread. On a busy machine a peer's long runs are interrupted and our
+/// short ones mostly are not, so the clock on the wall would flatter us.
+pub(super) fn thread_time() -> Duration {
+    let mut time = libc::timespec::default();
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 /// The warm median from finished IR to final bytes, verification included.
 pub fn compile_time(kernel: &Kernel<'_>, target: Target) -> Result<Time, Error> {
     compile_time_as(kernel, target, Format::Native)

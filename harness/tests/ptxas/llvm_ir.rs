@@ -2,13 +2,17 @@
 
 use crate::{Batch, Outcome};
 use libtest_mimic::Trial;
+use rustc_hash::FxHasher;
 use scopegen::ir::{Kernel, KernelBuilder};
 use scopegen::{AmdScheduleBarrierMask, ErrorKind, Format, Target, size_bound_as};
 use scopegen_harness::amd::llvm::{FileType, Llvm};
 use scopegen_harness::amd::{self, Via};
+use scopegen_harness::bench::{Bench, Subject};
+use scopegen_harness::device::sim;
 use scopegen_harness::heap::{self, Compiler, OwnedKernel};
 use scopegen_harness::{kernels, runner};
 use std::collections::HashSet;
+use std::hash::Hasher;
 use std::sync::Arc;
 
 pub(crate) fn trials(batches: &[Arc<Batch>], is_required: bool) -> Vec<Trial> {
@@ -16,7 +20,10 @@ pub(crate) fn trials(batches: &[Arc<Batch>], is_required: bool) -> Vec<Trial> {
         Err(why) if !is_required => runner::skipped(format!("llvm_ir::{name}"), why),
         found => Trial::test(format!("llvm_ir::{name}"), move || test(found?)),
     };
-    let mut trials = vec![trial("rejects_corrupted_ir", Box::new(rejects_corruption))];
+    let mut trials = vec![
+        trial("rejects_corrupted_ir", Box::new(rejects_corruption)),
+        trial("is_the_benchmarks_peer", Box::new(|_| is_benchmarked())),
+    ];
     for &chip in Target::ALL.iter().filter(|chip| chip.has_format(Format::LlvmIr)) {
         let batches = batches.to_vec();
         let accepts = move |llvm: &Llvm| {
@@ -35,8 +42,8 @@ fn ir(kernel: &Kernel<'_>, chip: Target) -> Result<String, scopegen::Error> {
     Ok(String::from_utf8_lossy(&code).into_owned())
 }
 
-/// LLVM verifies every kernel. It takes a hundred times longer to generate code, so it does that
-/// for the smallest kernels that between them have every form of instruction.
+/// LLVM verifies every kernel. Generating code takes far longer, so it does that only for chips whose
+/// code the simulator cannot test, and for the smallest kernels that have every form of instruction.
 fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
     let mut texts = Vec::new();
     let is_portable = |kernel: &Kernel<'_>| kernel.extensions().all(|it| chip.has_extension(it));
@@ -48,15 +55,19 @@ fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
         }
     }
     texts.sort_by_key(|(_, text)| text.len());
-    let mut forms = HashSet::new();
+    let (mut forms, is_simulated) = (HashSet::new(), sim::targets().any(|it| it == chip));
     for (kernel, text) in texts {
         let named = |why| format!("`{}`: {why}", kernel.name());
         if text.len() >= size_bound_as(&[kernel], chip, Format::LlvmIr).output {
             return Err(named("the size bound is short".into()).into());
         }
         let mut module = llvm.parse(text.as_bytes(), chip).map_err(named)?;
+        if is_simulated {
+            continue;
+        }
         let known = forms.len();
-        forms.extend(text.lines().filter(|line| line.starts_with("  ")).map(form));
+        let lines = text.as_bytes().split(|byte| *byte == b'\n');
+        forms.extend(lines.filter(|line| line.starts_with(b"  ")).map(form));
         if forms.len() > known {
             module.compile(FileType::Object).map_err(named)?;
         }
@@ -72,15 +83,17 @@ fn is_for_wide_warps(kernel: &Kernel<'_>, chip: Target, refusal: ErrorKind) -> b
         && ir(kernel, wide).is_ok()
 }
 
-/// An instruction without its operands.
-fn form(line: &str) -> String {
-    let words = line.split([' ', '(', ')', ',', '[', ']']);
-    let is_keyword =
-        |word: &&str| word.starts_with(|it: char| it.is_ascii_lowercase() || "@\"".contains(it));
-    words
-        .filter(is_keyword)
-        .filter(|word| !word.starts_with("u0x") && !word.starts_with("@shared"))
-        .collect()
+/// A hash of an instruction without its operands.
+fn form(line: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    for word in line.split(|byte| matches!(byte, b' ' | b'(' | b')' | b',' | b'[' | b']')) {
+        match word {
+            [b'u', b'0', b'x', ..] | [b'@', b's', ..] => {}
+            [b'a'..=b'z' | b'@' | b'"', ..] => hasher.write(word),
+            _ => {}
+        }
+    }
+    hasher.finish()
 }
 
 /// The counters are packed differently in each generation, and LLVM prints what it finds.
@@ -134,5 +147,14 @@ fn rejects_corruption(llvm: &Llvm) -> Outcome {
         assert!(refusal.contains(reason), "expected \"{reason}\" from {refusal}");
     }
     assert!(llvm.link(b"no object").is_err_and(|why| why.contains("ld.lld")));
+    Ok(())
+}
+
+fn is_benchmarked() -> Outcome {
+    let subject = Subject::bundled().next().expect("there are bundled kernels");
+    let row = Bench::start(None, Some("gfx942".parse()?))?.measure(&subject)?;
+    assert_eq!(row.notes, [""; 0]);
+    let figures = [row.speed_up_over_llvm(), row.instruction_ratio()];
+    assert!(figures.iter().all(|it| it.is_some_and(f64::is_normal)), "{row:?}");
     Ok(())
 }

@@ -9,7 +9,7 @@ use api::Api;
 use libloading::Library;
 use scopegen::Target;
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, fs};
@@ -24,10 +24,12 @@ const LINKERS: [&str; 2] = ["ld.lld-22", "ld.lld"];
 pub struct Llvm {
     api: Api,
     description: String,
+    linker: PathBuf,
 }
 
 impl Llvm {
     /// Loads `SCOPEGEN_LLVM`, or else LLVM from the loader's path, once; or says why it is absent.
+    /// The linker is `SCOPEGEN_LLD`, or else on `PATH`.
     pub fn get() -> Result<&'static Self, String> {
         static LOADED: OnceLock<Result<Llvm, String>> = OnceLock::new();
         LOADED.get_or_init(Self::find).as_ref().map_err(String::clone)
@@ -37,7 +39,9 @@ impl Llvm {
         let mut first_failure = None;
         for name in candidates("SCOPEGEN_LLVM", &LIBRARIES) {
             match Self::load(&name) {
-                Ok(llvm) => return Ok(llvm),
+                Ok((api, description)) => {
+                    return Ok(Self { api, description, linker: find_linker()? });
+                }
                 Err(why) => _ = first_failure.get_or_insert(why),
             }
         }
@@ -47,7 +51,7 @@ impl Llvm {
         ))
     }
 
-    fn load(name: &OsString) -> Result<Self, String> {
+    fn load(name: &OsString) -> Result<(Api, String), String> {
         // SAFETY: LLVM's initialisers ask nothing of us.
         let library = unsafe { Library::new(name.as_os_str()) }.map_err(|error| {
             std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
@@ -67,7 +71,7 @@ impl Llvm {
             (api.initialise_machine_code)();
             (api.initialise_printer)();
         }
-        Ok(Self { api, description: format!("{major}.{minor}.{patch}, {name}") })
+        Ok((api, format!("{major}.{minor}.{patch}, {name}")))
     }
 
     /// Its version and file.
@@ -80,27 +84,35 @@ impl Llvm {
         Module::parse(&self.api, ir, target)
     }
 
-    /// Links an object file into a code object, with `SCOPEGEN_LLD` or else `ld.lld`.
+    /// Links an object file into a code object.
     pub fn link(&self, object: &[u8]) -> Result<Vec<u8>, String> {
         let on_disk = |error| format!("cannot use a temporary file for ld.lld: {error}");
         let folder = tempfile::tempdir().map_err(on_disk)?;
         let [input, output] = ["module.o", "module.hsaco"].map(|name| folder.path().join(name));
         fs::write(&input, object).map_err(on_disk)?;
-        for linker in candidates("SCOPEGEN_LLD", &LINKERS) {
-            let mut command = Command::new(&linker);
-            command
-                .args(["--shared", "--no-undefined", "--threads=1", "-o"])
-                .args([&output, &input]);
-            let why = match command.output() {
-                Ok(run) if run.status.success() => return fs::read(&output).map_err(on_disk),
-                Ok(run) => format!("{}: {}", run.status, String::from_utf8_lossy(&run.stderr)),
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                Err(error) => error.to_string(),
-            };
-            return Err(format!("{} failed: {}", linker.display(), why.trim_end()));
-        }
-        Err("needs LLVM's linker ld.lld, on PATH or in SCOPEGEN_LLD".into())
+        let mut command = Command::new(&self.linker);
+        command.args(["--shared", "--no-undefined", "--threads=1", "-o"]).args([&output, &input]);
+        let why = match command.output() {
+            Ok(run) if run.status.success() => return fs::read(&output).map_err(on_disk),
+            Ok(run) => format!("{}: {}", run.status, String::from_utf8_lossy(&run.stderr)),
+            Err(error) => error.to_string(),
+        };
+        Err(format!("{} failed: {}", self.linker.display(), why.trim_end()))
     }
+}
+
+fn find_linker() -> Result<PathBuf, String> {
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let names = candidates("SCOPEGEN_LLD", &LINKERS);
+    let on_path = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    // The current folder is searched only for a name that has a folder in it.
+    let as_given = names.iter().map(PathBuf::from).filter(|path| path.components().count() > 1);
+    as_given.chain(on_path).find(|path| path.is_file()).ok_or_else(|| {
+        format!(
+            "needs LLVM's linker, on PATH or in SCOPEGEN_LLD: there is no {}",
+            names[0].display()
+        )
+    })
 }
 
 /// What the variable names if it is set, and otherwise the defaults.

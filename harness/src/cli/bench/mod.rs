@@ -31,8 +31,8 @@ build: the builder, the importer (CubeCL's IR already in memory) or the .sg pars
 compile: finished IR to a code object that is ready to load, verification included. These two are \
 medians of 5 to 301 warm runs.
 LLVM: its optimiser and code generator at -O2, in this process and warm, on our LLVM IR for the same \
-kernel. Parsing that IR, making the target machine and linking are not counted. It is the median of \
-3 runs, or the best of fewer once they pass 0.2 s.
+kernel. Parsing that IR, making the target machine and linking are not counted. It is processor \
+time, the median of 3 runs, or the best of fewer once they pass 0.2 s.
 instrs: every instruction in the listing, waits and padding included; the ratio is ours over LLVM's.
 VGPRs: the vector registers of a lane, accumulation registers included.
 memory: IR, the smallest workspace and the smallest output buffer.";
