@@ -1,7 +1,7 @@
 //! What a chip allows a kernel.
 
-use crate::Target;
 use crate::target::Features;
+use crate::{Target, Vendor};
 use scopegen_core::ErrorKind;
 use scopegen_core::ir::{Elem, Extension, Kernel, Matrix, MatrixRole};
 use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout};
@@ -20,6 +20,7 @@ impl Target {
             target: self.name(),
             warp_size: self.warp_size(),
             bf16,
+            pcie_atomics_only: self.vendor() == Vendor::Amd,
             shared_bytes: self.0.limits.shared_bytes,
             private_bytes: self.0.limits.private_bytes,
             extensions: self.0.extensions,

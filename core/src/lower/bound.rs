@@ -4,7 +4,8 @@ use super::survey::{self, Assigned, Facts, ParameterFacts};
 use super::{Capabilities, maths};
 use crate::Limit;
 use crate::arena::Arena;
-use crate::ir::{Body, Class, Effect, Elem, Extension, Kernel, Op, Operation, Variable};
+use crate::ir::{Body, Class, Effect, Elem, Extension, Kernel, Modifier, Op, Operation, Variable};
+use crate::memory::Access;
 use crate::ssa::{Emitter, Value};
 
 /// What [`lower`](super::lower) takes at most.
@@ -108,6 +109,8 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
             // A back end spells out each of an accumulator's registers.
             Effect::Extension(Extension::GroupProducts) => (96, 0),
             Effect::Extension(_) => (40, 8),
+            // It may become a loop.
+            _ if op.signature().modifier == Modifier::Access(Access::ReadModifyWrite) => (48, 0),
             _ => (20, 8),
         },
     };

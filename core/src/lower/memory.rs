@@ -4,8 +4,8 @@ use super::Lowerer;
 use super::arithmetic::negate;
 use super::packing::{Registers, pack, unpack};
 use super::variables::{Lanes, NO_LANES, register_type};
-use crate::ir::{Bounds, Class, Item, Op, Operation, Variable};
-use crate::memory::{Consistency, Ordering};
+use crate::ir::{Bounds, Class, Elem, Item, Op, Operation, Variable};
+use crate::memory::{Consistency, Ordering, Scope};
 use crate::ssa::{Access, AtomicOp, Opcode, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
@@ -214,9 +214,68 @@ impl Lowerer<'_, '_> {
                 negate(&mut self.e, values[0])
             };
         }
-        let (arguments, immediates) = location.operands(0, self.e.list(&values));
-        self.e.push(Opcode::Atomic, register_type(elem), arguments, immediates)
+        let (Access { space, ordering, atomic, .. }, ty) = (location.access, register_type(elem));
+        let may_leave_device = space == Space::Global && ordering.scope == Scope::System;
+        match beyond_pcie(atomic, elem) {
+            Some(opcode) if may_leave_device && self.capabilities.pcie_atomics_only => {
+                self.retry_until_unchanged(location, opcode, values[0])
+            }
+            _ => self.push_atomic(&location, ty, &values),
+        }
     }
+
+    fn push_atomic(&mut self, location: &Location, ty: Type, values: &[Value]) -> Value {
+        let (arguments, immediates) = location.operands(0, self.e.list(values));
+        self.e.push(Opcode::Atomic, ty, arguments, immediates)
+    }
+
+    /// An atomic `opcode` as a loop of compare-and-swap. A lane that fails its bounds check reads
+    /// zero both times, and so leaves at once.
+    fn retry_until_unchanged(
+        &mut self,
+        mut location: Location,
+        opcode: Opcode,
+        operand: Value,
+    ) -> Value {
+        let ty = self.e.ty(operand);
+        let bits = if ty.bits() == 64 { Type::I64 } else { Type::I32 };
+        let mut peek = location;
+        peek.access.ordering.consistency = Consistency::Relaxed;
+        let (arguments, immediates) = peek.operands(0, NONE);
+        let guess = self.e.push(Opcode::LoadOrdered, bits, arguments, immediates);
+        location.access.atomic = AtomicOp::CompareAndSwap;
+
+        let slot = self.e.slot_with(guess);
+        let repeat = self.e.open(Opcode::Loop, NONE);
+        let expected = self.e.read(slot);
+        let old = self.e.bitcast(ty, expected);
+        let new = self.e.binary(opcode, old, operand);
+        let new = self.e.bitcast(bits, new);
+        let found = self.push_atomic(&location, bits, &[expected, new]);
+        let is_done = self.e.eq(found, expected);
+        self.e.write(slot, found);
+        self.e.jump_if(is_done, Opcode::Break, repeat);
+        self.e.jump(Opcode::Continue, repeat);
+        self.e.close(repeat);
+        let old = self.e.read(slot);
+        self.e.bitcast(ty, old)
+    }
+}
+
+/// What an atomic computes, unless it is one of the three that PCIe has: integer add, swap and
+/// compare-and-swap.
+const fn beyond_pcie(atomic: AtomicOp, elem: Elem) -> Option<Opcode> {
+    Some(match atomic {
+        AtomicOp::Add if elem.is_float() => Opcode::FAdd,
+        AtomicOp::Add | AtomicOp::Swap | AtomicOp::CompareAndSwap => return None,
+        AtomicOp::MinS => Opcode::MinS,
+        AtomicOp::MinU => Opcode::MinU,
+        AtomicOp::MaxS => Opcode::MaxS,
+        AtomicOp::MaxU => Opcode::MaxU,
+        AtomicOp::And => Opcode::And,
+        AtomicOp::Or => Opcode::Or,
+        AtomicOp::Xor => Opcode::Xor,
+    })
 }
 
 const fn registers_per_access(ty: Type) -> usize {

@@ -47,6 +47,8 @@ pub struct Capabilities {
     pub warp_size: u32,
     /// Whether it converts to bf16, and multiplies and adds in it, rounding correctly.
     pub bf16: bool,
+    /// Whether its only atomics on the host's memory are integer add, swap and compare-and-swap.
+    pub pcie_atomics_only: bool,
     /// The most shared memory a block may declare.
     pub shared_bytes: u32,
     /// The most private memory a thread may declare.

@@ -9,6 +9,7 @@ const CHIP: Capabilities = Capabilities {
     target: "test",
     warp_size: 64,
     bf16: false,
+    pcie_atomics_only: true,
     shared_bytes: 1 << 16,
     private_bytes: 1 << 16,
     matrix_unit: MatrixUnit::Tiled(TileLayout::MFMA),

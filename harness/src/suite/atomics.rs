@@ -4,10 +4,11 @@ use super::Test;
 use super::kit::number::{self, Number};
 use super::kit::{Array, Draft, Space, reference, samples};
 use fastrand::Rng;
+use scopegen::Consistency::Relaxed;
+use scopegen::MemoryScope::{Gpu, System};
 use scopegen::ir::Builtin::{AbsolutePos, ThreadPos};
 use scopegen::ir::{Constant, Elem, Modifier, Op, Variable};
 use scopegen::memory::{Access, Ordering};
-use scopegen::{Consistency::Relaxed, MemoryScope::Gpu};
 
 const RELAXED: Ordering = Relaxed.at(Gpu);
 
@@ -20,8 +21,10 @@ pub(super) fn tests() -> Vec<Test> {
             move |k, elem| {
                 for space in Space::COMMON {
                     alone(k, op, elem, space);
-                    contended(k, op, elem, space);
+                    contended(k, op, elem, space, RELAXED);
                 }
+                // On AMD most of these become a loop.
+                contended(k, op, elem, Space::Global, Relaxed.at(System));
             },
         ));
     }
@@ -109,7 +112,7 @@ fn alone(k: &Draft<'_>, op: Op, elem: Elem, space: Space) {
 }
 
 /// All threads update one cell, with values whose order does not matter.
-fn contended(k: &Draft<'_>, op: Op, elem: Elem, space: Space) {
+fn contended(k: &Draft<'_>, op: Op, elem: Elem, space: Space, ordering: Ordering) {
     let value = |t: u32| match op {
         Op::AtomicSwap | Op::AtomicCas => 9.to(elem),
         Op::AtomicAnd => (!(1_u64 << (t % 29))).to(elem),
@@ -125,11 +128,12 @@ fn contended(k: &Draft<'_>, op: Op, elem: Elem, space: Space) {
         k,
         op,
         [cell, k.constant(0.to(Elem::U32)), k.constant(first), k.loaded(elem, value)],
-        RELAXED,
+        ordering,
     );
     k.barrier();
     let last = (0..k.threads()).fold(first, |old, t| updated(op, [old, first, value(t)]));
-    k.expect(&format!("a contended cell in {space} memory"), k.load(cell, 0), |_| last);
+    let what = format!("a cell in {space} memory, contended at {} scope", ordering.scope);
+    k.expect(&what, k.load(cell, 0), |_| last);
 }
 
 /// No two threads see the same old value, and one alone wins a compare-and-swap.

@@ -16,7 +16,7 @@ use scopegen_core::AmdScheduleBarrierMask;
 /// | `Scratch` | vector offset or `NONE`, value, scalar offset or `NONE` | bytes, 0 to 4095 |
 ///
 /// A load's value is `NONE`. `GLOBAL_ATOMIC_CMPSWAP` takes one tuple, of the new value and then the
-/// expected one; `DS_CMPST_RTN` takes the expected value and then the new one.
+/// expected one; `DS_CMPST` takes the expected value and then the new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Inst {

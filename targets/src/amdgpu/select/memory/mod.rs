@@ -69,9 +69,7 @@ const fn atomics(operation: AtomicOp, ty: Type) -> [Op; 3] {
         (And, 1) => [Op::GLOBAL_ATOMIC_AND, Op::DS_AND_B32, Op::DS_AND_RTN_B32],
         (Or, 1) => [Op::GLOBAL_ATOMIC_OR, Op::DS_OR_B32, Op::DS_OR_RTN_B32],
         (Xor, 1) => [Op::GLOBAL_ATOMIC_XOR, Op::DS_XOR_B32, Op::DS_XOR_RTN_B32],
-        (CompareAndSwap, 1) => {
-            [Op::GLOBAL_ATOMIC_CMPSWAP, Op::DS_CMPST_RTN_B32, Op::DS_CMPST_RTN_B32]
-        }
+        (CompareAndSwap, 1) => [Op::GLOBAL_ATOMIC_CMPSWAP, Op::DS_CMPST_B32, Op::DS_CMPST_RTN_B32],
         (Swap, _) => [Op::GLOBAL_ATOMIC_SWAP_X2, Op::DS_WRXCHG_RTN_B64, Op::DS_WRXCHG_RTN_B64],
         (Add, _) => [Op::GLOBAL_ATOMIC_ADD_X2, Op::DS_ADD_U64, Op::DS_ADD_RTN_U64],
         (MinS, _) => [Op::GLOBAL_ATOMIC_SMIN_X2, Op::DS_MIN_I64, Op::DS_MIN_RTN_I64],
@@ -82,7 +80,7 @@ const fn atomics(operation: AtomicOp, ty: Type) -> [Op; 3] {
         (Or, _) => [Op::GLOBAL_ATOMIC_OR_X2, Op::DS_OR_B64, Op::DS_OR_RTN_B64],
         (Xor, _) => [Op::GLOBAL_ATOMIC_XOR_X2, Op::DS_XOR_B64, Op::DS_XOR_RTN_B64],
         (CompareAndSwap, _) => {
-            [Op::GLOBAL_ATOMIC_CMPSWAP_X2, Op::DS_CMPST_RTN_B64, Op::DS_CMPST_RTN_B64]
+            [Op::GLOBAL_ATOMIC_CMPSWAP_X2, Op::DS_CMPST_B64, Op::DS_CMPST_RTN_B64]
         }
     }
 }
