@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 /// A series of launches runs without the host. It is kept to about this, and within 32-bit counts.
 const SERIES_TIME: Duration = Duration::from_millis(250);
+const FIRST_SERIES_ROUNDS: u32 = 256;
 const MAX_SERIES_ROUNDS: u32 = 2048;
 /// The rounds without one completed instance after which none is expected.
 const FRUITLESS_ROUNDS: u64 = 4;
@@ -45,10 +46,12 @@ pub(super) fn run(
     let rounds_for = |instances: u64| instances.div_ceil(per_round.into());
 
     let (mut counts, start) = (Counts::default(), Instant::now());
-    let (mut done, mut series) = (0, 1);
+    // How long a round takes is known only after the first series, unless nothing in it waits.
+    let (mut done, mut series) = (0, if layout.program.spins() { 1 } else { FIRST_SERIES_ROUNDS });
     loop {
         let allowed = rounds_for(goal.completed).saturating_mul(goal.patience);
-        let allowed = if counts.completed == 0 { allowed.min(FRUITLESS_ROUNDS) } else { allowed };
+        let is_fruitless = counts.completed == 0 && layout.program.spins();
+        let allowed = if is_fruitless { allowed.min(FRUITLESS_ROUNDS) } else { allowed };
         let wanted = rounds_for(goal.completed.saturating_sub(counts.completed));
         let rounds = wanted.min(allowed - done).min(series.into()) as u32;
         if rounds == 0 {
