@@ -2,6 +2,7 @@
 
 mod bench;
 mod compile;
+mod litmus;
 mod reports;
 mod run;
 mod support;

@@ -7,6 +7,7 @@
 mod assembler;
 mod chips;
 mod llvm_ir;
+mod ordering;
 mod properties;
 
 use assembler::Ptxas;
@@ -73,6 +74,9 @@ fn main() -> ExitCode {
     let mut trials = property_trials(&batches);
     trials.extend(ptxas_trials(&batches));
     trials.extend(llvm_ir::trials(&batches, tools_are_required()));
+    if from.is_empty() {
+        trials.extend(ordering::trials(tools_are_required()));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
