@@ -39,7 +39,9 @@ fn near_misses_are_caught() {
         ("matrices::m8n32k16::f16_f32_f32::shared", "col_major", "row_major"),
     ] {
         let message = failure_with(name, right, wrong);
-        assert!(message.contains("expected"), "{name}: {message}");
+        let is_about_a_value =
+            ["expected", "undefined value"].iter().any(|it| message.contains(it));
+        assert!(is_about_a_value, "{name}: {message}");
     }
 }
 
