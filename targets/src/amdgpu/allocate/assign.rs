@@ -168,24 +168,23 @@ impl Placer<'_, '_> {
             .filter(|it| *it < Cell::UNPLACED)
     }
 
-    /// Spills the tuples that would hold their registers longest, if they outlive these cells.
+    /// Spills the tuples in the way that are most worth it, if they are more so than these cells.
     #[cold]
     fn make_room(&mut self, cells: Range<usize>) -> Option<u32> {
         let tuple = &self.lives.cells[cells.clone()];
         let file = usize::from(tuple[0].is_vector());
-        let freed_until = |first: u32| {
-            (first as usize..).zip(tuple).try_fold(NEVER, |until, (register, cell)| {
-                let free_from = self.banks[file].free_from[register];
-                if free_from <= cell.start {
-                    return Some(until);
+        let worth = |first: u32| {
+            (first as usize..).zip(tuple).try_fold(u64::MAX, |least, (register, cell)| {
+                if self.banks[file].free_from[register] <= cell.start {
+                    return Some(least);
                 }
                 let holder = self.lives.cells.get(self.holders[file][register] as usize)?;
-                (holder.start <= cell.start).then_some(until.min(free_from))
+                (holder.start <= cell.start).then(|| least.min(holder.worth_spilling(cell.start)))
             })
         };
-        let choices = self.banks[file].starts(tuple).filter_map(|it| Some((freed_until(it)?, it)));
-        let (until, first) = choices.max()?;
-        if tuple.iter().any(|cell| cell.end >= until) {
+        let choices = self.banks[file].starts(tuple).filter_map(|it| Some((worth(it)?, it)));
+        let (best, first) = choices.max()?;
+        if tuple.iter().all(|cell| cell.worth_spilling(cell.start) >= best) {
             return None;
         }
         for (register, cell) in (first as usize..).zip(cells) {

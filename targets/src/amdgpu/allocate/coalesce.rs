@@ -71,6 +71,7 @@ impl Lives<'_> {
             root.next_write = writer.next_write;
             root.shared_until = writer.shared_until.max(other.end);
             root.rank = old.rank.max(joining.rank.saturating_add(1));
+            root.weight = old.weight.saturating_add(joining.weight);
             root.marks |= joining.marks;
         }
         Some(())

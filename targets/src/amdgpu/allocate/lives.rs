@@ -29,6 +29,8 @@ pub(super) struct Cell {
     pub(super) last_write: u32,
     /// The end of its latest mention, whatever loop that is in.
     pub(super) mentioned: Point,
+    /// What spilling it would cost: its mentions, with those in loops counted several times.
+    pub(super) weight: u32,
     /// Until when the others that share with it need what they hold.
     pub(super) shared_until: Point,
     /// A cell whose place it shares, or itself if it is a root.
@@ -51,6 +53,11 @@ impl Cell {
     /// Flags a place that is a spill slot.
     pub(super) const SPILLED: u32 = 1 << 31;
     pub(super) const UNPLACED: u32 = Self::SPILLED - 1;
+
+    /// How much spilling it at `now` frees for what it costs.
+    pub(super) fn worth_spilling(&self, now: Point) -> u64 {
+        (u64::from(self.end.saturating_sub(now)) << 8) / u64::from(self.weight.max(1))
+    }
 
     pub(super) const fn is_vector(&self) -> bool {
         self.marks & Self::VECTOR != 0

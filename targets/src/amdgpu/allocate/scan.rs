@@ -7,9 +7,10 @@ use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 
 const UNBORN: u32 = u32::MAX;
+const ASSUMED_TRIPS: u32 = 8;
 
-/// The most loads in a row whose sources are all kept until the last.
-const LONGEST_CLAUSE: usize = 12;
+/// The longest run of loads, and of copies between them, whose sources are all kept until its end.
+const LONGEST_CLAUSE: usize = 16;
 
 #[inline(never)]
 pub(super) fn scan<'w>(
@@ -125,7 +126,9 @@ impl Scan<'_> {
         if self.clause_end < now {
             let is_scalar = |inst: &Inst| inst.row().encoding == Encoding::Smem;
             let run = (1..).zip(following.iter().take(LONGEST_CLAUSE - 1));
-            let run = run.filter(|(_, inst)| inst.op != Op::UNDEFINED);
+            let run = run.filter(|(_, inst)| {
+                inst.row().encoding != Encoding::Pseudo || inst.op == Op::LABEL
+            });
             let run =
                 run.take_while(|(_, inst)| is_load(inst) && is_scalar(inst) == is_scalar(load));
             self.clause_end = run.last().map_or(0, |(distance, _)| now + 2 * distance + 1);
@@ -139,7 +142,9 @@ impl Scan<'_> {
         let cell = &mut self.lives.cells[cell];
         cell.mentioned = cell.mentioned.max(end);
         cell.end = cell.end.max(end);
+        cell.weight = cell.weight.wrapping_add(1);
         if let Some((start, end)) = self.loops.since(cell.born) {
+            cell.weight = cell.weight.wrapping_add(ASSUMED_TRIPS - 1);
             (cell.start, cell.end) = (cell.start.min(start), cell.end.max(end));
         }
         cell
@@ -244,6 +249,7 @@ impl Scan<'_> {
                 next_write: write,
                 last_write: write,
                 mentioned: end,
+                weight: is_written.into(),
                 shared_until: 0,
                 parent: self.cells,
                 place: Cell::UNPLACED,

@@ -161,6 +161,15 @@ fn the_block_size_limits_the_vector_registers() {
 }
 
 #[test]
+fn a_value_in_constant_use_is_not_the_one_to_spill() {
+    let mut program = Program::default();
+    holding(&mut program, 100);
+    let (allocated, _) = checked(&program, TIGHT, 0);
+    let spilled = allocated.count(Op::SCRATCH_STORE_DWORD);
+    assert!(spilled > 0 && allocated.count(Op::SCRATCH_LOAD_DWORD) == spilled);
+}
+
+#[test]
 fn spill_slots_are_reused() {
     let mut program = Program::default();
     (0..20).for_each(|_| holding(&mut program, 100));
