@@ -130,3 +130,17 @@ fn beside_a_local_array(k: &Draft<'_>) {
 fn in_a_full_block(k: &Draft<'_>) {
     check(k, U32, [135, 570], |_| {}, |_, _| {});
 }
+
+#[cfg(test)]
+#[test]
+fn each_kernel_spills_vectors_and_scalars_on_amd() {
+    let mut compiler = crate::heap::Compiler::new(scopegen::Format::Assembly);
+    for test in tests() {
+        let kernel = test.cases().unwrap().remove(0).kernel;
+        let listing = compiler.compile(&kernel.kernel(), "gfx942".parse().unwrap()).unwrap();
+        let listing = String::from_utf8(listing).unwrap();
+        for spill in ["scratch_store_dword", "v_writelane_b32"] {
+            assert!(listing.matches(spill).count() > 5, "{}: {spill}", test.name);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod buffers;
 mod chips;
 mod optimiser;
+mod scheduling;
 
 use scopegen::ir::KernelBuf;
 use scopegen::{Error, Format, Target, text};
