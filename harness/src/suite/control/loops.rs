@@ -227,12 +227,17 @@ fn prefetching(k: &Draft<'_>) {
 fn unrolled(k: &Draft<'_>) {
     let locals: Vec<_> = (0..300).map(|number| k.xor(AbsolutePos, number)).collect();
     k.for_range(0, k.scalar(U32, 3), |_| {
-        locals.windows(2).for_each(|pair| increase(k, pair[0], pair[1]));
+        // Not sums alone: LLVM does not finish analysing so long a chain of those.
+        for pair in locals.windows(2) {
+            k.assign(pair[0], k.xor(k.add(pair[0], 1), pair[1]));
+        }
     });
     let all = locals.iter().fold(set(k, 0), |sum, local| k.fma(sum, 3, *local));
     k.expect("all of them", all, |t| {
-        let mut values: Vec<_> = (0..300).map(|number| t ^ number).collect();
-        (0..3 * 299).for_each(|step| values[step % 299] += values[step % 299 + 1]);
+        let mut values: Vec<u32> = (0..300).map(|number| t ^ number).collect();
+        for at in (0..3).flat_map(|_| 0..299) {
+            values[at] = (values[at] + 1) ^ values[at + 1];
+        }
         values.into_iter().fold(0_u32, |sum, value| sum.wrapping_mul(3).wrapping_add(value))
     });
 }
