@@ -43,7 +43,7 @@ fn main() -> ExitCode {
             }
         }));
     }
-    // It takes LLVM minutes, so it runs only when asked for.
+    // It gives LLVM many kernels, so it runs only when asked for.
     trials.push(
         Trial::test("opcodes::the_manual_lists_those_only_we_use", opcodes::check)
             .with_ignored_flag(true),

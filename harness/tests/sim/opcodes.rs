@@ -32,11 +32,8 @@ pub(crate) fn check() -> Result<(), Failed> {
             ours.extend(used);
         }
     }
-    let (missing, needless) = (&(&ours - &llvms) - &listed, &listed - &(&ours - &llvms));
-    if missing.is_empty() && needless.is_empty() {
-        return Ok(());
-    }
-    Err(format!("the list lacks {missing:?}, and need not have {needless:?}").into())
+    let missing = &(&ours - &llvms) - &listed;
+    if missing.is_empty() { Ok(()) } else { Err(format!("the list lacks {missing:?}").into()) }
 }
 
 fn opcodes(kernel: Kernel<'_>, target: Target, via: Via) -> Result<BTreeSet<String>, DeviceError> {

@@ -80,7 +80,7 @@ pub(super) static ROWS: &[Row] = rows! { context;
     378: v_cvt_f16_i16(a: i16) -> f16 = f16::from_f32(a.into());
     379: v_cvt_u16_f16(a: f16) -> u16 = a.to_f32() as u16;
     380: v_cvt_i16_f16(a: f16) -> i16 = a.to_f32() as i16;
-    // These are stated to be within 0.51 ulp, which leaves next to nothing to perturb.
+    // Not perturbed: only LLVM uses these, and it takes them to be correctly rounded.
     381: v_rcp_f16(a: f16) -> f16 = f16::nearest(a.wide().recip());
     382: v_sqrt_f16(a: f16) -> f16 = f16::nearest(a.wide().sqrt());
     383: v_rsq_f16(a: f16) -> f16 = f16::nearest(a.wide().sqrt().recip());
