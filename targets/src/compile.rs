@@ -112,8 +112,9 @@ pub struct Sizes {
 
 /// Sizes with which [`compile`] is sure not to run out.
 ///
-/// They assume that nothing folds or is shared, so they are several times what most kernels take.
-/// Where memory is short, start smaller and grow the buffer that the error names.
+/// They assume that nothing folds or is shared, so they are several times what most kernels take,
+/// and for AMD's machine code, where everything might spill, far more than that. Where memory is
+/// short, start smaller and grow the buffer that the error names.
 pub fn size_bound(kernels: &[Kernel<'_>], target: Target) -> Sizes {
     size_bound_as(kernels, target, Format::Native)
 }

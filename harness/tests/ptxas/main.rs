@@ -1,11 +1,13 @@
 //! Checks on the compiler over every built-in kernel, or else those at `SCOPEGEN_FROM`: that ptxas
-//! accepts the PTX on each chip, and properties that hold of any kernel.
+//! accepts the PTX on each chip, that LLVM accepts what is written for AMD, and properties that hold
+//! of any kernel.
 //!
-//! ptxas is `SCOPEGEN_PTXAS`, or else on `PATH`. Without it the tests that need it are ignored, or
+//! ptxas is `SCOPEGEN_PTXAS`, or else on `PATH`. Without a tool the tests that need it are ignored, or
 //! fail if `SCOPEGEN_REQUIRE_TOOLS` is set.
 
 mod assembler;
 mod chips;
+mod code_objects;
 mod llvm_ir;
 mod ordering;
 mod properties;
@@ -74,6 +76,7 @@ fn main() -> ExitCode {
     let mut trials = property_trials(&batches);
     trials.extend(ptxas_trials(&batches));
     trials.extend(llvm_ir::trials(&batches, tools_are_required()));
+    trials.extend(code_objects::trials(&batches, tools_are_required()));
     if from.is_empty() {
         trials.extend(ordering::trials(tools_are_required()));
     }
@@ -91,6 +94,7 @@ fn property_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
             })
         }));
     }
+    trials.push(Trial::test("amd_reports_small_buffers", properties::amd_reports_small_buffers));
     let batches = batches.to_vec();
     trials.push(Trial::test("nine_in_ten_compile_in_256_kib", move || {
         let kernels: Vec<_> = batches.iter().map(|it| it.kernels()).collect::<Outcome<_>>()?;

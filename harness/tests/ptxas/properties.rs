@@ -2,13 +2,14 @@
 
 use crate::Outcome;
 use scopegen::ir::{Kernel, KernelSeed};
-use scopegen::{Error, Target, size_bound, text};
+use scopegen::{Buffer, Error, Format, Target, size_bound, text};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
+use scopegen_harness::kernels;
 use serde::de::DeserializeSeed;
 
 type Property = fn(&Kernel<'_>) -> Result<(), Box<dyn std::error::Error>>;
 
-pub(crate) const ALL: [(&str, Property); 4] = [
+pub(crate) const ALL: [(&str, Property); 5] = [
     ("text_round_trips", |kernel| {
         let source = kernel.to_string();
         let mut storage = vec![0; text::storage_bound(&source)];
@@ -48,6 +49,19 @@ pub(crate) const ALL: [(&str, Property); 4] = [
             require(dirty == clean, "the output differs")
         })
     }),
+    // AMD's bound is too large to fill for every kernel, so this workspace grows.
+    ("amd_output_ignores_what_the_buffers_held", |kernel| {
+        let target = "gfx942".parse()?;
+        let clean = Compiler::default().compile(kernel, target);
+        let mut output = vec![0xff; clean.as_ref().map_or(0, Vec::len) + 1];
+        let mut size = 64 << 10;
+        loop {
+            match compile(kernel, target, &mut vec![0xa5; size][1..], &mut output) {
+                Err(error) if error.full_buffer() == Some(Buffer::Workspace) => size *= 4,
+                dirty => break require(dirty == clean, "the output differs"),
+            }
+        }
+    }),
 ];
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Box<dyn std::error::Error>> {
@@ -79,6 +93,33 @@ pub(crate) fn most_fit_in_256_kib(kernels: &[OwnedKernel]) -> Outcome {
     }
     if too_large.len() * 10 > kernels.len() {
         return Err(format!("of {} kernels, these need more: {too_large:?}", kernels.len()).into());
+    }
+    Ok(())
+}
+
+/// Each pass has its own tables, so the steps are smaller than any table's room.
+pub(crate) fn amd_reports_small_buffers() -> Outcome {
+    let owned = kernels::ALL.map(|bundled| bundled.case().kernel);
+    let (kernels, target) = ([&owned[0], &owned[2]].map(OwnedKernel::kernel), "gfx942".parse()?);
+    for format in [Format::Native, Format::Assembly, Format::Mir] {
+        let attempt = |workspace: usize, output: usize| {
+            let [mut workspace, mut output] = [workspace, output].map(|size| vec![0xa5; size]);
+            let module =
+                scopegen::compile_as(&kernels, target, format, &mut workspace, &mut output);
+            module.map(|module| module.code().to_vec()).map_err(|error| error.full_buffer())
+        };
+        const AMPLE: usize = 64 << 10;
+        let code = attempt(AMPLE, AMPLE).map_err(|full| format!("{full:?} is full"))?;
+        let sweep = |step, full, attempt: &dyn Fn(usize) -> _| {
+            let mut results = (0..AMPLE).step_by(step).map(attempt);
+            let first = results.find(|result| *result != Err(Some(full)));
+            assert_eq!(first, Some(Ok(code.clone())), "{format:?} with a small {full}");
+            assert!(results.step_by(256).all(|result| result == Ok(code.clone())));
+        };
+        sweep(47, Buffer::Workspace, &|size| attempt(size, AMPLE));
+        sweep(if format == Format::Native { 3 } else { 61 }, Buffer::Output, &|size| {
+            attempt(AMPLE, size)
+        });
     }
     Ok(())
 }
