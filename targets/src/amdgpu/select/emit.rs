@@ -267,3 +267,9 @@ pub(super) fn halves(pair: Operand) -> [Operand; 2] {
 pub(super) fn known(word: Operand) -> Option<u32> {
     word.is_constant().then(|| word.constant_bits(4) as u32)
 }
+
+/// A word as the source of an f16 operation, to which inline floats mean other bits.
+pub(super) fn as_half(word: Operand) -> Operand {
+    let half = |bits| Operand::constant16(bits as u16).with_modifiers(word.modifiers);
+    known(word).map_or(word, half)
+}

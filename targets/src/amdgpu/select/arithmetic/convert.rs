@@ -1,7 +1,7 @@
 //! Conversions, and moving 16-bit floats in and out of words.
 
 use super::super::Selector;
-use super::super::emit::{file_for, halves, known};
+use super::super::emit::{as_half, file_for, halves, known};
 use crate::amdgpu::machine::{File, Op, Operand};
 use scopegen_core::ssa::{Node, Opcode, Type, Value};
 
@@ -27,7 +27,7 @@ impl Selector<'_, '_> {
                     .map_or(a.with_modifiers(Operand::HIGH), |it| Operand::constant(it >> 16));
             }
             (Bitcast | Half, ..) => return a,
-            (FloatToFloat, Type::F16, _) => Op::V_CVT_F32_F16,
+            (FloatToFloat, Type::F16, _) => return self.vector(Op::V_CVT_F32_F16, [as_half(a)]),
             (FloatToFloat, Type::F64, _) => Op::V_CVT_F32_F64,
             (FloatToFloat, _, Type::F64) => Op::V_CVT_F64_F32,
             (FloatToFloat, ..) => Op::V_CVT_F16_F32,

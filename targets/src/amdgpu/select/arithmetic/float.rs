@@ -1,5 +1,6 @@
 //! Floats. Division and square root refine the hardware's estimates until they round correctly.
 
+use super::super::emit::as_half;
 use super::super::predicates::Test;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
@@ -74,11 +75,9 @@ impl Selector<'_, '_> {
 
     fn half_float(&mut self, node: &Node) -> Operand {
         let is_fused = node.opcode() == Opcode::Fma;
-        let [a, b, c] = node.arguments.map(|value| match self.function[value].constant() {
-            Some(bits) => Operand::constant16(bits as u16),
-            None if is_fused => self.modified(value),
-            None => self.plain(value),
-        });
+        let source =
+            |value| as_half(if is_fused { self.modified(value) } else { self.plain(value) });
+        let [a, b, c] = node.arguments.map(source);
         match node.opcode() {
             Opcode::FAdd => self.vector(Op::V_ADD_F16, [a, b]),
             Opcode::FSub => self.vector(Op::V_SUB_F16, [a, b]),
