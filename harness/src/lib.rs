@@ -15,6 +15,8 @@ pub mod device;
 
 pub mod file;
 
+pub mod fuzz;
+
 pub mod heap;
 
 pub mod kernels;

@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 mod devices;
 mod error;
+mod fuzz;
 mod litmus;
 mod output;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     Test(Box<runner::Settings>),
     /// Run memory-model tests, and print a histogram of each one's outcomes
     Litmus(litmus::Litmus),
+    /// Run random kernels, and compare their results with the interpreter's
+    Fuzz(fuzz::Fuzz),
     /// Time compilation beside NVRTC, CubeCL and LLVM
     Bench(bench::Bench),
     /// List the devices that are present, and why the rest are not
@@ -54,6 +57,7 @@ impl CommandLine {
             Some(Command::Run(run)) => run.run()?,
             Some(Command::Test(settings)) => return test::run(&settings),
             Some(Command::Litmus(litmus)) => return litmus.run(),
+            Some(Command::Fuzz(fuzz)) => return fuzz.run(),
             Some(Command::Bench(bench)) => bench.run()?,
             Some(Command::Devices) => devices::run()?,
         }

@@ -37,6 +37,8 @@ mod undefined;
 mod vectors;
 mod warp;
 
+pub(crate) use kit::samples;
+
 use crate::case::Case;
 use crate::launch::BadLaunch;
 use kit::{Draft, Geometry};

@@ -8,7 +8,7 @@ pub(super) mod number;
 mod probe;
 pub(super) mod program;
 pub(super) mod reference;
-pub(super) mod samples;
+pub(crate) mod samples;
 mod space;
 mod term;
 #[cfg(test)]

@@ -1,0 +1,158 @@
+//! Operations on values, spelt out from their rows of the operation table.
+
+use super::values::{FLAG, INDEX};
+use super::{Generator, emit};
+use crate::case::Tolerance;
+use scopegen::ir::{Effect, Elem, Item, Op, Role};
+
+/// With the ulps by which each may be off.
+const TRANSCENDENTALS: [(Op, u32); 8] = [
+    (Op::Exp, 4),
+    (Op::Log, 4),
+    (Op::Log1p, 4),
+    (Op::Sin, 4),
+    (Op::Cos, 4),
+    (Op::Tanh, 4),
+    (Op::Erf, 4),
+    (Op::Pow, 8),
+];
+
+/// The pure operations on values that have one answer. Those that join types come up more often.
+pub(super) fn operations() -> impl Iterator<Item = Op> {
+    let exact = Op::ALL.iter().copied().filter(|op| {
+        let signature = op.signature();
+        signature.effect == Effect::Pure
+            && !matches!(signature.operands, [Role::Array | Role::Buffer, ..])
+            && TRANSCENDENTALS.iter().all(|(other, _)| other != op)
+    });
+    exact.chain([Op::Cast; 8]).chain([Op::Select, Op::Add, Op::Add, Op::Mul])
+}
+
+impl Generator<'_> {
+    pub(super) fn arithmetic(&mut self) {
+        let (op, elem) = self.typed_operation(|it| &it.theme.arithmetic);
+        let (item, is_uniform) = (self.item_of(elem), self.wants_uniform());
+        let result = self.result_item(op, item);
+        let expression = if !self.keeps() {
+            self.fresh(result, is_uniform)
+        } else if op == Op::Bitcast && elem.is_float() {
+            let value = self.operand(item, is_uniform);
+            let is_nan =
+                self.temporary(item.with_elem(Elem::Bool), &format!("ne {value}, {value}"));
+            format!("bitcast {}", self.temporary(item, &format!("select {is_nan}, 1, {value}")))
+        } else {
+            self.expression(op, item, is_uniform)
+        };
+        self.define(result, is_uniform, &expression);
+    }
+
+    /// One of `operations`, and one of the kernel's types for it.
+    pub(super) fn typed_operation(&mut self, operations: fn(&Self) -> &Vec<Op>) -> (Op, Elem) {
+        loop {
+            let index = self.rng.usize(..operations(self).len());
+            let op = operations(self)[index];
+            if let Some(elem) = self.elem_for(op) {
+                return (op, elem);
+            }
+        }
+    }
+
+    pub(super) fn result_item(&mut self, op: Op, item: Item) -> Item {
+        match op.signature().result {
+            Some(Role::Converted) if op == Op::Bitcast => {
+                let fitting =
+                    op.signature().types.iter().filter(|it| it.size() == item.elem().size());
+                item.with_elem(self.pick(&fitting.collect::<Vec<_>>()))
+            }
+            Some(Role::Converted) => item.with_elem(self.any_item().elem()),
+            Some(role) => Self::item_in(role, item),
+            None => item,
+        }
+    }
+
+    fn item_in(role: Role, item: Item) -> Item {
+        let elem = role.fixed_elem().unwrap_or(item.elem());
+        if role.is_lanewise() { item.with_elem(elem) } else { elem.into() }
+    }
+
+    /// `op` on any operands.
+    pub(super) fn expression(&mut self, op: Op, item: Item, is_uniform: bool) -> String {
+        let operand = |role: &Role| match role {
+            Role::Counts => {
+                let elem = self.elem_for(op).unwrap_or(Elem::U32);
+                self.operand(item.with_elem(elem), is_uniform)
+            }
+            Role::Index if !self.one_in(4) => self.below(2 * u32::from(item.width()), is_uniform),
+            _ => self.operand(Self::item_in(*role, item), is_uniform),
+        };
+        let operands: Vec<_> = op.signature().operands.iter().map(operand).collect();
+        format!("{op} {}", operands.join(", "))
+    }
+
+    pub(super) fn condition(&mut self, is_uniform: bool) -> String {
+        self.aside(|it| {
+            let op = it.pick(&[Op::Eq, Op::Ne, Op::Lt, Op::Le, Op::Gt, Op::Ge]);
+            let comparison = match it.rng.u32(..3) {
+                0 => return it.operand(FLAG, is_uniform),
+                1 => {
+                    let elem = it.elem_for(op).unwrap_or(Elem::U32);
+                    it.expression(op, elem.into(), is_uniform)
+                }
+                _ => format!("{op} {}, {}:u32", it.below(4, is_uniform), it.rng.u32(..4)),
+            };
+            it.temporary(FLAG, &comparison)
+        })
+    }
+
+    /// Its result has a set of allowed answers, so it goes straight to a buffer of its own.
+    pub(super) fn transcendental(&mut self) {
+        let (op, ulps) = self.pick(&TRANSCENDENTALS);
+        let elem = self.elem_for(op).unwrap_or(Elem::F32);
+        let (item, is_uniform) = (self.item_of(elem), self.wants_uniform());
+        let expression = self.expression(op, item, is_uniform);
+        let result = self.temporary(item, &expression);
+        // The error in an `f32` is at most the last place of a narrower type.
+        let tolerance = Tolerance::Ulps(if elem == Elem::F32 { ulps } else { 1 });
+        let (buffer, index) = self.result_cell(item, tolerance);
+        emit!(self, "store {buffer}, {index}, {result}");
+    }
+
+    /// Holds many values across a few statements, and then folds them into one.
+    pub(super) fn pressure(&mut self) {
+        if self.flow.depth > 1 || self.flow.trips > 8 {
+            return;
+        }
+        let (item, is_uniform) = (self.any_item(), self.rng.bool());
+        let words = self.pick(&[40, 120, 300, 600]);
+        let mut held = Vec::new();
+        for _ in 0..words / (item.elem().size().div_ceil(4) * u32::from(item.width())) {
+            self.optional(|it| {
+                let index = it.rng.u32(..it.input_length());
+                let position = if is_uniform { "@block_pos" } else { "@thread_pos" };
+                let index = it.temporary(INDEX, &format!("xor {position}, {index}"));
+                let load = format!("load.checked {}, {index}", it.input(item).name);
+                held.push(it.temporary(item, &load));
+            });
+        }
+        self.optional(Self::repetition);
+        self.optional(Self::branch);
+        self.statements(3);
+        let total = self.temporary(item, "local");
+        for value in held.iter().rev() {
+            self.fold_into(&total, value, item);
+        }
+        self.declare(item, false, &format!("copy {total}"));
+    }
+
+    /// Makes `total` depend on `value`. A sum of any floats would soon be NaN, and stay so.
+    fn fold_into(&mut self, total: &str, value: &str, item: Item) {
+        match item.elem() {
+            Elem::Bool => emit!(self, "{total} = xor {total}, {value}"),
+            elem if elem.is_float() => {
+                let tame = self.temporary(item, &format!("clamp {value}, -2, 2"));
+                emit!(self, "{total} = sub {tame}, {total}");
+            }
+            _ => emit!(self, "{total} = fma {total}, 3, {value}"),
+        }
+    }
+}
