@@ -141,7 +141,7 @@ impl Generator<'_> {
         if !self.has_whole_warps() || self.flow.trips > 4 {
             return;
         }
-        let shape = self.pick(&Matrix::SHAPES).map(u32::from);
+        let shape = self.pick(Matrix::SHAPES).map(u32::from);
         let factor = self.pick(&[Elem::F16, Elem::BF16]);
         let sum = if self.rng.bool() && factor == Elem::F16 { Elem::F16 } else { Elem::F32 };
         let [a, b, c] = [("a", factor), ("b", factor), ("accumulator", sum)]
