@@ -108,11 +108,6 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
              $v = bitcast <2 x i16> $v.pair to $t"
         }
         FloatToFloat if to.bits() > from.bits() => "$v = fpext $A to $t",
-        // LLVM 22 would fuse a product into this as `a * b + 0`, which loses the sign of a zero.
-        FloatToFloat if to.bits() == 16 => {
-            "$v.wide = call float @llvm.arithmetic.fence($A)
-             $v = fptrunc float $v.wide to $t"
-        }
         FloatToFloat => "$v = fptrunc $A to $t",
         SignedToFloat => "$v = sitofp $A to $t",
         UnsignedToFloat => "$v = uitofp $A to $t",
@@ -122,9 +117,10 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
     })
 }
 
-/// LLVM 22 would take it for a negation in the instruction that uses it, though 0 − 0 is not −0.
-const SUBTRACT_FROM_ZERO: &str = "$v.bare = fsub $A, $b
-    $v = call $t @llvm.arithmetic.fence($t $v.bare)";
+/// LLVM 22 would take an `fsub` for a negation in its user, though 0 − 0 is not −0.
+const SUBTRACT_FROM_ZERO: &str = "$v.zero = fcmp oeq $B, $a
+    $v.negated = fneg $B
+    $v = select i1 $v.zero, $A, $t $v.negated";
 
 impl Printer<'_, '_> {
     pub(super) fn arithmetic(&mut self, node: &Node) -> Result<(), ErrorKind> {

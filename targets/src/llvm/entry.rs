@@ -26,13 +26,17 @@ impl Printer<'_, '_> {
         }
         let [x, y, z] = kernel.block_size();
         let [x, y, z, threads] = [x, y, z, x * y * z].map(Number);
+        // LLVM 22 rounds a product to f16 with `v_fma_mixlo_f16` and an addend of +0, which loses the
+        // sign of a zero. On RDNA it crashes without those instructions, so there they stay.
+        let is_cdna = self.target.warp_size() == 64;
+        let features = Text(if is_cdna { r#" "target-features"="-fma-mix-insts""# } else { "" });
         self.expand(
             r#")
-    nounwind "target-cpu"="$0" "uniform-work-group-size"="true"
+    nounwind "target-cpu"="$0" "uniform-work-group-size"="true"$6
     "amdgpu-flat-work-group-size"="$1,$1" !reqd_work_group_size !{i32 $2, i32 $3, i32 $4} {
 $5:
 "#,
-            &[Text(self.target.name()), threads, x, y, z, Label(super::Label::ENTRY)],
+            &[Text(self.target.name()), threads, x, y, z, Label(super::Label::ENTRY), features],
         );
         if let bytes @ 1.. = self.function.private_bytes {
             self.print_with(
