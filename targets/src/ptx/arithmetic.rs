@@ -4,7 +4,7 @@ use super::Printer;
 use super::registers::Class;
 use crate::output::Padded;
 use crate::target::Features;
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
 /// An instruction up to the bits of its first operand's type.
 ///
@@ -102,6 +102,16 @@ const fn type_name(ty: Type, signed: bool) -> &'static str {
     }
 }
 
+/// The two f32s, if `node` packs what they were rounded to. It may then read them itself.
+#[inline]
+pub(super) fn paired_conversion(function: &Function<'_>, node: &Node) -> Option<[Value; 2]> {
+    let source = |half: Value| {
+        (function[half].opcode() == Opcode::FloatToFloat).then_some(function[half].arguments[0])
+    };
+    let [low, high, _] = (node.opcode() == Opcode::PackHalves).then_some(node.arguments)?;
+    Some([source(low)?, source(high)?])
+}
+
 impl Printer<'_, '_> {
     #[inline]
     pub(super) fn arithmetic(&mut self, value: Value, node: &Node) {
@@ -133,16 +143,11 @@ impl Printer<'_, '_> {
         self.end();
     }
 
-    /// The f32 that the 16-bit float `half` is converted from, on a chip that converts pairs.
-    fn rounded_from(&self, half: Value) -> Option<Value> {
-        let node = &self.function[half];
-        let is_rounded = node.opcode() == Opcode::FloatToFloat && node.ty().bits() == 16;
-        (is_rounded && self.target.has(Features::BF16)).then_some(node.arguments[0])
-    }
-
     fn halves(&mut self, value: Value, node: &Node) {
         let [a, b, _] = node.arguments;
-        if let (Some(low), Some(high)) = (self.rounded_from(a), self.rounded_from(b)) {
+        if let Some([low, high]) = paired_conversion(self.function, node)
+            && self.target.has(Features::BF16)
+        {
             // ptxas does not pair conversions by itself, and a lone one runs on a slower unit.
             self.out.text("\tcvt.rn").text(type_name(self.function[a].ty(), false)).text("x2.f32 ");
             return self.operand(value).then(high).then(low).end();

@@ -1,5 +1,6 @@
 //! Gives each live value a virtual register, and prints values as operands.
 
+use super::arithmetic::paired_conversion;
 use super::{Printer, disguise};
 use crate::output::Padded;
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
@@ -81,7 +82,9 @@ pub(super) fn assign(function: &mut Function<'_>) -> Registers {
             }
         }
         let arguments = function.nodes[position].arguments;
-        for argument in arguments {
+        let sources =
+            paired_conversion(function, &function.nodes[position]).unwrap_or([Value::NONE; 2]);
+        for argument in arguments.into_iter().chain(sources) {
             if is_overwritten(function, argument) {
                 give_register(&mut function.nodes[argument.index() as usize]);
             }

@@ -75,3 +75,22 @@ fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
         assert_counts(&format!("unchecked {{ {body} }}"), &[("%nctaid.y", disguises)]);
     }
 }
+
+#[test]
+fn a_paired_conversion_reads_its_sources_before_the_next_trip_replaces_them() {
+    let [halves, singles] = ["let pair: f16x4 = local", "let four = load v, 0"];
+    for (first, second) in [(halves, singles), (singles, halves)] {
+        let body = "for i in 0..a { pair = cast four; four = add four, 1 }
+            let one = extract pair, a; store h, 0, one";
+        let code = ptx(&format!("unchecked {{ {first}; {second}; {body} }}"), "sm_90").unwrap();
+        let lines: Vec<Vec<_>> = code
+            .lines()
+            .map(|line| line.split([' ', ',', ';']).filter(|it| it.starts_with('%')).collect())
+            .collect();
+        let position = |text| code.lines().position(|line| line.contains(text)).unwrap();
+        let (sums, pair) = (position("add.rn.f32"), position("cvt.rn.f16x2.f32"));
+        let is_replaced =
+            |source| lines[sums..pair.max(sums)].iter().any(|it| it.first() == Some(source));
+        assert!(!lines[pair][1..].iter().any(is_replaced), "{code}");
+    }
+}

@@ -13,6 +13,7 @@ pub(super) fn tests() -> Vec<Test> {
         "control",
         [
             lost_copy,
+            narrowed_before_the_update,
             fresh_locals,
             late_assignments,
             counters,
@@ -74,6 +75,23 @@ fn carried(k: &Draft<'_>, elem: Elem) {
     }
     k.expect("swapped lanes", pair, |place| start(place / 2, (place + place / 2 % 7) % 2));
     k.expect("a local that starts at zero", untouched, |place| place / 2 % 7 > 4);
+}
+
+/// A carried vector is converted from another that the same trip goes on to change.
+fn narrowed_before_the_update(k: &Draft<'_>) {
+    for elem in [Elem::F16, Elem::BF16] {
+        let earlier = k.create_local(elem.x2());
+        let wide = k.loaded(Elem::F32.x2(), |place| place % 2 * 50);
+        let later = k.create_local(elem.x2());
+        k.for_range(0, k.add(AbsolutePos, 1), |_| {
+            k.assign(earlier, k.cast(wide, elem));
+            k.assign(later, k.cast(wide, elem));
+            k.assign(wide, k.add(wide, 1));
+        });
+        for narrow in [earlier, later] {
+            k.expect("the last trip's", narrow, |place| place % 2 * 50 + place / 2);
+        }
+    }
 }
 
 /// The value from before a loop's last update is still wanted after it.
