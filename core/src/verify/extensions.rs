@@ -33,6 +33,14 @@ impl Verifier<'_> {
                 [0, 1].into_iter().all(|factor| has_eight_lanes(operation.operand(factor))),
                 "each factor is a vector of 8",
             ),
+            Op::MbarrierInit | Op::MbarrierExpect => {
+                let least = (operation.op() == Op::MbarrierInit).into();
+                let count = self.immediate(operation, 1).unwrap_or(least);
+                require(
+                    (least..1 << 20).contains(&count),
+                    "an mbarrier counts below 2^20, and at least 1 arrival",
+                )
+            }
             Op::TensorMap => self.check_tensor_map(operation),
             Op::Accumulator => {
                 let columns = self.immediate(operation, 0)?;

@@ -176,6 +176,8 @@ fn extensions_get_what_the_hardware_takes() {
         ("mma a, b, 0.0", "mma a, b, a", "f32x8"),
         ("full: u64 = shared", "full: u32 = shared", "u64"),
         ("full: u64 = shared", "full: u64 = local_array", "a shared array"),
+        ("mbarrier_init full, 2", "mbarrier_init full, 0", "at least 1 arrival"),
+        ("full, 8192", "full, 1048576", "below 2^20"),
         ("shared.aligned", "shared", "an `aligned` array"),
         ("rank 2", "rank 3", "has rank 2"),
         ("y, 64, 64, 128", "y, 257, 64, 128", "at most 256"),

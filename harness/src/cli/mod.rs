@@ -43,7 +43,7 @@ enum Command {
     Litmus(litmus::Litmus),
     /// Run random kernels, and compare their results with the interpreter's
     Fuzz(fuzz::Fuzz),
-    /// Time compilation beside NVRTC, CubeCL and LLVM
+    /// Time kernels beside the device's copy and cuBLAS, or compilation beside NVRTC, CubeCL and LLVM
     Bench(bench::Bench),
     /// List the devices that are present, and why the rest are not
     Devices,

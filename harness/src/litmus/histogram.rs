@@ -73,6 +73,9 @@ impl Histogram {
                 Some("a forbidden outcome was seen".into())
             }
             _ if self.completed() == 0 => Some("no instance completed".into()),
+            _ if self.kinds.iter().all(|kind| *kind == Kind::FilteredOut) => {
+                Some("the filter let no instance through".into())
+            }
             _ => (self.completed() < self.wanted)
                 .then(|| format!("only {completed} of {wanted} instances completed")),
         }
