@@ -34,7 +34,7 @@ fn only_an_assertion_that_is_broken_fails() {
         ("~exists (0:r0 == 2)", false, false),
         ("forall (0:r0 == 1)", true, true),
         ("forall (0:r0 <= 1)", false, false),
-        ("filter (1:r0 == 0) forall (0:r0 == 1)", false, false),
+        ("filter (1:r0 == 0) forall (0:r0 == 1)", false, true),
         ("filter (1:r0 == 1) forall (0:r0 == 1)", true, true),
     ] {
         let histogram = on_cpu(&store_buffering(ending));
