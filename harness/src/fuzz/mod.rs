@@ -7,6 +7,8 @@ mod campaign;
 mod generate;
 mod sample;
 mod shrink;
+#[cfg(test)]
+mod tests;
 
 pub use campaign::{Campaign, Event};
 

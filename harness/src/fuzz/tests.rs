@@ -1,0 +1,197 @@
+use super::{Campaign, Event, Finding, kernel};
+use crate::device::cpu::Cpu;
+use crate::device::{self, Device, DeviceError, Program};
+use crate::heap::{self, OwnedKernel};
+use crate::launch::Launch;
+use crate::sg;
+use scopegen::Target;
+use scopegen::ir::{Builtin, Effect, Elem, Item, Kernel, Op, Variable};
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+fn campaign(seeds: Range<u64>) -> Campaign {
+    Campaign { seeds, threads: 2, timeout: Duration::from_secs(600), most_failures: 1 }
+}
+
+/// How many passed, and those that did not.
+fn run(campaign: &Campaign, device: Arc<dyn Device>) -> (u64, Vec<Finding>) {
+    let (mut passed, mut findings) = (0, Vec::new());
+    campaign.run(&device, |event| match event {
+        Event::Passed => passed += 1,
+        Event::Failed(finding) => findings.push(finding),
+    });
+    (passed, findings)
+}
+
+#[test]
+fn the_simulator_agrees_with_the_interpreter() {
+    let (passed, findings) = run(&campaign(0..200), device::open("sim:gfx942").unwrap());
+    if let Some(finding) = findings.first() {
+        panic!("{}", finding.file);
+    }
+    assert_eq!(passed, 200);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Feature {
+    Op(Op),
+    Typed(Op, Elem),
+    Item(Item),
+    Builtin(Variable),
+}
+
+fn portable_features() -> HashSet<Feature> {
+    let items = Elem::ALL.iter().flat_map(|it| [Item::from(*it), it.x2(), it.x4(), it.x8()]);
+    let mut features: HashSet<_> = items.map(Feature::Item).collect();
+    features.extend(Builtin::ALL.iter().map(|it| Feature::Builtin((*it).into())));
+    for &op in Op::ALL {
+        let signature = op.signature();
+        if !matches!(signature.effect, Effect::Extension(_)) {
+            features.insert(Feature::Op(op));
+        }
+        if matches!(signature.effect, Effect::Pure | Effect::Memory | Effect::Warp)
+            && signature.operands.iter().any(|role| role.is_typed())
+        {
+            features.extend(signature.types.iter().map(|elem| Feature::Typed(op, elem)));
+        }
+    }
+    features
+}
+
+#[test]
+fn every_portable_operation_type_and_builtin_is_reached() {
+    let mut missing = portable_features();
+    for seed in 0..5000 {
+        let kernel = kernel(seed).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let kernel = kernel.kernel();
+        for operation in kernel.body().operations() {
+            let op = operation.op();
+            let typed =
+                operation.operands().zip(op.signature().operands).find(|it| it.1.is_typed());
+            let item = typed.and_then(|(operand, _)| kernel.body().item(operand));
+            let types =
+                item.into_iter().flat_map(|it| [Feature::Typed(op, it.elem()), Feature::Item(it)]);
+            for feature in
+                operation.operands().map(Feature::Builtin).chain(types).chain([Feature::Op(op)])
+            {
+                missing.remove(&feature);
+            }
+        }
+        if missing.is_empty() {
+            return;
+        }
+    }
+    panic!("no kernel has {missing:?}");
+}
+
+#[test]
+fn a_seed_always_gives_the_same_file_and_it_passes() {
+    for seed in 0..8 {
+        let file = super::file(seed, 32);
+        assert_eq!(file, super::file(seed, 32));
+        let read = sg::read(&file).unwrap();
+        assert_eq!(read.kernel, kernel(seed).unwrap());
+        read.launches[0].1.run(&Cpu::new(32)).unwrap();
+    }
+}
+
+/// The interpreter, with a bug in every kernel that has a `mul_high`.
+#[derive(Clone, Copy)]
+enum Planted {
+    /// It takes the low half.
+    WrongResult,
+    Refusal,
+    Panic,
+    Hang,
+}
+
+struct Miscompiled(OwnedKernel);
+
+impl Program for Miscompiled {
+    fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
+        Cpu::new(32).load(&self.0.kernel())?.run(launch)
+    }
+}
+
+impl Device for Planted {
+    fn name(&self) -> &str {
+        "planted"
+    }
+
+    fn description(&self) -> &str {
+        "the interpreter with a bug"
+    }
+
+    fn warp_size(&self) -> u32 {
+        32
+    }
+
+    fn target(&self) -> Option<Target> {
+        None
+    }
+
+    fn reports_undefined_behaviour(&self) -> bool {
+        true
+    }
+
+    fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
+        let text = kernel.to_string();
+        let loaded = match self {
+            _ if !text.contains("mul_high") => heap::own(kernel),
+            Self::WrongResult => sg::read(&text.replace("mul_high", "mul")).unwrap().kernel,
+            Self::Refusal => {
+                return Err(DeviceError::Compile(scopegen::ErrorKind::Invalid("planted").into()));
+            }
+            Self::Panic => panic!("planted"),
+            Self::Hang => loop {
+                thread::park();
+            },
+        };
+        Ok(Box::new(Miscompiled(loaded)))
+    }
+}
+
+fn first_finding(bug: Planted, timeout: Duration) -> Finding {
+    let (_, mut findings) =
+        run(&Campaign { threads: 1, timeout, ..campaign(0..200) }, Arc::new(bug));
+    assert!(!findings.is_empty(), "the bug was not found");
+    findings.swap_remove(0)
+}
+
+fn size(kernel: &OwnedKernel) -> usize {
+    kernel.kernel().body().operations().count()
+}
+
+#[test]
+fn a_planted_wrong_result_is_found_shrunk_and_saved_as_a_test() {
+    let finding = first_finding(Planted::WrongResult, Duration::MAX);
+    let sg::File { kernel: shrunk, launches } = sg::read(&finding.file).unwrap();
+    let whole = kernel(finding.seed).unwrap();
+    assert!(size(&shrunk) <= 16 && size(&whole) > 3 * size(&shrunk), "{}", finding.file);
+    launches[0].1.run(&Cpu::new(32)).unwrap();
+    assert_eq!(launches[0].1.run(&Planted::WrongResult).unwrap_err().to_string(), finding.message);
+}
+
+#[test]
+fn a_refusal_and_a_panic_are_failures_and_are_shrunk() {
+    for bug in [Planted::Refusal, Planted::Panic] {
+        let finding = first_finding(bug, Duration::MAX);
+        assert!(finding.message.contains("planted"), "{}", finding.message);
+        assert!(finding.file.contains("mul_high"));
+        assert!(size(&sg::read(&finding.file).unwrap().kernel) <= 16, "{}", finding.file);
+    }
+}
+
+#[test]
+fn a_hang_is_a_failure_and_ends_the_run() {
+    let hangs = |seed: &u64| kernel(*seed).unwrap().kernel().to_string().contains("mul_high");
+    let seed = (0..).find(hangs).unwrap();
+    let timeout = Duration::from_millis(100);
+    let hasty = Campaign { threads: 1, timeout, most_failures: 9, ..campaign(seed..seed + 9) };
+    let (passed, findings) = run(&hasty, Arc::new(Planted::Hang));
+    assert_eq!((passed, findings.len(), findings[0].seed), (0, 1, seed));
+    assert_eq!(findings[0].message, "no result in 100ms");
+}
