@@ -4,7 +4,7 @@
 //!   saturation. That takes NaN and −0 to +0, whatever the two would give.
 //! - It decides a comparison from the range of an absolute value or an approximation, as if that could
 //!   not be NaN.
-//! - It counts a loop's trips as if the counter could not step over its bound and wrap.
+//! - It counts a loop's trips as if the counter could not wrap.
 //!
 //! All were seen in the driver's JIT for CUDA 13.0, and in ptxas 13.5.
 
@@ -12,7 +12,7 @@ use super::Printer;
 use super::registers::Class;
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
-/// The operand of `node` that has to be disguised, if any.
+/// The constant that has to be disguised for the sake of `node`, if any.
 #[inline]
 pub(super) fn misleading_constant(function: &Function<'_>, node: &Node) -> Option<Value> {
     let [a, b, c] = node.arguments;
@@ -20,15 +20,17 @@ pub(super) fn misleading_constant(function: &Function<'_>, node: &Node) -> Optio
         test(x, y).then_some(x).or_else(|| test(y, x).then_some(y))
     };
     let caps_at_one = |one, other| is_one(&function[one]) && function[other].constant().is_none();
-    let may_wrap =
-        |is_signed| move |bound, counter| steps_over(function, counter, bound, is_signed);
+    let wrapping = |is_signed| {
+        wrapping_step(function, [a, b], is_signed)
+            .or_else(|| wrapping_step(function, [b, a], is_signed))
+    };
     let may_be_decided = |bound, value| may_lie_outside_range(function, bound, value);
     match node.opcode() {
         Opcode::FMin => either(&caps_at_one, a, b),
         Opcode::Select => either(&caps_at_one, b, c),
         Opcode::FLt | Opcode::FLe => either(&may_be_decided, a, b),
-        Opcode::LtU | Opcode::LeU => either(&may_wrap(false), a, b),
-        Opcode::LtS | Opcode::LeS => either(&may_wrap(true), a, b),
+        Opcode::LtU | Opcode::LeU => wrapping(false),
+        Opcode::LtS | Opcode::LeS => wrapping(true),
         _ => None,
     }
 }
@@ -56,25 +58,34 @@ fn may_lie_outside_range(function: &Function<'_>, bound: Value, value: Value) ->
     matches!(node.opcode(), Exp2Approx | SinApprox | CosApprox | FNeg | FMin | FMax | Select | Read)
 }
 
-/// Whether `bound` is a constant within a step of the end of the range that `counter` heads for.
-fn steps_over(function: &Function<'_>, counter: Value, bound: Value, is_signed: bool) -> bool {
-    let (Some(bits), Some(step)) = (function[bound].constant(), step_of(function, counter)) else {
-        return false;
-    };
-    let unused = 64 - function[bound].ty().bits();
+/// The constant step of `counter`, if it may wrap before the comparison with `bound` ends its loop.
+fn wrapping_step(
+    function: &Function<'_>,
+    [counter, bound]: [Value; 2],
+    is_signed: bool,
+) -> Option<Value> {
+    /// Unrolling multiplies a step, and beyond this that may overflow.
+    const LARGE: u64 = 1 << 24;
+    let constant = step_of(function, counter)?;
+    let unused = 64 - function[constant].ty().bits();
+    let step = (function[constant].constant()? << unused) as i64;
+    let (size, bound) = ((step >> unused).unsigned_abs(), function[bound].constant());
     // With the sign bit flipped, signed numbers are in the order of unsigned ones.
-    let bound = (bits << unused) ^ (u64::from(is_signed) << 63);
-    let step = (step << unused) as i64;
-    (step >> unused).unsigned_abs() > 1 && bound.checked_add_signed(step).is_none()
+    let is_near_the_end = |bound: u64| {
+        ((bound << unused) ^ (u64::from(is_signed) << 63)).checked_add_signed(step).is_none()
+    };
+    let may_pass_zero = !is_signed && step < 0 && bound != Some(0);
+    (size >= LARGE || may_pass_zero || size > 1 && bound.is_some_and(is_near_the_end))
+        .then_some(constant)
 }
 
 /// What each trip adds, if `counter` is a loop's variable or a constant away from one.
-fn step_of(function: &Function<'_>, counter: Value) -> Option<u64> {
+fn step_of(function: &Function<'_>, counter: Value) -> Option<Value> {
     let as_kind = |value: Value, opcode| Some(&function[value]).filter(|it| it.opcode() == opcode);
     let variable = as_kind(counter, Opcode::Add).map_or(counter, |sum| sum.arguments[0]);
     let slot = as_kind(variable, Opcode::Read)?.arguments[0];
     let last_write = &function[function[slot].arguments[0]];
-    function[as_kind(last_write.arguments[1], Opcode::Add)?.arguments[1]].constant()
+    Some(as_kind(last_write.arguments[1], Opcode::Add)?.arguments[1])
 }
 
 impl Printer<'_, '_> {

@@ -7,6 +7,8 @@ use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
 /// The register number of a constant that is printed in place.
 const IMMEDIATE: u32 = u32::MAX;
+/// Marks a constant that is yet to be numbered. Lowering leaves only positions of nodes there.
+const WANTS_REGISTER: u32 = u32::MAX - 1;
 /// Where a slot keeps the position of its last write so far, while registers are assigned.
 const LAST_WRITE: usize = 0;
 
@@ -76,8 +78,11 @@ pub(super) fn assign(function: &mut Function<'_>) -> Registers {
         }
         if let Some(constant) = disguise::misleading_constant(function, &function.nodes[position]) {
             has_disguises = true;
+            let constant_is_ahead = constant.index() as usize > position;
             let constant = &mut function.nodes[constant.index() as usize];
-            if constant.scratch == IMMEDIATE {
+            if constant_is_ahead {
+                constant.scratch = WANTS_REGISTER;
+            } else if constant.scratch == IMMEDIATE {
                 give_register(constant);
             }
         }
@@ -101,7 +106,9 @@ pub(super) fn assign(function: &mut Function<'_>) -> Registers {
             }
             Opcode::Read => function.nodes[position].scratch = function[arguments[0]].scratch,
             // Half-precision instructions take no immediates, and few take a constant predicate.
-            Opcode::Const if node.ty().bits() >= 32 => node.scratch = IMMEDIATE,
+            Opcode::Const if node.ty().bits() >= 32 && node.scratch != WANTS_REGISTER => {
+                node.scratch = IMMEDIATE
+            }
             // Nor do matrix instructions, or a store of several registers.
             Opcode::List if node.arguments[1] != Value::NONE => {
                 let [a, b, _] = node.arguments;

@@ -65,6 +65,8 @@ fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
         ("let b = load x, 0; b = abs b; let c = ge b, 0; b = select c, b, 7; store y, 0, b", 1),
         ("let b = load x, 0; b = abs b; let c = ge b, 2; b = select c, b, 7; store y, 0, b", 0),
         ("for i in 0..0xfffffffe step 3 { store n, 0, i }", 1),
+        ("for i in 5..a step 0xc0000001 { store n, 0, i }", 1),
+        ("for i in 5..a step 0xffffffff { store n, 0, i }", 1),
         ("for i in 0..0xfffffffe { store n, 0, i }", 0),
         ("for i in 0..0x80000000 step 4 { store n, 0, i }", 0),
         (
