@@ -118,7 +118,7 @@ pub(super) fn scan(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
 
 /// Each kernel at awkward sizes, with its test's name: every vector width, and several blocks.
 pub(crate) fn ragged_cases() -> impl Iterator<Item = (String, impl Fn() -> Result<Case, Error>)> {
-    const SHAPES: [[u32; 2]; 5] = [[1, 1], [67, 131], [3, 1030], [2, 9220], [3, 4099]];
+    const SHAPES: [[u32; 2]; 5] = [[1, 1], [67, 131], [3, 1030], [2, 10260], [3, 4099]];
     let kernels = super::WORKLOADS.iter().filter_map(|workload| match workload.kind {
         super::Kind::MemoryBound(prepare, _) => Some((workload.name, prepare)),
         super::Kind::Product(..) => None,

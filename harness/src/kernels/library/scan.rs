@@ -13,10 +13,10 @@ use scopegen::ir::Elem::{F32, U32, U64};
 use scopegen::ir::{Item, Kernel, Op, Scope, Variable};
 
 /// Of each thread. Large tiles keep the look-back short.
-const VECTORS: u32 = 16;
+const VECTORS: u32 = 20;
 /// How many of them wait in shared memory. A tile stays on the chip while its block looks back, so
 /// the more room there is for tiles, the busier memory stays.
-const SHELVED: u32 = 8;
+const SHELVED: u32 = 12;
 /// How often a flag is looked at before the result is given up as NaN.
 const PATIENCE: u32 = 1 << 24;
 
