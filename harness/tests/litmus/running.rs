@@ -34,7 +34,7 @@ fn only_an_assertion_that_is_broken_fails() {
         ("~exists (0:r0 == 2)", false, false),
         ("forall (0:r0 == 1)", true, true),
         ("forall (0:r0 <= 1)", false, false),
-        ("filter (1:r0 == 0) forall (0:r0 == 1)", false, true),
+        ("filter (1:r0 == 0) forall (0:r0 == 1)", false, false),
         ("filter (1:r0 == 1) forall (0:r0 == 1)", true, true),
     ] {
         let histogram = on_cpu(&store_buffering(ending));
@@ -203,4 +203,10 @@ fn every_control_differs_from_its_test_and_only_counts() {
         }
     }
     assert_eq!((groups.len(), family.len() - groups.len()), (56, 98));
+}
+
+#[test]
+fn a_filter_that_lets_nothing_through_fails() {
+    let histogram = on_cpu(&store_buffering("filter (1:r0 == 2) forall (0:r0 == 1)"));
+    assert_eq!(histogram.failure().as_deref(), Some("the filter let no instance through"));
 }

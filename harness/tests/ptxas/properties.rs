@@ -37,7 +37,7 @@ pub(crate) const ALL: [(&str, Property); 5] = [
         })
     }),
     ("output_ignores_what_the_buffers_held", |kernel| {
-        let target = sm_90();
+        let target = sm_90a();
         let (sizes, clean) =
             (size_bound(&[*kernel], target), Compiler::default().compile(kernel, target)?);
         let noise = |index: usize| (index.wrapping_mul(0x9e37_79b9) >> 13) as u8;
@@ -68,8 +68,8 @@ fn require(holds: bool, otherwise: &str) -> Result<(), Box<dyn std::error::Error
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
-fn sm_90() -> Target {
-    "sm_90".parse().expect("a chip in the table")
+fn sm_90a() -> Target {
+    "sm_90a".parse().expect("a chip in the table")
 }
 
 fn compile(
@@ -85,9 +85,9 @@ fn compile(
 pub(crate) fn most_fit_in_256_kib(kernels: &[OwnedKernel]) -> Outcome {
     let mut too_large = Vec::new();
     for kernel in kernels.iter().map(OwnedKernel::kernel) {
-        let with_nul = Compiler::default().compile(&kernel, sm_90())?.len() + 1;
+        let with_nul = Compiler::default().compile(&kernel, sm_90a())?.len() + 1;
         let rest = (256_usize << 10).saturating_sub(kernel.body().storage_size() + with_nul);
-        if compile(&kernel, sm_90(), &mut vec![0; rest], &mut vec![0; with_nul]).is_err() {
+        if compile(&kernel, sm_90a(), &mut vec![0; rest], &mut vec![0; with_nul]).is_err() {
             too_large.push(kernel.name());
         }
     }
