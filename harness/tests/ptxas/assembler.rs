@@ -49,13 +49,13 @@ impl Ptxas {
         self.objection(ptx, chip)?.map_or(Ok(()), |objection| Err(objection.into()))
     }
 
-    /// Passes if ptxas objects in words that include `reason`.
-    pub(crate) fn rejects(&self, ptx: &str, chip: Target, reason: &str) -> Outcome {
+    /// Passes if ptxas objects in words that include one of `reasons`.
+    pub(crate) fn rejects(&self, ptx: &str, chip: Target, reasons: &[&str]) -> Outcome {
         match self.objection(ptx, chip)? {
-            Some(objection) if objection.contains(reason) => Ok(()),
-            Some(other) => Err(format!("expected \"{reason}\" from {other}").into()),
+            Some(objection) if reasons.iter().any(|it| objection.contains(it)) => Ok(()),
+            Some(other) => Err(format!("expected {reasons:?} from {other}").into()),
             None => {
-                Err(format!("expected \"{reason}\", but ptxas for {chip} accepts:\n{ptx}").into())
+                Err(format!("expected {reasons:?}, but ptxas for {chip} accepts:\n{ptx}").into())
             }
         }
     }

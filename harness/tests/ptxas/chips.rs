@@ -21,7 +21,7 @@ fn empty_module(chip: Target) -> Result<String, Error> {
 pub(crate) fn takes_no_lower_version(ptxas: &Ptxas, chip: Target) -> Outcome {
     let empty = empty_module(chip)?;
     ptxas.accepts(&empty, chip)?;
-    ptxas.rejects(&with_previous_version(&empty), chip, "does not support .target")
+    ptxas.rejects(&with_previous_version(&empty), chip, &["does not support .target"])
 }
 
 /// Each kernel assembles at the version it has on its own, and at no lower one.
@@ -38,7 +38,8 @@ pub(crate) fn accepts(ptxas: &Ptxas, chip: Target, kernels: &[OwnedKernel]) -> O
             Err(error) => return Err(format!("`{}`: {error}", kernel.name()).into()),
         };
         if version(&alone) != version(&empty) {
-            ptxas.rejects(&with_previous_version(&alone), chip, "requires PTX ISA .version")?;
+            let too_old = ["requires PTX ISA .version", "discard mode is not allowed"];
+            ptxas.rejects(&with_previous_version(&alone), chip, &too_old)?;
         }
         let joinable = modules.iter_mut().find(|(shared, members)| {
             shared == version(&alone) && members.iter().all(|it| it.name() != kernel.name())
@@ -60,7 +61,13 @@ fn really_lacks(ptxas: &Ptxas, chip: Target, kernel: Kernel<'_>) -> Outcome {
     let able = nvidia_chips().find_map(|other| Some((other, ptx(&[kernel], other).ok()?)));
     let (other, code) = able.ok_or_else(|| format!("no chip takes `{}`", kernel.name()))?;
     let retargeted = code.replacen(&format!(".target {other}"), &format!(".target {chip}"), 1);
-    ptxas.rejects(&retargeted, chip, "requires .target")
+    let newer = version(&code).max(version(&empty_module(chip)?)).to_owned();
+    let retargeted = retargeted.replacen(version(&code), &newer, 1);
+    ptxas.rejects(
+        &retargeted,
+        chip,
+        &["requires .target", "not supported on .target", "should be used on .target"],
+    )
 }
 
 /// Shows that the checks above can fail.
@@ -76,7 +83,7 @@ pub(crate) fn rejects_corruption(ptxas: &Ptxas) -> Outcome {
     ];
     for (from, to, reason) in corruptions {
         assert!(good.contains(from), "the sample has no `{from}` to corrupt");
-        ptxas.rejects(&good.replacen(from, to, 1), chip, reason)?;
+        ptxas.rejects(&good.replacen(from, to, 1), chip, &[reason])?;
     }
     Ok(())
 }
