@@ -27,16 +27,16 @@ impl Ptxas {
         }
     }
 
-    /// What ptxas says against `ptx`, warnings included, or `None` if it makes machine code of it.
+    /// What ptxas says against `ptx`, warnings included, or `None` if it takes it.
     pub(crate) fn objection(&self, ptx: &str, chip: Target) -> Outcome<Option<String>> {
         let folder = tempfile::tempdir()?;
         let (input, output) =
             (folder.path().join("module.ptx"), folder.path().join("module.cubin"));
         fs::write(&input, ptx)?;
-        let mut command = Command::new(&self.0);
-        command.args(["--opt-level", "0", "--warning-as-error", "--gpu-name", chip.name()]);
+        let (mut command, name) = (Command::new(&self.0), gpu_name(chip));
+        command.args(["--opt-level", "0", "--warning-as-error", "--gpu-name", &name]);
         let result = command.arg(&input).arg("--output-file").arg(&output).output()?;
-        if result.status.success() && output.exists() {
+        if result.status.success() && (output.exists() || name != chip.name()) {
             return Ok(None);
         }
         let log = String::from_utf8_lossy(&result.stderr);
@@ -59,6 +59,14 @@ impl Ptxas {
             }
         }
     }
+}
+
+/// Making machine code is most of the time. With `SCOPEGEN_QUICK` set, a chip whose code is that of
+/// sm_80 or sm_90a gets ptxas's checks without it.
+fn gpu_name(chip: Target) -> String {
+    let has_sibling = ["sm_86", "sm_89", "sm_90"].contains(&chip.name());
+    let is_quick = has_sibling && env::var_os("SCOPEGEN_QUICK").is_some();
+    if is_quick { chip.name().replace("sm_", "compute_") } else { chip.name().into() }
 }
 
 /// Adds the kernel and the text of the line that a message is about.
