@@ -77,11 +77,12 @@ impl Printer<'_, '_> {
         }
     }
 
-    pub(super) fn leaves(&mut self, has_disguises: bool) {
+    pub(super) fn leaves(&mut self) {
         for (value, node) in self.function.iter() {
             if node.is_live() && node.opcode().is_leaf() && has_register(node) {
                 self.leaf(value, node);
-                if has_disguises && node.opcode() == Opcode::Const && node.ty().bits() >= 32 {
+                let is_wide_constant = node.opcode() == Opcode::Const && node.ty().bits() >= 32;
+                if self.disguises.constants && is_wide_constant {
                     self.disguise(value);
                 } else {
                     self.end();

@@ -34,8 +34,8 @@ impl Printer<'_, '_> {
                     .decimal(i)
                     .text(">");
                 for register in 0..i {
-                    self.out.text(";\n\tmov.b32 ");
-                    self.accumulator(value, register).out.text(", 0");
+                    self.end();
+                    self.zero_apart(value, register);
                 }
             }
             Opcode::ProductFence => _ = self.out.text("\twgmma.fence.sync.aligned"),
@@ -216,7 +216,7 @@ impl Printer<'_, '_> {
         self.out.text(", 1, 1, 0, 0");
     }
 
-    fn accumulator(&mut self, declaration: Value, register: u32) -> &mut Self {
+    pub(super) fn accumulator(&mut self, declaration: Value, register: u32) -> &mut Self {
         self.out.text("%a").decimal(declaration.index()).text("_").decimal(register);
         self
     }

@@ -17,7 +17,7 @@ use crate::compile::BackEnd;
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
-use disguise::VoteRun;
+use disguise::{Disguises, VoteRun};
 use private::Cells;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -26,7 +26,7 @@ use scopegen_core::ssa::{Function, Node, Opcode, Value};
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
     // The longer statements each stand for several nodes.
-    TextBound { frame: 560, per_argument: 40, per_node: 80 }.of(kernel, nodes)
+    TextBound { frame: 780, per_argument: 40, per_node: 80 }.of(kernel, nodes)
 }
 
 /// A module being printed.
@@ -60,14 +60,15 @@ impl<'a> BackEnd<'a> for Module<'a> {
             self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");
         }
         let mut registers = registers::assign(function);
-        let has_disguises = disguise::hold_in_registers(function, &mut registers);
+        let disguises = disguise::find(function, &mut registers);
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
         let (target, version, cells) = (self.target, self.version, Cells::of(function));
-        let mut printer =
-            Printer { out, function, target, version, cells, vote_run: VoteRun::default() };
+        let vote_run = VoteRun::default();
+        let mut printer = Printer { out, function, target, version, cells, disguises, vote_run };
         printer.heading(kernel);
         printer.declarations(registers.0);
-        printer.leaves(has_disguises);
+        printer.declare_hidden_zero();
+        printer.leaves();
         printer.body();
         (self.out, self.version) = (printer.out, printer.version);
         Ok(())
@@ -90,6 +91,7 @@ struct Printer<'a, 'f> {
     version: u8,
     /// Private memory, if it is kept in registers.
     cells: Option<Cells>,
+    disguises: Disguises,
     vote_run: VoteRun,
 }
 
@@ -99,6 +101,9 @@ impl Printer<'_, '_> {
         while let Some((value, node)) = nodes.next() {
             if node.opcode() != Opcode::If {
                 self.statement(value, node);
+                if self.disguises.selections {
+                    self.pin_choice(value, node);
+                }
             } else if let Some(jump) = control::lone_jump(value, nodes.clone()) {
                 self.predicate(node.arguments[0]).jump(jump);
                 nodes.nth(1);

@@ -1,6 +1,7 @@
 //! What lowering removes, and what it must not.
 
 use crate::ptx;
+use std::collections::HashSet;
 
 #[track_caller]
 fn assert_counts(rest: &str, counts: &[(&str, usize)]) {
@@ -74,6 +75,46 @@ fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
     ] {
         assert_counts(&format!("unchecked {{ {body} }}"), &[("%nctaid.y", disguises)]);
     }
+}
+
+#[test]
+fn a_choice_of_cheap_values_is_disguised_if_its_condition_is_from_another_block() {
+    let apart = "if d { store n, 1, a }";
+    for (between, choice, disguises) in [
+        (apart, "b = select c, 5, 9", 1),
+        (apart, "b = cast c", 1),
+        (apart, "b = select c, a, @lane_pos", 1),
+        (apart, "b = add a, 5; b = select c, b, 0", 1),
+        (apart, "if c { b = copy 5 } else { b = copy 9 }", 2),
+        (apart, "let e: f16 = cast c; store h, 0, e", 1),
+        (apart, "let e: i64 = select c, -1, 0; e = shr e, b; b = cast e", 1),
+        (apart, "b = select c, b, 0", 0),
+        (apart, "if c { for i in 0..a { store n, i, i } }", 0),
+        ("atomic_add.relaxed.gpu.checked n, b, 1", "b = select c, 5, 9", 1),
+        ("c = xor c, d; b = div a, b; store n, 2, b", "c = not c; b = select c, 5, 9", 1),
+        ("if d { c = gt a, 1 }", "b = select c, 5, 9", 1),
+        ("let e = load.checked n, b", "b = select c, 5, 9; b = add b, e", 1),
+        ("let e = load n, b", "b = select c, 5, 9; b = add b, e", 0),
+        ("", "if c { b = copy 5 } else { b = copy 9 }", 0),
+    ] {
+        let start = "let b = load n, 0; let d = gt b, 7; let c = lt b, 3";
+        let body = format!("unchecked {{ {start}\n{between}\n{choice}; store n, 0, b }}");
+        let code = ptx(&body, "sm_90").unwrap();
+        let is_disguise = |line: &&str| line.starts_with("\txor") && line.contains("%z");
+        assert_eq!(code.lines().filter(is_disguise).count(), disguises, "{body}\n{code}");
+        assert_eq!(code.contains("%nctaid.y"), disguises > 0, "{code}");
+    }
+}
+
+#[test]
+fn no_two_registers_of_accumulators_start_visibly_equal() {
+    let body = "block 128, 1, 1 { let b = accumulator 256; let c = accumulator 16 }";
+    let code = ptx(body, "sm_90a").unwrap();
+    let factors: HashSet<_> = code
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("\tmul.lo.s32 %a")?.split_once(", %z32, ")?.1))
+        .collect();
+    assert_eq!(factors.len(), 128 + 8, "{code}");
 }
 
 #[test]

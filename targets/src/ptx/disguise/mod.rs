@@ -1,0 +1,109 @@
+//! Code that ptxas miscompiles, or crashes on, if it sees it plainly.
+//!
+//! - It turns a minimum with 1 and a maximum with 0, or selections that amount to them, into one
+//!   saturation. That takes NaN and −0 to +0, whatever the two would give. The 1 is disguised.
+//! - It decides a comparison from the range of an absolute value or an approximation, as if that could
+//!   not be NaN. Such a comparison tests for NaN apart.
+//! - It counts a loop's trips as if the counter could not wrap. The step is disguised.
+//! - When it drops an acquiring load whose result goes unused, it may drop the condition of that load
+//!   too, though other code still needs it. The result is given a use.
+//! - It may crash on seven or more votes in a row with a constant mask, after a branch that may split the
+//!   warp. Each is given a use at once, which keeps them apart.
+//! - Short of registers, it may repeat a selection between constants instead of keeping its result,
+//!   though the predicate's register holds another condition by then. The result is disguised.
+//! - When it finds that none of an accumulator's products runs, it merges the registers that started
+//!   equal, and leaves most of them unset. Each starts with a zero of its own.
+//!
+//! All were seen in the driver's JIT for CUDA 13.0, and all but the last in ptxas 13.5.
+//!
+//! To disguise a value is to mix in a zero that ptxas cannot know for one: a grid has fewer than 2¹⁶
+//! blocks along y.
+
+mod constants;
+mod nan;
+mod selections;
+mod votes;
+
+pub(super) use nan::may_forget_nan;
+pub(super) use votes::VoteRun;
+
+use super::Printer;
+use super::registers::{Class, Registers};
+use constants::misleading_constant;
+use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::table;
+use selections::may_be_remade;
+
+/// What a kernel has to disguise.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Disguises {
+    pub(super) constants: bool,
+    pub(super) selections: bool,
+    accumulators: bool,
+}
+
+/// Finds them, and gives each such constant a register.
+pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Disguises {
+    use Opcode::*;
+    /// One look-up passes over the nodes that none of the tests below could pick.
+    const IS_OF_INTEREST: &[bool; Opcode::ALL.len()] = &table!(|number| matches!(
+        Opcode::ALL[number],
+        FMin | LtU | LeU | LtS | LeS | Select | Write | Accumulator
+    ));
+    let mut found = Disguises::default();
+    for position in 0..function.nodes.len() {
+        let node = &function.nodes[position];
+        if !IS_OF_INTEREST[node.opcode() as usize] || !node.is_live() {
+            continue;
+        }
+        found.accumulators |= node.opcode() == Accumulator;
+        found.selections |= may_be_remade(function, Value::NONE.offset(position as u32), node);
+        if let Some(constant) = misleading_constant(function, node) {
+            registers.insist(function, constant);
+            found.constants = true;
+        }
+    }
+    found
+}
+
+impl Printer<'_, '_> {
+    /// Makes `%z16`, `%z32` and `%z64`, if they are needed. They depend on the lane, since ptxas
+    /// repeats an operation with a uniform register as readily as one with a constant.
+    pub(super) fn declare_hidden_zero(&mut self) {
+        if self.disguises.selections || self.disguises.accumulators {
+            self.out.text("\t.reg .b16 %z16; .reg .b32 %z32, %lane; .reg .b64 %z64;\n");
+            self.out.text("\tmov.b32 %z32, %nctaid.y; mov.b32 %lane, %laneid; ");
+            // The sum may take one bit more than the grid's height.
+            self.out.text("add.s32 %z32, %z32, %lane; shr.b32 %z32, %z32, 17;\n");
+            self.out.text("\tcvt.u16.u32 %z16, %z32; mov.b64 %z64, {%z32, %z32};\n");
+        }
+    }
+
+    /// Follows each statement, and disguises its result if ptxas might choose that again.
+    #[inline(never)]
+    pub(super) fn pin_choice(&mut self, value: Value, node: &Node) {
+        if may_be_remade(self.function, value, node) {
+            let result = if node.opcode() == Opcode::Write { node.arguments[0] } else { value };
+            let ty = self.function[result].ty();
+            self.out.text("\txor").padded(Class::of(ty).type_name());
+            self.operand(result).then(result).out.text(", %z").decimal(ty.bits()).text(";\n");
+        }
+    }
+
+    /// Sets a register of an accumulator to a zero that ptxas cannot equate with any other's.
+    pub(super) fn zero_apart(&mut self, accumulator: Value, register: u32) {
+        const MOST_REGISTERS: u32 = 128;
+        let factor = accumulator.index().wrapping_mul(MOST_REGISTERS) | register;
+        self.out.text("\tmul.lo.s32 ");
+        self.accumulator(accumulator, register).out.text(", %z32, ").decimal(factor);
+    }
+
+    /// Sleeps for as long as `value` says, if the grid has more blocks along y than any can.
+    #[cold]
+    pub(super) fn keep_in_use(&mut self, value: Value) {
+        self.out.text("\t{ .reg .pred %no; .reg .b32 %w; mov.b32 %w, %nctaid.y; ");
+        self.out.text("setp.gt.u32 %no, %w, 65535; cvt.u32.u");
+        self.out.decimal(self.function[value].ty().bits()).text(" %w, ");
+        self.operand(value).out.text("; @%no nanosleep.u32 %w; }\n");
+    }
+}
