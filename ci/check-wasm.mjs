@@ -8,6 +8,7 @@ import { readFileSync } from "node:fs";
 
 const [library, command, ...files] = process.argv.slice(2);
 const c = (await WebAssembly.instantiate(readFileSync(library))).instance.exports;
+const UNSUPPORTED = 3;
 const PAGE = 1 << 16;
 const SIZE = 64 << 20;
 const region = () => c.memory.grow(SIZE / PAGE) * PAGE;
@@ -29,10 +30,16 @@ function request(target) {
 assert(files.length > 0);
 for (const file of files) {
   parse(readFileSync(file, "utf8"));
-  for (const target of ["sm_90", "gfx942"]) {
-    assert.equal(c.scopegen_compile(...request(target), workspace, SIZE, output, SIZE, size, 0, 0), 0, file);
-    const native = spawnSync(command, ["compile", file, "--target", target], { maxBuffer: SIZE }).stdout;
-    assert(native.equals(memory.subarray(output, output + memory.readUInt32LE(size))), `${file}, ${target}`);
+  for (const target of ["sm_90a", "gfx942"]) {
+    const status = c.scopegen_compile(...request(target), workspace, SIZE, output, SIZE, size, 0, 0);
+    const native = spawnSync(command, ["compile", file, "--target", target], { maxBuffer: SIZE });
+    // Both builds must refuse a kernel with Hopper's extensions for AMD.
+    if (target === "gfx942" && native.stderr.includes("lacks")) {
+      assert.equal(status, UNSUPPORTED, `${file}, ${target}`);
+      continue;
+    }
+    assert.equal(status, 0, `${file}, ${target}`);
+    assert(native.stdout.equals(memory.subarray(output, output + memory.readUInt32LE(size))), `${file}, ${target}`);
   }
 }
 
