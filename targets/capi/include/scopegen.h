@@ -5,7 +5,7 @@
 // - Byte buffers need no alignment and no clearing. Every other pointer is aligned to its type.
 // - A pointer may be null if its size or count is 0, or where its function says so.
 // - Nothing that a call writes may overlap another of its arguments.
-// - Strings end in a NUL, and are not kept after the call.
+// - Strings end in a NUL, and are not kept after the call. They and `.sg` text are UTF-8.
 // - No function, struct, number or name will change its meaning or go away.
 
 #ifndef SCOPEGEN_H
