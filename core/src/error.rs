@@ -88,6 +88,7 @@ pub enum ErrorKind {
     /// The kernel is past a fixed limit.
     TooMany(Limit),
     /// The operation has too few or too many operands.
+    #[non_exhaustive]
     OperandCount {
         /// How many it takes.
         expected: u8,
@@ -95,6 +96,7 @@ pub enum ErrorKind {
     /// The variable was never created here, or its scope has ended.
     NotInScope(Place),
     /// The variable is of the wrong kind, such as an array where a number belongs.
+    #[non_exhaustive]
     WrongKind {
         /// Which variable.
         place: Place,
@@ -102,6 +104,7 @@ pub enum ErrorKind {
         expected: &'static str,
     },
     /// The variable is of the wrong type.
+    #[non_exhaustive]
     WrongType {
         /// Which variable.
         place: Place,
@@ -119,6 +122,7 @@ pub enum ErrorKind {
     /// Another rule of the IR is broken; the text says which.
     Invalid(&'static str),
     /// The kernel is valid, but the target cannot do it.
+    #[non_exhaustive]
     Unsupported {
         /// What the kernel needs.
         feature: &'static str,
@@ -126,6 +130,7 @@ pub enum ErrorKind {
         target: &'static str,
     },
     /// The kernel needs more of something than the target has.
+    #[non_exhaustive]
     ExceedsTarget {
         /// What is counted.
         resource: &'static str,
@@ -139,6 +144,26 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// [`Self::Unsupported`], for the back ends.
+    #[doc(hidden)]
+    pub const fn unsupported(feature: &'static str, target: &'static str) -> Self {
+        Self::Unsupported { feature, target }
+    }
+
+    /// Refuses with [`Self::ExceedsTarget`] if more is `needed` than is `available`.
+    #[doc(hidden)]
+    pub const fn check_fits(
+        resource: &'static str,
+        needed: u64,
+        available: u32,
+        target: &'static str,
+    ) -> Result<(), Self> {
+        if needed > available as u64 {
+            return Err(Self::ExceedsTarget { resource, needed, available, target });
+        }
+        Ok(())
+    }
+
     /// This cause, blamed on an operation.
     #[doc(hidden)]
     pub const fn at(self, site: Site) -> Error {

@@ -48,7 +48,7 @@ impl BackEndKind {
             (_, Format::LlvmIr) => "a back end for LLVM IR",
             (_, Format::Mir) => "a back end for MIR",
         };
-        Err(ErrorKind::Unsupported { feature, target: target.name() })
+        Err(ErrorKind::unsupported(feature, target.name()))
     }
 }
 

@@ -58,10 +58,7 @@ pub(crate) fn check_launch(kernel: &Kernel<'_>, target: Target) -> Result<(), Er
     let (block, most) = (kernel.block_size().map(u64::from), target.limits());
     let cluster = kernel.cluster_size().map(u64::from).into_iter().fold(1, u64::saturating_mul);
     if cluster > 1 && !target.has_extension(Extension::Clusters) {
-        return Err(ErrorKind::Unsupported {
-            feature: Extension::Clusters.name(),
-            target: target.name(),
-        });
+        return Err(ErrorKind::unsupported(Extension::Clusters.name(), target.name()));
     }
     let argument_bytes = kernel.arguments().last().map_or(0, |last| last.offset + last.size);
     let needs = [
@@ -70,10 +67,7 @@ pub(crate) fn check_launch(kernel: &Kernel<'_>, target: Target) -> Result<(), Er
         ("blocks in a cluster", cluster, most.cluster_blocks),
         ("bytes of arguments", argument_bytes.into(), most.argument_bytes),
     ];
-    match needs.into_iter().find(|(_, needed, available)| *needed > u64::from(*available)) {
-        Some((resource, needed, available)) => {
-            Err(ErrorKind::ExceedsTarget { resource, needed, available, target: target.name() })
-        }
-        None => Ok(()),
-    }
+    needs.into_iter().try_for_each(|(resource, needed, available)| {
+        ErrorKind::check_fits(resource, needed, available, target.name())
+    })
 }

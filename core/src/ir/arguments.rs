@@ -16,6 +16,8 @@ pub struct Argument {
 }
 
 /// What an [`Argument`] holds. `parameter` is a [`Parameter::position`].
+///
+/// A launcher must heed every field, so a variant never gains one: a new need is a new variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ArgumentKind {

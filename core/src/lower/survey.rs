@@ -145,13 +145,8 @@ impl<'w> Survey<'w> {
         let Surveyor { mut survey, assigned_count, shared_end, private_end, .. } = surveyor;
         survey.assigned = arena.shrink(survey.assigned, assigned_count);
         let fit = |resource, needed: u64, available: u32| {
-            let exceeds = ErrorKind::ExceedsTarget {
-                resource,
-                needed,
-                available,
-                target: capabilities.target,
-            };
-            u32::try_from(needed).ok().filter(|needed| *needed <= available).ok_or(exceeds)
+            ErrorKind::check_fits(resource, needed, available, capabilities.target)
+                .map(|()| needed as u32)
         };
         survey.shared_bytes = fit("bytes of shared memory", shared_end, capabilities.shared_bytes)?;
         survey.private_bytes =

@@ -8,6 +8,7 @@ use core::fmt;
 #[non_exhaustive]
 pub enum Error {
     /// The loop or schedule is past a fixed limit.
+    #[non_exhaustive]
     TooMany {
         /// What is counted.
         what: &'static str,
@@ -19,6 +20,7 @@ pub enum Error {
     /// A buffer or step belongs to another loop.
     Foreign,
     /// A step is described or placed in a way that means nothing.
+    #[non_exhaustive]
     BadStep {
         /// Which.
         step: Label,
@@ -26,6 +28,7 @@ pub enum Error {
         rule: &'static str,
     },
     /// A buffer has a number of slots that cannot be.
+    #[non_exhaustive]
     BadSlots {
         /// Its name.
         buffer: &'static str,
@@ -33,6 +36,7 @@ pub enum Error {
         rule: &'static str,
     },
     /// A wait or a priority is out of range.
+    #[non_exhaustive]
     BadEntry {
         /// Its position in the round, from 0.
         position: usize,
@@ -44,6 +48,7 @@ pub enum Error {
     /// The number of stages asked for is not 1 to 8.
     Stages(u32),
     /// The buffers do not fit in shared memory.
+    #[non_exhaustive]
     SharedMemory {
         /// The stages asked for.
         stages: u32,
@@ -55,6 +60,7 @@ pub enum Error {
         target: &'static str,
     },
     /// The schedule can give a wrong result.
+    #[non_exhaustive]
     Hazard {
         /// How.
         hazard: Hazard,

@@ -68,19 +68,15 @@ impl Cpu {
         use Extension::{GroupProducts, RegisterReallocation, TileLoads, TileProducts, TileStores};
         let needs_32 = [TileLoads, TileStores, TileProducts, GroupProducts, RegisterReallocation];
         match kernel.extensions().find(|it| self.warp_size != 32 && needs_32.contains(it)) {
-            Some(it) => {
-                Err(ErrorKind::Unsupported { feature: it.name(), target: self.name }.into())
-            }
+            Some(it) => Err(ErrorKind::unsupported(it.name(), self.name).into()),
             None => Ok(()),
         }
     }
 
     /// Refuses what no chip allows, before memory is set aside for it.
     fn check_limits(&self, kernel: &Kernel<'_>, code: &Code) -> Result<(), scopegen::Error> {
-        let check = |resource, needed: u64, available: u32| {
-            let excess =
-                ErrorKind::ExceedsTarget { resource, needed, available, target: self.name };
-            if needed > available.into() { Err(excess) } else { Ok(()) }
+        let check = |resource, needed, available| {
+            ErrorKind::check_fits(resource, needed, available, self.name)
         };
         let volume = |size: [u32; 3]| size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
         let (threads, blocks) = (volume(kernel.block_size()), volume(kernel.cluster_size()));

@@ -85,14 +85,8 @@ pub(crate) fn allocate(
         let slots = bytemuck::cast_slice_mut(spare);
         frame = Some(assign::fit_or_spill(insts, &mut lives, budget, resources, slots)?);
     }
-    if resources.scratch_bytes > SCRATCH_BYTES {
-        return Err(Error::from(ErrorKind::ExceedsTarget {
-            resource: "bytes of private memory and spills",
-            needed: resources.scratch_bytes.into(),
-            available: SCRATCH_BYTES,
-            target: target.name(),
-        }));
-    }
+    let resource = "bytes of private memory and spills";
+    ErrorKind::check_fits(resource, resources.scratch_bytes.into(), SCRATCH_BYTES, target.name())?;
     code.len = rewrite::rewrite(buffer, len, &lives, frame.as_ref())?;
     Ok(true)
 }

@@ -104,7 +104,7 @@ impl<'a> Decoder<'a> {
             Effect::Schedule => Some(()),
             _ => None,
         };
-        let unknown = scopegen::ErrorKind::Unsupported { feature: "this operation", target: "cpu" };
+        let unknown = scopegen::ErrorKind::unsupported("this operation", "cpu");
         decoded.ok_or(unknown.at(self.site))
     }
 
