@@ -2,6 +2,7 @@ use super::{Constant, Matrix, Parameter, TensorMap};
 use core::fmt;
 
 /// A handle to something an operation reads or writes. It means nothing outside its own kernel.
+/// Equal constants may have different handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable(pub(crate) u32);
 

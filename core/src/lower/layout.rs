@@ -11,7 +11,7 @@ use crate::ssa::{Opcode, Value};
 pub(super) const BATCH: usize = 8;
 
 /// Everything an offset depends on but the tensor.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Request {
     position: Variable,
     /// `None` for all of them.
@@ -73,6 +73,15 @@ impl Lowerer<'_, '_> {
         (tensor.rank > 0 || !self.is_plain()).then_some(request)
     }
 
+    /// Constants count by value, or a kernel's code would depend on how it was recorded.
+    fn ask_the_same(&self, first: Request, second: Request) -> bool {
+        let number = |variable| self.body.constant(variable).ok_or(variable);
+        let facts = |Request { position, dimensions, layout, width }| {
+            (number(position), dimensions.map(|range| range.map(number)), layout, width)
+        };
+        facts(first) == facts(second)
+    }
+
     fn offset(&mut self, operation: &Operation) -> Value {
         let position = self.scalar(operation.operand(1));
         let Some(request) = self.request(operation) else { return position };
@@ -123,7 +132,9 @@ impl Lowerer<'_, '_> {
             core::iter::once(*operation).chain(self.order.clone().map(|(_, operation)| operation));
         for next in upcoming.take(BATCH).take_while(|next| next.op() == operation.op()) {
             match self.request(&next) {
-                Some(other) if other == request => _ = tensors.push(next.operand(0)),
+                Some(other) if self.ask_the_same(request, other) => {
+                    _ = tensors.push(next.operand(0))
+                }
                 Some(_) => break,
                 None => {}
             }

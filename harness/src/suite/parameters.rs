@@ -5,7 +5,7 @@ use super::kit::{Array, Draft, Number, items, samples};
 use fastrand::Rng;
 use scopegen::ir::Builtin::{AbsolutePos, Rank};
 use scopegen::ir::Elem::{self, F32, U32};
-use scopegen::ir::{Convention, Item, ReadingStrategy, Variable};
+use scopegen::ir::{Constant, Convention, Item, ReadingStrategy, Variable};
 
 const SHAPE: [u32; 3] = [2, 3, 8];
 const DENSE: [u32; 3] = [24, 8, 1];
@@ -13,7 +13,8 @@ const DENSE: [u32; 3] = [24, 8, 1];
 pub(super) fn tests() -> Vec<Test> {
     let tests = [
         named!("parameters", [scalars, many_buffers, metadata]),
-        named!("procedures", [strided_reads, index_offsets, order, nested, bools_as_words]),
+        named!("procedures", [strided_reads, index_offsets, adjacent_offsets]),
+        named!("procedures", [order, nested, bools_as_words]),
         Test::for_each("procedures::vectorize", [1, 2, 4, 8], vectorize),
         Test::for_each("procedures::convert", Elem::ALL.iter().copied(), convert),
         Test::for_each("parameters::describe", Elem::ALL.iter().copied(), describe),
@@ -161,6 +162,27 @@ fn index_offsets(k: &Draft<'_>) {
         if k.options().convention == Convention::Plain {
             let [found] = k.index_offset_with_output_layout([tensor], position, 0..100);
             k.expect("dimensions past the rank", found, |t| expected(t, 0..3));
+        }
+    }
+}
+
+/// Offsets in a row share a loop if they ask the same, whether with one constant or with equal ones.
+fn adjacent_offsets(k: &Draft<'_>) {
+    let tensors = LAYOUTS.map(|layout| tensor(k, U32.into(), layout));
+    k.write_global_custom(tensors[0]);
+    let [zero, three] = [0, 3].map(|it| k.constant(Constant::converted(U32, it)));
+    let position = k.rem(AbsolutePos, 48);
+    let found = [
+        (0..3, k.index_offset_with_output_layout(tensors, position, zero..three)),
+        (0..3, k.index_offset_with_output_layout(tensors, position, 0..3)),
+        (1..3, k.index_offset_with_output_layout(tensors, position, 1..3)),
+        (1..2, k.index_offset_with_output_layout(tensors, position, 1..2)),
+    ];
+    for (dimensions, offsets) in found {
+        for (layout, found) in LAYOUTS.into_iter().zip(offsets) {
+            k.expect(&format!("dimensions {dimensions:?} of {layout:?}"), found, |t| {
+                offset(layout, t % 48, dimensions.clone())
+            });
         }
     }
 }

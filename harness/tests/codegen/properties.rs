@@ -16,7 +16,9 @@ pub(crate) const ALL: [(&str, Property); 5] = [
         let mut workspace = vec![0; text::workspace_bound(&source)];
         let read =
             text::parse(&source, &mut storage, &mut workspace).map_err(|it| it.to_string())?;
-        require(read == *kernel && read.to_string() == source, "it reads back changed")
+        require(read == *kernel && read.to_string() == source, "it reads back changed")?;
+        let code = |kernel| Compiler::default().compile(kernel, sm_90a());
+        require(code(&read) == code(kernel), "it reads back equal, but compiles to other code")
     }),
     ("serde_round_trips", |kernel| {
         let json = serde_json::to_string(kernel)?;
