@@ -162,15 +162,16 @@ impl Printer<'_, '_> {
             self.out.text("\tcvt.rn").text(type_name(self.function[a].ty(), false)).text("x2.f32 ");
             return self.operand(value).then(high).then(low).end();
         }
-        self.out.text("\tmov.b32 ");
         if node.opcode() == Opcode::PackHalves {
-            self.operand(value).out.text(", ");
-            return self.vector([a, b].into_iter()).end();
+            self.move_to(value).out.text(", ");
+            self.vector([a, b].into_iter()).end();
+        } else if node.immediates[0] == 0 {
+            self.out.text("\tmov.b32 {");
+            self.operand(value).out.text(", _}");
+            self.then(a).end();
+        } else {
+            self.shift_out_high_half(value, a);
         }
-        let [before, after] = if node.immediates[0] == 0 { ["{", ", _}"] } else { ["{_, ", "}"] };
-        self.out.text(before);
-        self.operand(value).out.text(after);
-        self.then(a).end();
     }
 }
 

@@ -39,7 +39,7 @@ impl Printer<'_, '_> {
                 }
             }
             Opcode::ProductFence => _ = self.out.text("\twgmma.fence.sync.aligned"),
-            Opcode::GroupMma => self.group_mma(node),
+            Opcode::GroupMma => return self.group_mma(node),
             Opcode::ReadAccumulator => {
                 self.move_to(value).out.text(", ");
                 self.accumulator(a, i);
@@ -204,6 +204,13 @@ impl Printer<'_, '_> {
     fn group_mma(&mut self, node: &Node) {
         let (function, [sums, _, list]) = (self.function, node.arguments);
         let registers = function[sums].immediates[0];
+        let [a, b, rest] = function[list].arguments;
+        let keeps_sums = function[rest].arguments[0];
+        let may_discard = function[keeps_sums].constant() != Some(1);
+        if may_discard {
+            self.out.text("\t{ .reg .pred %keep;\n");
+            self.disguise_condition("%keep", keeps_sums);
+        }
         self.out.text("\twgmma.mma_async.sync.aligned.m64n").decimal(2 * registers);
         self.out.text("k16.f32").text(factor_types(node));
         for register in 0..registers {
@@ -211,9 +218,13 @@ impl Printer<'_, '_> {
             self.accumulator(sums, register);
         }
         self.out.text("}");
-        function.list(list).for_each(|operand| _ = self.then(operand));
+        self.then(a).then(b);
         // Neither factor is negated or transposed.
-        self.out.text(", 1, 1, 0, 0");
+        if may_discard {
+            self.out.text(", %keep, 1, 1, 0, 0; }\n");
+        } else {
+            self.then(keeps_sums).out.text(", 1, 1, 0, 0;\n");
+        }
     }
 
     pub(super) fn accumulator(&mut self, declaration: Value, register: u32) -> &mut Self {

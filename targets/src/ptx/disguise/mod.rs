@@ -11,6 +11,10 @@
 //!   warp. Each is given a use at once, which keeps them apart.
 //! - Short of registers, it may repeat a selection between constants instead of keeping its result,
 //!   though the predicate's register holds another condition by then. The result is disguised.
+//! - When it moves a word to a uniform register, it may unpack the high half from the next register.
+//!   That half is shifted out instead.
+//! - When it knows that a product discards the sums, it reuses their registers while an earlier product
+//!   still writes them. The condition to keep them is disguised.
 //! - When it finds that none of an accumulator's products runs, it merges the registers that started
 //!   equal, and leaves most of them unset. Each starts with a zero of its own.
 //!
@@ -96,6 +100,19 @@ impl Printer<'_, '_> {
         let factor = accumulator.index().wrapping_mul(MOST_REGISTERS) | register;
         self.out.text("\tmul.lo.s32 ");
         self.accumulator(accumulator, register).out.text(", %z32, ").decimal(factor);
+    }
+
+    /// Sets the predicate `name` to `condition`, in a way that ptxas cannot know for false.
+    pub(super) fn disguise_condition(&mut self, name: &str, condition: Value) {
+        self.out.text("\t{ .reg .b32 %w; mov.b32 %w, %nctaid.y; setp.gt.or.u32 ").text(name);
+        self.out.text(", %w, 65535");
+        self.then(condition).out.text("; }\n");
+    }
+
+    pub(super) fn shift_out_high_half(&mut self, half: Value, word: Value) {
+        self.out.text("\t{ .reg .b32 %w; shr.b32 %w");
+        self.then(word).out.text(", 16; cvt.u16.u32 ");
+        self.operand(half).out.text(", %w; }\n");
     }
 
     /// Sleeps for as long as `value` says, if the grid has more blocks along y than any can.
