@@ -243,7 +243,7 @@ operations! {
     /// Sets every element of a fragment.
     MatrixFill "matrix_fill" (Scalar) -> Matrix, UP_TO_F32, WholeWarp;
     /// Loads a fragment from the start of an array, given the stride in elements.
-    MatrixLoad "matrix_load" (Array, Index) -> Matrix, UP_TO_F32, WholeWarp;
+    MatrixLoad "matrix_load" (Array, Index) -> Matrix, UP_TO_F32, WholeWarp, Bounds;
     /// `A × B + C`, summed in at least `f32`.
     MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
     /// Stores an accumulator at the start of an array, given the stride in elements.

@@ -162,11 +162,12 @@ impl Operation {
         self
     }
 
-    /// Sets whether a load, store, atomic or copy checks its index.
+    /// Sets whether a load, store, atomic, copy, or matrix or tile access checks its index.
     #[must_use]
     pub const fn with_bounds(mut self, bounds: Bounds) -> Self {
         if let Modifier::Access(Access::Load | Access::Store | Access::ReadModifyWrite)
-        | Modifier::Bounds = self.modifier()
+        | Modifier::Bounds
+        | Modifier::Layout = self.modifier()
         {
             self.0.mode = self.0.mode & ORDERING_BITS | bounds.value() << 6;
         }

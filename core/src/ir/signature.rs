@@ -117,7 +117,7 @@ pub enum Modifier {
     Alignment,
     /// A [`reading_strategy`](super::Operation::reading_strategy).
     Strategy,
-    /// A [`matrix_layout`](super::Operation::matrix_layout).
+    /// A [`matrix_layout`](super::Operation::matrix_layout) and [`bounds`](super::Operation::bounds).
     Layout,
     /// A [`matrix_role`](super::Operation::matrix_role) and a layout.
     Fragment,

@@ -85,7 +85,7 @@ impl Setting {
         match (self, op.signature().modifier) {
             (Self::Bounds(_), Modifier::Access(access)) => access != Access::Fence,
             (Self::Consistency(_) | Self::Scope(_), Modifier::Access(_))
-            | (Self::Bounds(_), Modifier::Bounds)
+            | (Self::Bounds(_), Modifier::Bounds | Modifier::Layout)
             | (Self::Aligned, Modifier::Alignment)
             | (Self::Strategy(_), Modifier::Strategy)
             | (Self::Role(_) | Self::Layout(_), Modifier::Fragment)

@@ -25,7 +25,7 @@ impl Scope<'_> {
 /// Matrix operations, which a full warp runs as one with the same operands in every lane.
 ///
 /// A matrix in memory starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes.
-/// These accesses are never bounds-checked.
+/// In a checked kernel, its elements past the end of the array are read as zero and not written.
 impl Scope<'_> {
     /// Brings the warp together, and orders memory within it.
     pub fn warp_barrier(&self) {

@@ -72,9 +72,9 @@ pub(super) enum Action {
 pub(super) enum MatrixAction {
     /// `value`.
     Fill(FragmentId),
-    /// `first item, stride`.
+    /// `first item, stride, items in range`.
     Load(FragmentId, ArrayId),
-    /// `first item, stride`.
+    /// `first item, stride, items in range`.
     Store(FragmentId, ArrayId, MatrixLayout),
     /// `D`, `A`, `B` and `C`.
     MulAdd([FragmentId; 4]),
@@ -84,9 +84,9 @@ pub(super) enum MatrixAction {
     Gather(FragmentId, u8),
     /// Takes one out.
     Scatter(FragmentId, u8),
-    /// `row, first item`.
+    /// `address` of a row.
     LoadTiles(Access, MatrixLayout),
-    /// `row, first item, value`.
+    /// `address` of a row, `value`.
     StoreTiles(Access, MatrixLayout),
     /// `first item of A, of B, whether to accumulate`. Each 16 columns of sums are a fragment.
     GroupMulAdd { sums: FragmentId, columns: u32, factors: [ArrayId; 2] },

@@ -1,7 +1,7 @@
 //! Decodes the operations that only some chips have.
 
-use super::{Decoder, View};
-use crate::device::cpu::action::{Access, Action, AsyncAction, MatrixAction, Queue, Reach};
+use super::Decoder;
+use crate::device::cpu::action::{Action, AsyncAction, MatrixAction, Queue, Reach};
 use crate::device::cpu::code::{ArrayId, FragmentId, Source};
 use scopegen::ir::{
     Bounds, Elem, Matrix, MatrixLayout, MatrixRole, Op, Operation, Variable, VariableKind,
@@ -107,12 +107,10 @@ impl Decoder<'_> {
     }
 
     fn move_tiles(&mut self, operation: &Operation, operands: &[Variable]) {
-        let (View { array, start, .. }, layout) =
-            (self.views[&operands[0]], operation.matrix_layout());
+        let (row, layout) = (self.source(operands[1], 0), operation.matrix_layout());
         for component in COMPONENTS {
-            let access = Access { array, component, is_ordered: false };
-            let mut sources = self.sources(&operands[1..], component);
-            sources.insert(1, start);
+            let (access, mut sources) = self.address(operation, operands[0], row, component);
+            sources.extend(self.sources(&operands[2..], component));
             match operation.result() {
                 Some(result) => {
                     let load = Action::Matrix(MatrixAction::LoadTiles(access, layout));

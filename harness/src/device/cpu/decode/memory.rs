@@ -73,6 +73,8 @@ impl Decoder<'_> {
 
     fn declare_slice(&mut self, slice: Variable, parent: View, start: Variable, end: Variable) {
         let (start, end) = (self.source(start, 0), self.source(end, 0));
+        let end = self.temporary(Action::Compute(Op::Min, Elem::U32), &[end, parent.length]);
+        let end = self.temporary(Action::Compute(Op::Max, Elem::U32), &[end, start]);
         let view = View {
             array: parent.array,
             start: self.temporary(Action::Compute(Op::Add, Elem::U64), &[parent.start, start]),
@@ -128,13 +130,17 @@ impl Decoder<'_> {
         component: u8,
     ) -> (Access, Vec<Source>) {
         let View { array, start, length } = self.views[&array];
+        let is_ordered = operation.ordering().consistency != Consistency::Weak;
+        (Access { array, component, is_ordered }, vec![index, start, self.limit(operation, length)])
+    }
+
+    /// The index from which `operation` reads zero and drops writes.
+    fn limit(&mut self, operation: &Operation, length: Source) -> Source {
         let is_checked = match operation.bounds() {
             Bounds::Default => self.options.checked,
             bounds => bounds == Bounds::Checked,
         };
-        let limit = if is_checked { length } else { self.constant(u64::MAX) };
-        let is_ordered = operation.ordering().consistency != Consistency::Weak;
-        (Access { array, component, is_ordered }, vec![index, start, limit])
+        if is_checked { length } else { self.constant(u64::MAX) }
     }
 
     pub(super) fn deferred(&mut self, operation: &Operation, operands: &[Variable]) -> Option<()> {
@@ -201,7 +207,7 @@ impl Decoder<'_> {
                 (MatrixAction::MulAdd([result?, a, b, c]), Vec::new())
             }
             (Op::MatrixLoad | Op::MatrixStore, [array, stride, stored @ ..]) => {
-                let View { array, start, .. } = self.views[array];
+                let View { array, start, length } = self.views[array];
                 let action = match stored {
                     [stored] => MatrixAction::Store(
                         self.fragments[stored],
@@ -210,7 +216,7 @@ impl Decoder<'_> {
                     ),
                     _ => MatrixAction::Load(result?, array),
                 };
-                (action, vec![start, self.source(*stride, 0)])
+                (action, vec![start, self.source(*stride, 0), self.limit(operation, length)])
             }
             _ => return None,
         };

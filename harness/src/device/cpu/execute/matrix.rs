@@ -26,12 +26,14 @@ impl Executor<'_, '_> {
             MatrixAction::Load(id, array) => {
                 let layout = self.fragment(id).matrix.layout;
                 for (element, at) in self.locations(step, id, array, layout)? {
-                    self.warp.fragments[element] = self.get(step, at);
+                    self.warp.fragments[element] = at.map_or(Ok(0), |at| self.get(step, at));
                 }
             }
             MatrixAction::Store(id, array, layout) => {
                 for (element, at) in self.locations(step, id, array, layout)? {
-                    self.set(step, at, self.warp.fragments[element])?;
+                    if let Some(at) = at {
+                        self.set(step, at, self.warp.fragments[element])?;
+                    }
                 }
             }
             MatrixAction::MulAdd(fragments) => self.multiply_add(fragments),
@@ -48,13 +50,14 @@ impl Executor<'_, '_> {
             MatrixAction::LoadTiles(access, layout) => {
                 for lane in step.lanes {
                     let at = self.tile_location(step, access, layout, lane)?;
-                    self.write(step, lane, self.get(step, at));
+                    self.write(step, lane, at.map_or(Ok(0), |at| self.get(step, at)));
                 }
             }
             MatrixAction::StoreTiles(access, layout) => {
                 for lane in step.lanes {
-                    let at = self.tile_location(step, access, layout, lane)?;
-                    self.set(step, at, self.read(operands[2], lane))?;
+                    if let Some(at) = self.tile_location(step, access, layout, lane)? {
+                        self.set(step, at, self.read(operands[3], lane))?;
+                    }
                 }
             }
             MatrixAction::GroupMulAdd { sums, columns, factors } => {
@@ -96,14 +99,14 @@ impl Executor<'_, '_> {
         self.warp.fragments[fragment.elements()].iter().map(widen).collect()
     }
 
-    /// Each element of a fragment with its place in memory.
+    /// Each element of a fragment with its place in memory, unless that fails its bounds check.
     fn locations(
         &self,
         step: Step<'_>,
         id: FragmentId,
         array: ArrayId,
         layout: MatrixLayout,
-    ) -> Result<impl Iterator<Item = (usize, Location)> + use<>, Fault> {
+    ) -> Result<impl Iterator<Item = (usize, Option<Location>)> + use<>, Fault> {
         let (fragment, item) = (self.fragment(id), self.array(array).item);
         let aligned = |position, what, elements_each: u8, alignment| {
             let fault = |cause| self.fault(step, 0, cause);
@@ -117,6 +120,8 @@ impl Executor<'_, '_> {
         };
         let start = aligned(0, "start", item.width(), START_ALIGNMENT)?;
         let stride = aligned(1, "stride", 1, STRIDE_ALIGNMENT)?;
+        let undefined = |poison| self.fault(step, 0, Cause::PoisonInAddress(poison));
+        let limit = self.common_operand(step, 2, "array's length")?.map_err(undefined)?;
         let columns = u64::from(fragment.matrix.dimensions()[1]);
         Ok(fragment.elements().zip((0..).map(move |index| {
             let (row, column) = (index / columns, index % columns);
@@ -124,7 +129,8 @@ impl Executor<'_, '_> {
                 MatrixLayout::RowMajor => row * stride + column,
                 MatrixLayout::ColMajor => column * stride + row,
             };
-            Location { array, element: start + offset, lane: 0 }
+            let is_in_range = offset / u64::from(item.width()) < limit;
+            is_in_range.then_some(Location { array, element: start + offset, lane: 0 })
         })))
     }
 

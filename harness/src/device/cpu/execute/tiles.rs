@@ -21,17 +21,18 @@ impl Executor<'_, '_> {
         fragment.offset + ((tile % 2 * 8 + row) * 16 + tile / 2 * 8 + column) as usize
     }
 
-    /// Where a lane's number lies in memory, given the rows that the lanes name.
+    /// Where a lane's number lies in memory, given the rows that the lanes name; `None` if its
+    /// row fails its bounds check.
     pub(super) fn tile_location(
         &self,
         step: Step<'_>,
-        Access { array, component, .. }: Access,
+        access: Access,
         layout: MatrixLayout,
         lane: u32,
-    ) -> Result<Location, Fault> {
-        let [tile, row, column] = place(lane, component, layout == MatrixLayout::ColMajor);
-        let namer = tile * 8 + row;
-        let item = self.defined(step, 0, namer)? + self.defined(step, 1, namer)?;
-        Ok(Location { array, element: item * 8 + u64::from(column), lane })
+    ) -> Result<Option<Location>, Fault> {
+        let [tile, row, column] = place(lane, access.component, layout == MatrixLayout::ColMajor);
+        let named =
+            self.locate(step, Access { component: column as u8, ..access }, tile * 8 + row)?;
+        Ok(named.map(|at| Location { lane, ..at }))
     }
 }
