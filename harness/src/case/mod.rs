@@ -12,7 +12,7 @@ pub(crate) use contents::Pattern;
 
 use crate::device::{Device, DeviceError};
 use crate::heap::OwnedKernel;
-use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Value};
+use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Races, Value};
 use scopegen::ir::Elem;
 use std::{fmt, sync::Arc};
 
@@ -31,6 +31,8 @@ pub struct Case {
     pub warp_size: Option<u32>,
     /// Set if the launch is undefined: text that the device's report must contain.
     pub fault: Option<String>,
+    /// What becomes of a data race.
+    pub races: Races,
 }
 
 /// An allocation before and after the launch.
@@ -115,7 +117,8 @@ impl Case {
             before: bytes.into(),
             after: Expected::Unchanged,
         }));
-        Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None })
+        let races = Races::Fault;
+        Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None, races })
     }
 
     /// The launch, with fresh allocations.
@@ -129,14 +132,19 @@ impl Case {
             grid: self.grid,
             allocations: allocations.collect(),
             arguments: self.arguments.clone(),
+            races: self.races.clone(),
         }
     }
 
     /// Runs the launch on `device` and checks the results.
     pub fn run(&self, device: &dyn Device) -> Result<(), Failure> {
-        let mut launch = self.launch();
-        match (device.load(&self.kernel.kernel())?.run(&mut launch), &self.fault) {
-            (Ok(()), None) => self.check(&launch),
+        self.run_as(&mut self.launch(), device)
+    }
+
+    /// Likewise, on a [`launch`](Self::launch) that the caller wants to look at afterwards.
+    pub fn run_as(&self, launch: &mut Launch, device: &dyn Device) -> Result<(), Failure> {
+        match (device.load(&self.kernel.kernel())?.run(launch), &self.fault) {
+            (Ok(()), None) => self.check(launch),
             (Ok(()), Some(fault)) => Err(Failure::NoFault(fault.clone())),
             (Err(DeviceError::Fault(report)), Some(fault)) if report.contains(fault) => Ok(()),
             (Err(error), _) => Err(error.into()),

@@ -5,7 +5,7 @@ use super::{Error, format, read_kernel};
 use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
 use crate::file;
 use crate::heap::OwnedKernel;
-use crate::launch::Value;
+use crate::launch::{Races, Value};
 use scopegen::ir::{Builtin, Effect, Elem, Kernel, Variable};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -91,6 +91,7 @@ pub fn parse_launch(
         arguments: owners.iter().map(pointer).collect(),
         warp_size: depends_on_warp_size(&kernel).then_some(RECORDED_WARP_SIZE),
         fault: None,
+        races: Races::Noted(None),
         kernel: owned,
     })
 }

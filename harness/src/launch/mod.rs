@@ -3,11 +3,13 @@
 mod allocation;
 mod marshal;
 mod matrix;
+mod races;
 
 pub use allocation::{Allocation, GUARD_SIZE, from_image};
 pub use marshal::Binding;
 pub(crate) use marshal::{Marshalled, marshal};
 pub use matrix::MappedMatrix;
+pub use races::Races;
 
 use scopegen::ir::{ArgumentKind, Constant, Kernel};
 
@@ -20,6 +22,8 @@ pub struct Launch {
     pub allocations: Vec<Allocation>,
     /// One for each of [`Kernel::arguments`].
     pub arguments: Vec<Value>,
+    /// What becomes of a data race.
+    pub races: Races,
 }
 
 /// The value of one argument.
@@ -62,7 +66,7 @@ impl Launch {
         let Marshalled { arguments, tables } = marshal(kernel, bindings, allocations.len())?;
         allocations
             .extend(tables.into_iter().map(|(name, _, bytes)| Allocation::new(name, &bytes)));
-        Ok(Self { grid, allocations, arguments })
+        Ok(Self { grid, allocations, arguments, races: Races::Fault })
     }
 
     /// The arguments of a checked launch on an AMD chip as one block, given the address of each allocation.

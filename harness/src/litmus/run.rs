@@ -3,6 +3,7 @@
 use super::kernel::{self, Memory, TABLE_SIZE};
 use super::layout::Layout;
 use crate::device::{Device, DeviceError};
+use crate::launch::Races;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -59,6 +60,7 @@ pub(super) fn run(
         }
         let seed = first_seed.wrapping_add(done as u32);
         let mut memory = Memory::new(layout, &kernel, blocks, seed, rounds)?;
+        memory.launch.races = Races::Ignored;
         let times = program.repeat(&mut memory.launch, rounds + 1)?;
         counts.add(&memory, (rounds * per_round).into())?;
         done += u64::from(rounds);

@@ -6,6 +6,7 @@ use super::report::{Outcome, Record, Report, Summary};
 use super::worker::testing::{self, Request, Verdict};
 use super::worker::{self, Identity, Loss, Pool};
 use super::{RunError, Settings};
+use crate::launch::Races;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -121,6 +122,7 @@ impl Run {
         let mut out = io::stderr().lock();
         for test in records {
             let is_wanted = match test.outcome {
+                Outcome::Passed if test.output.contains(Races::WARNING) => true,
                 Outcome::Passed => self.settings.libtest.show_output && !test.output.is_empty(),
                 Outcome::Failed => was_cut_short,
                 _ => false,

@@ -144,12 +144,14 @@ impl Experiment for Cases {
     }
 
     fn run(&self, device: &dyn Device, _: u64) -> Result<String, String> {
+        let mut warnings = String::new();
         for case in self.cases()? {
-            let kernel = case.kernel.kernel().name();
-            case.run(device)
-                .map_err(|failure| format!("`{kernel}` on {}: {failure}", device.name()))?;
+            let (kernel, mut launch) = (case.kernel.kernel().name(), case.launch());
+            let outcome = case.run_as(&mut launch, device);
+            warnings.extend(launch.races.warning().map(|line| line + "\n"));
+            outcome.map_err(|it| format!("{warnings}`{kernel}` on {}: {it}", device.name()))?;
         }
-        Ok(String::new())
+        Ok(warnings)
     }
 
     fn cases(&self) -> Result<Vec<Case>, String> {

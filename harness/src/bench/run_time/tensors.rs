@@ -114,7 +114,8 @@ impl<'a> Tensors<'a> {
     pub(super) fn launch(&self, copies: u32, grid: [u32; 3]) -> Launch {
         let buffers = self.case.buffers.iter().zip(self.sizes(copies));
         let allocations = buffers.map(|(it, size)| Allocation::zeroed(&it.name, size)).collect();
-        let mut launch = Launch { grid, allocations, arguments: self.case.arguments.clone() };
+        let (arguments, races) = (self.case.arguments.clone(), self.case.races.clone());
+        let mut launch = Launch { grid, allocations, arguments, races };
         self.fill(copies, &mut launch);
         launch
     }
