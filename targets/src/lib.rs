@@ -56,6 +56,7 @@ mod bound;
 mod capabilities;
 mod compile;
 mod format;
+mod launch;
 mod limits;
 #[cfg(feature = "llvm")]
 mod llvm;
@@ -69,6 +70,7 @@ mod target;
 pub use bound::{Sizes, size_bound, size_bound_as};
 pub use compile::{OUTPUT_VERSION, compile, compile_as};
 pub use format::Format;
+pub use launch::{LaunchLimits, TooLarge};
 pub use limits::TargetLimits;
 pub use module::{Entry, Module};
 pub use scopegen_core::{

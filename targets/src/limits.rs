@@ -8,7 +8,8 @@ use scopegen_core::lower::Extensions;
 /// The most shared memory that PTX may declare. More has to come from the launch.
 pub(crate) const STATIC_SHARED_BYTES: u32 = 48 << 10;
 
-/// The most that a chip allows. Compiling checks all but the grid, which is the launcher's to check.
+/// The most that a chip allows. Compiling checks all but the grid, which a launcher checks with
+/// [`Entry::limits`](crate::Entry::limits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TargetLimits {
@@ -60,6 +61,7 @@ pub(crate) fn check_launch(kernel: &Kernel<'_>, target: Target) -> Result<(), Er
     if cluster > 1 && !target.has_extension(Extension::Clusters) {
         return Err(ErrorKind::unsupported(Extension::Clusters.name(), target.name()));
     }
+    // ptxas too counts as if the arguments started at address 0.
     let argument_bytes = kernel.arguments().last().map_or(0, |last| last.offset + last.size);
     let needs = [
         ("threads in a block", block.into_iter().fold(1, u64::saturating_mul), most.block_threads),

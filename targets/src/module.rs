@@ -1,7 +1,7 @@
 //! What compiling gives back.
 
 use crate::limits::STATIC_SHARED_BYTES;
-use crate::{Target, Vendor};
+use crate::{LaunchLimits, Target, Vendor};
 use scopegen_core::ir::{Argument, Kernel, Parameter};
 
 /// Generated code, and what a launcher needs to know about the kernels in it.
@@ -58,6 +58,22 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// The entry that compiling `kernel` for `target` gives, if that succeeds.
+    #[doc(hidden)]
+    pub const fn new(kernel: &'a Kernel<'a>, target: Target) -> Self {
+        Self { kernel, target }
+    }
+
+    /// How to launch the same code on `chip`, a later one than it was compiled for.
+    ///
+    /// NVIDIA's driver lays out the arguments for the GPU that it compiles PTX for, and sm_100 puts
+    /// a tensor map elsewhere than sm_90 does. This matters only to a launcher that packs the
+    /// arguments into one block, and did not compile for [its GPU](Target::for_compute_capability).
+    #[must_use]
+    pub const fn on(self, chip: Target) -> Self {
+        Self { target: chip, ..self }
+    }
+
     /// The name to look up in the loaded module.
     pub fn name(&self) -> &'a str {
         self.kernel.name()
@@ -91,9 +107,19 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The values to pass, with the kind, offset and size of each.
+    /// The largest grid and buffers that it may be launched with.
+    pub fn limits(&self) -> LaunchLimits {
+        LaunchLimits::of(self.kernel).on(self.target)
+    }
+
+    /// The values to pass, with the kind, offset and size of each [on this chip](Self::on).
     pub fn arguments(&self) -> impl Iterator<Item = Argument> + Clone + use<'a> {
-        self.kernel.arguments()
+        self.kernel.arguments_at(self.target.0.arguments_start)
+    }
+
+    /// The size of the arguments when they are packed into one block.
+    pub fn argument_bytes(&self) -> u32 {
+        self.arguments().last().map_or(0, |last| last.offset + last.size)
     }
 
     /// The buffers and scalars that the arguments describe, with their names, types and ranks.

@@ -43,6 +43,8 @@ pub(crate) struct Chip {
     capability: u32,
     /// NVIDIA: the first PTX version that knows the chip, times ten.
     pub(crate) ptx_version: u8,
+    /// NVIDIA: the address in the constant bank at which a kernel's arguments start.
+    pub(crate) arguments_start: u16,
     /// AMD: a code object's `e_flags`, which name the chip and accept any XNACK and SRAM ECC setting.
     pub(crate) elf_flags: u32,
 }
@@ -130,6 +132,11 @@ const fn nvidia(
         costs,
         capability,
         ptx_version,
+        arguments_start: match capability {
+            ..90 => 0x160,
+            90..100 => 0x210,
+            100.. => 0x380,
+        },
         elf_flags: 0,
     }
 }
@@ -152,6 +159,7 @@ const fn amd(
         costs,
         capability: 0,
         ptx_version: 0,
+        arguments_start: 0,
         elf_flags,
     }
 }

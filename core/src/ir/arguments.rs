@@ -9,7 +9,7 @@ pub struct Argument {
     /// What it holds.
     pub kind: ArgumentKind,
     /// Where it lies when the arguments are packed into one block. Each is aligned to its size,
-    /// or to 64 if that is less.
+    /// except a tensor map, whose place depends on the chip: take that from the kernel's `Entry`.
     pub offset: u32,
     /// Its bytes.
     pub size: u32,
@@ -74,11 +74,19 @@ impl ArgumentKind {
 }
 
 impl<'a> Kernel<'a> {
-    /// The arguments that a launcher passes, in order.
+    /// The arguments that a launcher passes, in order. To pack them into one block, take the
+    /// offsets from the kernel's `Entry`, which knows the chip.
     pub fn arguments(&self) -> impl Iterator<Item = Argument> + Clone + use<'a> {
+        self.arguments_at(0)
+    }
+
+    /// The arguments in a block that the chip keeps at the address `start`. It is the address of a
+    /// tensor map, and not its offset, that is a multiple of 64.
+    #[doc(hidden)]
+    pub fn arguments_at(&self, start: u16) -> impl Iterator<Item = Argument> + Clone + use<'a> {
         let (body, is_plain) = (self.body, self.options().convention == Convention::Plain);
-        let cursor = body.extent.first_parameter;
-        Arguments { body, is_plain, group: Group::Pointers, cursor, dimension: 0, end: 0 }
+        let (group, cursor) = (Group::Pointers, body.extent.first_parameter);
+        Arguments { body, is_plain, group, cursor, dimension: 0, start, end: start.into() }
     }
 }
 
@@ -103,7 +111,9 @@ struct Arguments<'a> {
     cursor: u32,
     /// The next dimension of that parameter.
     dimension: u8,
-    /// Where the last argument ended.
+    /// The address of the block.
+    start: u16,
+    /// The address at which the last argument ended.
     end: u32,
 }
 
@@ -185,8 +195,8 @@ impl Iterator for Arguments<'_> {
     fn next(&mut self) -> Option<Argument> {
         let kind = self.next_kind()?;
         let size = kind.size();
-        let offset = self.end.next_multiple_of(size.min(TensorMap::ALIGNMENT));
-        self.end = offset + size;
-        Some(Argument { kind, offset, size })
+        let address = self.end.next_multiple_of(size.min(TensorMap::ALIGNMENT));
+        self.end = address + size;
+        Some(Argument { kind, offset: address - u32::from(self.start), size })
     }
 }

@@ -125,7 +125,6 @@ fn a_launch_that_does_not_fit_is_refused() {
     let tensor = Binding::Buffer { allocation: 0, length: 4, shape: vec![4], strides: vec![1] };
     assert!(refusal(&[tensor]).contains("has rank 0"));
 
-    assert!(failure(&Case { grid: [1, 0, 1], ..case.clone() }).contains("no blocks"));
     assert!(failure(&Case { arguments: vec![], ..case.clone() }).contains("takes 2 arguments"));
     let dangling = vec![Value::Pointer(1), Value::Number(one)];
     assert!(failure(&Case { arguments: dangling, ..case }).contains("argument 0"));

@@ -103,8 +103,8 @@ impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         let report = match (self.program.run(launch), self.trigger) {
             (Err(DeviceError::Fault(report)), _) => report,
-            (_, Some(op)) => format!("the kernel has `{op}`"),
-            (result, None) => return result,
+            (Ok(()), Some(op)) if !launch.is_empty() => format!("the kernel has `{op}`"),
+            (result, _) => return result,
         };
         match self.kind {
             Kind::Fault => {

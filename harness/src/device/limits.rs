@@ -21,7 +21,7 @@ impl Limits {
     }
 
     pub(super) fn check_grid(&self, grid: [u32; 3]) -> Result<(), BadLaunch> {
-        launch::check_grid(grid, self.grid, "the GPU")
+        if grid.contains(&0) { Ok(()) } else { launch::check_grid(grid, self.grid, "the GPU") }
     }
 }
 
@@ -51,6 +51,7 @@ mod tests {
         let refusal = |result: Result<(), BadLaunch>| result.unwrap_err().0;
         assert_eq!(LIMITS.check_block([4, 4, 64], 48 << 10), Ok(()));
         assert_eq!(LIMITS.check_grid(LIMITS.grid), Ok(()));
+        assert_eq!(LIMITS.check_grid([0, 65536, 1]), Ok(()));
         assert!(
             refusal(LIMITS.check_block([1, 1, 65], 0)).contains("65 threads of a block along z")
         );

@@ -1,6 +1,7 @@
 //! From a binding for each parameter to the arguments of a calling convention.
 
 use super::{BadLaunch, MappedMatrix, Value};
+use scopegen::LaunchLimits;
 use scopegen::ir::{ArgumentKind, Constant, Convention, Elem, Kernel, Parameter};
 
 /// What a launch supplies for one parameter, before a calling convention spells it out.
@@ -53,6 +54,7 @@ pub(crate) fn marshal(
         )));
     }
     let launch_rank = bindings.iter().map(|binding| dimensions(binding).0.len()).max().unwrap_or(0);
+    let limits = LaunchLimits::of(kernel);
     for (parameter, binding) in parameters.iter().zip(bindings) {
         let declared = kernel.options().convention == Convention::Plain;
         check_binding(
@@ -60,6 +62,7 @@ pub(crate) fn marshal(
             binding,
             if declared { parameter.rank.into() } else { launch_rank },
         )?;
+        check_size(parameter, binding, &limits)?;
     }
 
     let mut tables = Vec::new();
@@ -84,7 +87,7 @@ pub(crate) fn marshal(
             Ok(word(dimensions(binding(parameter)).1[usize::from(dimension)]))
         }
         ArgumentKind::Info => {
-            Ok(table("info".into(), Elem::U32, info(&parameters, bindings, launch_rank)?))
+            Ok(table("info".into(), Elem::U32, info(&parameters, bindings, launch_rank)))
         }
         ArgumentKind::Scalars(elem) => {
             Ok(table(format!("scalars_{elem}"), elem, scalars(bindings, elem)))
@@ -124,6 +127,17 @@ fn check_binding(
     Err(BadLaunch(format!("`{}` {problem}", parameter.name)))
 }
 
+fn check_size(
+    parameter: &Parameter<'_>,
+    binding: &Binding,
+    limits: &LaunchLimits,
+) -> Result<(), BadLaunch> {
+    let Binding::Buffer { length, shape, strides, .. } = binding else { return Ok(()) };
+    let [shape, strides] = [shape, strides].map(|it| Vec::from_iter(it.iter().map(|&n| n.into())));
+    let checked = limits.check_buffer(parameter, (*length).into(), &shape, &strides);
+    checked.map_err(|limit| BadLaunch(format!("`{}` is too large: {limit}", parameter.name)))
+}
+
 fn mapped_matrix(parameter: &Parameter<'_>, binding: &Binding) -> Result<MappedMatrix, BadLaunch> {
     match (binding, dimensions(binding)) {
         (&Binding::Buffer { allocation, .. }, (&[rows, columns], &[row_stride, 1])) => {
@@ -147,25 +161,15 @@ fn length(binding: &Binding) -> u32 {
     if let Binding::Buffer { length, .. } = binding { *length } else { 1 }
 }
 
-fn info(
-    parameters: &[Parameter<'_>],
-    bindings: &[Binding],
-    rank: usize,
-) -> Result<Vec<u8>, BadLaunch> {
+fn info(parameters: &[Parameter<'_>], bindings: &[Binding], rank: usize) -> Vec<u8> {
     let mut words = vec![rank as u32];
     for (shape, strides) in bindings.iter().map(dimensions) {
         words.extend(strides.iter().chain(shape));
     }
-    for (buffer, binding) in
-        parameters.iter().zip(bindings).filter(|(parameter, _)| parameter.is_buffer())
-    {
-        let elements = length(binding).checked_mul(buffer.item.width().into());
-        words
-            .push(elements.ok_or_else(|| {
-                BadLaunch(format!("`{}` has 2^32 elements or more", buffer.name))
-            })?);
-    }
-    Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+    let buffers = parameters.iter().zip(bindings).filter(|(parameter, _)| parameter.is_buffer());
+    // Their sizes have been checked, so the kernel never reads a length that is cut here.
+    words.extend(buffers.map(|(it, given)| length(given).saturating_mul(it.item.width().into())));
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
 fn scalars(bindings: &[Binding], elem: Elem) -> Vec<u8> {

@@ -12,11 +12,12 @@ pub use matrix::MappedMatrix;
 pub use races::Races;
 
 use scopegen::ir::{ArgumentKind, Constant, Kernel};
+use scopegen::{Entry, LaunchLimits, Target};
 
 /// The memory and arguments of one launch.
 #[derive(Clone, Debug)]
 pub struct Launch {
-    /// Blocks along x, y and z.
+    /// Blocks along x, y and z. With none, the launch does nothing.
     pub grid: [u32; 3],
     /// Global memory. Running the launch updates it.
     pub allocations: Vec<Allocation>,
@@ -88,8 +89,18 @@ impl Launch {
         block
     }
 
-    /// Checks that the arguments have the kinds and sizes that `kernel` takes. Devices call it first.
-    pub(crate) fn check_against(&self, kernel: &Kernel<'_>) -> Result<(), BadLaunch> {
+    /// Whether the grid has no blocks.
+    pub fn is_empty(&self) -> bool {
+        self.grid.contains(&0)
+    }
+
+    /// Checks that `kernel` can count the grid, on `chip` if there is one, and that the arguments
+    /// have the kinds and sizes that it takes. Devices call it first.
+    pub(crate) fn check_against(
+        &self,
+        kernel: &Kernel<'_>,
+        chip: Option<Target>,
+    ) -> Result<(), BadLaunch> {
         let expected = kernel.arguments().count();
         if expected != self.arguments.len() {
             return Err(BadLaunch(format!(
@@ -97,11 +108,14 @@ impl Launch {
                 self.arguments.len()
             )));
         }
-        if self.grid.contains(&0) {
-            return Err(BadLaunch(format!("the grid {:?} has no blocks", self.grid)));
-        }
+        let limits = match chip {
+            Some(chip) => Entry::new(kernel, chip).limits(),
+            None => LaunchLimits::of(kernel),
+        };
+        limits.check_grid(self.grid.map(u64::from)).map_err(|it| BadLaunch(it.to_string()))?;
         let cluster = kernel.cluster_size();
-        if self.grid.iter().zip(cluster).any(|(blocks, size)| !blocks.is_multiple_of(size)) {
+        let is_whole = self.grid.iter().zip(cluster).all(|(all, size)| all.is_multiple_of(size));
+        if !is_whole && !self.is_empty() {
             return Err(BadLaunch(format!(
                 "the grid {:?} is not a whole number of clusters of {cluster:?} blocks",
                 self.grid
@@ -117,6 +131,7 @@ impl Launch {
                 Value::Number(number) => !is_pointer && number.elem().size() == argument.size,
                 Value::Matrix(matrix) => {
                     match (argument.kind, self.allocations.get(matrix.allocation)) {
+                        (ArgumentKind::TensorMap(_), Some(_)) if self.is_empty() => true,
                         (ArgumentKind::TensorMap(map), Some(allocation)) => {
                             matrix.check(map.elem, allocation).map(|()| true)?
                         }

@@ -7,7 +7,7 @@ use crate::case::{Buffer, Case, Contents, Expected};
 use crate::heap::OwnedKernel;
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
-use std::{num::NonZeroU32, sync::Arc};
+use std::sync::Arc;
 
 /// `title` is the text to blame for what is wrong with the launch as a whole.
 pub(super) fn read<'s>(
@@ -178,7 +178,7 @@ fn missing<'s>(parameter: &Parameter<'_>, text: &'s str) -> Fault<'s> {
 
 fn grid<'s>(tokens: &mut Tokens<'s>) -> Result<[u32; 3], Fault<'s>> {
     let mut blocks = |is_given: fn(&mut Tokens<'s>) -> bool| match is_given(tokens) {
-        true => tokens.read("a number of blocks, from 1").map(NonZeroU32::get),
+        true => tokens.read("a number of blocks"),
         false => Ok(1),
     };
     Ok([blocks(|_| true)?, blocks(|it| it.eat(","))?, blocks(|it| it.eat(","))?])

@@ -100,6 +100,71 @@ fn grids() {
         &with_kernel("(output y: u8) block 4 {}"),
         "sim:gfx942",
         "1073741824",
-        "2^32 - 1 threads",
+        "4294967296 threads along x, but gfx942 allows",
     );
+}
+
+/// It would take hours, and then the last block would add to `y` a second time.
+#[test]
+fn a_launch_whose_positions_would_wrap_is_refused_at_once() {
+    let kernel = "(output y: u32) block 1024 {;atomic_add.relaxed.gpu y, @absolute_pos, 1;}";
+    let folder = with_kernel(&format!("{kernel};launch only {{;grid 4194305;y = [0 * 4];}}"));
+    let refusal = "4294968320 threads, but `@absolute_pos` allows 4294967296 (2^32)";
+    for device in DEVICES.into_iter().chain(["faulty:crash@atomic_add"]) {
+        assert_has(
+            &folder.exits(101, &format!("test --from k.sg --device {device}")).0,
+            &[refusal],
+        );
+        launch(&folder, device, "2049x2048", "4297064448 threads, but `@absolute_pos`");
+    }
+    for (builtin, grid, refusal) in [
+        ("absolute_pos_x", "4194305", "4294968320 threads along x, but `@absolute_pos_x`"),
+        ("block_pos", "131073x32768", "4295000064 blocks, but `@block_pos`"),
+        ("grid_size", "131072x32768", "4294967296 blocks, but `@grid_size`"),
+    ] {
+        let folder =
+            with_kernel(&format!("(output y: u32) block 1024 {{ store y, 0, @{builtin} }}"));
+        launch(&folder, "cpu", grid, refusal);
+    }
+}
+
+#[test]
+fn cubecl_s_length_in_elements_must_fit_only_if_it_is_read() {
+    let with_store = |store| {
+        let launch = "launch only {;y = [7 * 4] length 1073741824 shape [4];}";
+        with_kernel(&format!("(output y: u8x4) convention cubecl {{ {store} y, 0, 7 }};{launch}"))
+    };
+    with_store("store.unchecked").exits(0, "test --from k.sg");
+    let (out, err) = with_store("store").exits(101, "test --from k.sg");
+    assert_has(&(out + &err), &["`y` is too large: it has 4294967296 elements"]);
+}
+
+#[test]
+fn a_grid_with_no_blocks_does_nothing() {
+    let folder = with_kernel("(output y: u32) unchecked { store y, @absolute_pos, 1 }");
+    for device in DEVICES.into_iter().chain(["faulty:crash@store"]) {
+        for (grid, shape, left) in [("--grid 0", 2, "u32[2] = 0 0"), ("", 0, "u32[0] =")] {
+            let line = format!("run k.sg --shape y={shape} {grid} --device {device}");
+            assert_has(&folder.exits(0, &line).0, &[left]);
+        }
+    }
+    let mapped = "(input x: f32 rank 2) cluster 1, 2 { let map = tensor_map x, 4, 8, 0 }";
+    with_kernel(&format!("{mapped};launch only {{;grid 0;x = [] shape [0, 8];}}"))
+        .exits(0, "test --from k.sg");
+}
+
+#[test]
+fn so_does_a_recorded_one() {
+    let folder = Folder::new();
+    let mut launch: Value = include_str!("../samples/copy.launch.json").parse().unwrap();
+    folder.write(launch["kernel"].as_str().unwrap(), cubecl_copy());
+    launch["cube_count"] = [1, 0, 1].into();
+    for buffer in launch["buffers"].as_array_mut().unwrap() {
+        buffer.as_object_mut().unwrap().remove("after");
+    }
+    folder.write("none.launch.json", launch.to_string());
+    for device in DEVICES {
+        let line = format!("test --from none.launch.json --device {device}");
+        assert_has(&folder.exits(0, &line).0, &["1 passed"]);
+    }
 }

@@ -87,7 +87,7 @@ fn bad_usage_exits_with_2() {
         "compile",
         "bench --contract",
         "test --test-threads 0",
-        "run scale.sg --grid 0",
+        "run scale.sg --grid 1x1x1x1",
     ] {
         folder.exits(2, line);
     }

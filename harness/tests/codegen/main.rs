@@ -5,6 +5,7 @@
 //! ptxas is `SCOPEGEN_PTXAS`, or else on `PATH`. Without a tool the tests that need it are ignored, or
 //! fail if `SCOPEGEN_REQUIRE_TOOLS` is set.
 
+mod arguments;
 mod code_objects;
 mod llvm_ir;
 mod names;
@@ -90,6 +91,7 @@ fn main() -> ExitCode {
     trials.extend(llvm_ir::trials(&batches));
     trials.extend(code_objects::trials(&batches));
     if from.is_empty() {
+        trials.extend(arguments::trials());
         trials.extend(ordering::trials());
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

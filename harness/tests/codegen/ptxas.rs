@@ -3,7 +3,7 @@
 use crate::Outcome;
 use scopegen::Target;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs};
 
 /// The PTX versions that exist, from before the oldest chip's on. ptxas refuses any other number.
@@ -27,16 +27,37 @@ impl Ptxas {
         }
     }
 
-    /// What ptxas says against `ptx`, warnings included, or `None` if it takes it.
-    pub(crate) fn objection(&self, ptx: &str, chip: Target) -> Outcome<Option<String>> {
+    /// Ten times each compute capability that it knows.
+    pub(crate) fn capabilities(&self) -> Outcome<Vec<u32>> {
+        let listed = String::from_utf8(Command::new(&self.0).arg("--list-arch").output()?.stdout)?;
+        let all: Vec<_> = listed.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+        if all.is_empty() { Err("ptxas lists no chips".into()) } else { Ok(all) }
+    }
+
+    /// What it makes of `ptx` for the GPU of this name.
+    pub(crate) fn cubin(&self, ptx: &[u8], gpu: &str) -> Outcome<Vec<u8>> {
+        match self.run(ptx, gpu)? {
+            (result, Some(cubin)) if result.status.success() => Ok(cubin),
+            (result, _) => Err(String::from_utf8_lossy(&result.stderr).into()),
+        }
+    }
+
+    fn run(&self, ptx: &[u8], gpu: &str) -> Outcome<(Output, Option<Vec<u8>>)> {
         let folder = tempfile::tempdir()?;
         let (input, output) =
             (folder.path().join("module.ptx"), folder.path().join("module.cubin"));
         fs::write(&input, ptx)?;
-        let (mut command, name) = (Command::new(&self.0), gpu_name(chip));
-        command.args(["--opt-level", "0", "--warning-as-error", "--gpu-name", &name]);
+        let mut command = Command::new(&self.0);
+        command.args(["--opt-level", "0", "--warning-as-error", "--gpu-name", gpu]);
         let result = command.arg(&input).arg("--output-file").arg(&output).output()?;
-        if result.status.success() && (output.exists() || name != chip.name()) {
+        Ok((result, fs::read(output).ok()))
+    }
+
+    /// What ptxas says against `ptx`, warnings included, or `None` if it takes it.
+    pub(crate) fn objection(&self, ptx: &str, chip: Target) -> Outcome<Option<String>> {
+        let name = gpu_name(chip);
+        let (result, cubin) = self.run(ptx.as_bytes(), &name)?;
+        if result.status.success() && (cubin.is_some() || name != chip.name()) {
             return Ok(None);
         }
         let log = String::from_utf8_lossy(&result.stderr);

@@ -53,7 +53,7 @@ typedef uint32_t scopegen_options;
 // The form of the code. All but AMD's code objects are ASCII text, followed by a NUL.
 typedef uint32_t scopegen_format;
 
-// How to launch one kernel of a module.
+// How to launch one kernel of a module. `scopegen_get_grid_limits` says with how many blocks.
 typedef struct scopegen_entry {
   // The name to look up in the loaded module.
   char name[256];
@@ -120,6 +120,17 @@ typedef struct scopegen_argument {
   uint32_t reserved[4];
 } scopegen_argument;
 
+// The largest grid that a kernel gets right on a target. With more blocks, a position that it
+// reads would wrap or the driver would fail, so a launcher must refuse them.
+typedef struct scopegen_grid_limits {
+  // Blocks in all. It is `UINT64_MAX` if only `grid_size` limits them.
+  uint64_t blocks;
+  // Blocks along x, y and z.
+  uint32_t grid_size[3];
+  // Zero.
+  uint32_t reserved[3];
+} scopegen_grid_limits;
+
 // Something that an operation reads or writes. It means nothing outside its own kernel. It is 0
 // for an operation without a result, and once building has failed.
 typedef uint32_t scopegen_variable;
@@ -175,6 +186,9 @@ typedef uint32_t scopegen_variable;
 
 // A bug in scopegen.
 #define SCOPEGEN_INTERNAL 7
+
+// A grid or a buffer is larger than the kernel or the target can count.
+#define SCOPEGEN_TOO_LARGE 8
 
 // A buffer's 64-bit address. It is aligned to an item, up to 16 bytes, or to 32 for matrix operations.
 #define SCOPEGEN_ARGUMENT_POINTER 0
@@ -282,12 +296,48 @@ scopegen_status scopegen_get_parameters(const struct scopegen_kernel *kernel,
                                         size_t capacity,
                                         struct scopegen_error *error);
 
-// Gives the values that a launcher passes to a finished kernel, in order. They are the same on
-// every target.
+// Gives the values that a launcher passes to a finished kernel, in order.
+//
+// Only the offset of a tensor map depends on the target, and it is given for the one that the
+// kernel has been compiled for. With none, or several that disagree, such a kernel is refused.
 scopegen_status scopegen_get_arguments(const struct scopegen_kernel *kernel,
                                        struct scopegen_argument *arguments,
                                        size_t capacity,
                                        struct scopegen_error *error);
+
+// Like `scopegen_get_arguments`, with the offsets on `target`. Name the GPU's own target if it is
+// later than the one that the PTX was compiled for. The block ends with the last argument.
+scopegen_status scopegen_get_arguments_on(const struct scopegen_kernel *kernel,
+                                          const char *target,
+                                          struct scopegen_argument *arguments,
+                                          size_t capacity,
+                                          struct scopegen_error *error);
+
+// Gives the limits on the grid of a finished kernel.
+scopegen_status scopegen_get_grid_limits(const struct scopegen_kernel *kernel,
+                                         const char *target,
+                                         struct scopegen_grid_limits *limits,
+                                         struct scopegen_error *error);
+
+// Gives `SCOPEGEN_TOO_LARGE`, and names the limit, if a grid of so many blocks is past those limits.
+// A grid with no blocks passes, and does nothing: leave that launch out, since a driver would refuse it.
+scopegen_status scopegen_check_grid(const struct scopegen_kernel *kernel,
+                                    const char *target,
+                                    uint64_t x,
+                                    uint64_t y,
+                                    uint64_t z,
+                                    struct scopegen_error *error);
+
+// Gives `SCOPEGEN_TOO_LARGE`, and names the limit, if the buffer at the position `parameter` is
+// larger than the kernel can count. `shape` and `strides` have `rank` numbers each, in elements.
+// If it passes, the kernel reads no number of it that needs over 32 bits: pass `UINT32_MAX` for those.
+scopegen_status scopegen_check_buffer(const struct scopegen_kernel *kernel,
+                                      uint32_t parameter,
+                                      uint64_t items,
+                                      const uint64_t *shape,
+                                      const uint64_t *strides,
+                                      size_t rank,
+                                      struct scopegen_error *error);
 
 // Adds a parameter of a type such as "f32" or "f16x8". A buffer whose `rank` is not 0 is a tensor,
 // and is launched with a shape and strides.

@@ -97,7 +97,7 @@ pub unsafe extern "C" fn scopegen_compile(
             for (place, entry) in entries.iter_mut().zip(module.entries()) {
                 place.write(Entry::of(&entry));
             }
-            Ok(())
+            kernels.iter().try_for_each(|&kernel| Handle::note_target(kernel, target))
         })
     }
 }

@@ -24,6 +24,8 @@ pub const SCOPEGEN_WORKSPACE_FULL: Status = 5;
 pub const SCOPEGEN_OUTPUT_FULL: Status = 6;
 /// A bug in scopegen.
 pub const SCOPEGEN_INTERNAL: Status = 7;
+/// A grid or a buffer is larger than the kernel or the target can count.
+pub const SCOPEGEN_TOO_LARGE: Status = 8;
 
 /// A tag, position or count that is not there.
 pub const SCOPEGEN_NONE: u32 = 0xffff_ffff;

@@ -3,8 +3,9 @@
 use crate::Error;
 use crate::call::{Call, addresses, bad};
 use core::mem::MaybeUninit;
-use scopegen::Buffer;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use scopegen::ir::{Kernel, KernelBuilder};
+use scopegen::{Buffer, Target};
 
 /// A kernel. It lies in the storage that it was made in, and is valid until that is changed, moved
 /// or freed. There is nothing to release.
@@ -18,8 +19,12 @@ struct Sealed {
     seal: usize,
     /// From here to the end of the storage.
     size: usize,
+    /// A bit for each of `Target::ALL` that it has been compiled for. Threads may share the kernel.
+    targets: AtomicU32,
     state: State,
 }
+
+const _: () = assert!(Target::ALL.len() <= u32::BITS as usize);
 
 /// The storage outlives it, by the contract of [`Handle`].
 #[derive(Debug)]
@@ -87,6 +92,23 @@ impl Handle {
         Ok(unsafe { &mut (*handle).0.state })
     }
 
+    /// Notes that the kernel at `handle` has been compiled for `target`.
+    pub(crate) unsafe fn note_target(handle: *const Self, target: Target) -> Result<(), Error> {
+        let position = Target::ALL.iter().position(|it| *it == target).unwrap_or(0);
+        // SAFETY: by the crate's contract.
+        unsafe { Self::unseal(handle)? }.targets.fetch_or(1 << position, Relaxed);
+        Ok(())
+    }
+
+    /// The targets that the kernel at `handle` has been compiled for.
+    pub(crate) unsafe fn targets(
+        handle: *const Self,
+    ) -> Result<impl Iterator<Item = Target>, Error> {
+        // SAFETY: by the crate's contract.
+        let bits = unsafe { Self::unseal(handle)? }.targets.load(Relaxed);
+        Ok(Target::ALL.iter().zip(0..).filter(move |(_, bit)| bits >> bit & 1 == 1).map(|it| *it.0))
+    }
+
     unsafe fn unseal<'a>(handle: *const Self) -> Result<&'a Sealed, Error> {
         addresses("kernel", handle, 1)?;
         // SAFETY: it is aligned and not null, and any bytes make a `usize`.
@@ -101,7 +123,12 @@ impl Handle {
 impl Vacancy<'_> {
     pub(crate) fn fill(self, state: State) -> *mut Handle {
         let seal = seal(self.place.as_ptr());
-        self.place.write(Handle(Sealed { seal, size: self.size, state }))
+        self.place.write(Handle(Sealed {
+            seal,
+            size: self.size,
+            targets: AtomicU32::new(0),
+            state,
+        }))
     }
 }
 

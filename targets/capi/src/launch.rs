@@ -1,14 +1,14 @@
 //! The launch signature. Each struct keeps its size: a later version may give meaning to `reserved`.
 
-use crate::call::Call;
+use crate::call::{Call, bad};
 use crate::error::c_string;
-use crate::{Error, Handle, ParameterKind, SCOPEGEN_NONE, Status};
+use crate::{Error, Handle, ParameterKind, SCOPEGEN_NONE, Status, target};
 use crate::{SCOPEGEN_PARAMETER_INPUT, SCOPEGEN_PARAMETER_OUTPUT, SCOPEGEN_PARAMETER_SCALAR};
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
-use scopegen::{Buffer, ir};
+use scopegen::{Buffer, Target, ir};
 
-/// How to launch one kernel of a module.
+/// How to launch one kernel of a module. `scopegen_get_grid_limits` says with how many blocks.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Entry {
@@ -111,8 +111,10 @@ pub unsafe extern "C" fn scopegen_get_parameters(
     }
 }
 
-/// Gives the values that a launcher passes to a finished kernel, in order. They are the same on
-/// every target.
+/// Gives the values that a launcher passes to a finished kernel, in order.
+///
+/// Only the offset of a tensor map depends on the target, and it is given for the one that the
+/// kernel has been compiled for. With none, or several that disagree, such a kernel is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scopegen_get_arguments(
     kernel: *const Handle,
@@ -124,7 +126,42 @@ pub unsafe extern "C" fn scopegen_get_arguments(
     unsafe {
         Call::run(error, |call| {
             let places = call.array_mut("arguments", arguments, capacity)?;
-            fill(places, Handle::finished(call, kernel)?.arguments().map(Argument::of))
+            let finished = Handle::finished(call, kernel)?;
+            let on = |target| scopegen::Entry::new(finished, target).arguments();
+            let target = Handle::targets(kernel)?.next();
+            let chosen = target.unwrap_or(Target::ALL[0]);
+            let agrees = |other| on(other).eq(on(chosen));
+            let is_settled = match target {
+                Some(_) => Handle::targets(kernel)?.all(agrees),
+                None => Target::ALL.iter().copied().all(agrees),
+            };
+            if !is_settled {
+                let problem = "has a tensor map, whose offset depends on the target: \
+                    call `scopegen_get_arguments_on`";
+                return Err(bad("kernel", problem));
+            }
+            fill(places, on(chosen).map(Argument::of))
+        })
+    }
+}
+
+/// Like `scopegen_get_arguments`, with the offsets on `target`. Name the GPU's own target if it is
+/// later than the one that the PTX was compiled for. The block ends with the last argument.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scopegen_get_arguments_on(
+    kernel: *const Handle,
+    target: *const c_char,
+    arguments: *mut Argument,
+    capacity: usize,
+    error: *mut Error,
+) -> Status {
+    // SAFETY: by the crate's contract.
+    unsafe {
+        Call::run(error, |call| {
+            let places = call.array_mut("arguments", arguments, capacity)?;
+            let target = target::named(call.string("target", target)?)?;
+            let entry = scopegen::Entry::new(Handle::finished(call, kernel)?, target);
+            fill(places, entry.arguments().map(Argument::of))
         })
     }
 }
@@ -151,7 +188,7 @@ impl Entry {
             dynamic_shared_bytes: entry.dynamic_shared_bytes(),
             parameter_count: entry.parameters().count() as u32,
             argument_count: entry.arguments().count() as u32,
-            argument_bytes: entry.arguments().last().map_or(0, |last| last.offset + last.size),
+            argument_bytes: entry.argument_bytes(),
             reserved: [0; _],
         }
     }

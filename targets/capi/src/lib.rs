@@ -27,6 +27,7 @@ mod error;
 mod freestanding;
 mod handle;
 mod launch;
+mod limits;
 mod operations;
 mod target;
 #[cfg(test)]
@@ -38,6 +39,7 @@ pub use compile::*;
 pub use error::*;
 pub use handle::Handle;
 pub use launch::*;
+pub use limits::*;
 pub use operations::*;
 pub use target::*;
 pub use text::*;

@@ -102,7 +102,7 @@ static void the_launch_signature_is_complete(void) {
                                "}", &storage);
     scopegen_entry entry;
     free(compile(&k, 1, "sm_90", SCOPEGEN_FORMAT_NATIVE, &entry).bytes);
-    const scopegen_entry expected = {"k", {32, 4, 1}, {2, 1, 1}, 65536, 65536, 3, 10, 192, {0}};
+    const scopegen_entry expected = {"k", {32, 4, 1}, {2, 1, 1}, 65536, 65536, 3, 10, 176, {0}};
     CHECK(!memcmp(&entry, &expected, sizeof entry));
 
     const scopegen_parameter declared[] = {{"x", "u8x4", SCOPEGEN_PARAMETER_INPUT, 4, 0, {0}},
@@ -117,7 +117,7 @@ static void the_launch_signature_is_complete(void) {
         ARGUMENT(LENGTH, 24, 4, 0), ARGUMENT(LENGTH, 28, 4, 1),
         ARGUMENT(SHAPE, 32, 4, 1), ARGUMENT(SHAPE, 36, 4, 1, .dimension = 1),
         ARGUMENT(STRIDE, 40, 4, 1), ARGUMENT(STRIDE, 44, 4, 1, .dimension = 1),
-        ARGUMENT(TENSOR_MAP, 64, 128, 1, .box_size = {8, 64}, .swizzle = 128, .type = "bf16")};
+        ARGUMENT(TENSOR_MAP, 48, 128, 1, .box_size = {8, 64}, .swizzle = 128, .type = "bf16")};
     check_arguments(k, plain, COUNT(plain));
     free(storage.bytes);
 
@@ -125,6 +125,39 @@ static void the_launch_signature_is_complete(void) {
     const scopegen_argument cubecl[] = {ARGUMENT(POINTER, 0, 8, 0), ARGUMENT(INFO, 8, 8, SCOPEGEN_NONE),
                                         ARGUMENT(SCALARS, 16, 8, SCOPEGEN_NONE, .type = "u8")};
     check_arguments(k, cubecl, COUNT(cubecl));
+    free(storage.bytes);
+}
+
+static void a_tensor_maps_offset_is_the_targets(void) {
+    buffer storage;
+    scopegen_argument got[7];
+    scopegen_entry entry;
+    scopegen_kernel *k = parse("scopegen 1 kernel k(input x: f32 rank 2) { let m = tensor_map x, 4, 8, 0 }", &storage);
+    REFUSES(scopegen_get_arguments(k, got, 7, &error), SCOPEGEN_BAD_ARGUMENT, "scopegen_get_arguments_on");
+    free(compile(&k, 1, "sm_100", SCOPEGEN_FORMAT_NATIVE, &entry).bytes);
+    free(compile(&k, 1, "sm_120", SCOPEGEN_FORMAT_NATIVE, NULL).bytes);
+    CHECK(!scopegen_get_arguments(k, got, 7, NULL) && got[6].offset == 64 && entry.argument_bytes == 192);
+    free(compile(&k, 1, "sm_90", SCOPEGEN_FORMAT_NATIVE, NULL).bytes);
+    REFUSES(scopegen_get_arguments(k, got, 7, &error), SCOPEGEN_BAD_ARGUMENT, "scopegen_get_arguments_on");
+    CHECK(!scopegen_get_arguments_on(k, "sm_90", got, 7, NULL) && got[6].offset == 48);
+    CHECK(!scopegen_get_arguments_on(k, "sm_120", got, 7, NULL) && got[6].offset == 64);
+    REFUSES(scopegen_get_arguments_on(k, "sm_20", got, 7, &error), SCOPEGEN_UNSUPPORTED, "unknown target");
+    free(storage.bytes);
+}
+
+static void a_launch_that_would_wrap_is_refused(void) {
+    const uint64_t blocks = 1 << 26, items = UINT32_MAX;
+    buffer storage;
+    scopegen_grid_limits limits, expected = {blocks, {blocks, 65535, 65535}, {0}};
+    scopegen_kernel *k = parse(DOUBLE, &storage);
+    CHECK(!scopegen_get_grid_limits(k, "sm_90", &limits, NULL) && !memcmp(&limits, &expected, sizeof limits));
+    CHECK(!scopegen_check_grid(k, "sm_90", blocks, 1, 1, NULL) && !scopegen_check_grid(k, "sm_90", 0, 1, 1, NULL));
+    REFUSES(scopegen_check_grid(k, "sm_90", blocks + 1, 1, 1, &error), SCOPEGEN_TOO_LARGE, "`@absolute_pos`");
+    REFUSES(scopegen_check_grid(k, "gfx942", blocks, 1, 1, &error), SCOPEGEN_TOO_LARGE, "gfx942 allows");
+    CHECK(!scopegen_check_buffer(k, 1, items, NULL, NULL, 0, NULL));
+    REFUSES(scopegen_check_buffer(k, 1, items + 1, NULL, NULL, 0, &error), SCOPEGEN_TOO_LARGE, "`y` is too large");
+    REFUSES(scopegen_check_buffer(k, 2, 1, NULL, NULL, 0, &error), SCOPEGEN_BAD_ARGUMENT, "`parameter`");
+    REFUSES(scopegen_check_buffer(k, 1, 1, NULL, NULL, 1, &error), SCOPEGEN_BAD_ARGUMENT, "`shape` is null");
     free(storage.bytes);
 }
 
@@ -136,5 +169,7 @@ void test_compiling(void) {
     a_short_buffer_is_named(kernel, "gfx942");
     several_kernels_make_a_module(kernel);
     the_launch_signature_is_complete();
+    a_tensor_maps_offset_is_the_targets();
+    a_launch_that_would_wrap_is_refused();
     free(storage.bytes);
 }

@@ -28,6 +28,7 @@ HOLDS(SCOPEGEN_STORAGE_FULL == 4);
 HOLDS(SCOPEGEN_WORKSPACE_FULL == 5);
 HOLDS(SCOPEGEN_OUTPUT_FULL == 6);
 HOLDS(SCOPEGEN_INTERNAL == 7);
+HOLDS(SCOPEGEN_TOO_LARGE == 8);
 HOLDS(SCOPEGEN_ARGUMENT_POINTER == 0);
 HOLDS(SCOPEGEN_ARGUMENT_SCALAR == 1);
 HOLDS(SCOPEGEN_ARGUMENT_LENGTH == 2);
@@ -76,6 +77,10 @@ FIELD(argument, swizzle, 28, 4);
 FIELD(argument, type, 32, 16);
 HOLDS(sizeof(scopegen_argument) == 64);
 
+FIELD(grid_limits, blocks, 0, 8);
+FIELD(grid_limits, grid_size, 8, 12);
+HOLDS(sizeof(scopegen_grid_limits) == 32);
+
 FUNCTION(uint32_t, version, (void));
 FUNCTION(uint32_t, output_version, (void));
 FUNCTION(size_t, storage_bound, (size_t, size_t));
@@ -93,6 +98,14 @@ FUNCTION(uint32_t, get_parameters, (const struct scopegen_kernel *, struct scope
          struct scopegen_error *));
 FUNCTION(uint32_t, get_arguments, (const struct scopegen_kernel *, struct scopegen_argument *, size_t,
          struct scopegen_error *));
+FUNCTION(uint32_t, get_arguments_on, (const struct scopegen_kernel *, const char *,
+         struct scopegen_argument *, size_t, struct scopegen_error *));
+FUNCTION(uint32_t, get_grid_limits, (const struct scopegen_kernel *, const char *,
+         struct scopegen_grid_limits *, struct scopegen_error *));
+FUNCTION(uint32_t, check_grid, (const struct scopegen_kernel *, const char *, uint64_t, uint64_t, uint64_t,
+         struct scopegen_error *));
+FUNCTION(uint32_t, check_buffer, (const struct scopegen_kernel *, uint32_t, uint64_t, const uint64_t *,
+         const uint64_t *, size_t, struct scopegen_error *));
 FUNCTION(uint32_t, add_parameter, (struct scopegen_kernel *, uint32_t, const char *, const char *,
          uint32_t));
 FUNCTION(uint32_t, builtin, (struct scopegen_kernel *, const char *));

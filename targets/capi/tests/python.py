@@ -33,6 +33,30 @@ class Binding(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "`scale`"):
             kernel.pack({**values, "scale": struct.pack("<d", 1.5)})
 
+    def test_a_tensor_map_is_packed_where_the_target_has_it(self):
+        source = "scopegen 1 kernel k(input x: f32 rank 2) { let map = tensor_map x, 4, 8, 0 }"
+        values, tensor_map = {"x": scopegen.Tensor(1 << 40, 32, (4, 8), (8, 1))}, bytes(range(128))
+        for target, offset in ("sm_90", 48), ("sm_100", 64):
+            block = scopegen.compile_text(source, target).pack(values, [tensor_map])
+            self.assertEqual(block[offset:], tensor_map)
+
+    def test_a_launch_that_would_wrap_is_refused(self):
+        kernel = scopegen.compile_text(FILE.read_text(), "sm_90")
+        kernel.check_grid(1 << 25)
+        for blocks in (1 << 25) + 1, (1 << 32) + 1:
+            with self.assertRaisesRegex(scopegen.ScopegenError, "threads, but `@absolute_pos`"):
+                kernel.check_grid(blocks)
+        with self.assertRaisesRegex(scopegen.ScopegenError, "not a possible size"):
+            kernel.check_grid((1 << 64) + 1)
+
+    def test_only_a_length_that_the_kernel_reads_must_fit(self):
+        source = "scopegen 1 kernel k(output y: u8) {{ {} y, @thread_pos, 1 }}"
+        values = {"y": scopegen.Tensor(1 << 40, 1 << 32, (), ())}
+        with self.assertRaisesRegex(scopegen.ScopegenError, "`y` is too large: it has 4294967296 items"):
+            scopegen.compile_text(source.format("store"), "sm_90").pack(values)
+        block = scopegen.compile_text(source.format("store.unchecked"), "sm_90").pack(values)
+        self.assertEqual(block, struct.pack("<QI", 1 << 40, 0xFFFF_FFFF))
+
     def test_errors_have_their_messages(self):
         with self.assertRaisesRegex(scopegen.ScopegenError, "^1:12: at `kernal`"):
             scopegen.compile_text("scopegen 1 kernal", "sm_90")

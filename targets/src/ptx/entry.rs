@@ -8,7 +8,7 @@ use scopegen_core::ssa::{Node, Opcode, Special, Value, Width};
 
 const REGISTERS_PER_BLOCK: u32 = 64 << 10;
 const REGISTERS_PER_THREAD: u32 = 255;
-/// More bytes of arguments than this need PTX 8.1.
+/// More bytes of arguments than this need PTX 8.1. ptxas counts as if they started at address 0.
 const FEW_ARGUMENT_BYTES: u32 = 4352;
 const MANY_ARGUMENTS_VERSION: u8 = 81;
 

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod chips;
+mod launch;
 mod limits;
 mod names;
 mod optimiser;
@@ -16,6 +17,10 @@ type Owned = KernelBuf<Vec<u8>>;
 fn kernel(rest: &str) -> Owned {
     let parameters =
         "input x: f32, input v: f32x4, input h: f16, output y: f32, output n: u32, scalar a: u32";
+    kernel_of(parameters, rest)
+}
+
+fn kernel_of(parameters: &str, rest: &str) -> Owned {
     let source = format!("scopegen 1\nkernel k({parameters}) {}", rest.replace(';', "\n"));
     let mut storage = vec![0; text::storage_bound(&source)];
     let mut workspace = vec![0; text::workspace_bound(&source)];

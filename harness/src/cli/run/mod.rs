@@ -125,6 +125,5 @@ fn sizes(text: &str) -> Result<Vec<u32>, String> {
 fn grid(text: &str) -> Result<[u32; 3], String> {
     let mut sizes = sizes(text)?;
     sizes.resize(sizes.len().max(3), 1);
-    let grid = <[u32; 3]>::try_from(sizes).ok().filter(|grid| !grid.contains(&0));
-    grid.ok_or_else(|| "expected one to three sizes above zero".into())
+    sizes.try_into().map_err(|_| "expected one to three sizes".into())
 }

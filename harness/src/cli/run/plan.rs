@@ -129,7 +129,7 @@ impl<'a> Plan<'a> {
             .map_or(0, |(buffer, array)| array.elements() / u32::from(buffer.item.width()));
         let threads = self.kernel.block_size().into_iter().fold(1, u32::saturating_mul);
         let [x, y, z] = self.kernel.cluster_size();
-        let blocks = items.div_ceil(threads).max(1).div_ceil(y).div_ceil(z);
+        let blocks = items.div_ceil(threads).div_ceil(y).div_ceil(z);
         [blocks.div_ceil(x).saturating_mul(x), y, z]
     }
 }

@@ -139,7 +139,10 @@ struct Loaded<'a> {
 
 impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
-        launch.check_against(&self.kernel)?;
+        launch.check_against(&self.kernel, None)?;
+        if launch.is_empty() {
+            return Ok(());
+        }
         let most = [0, 1, 2].map(|axis| on_any_chip(|it| it.grid_size[axis]));
         launch::check_grid(launch.grid, most, self.cpu.name)?;
         let geometry = Geometry::new(launch.grid, &self.kernel, self.cpu.warp_size)?;

@@ -52,6 +52,7 @@ impl<'a> Function<'a> {
 
     /// Launches it on memory that is already on the GPU, and waits for its end.
     pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
+        self.check(memory.launch())?;
         self.enqueue(memory)?;
         self.wait()
     }
@@ -62,7 +63,13 @@ impl<'a> Function<'a> {
         memory: &Resident<'_>,
         count: u32,
     ) -> Result<Vec<Duration>, DeviceError> {
+        self.check(memory.launch())?;
         event::time_each(count, || self.enqueue(memory), || self.wait())
+    }
+
+    fn check(&self, launch: &Launch) -> Result<(), BadLaunch> {
+        launch.check_against(&self.kernel, Some(self.device.target))?;
+        self.device.limits.check_grid(launch.grid)
     }
 
     fn wait(&self) -> Result<(), DeviceError> {
@@ -71,11 +78,13 @@ impl<'a> Function<'a> {
             .map_err(|error| self.device.turns.record_fault(&self.kernel, error))
     }
 
-    /// The caller must [`wait`](Self::wait) before `memory` is dropped.
+    /// The caller must [`check`](Self::check) the launch first, and [`wait`](Self::wait) before
+    /// `memory` is dropped. The arguments go one by one, so the driver places them.
     fn enqueue(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         let launch = memory.launch();
-        launch.check_against(&self.kernel)?;
-        self.device.limits.check_grid(launch.grid)?;
+        if launch.is_empty() {
+            return Ok(());
+        }
         self.device.enter()?;
         let mut values = memory.arguments(&self.kernel)?;
         let mut arguments: Vec<*mut c_void> =
@@ -127,14 +136,17 @@ fn load_module(image: &[u8]) -> Result<CUmodule, DeviceError> {
 
 impl Program for Function<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
+        self.check(launch)?;
         let mut memory = Resident::upload(self.device, launch)?;
-        self.launch(&memory)?;
+        self.enqueue(&memory)?;
+        self.wait()?;
         memory.download()
     }
 
     fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
+        self.check(launch)?;
         let mut memory = Resident::upload(self.device, launch)?;
-        let times = self.times(&memory, count)?;
+        let times = event::time_each(count, || self.enqueue(&memory), || self.wait())?;
         memory.download().map(|()| times)
     }
 

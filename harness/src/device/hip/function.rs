@@ -45,21 +45,17 @@ impl<'a> Function<'a> {
     }
 
     fn upload<'l>(&'l self, launch: &'l mut Launch) -> Result<Resident<'l>, DeviceError> {
-        launch.check_against(&self.kernel)?;
+        launch.check_against(&self.kernel, Some(self.device.target))?;
         self.device.limits.check_grid(launch.grid)?;
-        // A dispatch counts threads in 32 bits, and some runtimes let that wrap.
-        let mut axes = launch.grid.into_iter().zip(self.kernel.block_size());
-        if axes.any(|(blocks, threads)| blocks.checked_mul(threads).is_none()) {
-            return Err(
-                BadLaunch("the launch has 2^32 threads or more along an axis".into()).into()
-            );
-        }
         Resident::upload(self.device, launch)
     }
 
     /// The caller must [`wait`](Self::wait) before `memory` is dropped.
     fn enqueue(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         let launch = memory.launch();
+        if launch.is_empty() {
+            return Ok(());
+        }
         let mut arguments = launch.pack_arguments(&self.kernel, |it| memory.address(it));
         let mut size = arguments.len();
         let mut extra = [

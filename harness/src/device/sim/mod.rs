@@ -32,7 +32,7 @@ pub use opcode_log::OPCODE_LOG;
 
 use super::{Device, DeviceError, Program};
 use crate::amd::{self, Via};
-use crate::launch::{self, BadLaunch, Launch};
+use crate::launch::{BadLaunch, Launch};
 use opcode_log::OpcodeLog;
 use scopegen::Target;
 use scopegen::ir::Kernel;
@@ -151,9 +151,10 @@ struct Loaded<'a> {
 
 impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
-        launch.check_against(&self.kernel)?;
-        let target = self.device.target;
-        launch::check_grid(launch.grid, target.limits().grid_size, target.name())?;
+        launch.check_against(&self.kernel, Some(self.device.target))?;
+        if launch.is_empty() {
+            return Ok(());
+        }
         let arguments = launch.pack_arguments(&self.kernel, address_of);
         let names: Vec<_> = launch.allocations.iter().map(|it| it.name.clone()).collect();
         let allocations = launch.allocations.iter_mut().zip(&names).enumerate();

@@ -27,6 +27,9 @@ def load(kernel: scopegen.Kernel) -> c_void_p:
 
 
 def launch(function: c_void_p, kernel: scopegen.Kernel, blocks: int, arguments: bytes) -> None:
+    kernel.check_grid(blocks)
+    if blocks == 0:
+        return
     block, size = ctypes.create_string_buffer(arguments), c_size_t(len(arguments))
     # CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE and CU_LAUNCH_PARAM_END.
     extra = (c_void_p * 5)(1, ctypes.addressof(block), 2, ctypes.addressof(size), 0)
@@ -38,7 +41,7 @@ def launch(function: c_void_p, kernel: scopegen.Kernel, blocks: int, arguments: 
 def describe(tensor: torch.Tensor) -> scopegen.Tensor:
     # Bounds checks go by the length, so it covers all that the strides reach.
     length = 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
-    return scopegen.Tensor(tensor.data_ptr(), length, tuple(tensor.shape), tensor.stride())
+    return scopegen.Tensor(tensor.data_ptr(), length if tensor.numel() else 0, tuple(tensor.shape), tensor.stride())
 
 
 def main() -> None:

@@ -5,14 +5,14 @@ SCOPEGEN_LIBRARY is the library's path, if the loader would not find it.
 
 import ctypes
 import os
-from collections.abc import Mapping
-from ctypes import byref, c_char, c_char_p, c_size_t, c_uint32, c_void_p
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_char, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import NamedTuple
 
 # These follow scopegen.h.
 FORMAT_NATIVE = 0
-POINTER, SCALAR, LENGTH, SHAPE, STRIDE = range(5)
+POINTER, SCALAR, LENGTH, SHAPE, STRIDE, INFO, SCALARS, TENSOR_MAP = range(8)
 
 
 class _Error(ctypes.Structure):
@@ -54,7 +54,7 @@ _library.scopegen_target_for_compute_capability.restype = c_char_p
 
 
 class ScopegenError(Exception):
-    """A kernel could not be read or compiled."""
+    """A kernel could not be read or compiled, or a launch is too large for it."""
 
 
 class Tensor(NamedTuple):
@@ -66,32 +66,59 @@ class Tensor(NamedTuple):
     strides: tuple[int, ...]
 
 
+def _wide(number: int) -> c_uint64:
+    """ctypes would cut a number to its low bits without a word."""
+    if not 0 <= number < 1 << 64:
+        raise ScopegenError(f"{number} is not a possible size or stride")
+    return c_uint64(number)
+
+
 @dataclass(frozen=True)
 class Kernel:
-    """A kernel's code and launch signature."""
+    """A kernel's code and launch signature, for a GPU whose own target is `target`."""
 
     code: bytes
     entry: _Entry
     parameters: list[_Parameter]
     arguments: list[_Argument]
+    target: str
+    _handle: c_void_p
+    _storage: object  # The handle points into it.
 
-    def pack(self, values: Mapping[str, Tensor | bytes]) -> bytes:
-        """The block of arguments, given each buffer, and each scalar's bytes, by name."""
-        block = bytearray(self.entry.argument_bytes)
+    def check_grid(self, x: int, y: int = 1, z: int = 1) -> None:
+        """Refuses a grid of so many blocks that a position would wrap, or the GPU does not allow."""
+        error, grid = _Error(), map(_wide, (x, y, z))
+        if _library.scopegen_check_grid(self._handle, self.target.encode(), *grid, byref(error)):
+            raise ScopegenError(error.message.decode())
+
+    def pack(self, values: Mapping[str, Tensor | bytes], tensor_maps: Sequence[bytes] = ()) -> bytes:
+        """The block of arguments, given each buffer and each scalar's bytes by name, and each
+        `CUtensorMap` in order. It refuses a buffer that is larger than the kernel can count."""
+        block, maps = bytearray(self.entry.argument_bytes), iter(tensor_maps)
         for argument in self.arguments:
             name = self.parameters[argument.parameter].name.decode()
-            value, kind, size = values[name], argument.kind, argument.size
-            if kind == SCALAR and isinstance(value, bytes) and len(value) == size:
+            kind, size = argument.kind, argument.size
+            value = next(maps, None) if kind == TENSOR_MAP else values[name]
+            if kind in (SCALAR, TENSOR_MAP) and isinstance(value, bytes) and len(value) == size:
                 packed = value
-            elif kind in (POINTER, LENGTH) and isinstance(value, Tensor):
-                packed = (value.address if kind == POINTER else value.length).to_bytes(size, "little")
-            elif kind in (SHAPE, STRIDE) and isinstance(value, Tensor):
-                numbers = value.shape if kind == SHAPE else value.strides
-                packed = numbers[argument.dimension].to_bytes(size, "little")
+            elif kind == POINTER and isinstance(value, Tensor):
+                self._check_buffer(argument.parameter, value)
+                packed = value.address.to_bytes(size, "little")
+            elif kind in (LENGTH, SHAPE, STRIDE) and isinstance(value, Tensor):
+                numbers = {LENGTH: (value.length,), SHAPE: value.shape, STRIDE: value.strides}[kind]
+                # The buffer has passed its check, so the kernel never reads a number that is cut here.
+                packed = min(numbers[argument.dimension], 0xFFFF_FFFF).to_bytes(size, "little")
             else:
                 raise TypeError(f"`{name}` cannot be an argument of kind {kind} and {size} bytes")
             block[argument.offset : argument.offset + size] = packed
         return bytes(block)
+
+    def _check_buffer(self, position: int, tensor: Tensor) -> None:
+        error, rank = _Error(), len(tensor.shape)
+        shape, strides = ((c_uint64 * rank)(*map(_wide, it)) for it in (tensor.shape, tensor.strides))
+        sizes = _wide(tensor.length), shape, strides, c_size_t(rank)
+        if _library.scopegen_check_buffer(self._handle, position, *sizes, byref(error)):
+            raise ScopegenError(error.message.decode())
 
 
 def target_for(major: int, minor: int) -> str:
@@ -132,4 +159,4 @@ def compile_text(source: str, target: str) -> Kernel:
     check(_library.scopegen_get_parameters(kernel, parameters, c_size_t(len(parameters)), byref(error)))
     check(_library.scopegen_get_arguments(kernel, arguments, c_size_t(len(arguments)), byref(error)))
     code = ctypes.string_at(output[0], code_size.value)
-    return Kernel(code, entry, list(parameters), list(arguments))
+    return Kernel(code, entry, list(parameters), list(arguments), target, kernel, storage)

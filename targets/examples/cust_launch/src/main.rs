@@ -5,7 +5,7 @@ use cust::prelude::*;
 use scopegen::Target;
 use scopegen::ir::{Builtin::AbsolutePos, Elem::F32, KernelBuilder};
 
-const LENGTH: u32 = 1_000_003;
+const LENGTH: usize = 1_000_003;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let _context = cust::quick_init().map_err(|error| format!("no GPU: {error:?}"))?;
@@ -29,13 +29,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ys: Vec<f32> = (0..LENGTH).map(|i| (i as f32).sqrt()).collect();
     let (x, y, a) = (DeviceBuffer::from_slice(&xs)?, DeviceBuffer::from_slice(&ys)?, 2.5_f32);
 
-    let [block, ..] = entry.block_size();
-    let (grid, shared) = (LENGTH.div_ceil(block), entry.dynamic_shared_bytes());
-    // SAFETY: these are `entry.arguments()`: the pointers, the scalars, then the buffers' lengths.
-    unsafe {
-        launch!(function<<<grid, block, shared, stream>>>(
-            x.as_device_ptr(), y.as_device_ptr(), a, LENGTH, LENGTH
-        ))?;
+    let ([block, ..], shared) = (entry.block_size(), entry.dynamic_shared_bytes());
+    let (limits, blocks) = (entry.limits(), (LENGTH as u64).div_ceil(block.into()));
+    limits.check_grid([blocks, 1, 1])?;
+    for buffer in entry.parameters().filter(|it| it.is_buffer()) {
+        limits.check_buffer(&buffer, LENGTH as u64, &[], &[])?;
+    }
+    let (grid, length) = (u32::try_from(blocks)?, u32::try_from(LENGTH)?);
+    if grid > 0 {
+        // SAFETY: these are `entry.arguments()`: the pointers, the scalars, then the buffers' lengths.
+        unsafe {
+            launch!(function<<<grid, block, shared, stream>>>(
+                x.as_device_ptr(), y.as_device_ptr(), a, length, length
+            ))?;
+        }
     }
     stream.synchronize()?;
 
