@@ -37,6 +37,10 @@ pub mod sg;
 #[doc(hidden)]
 pub mod source;
 #[doc(hidden)]
+pub mod spare;
+#[doc(hidden)]
 pub mod suite;
+#[doc(hidden)]
+pub mod thousands;
 #[doc(hidden)]
 pub mod throughput;

@@ -94,22 +94,6 @@ pub fn read(path: &Path) -> Result<Source, Error> {
     }
 }
 
-/// Refuses a path for a report or a chart if it has a test's name, or as [`spare_definition`] does.
-pub fn spare_tests(path: &Path) -> Result<(), &'static str> {
-    match Format::of(path) {
-        None | Some(Format::Definition) => spare_definition(path),
-        Some(_) => Err("a report cannot be named like a test"),
-    }
-}
-
-/// Refuses a path for any output if a CubeCL kernel is there. Reports share its extension.
-pub fn spare_definition(path: &Path) -> Result<(), &'static str> {
-    let is_definition = Format::of(path) == Some(Format::Definition)
-        && path.is_file()
-        && file::read_text(path).is_ok_and(|text| cubecl::Definition::from_json(&text).is_ok());
-    if is_definition { Err("the output would replace a CubeCL kernel") } else { Ok(()) }
-}
-
 /// The `.sg` and `.launch.json` files at `path`, as [`find_of`] finds them.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, Error> {
     find_of(path, &[Format::Text, Format::Launch])

@@ -3,7 +3,6 @@
 #[path = "cli/support.rs"]
 mod support;
 
-use libtest_mimic::Arguments;
 use scopegen_harness::bench::Bench;
 use scopegen_harness::{kernels, runner};
 use serde_json::Value;
@@ -22,7 +21,7 @@ fn main() -> ExitCode {
         trial("nvrtc_compiles_every_bundled_kernel", bundled),
         trial("nvrtc_gets_cubecls_own_cuda_or_a_note_says_why_not", from_cubecl),
     ];
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    runner::run_trials(trials)
 }
 
 fn report(folder: &Folder, flags: &str) -> Value {

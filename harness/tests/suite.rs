@@ -1,7 +1,7 @@
 //! `scopegen test` as a test target. nextest passes no flags of ours, so each may be a variable.
 
 use clap::Parser;
-use scopegen_harness::runner::{self, Settings};
+use scopegen_harness::runner::{self, Caller, Settings};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, process::ExitCode};
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     let paths = from.into_iter().map(|path| ["--from".into(), path.into()]);
     arguments.splice(1..1, flags.chain(paths).flatten());
     let CommandLine { settings } = CommandLine::parse_from(arguments);
-    runner::run(&settings, "scopegen".as_ref()).unwrap_or_else(|error| {
+    runner::run(&settings, Caller::Target).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::FAILURE
     })

@@ -1,12 +1,15 @@
 //! Reads what comes before a kernel's first statement.
 
 use super::VERSION;
-use super::error::{Cause, Fault};
+use super::error::{Cause, Fault, offset_of};
 use super::lexer::{Kind, Lexer, unmarked};
 use crate::ir::{Convention, Item, Options, ParameterKind};
 use core::num::NonZeroU32;
 
 pub(super) const A_TYPE: &str = "a type, such as `f32` or `u8x4`";
+
+const AMBIGUOUS_COMMA: &str =
+    "this comma is ambiguous: leave it out if it marks thousands, or else put a space after it";
 
 /// A word of the header, the option it sets, and the value it sets that to.
 pub(super) type Flag = (&'static str, fn(&mut Options) -> &mut bool, bool);
@@ -120,8 +123,14 @@ pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<
 fn size<'s>(lexer: &mut Lexer<'s>, expected: &'static str) -> Result<[u32; 3], Fault<'s>> {
     let mut size = [1; 3];
     for (axis, count) in size.iter_mut().enumerate() {
+        let comma = lexer.peek().text;
         if axis > 0 && !lexer.eat(",") {
             break;
+        }
+        // No block has over 1,024 threads, so `2,128` has only one meaning.
+        let text = lexer.peek().text;
+        if axis > 0 && offset_of(text, comma) == 1 && text.len() == 3 && text.starts_with('0') {
+            return Err(Cause::Invalid(AMBIGUOUS_COMMA).at(comma));
         }
         *count = lexer.read::<NonZeroU32>(expected)?.get();
     }

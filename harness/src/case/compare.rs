@@ -16,11 +16,21 @@ pub enum Tolerance {
     Exact,
     /// At most this many representable values away, on the same side of zero.
     Ulps(u32),
-    /// Within this times `max(1, |expected|)`.
-    Relative(f64),
+    /// Within the larger of two bounds.
+    Within {
+        /// A bound on the difference.
+        absolute: f64,
+        /// A bound on the difference over the expected value's magnitude.
+        relative: f64,
+    },
 }
 
 impl Tolerance {
+    /// Within `bound` times `max(1, |expected|)`.
+    pub const fn within(bound: f64) -> Self {
+        Self::Within { absolute: bound, relative: bound }
+    }
+
     /// Whether `actual` may stand for `expected`. Both are memory images of `elem`.
     pub fn accepts(self, elem: Elem, expected: u64, actual: u64) -> bool {
         let value = |bits| Constant::from_bits(elem, bits).to_literal();
@@ -36,7 +46,9 @@ impl Tolerance {
                 wanted.is_sign_negative() == got.is_sign_negative()
                     && expected.abs_diff(actual) <= most.into()
             }
-            Self::Relative(bound) => (got - wanted).abs() <= bound * wanted.abs().max(1.0),
+            Self::Within { absolute, relative } => {
+                (got - wanted).abs() <= absolute.max(relative * wanted.abs())
+            }
         }
     }
 }
@@ -107,7 +119,12 @@ impl fmt::Display for Mismatch {
         write!(f, "index {}: expected {}", self.index, show(self.elem, self.expected))?;
         match self.tolerance {
             Tolerance::Ulps(most) if self.elem.is_float() => write!(f, " within {most} ulp")?,
-            Tolerance::Relative(bound) if self.elem.is_float() => write!(f, " within {bound:e}")?,
+            Tolerance::Within { absolute, relative } if self.elem.is_float() => {
+                let bounds = [(absolute, "absolute"), (relative, "relative")].into_iter();
+                for ((bound, kind), word) in bounds.filter(|it| it.0 > 0.0).zip(["within", "or"]) {
+                    write!(f, " {word} {bound:e} {kind}")?;
+                }
+            }
             _ => {}
         }
         write!(f, ", actual {}", show(self.elem, self.actual))?;

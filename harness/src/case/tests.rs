@@ -92,7 +92,7 @@ fn a_mismatch_is_placed_far_into_sparse_contents() {
 
 #[test]
 fn tolerances_stop_where_they_say() {
-    use Tolerance::{Bits, Exact, Relative, Ulps};
+    use Tolerance::{Bits, Exact, Ulps};
     let above_one = |steps: u32| f32::from_bits(1.0_f32.to_bits() + steps);
     for (tolerance, expected, actual, accepted) in [
         (Bits, f32::NAN, -f32::NAN, false),
@@ -102,15 +102,15 @@ fn tolerances_stop_where_they_say() {
         (Ulps(4), 1.0, above_one(4), true),
         (Ulps(4), above_one(5), 1.0, false),
         (Ulps(4), f32::INFINITY, f32::MAX, false),
-        (Relative(0.1), 100.0, 109.0, true),
-        (Relative(0.1), 0.0, 0.2, false),
-        (Relative(0.1), 1.0, f32::NAN, false),
+        (Tolerance::within(0.1), 100.0, 109.0, true),
+        (Tolerance::within(0.1), 0.0, 0.2, false),
+        (Tolerance::within(0.1), 1.0, f32::NAN, false),
     ] {
         let found =
             tolerance.accepts(Elem::F32, expected.to_bits().into(), actual.to_bits().into());
         assert_eq!(found, accepted, "{tolerance:?}: {actual} for {expected}");
     }
-    assert!(!Relative(0.1).accepts(Elem::U32, 100, 101));
+    assert!(!Tolerance::within(0.1).accepts(Elem::U32, 100, 101));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `scopegen compile`.
 
-use super::{Error, KernelOptions, output};
+use super::output::{self, Output};
+use super::{Error, KernelOptions};
 use clap::{Args, ValueEnum};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
@@ -62,7 +63,8 @@ impl Compile {
         if is_binary && output::is_standard_output(&self.output) && io::stdout().is_terminal() {
             return Err(Error::usage("a code object is not text: give -o FILE, or --emit asm"));
         }
-        output::check(&self.file, &self.output)?;
+        let kind = if emits_ir { Output::Kernel } else { Output::Other };
+        output::check(kind, &self.output, Some(&self.file))?;
         let source = source::read(&self.file).map_err(Error::input)?;
         let kernel = self.options.apply(source.kernel.kernel());
         let code = self.target.map(|target| self.compile(&kernel, target)).transpose()?;

@@ -62,6 +62,7 @@ impl Litmus {
         if self.emit.is_none() {
             writeln!(io::stdout(), "on {}: {}\n", device.name(), device.description())?;
         }
+        let mut last_error = None;
         for test in tests {
             match (test, self.emit) {
                 (Ok(test), None) => self.run_one(&test, &*device, &mut totals)?,
@@ -70,13 +71,19 @@ impl Litmus {
                     write!(io::stdout(), "{}", test.kernel(&*device)?.kernel())?;
                 }
                 (Err(error), _) => {
-                    writeln!(io::stderr(), "error: {}", printable(error.to_string()))?;
+                    // A bad table is the error of every test in its folder.
+                    if last_error.replace(error.clone()).as_ref() != Some(&error) {
+                        writeln!(io::stderr(), "error: {}", printable(error.to_string()))?;
+                    }
                     totals.unreadable += 1;
                 }
             }
         }
         if self.emit.is_none() {
             totals.print(&*device, self.summary)?;
+            if totals.passed + totals.failed + totals.controls + totals.unreadable == 0 {
+                return Err(Error::input("no test ran: every one was skipped"));
+            }
         }
         Ok(ExitCode::from(if totals.failed > 0 { FAILED } else { u8::from(totals.unreadable > 0) }))
     }
@@ -93,7 +100,8 @@ impl Litmus {
                 return Err(Error::in_file(path, "there is no .litmus file in it"));
             }
             let chosen = files.iter().filter(|file| file.to_string_lossy().contains(&self.filter));
-            tests.extend(chosen.map(|file| Test::read(file)));
+            let mut reader = litmus::Files::at(path);
+            tests.extend(chosen.map(|file| reader.read(file)));
         }
         if tests.is_empty() {
             return Err(Error::input(format!("no test's name contains `{}`", self.filter)));

@@ -18,7 +18,7 @@ pub(crate) use error::Error;
 
 use clap::{Args, Parser, Subcommand};
 use scopegen::ir::Kernel;
-use scopegen_harness::runner;
+use scopegen_harness::{runner, thousands};
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -29,7 +29,7 @@ use std::process::ExitCode;
     version,
     after_help = "Exit status: 0 success, 1 bad input, 2 bad usage, 3 device absent, 101 a failed test or check."
 )]
-pub(crate) struct CommandLine {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -55,8 +55,28 @@ enum Command {
     Devices,
 }
 
+pub(crate) fn run() -> Result<ExitCode, Error> {
+    let parsed = CommandLine::try_parse();
+    // A reader that has seen enough, such as `head`, ends us quietly, as it does any other filter.
+    if !parsed.as_ref().is_ok_and(CommandLine::runs_tests) {
+        sigpipe::reset();
+    }
+    let status = match parsed {
+        Ok(line) => line.run()?,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => help.print().map(|()| ExitCode::SUCCESS)?,
+    };
+    io::stdout().flush()?;
+    Ok(status)
+}
+
 impl CommandLine {
-    pub(crate) fn run(self) -> Result<ExitCode, Error> {
+    /// Such a run outlives its reader, to write its reports.
+    fn runs_tests(&self) -> bool {
+        matches!(&self.command, Some(Command::Test(settings)) if !settings.only_lists())
+    }
+
+    fn run(self) -> Result<ExitCode, Error> {
         match self.command {
             None => tour::run()?,
             Some(Command::Compile(compile)) => compile.run()?,
@@ -98,6 +118,14 @@ impl KernelOptions {
 
 /// Such as `5000`, `5,000` or `5e3`.
 fn count(text: &str) -> Result<u64, &'static str> {
+    let is_ambiguous = if text.contains(',') {
+        !thousands::is_grouped(text, ',')
+    } else {
+        thousands::is_grouped(text, '.')
+    };
+    if is_ambiguous {
+        return Err("its comma or point may be a decimal one: leave it out");
+    }
     let number = text.replace(['_', ','], "").parse::<f64>().ok();
     let whole = number.filter(|it| (1.0..=1e15).contains(it) && it.fract() == 0.0);
     whole.map(|it| it as u64).ok_or("expected a whole number from 1 to 1e15")

@@ -138,10 +138,10 @@ impl Parameter {
         // The matrix unit sums in an order of its own.
         let slack = if on_matrix_unit { 10.0 } else { 1.0 };
         let tolerance = match elem {
-            Elem::F64 => Tolerance::Relative(1e-12 * slack),
-            Elem::F32 => Tolerance::Relative(1e-5 * slack),
-            Elem::F16 => Tolerance::Relative(2e-3 * slack),
-            Elem::BF16 => Tolerance::Relative(1.6e-2 * slack),
+            Elem::F64 => Tolerance::within(1e-12 * slack),
+            Elem::F32 => Tolerance::within(1e-5 * slack),
+            Elem::F16 => Tolerance::within(2e-3 * slack),
+            Elem::BF16 => Tolerance::within(1.6e-2 * slack),
             _ => Tolerance::Exact,
         };
         Ok(Buffer {

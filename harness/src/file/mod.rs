@@ -2,24 +2,18 @@
 
 mod write;
 
+pub(crate) use write::{Vacancy, destination};
 pub use write::{check_writable, is_same, is_standard_output, write};
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// The text without its byte-order mark, and with `\n` for every line ending. Bytes that are not
+/// UTF-8, or what a byte-order mark says, with `\n` for every line ending. Bytes that are not
 /// Unicode become U+FFFD, which is harmless in a comment and an error anywhere else.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match &fs::read(path)?[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
+    let bytes = fs::read(path)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

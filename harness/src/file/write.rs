@@ -1,18 +1,17 @@
 //! Writing so that a failure leaves what was there.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use atomic_write_file::AtomicWriteFile;
+use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// Replaces the file at `path` in one step, keeping its permissions and any symbolic links to it.
 /// A device or a pipe is written as it is, and `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if is_standard_output(path) {
-        let mut stdout = io::stdout();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush());
-    }
-    write_file(path, bytes)
+    Vacancy { path: path.into(), permissions: None }.fill(bytes)
 }
 
 /// Whether [`write()`] takes the path for standard output.
@@ -22,71 +21,80 @@ pub fn is_standard_output(path: &Path) -> bool {
 
 /// Whether writing to one path replaces what is at the other, however each is spelt.
 pub fn is_same(a: &Path, b: &Path) -> bool {
-    let replaced = |path: &Path| match path.metadata() {
-        _ if is_standard_output(path) => None,
-        Ok(found) => fs::canonicalize(path).ok().filter(|_| found.is_file()),
-        // Not a loop of links, which `destination` would follow for ever.
-        Err(error) => (error.kind() == ErrorKind::NotFound).then(|| destination(path)).flatten(),
-    };
+    let replaced = |path| destination(path).ok().flatten();
     replaced(a).is_some_and(|file| replaced(b) == Some(file))
 }
 
 /// Fails as [`write()`] would, and changes nothing. A device or a pipe is taken on trust.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    let exists = match path.metadata() {
-        _ if is_standard_output(path) => return Ok(()),
-        Ok(found) if !found.is_file() && !found.is_dir() => return Ok(()),
-        Ok(_) => OpenOptions::new().append(true).open(path).map(|_| true)?,
-        Err(error) if error.kind() == ErrorKind::NotFound => false,
-        Err(error) => return Err(error),
-    };
-    match destination(path) {
-        Some(file) => draft_beside(&file).map(drop),
-        None if exists => Ok(()),
-        None => Err(io::Error::new(ErrorKind::NotFound, "its folder does not exist")),
-    }
+    destination(path)?.map_or(Ok(()), |file| draft(&file).map(drop))
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Opening it first also refuses a folder, a loop of links, and a file that is read-only.
-    let mut existing = match OpenOptions::new().append(true).open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return replace(&destination(path).ok_or(error)?, bytes, None);
+/// The place of a file that was removed so that nobody takes it for its successor.
+#[derive(Debug)]
+pub(crate) struct Vacancy {
+    pub(crate) path: PathBuf,
+    permissions: Option<Permissions>,
+}
+
+impl Vacancy {
+    /// Removes the file that [`write()`] would replace, if there is one. Links to it stay.
+    pub(crate) fn make(path: &Path) -> io::Result<Self> {
+        check_writable(path)?;
+        let mut permissions = None;
+        if let Some(file) = destination(path)?.filter(|file| file.exists()) {
+            permissions = Some(file.metadata()?.permissions());
+            fs::remove_file(file)?;
         }
-        opened => opened?,
-    };
-    let metadata = existing.metadata()?;
-    match destination(path).filter(|_| metadata.is_file()) {
-        Some(file) => replace(&file, bytes, Some(metadata.permissions())),
-        None => existing.write_all(bytes),
+        Ok(Self { path: path.into(), permissions })
+    }
+
+    /// Like [`write()`], with the permissions of the file that was removed.
+    pub(crate) fn fill(&self, bytes: &[u8]) -> io::Result<()> {
+        if is_standard_output(&self.path) {
+            let mut stdout = io::stdout();
+            return stdout.write_all(bytes).and_then(|()| stdout.flush());
+        }
+        let Some(file) = destination(&self.path)? else {
+            return OpenOptions::new().append(true).open(&self.path)?.write_all(bytes);
+        };
+        let mut draft = draft(&file)?;
+        self.permissions.clone().map_or(Ok(()), |it| draft.set_permissions(it))?;
+        draft.write_all(bytes)?;
+        draft.commit()
     }
 }
 
-/// Where the links at `path` lead, whether or not a file is there yet. `None` if its folder is
-/// missing, or if it names an open descriptor, whose file is not ours to replace.
-fn destination(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    let folder = fs::canonicalize(path.parent()?).ok()?;
-    if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
-        return None;
+/// The file that the links at `path` lead to, whether or not it is there yet. `None` for a device,
+/// a pipe or an open descriptor, which are not ours to replace.
+pub(crate) fn destination(path: &Path) -> io::Result<Option<PathBuf>> {
+    if is_standard_output(path) || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+        return Ok(None);
     }
-    match fs::read_link(&path) {
-        Ok(link) => destination(&folder.join(link)),
-        Err(_) => Some(path),
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let parts = path.parent().zip(path.file_name()).filter(|_| !is_folder);
+        let (folder, name) = parts.ok_or(ErrorKind::IsADirectory)?;
+        let folder = fs::canonicalize(folder).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
+            _ => error,
+        })?;
+        if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+            return Ok(None);
+        }
+        match fs::read_link(&path) {
+            Ok(link) => path = folder.join(link),
+            Err(_) => return Ok(Some(folder.join(name))),
+        }
     }
+    Err(io::Error::other("its symbolic links go round in a circle"))
 }
 
-fn replace(file: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let mut draft = draft_beside(file)?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
+fn draft(file: &Path) -> io::Result<AtomicWriteFile> {
+    // A rename would replace a read-only file too.
+    if file.exists() {
+        OpenOptions::new().append(true).open(file)?;
     }
-    draft.as_file_mut().write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file).map(drop).map_err(|failure| failure.error)
-}
-
-fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
-    let folder = file.parent().ok_or(ErrorKind::NotFound)?;
-    tempfile::Builder::new().prefix(".scopegen").make_in(folder, |path| File::create_new(path))
+    AtomicWriteFile::open(file)
 }

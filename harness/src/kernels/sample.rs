@@ -30,7 +30,7 @@ impl Sample {
                 (contents, Expected::Unchanged)
             } else {
                 let poison = Contents::poison(contents.size());
-                (poison, Expected::Values(contents, Tolerance::Relative(2e-6)))
+                (poison, Expected::Values(contents, Tolerance::within(2e-6)))
             };
             buffers.push(Buffer { name: buffer.name.into(), elem, before, after });
             let length = values.len() as u32 / u32::from(buffer.item.width());

@@ -5,14 +5,16 @@
 //! block.
 
 use super::program::{Instruction, Observable, Program, Thread, Value, index_in};
+use super::width;
 use crate::device::Device;
-use scopegen::ir::{Elem, Op};
+use scopegen::ir::Elem;
 
 pub(super) const NAMED_BARRIERS: &str =
     "named barriers, and Scope IR has one barrier, for the whole block";
 
 const PREFERRED_THREADS: u32 = 256;
 const MAX_THREADS: u32 = 1024;
+const MOST_SPINS: u32 = 8192;
 const MAX_CLUSTER_SIZE: u32 = 8;
 /// Keeps a launch's memory within reason, and its indices within 32 bits.
 const MAX_CELLS: usize = 256;
@@ -73,7 +75,7 @@ impl<'p> Layout<'p> {
         Ok(Self {
             program,
             is_hardware,
-            elem: if has_small_values(program) { Elem::I32 } else { Elem::I64 },
+            elem: width::elem(program, MOST_SPINS),
             seats: 1 << share.max(warp_size).ilog2(),
             clusters,
             cluster_size: blocks.next_power_of_two(),
@@ -95,7 +97,7 @@ impl<'p> Layout<'p> {
 
     /// The backward jumps after which a thread gives up.
     pub(super) const fn spin_limit(&self) -> u32 {
-        if self.is_hardware { 8192 } else { 128 }
+        if self.is_hardware { MOST_SPINS } else { 128 }
     }
 
     /// Copies of the table of outcomes, so that blocks do not all count at one address.
@@ -130,19 +132,6 @@ fn places(threads: &[Thread]) -> Vec<Place> {
         Place { cluster: cluster as u32, rank: index_in(&mut blocks[cluster], thread.block) as u32 }
     };
     threads.iter().map(place).collect()
-}
-
-/// The format's numbers have 64 bits. GPU code mostly has 32, so that is tested where it will do.
-fn has_small_values(program: &Program) -> bool {
-    let registers = program.threads.iter().flat_map(|thread| &thread.registers);
-    let initial = program.locations.iter().chain(registers).map(|cell| cell.initial);
-    let written =
-        program.instructions().flat_map(Instruction::operands).filter_map(|it| match it {
-            Value::Constant(constant) => Some(*constant),
-            Value::Register(_) => None,
-        });
-    initial.chain(written).all(|it| i16::try_from(it).is_ok())
-        && !program.instructions().any(|it| matches!(it, Instruction::Compute { op: Op::Mul, .. }))
 }
 
 fn results(program: &Program) -> Vec<ThreadResult> {

@@ -5,6 +5,7 @@
 //! runs very many instances and counts their outcomes. `run` launches that into a [`Histogram`].
 
 mod family;
+mod files;
 mod histogram;
 mod kernel;
 mod layout;
@@ -12,21 +13,20 @@ mod program;
 mod read;
 mod run;
 pub(crate) mod suite;
+mod width;
 
 pub use family::family;
+pub use files::{Error, Files};
 pub use histogram::Histogram;
-pub use read::Malformed;
+pub use read::{Malformed, is_table};
 
 use crate::device::{Device, DeviceError};
-use crate::file;
 use crate::heap::{Compiler, OwnedKernel};
 use crate::launch::BadLaunch;
 use layout::Layout;
 use program::{Program, Quantifier};
 use run::Goal;
 use scopegen::ErrorKind;
-use std::io;
-use std::path::{Path, PathBuf};
 
 /// One litmus test.
 #[derive(Clone, Debug)]
@@ -51,40 +51,7 @@ pub enum Verdict {
     Control,
 }
 
-/// Why a `.litmus` file, or the `expected.tsv` beside it, could not be read.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// It is missing or unreadable.
-    #[error("{}: {cause}", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// The system's reason.
-        cause: io::Error,
-    },
-    /// It breaks the format.
-    #[error("{}:{cause}", path.display())]
-    Malformed {
-        /// The file.
-        path: PathBuf,
-        /// The line, and what is wrong there.
-        cause: Malformed,
-    },
-}
-
 impl Test {
-    /// Reads a file. An `expected.tsv` beside it that lists it has the last word on its verdict.
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let source = file::read_text(path)
-            .map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
-        let mut test = Self::parse(file::printable(path), &source)
-            .map_err(|cause| Error::Malformed { path: path.into(), cause })?;
-        if let Some(condition) = &test.program.condition {
-            test.verdict = read::verdict(path, condition.quantifier)?.unwrap_or(test.verdict);
-        }
-        Ok(test)
-    }
-
     /// Reads the text of a file: `~exists` and `forall` are assertions, and `exists` is a count.
     pub fn parse(name: String, source: &str) -> Result<Self, Malformed> {
         let program = read::parse(source)?;

@@ -129,6 +129,12 @@ impl Thread {
         code.any(|(at, it)| matches!(it, Instruction::Jump { to, .. } if *to <= at))
     }
 
+    /// Whether the instruction at `position` lies under a backward jump.
+    pub(super) fn repeats(&self, position: usize) -> bool {
+        let mut later = self.code[position..].iter();
+        later.any(|it| matches!(it, Instruction::Jump { to, .. } if *to <= position))
+    }
+
     pub(super) fn barriers(&self) -> impl Iterator<Item = &Instruction> {
         self.code.iter().filter(|it| it.is_barrier())
     }

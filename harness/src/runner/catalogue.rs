@@ -1,8 +1,10 @@
 //! Which tests there are: the built-in ones, or those in files.
 
-use super::{Error, Test};
+use super::{Error, Experiment, Test};
 use crate::cubecl::checks;
+use crate::device::Device;
 use crate::file::printable;
+use crate::heap::OwnedKernel;
 use crate::source::{self, Format};
 use crate::{litmus, suite, throughput};
 use std::collections::HashMap;
@@ -23,9 +25,10 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
     let (mut tests, mut origins) = (Vec::new(), HashMap::new());
     for path in from {
         let files = source::find_of(path, &[Format::Text, Format::Launch, Format::Litmus])?;
-        let found =
-            files.iter().flat_map(|file| in_file(file).into_iter().map(move |it| (file, it)));
-        let found: Vec<_> = found.collect();
+        let (mut litmus, mut found) = (litmus::Files::at(path), Vec::new());
+        for file in &files {
+            found.extend(in_file(file, &mut litmus).into_iter().map(|test| (file, test)));
+        }
         if found.is_empty() {
             return Err(Error::NoTests(path.clone()));
         }
@@ -40,15 +43,16 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
     Ok(tests)
 }
 
-fn in_file(path: &Path) -> Vec<Test> {
+fn in_file(path: &Path, litmus: &mut litmus::Files<'_>) -> Vec<Test> {
     let file = printable(path);
     let unreadable = |error: String| Test::ready(file.clone(), Err(printable(error)));
     if Format::of(path) == Some(Format::Litmus) {
-        return vec![
-            litmus::Test::read(path).map_or_else(|it| unreadable(it.to_string()), Test::from),
-        ];
+        return vec![litmus.read(path).map_or_else(|it| unreadable(it.to_string()), Test::from)];
     }
     match source::read(path) {
+        Ok(source) if source.cases.is_empty() && Format::of(path) == Some(Format::Text) => {
+            vec![Test::new(file, Unlaunched)]
+        }
         Ok(source) => {
             let holds_one = Format::of(path) == Some(Format::Launch);
             let name = |launch| {
@@ -61,5 +65,26 @@ fn in_file(path: &Path) -> Vec<Test> {
                 .collect()
         }
         Err(error) => vec![unreadable(error.to_string())],
+    }
+}
+
+/// A `.sg` file with nothing to run, which is listed so that nobody takes it for tested.
+struct Unlaunched;
+
+impl Unlaunched {
+    const REASON: &str = "it has no launch";
+}
+
+impl Experiment for Unlaunched {
+    fn reason_to_skip(&self, _: &dyn Device) -> Option<String> {
+        Some(Self::REASON.into())
+    }
+
+    fn kernels(&self, _: &dyn Device) -> Result<Vec<OwnedKernel>, String> {
+        Ok(Vec::new())
+    }
+
+    fn run(&self, _: &dyn Device, _: u64) -> Result<String, String> {
+        Err(Self::REASON.into())
     }
 }

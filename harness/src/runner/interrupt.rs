@@ -1,47 +1,53 @@
 //! Holds back the signals that end a run until the workers are dead and the reports written.
 
-use libc::{SIG_DFL, c_int, sighandler_t};
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
-use std::time::Duration;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
+use std::{mem, process, ptr, time::Duration};
 
 /// How often whatever waits should look for an interrupt.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 
 /// The signal that has arrived, or 0.
-static PENDING: AtomicI32 = AtomicI32::new(0);
-
-extern "C" fn note(signal: c_int) {
-    PENDING.store(signal, SeqCst);
-}
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static IS_ABANDONED: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn hold() {
-    let handler = note as extern "C" fn(c_int) as sighandler_t;
-    // SAFETY: the handler only stores to an atomic.
-    unsafe {
-        libc::signal(libc::SIGINT, handler);
-        libc::signal(libc::SIGTERM, handler);
-        // Under `nohup` it stays ignored.
-        #[cfg(unix)]
-        if libc::signal(libc::SIGHUP, libc::SIG_IGN) != libc::SIG_IGN {
-            libc::signal(libc::SIGHUP, handler);
-        }
+    let hangup = (!is_under_nohup()).then_some(SIGHUP);
+    for signal in [SIGINT, SIGTERM].into_iter().chain(hangup) {
+        flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize)
+            .expect("these signals may be caught");
     }
 }
 
+fn is_under_nohup() -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(SIGHUP, ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Ends the run as a signal would, but leaves the process alive.
+pub(super) fn abandon() {
+    IS_ABANDONED.store(true, SeqCst);
+}
+
 pub(super) fn is_pending() -> bool {
-    PENDING.load(SeqCst) != 0
+    SIGNAL.load(SeqCst) != 0 || IS_ABANDONED.load(SeqCst)
 }
 
 /// Dies of the signal, if one has arrived, so that a calling script stops too.
 pub(crate) fn deliver() {
-    let signal = PENDING.load(SeqCst);
+    let signal = SIGNAL.load(SeqCst) as c_int;
     if signal != 0 {
-        // SAFETY: it restores the default action and takes it.
-        unsafe {
-            libc::signal(signal, SIG_DFL);
-            libc::raise(signal);
-        }
         // The first process of a container is spared the default action.
-        std::process::exit(128 + signal);
+        if process::id() != 1 {
+            let _ = low_level::emulate_default_handler(signal);
+        }
+        process::exit(128 + signal);
     }
 }

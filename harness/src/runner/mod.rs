@@ -4,9 +4,10 @@
 //! or a hang fails one test and no more. [`trials`] runs them in this process instead.
 
 mod catalogue;
+mod console;
 mod error;
 pub(crate) mod interrupt;
-mod progress;
+mod libtest;
 mod report;
 mod settings;
 mod supervise;
@@ -16,7 +17,8 @@ pub(crate) mod worker;
 
 pub use catalogue::tests;
 pub use error::{Error, RunError};
+pub use libtest::run_trials;
 pub use settings::Settings;
-pub use supervise::run;
+pub use supervise::{Caller, run};
 pub use test::{Experiment, Test};
 pub use trial::{needing, paths_from_environment, skipped, trials};

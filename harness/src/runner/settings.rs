@@ -1,11 +1,12 @@
 //! The flags of a test run, which `scopegen test` and the `suite` target share.
 
 use super::RunError;
+use super::libtest::Libtest;
 use super::worker::Terms;
-use crate::{device, file, source};
+use crate::source::Format;
+use crate::{device, file};
 use clap::Args;
 use std::ffi::OsStr;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -42,7 +43,7 @@ pub struct Settings {
     #[arg(long, value_name = "FOLDER")]
     pub(super) save_failures: Option<PathBuf>,
     #[command(flatten)]
-    pub(super) libtest: libtest_mimic::Arguments,
+    pub(super) libtest: Libtest,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -52,34 +53,38 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Settings {
     pub(super) fn terms(&self) -> Terms {
-        let (device, echoes) = (self.device.name(), self.libtest.nocapture);
+        let (device, echoes) = (self.device.name(), self.libtest.flags.nocapture);
         Terms { device, timeout: self.timeout, echoes, environment: &[] }
     }
 
-    /// Refuses now what would lose the results at the end.
+    /// Whether it runs no test, and writes no report.
+    pub const fn only_lists(&self) -> bool {
+        self.libtest.flags.list
+    }
+
     pub(super) fn check(&self) -> Result<(), RunError> {
-        let usage = |message: &str| Err(RunError::BadUsage(message.into()));
         // libtest-mimic would run nothing and pass.
-        if self.libtest.test_threads == Some(0) {
-            return usage("--test-threads must be at least 1");
-        }
-        let log = self.libtest.logfile.as_deref().map(Path::new);
-        let reports = [self.junit.as_deref(), self.json.as_deref(), log];
-        let reports: Vec<_> = reports.into_iter().flatten().collect();
-        for (position, report) in reports.iter().enumerate() {
-            if reports[..position].iter().any(|it| it == report || file::is_same(it, report)) {
-                return usage("--junit, --json and --logfile must name different files");
-            }
-            source::spare_tests(report).map_err(|why| RunError::in_file(report, why))?;
-            file::check_writable(report).map_err(RunError::unwritable(report))?;
+        if self.libtest.flags.test_threads == Some(0) {
+            return Err(RunError::BadUsage("--test-threads must be at least 1".into()));
         }
         Ok(())
     }
 
-    /// libtest-mimic would panic if it could not.
-    pub(super) fn create_logfile(&self) -> Result<(), RunError> {
-        let Some(log) = &self.libtest.logfile else { return Ok(()) };
-        File::create(log).map(drop).map_err(RunError::unwritable(Path::new(log)))
+    /// Refuses a filter that was meant as a path, as is each file but the first in `--from *.sg`.
+    pub(super) fn check_filters(&self, names: &[String]) -> Result<(), RunError> {
+        let is_path = |filter: &&String| {
+            let is_word = filter.chars().all(|it| it.is_alphanumeric() || it == '_');
+            let may_be_meant = (is_word || !self.from.is_empty())
+                && names.iter().any(|name| self.libtest.matches(name, filter));
+            let path = Path::new(filter);
+            !may_be_meant && (path.exists() || Format::of(path).is_some())
+        };
+        self.libtest.filters().find(is_path).map_or(Ok(()), |path| {
+            let path = file::printable(path);
+            Err(RunError::BadInput(format!(
+                "`{path}` is taken for a filter on the tests' names: to run it, use --from {path}"
+            )))
+        })
     }
 
     /// The shell command that runs one test again as it ran here.

@@ -1,53 +1,77 @@
 //! A run of tests: libtest-mimic picks and prints them, and workers run them.
 
-use super::interrupt::{self, TICK};
-use super::progress::Progress;
-use super::report::{Outcome, Record, Report, Summary};
+use super::console::Console;
+use super::interrupt;
+use super::report::{Files, Outcome, Record, Report, Summary};
 use super::worker::testing::{self, Request, Verdict};
 use super::worker::{self, Identity, Loss, Pool};
 use super::{RunError, Settings};
 use crate::launch::Races;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::{thread, time::Instant};
+
+/// Who asks for a run.
+#[derive(Clone, Debug)]
+pub enum Caller {
+    /// `scopegen test`, started by this name.
+    Command(OsString),
+    /// A test target. Cargo gives every target the same filters, so they may be meant for another.
+    Target,
+}
 
 /// Runs or lists the tests, and gives libtest's exit status. An interrupt ends the process.
 ///
 /// Workers are this program started again with the same arguments, so it must come straight here
-/// with the same `settings`. `program` is what to call `scopegen` in a command that reproduces a failure.
-pub fn run(settings: &Settings, program: &OsStr) -> Result<ExitCode, RunError> {
+/// with the same `settings`.
+pub fn run(settings: &Settings, caller: Caller) -> Result<ExitCode, RunError> {
     if worker::is_this_process() {
         worker::serve(&settings.terms().device, |desk| testing::answer(settings, desk));
     }
+    let files = Files::clear(settings)?;
     settings.check()?;
     interrupt::hold();
-    let status = supervise(settings, program);
+    let status = supervise(settings, caller, &files);
     interrupt::deliver();
     status
 }
 
-fn supervise(settings: &Settings, program: &OsStr) -> Result<ExitCode, RunError> {
-    let (pool, device, names) = Pool::open::<Vec<String>>(settings.terms())?;
-    settings.create_logfile()?;
-    let (settings, program) = (settings.clone(), program.into());
-    let run = Arc::new(Run { settings, program, device, pool, records: Mutex::default() });
-    let trials = names.into_iter().map(|name| run.trial(name)).collect();
+fn supervise(settings: &Settings, caller: Caller, files: &Files) -> Result<ExitCode, RunError> {
+    let (pool, device, tests) = Pool::open::<Vec<String>>(settings.terms())?;
+    let (program, needs_a_test) = match caller {
+        Caller::Command(program) => {
+            let names = tests.iter().map(|test| format!("{}::{test}", device.name));
+            settings.check_filters(&Vec::from_iter(names))?;
+            (program, true)
+        }
+        Caller::Target => ("scopegen".into(), !settings.libtest.narrows()),
+    };
+    let (settings, records) = (settings.clone(), Mutex::default());
+    let run = Arc::new(Run { settings, program, needs_a_test, device, pool, records });
+    let trials: Vec<_> = tests.into_iter().map(|test| run.trial(test)).collect();
     if interrupt::is_pending() {
         return Ok(ExitCode::FAILURE);
     }
-    if run.settings.libtest.list {
-        return Ok(libtest_mimic::run(&run.settings.libtest, trials).exit_code());
+    if run.settings.only_lists() {
+        let listed = run.console(&trials)?.run(trials, &run.records)?;
+        return Ok(listed.map_or(ExitCode::FAILURE, |it| it.exit_code()));
     }
-    run.conduct(trials)
+    if needs_a_test && run.records.lock().unwrap().is_empty() {
+        let cause = format!("no test ran: the filters select none of the {}", trials.len());
+        return Err(RunError::BadInput(cause));
+    }
+    run.conduct(trials, files)
 }
 
 struct Run {
     settings: Settings,
+    /// What to call `scopegen` in a command that reproduces a failure.
     program: OsString,
+    /// Whether it is an error that no test passes or fails.
+    needs_a_test: bool,
     device: Identity,
     pool: Pool,
     /// One for each test that the filters select.
@@ -57,7 +81,7 @@ struct Run {
 impl Run {
     /// Also gives the test a record, if it is selected.
     fn trial(self: &Arc<Self>, test: String) -> Trial {
-        let libtest = &self.settings.libtest;
+        let libtest = &self.settings.libtest.flags;
         let name = format!("{}::{test}", self.device.name);
         let mut records = self.records.lock().unwrap();
         let (run, number, request) =
@@ -66,7 +90,7 @@ impl Run {
         // Otherwise a test ignores itself as it runs, which prints the reason. nextest would count
         // that as a pass, but it first lists with `--ignored`.
         let trial = trial.with_ignored_flag(libtest.ignored);
-        if libtest.is_filtered_out(&trial) {
+        if !self.settings.libtest.selects(&name) {
             return trial;
         }
         let reason = || self.pool.with(|worker| worker.ask::<Option<String>>(&request));
@@ -77,44 +101,39 @@ impl Run {
         trial
     }
 
-    fn conduct(&self, trials: Vec<Trial>) -> Result<ExitCode, RunError> {
+    fn console(&self, trials: &[Trial]) -> Result<Console, RunError> {
+        let flags = self.settings.libtest.arguments(trials);
+        // Processes take turns on a GPU, and each needs a context of its own.
+        let test_threads = flags.test_threads.or(self.device.hardware.then_some(1));
+        Console::open(Arguments { test_threads, ..flags })
+    }
+
+    fn conduct(&self, trials: Vec<Trial>, files: &Files) -> Result<ExitCode, RunError> {
         let (Identity { name, description, .. }, seed) = (&self.device, self.settings.seed);
         let _ = writeln!(io::stderr(), "testing on {name}: {description}; seed {seed}");
         let started = Instant::now();
-        let status = self.await_libtest(trials);
+        let conclusion = self.console(&trials)?.run(trials, &self.records);
         self.pool.close();
 
         let records = self.records.lock().unwrap();
-        let seconds = started.elapsed().as_secs_f64();
-        let report = Report::new(&self.device, seed, &records, seconds, interrupt::is_pending());
-        let written = report.write(&self.settings);
-        let _ = self.print_epilogue(&records, status.is_none());
+        let was_cut_short = !matches!(conclusion, Ok(Some(_)));
+        let status = conclusion.and_then(|conclusion| match conclusion {
+            None => Err(RunError::BadInput("the run was interrupted".into())),
+            Some(it) if self.needs_a_test && it.num_passed + it.num_failed == 0 => {
+                Err(RunError::BadInput("no test ran: every one was ignored".into()))
+            }
+            Some(it) => Ok(it.exit_code()),
+        });
+        let (seconds, error) = (started.elapsed().as_secs_f64(), status.as_ref().err());
+        let error = error.map(RunError::to_string);
+        let report = Report::new(&self.device, seed, &records, seconds, was_cut_short, error);
+        let written = files.write(&report);
+        let _ = self.print_epilogue(&records, was_cut_short);
         match written {
-            Err(error) if interrupt::is_pending() => _ = writeln!(io::stderr(), "error: {error}"),
+            Err(error) if status.is_err() => _ = writeln!(io::stderr(), "error: {error}"),
             written => written?,
         }
-        Ok(status.unwrap_or(ExitCode::FAILURE))
-    }
-
-    /// libtest-mimic cannot be stopped, so it gets a thread, which an interrupt abandons.
-    fn await_libtest(&self, trials: Vec<Trial>) -> Option<ExitCode> {
-        // Processes take turns on a GPU, and each needs a context of its own.
-        let one_on_hardware = self.device.hardware.then_some(1);
-        let test_threads = self.settings.libtest.test_threads.or(one_on_hardware);
-        let mut libtest = Arguments { test_threads, ..self.settings.libtest.clone() };
-        let mut progress = Progress::on_terminal(&mut libtest, self.records.lock().unwrap().len());
-        let (sender, conclusion) = mpsc::channel();
-        thread::spawn(move || sender.send(libtest_mimic::run(&libtest, trials)));
-        while !interrupt::is_pending() {
-            match (conclusion.recv_timeout(TICK), &mut progress) {
-                (Err(RecvTimeoutError::Timeout), Some(bar)) => {
-                    bar.show(&self.records.lock().unwrap())
-                }
-                (Err(RecvTimeoutError::Timeout), None) => {}
-                (conclusion, _) => return conclusion.ok().map(|it| it.exit_code()),
-            }
-        }
-        None
+        status
     }
 
     /// Prints what libtest-mimic does not, or had no chance to.
@@ -123,7 +142,9 @@ impl Run {
         for test in records {
             let is_wanted = match test.outcome {
                 Outcome::Passed if test.output.contains(Races::WARNING) => true,
-                Outcome::Passed => self.settings.libtest.show_output && !test.output.is_empty(),
+                Outcome::Passed => {
+                    self.settings.libtest.flags.show_output && !test.output.is_empty()
+                }
                 Outcome::Failed => was_cut_short,
                 _ => false,
             };

@@ -2,7 +2,7 @@
 
 use super::tokens::Tokens;
 use super::view::View;
-use super::{Fault, values};
+use super::{Fault, commas, values};
 use crate::case::{Buffer, Case, Contents, Expected};
 use crate::heap::OwnedKernel;
 use crate::launch::Binding;
@@ -177,11 +177,13 @@ fn missing<'s>(parameter: &Parameter<'_>, text: &'s str) -> Fault<'s> {
 }
 
 fn grid<'s>(tokens: &mut Tokens<'s>) -> Result<[u32; 3], Fault<'s>> {
+    let start = *tokens;
     let mut blocks = |is_given: fn(&mut Tokens<'s>) -> bool| match is_given(tokens) {
         true => tokens.read("a number of blocks"),
         false => Ok(1),
     };
-    Ok([blocks(|_| true)?, blocks(|it| it.eat(","))?, blocks(|it| it.eat(","))?])
+    let grid = [blocks(|_| true)?, blocks(|it| it.eat(","))?, blocks(|it| it.eat(","))?];
+    commas::check_grid(tokens.text_since(start)).map(|()| grid)
 }
 
 fn warp_size<'s>(tokens: &mut Tokens<'s>) -> Result<u32, Fault<'s>> {

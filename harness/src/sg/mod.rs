@@ -1,6 +1,7 @@
 //! Reads `.sg` files: a kernel, then any number of launches with the results to expect.
 //! `docs/text-form.md` has the grammar.
 
+mod commas;
 mod launch;
 mod tokens;
 mod values;

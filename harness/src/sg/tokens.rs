@@ -1,6 +1,6 @@
 //! Splits launches into tokens: punctuation, line ends, quoted text, and the runs between them.
 
-use super::Fault;
+use super::{Fault, commas};
 use std::str::FromStr;
 
 const NEWLINES: [char; 2] = ['\n', '\r'];
@@ -10,7 +10,8 @@ const PUNCTUATION: [char; 7] = ['{', '}', '[', ']', ',', '=', '*'];
 #[derive(Clone, Copy)]
 pub(super) struct Tokens<'s> {
     next: &'s str,
-    after: &'s str,
+    /// The text from `next` on.
+    rest: &'s str,
 }
 
 impl<'s> Tokens<'s> {
@@ -21,8 +22,7 @@ impl<'s> Tokens<'s> {
         if text.starts_with("//") {
             text = from(text, text.find(NEWLINES));
         }
-        let (next, after) = text.split_at(token_length(text));
-        Self { next, after }
+        Self { next: &text[..token_length(text)], rest: text }
     }
 
     pub(super) const fn peek(&self) -> &'s str {
@@ -30,7 +30,7 @@ impl<'s> Tokens<'s> {
     }
 
     pub(super) fn take(&mut self) -> &'s str {
-        std::mem::replace(self, Self::new(self.after)).next
+        std::mem::replace(self, Self::new(&self.rest[self.next.len()..])).next
     }
 
     pub(super) fn skip_newlines(&mut self) -> &mut Self {
@@ -77,13 +77,19 @@ impl<'s> Tokens<'s> {
         mut element: impl FnMut(&mut Self) -> Result<(), Fault<'s>>,
     ) -> Result<(), Fault<'s>> {
         self.expect("[")?;
+        let start = *self;
         while !self.skip_newlines().eat("]") {
             element(self)?;
             if !self.skip_newlines().eat(",") && self.next != "]" {
                 return Err(self.expected("`,` or `]`"));
             }
         }
-        Ok(())
+        commas::check_list(self.text_since(start))
+    }
+
+    /// What was taken since `start`, and any blanks and comment after it.
+    pub(super) fn text_since(&self, start: Self) -> &'s str {
+        &start.rest[..start.rest.len() - self.rest.len()]
     }
 }
 

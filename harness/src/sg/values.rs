@@ -53,7 +53,7 @@ pub(super) fn check_room(bytes: u64, text: &str) -> Result<(), Fault<'_>> {
     Err(Fault::new(text, format!("the buffers of a launch hold at most {most} GiB")))
 }
 
-/// Reads `bitwise`, `within 4 ulp`, `within 1e-5` or nothing.
+/// Reads `bitwise`, `within 4 ulp`, `within 1e-5`, `within 1e-8 absolute or 1e-5 relative`, or nothing.
 pub(super) fn tolerance<'s>(tokens: &mut Tokens<'s>, elem: Elem) -> Result<Tolerance, Fault<'s>> {
     let keyword = tokens.peek();
     if tokens.eat("bitwise") {
@@ -65,11 +65,39 @@ pub(super) fn tolerance<'s>(tokens: &mut Tokens<'s>, elem: Elem) -> Result<Toler
     if !elem.is_float() {
         return Err(Fault::new(keyword, format!("values of {elem} are always compared exactly")));
     }
-    let bound = tokens.take();
-    let tolerance = if tokens.eat("ulp") {
-        bound.parse().ok().map(Tolerance::Ulps)
-    } else {
-        bound.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it)).map(Tolerance::Relative)
-    };
-    tolerance.ok_or_else(|| Fault::new(bound, "expected a bound, such as `4 ulp` or `1e-5`"))
+    let mut text = tokens.take();
+    if tokens.eat("ulp") {
+        return text.parse().map(Tolerance::Ulps).map_err(|_| not_a_bound(text));
+    }
+    if !matches!(tokens.peek(), "absolute" | "relative") {
+        return bound(text).map(Tolerance::within);
+    }
+    let (mut absolute, mut relative) = (None, None);
+    loop {
+        let slot = match tokens.peek() {
+            "absolute" => &mut absolute,
+            "relative" => &mut relative,
+            _ => return Err(tokens.expected("`absolute` or `relative`")),
+        };
+        let kind = tokens.take();
+        if slot.replace(bound(text)?).is_some() {
+            return Err(Fault::new(kind, "it is given twice"));
+        }
+        if !tokens.eat("or") {
+            let [absolute, relative] = [absolute, relative].map(Option::unwrap_or_default);
+            return Ok(Tolerance::Within { absolute, relative });
+        }
+        text = tokens.take();
+    }
+}
+
+fn bound(text: &str) -> Result<f64, Fault<'_>> {
+    text.parse()
+        .ok()
+        .filter(|it| (0.0..f64::INFINITY).contains(it))
+        .ok_or_else(|| not_a_bound(text))
+}
+
+fn not_a_bound(text: &str) -> Fault<'_> {
+    Fault::new(text, "expected a bound, such as `4 ulp`, `1e-5` or `1e-5 relative`")
 }

@@ -119,11 +119,8 @@ impl Report {
     /// A line for each workload that is slower than in `baseline`, by more than both spreads together
     /// and more than 3%. Having no workload in common is an error.
     pub fn regressions(&self, baseline: &Self) -> Result<Vec<String>, String> {
-        let earlier = |row: &Row| {
-            baseline.workloads.iter().find(|it| (&it.name, &it.size) == (&row.name, &row.size))
-        };
         let pairs: Vec<_> =
-            self.workloads.iter().filter_map(|now| Some((now, earlier(now)?))).collect();
+            self.workloads.iter().filter_map(|now| Some((now, baseline.like(now)?))).collect();
         if pairs.is_empty() {
             return Err("it has none of these workloads at these sizes".into());
         }
@@ -139,6 +136,21 @@ impl Report {
             })
         };
         Ok(pairs.into_iter().filter_map(regression).collect())
+    }
+
+    /// A line for each workload whose name has `filter` and that only one of the reports has.
+    pub fn not_compared(&self, baseline: &Self, filter: &str) -> Vec<String> {
+        let sides = [(self, baseline, "is not in the baseline"), (baseline, self, "did not run")];
+        let lines = sides.into_iter().flat_map(|(one, other, why)| {
+            let chosen = one.workloads.iter().filter(|row| row.name.contains(filter));
+            let alone = chosen.filter(|row| other.like(row).is_none());
+            alone.map(move |row| format!("{} ({}) {why}", row.name, row.size))
+        });
+        lines.collect()
+    }
+
+    fn like(&self, row: &Row) -> Option<&Row> {
+        self.workloads.iter().find(|it| (&it.name, &it.size) == (&row.name, &row.size))
     }
 
     /// An SVG image with a bar for each workload's percentage of its limit.

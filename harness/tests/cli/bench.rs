@@ -10,7 +10,7 @@ fn every_workload_is_checked_and_drawn() {
     let (out, _) = folder.exits(0, "bench --device cpu --chart chart.svg");
     assert_has(&out, &["on cpu", "not a GPU", "scan", "gemm_hopper_4096", "cpu has no cuBLAS"]);
     assert_has(&fs::read_to_string(folder.path("chart.svg")).unwrap(), &["<svg", "layer_norm"]);
-    assert_has(&folder.exits(0, "bench --device cpu:64 hopper").0, &["skipped: cpu:64 lacks"]);
+    assert_has(&folder.exits(1, "bench --device cpu:64 hopper").0, &["skipped: cpu:64 lacks"]);
     assert_has(&folder.exits(1, "bench --device cpu nothing").1, &["no workload"]);
 }
 
@@ -106,4 +106,20 @@ fn bench_without_its_peers_says_so_and_prints_the_rest() {
     assert!(report["amd"]["geometric_means"]["speed_up_over_llvm"].is_null());
 
     assert_has(&bench(1, "no_such_kernel").1, &["no_such_kernel"]);
+}
+
+#[test]
+fn a_baseline_names_what_it_did_not_compare() {
+    let folder = Folder::new();
+    let mut saved: Value =
+        folder.exits(0, "bench --device cpu --format json copy").0.parse().unwrap();
+    saved["workloads"][0]["ours"]["median_ns"] = u64::MAX.into();
+    let mut retired = saved["workloads"][0].clone();
+    retired["name"] = "retired".into();
+    saved["workloads"].as_array_mut().unwrap().push(retired);
+    folder.write("baseline.json", saved.to_string());
+    let (_, err) = folder.exits(0, "bench --device cpu --baseline baseline.json");
+    assert_has(&err, &["not compared: scan (", "not in the baseline", "not compared: retired ("]);
+    assert!(!err.contains("compared: copy ("), "{err}");
+    assert_eq!(folder.exits(0, "bench --device cpu --baseline baseline.json copy").1, "");
 }

@@ -78,3 +78,27 @@ fn nothing_to_run_is_an_error() {
         folder.exits(2, &format!("litmus -n {count}"));
     }
 }
+
+#[test]
+fn a_run_that_skips_every_test_fails() {
+    assert_has(&folder().exits(1, "litmus wide.litmus").1, &["no test ran"]);
+}
+
+#[test]
+fn a_verdict_is_applied_or_refused_but_never_dropped() {
+    let folder = folder();
+    folder.write("expected.tsv", "file\toutcome\n./race.litmus\tforbidden\n");
+    assert_has(&folder.exits(101, "litmus .").0, &["FAILED  ./race"]);
+    folder.write("expected.tsv", "file\toutcome\nraec.litmus\tforbidden\n");
+    assert_eq!(folder.exits(1, "litmus .").1.matches("expected.tsv:2: `raec.litmus`").count(), 1);
+    assert_has(&folder.exits(101, "test --from race.litmus").0, &["`raec.litmus`"]);
+}
+
+#[test]
+fn a_condition_is_judged_on_all_64_bits() {
+    let folder = Folder::new();
+    let rows = "ld r0, 32767; L:; add r0, r0, r0; add r1, r1, 1; blt r1, 17, L; st.weak x, r0;";
+    folder
+        .write("wide.litmus", format!("PTX w {{}} P0@cta 0,gpu 0; {rows} ~exists x == 4294836224"));
+    assert_has(&folder.exits(101, "litmus wide.litmus").0, &["4294836224  <- FORBIDDEN"]);
+}

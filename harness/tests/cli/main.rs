@@ -3,6 +3,7 @@
 mod bench;
 mod compile;
 mod fuzz;
+mod grid;
 mod limits;
 mod litmus;
 mod manual;
@@ -10,6 +11,9 @@ mod outputs;
 mod reports;
 mod run;
 mod saved;
+mod selection;
+mod spelling;
+mod stale;
 mod stored;
 mod support;
 mod terminal;

@@ -35,8 +35,14 @@ fn nothing_replaces_a_cubecl_kernel() {
 }
 
 #[test]
-fn no_log_or_chart_replaces_a_test() {
+fn no_output_replaces_a_test() {
+    assert_refused(1, "would replace a test", &["compile pair.sg --emit ir -o scale.sg"]);
+    assert_refused(1, "a table of verdicts", &["test --from scale.sg --junit Expected.TSV"]);
     let lines = [
+        "compile pair.sg -t sm_90 -o scale.sg",
+        "compile pair.sg --emit ir -o copy.launch.json",
+        &format!("{RUN} -o a=scale.sg"),
+        &format!("{RUN} -o a=new.litmus"),
         "test --from scale.sg --logfile scale.sg",
         "bench --compile --device cpu --from scale.sg --chart scale.sg",
     ];
@@ -70,5 +76,33 @@ fn a_report_replaces_an_earlier_one_and_a_device_takes_any_number_of_arrays() {
     if cfg!(unix) {
         folder.write("pair.sg", PAIR);
         folder.exits(0, &format!("{RUN} -o a=/dev/null -o b=/dev/null"));
+    }
+}
+
+#[test]
+fn no_output_replaces_a_baseline_whatever_it_is_called() {
+    let (folder, baseline) = (Folder::new(), include_str!("../samples/version_1.bench.json"));
+    folder.write("pair.sg", PAIR);
+    folder.write("base", baseline);
+    for line in [
+        "test --from scale.sg --json base",
+        "test --from scale.sg --logfile base",
+        "compile scale.sg --emit ir -o base",
+        &format!("{RUN} -o a=base"),
+        "bench --device cpu copy --chart base",
+    ] {
+        assert_has(&folder.exits(1, line).1, &["would replace a baseline"]);
+        assert_eq!(fs::read_to_string(folder.path("base")).unwrap(), baseline);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_does_not_hide_a_test_and_a_bare_kernel_may_be_printed_again() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink("scale.sg", folder.path("link")).unwrap();
+    assert_has(&folder.exits(1, "compile copy.json -t sm_90 -o link").1, &["like a test"]);
+    for _ in 0..2 {
+        folder.exits(0, "compile scale.sg --emit ir -o bare.sg");
     }
 }

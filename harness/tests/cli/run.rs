@@ -138,7 +138,13 @@ fn elements_of_every_size_are_read_in_either_byte_order() {
     ] {
         folder.write("k.sg", format!("scopegen 1\nkernel k(output y: {elem}) {{}}"));
         let little_endian: Vec<u8> = big_endian.iter().rev().copied().collect();
-        for (order, data) in [('>', big_endian), ('<', &little_endian)] {
+        for (order, data) in [
+            (">", big_endian),
+            ("<", &little_endian),
+            ("=", &little_endian),
+            ("|", &little_endian),
+            ("", &little_endian),
+        ] {
             let header =
                 format!("{{'descr': '{order}{dtype}', 'fortran_order': False, 'shape': (2,)}}\n");
             folder.write("y.npy", npy(1, &header, &data.repeat(2)));

@@ -98,7 +98,7 @@ fn a_serialised_kernel_loads() {
 #[test]
 fn a_litmus_test_keeps_the_verdict_of_its_table() {
     let folder = with_accents();
-    let table = "File\tOutcome\nother.litmus\tallowed\n\"race.litmus\"\tForbidden\n";
+    let table = "File\tOutcome\n\"race.litmus\"\tForbidden\n";
     for (test, table) in saved(RACE).into_iter().zip(saved(table)) {
         folder.write("été/race.LITMUS", test);
         folder.write("été/expected.TSV", table);

@@ -135,7 +135,10 @@ fn an_interrupt_leaves_the_results_so_far_and_no_worker() {
         assert_eq!(column(&folder, "outcome"), ["passed", "started", "not_run"]);
         assert_eq!(folder.json("out.json")["interrupted"], true);
         let junit = fs::read_to_string(folder.path("out.xml")).unwrap();
-        assert_has(&junit, &[r#"name="interrupted" value="true""#, r#"skipped="2""#]);
+        assert_has(
+            &junit,
+            &[r#"name="interrupted" value="true""#, r#"skipped="2""#, r#"errors="1""#],
+        );
     }
 }
 
@@ -151,7 +154,7 @@ fn a_hung_worker_does_not_outlive_a_killed_supervisor() {
         assert!(killed.elapsed() < Duration::from_secs(60), "process {worker} lives on");
         thread::sleep(Duration::from_millis(10));
     }
-    assert_eq!(fs::read_to_string(folder.path("out.json")).unwrap(), "earlier");
+    assert!(!folder.path("out.json").exists());
 }
 
 #[test]

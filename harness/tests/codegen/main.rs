@@ -16,7 +16,7 @@ mod ptxas;
 mod random;
 mod stack;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use scopegen::Target;
 use scopegen_harness::heap::OwnedKernel;
 use scopegen_harness::kernels;
@@ -94,7 +94,7 @@ fn main() -> ExitCode {
         trials.extend(arguments::trials());
         trials.extend(ordering::trials());
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    runner::run_trials(trials)
 }
 
 fn property_trials(batches: &[Arc<Batch>]) -> Vec<Trial> {

@@ -4,3 +4,4 @@ mod placement;
 mod reading;
 mod running;
 mod support;
+mod verdicts;

@@ -1,9 +1,8 @@
 //! The format, and what is said of a file that breaks it.
 
-use crate::support::{FIRST, file, on_cpu, outcomes, test};
+use crate::support::{FIRST, on_cpu, outcomes, test};
 use scopegen_harness::device::cpu::Cpu;
-use scopegen_harness::litmus::{Test, Verdict};
-use std::fs;
+use scopegen_harness::litmus::Test;
 
 const EVERYTHING: &str = r#"ptx a+name.with-signs
 "A description { over
@@ -66,6 +65,10 @@ fn a_mistake_gets_its_line_and_its_cause() {
         ("{", "", 1, "the initial state, in `{ }`, is missing"),
         ("x = 0;", "x = 0", 3, "expected `;` or `}`, but found `P1`"),
         ("x = 0", "x = 99999999999999999999", 3, "at most 64 bits"),
+        ("x = 0", "x = 18446744073709551615", 3, "a signed number"),
+        ("x = 0", "x = -0xffffffffffffffff", 3, "a signed number"),
+        ("x = 0", "x = 0; x = 1", 3, "`x` is given two starting values"),
+        ("P1:r1 = 0", "P1:r1 = 0; 1:r1 = &x", 4, "`r1` is given two starting values"),
         ("x = 0", "x @ magic aliases y", 3, "one of `generic`, `constant`"),
         ("P1:r1 = 0", "P2:r1 = 0", 4, "there is no thread P2"),
         ("P1:r1 = 0", "P1:y = 0", 4, "expected a register"),
@@ -127,32 +130,21 @@ fn a_file_that_is_cut_short_or_lacks_a_character_is_refused_or_builds() {
 }
 
 #[test]
-fn a_table_beside_the_file_overrides_its_quantifier() {
-    let folder = tempfile::tempdir().unwrap();
-    let verdict = |name: &str, quantifier: &str| {
-        let path = folder.path().join(name);
-        fs::write(&path, file("", &[(FIRST, "")], &format!("{quantifier} 0 = 0"))).unwrap();
-        Test::read(&path).map(|test| test.verdict).map_err(|error| error.to_string())
-    };
-    let table = |text: &str| fs::write(folder.path().join("expected.tsv"), text).unwrap();
-    assert_eq!(verdict("a", "exists"), Ok(Verdict::Allowed));
-    assert_eq!(verdict("b", "forall"), Ok(Verdict::Forbidden));
-
-    table(
-        "file\tquantifier\toutcome\r\na\texists\tforbidden\r\nb\tforall\tallowed\r\nc\texists\tnever\r\n",
-    );
-    assert_eq!(verdict("a", "exists"), Ok(Verdict::Forbidden));
-    assert_eq!(verdict("b", "forall"), Ok(Verdict::Allowed));
-    assert_eq!(verdict("unlisted", "~exists"), Ok(Verdict::Forbidden));
-    assert!(
-        verdict("a", "forall").unwrap_err().contains("expected.tsv:2: the verdict is for `exists`")
-    );
-    assert!(verdict("c", "exists").unwrap_err().contains("expected.tsv:4: expected `allowed` or"));
-
-    table("file\tresult\n");
-    assert!(
-        verdict("a", "exists")
-            .unwrap_err()
-            .contains("expected.tsv:1: there is no column `outcome`")
-    );
+fn no_value_is_cut_to_32_bits() {
+    let doubled = |step: &str| format!("ld r0, 32767; {} st.weak x, r0", step.repeat(17));
+    for (code, x) in [
+        (
+            "ld r0, 32767; L:; add r0, r0, r0; add r1, r1, 1; blt r1, 17, L; st.weak x, r0",
+            32767 << 17,
+        ),
+        (&doubled("add r0, r0, r0;"), 32767 << 17),
+        (&doubled("sub r1, 0, r0; sub r0, r0, r1;"), 32767 << 17),
+        (&doubled("st.weak x, r0; red.relaxed.gpu.add x, r0; ld.weak r0, x;"), 32767 << 17),
+        (
+            "ld r0, 1; L:; add r1, r0, 1; or r0, r0, r1; add r2, r2, 1; blt r2, 39, L; st.weak x, r0",
+            (1 << 40) - 1,
+        ),
+    ] {
+        assert_eq!(outcomes(&on_cpu(&test("", &[(FIRST, code)], "exists x > 0"))), [[x]], "{code}");
+    }
 }

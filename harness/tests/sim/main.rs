@@ -17,7 +17,7 @@ mod program;
 mod progress;
 mod strictness;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 use scopegen_harness::{device::sim::OPCODE_LOG, runner};
 use std::{env, process::ExitCode};
 
@@ -49,5 +49,5 @@ fn main() -> ExitCode {
             Ok(())
         }),
     });
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    runner::run_trials(trials)
 }

@@ -5,14 +5,15 @@ mod run_time;
 mod table;
 mod throughput;
 
-use super::{Error, KernelOptions, output};
+use super::output::{self, Output};
+use super::{Error, KernelOptions};
 use clap::{Args, ValueEnum};
 use scopegen::Target;
 use scopegen_harness::bench::{self, Subject};
 use scopegen_harness::file::printable;
 use scopegen_harness::source;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, Args)]
 pub(super) struct Bench {
@@ -54,7 +55,7 @@ impl Bench {
     pub(super) fn run(&self) -> Result<(), Error> {
         // SAFETY: there is no other thread until the driver starts one.
         unsafe { std::env::set_var("CUDA_CACHE_DISABLE", "1") };
-        self.chart.as_deref().map_or(Ok(()), output::check_chart)?;
+        self.chart.iter().try_for_each(|path| output::check(Output::Other, path, None))?;
         if !self.compile && self.from.is_empty() {
             let KernelOptions { unchecked, contract, fast_math } = self.options;
             if unchecked || contract || fast_math {
@@ -110,9 +111,14 @@ impl Bench {
             subject.set_options(self.options.apply(subject.kernel()).options());
         }
         match (subjects.is_empty(), failures.is_empty()) {
-            (true, true) => Err(Error::input(format!("no kernel's name has `{}`", self.filter))),
+            (true, true) => Err(unmatched("kernel", &self.filter)),
             (true, false) => Err(Error::input(failures.join("\n"))),
             (false, _) => Ok((subjects, failures)),
         }
     }
+}
+
+fn unmatched(subject: &str, filter: &str) -> Error {
+    let hint = Path::new(filter).exists().then(|| format!("; to time files, use --from {filter}"));
+    Error::input(format!("no {subject}'s name has `{filter}`{}", hint.unwrap_or_default()))
 }

@@ -1,6 +1,6 @@
 //! `scopegen bench`, without `--compile`.
 
-use super::{Error, Format};
+use super::{Error, Format, unmatched};
 use crate::cli::output;
 use clap::Args;
 use scopegen_harness::bench::Time;
@@ -40,13 +40,16 @@ impl Throughput {
         let baseline = baseline.transpose()?;
         let workloads: Vec<_> = WORKLOADS.iter().filter(|it| it.name.contains(filter)).collect();
         if workloads.is_empty() {
-            return Err(Error::input(format!("no workload's name has `{filter}`")));
+            return Err(unmatched("workload", filter));
         }
 
         let (report, mut failures) = match format {
             Format::Table => measure(&*device, &workloads, &mut io::stdout())?,
             Format::Json => measure(&*device, &workloads, &mut io::stderr())?,
         };
+        if report.workloads.is_empty() && failures.is_empty() {
+            return Err(Error::input("nothing was measured: every workload was skipped"));
+        }
         if format == Format::Json {
             writeln!(io::stdout(), "{:#}", serde_json::json!(report))?;
         }
@@ -54,6 +57,9 @@ impl Throughput {
             output::write(path, report.chart().as_bytes())?;
         }
         if let Some((path, baseline)) = baseline {
+            for line in report.not_compared(&baseline, filter) {
+                writeln!(io::stderr(), "not compared: {}", file::printable(line))?;
+            }
             match report.regressions(&baseline) {
                 Err(why) if failures.is_empty() => return Err(Error::in_file(path, why)),
                 regressions => failures.extend(regressions.unwrap_or_default()),

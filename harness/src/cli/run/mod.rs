@@ -1,15 +1,18 @@
 //! `scopegen run`.
 
 mod array;
+mod grid;
 mod npy;
 mod plan;
 
-use super::{Error, KernelOptions, output};
+use super::output::{self, Output};
+use super::{Error, KernelOptions};
 use clap::Args;
 use plan::Plan;
 use scopegen::ir::ParameterKind;
 use scopegen_harness::launch::Launch;
-use scopegen_harness::{device, file, source};
+use scopegen_harness::source::{self, Format, Source};
+use scopegen_harness::{device, file};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -27,7 +30,7 @@ pub(super) struct Run {
     /// An output's shape, such as y=64x32, if it is not that of the inputs broadcast together
     #[arg(long, value_name = "NAME=SHAPE", value_parser = named_sizes)]
     shape: Vec<Named<Vec<u32>>>,
-    /// Blocks along x, y and z, such as 4x2, if not a thread for each item of the first output
+    /// Blocks along x, y and z, such as 4x2, if neither the file nor the kernel settles them
     #[arg(long, value_parser = grid)]
     grid: Option<[u32; 3]>,
     #[command(flatten)]
@@ -47,7 +50,8 @@ impl Run {
         let plan = Plan::new(&kernel, &self.values, &self.shape)?;
         self.check_outputs(&plan)?;
 
-        let mut launch = plan.launch(self.grid)?;
+        let mut launch = plan.launch()?;
+        launch.grid = self.choose_grid(&source, &plan, &launch, device.warp_size())?;
         device.load(&kernel)?.run(&mut launch)?;
         check_guards(&launch)?;
         let plan = plan.with_results(&launch);
@@ -68,11 +72,38 @@ impl Run {
         Ok(())
     }
 
+    fn choose_grid(
+        &self,
+        source: &Source,
+        plan: &Plan<'_>,
+        launch: &Launch,
+        warp_size: u32,
+    ) -> Result<[u32; 3], Error> {
+        let (kernel, bindings) = (source.kernel.kernel(), plan.bindings()?);
+        let recorded = grid::recorded(&source.cases, launch);
+        // A `.sg` launch has one block if it says nothing of its grid.
+        let is_default = recorded == Some([1; 3]) && Format::of(&self.file) == Some(Format::Text);
+        let chosen = (self.grid.or(recorded.filter(|_| !is_default)))
+            .or_else(|| grid::derive(&kernel, &bindings, warp_size))
+            .or(recorded);
+        chosen.ok_or_else(|| {
+            let others = source.cases.first().map(|(_, case)| {
+                let [x, y, z] = case.grid;
+                format!(". The file's {x}x{y}x{z} is for its own shapes and integer scalars")
+            });
+            Error::input(format!(
+                "give --grid: the way that {} uses its position does not show how many blocks it needs{}",
+                kernel.name(),
+                others.unwrap_or_default()
+            ))
+        })
+    }
+
     fn check_outputs(&self, plan: &Plan<'_>) -> Result<(), Error> {
         for (position, (name, path)) in self.output.iter().enumerate() {
             let (path, mut earlier) = (Path::new(path), self.output[..position].iter());
             plan.buffer(name)?;
-            output::check(&self.file, path)?;
+            output::check(Output::Other, path, Some(&self.file))?;
             if let Some((other, _)) = earlier.find(|(_, it)| file::is_same(it.as_ref(), path)) {
                 return Err(Error::usage(format!(
                     "save `{other}` and `{name}` to different files"

@@ -1,7 +1,8 @@
 //! NumPy's `.npy` files.
 
 use super::array::{self, Array};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
+use npyz::{DType, TypeStr, WriteOptions, WriterBuilder};
+use py_literal::Value;
 use scopegen::ir::Elem;
 
 /// NumPy's own limit.
@@ -9,63 +10,91 @@ const MOST_HEADER_BYTES: usize = 10_000;
 /// A plain array's header opens two, and the time to parse one doubles with each that is nested.
 const MOST_BRACKETS: usize = 6;
 
+/// npyz's own reader refuses a type without `<` or `>`, which NumPy takes for the machine's order.
+struct Header {
+    dtype: Value,
+    is_fortran: bool,
+    shape: Vec<u32>,
+}
+
 /// Reads an array of `elem`, in either byte order and either order of dimensions.
-pub(super) fn decode(mut file: &[u8], elem: Elem) -> Result<Array, String> {
-    if !is_quick_to_parse(file) {
+pub(super) fn decode(file: &[u8], elem: Elem) -> Result<Array, String> {
+    let (header, data) = split(file).ok_or("not a .npy file")?;
+    // Brackets are counted, not matched, since those in a string would cancel real ones.
+    let brackets = header.iter().filter(|byte| b"([{".contains(byte)).count();
+    if header.len() > MOST_HEADER_BYTES || brackets > MOST_BRACKETS {
         return Err(format!(
             "its header is too long or has too many brackets for an array of {elem}"
         ));
     }
-    let header =
-        NpyHeader::from_reader(&mut file).map_err(|error| format!("not a .npy file: {error}"))?;
-    let (found, endianness) = match header.dtype() {
-        DType::Plain(found) => (elem_of(&found), found.endianness()),
-        _ => (None, Endianness::Irrelevant),
-    };
-    if found != Some(elem) {
-        let found = found.map_or_else(|| header.dtype().descr(), |found| found.to_string());
+    let Header { dtype: found, is_fortran, shape } = Header::parse(header)?;
+    let spelling = found.as_string().map_or("", String::as_str);
+    if elem_of(spelling) != Some(elem) {
+        let found = elem_of(spelling).map_or_else(|| found.to_string(), |it| it.to_string());
         return Err(format!("holds {found}, but must hold {elem} (dtype '{}')", dtype(elem)));
     }
-    let shape: Result<Vec<u32>, _> = header.shape().iter().map(|&size| size.try_into()).collect();
-    let shape = shape.map_err(|_| "a dimension has 2^32 elements or more")?;
     let size = array::size_in_bytes(elem, &shape)?;
-    if file.len() != size {
-        return Err(format!("has {} bytes of data, but its shape needs {size}", file.len()));
+    if data.len() != size {
+        return Err(format!("has {} bytes of data, but its shape needs {size}", data.len()));
     }
 
-    let mut bytes = match header.order() {
-        Order::C => file.to_vec(),
-        Order::Fortran => reordered(file, &header, elem.size() as usize),
-    };
-    if endianness == Endianness::Big {
-        bytes.chunks_mut(elem.size() as usize).for_each(<[u8]>::reverse);
+    let size = elem.size() as usize;
+    let mut bytes = if is_fortran { in_c_order(data, &shape, size) } else { data.to_vec() };
+    if spelling.starts_with('>') {
+        bytes.chunks_mut(size).for_each(<[u8]>::reverse);
     }
     Ok(Array { elem, shape, bytes })
 }
 
-/// Brackets are counted, not matched, since those in a string would cancel real ones.
-fn is_quick_to_parse(file: &[u8]) -> bool {
-    let (length, rest) = match file.strip_prefix(b"\x93NUMPY") {
-        Some([1, _, a, b, rest @ ..]) => ([*a, *b, 0, 0], rest),
-        Some([2 | 3, _, a, b, c, d, rest @ ..]) => ([*a, *b, *c, *d], rest),
-        _ => return true,
+/// The header's text, and the data.
+fn split(file: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = match file.strip_prefix(b"\x93NUMPY")? {
+        [1, 0, a, b, rest @ ..] => ([*a, *b, 0, 0], rest),
+        [2 | 3, 0, a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
+        _ => return None,
     };
-    let length = u32::from_le_bytes(length) as usize;
-    let brackets = rest.iter().take(length).filter(|byte| b"([{".contains(byte));
-    length <= MOST_HEADER_BYTES && brackets.count() <= MOST_BRACKETS
+    rest.split_at_checked(u32::from_le_bytes(length) as usize)
 }
 
-/// The elements of `data` with the last dimension adjacent, whatever the header's strides.
-fn reordered(data: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
-    let element = |mut position: u64| {
+impl Header {
+    fn parse(text: &[u8]) -> Result<Self, String> {
+        let malformed = |what: &str| format!("not a .npy file: its header has no valid {what}");
+        let header = str::from_utf8(text).ok().and_then(|text| text.trim().parse().ok());
+        let Some(Value::Dict(fields)) = header else { return Err(malformed("dictionary")) };
+        let field = |key: &str| {
+            let mut fields = fields.iter().rev();
+            fields.find(|it| it.0.as_string().is_some_and(|it| it == key)).map(|it| &it.1)
+        };
+        let size = |size: &Value| {
+            let size = size.as_integer().ok_or_else(|| malformed("`shape`"))?;
+            u32::try_from(size)
+                .map_err(|_| format!("a dimension is {size}, not from 0 to 2^32 - 1"))
+        };
+        let shape = field("shape").and_then(|it| it.as_tuple().or(it.as_list()));
+        let is_fortran = field("fortran_order").and_then(Value::as_boolean);
+        Ok(Self {
+            dtype: field("descr").ok_or_else(|| malformed("`descr`"))?.clone(),
+            is_fortran: is_fortran.ok_or_else(|| malformed("`fortran_order`"))?,
+            shape: shape
+                .ok_or_else(|| malformed("`shape`"))?
+                .iter()
+                .map(size)
+                .collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// The elements of `data`, whose first dimension is adjacent, with the last one adjacent.
+fn in_c_order(data: &[u8], shape: &[u32], size: usize) -> Vec<u8> {
+    let element = |mut position: usize| {
         let mut offset = 0;
-        for (extent, stride) in header.shape().iter().zip(header.strides()).rev() {
-            offset += position % extent * stride;
+        for extent in shape.iter().rev().map(|it| *it as usize) {
+            offset = offset * extent + position % extent;
             position /= extent;
         }
-        &data[offset as usize * size..][..size]
+        &data[offset * size..][..size]
     };
-    (0..(data.len() / size) as u64).flat_map(element).copied().collect()
+    (0..data.len() / size).flat_map(element).copied().collect()
 }
 
 pub(super) fn encode(array: &Array) -> Vec<u8> {
@@ -88,9 +117,10 @@ fn dtype(elem: Elem) -> TypeStr {
     format!("{order}{kind}{}", elem.size()).parse().expect("NumPy has each of these types")
 }
 
-fn elem_of(found: &TypeStr) -> Option<Elem> {
-    let kind = |dtype: &TypeStr| (dtype.type_char(), dtype.size_field());
-    Elem::ALL.iter().copied().find(|elem| kind(&dtype(*elem)) == kind(found))
+fn elem_of(spelling: &str) -> Option<Elem> {
+    let kind = spelling.strip_prefix(['<', '>', '=', '|']).unwrap_or(spelling);
+    let kind = if kind == "?" { "b1" } else { kind };
+    Elem::ALL.iter().copied().find(|elem| dtype(*elem).to_string()[1..] == *kind)
 }
 
 #[cfg(test)]

@@ -46,13 +46,17 @@ impl<'a> Plan<'a> {
         found.map(|(_, array)| array).ok_or_else(|| self.misnamed(name, "is not a buffer"))
     }
 
-    pub(super) fn launch(&self, grid: Option<[u32; 3]>) -> Result<Launch, Error> {
+    pub(super) fn bindings(&self) -> Result<Vec<Binding>, Error> {
         let buffers = (0..self.buffers.len()).map(|position| self.bind(position));
         let scalars = self.scalars.iter().map(|value| Ok(Binding::Scalar(*value)));
-        let bindings = buffers.chain(scalars).collect::<Result<Vec<_>, _>>()?;
+        buffers.chain(scalars).collect()
+    }
+
+    /// A launch of one cluster, until its grid is chosen.
+    pub(super) fn launch(&self) -> Result<Launch, Error> {
         let buffers = self.buffers().map(|(it, array)| Allocation::new(it.name, &array.bytes));
-        let grid = grid.unwrap_or_else(|| self.covering_grid());
-        Launch::new(&self.kernel, grid, buffers.collect(), &bindings).map_err(Error::input)
+        let grid = self.kernel.cluster_size();
+        Launch::new(&self.kernel, grid, buffers.collect(), &self.bindings()?).map_err(Error::input)
     }
 
     /// The same, with the arrays as `launch` has left them.
@@ -119,18 +123,6 @@ impl<'a> Plan<'a> {
         };
         let strides = array::strides(&shape);
         Ok(Binding::Buffer { allocation, length: elements / width, shape, strides })
-    }
-
-    /// A thread for each item of the first output, or of the first input of a kernel without one.
-    fn covering_grid(&self) -> [u32; 3] {
-        let output = self.buffers().find(|(buffer, _)| buffer.kind == ParameterKind::Output);
-        let items = output
-            .or(self.buffers.first())
-            .map_or(0, |(buffer, array)| array.elements() / u32::from(buffer.item.width()));
-        let threads = self.kernel.block_size().into_iter().fold(1, u32::saturating_mul);
-        let [x, y, z] = self.kernel.cluster_size();
-        let blocks = items.div_ceil(threads).div_ceil(y).div_ceil(z);
-        [blocks.div_ceil(x).saturating_mul(x), y, z]
     }
 }
 

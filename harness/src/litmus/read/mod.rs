@@ -5,11 +5,13 @@ mod expected;
 mod instruction;
 mod tokens;
 
-pub(super) use expected::verdict;
+pub(super) use expected::Table;
+pub use expected::is_table;
 pub use tokens::Malformed;
 
 use super::program::{Instruction, Program, Thread, cell};
 use instruction::Labels;
+use std::collections::HashMap;
 use tokens::{Result, Token, Tokens};
 
 const PROXIES: &str = "proxies (texture, surface or constant accesses, or virtual aliases)";
@@ -18,7 +20,7 @@ const PROXY_KINDS: [(&str, ()); 4] =
 
 pub(super) fn parse(source: &str) -> Result<Program> {
     let (tokens, program) = (Tokens::new(source)?, Program::default());
-    let mut reader = Reader { tokens, program, addressed: Vec::new() };
+    let mut reader = Reader { tokens, program, addressed: Vec::new(), starts: HashMap::new() };
     reader.heading()?;
     let registers = reader.initial_state()?;
     reader.threads()?;
@@ -38,6 +40,8 @@ struct Reader<'s> {
     program: Program,
     /// The locations whose address the initial state takes.
     addressed: Vec<usize>,
+    /// What the initial state has given each location, and each register of a thread.
+    starts: HashMap<(Option<u32>, &'s str), i64>,
 }
 
 struct InitialRegister<'s> {
@@ -77,7 +81,8 @@ impl<'s> Reader<'s> {
                 let thread = self.tokens.thread()?;
                 self.tokens.expect(":")?;
                 let name = self.tokens.register()?;
-                registers.push(InitialRegister { thread, name, value: self.initial_value()? });
+                let value = self.starting_value(Some(thread), name)?;
+                registers.push(InitialRegister { thread, name, value });
             } else {
                 self.initial_location()?;
             }
@@ -90,20 +95,28 @@ impl<'s> Reader<'s> {
     }
 
     fn initial_location(&mut self) -> Result<()> {
-        let location = self.location()?;
+        let (name, location) = (self.tokens.peek(), self.location()?);
         if self.tokens.eat("@") {
             self.tokens.one_of(&PROXY_KINDS)?;
             self.tokens.expect("aliases")?;
             self.location()?;
             self.needs(PROXIES);
         } else {
-            self.program.locations[location].initial = self.initial_value()?;
+            self.program.locations[location].initial = self.starting_value(None, name)?;
         }
         Ok(())
     }
 
-    fn initial_value(&mut self) -> Result<i64> {
+    fn starting_value(&mut self, thread: Option<u32>, name: Token<'s>) -> Result<i64> {
         self.tokens.expect("=")?;
+        let value = self.number_or_address()?;
+        if *self.starts.entry((thread, name.text)).or_insert(value) != value {
+            return Err(name.blame(format!("`{}` is given two starting values", name.text)));
+        }
+        Ok(value)
+    }
+
+    fn number_or_address(&mut self) -> Result<i64> {
         if !self.tokens.eat("&") && !self.tokens.peek().is_name() {
             return self.tokens.constant();
         }

@@ -167,12 +167,14 @@ impl<'s> Tokens<'s> {
 
     pub(super) fn constant(&mut self) -> Result<i64> {
         let (is_negative, token) = (self.eat("-"), self.take());
-        let magnitude = match token.text.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16),
-            None => token.text.parse(),
-        };
-        let magnitude = magnitude.map_err(|_| token.is_not("a number of at most 64 bits"))?;
-        Ok(if is_negative { magnitude.wrapping_neg() } else { magnitude }.cast_signed())
+        let digits = token.text.strip_prefix("0x");
+        let magnitude = digits.map_or_else(|| token.text.parse(), |it| u64::from_str_radix(it, 16));
+        let value = magnitude.ok().and_then(|magnitude| match (is_negative, digits) {
+            (true, _) => 0_i64.checked_sub_unsigned(magnitude),
+            (false, Some(_)) => Some(magnitude.cast_signed()),
+            (false, None) => magnitude.try_into().ok(),
+        });
+        value.ok_or_else(|| token.is_not("a signed number of at most 64 bits"))
     }
 
     /// The text from `first` to the last token taken, on one line.

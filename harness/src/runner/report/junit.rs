@@ -21,6 +21,12 @@ pub(super) fn xml(report: &Report<'_>) -> String {
         suite.add_property(Property::new(name, legal(value.as_deref().unwrap_or("none"))));
     }
     suite.set_time(time).add_test_cases(report.tests.iter().map(|test| case(test, &device.name)));
+    // Without it, a run that tested little or nothing would show as green.
+    if let Some(error) = &report.error {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(legal(error));
+        suite.add_test_case(TestCase::new("the run", status));
+    }
     let mut junit = quick_junit::Report::new("scopegen");
     junit.set_time(time).add_test_suite(suite);
     junit.to_string().expect("writing to memory cannot fail").trim_end().into()

@@ -1,10 +1,11 @@
 //! The results of a run. `docs/ci.md` describes the files that they are written to.
 
+mod files;
 mod junit;
 
+pub(super) use files::Files;
+
 use super::worker::Identity;
-use super::{RunError, Settings};
-use crate::file;
 use serde::Serialize;
 
 /// Rises when a field of the JSON report is removed or changes its meaning.
@@ -17,6 +18,8 @@ pub(super) struct Report<'a> {
     device: &'a Identity,
     seed: u64,
     interrupted: bool,
+    /// Why the run failed, if no test is to blame.
+    error: Option<String>,
     seconds: f64,
     summary: Summary,
     tests: &'a [Record],
@@ -93,20 +96,10 @@ impl<'a> Report<'a> {
         tests: &'a [Record],
         seconds: f64,
         interrupted: bool,
+        error: Option<String>,
     ) -> Self {
         let (version, scopegen) = (FORMAT_VERSION, env!("CARGO_PKG_VERSION"));
         let summary = Summary::of(tests);
-        Self { version, scopegen, device, seed, interrupted, seconds, summary, tests }
-    }
-
-    /// Writes each file that was asked for, even if the other cannot be.
-    pub(super) fn write(&self, settings: &Settings) -> Result<(), RunError> {
-        let write = |path, text: String| {
-            file::write(path, (text + "\n").as_bytes()).map_err(RunError::unwritable(path))
-        };
-        let json = || serde_json::to_string_pretty(self).expect("a report is plain data");
-        let json = settings.json.as_deref().map_or(Ok(()), |path| write(path, json()));
-        let junit = settings.junit.as_deref().map_or(Ok(()), |path| write(path, junit::xml(self)));
-        json.and(junit)
+        Self { version, scopegen, device, seed, interrupted, error, seconds, summary, tests }
     }
 }

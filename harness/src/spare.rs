@@ -1,0 +1,61 @@
+//! Keeps a slip in an output's path from costing a test, a kernel or a baseline.
+
+use crate::source::{self, Format};
+use crate::{file, litmus};
+use serde::de::IgnoredAny;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// JSON files share their extension with reports, so they are known by their keys.
+const STORED: [([&str; 2], &str); 4] = [
+    (["inputs", "body"], "the output would replace a CubeCL kernel"),
+    (["cube_count", "buffers"], "the output would replace a recorded launch"),
+    (["format_version", "operations"], "the output would replace a serialised kernel"),
+    (["version", "workloads"], "the output would replace a baseline"),
+];
+
+/// What is about to be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// A kernel as `.sg` text, which may replace another that has no launches.
+    Kernel,
+    /// Code, an array, a report, a log or a chart.
+    Other,
+}
+
+impl Output {
+    /// Says why it must not go to `path`, or to where the links there lead.
+    pub fn check(self, path: &Path) -> Result<(), &'static str> {
+        let Ok(Some(file)) = file::destination(path) else { return Ok(()) };
+        self.check_name(path)?;
+        self.check_name(&file)?;
+        let keys = json_keys(&file).unwrap_or_default();
+        let found = STORED.iter().find(|(marks, _)| marks.iter().all(|it| keys.contains_key(*it)));
+        found.map_or(Ok(()), |(_, why)| Err(why))
+    }
+
+    fn check_name(self, path: &Path) -> Result<(), &'static str> {
+        match Format::of(path) {
+            Some(Format::Text) if self == Self::Kernel => {
+                let is_blank = !path.metadata().is_ok_and(|it| it.len() > 0);
+                let is_bare = is_blank || source::read(path).is_ok_and(|it| it.cases.is_empty());
+                is_bare.then_some(()).ok_or("the output would replace a test, and has no launches")
+            }
+            None if path.file_name().is_some_and(litmus::is_table) => {
+                Err("the output cannot be named like a table of verdicts")
+            }
+            None | Some(Format::Definition) => Ok(()),
+            Some(_) => Err("the output cannot be named like a test"),
+        }
+    }
+}
+
+fn json_keys(path: &Path) -> Option<HashMap<String, IgnoredAny>> {
+    // An earlier array may be huge, so only what starts like an object is read to its end.
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;
+    encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{').then_some(())?;
+    serde_json::from_str(&file::read_text(path).ok()?).ok()
+}
