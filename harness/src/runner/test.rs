@@ -52,9 +52,11 @@ impl Test {
 
     /// A test of one case, or one that fails because its file could not be read.
     pub(crate) fn ready(name: String, case: Result<Case, String>) -> Self {
+        let trace =
+            |fault: &String| if fault.contains("race") { Trace::Race } else { Trace::FOLDABLE };
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
-            undefined: case.iter().find(|case| case.fault.is_some()).map(|_| Trace::FOLDABLE),
+            undefined: case.iter().find_map(|case| case.fault.as_ref()).map(trace),
             extensions: case.iter().flat_map(|case| case.kernel.kernel().extensions()).collect(),
             build: Box::new(move || case.clone().map(|case| vec![case])),
         };
@@ -135,6 +137,9 @@ impl Experiment for Cases {
             }
             Trace::LostInLlvm(reason) if Via::split(name).1 == Via::Llvm => well_defined(reason),
             Trace::Lost(reason) if device.target().is_some() => well_defined(reason),
+            Trace::Race if device.target().is_some() => {
+                Some(format!("has a data race, which {name} does not look for"))
+            }
             _ => None,
         }
     }

@@ -33,6 +33,7 @@ mod parameters;
 mod pipelines;
 mod pressure;
 mod programs;
+mod races;
 mod scheduling;
 mod semantics;
 mod undefined;
@@ -76,6 +77,7 @@ pub(crate) fn tests() -> Vec<Test> {
         pipelines::tests,
         gemm::tests,
         undefined::tests,
+        races::tests,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }
@@ -107,6 +109,8 @@ pub(crate) enum Trace {
     LostInLlvm(&'static str),
     /// Nothing: the machine code is well defined, for this reason.
     Lost(&'static str),
+    /// A data race, which only the interpreter looks for.
+    Race,
 }
 
 impl Trace {

@@ -8,6 +8,7 @@ mod limits;
 mod litmus;
 mod manual;
 mod outputs;
+mod races;
 mod reports;
 mod run;
 mod saved;

@@ -10,7 +10,7 @@ use super::{Error, KernelOptions};
 use clap::Args;
 use plan::Plan;
 use scopegen::ir::ParameterKind;
-use scopegen_harness::launch::Launch;
+use scopegen_harness::launch::{Launch, Races};
 use scopegen_harness::source::{self, Format, Source};
 use scopegen_harness::{device, file};
 use std::io::{self, Write};
@@ -52,7 +52,14 @@ impl Run {
 
         let mut launch = plan.launch()?;
         launch.grid = self.choose_grid(&source, &plan, &launch, device.warp_size())?;
-        device.load(&kernel)?.run(&mut launch)?;
+        if Format::of(&self.file) != Some(Format::Text) {
+            launch.races = Races::Noted(None);
+        }
+        let outcome = device.load(&kernel)?.run(&mut launch);
+        if let Some(warning) = launch.races.warning() {
+            writeln!(io::stderr(), "{warning}")?;
+        }
+        outcome?;
         check_guards(&launch)?;
         let plan = plan.with_results(&launch);
 

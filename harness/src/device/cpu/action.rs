@@ -2,6 +2,7 @@
 
 use super::code::{ArrayId, FragmentId, Label};
 use scopegen::ir::{Builtin, Elem, MatrixLayout, Op, TensorMap};
+use scopegen::{Consistency, memory::Ordering};
 
 /// What an instruction does. Each variant lists its operands.
 ///
@@ -40,7 +41,7 @@ pub(super) enum Action {
     Store(Access),
     /// `address`, then the values of the operation.
     Atomic(Op, Access),
-    Fence,
+    Fence(Ordering),
 
     /// Those of the operation.
     Warp(Op, Elem),
@@ -78,7 +79,7 @@ pub(super) enum MatrixAction {
     Store(FragmentId, ArrayId, MatrixLayout),
     /// `D`, `A`, `B` and `C`.
     MulAdd([FragmentId; 4]),
-    /// Does nothing but take a full warp.
+    /// Orders the accesses of a full warp.
     Meet,
     /// `value`. Puts one number of each lane's four tiles in its place in a fragment.
     Gather(FragmentId, u8),
@@ -97,8 +98,11 @@ pub(super) enum MatrixAction {
 /// What starts or awaits work that goes on beside a thread. An mbarrier's operand is its item.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum AsyncAction {
-    /// `address, value`. A store that arrives when it is waited for.
+    /// `address`. The read of a copy.
+    Fetch(Access),
+    /// `address, value`. Its write.
     Copy(Access),
+    Fence,
     Commit(Queue),
     /// `groups left`.
     Await(Queue),
@@ -154,10 +158,13 @@ impl Action {
     /// Whether other threads may rely on its order.
     pub(super) const fn is_ordered(self) -> bool {
         match self {
-            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => access.is_ordered,
+            Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => {
+                access.is_ordered()
+            }
             other => matches!(
                 other,
-                Self::Fence | Self::Async(AsyncAction::Test(_) | AsyncAction::SetRegisters { .. })
+                Self::Fence(_)
+                    | Self::Async(AsyncAction::Test(_) | AsyncAction::SetRegisters { .. })
             ),
         }
     }
@@ -174,11 +181,25 @@ impl Action {
             Self::Matrix(
                 MatrixAction::LoadTiles(access, _) | MatrixAction::StoreTiles(access, _),
             )
-            | Self::Async(AsyncAction::Copy(access)) => Some(access.array),
+            | Self::Async(AsyncAction::Fetch(access) | AsyncAction::Copy(access)) => {
+                Some(access.array)
+            }
             Self::Matrix(MatrixAction::GroupMulAdd { factors: [array, _], .. })
             | Self::Async(
                 AsyncAction::TensorLoad { array, .. } | AsyncAction::TensorStore { array, .. },
             ) => Some(array),
+            _ => None,
+        }
+    }
+
+    /// The array that it writes, if that may be a buffer.
+    pub(super) const fn written(self) -> Option<ArrayId> {
+        match self {
+            Self::Store(access) | Self::Atomic(_, access) => Some(access.array),
+            Self::Matrix(MatrixAction::Store(_, array, _)) => Some(array),
+            Self::Async(AsyncAction::TensorStore { map, .. }) => {
+                Some(ArrayId(map.parameter as u32))
+            }
             _ => None,
         }
     }
@@ -189,5 +210,11 @@ pub(super) struct Access {
     pub(super) array: ArrayId,
     /// Which number of the item.
     pub(super) component: u8,
-    pub(super) is_ordered: bool,
+    pub(super) ordering: Ordering,
+}
+
+impl Access {
+    pub(super) const fn is_ordered(self) -> bool {
+        !matches!(self.ordering.consistency, Consistency::Weak)
+    }
 }

@@ -6,12 +6,11 @@ use super::execute::{Executor, Machine, Pending};
 use super::fault::{Cause, Fault, Thread};
 use super::lanes::Lanes;
 use super::mbarrier::Mbarriers;
+use super::races::BlockRaces;
+use super::reallocation::Reallocations;
 use super::strand::{State, Strands};
 use super::value::{BLANK, Value};
 use std::hash::{Hash, Hasher};
-
-/// What a block that reallocates registers shares out at its start.
-const CHIP_REGISTERS: u32 = 64 << 10;
 
 #[derive(Debug)]
 pub(super) struct Block {
@@ -29,8 +28,8 @@ pub(super) struct Block {
 #[derive(Debug, Default)]
 pub(super) struct Units {
     pub(super) mbarriers: Mbarriers,
-    /// Counted per lane of a warp.
-    pub(super) spare_registers: u64,
+    pub(super) reallocations: Reallocations,
+    pub(super) races: BlockRaces,
 }
 
 #[derive(Debug, Hash)]
@@ -41,8 +40,6 @@ pub(super) struct Warp {
     pub(super) registers: Vec<Value>,
     pub(super) fragments: Vec<Value>,
     pub(super) pending: Vec<Pending>,
-    /// Of the chip's registers, in each thread.
-    pub(super) registers_held: u64,
 }
 
 /// How a block's turn ended.
@@ -74,7 +71,6 @@ impl Block {
             registers: vec![BLANK; code.registers as usize * geometry.warp_size as usize],
             fragments: vec![BLANK; code.fragment_elements],
             pending: Vec::new(),
-            registers_held: 0,
         });
         let cells = vec![BLANK; cell_count(code, geometry.threads) as usize];
         Self {
@@ -87,13 +83,16 @@ impl Block {
     }
 
     /// Registers, fragments and local arrays are set by the instructions that declare them.
-    pub(super) fn start(&mut self, position: u32, machine: &Machine<'_>) {
-        (self.position, self.units, self.cluster_barriers) = (position, Units::default(), 0);
+    pub(super) fn start(&mut self, position: u32, machine: &mut Machine<'_>) {
+        (self.position, self.cluster_barriers) = (position, 0);
+        self.units = Units {
+            mbarriers: Mbarriers::default(),
+            reallocations: Reallocations::new(machine.geometry.threads, self.warps.len()),
+            races: machine.detector.start(position),
+        };
         self.cells[..machine.code.shared.elements as usize].fill(BLANK);
         for warp in &mut self.warps {
             warp.pending.clear();
-            warp.registers_held =
-                u64::from((CHIP_REGISTERS / machine.geometry.threads).min(255) / 8 * 8);
             let remaining = machine.geometry.threads - warp.first_thread;
             warp.strands.start(Lanes::below(remaining.min(machine.geometry.warp_size)));
         }
@@ -102,14 +101,12 @@ impl Block {
     /// Runs the warps one after another from barrier to barrier, until one of them pauses.
     pub(super) fn take_turn(&mut self, machine: &mut Machine<'_>) -> Result<Turn, Fault> {
         for message in machine.clusters.collect(self.position) {
-            let sender = message.sender;
-            self.units
-                .mbarriers
-                .receive(message, &mut self.cells)
-                .map_err(|it| sender.fault(it))?;
+            message.deliver(machine, self.position, &mut self.units, &mut self.cells)?;
         }
         loop {
-            for warp in &mut self.warps {
+            let warps = self.warps.len() as u32;
+            for turn in 0..warps {
+                let warp = &mut self.warps[machine.pass.nth(turn, warps) as usize];
                 let (cells, units) = (&mut self.cells, &mut self.units);
                 Executor { machine, block: self.position, cells, units, warp }.take_turn()?;
             }
@@ -117,18 +114,16 @@ impl Block {
             if self.threads_in(State::Paused).next().is_some() {
                 return Ok(Turn::Paused);
             }
-            let Some(at_barrier) = at_barrier else {
-                if machine.geometry.has_clusters() {
-                    machine.clusters.end(self.position);
-                }
-                return Ok(Turn::Finished);
-            };
+            let Some(at_barrier) = at_barrier else { return self.end(machine) };
             // What is ready and yet did not run waits for lanes that are at the barrier.
             if let Some(waiting) = self.threads_in(State::Ready).next() {
                 return Err(waiting.fault(Cause::AwaitsLanesAtBarrier(at_barrier)));
             }
             let action = machine.code.instructions[at_barrier.pc as usize].action;
-            if matches!(action, Action::Barrier(Reach::Cluster)) && !self.meets_cluster(machine) {
+            let is_for_cluster = matches!(action, Action::Barrier(Reach::Cluster));
+            if !(is_for_cluster && machine.geometry.has_clusters()) {
+                machine.detector.order.barrier(&mut self.units.races.order);
+            } else if !self.meets_cluster(machine) {
                 machine.has_polled = true;
                 return Ok(Turn::Paused);
             }
@@ -139,9 +134,27 @@ impl Block {
     /// Whether the other blocks have come to the cluster barrier that this one is at.
     fn meets_cluster(&mut self, machine: &mut Machine<'_>) -> bool {
         let members = machine.geometry.cluster_of(self.position);
-        let all_came = machine.clusters.meet(self.position, self.cluster_barriers + 1, &members);
-        self.cluster_barriers += u64::from(all_came);
-        all_came
+        let own = &mut self.units.races.order;
+        let brings = || machine.detector.order.cluster_arrival(own);
+        let count = self.cluster_barriers + 1;
+        let Some(news) = machine.clusters.meet(self.position, count, &members, brings) else {
+            return false;
+        };
+        (0..machine.geometry.threads).for_each(|position| own.learn(position, &news));
+        self.cluster_barriers = count;
+        true
+    }
+
+    fn end(&self, machine: &mut Machine<'_>) -> Result<Turn, Fault> {
+        if let Some(thread) = self.units.reallocations.unmatched() {
+            let rule = "another warp of the group ended without this reallocation of registers";
+            return Err(thread.fault(Cause::Rule(rule)));
+        }
+        if machine.geometry.has_clusters() {
+            machine.clusters.end(self.position, &machine.geometry.cluster_of(self.position));
+        }
+        machine.detector.order.end(&self.units.races.order);
+        Ok(Turn::Finished)
     }
 
     /// A thread at the one barrier where threads wait, if any do.

@@ -2,6 +2,7 @@
 
 use super::fault::{Cause, Fault};
 use super::mbarrier::Message;
+use super::races::Knowledge;
 use std::collections::HashMap;
 
 /// The count of a block that has ended, which holds no barrier up.
@@ -11,6 +12,9 @@ const ENDED: u64 = u64::MAX;
 pub(super) struct Clusters {
     /// How many cluster barriers each block has come to.
     barriers: HashMap<u32, u64>,
+    /// By a cluster's first block, what its blocks brought to the even and to the odd barriers. One
+    /// may come to the next before another has left this.
+    brought: HashMap<u32, [Knowledge; 2]>,
     /// What each block gets at its next turn.
     mail: HashMap<u32, Vec<Message>>,
 }
@@ -28,13 +32,28 @@ impl Clusters {
         self.mail.remove(&block).unwrap_or_default()
     }
 
-    /// Notes that `block` is at its barrier number `count`, and says whether all `members` have come.
-    pub(super) fn meet(&mut self, block: u32, count: u64, members: &[u32]) -> bool {
-        self.barriers.insert(block, count);
-        members.iter().all(|member| self.barriers.get(member).is_some_and(|it| *it >= count))
+    /// Notes that `block` is at its barrier number `count`, and what it `brings` if it has just come.
+    /// Once all `members` have, gives what they brought.
+    pub(super) fn meet(
+        &mut self,
+        block: u32,
+        count: u64,
+        members: &[u32],
+        brings: impl FnOnce() -> Knowledge,
+    ) -> Option<Knowledge> {
+        let brought = &mut self.brought.entry(members[0]).or_default()[count as usize % 2];
+        if self.barriers.insert(block, count) != Some(count) {
+            brought.join(&brings());
+        }
+        let has_come = |member| self.barriers.get(member).is_some_and(|it| *it >= count);
+        members.iter().all(has_come).then(|| brought.clone())
     }
 
-    pub(super) fn end(&mut self, block: u32) {
+    pub(super) fn end(&mut self, block: u32, members: &[u32]) {
         self.barriers.insert(block, ENDED);
+        if members.iter().all(|member| self.barriers.get(member) == Some(&ENDED)) {
+            self.brought.remove(&members[0]);
+            members.iter().for_each(|member| _ = self.barriers.remove(member));
+        }
     }
 }

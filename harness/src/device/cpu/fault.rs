@@ -1,6 +1,7 @@
 //! What ends a launch early, and the report of it.
 
 use super::execute::Machine;
+use super::races::{Manner, Race, TouchKind};
 use super::value::{Origin, Poison};
 use scopegen::Site;
 
@@ -61,24 +62,38 @@ pub(super) enum Cause {
         unstarted: u32,
     },
     OutOfWork,
-    /// Shared memory changed while the work that the instruction `starter` began was using it.
-    WrittenBeforeWait {
-        starter: u32,
+    /// The stride of a matrix is less than the `length` of the rows or columns that it steps over.
+    ShortStride {
+        stride: u64,
+        length: u64,
     },
+    DifferentReallocations(Thread),
+    Race(Race),
     Rule(&'static str),
 }
 
 impl Fault {
+    pub(super) fn thread(&self) -> Thread {
+        self.0.0
+    }
+
+    pub(super) fn is_race(&self) -> bool {
+        matches!(self.0.1, Cause::Race(_))
+    }
+
+    /// The undefined value that caused it, if one did.
+    pub(super) fn poison(&self) -> Option<Poison> {
+        match self.0.1 {
+            Cause::PoisonStored { poison, .. }
+            | Cause::PoisonInAddress(poison)
+            | Cause::PoisonInBranch(poison) => Some(poison),
+            _ => None,
+        }
+    }
+
     pub(super) fn report(&self, machine: &Machine<'_>) -> String {
-        let (thread, cause) = *self.0;
-        let (reporter, [x, y, z]) =
-            (Reporter(machine), machine.geometry.block_coordinates(thread.block));
-        format!(
-            "{} in block ({x}, {y}, {z}), thread {}: {}",
-            reporter.site(thread.pc),
-            thread.position,
-            reporter.cause(cause, thread.pc)
-        )
+        let ((thread, cause), reporter) = (*self.0, Reporter(machine));
+        format!("{}: {}", reporter.thread(thread), reporter.cause(cause, thread.pc))
     }
 }
 
@@ -134,16 +149,45 @@ impl Reporter<'_> {
             Cause::Endless { unstarted } => format!(
                 "the launch never finishes: the resident blocks' loops repeat and change nothing, and {unstarted} blocks have no room to start"
             ),
-            Cause::WrittenBeforeWait { starter } => format!(
-                "shared memory that {} uses was written before the wait",
-                self.site(starter)
+            Cause::ShortStride { stride, length } => format!(
+                "the stride of the matrix in {array}, {stride} elements, is shorter than the {length} that it steps over"
             ),
+            Cause::DifferentReallocations(other) => {
+                format!("warps of a group reallocate registers differently: {}", waits(other))
+            }
+            Cause::Race(race) => self.race(race),
             Cause::Rule(rule) => rule.into(),
             Cause::OutOfWork => format!(
                 "the launch probably never finishes: no thread has returned in {} steps",
                 self.0.work_limit
             ),
         }
+    }
+
+    fn race(
+        &self,
+        Race { touch, other, other_manner, other_wrote, lacks_async_fence }: Race,
+    ) -> String {
+        let array = &self.0.code.arrays[touch.array.index()];
+        let index = touch.element / u64::from(array.item.width());
+        let (place, other) = (format!("index {index} of {}", array.name), self.thread(other));
+        let (does, done) =
+            if touch.kind == TouchKind::Read { ("reads", "read") } else { ("writes", "written") };
+        let other_does = if other_wrote { "writes" } else { "reads" };
+        let why = match (touch.manner, other_manner) {
+            _ if lacks_async_fence => "no `async_fence` comes between them".into(),
+            (Manner::Ordered(_), Manner::Ordered(_)) => {
+                "they are unordered, and differ in size or have too narrow a scope".into()
+            }
+            (_, Manner::Plain | Manner::Ordered(_)) => "nothing orders them".into(),
+            _ => format!("it may be {done} before the wait for that is over"),
+        };
+        format!("data race: {does} {place}, which {other} {other_does}; {why}")
+    }
+
+    fn thread(&self, Thread { block, position, pc }: Thread) -> String {
+        let [x, y, z] = self.0.geometry.block_coordinates(block);
+        format!("{} in block ({x}, {y}, {z}), thread {position}", self.site(pc))
     }
 
     fn origin(&self, Poison { origin, pc, index }: Poison) -> String {
@@ -157,9 +201,6 @@ impl Reporter<'_> {
             }
             Origin::InactiveLane => {
                 format!("{site}, which read lane {index} while it was inactive")
-            }
-            Origin::InFlight => {
-                format!("index {index} of {array}, read before the wait for {site}")
             }
             Origin::PastInfo => format!("word {index} of `info`, past its end"),
             Origin::PastScalars => {

@@ -45,14 +45,19 @@ impl Geometry {
 
     /// The linear positions of the blocks in a block's cluster, in their order there.
     pub(super) fn cluster_of(&self, block: u32) -> Vec<u32> {
-        let (own, size) = (self.block_coordinates(block), self.cluster_size);
+        let (first, size) = (self.first_of_cluster(block), self.cluster_size);
         let member = |rank| {
-            let within = coordinates(rank, size);
-            let [x, y, z] =
-                [0, 1, 2].map(|axis| own[axis] / size[axis] * size[axis] + within[axis]);
-            (z * self.grid[1] + y) * self.grid[0] + x
+            let [x, y, z] = coordinates(rank, size);
+            first + (z * self.grid[1] + y) * self.grid[0] + x
         };
         (0..size.iter().product()).map(member).collect()
+    }
+
+    /// The linear position of the first of them.
+    pub(super) fn first_of_cluster(&self, block: u32) -> u32 {
+        let (own, size) = (self.block_coordinates(block), self.cluster_size);
+        let [x, y, z] = [0, 1, 2].map(|axis| own[axis] / size[axis] * size[axis]);
+        (z * self.grid[1] + y) * self.grid[0] + x
     }
 
     /// The value of any built-in but [`Builtin::Rank`], given linear positions.

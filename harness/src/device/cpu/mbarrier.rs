@@ -1,41 +1,44 @@
-//! A block's mbarriers, and what other blocks send them.
+//! A block's mbarriers, and what threads and tensor loads send them.
 
-use super::fault::{Cause, Thread};
-use super::value::{Origin, Poison, Value};
+use super::block::Units;
+use super::code::{ArrayId, Code, Space};
+use super::execute::Machine;
+use super::fault::{Cause, Fault, Thread};
+use super::races::{Knowledge, Manner, Touch, TouchKind};
+use super::value::{self, Value};
 use std::collections::BTreeMap;
 
-/// A value on its way to a cell, which is poison until it lands.
-#[derive(Clone, Copy, Debug, Hash)]
-pub(super) struct Flight {
-    pub(super) cell: usize,
-    pub(super) value: Value,
-    /// The instruction that sent it, and the item of the array that it goes to.
-    pub(super) pc: u32,
-    pub(super) index: u64,
+/// An element that lies within a shared array.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SharedElement {
+    pub(super) array: ArrayId,
+    pub(super) element: u64,
 }
 
-impl Flight {
-    pub(super) const fn placeholder(&self) -> Value {
-        Err(Poison { origin: Origin::InFlight, pc: self.pc, index: self.index })
-    }
-
-    pub(super) fn land(&self, cells: &mut [Value]) -> Result<(), Cause> {
-        if std::mem::replace(&mut cells[self.cell], self.value) == self.placeholder() {
-            return Ok(());
-        }
-        Err(Cause::WrittenBeforeWait { starter: self.pc })
+impl SharedElement {
+    /// Its place among a block's cells.
+    pub(super) fn cell(self, code: &Code) -> usize {
+        let Space::Shared { offset, .. } = code.arrays[self.array.index()].space else {
+            unreachable!("the verifier has seen that the array is shared");
+        };
+        (offset + self.element) as usize
     }
 }
 
-/// Something for an mbarrier, by its cell.
+/// Something for an mbarrier.
 #[derive(Clone, Debug)]
 pub(super) struct Message {
     pub(super) sender: Thread,
-    pub(super) mbarrier: usize,
+    /// What happens before the sending.
+    pub(super) known: Knowledge,
+    /// What a thread learns by waiting for the phase.
+    pub(super) news: Knowledge,
+    pub(super) mbarrier: SharedElement,
     pub(super) arrivals: u64,
     /// More bytes to wait for or, below zero, bytes that have come.
     pub(super) bytes: i64,
-    pub(super) flights: Vec<Flight>,
+    /// Those of a tensor load.
+    pub(super) writes: Vec<(SharedElement, Value)>,
 }
 
 #[derive(Debug, Default)]
@@ -44,12 +47,12 @@ struct Mbarrier {
     arrivals_left: u64,
     bytes_left: i64,
     phase: u64,
-    /// Those of the present phase.
-    under_way: Vec<Flight>,
-    /// Those of earlier phases that no thread has waited for.
-    arrived: Vec<Flight>,
+    /// The news of all messages, and of those whose phases are over.
+    gathered: Knowledge,
+    published: Knowledge,
 }
 
+/// By cell.
 #[derive(Debug, Default)]
 pub(super) struct Mbarriers(BTreeMap<usize, Mbarrier>);
 
@@ -65,42 +68,72 @@ impl Mbarriers {
             arrivals_left: arrivals,
             ..Mbarrier::default()
         };
-        self.0.insert(cell, fresh);
-        Ok(())
+        // PTX leaves that undefined even if the mbarrier is idle, unless it was first invalidated.
+        let again = "the mbarrier is live: it is initialised once, and reused through its phases";
+        self.0.insert(cell, fresh).map_or(Ok(()), |_| Err(Cause::Rule(again)))
     }
 
-    pub(super) fn receive(&mut self, message: Message, cells: &mut [Value]) -> Result<(), Cause> {
-        let mbarrier = self.get(message.mbarrier)?;
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn is_live(&self, cell: usize) -> bool {
+        self.0.contains_key(&cell)
+    }
+
+    /// If a phase of this parity is over, what its waiters learn.
+    pub(super) fn test(&mut self, cell: usize, phase: u64) -> Result<Option<&Knowledge>, Cause> {
+        let mbarrier = self.get(cell)?;
+        Ok((mbarrier.phase % 2 != phase % 2).then_some(&mbarrier.published))
+    }
+
+    fn count(&mut self, cell: usize, message: &Message) -> Result<(), Cause> {
+        let mbarrier = self.get(cell)?;
         let too_many = Cause::Rule("the mbarrier's phase has had all its arrivals");
         mbarrier.arrivals_left =
             mbarrier.arrivals_left.checked_sub(message.arrivals).ok_or(too_many)?;
         mbarrier.bytes_left += message.bytes;
-        message.flights.iter().for_each(|flight| cells[flight.cell] = flight.placeholder());
-        mbarrier.under_way.extend(message.flights);
+        mbarrier.gathered.join(&message.news);
         if (mbarrier.arrivals_left, mbarrier.bytes_left) == (0, 0) {
             mbarrier.phase += 1;
             mbarrier.arrivals_left = mbarrier.arrivals_per_phase;
-            mbarrier.arrived.append(&mut mbarrier.under_way);
+            mbarrier.published.clone_from(&mbarrier.gathered);
         }
         Ok(())
     }
 
-    /// Whether a phase of this parity is over, in which case its data lands.
-    pub(super) fn test(
-        &mut self,
-        cell: usize,
-        phase: u64,
-        cells: &mut [Value],
-    ) -> Result<bool, Cause> {
-        let mbarrier = self.get(cell)?;
-        let is_over = mbarrier.phase % 2 != phase % 2;
-        if is_over {
-            mbarrier.arrived.drain(..).try_for_each(|flight| flight.land(cells))?;
-        }
-        Ok(is_over)
-    }
-
     fn get(&mut self, cell: usize) -> Result<&mut Mbarrier, Cause> {
-        self.0.get_mut(&cell).ok_or(Cause::Rule("the mbarrier has not been initialised"))
+        let rule = "the mbarrier has not been initialised, or this races with its initialisation";
+        self.0.get_mut(&cell).ok_or(Cause::Rule(rule))
+    }
+}
+
+impl Message {
+    /// Takes effect in `block`, which has these `units` and `cells`.
+    pub(super) fn deliver(
+        mut self,
+        machine: &mut Machine<'_>,
+        block: u32,
+        units: &mut Units,
+        cells: &mut [Value],
+    ) -> Result<(), Fault> {
+        let (code, thread) = (machine.code, self.sender);
+        machine.detector.order.tick();
+        let mut note = |SharedElement { array, element }, manner, kind| {
+            let touch = Touch { thread, manner, array, element, kind };
+            let outcome =
+                machine.detector.touch_from(&self.known, (block, &mut units.races), &touch);
+            outcome.or_else(|race| machine.found(race))
+        };
+        note(self.mbarrier, Manner::Plain, TouchKind::Read)?;
+        for &(at, value) in &self.writes {
+            let old = std::mem::replace(&mut cells[at.cell(code)], value);
+            note(at, Manner::Loading, TouchKind::Store(value::difference(old, value)))?;
+        }
+        if !self.writes.is_empty() {
+            machine.detector.order.end_load(&mut self.news);
+        }
+        units.mbarriers.count(self.mbarrier.cell(code), &self).map_err(|it| thread.fault(it))
     }
 }

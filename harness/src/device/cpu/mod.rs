@@ -6,7 +6,8 @@
 //! its lanes that took the same branches (`strand`), which run each instruction together (`execute`).
 //!
 //! Memory is sequentially consistent and turns come in a fixed order, so a launch always gives the
-//! same result and shows no weak behaviour. What is undefined ends it with a report (`fault`).
+//! same result and shows no weak behaviour. What is undefined ends it with a report (`fault`), and
+//! so does a pair of accesses that other turns could have swapped (`races`).
 
 mod action;
 mod arguments;
@@ -19,6 +20,8 @@ mod fault;
 mod geometry;
 mod lanes;
 mod mbarrier;
+mod races;
+mod reallocation;
 mod scalar;
 mod scheduler;
 mod strand;
@@ -27,16 +30,19 @@ mod tests;
 mod value;
 
 use super::{Device, DeviceError, Program};
-use crate::launch::{self, Launch};
+use crate::launch::{self, Launch, Races};
 use arguments::Arguments;
 use code::Code;
 use execute::Machine;
 use geometry::Geometry;
+use scheduler::Pass;
 use scopegen::ir::{Extension, Kernel};
 use scopegen::{ErrorKind, Target, TargetLimits};
 
 /// The [steps](Machine::work_left) after which a launch counts as endless if no thread has returned.
 const WORK_LIMIT: u64 = 1 << 32;
+/// The steps that the backward pass may take beyond twice those of the forward one.
+const SECOND_PASS_GRACE: u64 = 1 << 20;
 
 /// The reference interpreter.
 #[derive(Clone, Debug)]
@@ -146,9 +152,24 @@ impl Program for Loaded<'_> {
         let most = [0, 1, 2].map(|axis| on_any_chip(|it| it.grid_size[axis]));
         launch::check_grid(launch.grid, most, self.cpu.name)?;
         let geometry = Geometry::new(launch.grid, &self.kernel, self.cpu.warp_size)?;
-        let arguments = Arguments::new(&self.kernel, launch)?;
-        let memory = &mut launch.allocations;
-        let machine = Machine::new(&self.code, geometry, arguments, memory, self.cpu.work_limit);
-        scheduler::run(machine).map_err(DeviceError::Fault)
+        let run = |launch: &mut Launch, work_limit, pass| {
+            let arguments = Arguments::new(&self.kernel, launch)?;
+            let machine = Machine::new(&self.code, geometry, arguments, launch, work_limit, pass);
+            scheduler::run(machine).map_err(DeviceError::Fault)
+        };
+        let needs_second_pass = launch.races != Races::Ignored && races::has_signals(&self.code);
+        let copy =
+            needs_second_pass.then(|| Launch { races: Races::Noted(None), ..launch.clone() });
+        let work = run(launch, self.cpu.work_limit, Pass::Forward)?;
+        let Some(mut copy) = copy else { return Ok(()) };
+        // A flag that happened to be raised in time, or too late to be acted on, can hide a race.
+        // Only races count here: blocks may fairly wait for those before them, and so never finish.
+        _ = run(&mut copy, 2 * work + SECOND_PASS_GRACE, Pass::Backward);
+        match (copy.races, &mut launch.races) {
+            (Races::Noted(Some(race)), Races::Fault) => return Err(DeviceError::Fault(race)),
+            (Races::Noted(race), Races::Noted(first @ None)) => *first = race,
+            _ => {}
+        }
+        Ok(())
     }
 }

@@ -16,6 +16,25 @@ const TRIPS_PER_TURN: u64 = 1024;
 const MAX_RESIDENT_BLOCKS: u64 = 2048;
 const MAX_RESIDENT_BYTES: u64 = 1 << 30;
 
+/// The order in which blocks start and warps run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pass {
+    /// By position. This gives the launch's result.
+    Forward,
+    /// The opposite, only to look for races. Its limit on work is for the whole launch.
+    Backward,
+}
+
+impl Pass {
+    /// The position of the one that has this `turn`, among `count`.
+    pub(super) const fn nth(self, turn: u32, count: u32) -> u32 {
+        match self {
+            Self::Forward => turn,
+            Self::Backward => count - 1 - turn,
+        }
+    }
+}
+
 /// Whether `strand` ends its turn before it starts loop trip number `trip`.
 ///
 /// Every strand of a warp pauses at the same trips, which lets those behind catch up.
@@ -23,8 +42,8 @@ pub(super) fn pauses(strand: &Strand, trip: u64) -> bool {
     strand.has_polled || trip.is_multiple_of(TRIPS_PER_TURN)
 }
 
-/// Runs the launch to its end, or to the report of a fault.
-pub(super) fn run(machine: Machine<'_>) -> Result<(), String> {
+/// Runs the launch to its end and gives the work that it took, or to the report of a fault.
+pub(super) fn run(machine: Machine<'_>) -> Result<u64, String> {
     let geometry = machine.geometry;
     let block_size = block::state_size(machine.code, geometry.threads, geometry.warp_size);
     let mut scheduler = Scheduler {
@@ -35,7 +54,15 @@ pub(super) fn run(machine: Machine<'_>) -> Result<(), String> {
         started: 0,
         watchdog: Watchdog::default(),
     };
-    scheduler.run().map_err(|fault| fault.report(&scheduler.machine))
+    let (outcome, machine) = (scheduler.run(), &scheduler.machine);
+    match (outcome, &machine.held_fault) {
+        (Ok(()), None) => Ok(machine.work_done),
+        (Err(fault), None) => Err(fault.report(machine)),
+        (Err(race), Some(held)) if race.is_race() => {
+            Err(format!("{}. Before that, {}", race.report(machine), held.report(machine)))
+        }
+        (_, Some(held)) => Err(held.report(machine)),
+    }
 }
 
 struct Scheduler<'a> {
@@ -53,6 +80,10 @@ impl Scheduler<'_> {
     fn run(&mut self) -> Result<(), Fault> {
         while !self.resident.is_empty() || self.admit() {
             self.round()?;
+            let held = self.machine.held_fault.as_ref().map(|fault| fault.thread().block);
+            if held.is_some_and(|held| self.resident.iter().all(|it| it.position != held)) {
+                break;
+            }
             let has_polled = std::mem::take(&mut self.machine.has_polled);
             let is_stuck = self.watchdog.sees_repeat(&(self.machine.changes, &self.resident));
             let admitted = (has_polled || is_stuck) && self.admit();
@@ -82,7 +113,8 @@ impl Scheduler<'_> {
             return false;
         }
         let mut block = self.spare.pop().unwrap_or_else(|| Block::new(&self.machine));
-        block.start(self.started, &self.machine);
+        let position = self.machine.pass.nth(self.started, self.machine.geometry.blocks);
+        block.start(position, &mut self.machine);
         self.resident.push(block);
         self.started += 1;
         self.watchdog = Watchdog::default();

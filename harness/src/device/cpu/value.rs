@@ -22,8 +22,6 @@ pub(super) enum Origin {
     Unwritten,
     PastArray,
     InactiveLane,
-    /// An element that an asynchronous copy has yet to be seen to write.
-    InFlight,
     /// A word that CubeCL's `info` lacks.
     PastInfo,
     /// A scalar that CubeCL's array of scalars lacks. The index is the parameter's position.
@@ -32,6 +30,16 @@ pub(super) enum Origin {
 
 /// What shared and local arrays start with.
 pub(super) const BLANK: Value = Err(Poison::of_launch(Origin::Blank, 0));
+
+/// The bits in which two values differ. Poison differs in all from anything else.
+#[inline]
+pub(super) fn difference(a: Value, b: Value) -> u64 {
+    match (a, b) {
+        (Ok(a), Ok(b)) => a ^ b,
+        _ if a == b => 0,
+        _ => u64::MAX,
+    }
+}
 
 impl Poison {
     /// Poison that no one instruction is to blame for.

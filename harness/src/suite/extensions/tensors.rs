@@ -23,12 +23,14 @@ pub(super) fn tests() -> Vec<Test> {
         load(k, Boxed::new(U32, swizzle));
     }));
     loads.push(Test::new("tensors::read_before_the_wait", read_early).faulting("before the wait"));
+    loads.extend(named!("tensors", [load_of_what_threads_wrote, load_of_what_was_stored]));
     let mut stores =
         Test::for_each("tensors::store", numbers(), |k, elem| store(k, Boxed::new(elem, 0)));
     stores.extend(Test::for_each("tensors::store::swizzle", [32, 64, 128], |k, swizzle| {
         store(k, Boxed::new(U32, swizzle));
     }));
     stores.push(Test::new("tensors::overwritten", overwritten).faulting("written before the wait"));
+    stores.extend(named!("tensors", [read_of_what_was_stored]));
     let abandoned = |k: &Draft<'_>| _ = start_store(k, Boxed::new(U32, 0));
     stores.push(Test::new("tensors::abandoned", abandoned).faulting("returns before the wait"));
     let multicasts = Test::for_each("tensors::multicast", numbers(), multicast);
@@ -176,6 +178,78 @@ fn start_store(k: &Draft<'_>, boxed: Boxed) -> Variable {
 fn store(k: &Draft<'_>, boxed: Boxed) {
     start_store(k, boxed);
     k.wait_stores(0);
+}
+
+/// The times that a matrix is rewritten, each of which could show a stale value.
+const ROUNDS: u32 = 20;
+
+/// A matrix that is one box, with an element for each thread. Gives it, its map and room for the box.
+fn one_box(k: &Draft<'_>) -> [Variable; 3] {
+    let last = (0..64).map(|thread| ROUNDS * 100 + thread);
+    let matrix = k.bind(Array::output("matrix", U32, last).tensor(&[4, 16], &[16, 1]));
+    [matrix, k.create_tensor_map(matrix, 4, 16, 0), k.create_shared_aligned(U32, 64)]
+}
+
+/// In each round, `pass_on` gets a number from each thread and gives it to the opposite one.
+fn in_rounds(k: &Draft<'_>, pass_on: impl FnOnce(Variable, Variable, Variable) -> Variable) {
+    let (sum, opposite) = (k.zero(U32), k.sub(63, ThreadPos));
+    k.for_range(0, ROUNDS, |round| {
+        let number = k.fma(k.add(round, 1), 100, ThreadPos);
+        k.assign(sum, k.add(sum, pass_on(round, number, opposite)));
+        k.barrier();
+    });
+    k.expect("the sum", sum, |thread| (1..=ROUNDS).map(|it| it * 100 + 63 - thread).sum::<u32>());
+}
+
+fn load_box(k: &Draft<'_>, [shared, map, full]: [Variable; 3], round: Variable) {
+    in_first_thread(k, || {
+        k.mbarrier_expect(full, 64 * 4);
+        k.tensor_load(shared, map, 0, 0, full);
+    });
+    k.mbarrier_wait(full, round);
+}
+
+fn store_box(k: &Draft<'_>, shared: Variable, map: Variable, number: Variable) {
+    k.store(shared, ThreadPos, number);
+    k.async_fence();
+    k.barrier();
+    in_first_thread(k, || {
+        k.tensor_store(shared, map, 0, 0);
+        k.commit_stores();
+        k.wait_stores(0);
+    });
+}
+
+/// The fence covers global memory too.
+fn load_of_what_threads_wrote(k: &Draft<'_>) {
+    let ([matrix, map, shared], full) = (one_box(k), mbarrier(k, 1));
+    in_rounds(k, |round, number, opposite| {
+        k.store(matrix, ThreadPos, number);
+        k.async_fence();
+        k.barrier();
+        load_box(k, [shared, map, full], round);
+        k.load(shared, opposite)
+    });
+}
+
+/// The wait is for the store's writes, and not only for its reads.
+fn read_of_what_was_stored(k: &Draft<'_>) {
+    let [matrix, map, shared] = one_box(k);
+    in_rounds(k, |_, number, opposite| {
+        store_box(k, shared, map, number);
+        k.barrier();
+        k.load(matrix, opposite)
+    });
+}
+
+fn load_of_what_was_stored(k: &Draft<'_>) {
+    let ([_, map, outgoing], full) = (one_box(k), mbarrier(k, 1));
+    let incoming = k.create_shared_aligned(U32, 64);
+    in_rounds(k, |round, number, opposite| {
+        store_box(k, outgoing, map, number);
+        load_box(k, [incoming, map, full], round);
+        k.load(incoming, opposite)
+    });
 }
 
 fn overwritten(k: &Draft<'_>) {

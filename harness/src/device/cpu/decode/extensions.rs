@@ -36,7 +36,6 @@ impl Decoder<'_> {
                 self.emit(Action::Matrix(product), None, &sources);
             }
             (Op::ClusterBarrier, _) => self.emit(Action::Barrier(Reach::Cluster), None, &[]),
-            (Op::AsyncFence, _) => self.emit(Action::Fence, None, &[]),
             (Op::TensorMap, _) => {}
             _ => {
                 let action = Action::Async(self.async_action(op, operands)?);
@@ -59,6 +58,7 @@ impl Decoder<'_> {
             _ => None,
         };
         Some(match op {
+            Op::AsyncFence => AsyncAction::Fence,
             Op::CommitCopies => AsyncAction::Commit(Queue::Copies),
             Op::CommitStores => AsyncAction::Commit(Queue::Stores),
             Op::CommitProducts => AsyncAction::Commit(Queue::Products),
@@ -98,7 +98,7 @@ impl Decoder<'_> {
         let (to, from) = (self.source(to, 0), self.source(source[1], 0));
         for component in 0..self.item(shared).width() {
             let (read, address) = self.address(copy, source[0], from, component);
-            let value = self.temporary(Action::Load(read), &address);
+            let value = self.temporary(Action::Async(AsyncAction::Fetch(read)), &address);
             let (write, mut sources) =
                 self.address(&copy.with_bounds(Bounds::Default), shared, to, component);
             sources.push(value);

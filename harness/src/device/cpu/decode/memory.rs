@@ -3,7 +3,6 @@
 use super::{Decoder, View};
 use crate::device::cpu::action::{Access, Action, MatrixAction, Reach};
 use crate::device::cpu::code::{Array, ArrayId, Fragment, FragmentId, Source, Space, Uniform};
-use scopegen::Consistency;
 use scopegen::ir::{
     Bounds, Convention, Elem, Matrix, Op, Operation, Parameter, ReadingStrategy, Variable,
     VariableKind,
@@ -102,7 +101,7 @@ impl Decoder<'_> {
             let action = if operation.op() == Op::Barrier {
                 Action::Barrier(Reach::Block)
             } else {
-                Action::Fence
+                Action::Fence(operation.ordering())
             };
             self.emit(action, None, &[]);
             return Some(());
@@ -130,8 +129,8 @@ impl Decoder<'_> {
         component: u8,
     ) -> (Access, Vec<Source>) {
         let View { array, start, length } = self.views[&array];
-        let is_ordered = operation.ordering().consistency != Consistency::Weak;
-        (Access { array, component, is_ordered }, vec![index, start, self.limit(operation, length)])
+        let access = Access { array, component, ordering: operation.ordering() };
+        (access, vec![index, start, self.limit(operation, length)])
     }
 
     /// The index from which `operation` reads zero and drops writes.

@@ -1,30 +1,28 @@
-//! Work that goes on beside a thread. It takes effect as late as it may, so that a use before the wait
-//! finds poison.
+//! Work that goes on beside a thread. It takes effect at once, but counts as over only after the
+//! wait for it, so that an earlier use is a race.
 
 use super::memory::Location;
 use super::{Executor, Step};
 use crate::device::cpu::action::{Access, AsyncAction, Queue, Reach};
 use crate::device::cpu::code::{ArrayId, FragmentId};
 use crate::device::cpu::fault::{Cause, Fault, Thread};
-use crate::device::cpu::mbarrier::{Flight, Message};
-use crate::device::cpu::value::Value;
+use crate::device::cpu::lanes::Lanes;
+use crate::device::cpu::mbarrier::{Message, SharedElement};
+use crate::device::cpu::races::{Knowledge, Manner, Time, TouchKind};
+use crate::device::cpu::reallocation::Reallocation;
+use scopegen::ir::TensorMap;
 
 /// Something that a lane has started and not yet waited for.
 #[derive(Debug, Hash)]
 pub(in crate::device::cpu) struct Pending {
-    pub(super) queue: Queue,
+    queue: Queue,
     lane: u32,
     /// The lane's commits since.
     age: u64,
-    pub(super) pc: u32,
-    pub(super) work: Work,
-}
-
-#[derive(Debug, Hash)]
-pub(super) enum Work {
-    Writes(Flight),
-    /// Cells that must keep their values, and the accumulator that is being written.
-    Reads(Vec<(usize, Value)>, Option<FragmentId>),
+    pc: u32,
+    started: Time,
+    /// The accumulator that it writes.
+    pub(super) sums: Option<FragmentId>,
 }
 
 impl Executor<'_, '_> {
@@ -37,6 +35,7 @@ impl Executor<'_, '_> {
             AsyncAction::Commit(queue) => {
                 let is_ours = |it: &&mut Pending| it.queue == queue && step.lanes.contains(it.lane);
                 self.warp.pending.iter_mut().filter(is_ours).for_each(|it| it.age += 1);
+                self.machine.detector.order.tick();
                 Ok(())
             }
             AsyncAction::Await(queue) => self.wait(step, queue),
@@ -46,43 +45,42 @@ impl Executor<'_, '_> {
     }
 
     fn in_lane(&mut self, step: Step<'_>, action: AsyncAction, lane: u32) -> Result<(), Fault> {
-        let sender = self.thread(step, lane);
-        let arrival =
-            |mbarrier, bytes| Message { sender, mbarrier, arrivals: 1, bytes, flights: Vec::new() };
+        let thread = self.thread(step, lane);
         match action {
-            AsyncAction::Copy(access) => self.copy(step, access, lane),
-            AsyncAction::Init(array) => {
-                let (cell, arrivals) = self.mbarrier_and_number(step, array, lane)?;
-                self.machine.changes += 1;
-                self.units.mbarriers.init(cell, arrivals).map_err(|cause| sender.fault(cause))
-            }
-            AsyncAction::Arrive(array) => {
-                let (cell, bytes) = self.mbarrier_and_number(step, array, lane)?;
-                self.send(self.block, arrival(cell, bytes as i64))
-            }
-            AsyncAction::ArriveAt(array) => {
-                let (cell, rank) = self.mbarrier_and_number(step, array, lane)?;
-                let block =
-                    self.machine.geometry.cluster_of(self.block).get(rank as usize).copied();
-                let absent = || sender.fault(Cause::Rule("the cluster has no such block"));
-                self.send(block.ok_or_else(absent)?, arrival(cell, 0))
-            }
-            AsyncAction::Test(array) => {
-                let (cell, phase) = self.mbarrier_and_number(step, array, lane)?;
-                let is_over = self.units.mbarriers.test(cell, phase, self.cells);
-                self.write(step, lane, Ok(is_over.map_err(|cause| sender.fault(cause))?.into()));
+            AsyncAction::Fetch(access) => self.fetch_for_copy(step, access, lane),
+            AsyncAction::Copy(access) => self.locate(step, access, lane)?.map_or(Ok(()), |at| {
+                self.put(step, at, Manner::Copying, self.read(step.instruction.operands[3], lane))
+            }),
+            AsyncAction::Fence => {
+                let order = &mut self.machine.detector.order;
+                order.async_fence(&mut self.units.races.order, thread.position);
                 Ok(())
             }
+            AsyncAction::Init(array) => {
+                let (mbarrier, arrivals) = self.mbarrier_and_number(step, array, lane)?;
+                self.machine.changes += 1;
+                let outcome = self.units.mbarriers.init(mbarrier.cell(self.machine.code), arrivals);
+                outcome.map_err(|cause| thread.fault(cause))?;
+                self.note(step, Location::of(mbarrier, lane), Manner::Plain, TouchKind::Store(!0))
+            }
+            AsyncAction::Arrive(array) => {
+                let (mbarrier, bytes) = self.mbarrier_and_number(step, array, lane)?;
+                let message = self.arrival(thread, mbarrier);
+                let (news, bytes) = (message.known.clone(), bytes as i64);
+                self.send(self.block, Message { news, bytes, ..message })
+            }
+            AsyncAction::ArriveAt(array) => {
+                let (mbarrier, rank) = self.mbarrier_and_number(step, array, lane)?;
+                let block =
+                    self.machine.geometry.cluster_of(self.block).get(rank as usize).copied();
+                let absent = || thread.fault(Cause::Rule("the cluster has no such block"));
+                let message = self.arrival(thread, mbarrier);
+                self.send(block.ok_or_else(absent)?, message)
+            }
+            AsyncAction::Test(array) => self.test(step, array, lane),
             AsyncAction::TensorLoad { array, map, mbarriers, reach } => {
-                let mbarrier = self.cell(step, mbarriers, self.defined(step, 3, lane)?, lane)?;
-                let flights = self.tensor_flights(step, array, map, lane)?;
-                let bytes = -i64::from(map.rows * map.columns * map.elem.size());
-                let message = Message { sender, mbarrier, arrivals: 0, bytes, flights };
-                let blocks = match reach {
-                    Reach::Block => vec![self.block],
-                    Reach::Cluster => self.machine.geometry.cluster_of(self.block),
-                };
-                blocks.into_iter().try_for_each(|block| self.send(block, message.clone()))
+                let mbarrier = self.shared(step, mbarriers, self.defined(step, 3, lane)?, lane)?;
+                self.tensor_load(step, (array, map), mbarrier, reach, lane)
             }
             AsyncAction::TensorStore { array, map } => self.tensor_store(step, array, map, lane),
             AsyncAction::Commit(_) | AsyncAction::Await(_) | AsyncAction::SetRegisters { .. } => {
@@ -91,27 +89,64 @@ impl Executor<'_, '_> {
         }
     }
 
-    fn copy(&mut self, step: Step<'_>, access: Access, lane: u32) -> Result<(), Fault> {
-        if let Some(at) = self.locate(step, access, lane)? {
-            let flight = self.flight(step, at, self.read(step.instruction.operands[3], lane))?;
-            self.set(step, at, flight.placeholder())?;
-            self.start(step, Queue::Copies, lane, Work::Writes(flight));
+    fn fetch_for_copy(&mut self, step: Step<'_>, access: Access, lane: u32) -> Result<(), Fault> {
+        if access.component == 0 {
+            self.start(step, Queue::Copies, lane, None);
         }
+        let at = self.locate(step, access, lane)?;
+        let value = self.fetch_if_any(step, at, Manner::Copying)?;
+        self.write(step, lane, value);
         Ok(())
     }
 
-    pub(super) fn flight(
-        &self,
-        step: Step<'_>,
-        at: Location,
-        value: Value,
-    ) -> Result<Flight, Fault> {
-        let cell = self.cell(step, at.array, at.element, at.lane)?;
-        Ok(Flight { cell, value, pc: step.pc, index: self.item_index(at) })
+    /// One that publishes no writes.
+    fn arrival(&mut self, sender: Thread, mbarrier: SharedElement) -> Message {
+        let order = &mut self.machine.detector.order;
+        let known = order.release(&mut self.units.races.order, sender.position);
+        let news = known.without_writes();
+        Message { sender, known, news, mbarrier, arrivals: 1, bytes: 0, writes: Vec::new() }
     }
 
-    pub(super) fn start(&mut self, step: Step<'_>, queue: Queue, lane: u32, work: Work) {
-        self.warp.pending.push(Pending { queue, lane, age: 0, pc: step.pc, work });
+    fn test(&mut self, step: Step<'_>, array: ArrayId, lane: u32) -> Result<(), Fault> {
+        let (mbarrier, phase) = self.mbarrier_and_number(step, array, lane)?;
+        self.note(step, Location::of(mbarrier, lane), Manner::Plain, TouchKind::Read)?;
+        let thread = self.thread(step, lane);
+        let news = self.units.mbarriers.test(mbarrier.cell(self.machine.code), phase);
+        let news = news.map_err(|cause| thread.fault(cause))?;
+        let is_over = news.map(|it| self.units.races.order.learn(thread.position, it)).is_some();
+        self.write(step, lane, Ok(is_over.into()));
+        Ok(())
+    }
+
+    fn tensor_load(
+        &mut self,
+        step: Step<'_>,
+        (array, map): (ArrayId, TensorMap),
+        mbarrier: SharedElement,
+        reach: Reach,
+        lane: u32,
+    ) -> Result<(), Fault> {
+        let mut message = self.arrival(self.thread(step, lane), mbarrier);
+        message.writes = self.read_box(step, array, map, lane)?;
+        (message.arrivals, message.bytes) =
+            (0, -i64::from(map.rows * map.columns * map.elem.size()));
+        self.machine.detector.order.end_load(&mut message.news);
+        let blocks = match reach {
+            Reach::Block => vec![self.block],
+            Reach::Cluster => self.machine.geometry.cluster_of(self.block),
+        };
+        blocks.into_iter().try_for_each(|block| self.send(block, message.clone()))
+    }
+
+    pub(super) fn start(
+        &mut self,
+        step: Step<'_>,
+        queue: Queue,
+        lane: u32,
+        sums: Option<FragmentId>,
+    ) {
+        let started = self.machine.detector.order.now();
+        self.warp.pending.push(Pending { queue, lane, age: 0, pc: step.pc, started, sums });
     }
 
     fn wait(&mut self, step: Step<'_>, queue: Queue) -> Result<(), Fault> {
@@ -119,18 +154,18 @@ impl Executor<'_, '_> {
         let is_due = |it: &mut Pending| {
             it.queue == queue && step.lanes.contains(it.lane) && it.age > groups_left
         };
-        for Pending { lane, pc, work, .. } in
-            self.warp.pending.extract_if(.., is_due).collect::<Vec<_>>()
-        {
-            let outcome = match work {
-                Work::Writes(flight) => flight.land(self.cells),
-                Work::Reads(read, _) if read.iter().all(|&(cell, it)| self.cells[cell] == it) => {
-                    Ok(())
-                }
-                Work::Reads(..) => Err(Cause::WrittenBeforeWait { starter: pc }),
-            };
+        let mut last_started = [None; Lanes::MAX];
+        for Pending { lane, started, .. } in self.warp.pending.extract_if(.., is_due) {
+            last_started[lane as usize] = Some(started);
             self.machine.changes += 1;
-            outcome.map_err(|cause| self.fault(step, lane, cause))?;
+        }
+        for lane in step.lanes {
+            let Some(started) = last_started[lane as usize] else { continue };
+            let news = Knowledge::of_completion(self.thread(step, lane), queue, started);
+            // Lane 0 starts the products of its whole warp.
+            for waiter in if queue == Queue::Products { step.lanes } else { Lanes(1 << lane) } {
+                self.units.races.order.learn(self.warp.first_thread + waiter, &news);
+            }
         }
         Ok(())
     }
@@ -150,21 +185,23 @@ impl Executor<'_, '_> {
 
     fn set_registers(&mut self, step: Step<'_>, grows: bool) -> Result<(), Fault> {
         self.require_full_warp(step)?;
-        let (wanted, held) = (self.defined(step, 0, 0)?, self.warp.registers_held);
-        if wanted != held && (wanted > held) != grows {
-            let rule = if grows {
-                "the thread has more registers"
-            } else {
-                "the thread has fewer registers"
-            };
-            return Err(self.fault(step, 0, Cause::Rule(rule)));
-        }
-        let spare = (self.units.spare_registers + held).checked_sub(wanted);
-        if let Some(spare) = spare {
-            (self.units.spare_registers, self.warp.registers_held) = (spare, wanted);
-            self.machine.changes += 1;
-        }
-        self.map(step, |_, _| Ok(spare.is_some().into()));
+        let (thread, count) = (self.thread(step, 0), self.defined(step, 0, 0)?);
+        let (order, own) = (&self.machine.detector.order, &self.units.races.order);
+        // A warp reallocates as one, so any of its lanes can speak for it.
+        let lanes = |first: Thread| {
+            let position = move |lane| first.position + lane;
+            step.lanes.into_iter().map(move |lane| Thread { position: position(lane), ..first })
+        };
+        let follows = |earlier: &Reallocation| {
+            let has_heard = |ours, theirs| order.has_heard(own, ours, theirs, earlier.time);
+            lanes(thread).any(|ours| lanes(earlier.thread).any(|theirs| has_heard(ours, theirs)))
+        };
+        let warp = (thread.position / self.machine.geometry.warp_size) as usize;
+        let new = Reallocation { thread, time: order.now(), count };
+        let is_made = self.units.reallocations.make(warp, new, grows, follows);
+        let is_made = is_made.map_err(|cause| thread.fault(cause))?;
+        self.machine.changes += u64::from(is_made);
+        self.map(step, |_, _| Ok(is_made.into()));
         Ok(())
     }
 
@@ -173,8 +210,7 @@ impl Executor<'_, '_> {
         if block != self.block {
             return self.machine.clusters.send(block, message);
         }
-        let sender: Thread = message.sender;
-        self.units.mbarriers.receive(message, self.cells).map_err(|cause| sender.fault(cause))
+        message.deliver(self.machine, block, self.units, self.cells)
     }
 
     fn mbarrier_and_number(
@@ -182,9 +218,9 @@ impl Executor<'_, '_> {
         step: Step<'_>,
         array: ArrayId,
         lane: u32,
-    ) -> Result<(usize, u64), Fault> {
+    ) -> Result<(SharedElement, u64), Fault> {
         Ok((
-            self.cell(step, array, self.defined(step, 0, lane)?, lane)?,
+            self.shared(step, array, self.defined(step, 0, lane)?, lane)?,
             self.defined(step, 1, lane)?,
         ))
     }

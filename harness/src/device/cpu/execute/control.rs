@@ -5,7 +5,7 @@ use crate::device::cpu::action::Action;
 use crate::device::cpu::code::Label;
 use crate::device::cpu::fault::{Cause, Fault};
 use crate::device::cpu::lanes::Lanes;
-use crate::device::cpu::scheduler;
+use crate::device::cpu::scheduler::{self, Pass};
 use crate::device::cpu::strand::{Frame, Part, State, Strand};
 
 /// The work of an instruction beside that of its lanes.
@@ -27,7 +27,10 @@ impl Executor<'_, '_> {
         while let Some(mut strand) = self.warp.strands.take_runnable(self.machine.code) {
             let mut flow = Flow::Runs;
             while flow == Flow::Runs {
-                flow = self.advance(&mut strand)?;
+                match self.advance(&mut strand) {
+                    Ok(next) => flow = next,
+                    Err(fault) => self.hold_back(fault)?,
+                }
             }
             if flow == Flow::Stops {
                 self.warp.strands.add(strand);
@@ -53,7 +56,10 @@ impl Executor<'_, '_> {
             }
             Action::Halt => {
                 self.check_exit(step)?;
-                self.machine.work_left = self.machine.work_limit;
+                if self.machine.pass == Pass::Forward {
+                    self.machine.work_done += self.machine.work_limit - self.machine.work_left;
+                    self.machine.work_left = self.machine.work_limit;
+                }
                 return Ok(Flow::Ends);
             }
             action if action.is_collective() && self.warp.strands.may_join(strand, code) => {

@@ -5,6 +5,7 @@ use super::{Executor, Step};
 use crate::device::cpu::action::MatrixAction;
 use crate::device::cpu::code::{ArrayId, Fragment, FragmentId};
 use crate::device::cpu::fault::{Cause, Fault};
+use crate::device::cpu::races::Manner;
 use crate::device::cpu::scalar;
 use crate::device::cpu::value::{Poison, Value};
 use scopegen::ir::MatrixLayout;
@@ -25,19 +26,23 @@ impl Executor<'_, '_> {
             MatrixAction::Fill(id) => self.fill(id, self.common_operand(step, 0, "value")?),
             MatrixAction::Load(id, array) => {
                 let layout = self.fragment(id).matrix.layout;
+                self.meet();
                 for (element, at) in self.locations(step, id, array, layout)? {
-                    self.warp.fragments[element] = at.map_or(Ok(0), |at| self.get(step, at));
+                    self.warp.fragments[element] = self.fetch_if_any(step, at, Manner::Plain)?;
                 }
+                self.meet();
             }
             MatrixAction::Store(id, array, layout) => {
+                self.meet();
                 for (element, at) in self.locations(step, id, array, layout)? {
                     if let Some(at) = at {
-                        self.set(step, at, self.warp.fragments[element])?;
+                        self.put(step, at, Manner::Plain, self.warp.fragments[element])?;
                     }
                 }
+                self.meet();
             }
             MatrixAction::MulAdd(fragments) => self.multiply_add(fragments),
-            MatrixAction::Meet => {}
+            MatrixAction::Meet => self.meet(),
             MatrixAction::Gather(id, component) => {
                 for lane in step.lanes {
                     let element = self.tile_element(id, component, lane);
@@ -50,13 +55,14 @@ impl Executor<'_, '_> {
             MatrixAction::LoadTiles(access, layout) => {
                 for lane in step.lanes {
                     let at = self.tile_location(step, access, layout, lane)?;
-                    self.write(step, lane, at.map_or(Ok(0), |at| self.get(step, at)));
+                    let value = self.fetch_if_any(step, at, Manner::Plain)?;
+                    self.write(step, lane, value);
                 }
             }
             MatrixAction::StoreTiles(access, layout) => {
                 for lane in step.lanes {
                     if let Some(at) = self.tile_location(step, access, layout, lane)? {
-                        self.set(step, at, self.read(operands[3], lane))?;
+                        self.put(step, at, Manner::Plain, self.read(operands[3], lane))?;
                     }
                 }
             }
@@ -66,6 +72,13 @@ impl Executor<'_, '_> {
             MatrixAction::RequireSettled(sums) => self.require_settled(step, sums)?,
         }
         Ok(())
+    }
+
+    /// Orders every lane's accesses so far before every lane's next. Between two of these, lane 0
+    /// makes the accesses of a matrix operation for all.
+    fn meet(&mut self) {
+        let (first, size) = (self.warp.first_thread, self.machine.geometry.warp_size);
+        self.machine.detector.order.meet(&mut self.units.races.order, first..first + size);
     }
 
     pub(super) fn require_full_warp(&self, step: Step<'_>) -> Result<(), Fault> {
@@ -122,7 +135,11 @@ impl Executor<'_, '_> {
         let stride = aligned(1, "stride", 1, STRIDE_ALIGNMENT)?;
         let undefined = |poison| self.fault(step, 0, Cause::PoisonInAddress(poison));
         let limit = self.common_operand(step, 2, "array's length")?.map_err(undefined)?;
-        let columns = u64::from(fragment.matrix.dimensions()[1]);
+        let [rows, columns] = fragment.matrix.dimensions().map(u64::from);
+        let length = if layout == MatrixLayout::RowMajor { columns } else { rows };
+        if stride < length {
+            return Err(self.fault(step, 0, Cause::ShortStride { stride, length }));
+        }
         Ok(fragment.elements().zip((0..).map(move |index| {
             let (row, column) = (index / columns, index % columns);
             let offset = match layout {

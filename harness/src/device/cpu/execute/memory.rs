@@ -4,10 +4,12 @@ use super::{Executor, Step};
 use crate::device::cpu::action::Access;
 use crate::device::cpu::code::{Array, ArrayId, Space};
 use crate::device::cpu::fault::{Cause, Fault};
+use crate::device::cpu::mbarrier::SharedElement;
+use crate::device::cpu::races::{Manner, Touch, TouchKind};
 use crate::device::cpu::scalar;
-use crate::device::cpu::value::{BLANK, Origin, Poison, Value};
+use crate::device::cpu::value::{self, BLANK, Origin, Poison, Value};
 use crate::launch::from_image;
-use scopegen::ir::Op;
+use scopegen::ir::{Elem, Op};
 use std::ops::Range;
 
 /// One number of an array, as one lane sees it. It may lie past the array's end.
@@ -18,10 +20,20 @@ pub(super) struct Location {
     pub(super) lane: u32,
 }
 
+impl Location {
+    pub(super) const fn of(SharedElement { array, element }: SharedElement, lane: u32) -> Self {
+        Self { array, element, lane }
+    }
+}
+
 impl<'launch> Executor<'_, 'launch> {
     pub(super) fn load(&mut self, step: Step<'_>, access: Access) -> Result<(), Fault> {
         for lane in step.lanes {
-            let loaded = self.locate(step, access, lane)?.map_or(Ok(0), |at| self.get(step, at));
+            let mut loaded = Ok(0);
+            if let Some(at) = self.locate(step, access, lane)? {
+                loaded = self.get(step, at);
+                self.note_access(step, at, access, TouchKind::Read)?;
+            }
             self.write(step, lane, loaded);
         }
         Ok(())
@@ -30,7 +42,8 @@ impl<'launch> Executor<'_, 'launch> {
     pub(super) fn store(&mut self, step: Step<'_>, access: Access) -> Result<(), Fault> {
         for lane in step.lanes {
             if let Some(at) = self.locate(step, access, lane)? {
-                self.set(step, at, self.read(step.instruction.operands[3], lane))?;
+                let changed = self.set(step, at, self.read(step.instruction.operands[3], lane))?;
+                self.note_access(step, at, access, TouchKind::Store(changed))?;
             }
         }
         Ok(())
@@ -49,7 +62,11 @@ impl<'launch> Executor<'_, 'launch> {
             let mut old = Ok(0);
             if let Some(at) = self.locate(step, access, lane)? {
                 old = self.get(step, at);
-                self.set(step, at, update(old, self.read(first, lane), self.read(second, lane)))?;
+                let (first, second) = (self.read(first, lane), self.read(second, lane));
+                let changed = self.set(step, at, update(old, first, second))?;
+                let only_reads = op == Op::AtomicCas && old != first && changed == 0;
+                let kind = if only_reads { TouchKind::Read } else { TouchKind::Update(changed) };
+                self.note_access(step, at, access, kind)?;
             }
             self.write(step, lane, old);
         }
@@ -86,8 +103,95 @@ impl<'launch> Executor<'_, 'launch> {
         Ok(Some(Location { array: access.array, element, lane }))
     }
 
+    /// Reads for an operation that has no ordering.
     #[inline]
-    pub(super) fn get(&self, step: Step<'_>, at: Location) -> Value {
+    pub(super) fn fetch(
+        &mut self,
+        step: Step<'_>,
+        at: Location,
+        manner: Manner,
+    ) -> Result<Value, Fault> {
+        self.note(step, at, manner, TouchKind::Read)?;
+        Ok(self.get(step, at))
+    }
+
+    /// Likewise, or gives zero for what failed its bounds check.
+    #[inline]
+    pub(super) fn fetch_if_any(
+        &mut self,
+        step: Step<'_>,
+        at: Option<Location>,
+        manner: Manner,
+    ) -> Result<Value, Fault> {
+        at.map_or(Ok(Ok(0)), |at| self.fetch(step, at, manner))
+    }
+
+    /// Writes for an operation that has no ordering.
+    #[inline]
+    pub(super) fn put(
+        &mut self,
+        step: Step<'_>,
+        at: Location,
+        manner: Manner,
+        value: Value,
+    ) -> Result<(), Fault> {
+        let changed = self.set(step, at, value)?;
+        self.note(step, at, manner, TouchKind::Store(changed))
+    }
+
+    /// Tells the race detector of an access.
+    #[inline]
+    pub(super) fn note(
+        &mut self,
+        step: Step<'_>,
+        at: Location,
+        manner: Manner,
+        kind: TouchKind,
+    ) -> Result<(), Fault> {
+        if !self.machine.detector.watches(at.array) {
+            return Ok(());
+        }
+        let touch = self.touch(step, at, manner, kind);
+        let outcome = self.machine.detector.touch(&mut self.units.races, &touch);
+        outcome.or_else(|race| self.machine.found(race))
+    }
+
+    /// Likewise for a load, a store or an atomic, which may synchronise.
+    #[inline]
+    fn note_access(
+        &mut self,
+        step: Step<'_>,
+        at: Location,
+        access: Access,
+        kind: TouchKind,
+    ) -> Result<(), Fault> {
+        let manner = Manner::of(access.ordering);
+        self.note(step, at, manner, kind)?;
+        if access.is_ordered() {
+            let touch = self.touch(step, at, manner, kind);
+            self.machine.detector.synchronise(&mut self.units.races, &touch, access.ordering);
+        }
+        if !self.units.mbarriers.is_empty() && self.is_mbarrier(at) {
+            let rule = "the item is a live mbarrier, which only its own operations may access";
+            return Err(self.fault(step, at.lane, Cause::Rule(rule)));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn touch(&self, step: Step<'_>, at: Location, manner: Manner, kind: TouchKind) -> Touch {
+        let Location { array, element, lane } = at;
+        Touch { thread: self.thread(step, lane), manner, array, element, kind }
+    }
+
+    fn is_mbarrier(&self, at: Location) -> bool {
+        let cell = || self.cells_of(at.array, at.lane)?.nth(at.element as usize);
+        self.array(at.array).item.elem() == Elem::U64
+            && cell().is_some_and(|cell| self.units.mbarriers.is_live(cell))
+    }
+
+    #[inline]
+    fn get(&self, step: Step<'_>, at: Location) -> Value {
         let elem = self.array(at.array).item.elem();
         let found = match self.cells_of(at.array, at.lane) {
             Some(cells) => nth(&self.cells[cells], at.element, 1).map(|cell| cell[0]),
@@ -102,28 +206,29 @@ impl<'launch> Executor<'_, 'launch> {
         Err(Poison { origin, pc: step.pc, index: self.item_index(at) })
     }
 
+    /// Gives the bits that changed, as do the two below.
     #[inline]
-    pub(super) fn set(&mut self, step: Step<'_>, at: Location, value: Value) -> Result<(), Fault> {
+    fn set(&mut self, step: Step<'_>, at: Location, value: Value) -> Result<u64, Fault> {
         let changed = match self.cells_of(at.array, at.lane) {
             Some(cells) => self.set_cell(cells, at, value),
             None => self.set_global(at, value),
         };
-        self.machine.changes += u64::from(changed.map_err(|it| self.fault(step, at.lane, it))?);
-        Ok(())
+        let changed = changed.map_err(|cause| self.fault(step, at.lane, cause))?;
+        self.machine.changes += u64::from(changed != 0);
+        Ok(changed)
     }
 
-    /// Says whether that changed anything.
     #[inline]
-    fn set_cell(&mut self, cells: Range<usize>, at: Location, value: Value) -> Result<bool, Cause> {
+    fn set_cell(&mut self, cells: Range<usize>, at: Location, value: Value) -> Result<u64, Cause> {
         if at.element >= cells.len() as u64 {
             return Err(self.out_of_range(at, cells.len()));
         }
-        Ok(std::mem::replace(&mut self.cells[cells.start + at.element as usize], value) != value)
+        let old = std::mem::replace(&mut self.cells[cells.start + at.element as usize], value);
+        Ok(value::difference(old, value))
     }
 
-    /// Says whether that changed anything.
     #[inline]
-    fn set_global(&mut self, at: Location, value: Value) -> Result<bool, Cause> {
+    fn set_global(&mut self, at: Location, value: Value) -> Result<u64, Cause> {
         let (bytes, size) = (self.bytes(at.array), self.array(at.array).item.elem().size());
         let Some(old) = nth(bytes, at.element, size).map(from_image) else {
             return Err(self.out_of_range(at, bytes.len() / size as usize));
@@ -136,7 +241,7 @@ impl<'launch> Executor<'_, 'launch> {
         let (allocation, size) = (self.machine.arguments.allocation(at.array), size as usize);
         self.machine.allocations[allocation].bytes_mut()[at.element as usize * size..][..size]
             .copy_from_slice(&new.to_le_bytes()[..size]);
-        Ok(new != old)
+        Ok(new ^ old)
     }
 
     fn out_of_range(&self, at: Location, elements: usize) -> Cause {
@@ -144,18 +249,19 @@ impl<'launch> Executor<'_, 'launch> {
         Cause::WriteOutOfRange { index: self.item_index(at), length }
     }
 
-    /// The cell of an element of a shared array.
-    pub(super) fn cell(
+    /// An element of a shared array, for an operation that has no bounds check.
+    pub(super) fn shared(
         &self,
         step: Step<'_>,
         array: ArrayId,
         element: u64,
         lane: u32,
-    ) -> Result<usize, Fault> {
-        let cells = self.cells_of(array, lane).unwrap_or_default();
-        let outside =
-            || self.fault(step, lane, Cause::Rule("it reaches past the end of a shared array"));
-        cells.clone().nth(element as usize).ok_or_else(outside)
+    ) -> Result<SharedElement, Fault> {
+        if element >= self.cells_of(array, lane).unwrap_or_default().len() as u64 {
+            let rule = "it reaches past the end of a shared array";
+            return Err(self.fault(step, lane, Cause::Rule(rule)));
+        }
+        Ok(SharedElement { array, element })
     }
 
     /// The cells of a shared or local array; `None` for a buffer.

@@ -6,6 +6,7 @@ mod matrix;
 mod memory;
 mod swizzled;
 mod tiles;
+mod unwritten;
 mod warp;
 
 pub(super) use asynchronous::Pending;
@@ -18,9 +19,11 @@ use super::code::{Code, Instruction, Source};
 use super::fault::{Cause, Fault, Thread};
 use super::geometry::Geometry;
 use super::lanes::Lanes;
+use super::races::{Detector, Race};
 use super::scalar;
+use super::scheduler::Pass;
 use super::value::Value;
-use crate::launch::Allocation;
+use crate::launch::{Allocation, Launch, Races};
 
 /// What the blocks of a launch have in common.
 pub(super) struct Machine<'a> {
@@ -31,6 +34,10 @@ pub(super) struct Machine<'a> {
     uniforms: Vec<Value>,
     allocations: &'a mut [Allocation],
     pub(super) clusters: Clusters,
+    pub(super) detector: Detector<'a>,
+    races: &'a mut Races,
+    /// A fault that is [held back](unwritten) while its block runs on.
+    pub(super) held_fault: Option<Fault>,
     /// How many writes have changed an element of any array.
     pub(super) changes: u64,
     /// Whether a strand has paused after an ordered access since this was cleared.
@@ -39,6 +46,9 @@ pub(super) struct Machine<'a> {
     /// active lane, and a few for itself.
     work_left: u64,
     pub(super) work_limit: u64,
+    /// The steps taken up to the last return.
+    pub(super) work_done: u64,
+    pub(super) pass: Pass,
 }
 
 impl<'a> Machine<'a> {
@@ -46,9 +56,14 @@ impl<'a> Machine<'a> {
         code: &'a Code,
         geometry: Geometry,
         arguments: Arguments,
-        allocations: &'a mut [Allocation],
+        Launch { allocations, races, .. }: &'a mut Launch,
         work_limit: u64,
+        pass: Pass,
     ) -> Self {
+        let mut detector = Detector::new(code, geometry, &arguments, allocations);
+        if *races == Races::Ignored {
+            detector.stop();
+        }
         Self {
             code,
             geometry,
@@ -56,11 +71,28 @@ impl<'a> Machine<'a> {
             arguments,
             allocations,
             clusters: Clusters::default(),
+            detector,
+            races,
+            held_fault: None,
             changes: 0,
             has_polled: false,
             work_left: work_limit,
             work_limit,
+            work_done: 0,
+            pass,
         }
+    }
+
+    /// Ends the launch, unless it only wants a note of its first race.
+    #[cold]
+    pub(super) fn found(&mut self, race: Race) -> Result<(), Fault> {
+        let fault = race.touch.thread.fault(Cause::Race(race));
+        if *self.races == Races::Fault {
+            return Err(fault);
+        }
+        *self.races = Races::Noted(Some(fault.report(self)));
+        self.detector.stop();
+        Ok(())
     }
 }
 
@@ -119,8 +151,12 @@ impl Executor<'_, '_> {
             Action::Load(access) => return self.load(step, access),
             Action::Store(access) => return self.store(step, access),
             Action::Atomic(op, access) => return self.atomic(step, op, access),
-            // Memory is sequentially consistent.
-            Action::Fence => {}
+            Action::Fence(ordering) => {
+                for position in step.lanes.into_iter().map(|lane| self.warp.first_thread + lane) {
+                    let order = &mut self.machine.detector.order;
+                    order.fence(&mut self.units.races.order, position, ordering);
+                }
+            }
             Action::Warp(op, elem) => self.warp_operation(step, op, elem),
             Action::Clear(fragment) => self.fill(fragment, Ok(0)),
             Action::Matrix(action) => return self.matrix_operation(step, action),

@@ -1,14 +1,15 @@
 //! Tensor copies and group products, which see shared memory through a swizzle.
 
-use super::asynchronous::{Pending, Work};
 use super::memory::Location;
 use super::{Executor, Step};
 use crate::device::cpu::action::Queue;
 use crate::device::cpu::code::{ArrayId, FragmentId};
 use crate::device::cpu::fault::{Cause, Fault};
-use crate::device::cpu::mbarrier::Flight;
+use crate::device::cpu::mbarrier::SharedElement;
+use crate::device::cpu::races::Manner;
+use crate::device::cpu::reallocation::WARPS_PER_GROUP;
 use crate::device::cpu::scalar;
-use crate::device::cpu::value::Poison;
+use crate::device::cpu::value::{Poison, Value};
 use scopegen::ir::{Elem, TensorMap};
 
 /// In bytes: what a swizzle moves as one, the line that it permutes, and its longest period.
@@ -17,7 +18,6 @@ const LINE: u64 = 128;
 const PERIOD: u64 = 1024;
 /// The rows that a warp holds of a product, and the columns of its factors.
 const SIDE: u64 = 16;
-const WARPS_PER_GROUP: u32 = 4;
 
 /// Where the byte at `address` lies under a swizzle of `span` bytes.
 fn swizzled(address: u64, span: u32) -> u64 {
@@ -26,21 +26,21 @@ fn swizzled(address: u64, span: u32) -> u64 {
 }
 
 impl Executor<'_, '_> {
-    pub(super) fn tensor_flights(
-        &self,
+    /// What a tensor load is to write.
+    pub(super) fn read_box(
+        &mut self,
         step: Step<'_>,
         array: ArrayId,
         map: TensorMap,
         lane: u32,
-    ) -> Result<Vec<Flight>, Fault> {
-        let flight = |(shared, global): (Location, Option<Location>)| {
-            self.flight(step, shared, global.map_or(Ok(0), |at| self.get(step, at)))
-        };
+    ) -> Result<Vec<(SharedElement, Value)>, Fault> {
         let columns = self.machine.arguments.mapped(ArrayId(map.parameter.into())).columns;
-        self.elements_of_box(step, array, map, columns.into(), lane)?
-            .into_iter()
-            .map(flight)
-            .collect()
+        let elements = self.elements_of_box(step, array, map, columns.into(), lane)?;
+        let write = |(shared, global): (Location, Option<Location>)| {
+            let shared = self.shared(step, array, shared.element, lane)?;
+            Ok((shared, self.fetch_if_any(step, global, Manner::Loading)?))
+        };
+        elements.into_iter().map(write).collect()
     }
 
     pub(super) fn tensor_store(
@@ -60,15 +60,14 @@ impl Executor<'_, '_> {
         let columns =
             u64::from(self.machine.arguments.mapped(ArrayId(map.parameter.into())).columns);
         let whole_pieces = columns.next_multiple_of(PIECE / u64::from(map.elem.size()));
-        let mut read = Vec::new();
         for (shared, global) in self.elements_of_box(step, array, map, whole_pieces, lane)? {
-            let cell = self.cell(step, array, shared.element, lane)?;
-            read.push((cell, self.cells[cell]));
+            self.shared(step, array, shared.element, lane)?;
             if let Some(global) = global {
-                self.set(step, global, self.get(step, shared))?;
+                let value = self.fetch(step, shared, Manner::Storing)?;
+                self.put(step, global, Manner::Storing, value)?;
             }
         }
-        self.start(step, Queue::Stores, lane, Work::Reads(read, None));
+        self.start(step, Queue::Stores, lane, None);
         Ok(())
     }
 
@@ -112,10 +111,9 @@ impl Executor<'_, '_> {
         columns: u32,
         factors: [ArrayId; 2],
     ) -> Result<(), Fault> {
-        let first_row = u64::from(self.warp.first_thread / 32 % WARPS_PER_GROUP) * SIDE;
-        let mut read = Vec::new();
-        let a = self.factor(step, 0, factors[0], first_row..first_row + SIDE, &mut read)?;
-        let b = self.factor(step, 1, factors[1], 0..columns.into(), &mut read)?;
+        let first_row = u64::from(self.warp.first_thread / 32 % WARPS_PER_GROUP as u32) * SIDE;
+        let a = self.factor(step, 0, factors[0], first_row..first_row + SIDE)?;
+        let b = self.factor(step, 1, factors[1], 0..columns.into())?;
         let keeps = self.common_operand(step, 2, "condition")?;
         for (number, b) in (0..).zip(b.chunks(256)) {
             let elements = self.fragment(FragmentId(sums.0 + number)).elements();
@@ -129,18 +127,17 @@ impl Executor<'_, '_> {
                 *sum = total.map(|total| scalar::round(Elem::F32, total));
             }
         }
-        self.start(step, Queue::Products, 0, Work::Reads(read, Some(sums)));
+        self.start(step, Queue::Products, 0, Some(sums));
         Ok(())
     }
 
-    /// The numbers in some rows of a factor. Their cells are added to `read`.
+    /// The numbers in some rows of a factor.
     fn factor(
-        &self,
+        &mut self,
         step: Step<'_>,
         position: usize,
         array: ArrayId,
         rows: std::ops::Range<u64>,
-        read: &mut Vec<(usize, Result<u64, Poison>)>,
     ) -> Result<Vec<Result<f64, Poison>>, Fault> {
         let item = self.array(array).item;
         let start = self.common_operand(step, position, "start")?;
@@ -153,16 +150,15 @@ impl Executor<'_, '_> {
         let addresses = rows.flat_map(|row| (0..SIDE).map(move |k| start + row * LINE + k * size));
         let number = |address| {
             let at = Location { array, element: swizzled(address, LINE as u32) / size, lane: 0 };
-            let cell = self.cell(step, array, at.element, 0)?;
-            read.push((cell, self.cells[cell]));
-            Ok(self.get(step, at).map(|bits| scalar::widen(item.elem(), bits)))
+            self.shared(step, array, at.element, 0)?;
+            let value = self.fetch(step, at, Manner::Multiplying)?;
+            Ok(value.map(|bits| scalar::widen(item.elem(), bits)))
         };
         addresses.map(number).collect()
     }
 
     pub(super) fn require_settled(&self, step: Step<'_>, sums: FragmentId) -> Result<(), Fault> {
-        let writes = |it: &Pending| matches!(it.work, Work::Reads(_, Some(other)) if other == sums);
-        if self.warp.pending.iter().any(writes) {
+        if self.warp.pending.iter().any(|it| it.sums == Some(sums)) {
             let rule = "reads the accumulator before the wait for its products";
             return Err(self.fault(step, 0, Cause::Rule(rule)));
         }

@@ -14,9 +14,9 @@ fn add_to(s: &KernelBuilder<'_>, local: Variable, value: Variable) {
     s.apply_to(local, Op::Add, &[local.into(), value.into()]);
 }
 
-/// Pauses the lanes once for each trip, so that the others overtake them.
+/// Pauses the lanes once for each trip, so that the others overtake them. It reads past the end.
 fn dawdle(s: &KernelBuilder<'_>, out: Variable, trips: Variable) {
-    s.for_range(0, trips, |_| _ = s.load_ordered(out, 0, Relaxed.at(Gpu)));
+    s.for_range(0, trips, |_| _ = s.load_ordered(out, u32::MAX, Relaxed.at(Gpu)));
 }
 
 #[test]

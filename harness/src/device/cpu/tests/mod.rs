@@ -2,12 +2,13 @@
 
 mod convergence;
 mod progress;
+mod races;
 mod reports;
 
 use super::Cpu;
 use crate::device::{Device, DeviceError};
 use crate::heap::{self, OwnedKernel};
-use crate::launch::{Allocation, Binding, Launch};
+use crate::launch::{Allocation, Binding, Launch, Races};
 use scopegen::ir::{Elem, KernelBuilder, Variable};
 
 /// A launch of a kernel whose one parameter is `out`, a buffer of `u32` that starts as zeros.
@@ -16,11 +17,12 @@ struct Trial {
     blocks: u32,
     threads: u32,
     length: u32,
+    races: Races,
 }
 
 /// One block, with an item of `out` for each thread.
 fn threads(threads: u32) -> Trial {
-    Trial { cpu: Cpu::new(32), blocks: 1, threads, length: threads }
+    Trial { cpu: Cpu::new(32), blocks: 1, threads, length: threads, races: Races::Fault }
 }
 
 impl Trial {
@@ -32,7 +34,7 @@ impl Trial {
         })?;
         let out = Allocation::zeroed("out", self.length as usize * 4);
         let mut launch = launch_on(&kernel, out, self.length);
-        launch.grid[0] = self.blocks;
+        (launch.grid[0], launch.races) = (self.blocks, self.races.clone());
         self.cpu.load(&kernel.kernel())?.run(&mut launch)?;
         Ok(launch.allocations[0]
             .bytes()

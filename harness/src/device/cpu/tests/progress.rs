@@ -1,6 +1,6 @@
 //! Threads that wait for each other get there, and a launch that cannot finish says so.
 
-use super::{Cpu, Trial, threads};
+use super::{Cpu, Races, Trial, threads};
 use scopegen::Consistency::{Acquire, Relaxed, Release};
 use scopegen::MemoryScope::Gpu;
 use scopegen::ir::Builtin::{AbsolutePos, BlockPos, GridSize, LanePos, ThreadPos};
@@ -70,7 +70,7 @@ fn each_block_can_wait_for_the_next() {
 
 #[test]
 fn spinning_on_a_plain_load_lets_the_next_block_start() {
-    Trial { blocks: 2, ..threads(1) }.gives(
+    Trial { blocks: 2, races: Races::Ignored, ..threads(1) }.gives(
         |_| 1,
         |s, out| {
             s.store(out, 0, BlockPos);
@@ -114,6 +114,6 @@ fn a_loop_that_never_repeats_itself_runs_out_of_work() {
     // The limit is on the work between returns, not on the launch's.
     Trial { blocks: 100, ..trial }.gives(
         |_| 1000,
-        |s, out| s.for_range(0, 10, |_| s.store(out, 0, s.add(s.load(out, 0), 1))),
+        |s, out| s.for_range(0, 10, |_| _ = s.atomic_add(out, 0, 1, Relaxed.at(Gpu))),
     );
 }

@@ -8,7 +8,8 @@ use scopegen::Consistency::Relaxed;
 use scopegen::MemoryScope::Block;
 use scopegen::ir::Builtin::{BlockPos, LanePos, ThreadPos};
 use scopegen::ir::{
-    Convention, Elem, KernelBuilder, Matrix, MatrixLayout, MatrixRole, Op, Options, Variable,
+    Bounds, Convention, Elem, KernelBuilder, Matrix, MatrixLayout, MatrixRole, Op, Options,
+    Variable,
 };
 
 fn poison(s: &KernelBuilder<'_>) -> Variable {
@@ -65,8 +66,10 @@ fn poison_keeps_its_origin_through_memory_atomics_and_warps() {
     threads(32).reports("it comes from `load` (operation 1)", |s, out| {
         let (undefined, shared) = (poison(s), s.create_shared(Elem::U32, 1));
         s.store(shared, 0, 0);
+        s.barrier();
         let sum = s.warp_sum(s.select(s.eq(LanePos, 9), undefined, 1));
         s.atomic_add(shared, 0, sum, Relaxed.at(Block));
+        s.barrier();
         s.store(out, 0, s.load(shared, 0));
     });
 }
@@ -94,7 +97,7 @@ fn reads_past_the_end_and_from_inactive_lanes_give_poison() {
         s.store(out, 0, s.load_unchecked(out, 4));
     });
     trial.reports("which read index 4294967296 of `out`, past its end", |s, out| {
-        s.store(out, 0, s.load(s.create_slice(out, u32::MAX, 1), 1));
+        s.store(out, 0, s.load_unchecked(s.create_slice(out, u32::MAX, 1), 1));
     });
     trial.reports("which read lane 4 while it was inactive", |s, out| {
         s.store(out, ThreadPos, s.shuffle_down(ThreadPos, 1));
@@ -151,8 +154,26 @@ fn a_matrix_operation_needs_a_full_warp_with_equal_aligned_operands() {
     warp.reports("its stride, 72 bytes,", |s, _| load(s, s.copy(8), s.copy(18)));
     warp.reports("out of range, at index 255", |s, _| {
         let short = s.create_shared(Elem::F32, 255);
-        s.matrix_store(short, 16, accumulator(s), MatrixLayout::RowMajor);
+        let operands = [short.into(), 16.into(), accumulator(s).into()];
+        s.register(s.operation(Op::MatrixStore, &operands, None).with_bounds(Bounds::Unchecked));
     });
+}
+
+#[test]
+fn a_stride_spans_a_row_or_a_column_of_its_layout() {
+    use MatrixLayout::{ColMajor, RowMajor};
+    for (layout, least) in [(RowMajor, 8), (ColMajor, 32)] {
+        let tall = |s: &KernelBuilder<'_>| {
+            s.create_matrix(Matrix::new(MatrixRole::Accumulator, [32, 8, 16], Elem::F32, layout))
+        };
+        let cells = |s: &KernelBuilder<'_>| s.create_shared(Elem::F32, 256);
+        threads(32).gives(|_| 0, |s, _| s.matrix_store(cells(s), least, tall(s), layout));
+        for stride in [0, least - 4] {
+            let report = format!("{stride} elements, is shorter than the {least}");
+            threads(32).reports(&report, |s, _| s.matrix_load(tall(s), cells(s), stride));
+            threads(32).reports(&report, |s, _| s.matrix_store(cells(s), stride, tall(s), layout));
+        }
+    }
 }
 
 /// Runs `out[0] = len(x)` with both on one allocation, and with `info`, if any, cut to one word.
