@@ -63,7 +63,10 @@ pub(crate) fn run() -> Result<ExitCode, Error> {
     }
     let status = match parsed {
         Ok(line) => line.run()?,
-        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(usage) if usage.use_stderr() => {
+            test::after_bad_usage();
+            usage.exit()
+        }
         Err(help) => help.print().map(|()| ExitCode::SUCCESS)?,
     };
     io::stdout().flush()?;

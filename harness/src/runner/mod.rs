@@ -18,6 +18,7 @@ pub(crate) mod worker;
 pub use catalogue::tests;
 pub use error::{Error, RunError};
 pub use libtest::run_trials;
+pub use report::withdraw_reports;
 pub use settings::Settings;
 pub use supervise::{Caller, run};
 pub use test::{Experiment, Test};

@@ -24,6 +24,8 @@ fn a_run_that_cannot_start_leaves_no_report() {
         (3, "--device cuda:4096"),
         (2, "--device nonsense"),
         (2, "--test-threads 0"),
+        (2, "--timeout soon"),
+        (2, "--logfile r.json"),
         (1, "--from missing"),
         (1, "nothing"),
         (1, "--logfile missing/log"),
@@ -33,6 +35,8 @@ fn a_run_that_cannot_start_leaves_no_report() {
         assert!(!folder.path("r.json").exists() && !folder.path("r.xml").exists(), "{flags}");
     }
     let folder = after_a_pass();
+    folder.exits(2, "test --nonsense --json=r.json --junit copy.json");
+    assert!(!folder.path("r.json").exists() && folder.path("copy.json").exists());
     folder.write("log", "test result: ok");
     folder.exits(1, "test --json missing/r.json --junit r.xml --logfile log");
     assert!(!folder.path("r.xml").exists());

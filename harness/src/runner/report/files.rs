@@ -4,7 +4,7 @@ use super::{Report, junit};
 use crate::file::{self, Vacancy};
 use crate::runner::{RunError, Settings};
 use crate::spare::Output;
-use std::{io, path::Path};
+use std::{ffi::OsString, io, path::Path};
 
 #[derive(Debug)]
 pub(in crate::runner) struct Files {
@@ -20,6 +20,7 @@ impl Files {
         let given: Vec<_> = paths.into_iter().flatten().collect();
         for (position, path) in given.iter().enumerate() {
             if given[..position].iter().any(|it| it == path || file::is_same(it, path)) {
+                given.iter().for_each(|path| withdraw(path));
                 let rule = "--junit, --json and --logfile must name different files";
                 return Err(RunError::BadUsage(rule.into()));
             }
@@ -40,6 +41,28 @@ impl Files {
         let json = self.json.as_ref().map_or(Ok(()), |file| write(file, json()));
         let junit = self.junit.as_ref().map_or(Ok(()), |file| write(file, junit::xml(report)));
         json.and(junit)
+    }
+}
+
+/// Removes the earlier reports that a command line names, although it could not be parsed.
+pub fn withdraw_reports(arguments: &[OsString]) {
+    let arguments: Vec<_> = arguments.iter().map(|it| it.to_string_lossy()).collect();
+    for flag in ["--json", "--junit"] {
+        let apart = arguments.windows(2).filter(|pair| pair[0] == flag).map(|pair| &*pair[1]);
+        let joined = arguments.iter().filter_map(|it| it.strip_prefix(flag)?.strip_prefix('='));
+        apart.chain(joined).for_each(|path| withdraw(Path::new(path)));
+    }
+}
+
+/// After bad usage the path may be a slip too, so only a report of ours is removed.
+fn withdraw(path: &Path) {
+    let is_report = |text: String| {
+        text.contains(r#"<testsuites name="scopegen""#)
+            || text.parse().is_ok_and(|json: serde_json::Value| json.get("scopegen").is_some())
+    };
+    if path.is_file() && file::read_text(path).is_ok_and(is_report) {
+        // The bad usage is the error to report.
+        let _ = Vacancy::make(path);
     }
 }
 

@@ -4,6 +4,7 @@ mod files;
 mod junit;
 
 pub(super) use files::Files;
+pub use files::withdraw_reports;
 
 use super::worker::Identity;
 use serde::Serialize;
