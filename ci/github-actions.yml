@@ -2,8 +2,8 @@
 # says what the runners need.
 name: GPU
 
-# Not on pull requests, which would let anyone run code on the runners.
 on:
+  pull_request:
   push:
     branches: [main]
   merge_group:
@@ -24,6 +24,11 @@ jobs:
   # Each vendor's runners have the library that its build links against.
   build:
     name: build for ${{ matrix.gpu.device }}
+    # Only those who may push to this repository run code on the runners: no fork, and no bot.
+    if: >-
+      github.event_name != 'pull_request'
+      || github.event.pull_request.head.repo.full_name == github.repository
+      && github.event.pull_request.user.type == 'User'
     strategy:
       fail-fast: false
       matrix:
@@ -54,7 +59,10 @@ jobs:
     name: ${{ matrix.gpu.device }} ${{ matrix.part }}
     needs: build
     # One vendor's broken build does not hold up the other's tests.
-    if: ${{ !cancelled() }}
+    if: >-
+      !cancelled() && (github.event_name != 'pull_request'
+      || github.event.pull_request.head.repo.full_name == github.repository
+      && github.event.pull_request.user.type == 'User')
     strategy:
       fail-fast: false
       matrix:
@@ -91,6 +99,11 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     steps:
+      - name: Say why nothing ran
+        if: ${{ needs.build.result == 'skipped' }}
+        run: >-
+          echo "::error::Code from a fork or a bot does not run on the GPU runners. A maintainer who has
+          read it pushes it to a branch of this repository, and opens a pull request from there."
       - env:
           RESULTS: ${{ needs.build.result }} ${{ needs.test.result }}
         run: test "$RESULTS" = "success success"

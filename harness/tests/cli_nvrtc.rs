@@ -11,15 +11,16 @@ use support::{Folder, assert_has, cubecl_copy};
 
 fn main() -> ExitCode {
     let bench = Bench::start(Some("cpu"), None).expect("cpu is always present");
-    let trial = |name: &str, test: fn()| {
-        runner::needing(bench.nvrtc().map(drop), name, move |()| {
+    let trial = |name: &str, found: Result<&str, &str>, test: fn()| {
+        runner::needing(found.map(drop), name, move |()| {
             test();
             Ok(())
         })
     };
+    let (nvrtc, both) = (bench.nvrtc(), bench.nvrtc().and(bench.ptxas()));
     let trials = vec![
-        trial("nvrtc_compiles_every_bundled_kernel", bundled),
-        trial("nvrtc_gets_cubecls_own_cuda_or_a_note_says_why_not", from_cubecl),
+        trial("nvrtc_compiles_every_bundled_kernel_to_about_as_much_code", both, bundled),
+        trial("nvrtc_gets_cubecls_own_cuda_or_a_note_says_why_not", nvrtc, from_cubecl),
     ];
     runner::run_trials(trials)
 }
@@ -34,11 +35,9 @@ fn bundled() {
     let report = report(&Folder::new(), "");
     let compared = &report["geometric_means"]["speed_up_over_nvrtc"]["kernels"];
     assert_eq!(compared, kernels::ALL.len(), "{report:#}");
-    if report["ptxas"].is_string() {
-        let ratio = &report["geometric_means"]["instruction_ratio_to_nvrtc"];
-        assert_eq!(ratio["kernels"], kernels::ALL.len(), "{report:#}");
-        assert!(ratio["value"].as_f64().unwrap() <= 1.1, "{report:#}");
-    }
+    let ratio = &report["geometric_means"]["instruction_ratio_to_nvrtc"];
+    assert_eq!(ratio["kernels"], kernels::ALL.len(), "{report:#}");
+    assert!(ratio["value"].as_f64().unwrap() <= 1.1, "{report:#}");
 }
 
 fn from_cubecl() {

@@ -8,7 +8,9 @@ use scopegen_core::ssa::Function;
 use scopegen_core::{Error, ErrorKind, lower, ssa, verify};
 
 /// Changes whenever the same input may compile to different bytes. Put it in cache keys.
-pub const OUTPUT_VERSION: u32 = 1;
+///
+/// It is a hash of the code of the project's test kernels on every chip, so versions have no order.
+pub const OUTPUT_VERSION: u32 = include!("output_version.in");
 
 /// Compiles `kernels` into one module at the start of `output`.
 ///

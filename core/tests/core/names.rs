@@ -3,9 +3,7 @@
 use scopegen_core::ir::*;
 use scopegen_core::memory::Access;
 use scopegen_core::pipeline::Unit;
-use std::{env, fs};
-
-const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/names.txt");
+use snapbox::{assert_data_eq, file};
 
 macro_rules! rows {
     ($($type:ident),*) => {
@@ -27,15 +25,8 @@ fn rows() -> Vec<String> {
     rows
 }
 
+/// Names may be added at the end of a list, and types to an operation. Stored kernels need the rest.
 #[test]
-fn every_name_keeps_its_number_and_its_signature() {
-    let now = rows();
-    if env::var_os("SCOPEGEN_ACCEPT").is_some() {
-        fs::write(STORED, now.join("\n") + "\n").unwrap();
-    }
-    let advice = "Names may be added at the end of a list, and types to an operation. \
-        To accept that: SCOPEGEN_ACCEPT=1 cargo test --test core names";
-    let then = fs::read_to_string(STORED).unwrap();
-    then.lines().zip(&now).for_each(|(then, now)| assert_eq!(then, now, "{advice}"));
-    assert_eq!(then.lines().count(), now.len(), "{advice}");
+fn snapshot_of_the_numbers_and_signatures() {
+    assert_data_eq!(rows().join("\n") + "\n", file!["../samples/names.txt"].raw());
 }

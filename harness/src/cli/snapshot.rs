@@ -2,9 +2,7 @@
 
 use super::CommandLine;
 use clap::{Arg, Command, CommandFactory};
-use std::{env, fs};
-
-const SNAPSHOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/cli/snapshot.txt");
+use snapbox::{assert_data_eq, file};
 
 /// What a script may rely on, and so not the help.
 fn describe(command: &Command, argument: &Arg) -> String {
@@ -30,24 +28,12 @@ fn describe(command: &Command, argument: &Arg) -> String {
 }
 
 #[test]
-fn the_commands_and_flags_are_those_of_the_snapshot() {
+fn snapshot_of_the_commands_and_flags() {
     let mut root = CommandLine::command();
     root.build();
     let commands = [&root].into_iter().chain(root.get_subcommands());
     let now: String = commands
         .flat_map(|command| command.get_arguments().map(|argument| describe(command, argument)))
         .collect();
-    if env::var_os("SCOPEGEN_ACCEPT").is_some() {
-        fs::write(SNAPSHOT, &now).unwrap();
-    }
-    let then = fs::read_to_string(SNAPSHOT).unwrap();
-    let [lost, gained] = [(&then, &now), (&now, &then)].map(|(one, other)| {
-        Vec::from_iter(one.lines().filter(|line| !other.lines().any(|it| it == *line)))
-    });
-    assert!(
-        lost.is_empty() && gained.is_empty(),
-        "The command line may gain flags, but never lose or alter one.\n\
-        lost: {lost:#?}\ngained: {gained:#?}\n\
-        To accept it: SCOPEGEN_ACCEPT=1 cargo test --bin scopegen"
-    );
+    assert_data_eq!(now, file!["snapshot.txt"].raw());
 }

@@ -10,6 +10,7 @@ mod code_objects;
 mod llvm_ir;
 mod names;
 mod ordering;
+mod output_version;
 mod properties;
 mod ptx;
 mod ptxas;
@@ -91,6 +92,8 @@ fn main() -> ExitCode {
     trials.extend(llvm_ir::trials(&batches));
     trials.extend(code_objects::trials(&batches));
     if from.is_empty() {
+        // It is long and takes one core, so it starts first.
+        trials.insert(0, output_version::trial(&batches));
         trials.extend(arguments::trials());
         trials.extend(ordering::trials());
     }

@@ -17,14 +17,11 @@ pub(crate) struct Ptxas(PathBuf);
 
 impl Ptxas {
     pub(crate) fn find() -> Result<Self, String> {
-        let path = PathBuf::from(env::var_os("SCOPEGEN_PTXAS").unwrap_or("ptxas".into()));
-        match Command::new(&path).arg("--version").output() {
-            Ok(_) => Ok(Self(path)),
-            Err(error) => Err(format!(
-                "needs ptxas, on PATH or in SCOPEGEN_PTXAS, which ci/install-tools sets: {}: {error}",
-                path.display()
-            )),
-        }
+        let name = env::var_os("SCOPEGEN_PTXAS").unwrap_or("ptxas".into());
+        which::which(&name).map(Self).map_err(|error| {
+            let place = "on PATH or in SCOPEGEN_PTXAS, which ci/install-tools sets";
+            format!("needs ptxas, {place}: {}: {error}", name.display())
+        })
     }
 
     /// Ten times each compute capability that it knows.
@@ -82,12 +79,12 @@ impl Ptxas {
     }
 }
 
-/// Making machine code is most of the time. With `SCOPEGEN_QUICK` set, a chip whose code is that of
+/// Making machine code is most of the time. With `SCOPEGEN_SPARE_PTXAS` set, a chip whose code is that of
 /// sm_80 or sm_90a gets ptxas's checks without it.
 fn gpu_name(chip: Target) -> String {
     let has_sibling = ["sm_86", "sm_89", "sm_90"].contains(&chip.name());
-    let is_quick = has_sibling && env::var_os("SCOPEGEN_QUICK").is_some();
-    if is_quick { chip.name().replace("sm_", "compute_") } else { chip.name().into() }
+    let is_spared = has_sibling && env::var_os("SCOPEGEN_SPARE_PTXAS").is_some();
+    if is_spared { chip.name().replace("sm_", "compute_") } else { chip.name().into() }
 }
 
 /// Adds the kernel and the text of the line that a message is about.

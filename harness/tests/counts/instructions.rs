@@ -1,9 +1,10 @@
 //! The instructions that compiling executes.
 
-use crate::{Outcome, assert_unchanged, callgrind, recorded};
+use crate::{Outcome, callgrind};
 use scopegen::ir::Kernel;
 use scopegen::{Format, text};
 use scopegen_harness::kernels::synthetic::SHAPES;
+use snapbox::{assert_data_eq, file};
 use std::{env, process::Command};
 
 /// In either direction, so that a gain is recorded and cannot be lost again unseen.
@@ -39,15 +40,12 @@ fn are_as_recorded() -> Outcome {
         .collect();
     assert_linear(&rows);
 
-    let heading = heading()?;
-    let table: String =
-        rows.iter().map(|it| format!("{}\t{}\n", it.name, it.instructions)).collect();
-    match recorded("instructions.tsv", &(heading.clone() + &table))?.strip_prefix(&heading) {
-        Some(table) => {
-            assert_unchanged(&Vec::from_iter(rows.iter().filter_map(|it| it.change(table))))
-        }
-        None => println!("the table is for another toolchain, so only growth was checked"),
-    }
+    let (heading, snapshot) = (heading()?, file!["instructions.tsv": Text].raw());
+    let recorded = snapshot.render().unwrap_or_default();
+    // Another toolchain's counts say nothing of this one's.
+    let recorded = recorded.strip_prefix(&heading).unwrap_or_default();
+    let table: String = rows.iter().map(|row| row.line(recorded)).collect();
+    assert_data_eq!(heading + &table, snapshot);
     Ok(())
 }
 
@@ -107,14 +105,13 @@ impl Row {
         self.instructions as f64 / self.operations as f64
     }
 
-    fn change(&self, table: &str) -> Option<String> {
+    /// Its line of the table, which keeps the count in `recorded` if that is close enough.
+    fn line(&self, recorded: &str) -> String {
         let Self { name, instructions, .. } = self;
-        let recorded = table.lines().find_map(|row| row.strip_prefix(name)?.strip_prefix('\t'));
-        let Some(recorded) = recorded.and_then(|it| it.parse::<f64>().ok()) else {
-            return Some(format!("{name} is not in the table"));
-        };
-        let change = *instructions as f64 / recorded - 1.0;
-        (change.abs() > TOLERANCE)
-            .then(|| format!("{name}: {recorded} became {instructions}, {:+.1}%", change * 100.0))
+        let count = recorded.lines().find_map(|row| row.strip_prefix(name)?.strip_prefix('\t'));
+        let is_close =
+            |count: &u64| (*instructions as f64 / *count as f64 - 1.0).abs() <= TOLERANCE;
+        let kept = count.and_then(|it| it.parse().ok()).filter(is_close);
+        format!("{name}\t{}\n", kept.unwrap_or(*instructions))
     }
 }

@@ -1,14 +1,15 @@
 //! The size of each bundled kernel's code, and its registers.
 
-use crate::{Outcome, assert_unchanged, recorded};
+use crate::Outcome;
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_harness::amd::CodeSize;
 use scopegen_harness::heap::Compiler;
 use scopegen_harness::kernels;
+use snapbox::{assert_data_eq, file};
 
 #[test]
-fn are_as_recorded() -> Outcome {
+fn snapshot_of_the_table() -> Outcome {
     let mut table = String::from("kernel\tchip\tbytes\tinstructions\tregisters\n");
     for bundled in kernels::ALL {
         let kernel = bundled.case().kernel;
@@ -17,14 +18,7 @@ fn are_as_recorded() -> Outcome {
             table += &format!("{}\t{chip}\t{bytes}\t{instructions}\t{registers}\n", bundled.name);
         }
     }
-    let recorded = recorded("sizes.tsv", &table)?;
-    let only_in = |this: &str, other: &str, label: &str| -> Vec<String> {
-        let rows = this.lines().filter(|row| other.lines().all(|it| it != *row));
-        rows.map(|row| format!("{label} {row}")).collect()
-    };
-    assert_unchanged(
-        &[only_in(&recorded, &table, "was"), only_in(&table, &recorded, "now")].concat(),
-    );
+    assert_data_eq!(table, file!["sizes.tsv": Text].raw());
     Ok(())
 }
 

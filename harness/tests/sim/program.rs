@@ -49,8 +49,7 @@ amdhsa.kernels:
 ";
 
 pub(crate) fn find_tools() -> Result<(), String> {
-    let found = Command::new(ASSEMBLER).arg("--version").output();
-    found.map_err(|error| format!("needs {ASSEMBLER}: {error}"))?;
+    which::which(ASSEMBLER).map_err(|error| format!("needs {ASSEMBLER}: {error}"))?;
     Llvm::get().map(drop)
 }
 

@@ -4,8 +4,8 @@ use crate::*;
 use core::ptr::{null, null_mut};
 use scopegen::ir::{Bounds, Builtin, Elem, MatrixLayout, MatrixRole, Op, ReadingStrategy};
 use scopegen::{Consistency, MemoryScope, Target};
-use std::collections::BTreeSet;
 use std::ffi::CString;
+use std::vec::Vec;
 
 #[test]
 fn the_version_is_the_packages() {
@@ -14,11 +14,11 @@ fn the_version_is_the_packages() {
     assert_eq!(scopegen_version(), version);
 }
 
-/// Names are the ABI's numbers. Add new ones to the file, and take none out.
+/// Names are the ABI's numbers. The file may gain some, but never lose one.
 #[test]
-fn every_name_is_pinned() {
+fn snapshot_of_the_names() {
     macro_rules! names {
-        ($($kind:ty),*) => { [$(<$kind>::ALL.iter().map(|it| it.name()).collect::<BTreeSet<_>>()),*] };
+        ($($kind:ty),*) => { [$(<$kind>::ALL.iter().map(|it| it.name()).collect::<Vec<_>>().join("\n")),*] };
     }
     let known = names!(
         Op,
@@ -32,9 +32,7 @@ fn every_name_is_pinned() {
         MatrixRole,
         MatrixLayout
     );
-    let paragraphs = include_str!("../tests/names.txt").split("\n\n");
-    let pinned = paragraphs.map(|it| it.split_whitespace().collect::<BTreeSet<_>>());
-    assert_eq!(pinned.collect::<std::vec::Vec<_>>(), known);
+    snapbox::assert_data_eq!(known.join("\n\n") + "\n", snapbox::file!["../tests/names.txt"].raw());
 }
 
 /// Types are the verifier's business, so one variable does for every operand.

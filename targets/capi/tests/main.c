@@ -1,4 +1,4 @@
-// Runs every test, or with an argument only that of threads. `ci/check-embedding` builds it.
+// Runs every test, or with an argument only that of threads. `ci/check-c-abi` builds it.
 
 #include "support.h"
 

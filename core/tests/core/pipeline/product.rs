@@ -70,10 +70,10 @@ fn needs_every_wait_and_barrier_that_it_gets() {
 }
 
 #[test]
-fn prints_as_a_timeline() {
+fn snapshot_of_the_timeline() {
     let body = product(2).body;
     let timelines = [NVIDIA, AMD].map(|machine| body.schedule(&machine, 3).unwrap().to_string());
-    assert_eq!(timelines.join("\n"), include_str!("timelines.txt"), "\n{}", timelines.join("\n"));
+    snapbox::assert_data_eq!(timelines.join("\n"), snapbox::file!["timelines.txt"].raw());
 }
 
 #[test]

@@ -102,12 +102,8 @@ impl Llvm {
 }
 
 fn find_linker() -> Result<PathBuf, String> {
-    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let names = candidates("SCOPEGEN_LLD", &LINKERS);
-    let on_path = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    // The current folder is searched only for a name that has a folder in it.
-    let as_given = names.iter().map(PathBuf::from).filter(|path| path.components().count() > 1);
-    as_given.chain(on_path).find(|path| path.is_file()).ok_or_else(|| {
+    names.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
         format!(
             "needs LLVM's linker, on PATH or in SCOPEGEN_LLD: there is no {}",
             names[0].display()

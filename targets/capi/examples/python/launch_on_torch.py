@@ -40,8 +40,9 @@ def launch(function: c_void_p, kernel: scopegen.Kernel, blocks: int, arguments: 
 
 def describe(tensor: torch.Tensor) -> scopegen.Tensor:
     # Bounds checks go by the length, so it covers all that the strides reach.
-    length = 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
-    return scopegen.Tensor(tensor.data_ptr(), length if tensor.numel() else 0, tuple(tensor.shape), tensor.stride())
+    last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
+    length = last + 1 if tensor.numel() else 0
+    return scopegen.Tensor(tensor.data_ptr(), length, tuple(tensor.shape), tensor.stride())
 
 
 def main() -> None:
