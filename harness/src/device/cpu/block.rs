@@ -140,7 +140,7 @@ impl Block {
         let Some(news) = machine.clusters.meet(self.position, count, &members, brings) else {
             return false;
         };
-        (0..machine.geometry.threads).for_each(|position| own.learn(position, &news));
+        own.learn_together(&news);
         self.cluster_barriers = count;
         true
     }

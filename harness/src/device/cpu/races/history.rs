@@ -1,5 +1,6 @@
 //! The accesses of one kind to one slot that a later access may still race with.
 
+use super::clock::Time;
 use super::order::{Order, Viewpoint};
 use super::record::{Manner, Record, Span};
 use crate::device::cpu::lanes::Lanes;
@@ -25,6 +26,9 @@ pub(super) struct List {
     /// Set while all are ordered accesses of one size. It spares each atomic on a counter from
     /// going through all those before it.
     atomics: Option<Atomics>,
+    /// A block that all happen before, from the barrier at this time on. It spares each reader of a
+    /// total from going through all that made it.
+    followed_by: Option<(u32, Time)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +84,7 @@ impl History {
     /// One of them that the new access neither follows nor is atomic with, and `is_excused` refuses.
     #[inline]
     pub(super) fn rival(
-        &self,
+        &mut self,
         new: &Viewpoint<'_>,
         wrote: bool,
         is_excused: impl Fn(&Record) -> bool,
@@ -92,7 +96,13 @@ impl History {
             Self::One(record) => Some(*record).filter(races),
             Self::Many(list) if list.is_atomic_with(new) => None,
             Self::Many(list) => {
-                let open = list.groups.iter().filter(|it| !new.follows_its_block(&it.base, wrote));
+                let phase = new.phase(wrote);
+                if phase.is_some() && list.followed_by == phase {
+                    return None;
+                }
+                let is_open = |it: &&Group| !new.follows_its_block(&it.base, wrote);
+                let mut open = list.groups.iter().filter(is_open).peekable();
+                list.followed_by = phase.filter(|_| open.peek().is_none());
                 open.flat_map(|group| group.records()).find(races)
             }
         }
@@ -167,6 +177,7 @@ impl List {
     /// Puts the access in the last group, if it belongs there.
     #[inline]
     fn merge(&mut self, record: Record) -> bool {
+        self.followed_by = None;
         let (new, last) = (Group::of(record), self.groups.last_mut());
         last.filter(|it| it.base == new.base).map(|it| it.members.0 |= new.members.0).is_some()
     }

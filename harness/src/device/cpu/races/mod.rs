@@ -9,6 +9,7 @@ mod clock;
 mod history;
 mod knowledge;
 mod order;
+mod pages;
 mod record;
 mod shadow;
 mod signals;

@@ -35,6 +35,8 @@ pub(in crate::device::cpu) struct BlockOrder {
     meetings: Vec<Time>,
     /// When it last gave knowledge out.
     spoke: Time,
+    /// What all its threads knew after its last barrier, and what each knows now.
+    common: Horizon,
     known: Vec<Knowledge>,
     /// The last join and its result. The next lane's is most often the same.
     last_join: [Knowledge; 3],
@@ -51,6 +53,14 @@ impl BlockOrder {
             after.join(news);
         }
         known.clone_from(after);
+    }
+
+    /// Adds to what all its threads know, as they leave a cluster's barrier.
+    pub(in crate::device::cpu) fn learn_together(&mut self, news: &Knowledge) {
+        let mut known = self.known[0].clone();
+        known.join(news);
+        self.common = known.ordered.clone();
+        self.known.fill(known);
     }
 
     /// Gives each of the threads what any of them knows.
@@ -115,7 +125,9 @@ impl<'a> Order<'a> {
     pub(in crate::device::cpu) fn barrier(&mut self, own: &mut BlockOrder) -> Knowledge {
         own.barrier = self.tick();
         own.fences.pool();
-        own.pool(0..self.geometry.threads)
+        let known = own.pool(0..self.geometry.threads);
+        own.common = known.ordered.clone();
+        known
     }
 
     /// Likewise, and gives all that the block then hands to the rest of its cluster.
@@ -176,6 +188,7 @@ impl<'a> Order<'a> {
     ) -> Viewpoint<'v> {
         Viewpoint {
             barrier: own.barrier,
+            common: &own.common,
             meeting: own.meetings[self.warp_of(thread.position) as usize],
             ..self.remote_viewpoint(&own.known[thread.position as usize], thread, manner)
         }
@@ -190,7 +203,7 @@ impl<'a> Order<'a> {
         manner: Manner,
     ) -> Viewpoint<'v> {
         let access = Record::new(thread, manner, self.now);
-        Viewpoint { order: self, access, known, barrier: 0, meeting: 0 }
+        Viewpoint { order: self, access, known, barrier: 0, common: &known.ordered, meeting: 0 }
     }
 
     #[inline]
@@ -250,6 +263,7 @@ pub(super) struct Viewpoint<'v> {
     pub(super) access: Record,
     pub(super) known: &'v Knowledge,
     barrier: Time,
+    common: &'v Horizon,
     meeting: Time,
 }
 
@@ -267,17 +281,27 @@ impl Viewpoint<'_> {
 
     #[inline]
     pub(super) fn happens_after(&self, earlier: &Record) -> bool {
-        self.follows_its_block(earlier, false)
-            || self.is_by_a_neighbour(earlier) && self.follows_a_neighbour(earlier)
+        self.is_by_a_neighbour(earlier) && self.follows_a_neighbour(earlier)
             || self.order.covers(&self.known.ordered, earlier)
     }
 
-    /// A quick test that it follows the earlier access, whichever thread of the block made that.
+    /// Whether every thread of its block follows the earlier access, whichever thread of that one's
+    /// block made it.
     #[inline]
     pub(super) fn follows_its_block(&self, earlier: &Record, wrote: bool) -> bool {
-        earlier.time() < self.barrier
-            && self.is_by_a_neighbour(earlier)
-            && !(wrote && self.access.manner.is_by_proxy())
+        let (block, time) = (earlier.block, earlier.time());
+        self.phase(wrote).is_some()
+            && earlier.manner.is_synchronous()
+            && (block == self.access.block && time < self.barrier
+                || self.common.covers(Agent::Block(block), time))
+    }
+
+    /// Its block and that block's last barrier, which decide what it [follows as a
+    /// block](Self::follows_its_block); `None` if that is nothing.
+    #[inline]
+    pub(super) fn phase(&self, wrote: bool) -> Option<(u32, Time)> {
+        let is_enough = self.barrier > 0 && !(wrote && self.access.manner.is_by_proxy());
+        is_enough.then_some((self.access.block, self.barrier))
     }
 
     #[inline]
@@ -288,7 +312,8 @@ impl Viewpoint<'_> {
     #[inline]
     fn follows_a_neighbour(&self, earlier: &Record) -> bool {
         let warp = |it: &Record| self.order.warp_of(it.position.into());
-        earlier.position == self.access.position
+        earlier.time() < self.barrier
+            || earlier.position == self.access.position
             || earlier.time() < self.meeting && warp(earlier) == warp(&self.access)
     }
 

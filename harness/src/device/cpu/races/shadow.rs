@@ -3,9 +3,8 @@
 use super::history::History;
 use super::knowledge::{Agent, Place};
 use super::order::Viewpoint;
+use super::pages::{self, Columns, Pages};
 use super::record::Record;
-
-const PAGE_SLOTS: usize = 512;
 
 /// What an access does to a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +40,8 @@ pub(super) struct Rival {
     pub(super) wrote: bool,
 }
 
-/// Only what is used takes memory: pages that are accessed, and in them the kinds that occur.
 #[derive(Debug, Default)]
-pub(super) struct Shadow(Vec<Option<Box<Page>>>);
-
-type Page = [Option<Box<[History; PAGE_SLOTS]>>; Kind::Atomics as usize + 1];
+pub(super) struct Shadow(Pages);
 
 impl Shadow {
     /// Checks the new access against the earlier ones, and remembers it.
@@ -57,11 +53,8 @@ impl Shadow {
         effect: Effect,
     ) -> Result<(), Rival> {
         let (Place::Global { slot, .. } | Place::Shared { slot, .. }) = place;
-        let (page, index) = (slot as usize / PAGE_SLOTS, slot as usize % PAGE_SLOTS);
-        if page >= self.0.len() {
-            self.0.resize_with(page + 1, || None);
-        }
-        let mut slot = Slot { page: self.0[page].get_or_insert_default(), index, place, new };
+        let (page, index) = self.0.open(slot);
+        let mut slot = Slot { page, index, place, new };
         match effect {
             Effect::Read => slot.read(),
             Effect::Store { changes } => slot.write(Kind::Stores, changes),
@@ -71,7 +64,7 @@ impl Shadow {
 }
 
 struct Slot<'s> {
-    page: &'s mut Page,
+    page: &'s mut Columns,
     index: usize,
     place: Place,
     new: &'s Viewpoint<'s>,
@@ -92,7 +85,7 @@ impl Slot<'_> {
         self.check(Kind::Reads, false)?;
         self.check(Kind::OrderedReads, false)?;
         let (new, is_plain) = (self.new, |it: &Record| it.manner.scope().is_none());
-        if changes {
+        if changes && self.has(Kind::Stores) {
             let mut is_first = true;
             self.take(Kind::Stores).for_each(|old| {
                 let kind = if is_plain(&old) { Kind::Overwritten } else { Kind::Atomics };
@@ -102,7 +95,7 @@ impl Slot<'_> {
                 self.history_mut(kind).keep(new.order, old);
             });
         }
-        if is_plain(&new.access) {
+        if is_plain(&new.access) && self.has(Kind::Atomics) {
             let atomics = self.take(Kind::Atomics);
             atomics.for_each(|old| self.history_mut(Kind::Overwritten).keep(new.order, old));
         }
@@ -111,7 +104,7 @@ impl Slot<'_> {
     }
 
     #[inline]
-    fn check_writes(&self, conflicts_with_stores: bool) -> Result<(), Rival> {
+    fn check_writes(&mut self, conflicts_with_stores: bool) -> Result<(), Rival> {
         let store = self.history(Kind::Stores).and_then(History::latest);
         let follows_a_plain_store =
             store.is_some_and(|it| it.manner.scope().is_none() && self.new.follows(&it, true));
@@ -125,18 +118,25 @@ impl Slot<'_> {
         self.check(Kind::Atomics, true)
     }
 
-    #[inline]
-    fn check(&self, kind: Kind, wrote: bool) -> Result<(), Rival> {
-        let Some(history) = self.history(kind).filter(|it| !it.is_empty()) else { return Ok(()) };
+    #[inline(always)]
+    fn check(&mut self, kind: Kind, wrote: bool) -> Result<(), Rival> {
+        if self.has(kind) { self.search(kind, wrote) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, kind: Kind, wrote: bool) -> Result<(), Rival> {
+        let (new @ Viewpoint { access, known, .. }, place) = (self.new, self.place);
+        let horizon = if access.manner.is_by_proxy() { &known.fenced } else { &known.ordered };
         let was_observed = |old: &Record| {
-            let Viewpoint { access, known, .. } = self.new;
-            let horizon = if access.manner.is_by_proxy() { &known.fenced } else { &known.ordered };
-            wrote
-                && old.manner.scope().is_some()
-                && horizon.covers(Agent::Place(self.place), old.time())
+            wrote && old.manner.scope().is_some() && horizon.covers(Agent::Place(place), old.time())
         };
-        let rival = history.rival(self.new, wrote, was_observed);
+        let rival = self.history_mut(kind).rival(new, wrote, was_observed);
         rival.map_or(Ok(()), |record| Err(Rival { record, wrote }))
+    }
+
+    #[inline]
+    fn has(&self, kind: Kind) -> bool {
+        self.history(kind).is_some_and(|it| !it.is_empty())
     }
 
     #[inline]
@@ -146,7 +146,7 @@ impl Slot<'_> {
 
     #[inline]
     fn history_mut(&mut self, kind: Kind) -> &mut History {
-        &mut self.page[kind as usize].get_or_insert_with(no_histories)[self.index]
+        &mut self.page[kind as usize].get_or_insert_with(pages::empty_column)[self.index]
     }
 
     #[inline]
@@ -154,10 +154,4 @@ impl Slot<'_> {
         let histories = self.page[kind as usize].as_mut();
         histories.map(|it| std::mem::take(&mut it[self.index])).unwrap_or_default()
     }
-}
-
-#[cold]
-fn no_histories() -> Box<[History; PAGE_SLOTS]> {
-    const { assert!(size_of::<History>() == 16) };
-    Box::new([const { History::Empty }; _])
 }

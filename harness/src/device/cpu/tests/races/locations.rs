@@ -1,6 +1,8 @@
 //! Which accesses conflict.
 
 use super::grid;
+use crate::device::cpu::tests::{Trial, threads};
+use scopegen::ir::Builtin::{AbsolutePos, BlockPos};
 
 #[test]
 fn equal_bytes_may_be_written_twice() {
@@ -97,5 +99,18 @@ fn a_comparison_that_fails_only_reads() {
     grid(2, 1).check(
         "let a = load y, 0
         let c = atomic_cas.relaxed.gpu y, 0, 1, 2 // not: let c = atomic_cas.relaxed.gpu y, 0, 0, 2",
+    );
+}
+
+/// By then the first page of the shadow has been packed.
+#[test]
+fn an_access_is_remembered_a_million_items_later() {
+    let trial = Trial { blocks: 1200, length: 1200 << 10, ..threads(1024) };
+    trial.reports(
+        "index 2047 of `out`, which `store` (operation 0) in block (1, 0, 0), thread 1023 writes",
+        |s, out| {
+            s.store(out, AbsolutePos, 1);
+            s.if_then(s.eq(BlockPos, 1199), || _ = s.load(out, 2047));
+        },
     );
 }

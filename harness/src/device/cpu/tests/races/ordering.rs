@@ -202,3 +202,19 @@ fn a_lock_orders_its_holders() {
         )
     ));
 }
+
+#[test]
+fn a_total_may_be_read_after_a_barrier_of_the_whole_grid() {
+    grid(4, 70).check(&format!(
+        "let a = atomic_add.relaxed.gpu y, 0, 1
+        barrier // not: nothing
+        if t0 {{
+            let c = atomic_add.release.gpu flag, 0, 1
+            {}
+        }}
+        barrier // not: nothing
+        let total = load y, 0
+        let d = atomic_add.relaxed.gpu y, 1, 1 // not: let d = atomic_add.relaxed.gpu y, 0, 1",
+        spin("let count = load.acquire.gpu flag, 0\nlet seen = div count, 4")
+    ));
+}
