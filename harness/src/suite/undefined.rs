@@ -24,7 +24,7 @@ const SOURCES: [(&str, Trace, Source); 11] = [
     ("unwritten_local", Kept, |k| unwritten(k, Space::Local)),
     ("unchecked_read", Kept, |k| k.load_unchecked(k.input(U32, 0..63), AbsolutePos)),
     ("slice_past_its_array", Kept, |k| {
-        k.load(k.create_slice(k.input(U32, 0..64), 1, 100), AbsolutePos)
+        k.load_unchecked(k.create_slice(k.input(U32, 0..64), 1, 100), AbsolutePos)
     }),
     ("inactive_lane", Kept, |k| without_lane_zero(k, k.shr(LanePos, 1))),
     ("inactive_lane_for_all", Kept, |k| without_lane_zero(k, k.create_local(U32))),
@@ -67,7 +67,7 @@ pub(super) fn tests() -> Vec<Test> {
         }),
         Test::for_each("undefined::slice_written_past_its_array", Space::ALL, |k, space| {
             let array = k.scratch(space, U32, LONG);
-            k.store(
+            k.store_unchecked(
                 k.create_slice(array, overrunning(space), 2 * LONG),
                 hidden_position(k),
                 AbsolutePos,

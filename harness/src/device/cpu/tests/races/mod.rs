@@ -5,6 +5,7 @@ mod barriers;
 mod library;
 mod locations;
 mod ordering;
+mod random;
 
 use crate::case::{Case, Failure};
 use crate::device::cpu::Cpu;
