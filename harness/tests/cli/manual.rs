@@ -24,7 +24,10 @@ impl Page {
     fn all() -> Vec<Self> {
         let docs = fs::read_dir(root().join("docs")).unwrap().map(|it| it.unwrap().path());
         let pages = docs.filter(|it| it.extension().is_some_and(|it| it == "md"));
-        pages.chain([root().join("README.md")]).map(Self::read).collect()
+        pages
+            .chain(["README.md", "CONTRIBUTING.md"].map(|it| root().join(it)))
+            .map(Self::read)
+            .collect()
     }
 
     fn read(path: PathBuf) -> Self {

@@ -85,6 +85,11 @@ fn signatures(chip: Target) -> Outcome<Vec<OwnedKernel>> {
     signatures.into_iter().enumerate().map(kernel).collect()
 }
 
+/// Outside tools take long over thousands of arguments.
+fn is_brief(kernel: &Kernel<'_>) -> bool {
+    kernel.arguments().count() < 200
+}
+
 /// On the chip itself, and on each later one that a driver may compile its PTX for.
 fn are_ptxas_s(ptxas: &Ptxas, chip: Target) -> Outcome {
     let owned = signatures(chip)?;
@@ -92,8 +97,7 @@ fn are_ptxas_s(ptxas: &Ptxas, chip: Target) -> Outcome {
     are_as_assembled(ptxas, &kernels, chip, chip.name(), chip)?;
     // A chip with a suffix has no later one.
     let own = chip.name()["sm_".len()..].parse().unwrap_or(u32::MAX);
-    // ptxas takes long over thousands of arguments.
-    kernels.retain(|kernel| kernel.arguments().count() < 100);
+    kernels.retain(is_brief);
     ptxas.capabilities()?.into_iter().filter(|later| *later > own).try_for_each(|later| {
         let target = Target::for_compute_capability(later / 10, later % 10);
         are_as_assembled(ptxas, &kernels, chip, &format!("sm_{later}"), target.ok_or("no target")?)
@@ -169,7 +173,8 @@ struct Argument {
 
 fn are_in_metadata(chip: Target, via: Via) -> Outcome {
     let owned = signatures(chip)?;
-    let kernels: Vec<Kernel<'_>> = owned.iter().map(OwnedKernel::kernel).collect();
+    let mut kernels: Vec<Kernel<'_>> = owned.iter().map(OwnedKernel::kernel).collect();
+    kernels.retain(|kernel| via == Via::Native || is_brief(kernel));
     let Metadata { kernels: signatures } = metadata(&amd::code_object(&kernels, chip, via)?)?;
     for kernel in &kernels {
         let name = kernel.name();
