@@ -11,6 +11,8 @@
 //!   warp. Each is given a use at once, which keeps them apart.
 //! - Short of registers, it may repeat a selection between constants instead of keeping its result,
 //!   though the predicate's register holds another condition by then. The result is disguised.
+//! - When it makes one instruction of two signed minima or maxima, it drops the negation of an operand of
+//!   the first. It also finds negations that were not written as such, so every such result is disguised.
 //! - When it moves a word to a uniform register, it may unpack the high half from the next register.
 //!   That half is shifted out instead.
 //! - When it knows that a product discards the sums, it reuses their registers while an earlier product
@@ -18,7 +20,8 @@
 //! - When it finds that none of an accumulator's products runs, it merges the registers that started
 //!   equal, and leaves most of them unset. Each starts with a zero of its own.
 //!
-//! All were seen in the driver's JIT for CUDA 13.0, and all but the last in ptxas 13.5.
+//! All were seen in the driver's JIT for CUDA 13.0, and all but the dropped negation and the last in
+//! ptxas 13.5.
 //!
 //! To disguise a value is to mix in a zero that ptxas cannot know for one: a grid has fewer than 2¹⁶
 //! blocks along y.
@@ -34,7 +37,7 @@ pub(super) use votes::VoteRun;
 use super::Printer;
 use super::registers::{Class, Registers};
 use constants::misleading_constant;
-use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 use scopegen_core::table;
 use selections::may_be_remade;
 
@@ -42,7 +45,7 @@ use selections::may_be_remade;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Disguises {
     pub(super) constants: bool,
-    pub(super) selections: bool,
+    pub(super) results: bool,
     accumulators: bool,
 }
 
@@ -52,7 +55,7 @@ pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Di
     /// One look-up passes over the nodes that none of the tests below could pick.
     const IS_OF_INTEREST: &[bool; Opcode::ALL.len()] = &table!(|number| matches!(
         Opcode::ALL[number],
-        FMin | LtU | LeU | LtS | LeS | Select | Write | Accumulator
+        FMin | MinS | MaxS | LtU | LeU | LtS | LeS | Select | Write | Accumulator
     ));
     let mut found = Disguises::default();
     for position in 0..function.nodes.len() {
@@ -61,7 +64,7 @@ pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Di
             continue;
         }
         found.accumulators |= node.opcode() == Accumulator;
-        found.selections |= may_be_remade(function, Value::NONE.offset(position as u32), node);
+        found.results |= must_be_pinned(function, Value::NONE.offset(position as u32), node);
         if let Some(constant) = misleading_constant(function, node) {
             registers.insist(function, constant);
             found.constants = true;
@@ -70,11 +73,20 @@ pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Di
     found
 }
 
+/// Whether ptxas must be kept from choosing the result of `node` again, or from merging it into a user.
+#[inline]
+fn must_be_pinned(function: &Function<'_>, position: Value, node: &Node) -> bool {
+    match node.opcode() {
+        Opcode::MinS | Opcode::MaxS => node.ty() == Type::I32,
+        _ => may_be_remade(function, position, node),
+    }
+}
+
 impl Printer<'_, '_> {
     /// Makes `%z16`, `%z32` and `%z64`, if they are needed. They depend on the lane, since ptxas
     /// repeats an operation with a uniform register as readily as one with a constant.
     pub(super) fn declare_hidden_zero(&mut self) {
-        if self.disguises.selections || self.disguises.accumulators {
+        if self.disguises.results || self.disguises.accumulators {
             self.out.text("\t.reg .b16 %z16; .reg .b32 %z32, %lane; .reg .b64 %z64;\n");
             self.out.text("\tmov.b32 %z32, %nctaid.y; mov.b32 %lane, %laneid; ");
             // The sum may take one bit more than the grid's height.
@@ -83,10 +95,10 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// Follows each statement, and disguises its result if ptxas might choose that again.
+    /// Follows each statement, and disguises its result if that needs it.
     #[inline(never)]
-    pub(super) fn pin_choice(&mut self, value: Value, node: &Node) {
-        if may_be_remade(self.function, value, node) {
+    pub(super) fn pin_result(&mut self, value: Value, node: &Node) {
+        if must_be_pinned(self.function, value, node) {
             let result = if node.opcode() == Opcode::Write { node.arguments[0] } else { value };
             let ty = self.function[result].ty();
             self.out.text("\txor").padded(Class::of(ty).type_name());
