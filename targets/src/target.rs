@@ -54,22 +54,20 @@ bitflags::bitflags! {
     pub(crate) struct Features: u16 {
         /// bf16 conversion, fused multiply-add and tensor-core matrices.
         const BF16 = 1;
-        /// `fence.acquire` and `fence.release`.
-        const ONE_SIDED_FENCES = 1 << 1;
         /// Its code runs on this one chip only, so it is never chosen as a fall-back.
-        const CHIP_SPECIFIC = 1 << 2;
-        const WAVE64 = 1 << 3;
-        const MFMA = 1 << 4;
-        const WMMA_RDNA3 = 1 << 5;
-        const WMMA_RDNA4 = 1 << 6;
+        const CHIP_SPECIFIC = 1 << 1;
+        const WAVE64 = 1 << 2;
+        const MFMA = 1 << 3;
+        const WMMA_RDNA3 = 1 << 4;
+        const WMMA_RDNA4 = 1 << 5;
         /// `s_waitcnt` has the fields of gfx11.
-        const WAITCNT_RDNA3 = 1 << 7;
+        const WAITCNT_RDNA3 = 1 << 6;
         /// Each counter has its own wait instruction.
-        const SPLIT_WAITS = 1 << 8;
+        const SPLIT_WAITS = 1 << 7;
         /// The `amdgpu` back end writes its machine code.
-        const MACHINE_CODE = 1 << 9;
+        const MACHINE_CODE = 1 << 8;
         /// The instructions and hazards that gfx950 adds.
-        const CDNA4 = 1 << 10;
+        const CDNA4 = 1 << 9;
     }
 }
 
@@ -88,7 +86,7 @@ const TURING: Generation =
 const AMPERE: Generation = TURING
     .with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts, Extension::Mbarriers]);
 const HOPPER: Generation = AMPERE.with(
-    Features::ONE_SIDED_FENCES,
+    Features::empty(),
     &[Extension::TileStores, Extension::Clusters, Extension::TensorCopies],
 );
 const HOPPER_ALONE: Generation = HOPPER.with(

@@ -171,7 +171,7 @@ impl Arguments<'_> {
             Group::Scalars if self.is_plain => (Group::Lengths, first),
             Group::Lengths => (Group::Shapes, first),
             Group::Shapes => (Group::Strides, first),
-            _ if self.body.extent.has_tensor_maps => (Group::TensorMaps, 0),
+            _ if self.body.has_tensor_maps() => (Group::TensorMaps, 0),
             _ => (Group::TensorMaps, self.body.len()),
         };
         (matches!(self.group, Group::Scalars) && !self.is_plain).then_some(ArgumentKind::Info)

@@ -26,7 +26,8 @@ pub struct Options {
     pub contract: bool,
     /// Division, square roots and transcendentals may use the chip's approximations.
     pub fast_math: bool,
-    /// The launcher promises that no buffer the kernel writes overlaps another.
+    /// The launcher promises that no buffer the kernel writes overlaps another. Others may
+    /// still write a buffer that the kernel only reads, if it acquires their writes.
     pub no_alias: bool,
     /// How parameters arrive.
     pub convention: Convention,

@@ -64,7 +64,7 @@ pub use types::{Elem, Item};
 pub use variable::{Builtin, Variable, VariableKind};
 
 pub(crate) use body::{Class, ROOT};
-pub(crate) use builder::{literal_elem, operation_elem};
+pub(crate) use builder::{literal_elem, operation_elem, source_elem};
 pub(crate) use footprint::allocate;
 pub(crate) use operation::Link;
 pub(crate) use variable::Origin;

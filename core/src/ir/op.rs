@@ -39,8 +39,9 @@ operations! {
     Shared "shared" (Size) -> Array, ANY, Declares, Alignment;
     /// Declares an array of the given length per thread.
     LocalArray "local_array" (Size) -> Array, ANY, Declares;
-    /// Declares a view of `array`, from `start` up to `end`.
-    Slice "slice" (Array, Index, Index) -> Array, ANY, Declares;
+    /// Declares a view of `array`, from `start` up to `end`, as far as `array` reaches. Only
+    /// if it is itself set to be unchecked is its length `end − start` regardless.
+    Slice "slice" (Array, Index, Index) -> Array, ANY, Declares, Bounds;
     /// Declares a fragment for a product of shape `m`, `n`, `k`.
     Matrix "matrix" (Size, Size, Size) -> Matrix, UP_TO_F32, Declares, Fragment;
 
@@ -54,9 +55,9 @@ operations! {
     MulHigh "mul_high" (Lanes, Lanes) -> Lanes, INTEGER, Pure;
     /// `a ÷ b`. Integers truncate, and dividing one by zero leaves it as it is.
     Div "div" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
-    /// `a − b × trunc(a ÷ b)`. An integer remainder by zero is zero.
+    /// The exact remainder with the sign of `a`, as C's `fmod`. That of an integer by zero is zero.
     Rem "rem" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
-    /// `a − b × floor(a ÷ b)`. An integer remainder by zero is zero.
+    /// The remainder with the sign of `b`, as Python's `%`. That of an integer by zero is zero.
     RemFloor "rem_floor" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
     /// `a × b + c`, rounded once.
     Fma "fma" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure;
@@ -198,7 +199,7 @@ operations! {
     /// Opens a scope that repeats until it is left.
     Loop "loop" (), ANY, Control;
     /// Opens a scope that repeats while its counter is below `end`, given `start`, `end`, `step`.
-    /// The last two are read again on each trip.
+    /// The last two are read again on each trip. The counter never wraps: it stops at `u32::MAX`.
     For "for" (Index, Index, Index) -> Index, ANY, Control;
     /// Closes the innermost scope.
     End "end" (), ANY, Control;
@@ -294,9 +295,9 @@ operations! {
     TensorStore "tensor_store" (Array, Map, Index, Index), NUMBER, Extension(TensorCopies);
     /// Makes a group of the tensor stores that the thread has started since the last.
     CommitStores "commit_stores" (), ANY, Extension(TensorCopies);
-    /// Waits until all but so many of its latest groups have read their shared memory.
+    /// Waits until all but so many of its latest groups have written global memory.
     WaitStores "wait_stores" (Immediate), ANY, Extension(TensorCopies);
-    /// Orders the thread's earlier shared accesses before tensor copies and group products.
+    /// Orders the thread's earlier accesses before tensor copies and group products.
     AsyncFence "async_fence" (), ANY, Extension(TensorCopies);
 
     /// Declares 64 rows of so many columns, which a warp group holds. They start at zero.

@@ -24,6 +24,11 @@ impl TensorMap {
 }
 
 impl Body<'_> {
+    #[inline]
+    pub(crate) const fn has_tensor_maps(&self) -> bool {
+        self.extent.has_tensor_maps
+    }
+
     /// What `operation` declares, if it is a tensor map.
     #[inline]
     pub(crate) fn tensor_map(&self, operation: &Operation) -> Option<TensorMap> {

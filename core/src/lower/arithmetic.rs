@@ -1,7 +1,7 @@
 //! One lane of an arithmetic operation, with the same answer for every edge case on every target.
 
 use super::convert::{wrap, zero_extend};
-use super::{Capabilities, maths};
+use super::{Capabilities, maths, remainder};
 use crate::ir::{Elem, Op, Options};
 use crate::ssa::{Emitter, Opcode, Type, Value};
 
@@ -41,7 +41,7 @@ impl Arithmetic {
     fn float(self, e: &mut Emitter<'_>, op: Op, a: Value, b: Value, c: Value) -> Value {
         let ty = e.ty(a);
         match op {
-            Op::Rem | Op::RemFloor => {
+            Op::Rem | Op::RemFloor if self.fast_math => {
                 let quotient = self.float(e, Op::Div, a, b, c);
                 let wide = self.widen(e, quotient);
                 let whole =
@@ -77,6 +77,8 @@ impl Arithmetic {
                 e.fmul(a, reciprocal)
             }
             Op::Div => e.binary(Opcode::FDiv, a, b),
+            Op::Rem => remainder::truncated(e, a, b),
+            Op::RemFloor => remainder::floored(e, a, b),
             Op::Recip => e.unary(if approximate { Opcode::RecipApprox } else { Opcode::Recip }, a),
             Op::Sqrt => e.unary(if approximate { Opcode::SqrtApprox } else { Opcode::Sqrt }, a),
             Op::Neg => e.fneg(a),
@@ -165,7 +167,7 @@ fn integer(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value, c: Value
         }
         Op::Shl => shift(e, Shl, elem, a, b),
         Op::Shr => return shift(e, by_sign(ShrS, ShrU), elem, a, b),
-        Op::Rem | Op::RemFloor => return remainder(e, op, elem, a, b),
+        Op::Rem | Op::RemFloor => return integer_remainder(e, op, elem, a, b),
         Op::MulHigh if elem.bits() < 32 => {
             let product = e.mul(a, b);
             return e.with_constant(by_sign(ShrS, ShrU), product, elem.bits().into());
@@ -217,7 +219,7 @@ pub(super) fn safe_divisor(e: &mut Emitter<'_>, elem: Elem, a: Value, b: Value) 
     e.select(is_unsafe, one, b)
 }
 
-fn remainder(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value) -> Value {
+fn integer_remainder(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value) -> Value {
     let divisor = safe_divisor(e, elem, a, b);
     let truncated =
         e.binary(if elem.is_signed() { Opcode::RemS } else { Opcode::RemU }, a, divisor);

@@ -2,7 +2,7 @@
 
 use super::joins::FEW_JUMPS;
 use super::survey::{self, Assigned, Facts, ParameterFacts};
-use super::{Capabilities, maths};
+use super::{Capabilities, maths, remainder};
 use crate::Limit;
 use crate::arena::Arena;
 use crate::ir::{Body, Class, Effect, Elem, Extension, Kernel, Modifier, Op, Operation, Variable};
@@ -85,6 +85,9 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
 /// Packing and unpacking a pair of halves takes a little more than that.
 const NODES_PER_CARRIED_LANE: u64 = 12;
 
+/// The check of a matrix or tile access, and up to 16 elements moved one by one.
+const PARTIAL_ACCESS_NODES: u32 = 360;
+
 /// The nodes of one operation, apart from the slots of the variables it carries.
 fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Operation) -> u32 {
     let variables =
@@ -102,6 +105,9 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
     let (fixed, per_lane) = match operation.op() {
         Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => (1, 0),
         op if survey::maths_function(op) => (0, maths::node_bound(op) + 20),
+        Op::Rem | Op::RemFloor if variables().any(|(_, item)| item.elem().is_float()) => {
+            (0, remainder::NODE_BOUND + 20)
+        }
         Op::Div | Op::Rem | Op::RemFloor | Op::Cast | Op::Fma => (0, if is_word { 20 } else { 72 }),
         Op::Shape | Op::Stride => (48, 0),
         Op::IndexOffset | Op::ReadArray => (256, 40),
@@ -111,9 +117,15 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
         op => match op.signature().effect {
             Effect::Pure if op != Op::Len => (0, if is_word { 8 } else { 20 }),
             Effect::Warp => (8, 40 * (capabilities.warp_size.ilog2() + 1)),
+            Effect::WholeWarp if matches!(op, Op::MatrixLoad | Op::MatrixStore) => {
+                (capabilities.matrix_unit.node_bound() + PARTIAL_ACCESS_NODES, 0)
+            }
             Effect::WholeWarp => (capabilities.matrix_unit.node_bound(), 0),
+            Effect::Extension(Extension::TileLoads | Extension::TileStores) => {
+                (PARTIAL_ACCESS_NODES, 0)
+            }
             // A back end spells out each of an accumulator's registers.
-            Effect::Extension(Extension::GroupProducts) => (96, 0),
+            Effect::Extension(Extension::GroupProducts) => (112, 0),
             Effect::Extension(_) => (40, 8),
             // It may become a loop.
             _ if op.signature().modifier == Modifier::Access(Access::ReadModifyWrite) => (48, 0),

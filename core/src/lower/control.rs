@@ -12,7 +12,7 @@
 use super::Lowerer;
 use super::joins::Join;
 use super::survey::Holds;
-use crate::ir::{Link, Op, Operation};
+use crate::ir::{Link, Op, Operation, Variable};
 use crate::ssa::{Opcode, Value};
 use crate::{ErrorKind, Limit};
 
@@ -45,6 +45,8 @@ enum Kind {
     /// `trip` is the join at the end of the body, which only a gathering uses.
     Loop {
         opener: u32,
+        /// What a `for` has compared its counter with on this trip.
+        end: Value,
         trip: Join,
         lanes_slot: Value,
         outer_writes_through: bool,
@@ -152,9 +154,9 @@ impl Lowerer<'_, '_> {
         if tracks_lanes {
             self.active = self.e.read(lanes_slot);
         }
+        let end = if is_counted { self.scalar(operation.operand(1)) } else { NONE };
         if is_counted {
-            let (counter, end) =
-                (self.result_lanes(operation)[0], self.scalar(operation.operand(1)));
+            let counter = self.result_lanes(operation)[0];
             let goes_on = self.e.lt_u(counter, end);
             if tracks_lanes {
                 self.active = self.vote(goes_on, self.active);
@@ -171,7 +173,7 @@ impl Lowerer<'_, '_> {
             gathering
         });
         Frame {
-            kind: Kind::Loop { opener: index, trip, lanes_slot, outer_writes_through },
+            kind: Kind::Loop { opener: index, end, trip, lanes_slot, outer_writes_through },
             join,
             holds,
             entered,
@@ -187,7 +189,7 @@ impl Lowerer<'_, '_> {
                 return;
             }
             Kind::Branch { .. } => self.fall_into(&mut frame.join),
-            Kind::Loop { opener, mut trip, lanes_slot, outer_writes_through } => {
+            Kind::Loop { opener, end, mut trip, lanes_slot, outer_writes_through } => {
                 if let Some(gathering) = frame.gathering.take() {
                     self.fall_into(&mut trip);
                     if self.reachable && self.writes_through {
@@ -196,7 +198,7 @@ impl Lowerer<'_, '_> {
                     self.gather(gathering, CONTINUES, |this, _| this.break_to(&mut frame.join));
                 }
                 if self.reachable {
-                    self.next_trip(opener, &frame.join, lanes_slot);
+                    self.next_trip(opener, end, &frame.join, lanes_slot);
                 }
                 if core::mem::replace(&mut self.writes_through, outer_writes_through) {
                     self.release_lanes(&frame.join);
@@ -223,12 +225,18 @@ impl Lowerer<'_, '_> {
         self.pass(join);
     }
 
-    fn next_trip(&mut self, opener: u32, join: &Join, lanes_slot: Value) {
+    fn next_trip(&mut self, opener: u32, end: Value, join: &Join, lanes_slot: Value) {
         let operation = self.body.opener(opener);
         if operation.op() == Op::For {
             let (counter, step) =
                 (self.result_lanes(&operation)[0], self.scalar(operation.operand(2)));
-            let next = self.e.add(counter, step);
+            let next = if self.may_wrap(opener, end, step) {
+                let last_to_fit = self.e.not(step);
+                let capped = self.e.binary(Opcode::MinU, counter, last_to_fit);
+                self.e.add(capped, step)
+            } else {
+                self.e.add(counter, step)
+            };
             self.set_result(&operation, &[next]);
             if self.writes_through {
                 self.write_through(self.result_range(&operation));
@@ -244,6 +252,15 @@ impl Lowerer<'_, '_> {
             self.e.write(lanes_slot, self.active);
         }
         self.e.jump(Opcode::Continue, join.region);
+    }
+
+    /// Whether a step may take the counter past the top. It is below `end`, unless the body assigns it.
+    fn may_wrap(&self, opener: u32, end: Value, step: Value) -> bool {
+        let top = u64::from(u32::MAX);
+        let counter = self.body.opener(opener).result().and_then(Variable::declaration);
+        let is_kept = counter.is_some_and(|it| self.survey.is_last_written_by(it, opener));
+        let highest = if is_kept { self.e.bits(end).unwrap_or(top).saturating_sub(1) } else { top };
+        highest + self.e.bits(step).unwrap_or(top) > top
     }
 
     /// `break`, `continue` or `return`.
@@ -268,10 +285,10 @@ impl Lowerer<'_, '_> {
         }
         match (&mut frame.kind, frame.gathering) {
             (Kind::Loop { trip, .. }, Some(_)) => self.break_to(trip),
-            (Kind::Loop { opener, lanes_slot, .. }, None)
+            (Kind::Loop { opener, end, lanes_slot, .. }, None)
                 if self.e.bits(reason) == Some(CONTINUES.into()) =>
             {
-                self.next_trip(*opener, &frame.join, *lanes_slot);
+                self.next_trip(*opener, *end, &frame.join, *lanes_slot);
             }
             _ => self.break_to(&mut frame.join),
         }

@@ -38,6 +38,9 @@ impl Extensions {
 
 impl Lowerer<'_, '_> {
     pub(super) fn extension(&mut self, index: u32, operation: &Operation) {
+        if self.options.checked {
+            self.require_room(operation);
+        }
         // An array gives its address.
         let [a, b, c, d, e] = core::array::from_fn(|position| {
             let operand = operation.operands().nth(position);
@@ -68,7 +71,9 @@ impl Lowerer<'_, '_> {
                 (Opcode::TensorLoad, [a, e, self.e.list(&[b, d, c])], [blocks, 0])
             }
             Op::TensorStore => (Opcode::TensorStore, [a, NONE, self.e.list(&[b, d, c])], [0; 2]),
-            Op::AsyncFence => (Opcode::AsyncFence, [NONE; 3], [0; 2]),
+            Op::AsyncFence => {
+                (Opcode::AsyncFence, [NONE; 3], [self.fences_global_memory.into(), 0])
+            }
             op @ (Op::ShrinkRegisters | Op::GrowRegisters) => {
                 (Opcode::SetRegisters, [NONE; 3], [number, (op == Op::GrowRegisters).into()])
             }
@@ -80,7 +85,7 @@ impl Lowerer<'_, '_> {
                     Op::Accumulator => self.declare_accumulator(operation, number),
                     Op::GroupMma => self.group_mma(operation, a, [b, c], d),
                     Op::ReadAccumulator => self.read_accumulator(operation, a, b),
-                    _ => self.move_tiles(operation, a, b),
+                    _ => self.move_tiles(operation, b),
                 }
                 return;
             }
@@ -111,20 +116,45 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn move_tiles(&mut self, operation: &Operation, start: Value, row: Value) {
-        let item = self.item(operation.operand(0));
-        let (address, offset) = self.address_of(start, row, item.size());
-        let immediates = [(operation.matrix_layout() == MatrixLayout::ColMajor).into(), offset];
-        if operation.op() == Op::StoreTiles {
-            let lanes = self.vector(operation.operand(2));
-            let words = pack(&mut self.e, item, lanes);
-            let arguments = [address, NONE, self.e.list(&words[..TILE_WORDS])];
-            self.e.push(Opcode::StoreTiles, Type::None, arguments, immediates);
-        } else {
-            let whole =
-                self.e.push(Opcode::LoadTiles, Type::None, [address, NONE, NONE], immediates);
+    fn move_tiles(&mut self, operation: &Operation, index: Value) {
+        let (array, layout) = (operation.operand(0), operation.matrix_layout());
+        let (item, is_load) = (self.item(array), operation.op() == Op::LoadTiles);
+        let lanes = if is_load { NO_LANES } else { self.vector(operation.operand(2)) };
+        let Some(row) = self.locate(array, index, operation.bounds(), Ordering::PLAIN) else {
+            let zero = self.e.constant(register_type(item.elem()), 0);
+            return self.result_lanes(operation).fill(zero);
+        };
+        let [in_range, all_are] = self.rows_in_range(&row);
+        let immediates = [(layout == MatrixLayout::ColMajor).into(), row.offset];
+        let whole = |this: &mut Self| {
             let mut words = NO_LANES;
-            self.e.split(whole, Type::I32, &mut words[..TILE_WORDS]);
+            if is_load {
+                let arguments = [row.address, NONE, NONE];
+                let whole = this.e.push(Opcode::LoadTiles, Type::None, arguments, immediates);
+                this.e.split(whole, Type::I32, &mut words[..TILE_WORDS]);
+            } else {
+                let packed = pack(&mut this.e, item, lanes);
+                let arguments = [row.address, NONE, this.e.list(&packed[..TILE_WORDS])];
+                this.e.push(Opcode::StoreTiles, Type::None, arguments, immediates);
+            }
+            words
+        };
+        let partial = |this: &mut Self| {
+            let (elements, mut words) =
+                (this.tile_elements(&row, in_range, layout, item.elem()), NO_LANES);
+            this.warp_barrier();
+            if is_load {
+                let loaded = elements.map(|element| this.load(&element)[0]);
+                words = pack(&mut this.e, item, loaded);
+            } else {
+                elements.iter().zip(lanes).for_each(|(element, it)| this.store(element, [it; _]));
+            }
+            this.warp_barrier();
+            words
+        };
+        let results = (Type::I32, if is_load { TILE_WORDS } else { 0 });
+        let words = self.whole_or_partial(all_are, results, whole, partial);
+        if is_load {
             let lanes = unpack(&mut self.e, item, words);
             self.set_result(operation, &lanes);
         }

@@ -1,11 +1,11 @@
 //! Cooperative matrices. A fragment is a variable whose lanes are opaque 32-bit registers.
 
-use super::memory::Array;
+use super::matrix_bounds::Stored;
 use super::variables::{Lanes, NO_LANES};
 use super::{Lowerer, TileLayout};
 use crate::ErrorKind;
 use crate::ir::{Elem, Matrix, Op, Operation};
-use crate::ssa::{Fragment, Opcode, Type, Value};
+use crate::ssa::{Fragment, Opcode, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
 
@@ -58,6 +58,10 @@ const fn register_type(matrix: Matrix) -> Type {
     if matches!(matrix.elem, Elem::F32) { Type::F32 } else { Type::I32 }
 }
 
+fn transfer_immediates(matrix: Matrix, space: Space) -> [u32; 2] {
+    [Fragment::new(matrix).0.into(), space.value().into()]
+}
+
 impl Lowerer<'_, '_> {
     pub(super) fn declare_matrix(&mut self, operation: &Operation) -> Result<(), ErrorKind> {
         let elem = operation.item().elem();
@@ -72,8 +76,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn matrix(&mut self, operation: &Operation) {
         if operation.op() == Op::WarpBarrier {
-            self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
-            return;
+            return self.warp_barrier();
         }
         let subject = operation.result().unwrap_or(operation.operand(2));
         let Some(matrix) = self.body.matrix(subject) else { return };
@@ -91,44 +94,77 @@ impl Lowerer<'_, '_> {
 
     /// A load or store. Lanes touch each other's elements, so the warp meets before and after.
     fn transfer(&mut self, operation: &Operation, matrix: Matrix) {
-        let (array, stride) = (self.array(operation.operand(0)), self.scalar(operation.operand(1)));
-        self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
-        if operation.op() == Op::MatrixLoad {
-            let registers = self.load_fragment(matrix, array, stride);
+        let (variable, stride) = (operation.operand(0), self.scalar(operation.operand(1)));
+        let is_load = operation.op() == Op::MatrixLoad;
+        let layout = if is_load { matrix.layout } else { operation.matrix_layout() };
+        let (matrix, array) = (Matrix { layout, ..matrix }, self.array(variable));
+        let stored = Stored { matrix, variable, array, stride };
+        let is_checked = self.is_checked(operation.bounds());
+        let fits = if is_checked { self.matrix_fits(stored) } else { self.e.boolean(true) };
+        self.warp_barrier();
+        if is_load {
+            let registers = self.whole_or_partial(
+                fits,
+                (register_type(matrix), self.register_count(matrix)),
+                |this| this.load_fragment(stored),
+                |this| this.load_partial_fragment(stored),
+            );
             self.set_result(operation, &registers);
         } else {
-            let stored = Matrix { layout: operation.matrix_layout(), ..matrix };
             let registers = self.vector(operation.operand(2));
-            self.store_fragment(stored, array, stride, &registers);
+            self.whole_or_partial(
+                fits,
+                (Type::None, 0),
+                |this| {
+                    this.store_fragment(stored, &registers);
+                    NO_LANES
+                },
+                |this| {
+                    this.store_partial_fragment(stored, &registers);
+                    NO_LANES
+                },
+            );
         }
+        self.warp_barrier();
+    }
+
+    pub(super) fn warp_barrier(&mut self) {
         self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
     }
 
-    fn load_fragment(&mut self, matrix: Matrix, array: Array, stride: Value) -> Lanes {
-        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
-            return self.load_tiles(layout, matrix, array, stride);
+    fn load_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored) -> Lanes {
+        match self.capabilities.matrix_unit {
+            MatrixUnit::Tiled(layout) => self.load_tiles(layout, matrix, array, stride),
+            MatrixUnit::Opaque { .. } => {
+                self.load_opaque(matrix, array.space, array.address, stride)
+            }
         }
-        let whole = self.whole_transfer(Opcode::MatrixLoad, matrix, array, [stride, NONE]);
+    }
+
+    pub(super) fn load_opaque(
+        &mut self,
+        matrix: Matrix,
+        space: Space,
+        address: Value,
+        stride: Value,
+    ) -> Lanes {
+        let immediates = transfer_immediates(matrix, space);
+        let whole =
+            self.e.push(Opcode::MatrixLoad, Type::None, [address, stride, NONE], immediates);
         self.registers_of(whole, matrix)
     }
 
-    fn store_fragment(&mut self, matrix: Matrix, array: Array, stride: Value, registers: &Lanes) {
+    fn store_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored, registers: &Lanes) {
         if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
             return self.store_tiles(layout, matrix, array, stride, registers);
         }
-        let list = self.list_of(registers, matrix);
-        self.whole_transfer(Opcode::MatrixStore, matrix, array, [stride, list]);
-    }
-
-    fn whole_transfer(
-        &mut self,
-        opcode: Opcode,
-        matrix: Matrix,
-        array: Array,
-        [stride, list]: [Value; 2],
-    ) -> Value {
-        let immediates = [Fragment::new(matrix).0.into(), array.space.value().into()];
-        self.e.push(opcode, Type::None, [array.address, stride, list], immediates)
+        let arguments = [array.address, stride, self.list_of(registers, matrix)];
+        self.e.push(
+            Opcode::MatrixStore,
+            Type::None,
+            arguments,
+            transfer_immediates(matrix, array.space),
+        );
     }
 
     fn multiply_add(&mut self, operation: &Operation, d: Matrix) {
@@ -164,7 +200,7 @@ impl Lowerer<'_, '_> {
         self.registers_of(whole, d)
     }
 
-    fn register_count(&self, matrix: Matrix) -> usize {
+    pub(super) fn register_count(&self, matrix: Matrix) -> usize {
         self.capabilities.matrix_unit.registers(matrix).into()
     }
 

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::arithmetic::negate;
 use super::packing::{Registers, pack, unpack};
+use super::survey::Uses;
 use super::variables::{Lanes, NO_LANES, register_type};
 use crate::ir::{Bounds, Class, Elem, Item, Op, Operation, Variable};
 use crate::memory::{Consistency, Ordering, Scope};
@@ -39,6 +40,10 @@ impl Location {
         Self { address, offset, guard: NONE, access, item }
     }
 
+    pub(super) const fn guarded(self, guard: Value) -> Self {
+        Self { guard, ..self }
+    }
+
     /// The arguments and immediates of an access to the `piece`-th 16 bytes.
     fn operands(&self, piece: u32, data: Value) -> ([Value; 3], [u32; 2]) {
         ([self.address, self.guard, data], [self.access.to_bits(), self.offset + piece * WIDEST])
@@ -60,7 +65,14 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn declare_slice(&mut self, operation: &Operation) {
         let array = self.array(operation.operand(0));
-        let (start, end) = (self.scalar(operation.operand(1)), self.scalar(operation.operand(2)));
+        let (start, mut end) =
+            (self.scalar(operation.operand(1)), self.scalar(operation.operand(2)));
+        // Whatever the kernel's options, since an access through it may be checked by its own setting.
+        if operation.bounds() != Bounds::Unchecked {
+            let length = self.length(operation.operand(0));
+            end = self.e.binary(Opcode::MinU, end, length);
+            end = self.e.binary(Opcode::MaxU, end, start);
+        }
         let slice = [self.advance(array.address, start, array.item.size()), self.e.sub(end, start)];
         self.set_result(operation, &slice);
     }
@@ -77,7 +89,10 @@ impl Lowerer<'_, '_> {
         };
         let address = own_address.unwrap_or_else(|| self.pointer(buffer.position.into()));
         let read_only = self.options.no_alias
-            && self.survey.parameters[usize::from(buffer.position)].is_written == 0;
+            && !self.survey.acquires
+            && !self.survey.parameters[usize::from(buffer.position)]
+                .uses
+                .intersects(Uses::WRITTEN | Uses::COPIED_TO);
         Array { space: Space::Global, address, item, read_only }
     }
 
@@ -128,6 +143,11 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    #[inline]
+    pub(super) fn is_checked(&self, bounds: Bounds) -> bool {
+        bounds == Bounds::Checked || bounds == Bounds::Default && self.options.checked
+    }
+
     /// Where `array[index]` is, or `None` if a bounds check is known to fail.
     #[inline]
     pub(super) fn locate(
@@ -138,7 +158,7 @@ impl Lowerer<'_, '_> {
         ordering: Ordering,
     ) -> Option<Location> {
         let mut guard = NONE;
-        if bounds == Bounds::Checked || bounds == Bounds::Default && self.options.checked {
+        if self.is_checked(bounds) {
             let length = self.length(array);
             let in_range = self.e.lt_u(index, length);
             match self.e.bits(in_range) {

@@ -95,8 +95,21 @@ impl Lowerer<'_, '_> {
         }
         let row =
             self.info_row(2 * u32::from(tensor.position) + u32::from(extent == Extent::Shape));
+        let dimension = self.within_info(dimension);
         let (address, offset) = self.address_of(row, dimension, WORD);
         self.load_invariant(Type::I32, Width::Full, address, offset + WORD)
+    }
+
+    /// Keeps a dimension past the rank from reading past `info`, where a length for each buffer
+    /// follows the last row.
+    fn within_info(&mut self, dimension: Value) -> Value {
+        let last_length = u64::from(self.survey.counts.buffers - 1);
+        if !self.options.checked || self.e.bits(dimension).is_some_and(|it| it <= last_length) {
+            return dimension;
+        }
+        let rank = self.builtin(crate::ir::Builtin::Rank);
+        let last = self.e.with_constant(Opcode::Add, rank, last_length);
+        self.e.binary(Opcode::MinU, dimension, last)
     }
 
     pub(super) fn rank(&mut self) -> Value {

@@ -7,6 +7,7 @@
 //! The emitter folds and numbers values on the way. The kernel must have been verified.
 
 mod arithmetic;
+mod async_bounds;
 mod bound;
 mod builtins;
 mod control;
@@ -17,9 +18,11 @@ mod lanewise;
 mod layout;
 mod maths;
 mod matrix;
+mod matrix_bounds;
 mod memory;
 mod metadata;
 mod packing;
+mod remainder;
 mod schedule;
 mod survey;
 mod tiles;
@@ -32,7 +35,7 @@ pub use matrix::MatrixUnit;
 pub use tiles::TileLayout;
 
 use crate::arena::Arena;
-use crate::ir::{Body, Builtin, Effect, Kernel, Op, Operation, Options, RunOrder};
+use crate::ir::{Body, Builtin, Effect, Extension, Kernel, Op, Operation, Options, RunOrder};
 use crate::ssa::{Emitter, Function, Value};
 use crate::{Error, ErrorKind, Limit};
 use arithmetic::Arithmetic;
@@ -79,6 +82,8 @@ pub fn lower<'w>(
         options: kernel.options(),
         capabilities,
         arithmetic: Arithmetic::new(kernel.options(), capabilities),
+        fences_global_memory: survey.extensions.contains(Extension::TensorCopies)
+            && survey.mixes_global_accesses(kernel.options().no_alias),
         survey,
         order: kernel.body().run_order(),
         lanes,
@@ -89,6 +94,7 @@ pub fn lower<'w>(
         frames: heapless::Vec::new(),
         reachable: true,
         active: Value::NONE,
+        factors_fit: None,
     };
     lowerer.run()?;
     let Survey { shared_bytes, private_bytes, extensions, .. } = lowerer.survey;
@@ -104,6 +110,8 @@ struct Lowerer<'k, 'w> {
     options: Options,
     capabilities: &'k Capabilities,
     arithmetic: Arithmetic,
+    /// Whether an `async_fence` has anything to order in global memory, which costs far more.
+    fences_global_memory: bool,
     survey: Survey<'w>,
     /// The operations still to come.
     order: RunOrder<'k>,
@@ -122,6 +130,8 @@ struct Lowerer<'k, 'w> {
     reachable: bool,
     /// The mask of the lanes that get here. Kept up only in scopes that hold a warp operation.
     active: Value,
+    /// Whether the factors of the present run of group products are all in range.
+    factors_fit: Option<Value>,
 }
 
 impl Lowerer<'_, '_> {
@@ -135,6 +145,9 @@ impl Lowerer<'_, '_> {
             if !self.reachable && (skipped_scopes > 0 || !op.closes_scope()) {
                 skipped_scopes += i32::from(op.opens_scope()) - i32::from(op.closes_scope());
                 continue;
+            }
+            if self.factors_fit.is_some() {
+                self.settle_factors(op);
             }
             self.operation(index, &operation).map_err(|kind| kind.at(operation.site(index)))?;
             if self.writes_through && !operation.declares(index) {

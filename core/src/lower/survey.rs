@@ -1,5 +1,5 @@
 //! What lowering must know before it gets there: where each variable's lanes live, which variables
-//! each branch or loop assigns, and which buffers are written.
+//! each branch or loop assigns, and how buffers are used.
 
 use super::joins::FEW_JUMPS;
 use super::{Capabilities, Extensions, maths};
@@ -8,7 +8,7 @@ use crate::ir::{
     Body, Convention, Effect, Elem, Extension, Kernel, Op, Operation, Variable, allocate,
 };
 use crate::ssa::Value;
-use crate::{Buffer, Error, ErrorKind, Limit};
+use crate::{Buffer, Consistency, Error, ErrorKind, Limit};
 use bytemuck::{Pod, Zeroable};
 
 bitflags::bitflags! {
@@ -22,6 +22,27 @@ bitflags::bitflags! {
         const ESCAPE = 1 << 2;
         /// More than [`FEW_JUMPS`] of them. Only a loop is marked so.
         const MANY_JUMPS = 1 << 3;
+    }
+}
+
+bitflags::bitflags! {
+    /// What the kernel does with a buffer.
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    #[repr(transparent)]
+    pub(super) struct Uses: u16 {
+        const READ = 1;
+        const WRITTEN = 1 << 1;
+        /// The same by tensor copies.
+        const COPIED_FROM = 1 << 2;
+        const COPIED_TO = 1 << 3;
+    }
+}
+
+impl Uses {
+    /// Whether a tensor copy and another access may touch one place, and one of them write it.
+    fn conflict(self) -> bool {
+        self.contains(Self::WRITTEN | Self::COPIED_FROM)
+            || self.contains(Self::COPIED_TO) && self.intersects(Self::READ | Self::WRITTEN)
     }
 }
 
@@ -54,7 +75,7 @@ pub(super) struct Assigned {
 pub(super) struct ParameterFacts {
     /// The dimensions of the tensors before it.
     pub(super) first_dimension: u16,
-    pub(super) is_written: u16,
+    pub(super) uses: Uses,
     /// A buffer's length as last computed.
     pub(super) length: Value,
 }
@@ -78,6 +99,10 @@ pub(super) struct Survey<'w> {
     pub(super) root_holds: Holds,
     /// Whether any loop holds [`Holds::MANY_JUMPS`].
     pub(super) has_many_jumps: bool,
+    /// Whether any operation acquires, after which another kernel's or the host's writes must show.
+    pub(super) acquires: bool,
+    /// Whether any is ordered at all.
+    synchronises: bool,
     pub(super) lane_count: u32,
     pub(super) shared_bytes: u32,
     pub(super) private_bytes: u32,
@@ -121,6 +146,8 @@ impl<'w> Survey<'w> {
             assigned: arena.take_rest()?,
             root_holds: Holds::empty(),
             has_many_jumps: false,
+            acquires: false,
+            synchronises: false,
             lane_count: 0,
             shared_bytes: 0,
             private_bytes: 0,
@@ -152,6 +179,19 @@ impl<'w> Survey<'w> {
         survey.private_bytes =
             fit("bytes of local arrays", private_end, capabilities.private_bytes)?;
         Ok(survey)
+    }
+
+    /// Whether the order of tensor copies and other accesses to global memory can matter. If the
+    /// kernel has ordered accesses, either may be another kernel's.
+    pub(super) fn mixes_global_accesses(&self, no_alias: bool) -> bool {
+        let mut uses = self.parameters.iter().map(|it| it.uses);
+        self.synchronises
+            || if no_alias { uses.any(Uses::conflict) } else { uses.collect::<Uses>().conflict() }
+    }
+
+    /// Whether no operation after `writer` assigns the variable of `declaration`.
+    pub(super) fn is_last_written_by(&self, declaration: u32, writer: u32) -> bool {
+        self.operations[declaration as usize].last_write == writer
     }
 }
 
@@ -193,7 +233,7 @@ fn count_parameters(kernel: &Kernel<'_>, facts: &mut [ParameterFacts]) -> Counts
     for (parameter, facts) in kernel.body().nameless_parameters().zip(facts) {
         *facts = ParameterFacts {
             first_dimension: counts.dimensions as u16,
-            is_written: 0,
+            uses: Uses::empty(),
             length: Value::NONE,
         };
         counts.parameters += 1;
@@ -251,11 +291,21 @@ impl Surveyor<'_, '_> {
                 self.note(Holds::ESCAPE);
             }
             Op::Return | Op::EarlyReturn => self.note(Holds::RETURN),
-            Op::Load | Op::Fence | Op::Barrier => {}
-            Op::WriteGlobal | Op::MatrixStore => self.note_write(operation.operand(0)),
+            Op::Fence | Op::Barrier => self.note_ordering(operation),
+            Op::Load | Op::ReadArray | Op::MatrixLoad => {
+                self.note_ordering(operation);
+                // Only tensor copies make reads matter.
+                if self.body.has_tensor_maps() {
+                    self.note_use(operation.operand(0), Uses::READ);
+                }
+            }
+            Op::WriteGlobal | Op::MatrixStore => self.note_use(operation.operand(0), Uses::WRITTEN),
             _ => match op.signature().effect {
                 Effect::Warp => self.note(Holds::WARP_OPERATION),
-                Effect::Memory => self.note_write(operation.operand(0)),
+                Effect::Memory => {
+                    self.note_ordering(operation);
+                    self.note_use(operation.operand(0), Uses::WRITTEN);
+                }
                 Effect::Extension(extension) => {
                     facts.detail = self.tensor_maps;
                     self.note_extension(extension, operation)
@@ -328,17 +378,29 @@ impl Surveyor<'_, '_> {
         }
         self.survey.extensions = self.survey.extensions.with(&[extension]);
         self.tensor_maps += u32::from(operation.op() == Op::TensorMap);
-        if operation.op() == Op::TensorStore
-            && let Some(map) = operation.operand(1).declaration()
-        {
-            self.note_write(self.body.opener(map).operand(0));
+        let tensor =
+            |map: Variable| map.declaration().map_or(map, |it| self.body.opener(it).operand(0));
+        match operation.op() {
+            Op::CopyAsync => self.note_use(operation.operand(2), Uses::READ),
+            Op::TensorLoad | Op::TensorMulticast => {
+                self.note_use(tensor(operation.operand(1)), Uses::COPIED_FROM)
+            }
+            Op::TensorStore => self.note_use(tensor(operation.operand(1)), Uses::COPIED_TO),
+            _ => {}
         }
         Ok(())
     }
 
-    fn note_write(&mut self, array: Variable) {
+    fn note_ordering(&mut self, operation: &Operation) {
+        use Consistency::{AcqRel, Acquire, SeqCst, Weak};
+        let consistency = operation.ordering().consistency;
+        self.survey.synchronises |= consistency != Weak;
+        self.survey.acquires |= matches!(consistency, Acquire | AcqRel | SeqCst);
+    }
+
+    fn note_use(&mut self, array: Variable, uses: Uses) {
         if let Some(buffer) = self.body.nameless_parameter(self.body.root_array(array)) {
-            self.survey.parameters[usize::from(buffer.position)].is_written = 1;
+            self.survey.parameters[usize::from(buffer.position)].uses |= uses;
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::ssa::{Opcode, Type, Value};
 const SIDE: u32 = 16;
 
 /// A value for each element that a lane holds of a fragment.
-type Elements = heapless::Vec<Value, { 2 * Item::MAX_WIDTH }>;
+pub(super) type Elements<T = Value> = heapless::Vec<T, { 2 * Item::MAX_WIDTH }>;
 
 /// Where a matrix unit expects the elements of a tile.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,15 @@ impl TileLayout {
         self.elements(matrix) * matrix.elem.size() / 4
     }
 
+    /// The strides and steps from a lane's first element to another.
+    fn distance(self, matrix: Matrix, element: u32) -> [u32; 2] {
+        let Spread { elements, step, .. } = self.spread(matrix);
+        let (skip, along) = (element / elements * SIDE, element % elements * step);
+        let (line, along) =
+            if lines_and_length(matrix)[0] > SIDE { (skip, along) } else { (0, skip + along) };
+        if lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
+    }
+
     /// Whether a variable has room for the largest fragment of this shape, an f32 accumulator.
     pub(super) fn holds(self, shape: [u8; 3]) -> bool {
         let (role, layout) = (MatrixRole::Accumulator, MatrixLayout::RowMajor);
@@ -70,6 +79,16 @@ impl TileLayout {
 
 fn tile_count(matrix: Matrix) -> u32 {
     matrix.dimensions().into_iter().map(|side| side.div_ceil(SIDE)).product()
+}
+
+fn lines_and_length(matrix: Matrix) -> [u32; 2] {
+    let [rows, columns] = matrix.dimensions();
+    if matrix.role == MatrixRole::A { [rows, columns] } else { [columns, rows] }
+}
+
+/// Whether the elements of a line are next to each other in memory.
+fn lines_are_adjacent(matrix: Matrix) -> bool {
+    (matrix.role == MatrixRole::A) == (matrix.layout == MatrixLayout::RowMajor)
 }
 
 impl Lowerer<'_, '_> {
@@ -95,7 +114,7 @@ impl Lowerer<'_, '_> {
         stride: Value,
         registers: &Lanes,
     ) {
-        let mut elements = self.accumulator_elements(layout, matrix, registers).into_iter();
+        let mut elements = self.unpack_elements(matrix, registers).into_iter();
         self.for_each_run(layout, matrix, array, stride, |this, location, length| {
             let mut lanes = NO_LANES;
             lanes[..length].fill_with(|| elements.next().unwrap_or(Value::NONE));
@@ -112,35 +131,17 @@ impl Lowerer<'_, '_> {
         stride: Value,
         mut visit: impl FnMut(&mut Self, Location, usize),
     ) {
-        let (spread, size, [rows, columns]) =
-            (layout.spread(matrix), matrix.elem.size(), matrix.dimensions());
-        let is_a = matrix.role == MatrixRole::A;
-        let (lines, line_length) = if is_a { (rows, columns) } else { (columns, rows) };
-        let lines_are_adjacent = is_a == (matrix.layout == MatrixLayout::RowMajor);
-
-        let lane = self.builtin(Builtin::LanePos);
-        let line = self.e.with_constant(Opcode::And, lane, (lines.min(SIDE) - 1).into());
-        let group = self.e.with_constant(Opcode::ShrU, lane, SIDE.ilog2().into());
-        let along = self.e.with_constant(Opcode::Mul, group, spread.group_step.into());
-        let along = self.e.with_constant(Opcode::And, along, (line_length.min(SIDE) - 1).into());
-        let (strides, steps) = if lines_are_adjacent { (line, along) } else { (along, line) };
-        let first = self.advance(array.address, steps, size);
-        let bytes = self.e.with_constant(Opcode::Mul, strides, size.into());
-        let opcode =
-            if self.e.ty(first) == Type::I64 { Opcode::MulAddWide } else { Opcode::MulAdd };
-        let first = self.e.ternary(opcode, bytes, stride, first);
-
-        let length = if lines_are_adjacent && spread.step == 1 {
+        let (spread, size) = (layout.spread(matrix), matrix.elem.size());
+        let place = self.first_place(layout, matrix);
+        let first = self.element_address(array.address, stride, place, matrix.elem);
+        let length = if lines_are_adjacent(matrix) && spread.step == 1 {
             spread.elements.min(Item::MAX_WIDTH as u32)
         } else {
             1
         };
         let item = Item::new(matrix.elem, length as u8).unwrap_or(Item::scalar(matrix.elem));
         for element in (0..layout.elements(matrix)).step_by(length as usize) {
-            let (skip, along) =
-                (element / spread.elements * SIDE, element % spread.elements * spread.step);
-            let (line, along) = if lines > SIDE { (skip, along) } else { (0, skip + along) };
-            let (strides, steps) = if lines_are_adjacent { (line, along) } else { (along, line) };
+            let [strides, steps] = layout.distance(matrix, element);
             let (address, offset) = self.address_of(first, stride, strides * size);
             visit(
                 self,
@@ -148,6 +149,47 @@ impl Lowerer<'_, '_> {
                 length as usize,
             );
         }
+    }
+
+    /// The strides and steps from the matrix's start to the lane's first element.
+    fn first_place(&mut self, layout: TileLayout, matrix: Matrix) -> [Value; 2] {
+        let [lines, line_length] = lines_and_length(matrix);
+        let lane = self.builtin(Builtin::LanePos);
+        let line = self.e.with_constant(Opcode::And, lane, (lines.min(SIDE) - 1).into());
+        let group = self.e.with_constant(Opcode::ShrU, lane, SIDE.ilog2().into());
+        let along =
+            self.e.with_constant(Opcode::Mul, group, layout.spread(matrix).group_step.into());
+        let along = self.e.with_constant(Opcode::And, along, (line_length.min(SIDE) - 1).into());
+        if lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
+    }
+
+    /// The same for each of its elements.
+    pub(super) fn tile_places(
+        &mut self,
+        layout: TileLayout,
+        matrix: Matrix,
+    ) -> Elements<[Value; 2]> {
+        let first = self.first_place(layout, matrix);
+        let place = |element| {
+            let distance = layout.distance(matrix, element);
+            [0, 1].map(|axis| self.e.with_constant(Opcode::Add, first[axis], distance[axis].into()))
+        };
+        (0..layout.elements(matrix)).map(place).collect()
+    }
+
+    /// The address that is so many strides and steps past `start`.
+    pub(super) fn element_address(
+        &mut self,
+        start: Value,
+        stride: Value,
+        [strides, steps]: [Value; 2],
+        elem: Elem,
+    ) -> Value {
+        let along = self.advance(start, steps, elem.size());
+        let bytes = self.e.with_constant(Opcode::Mul, strides, elem.size().into());
+        let opcode =
+            if self.e.ty(along) == Type::I64 { Opcode::MulAddWide } else { Opcode::MulAdd };
+        self.e.ternary(opcode, bytes, stride, along)
     }
 
     /// One product for each tile of the result. f16 accumulators go through f32 and round once.
@@ -159,7 +201,7 @@ impl Lowerer<'_, '_> {
     ) -> Lanes {
         let square = |matrix| Matrix { shape: [SIDE as u8; 3], ..matrix };
         let sums = square(Matrix { elem: Elem::F32, ..d });
-        let mut elements = self.accumulator_elements(layout, c, &operands[2]);
+        let mut elements = self.unpack_elements(c, &operands[2]);
         elements.iter_mut().for_each(|it| *it = self.arithmetic.widen(&mut self.e, *it));
         for (tile, elements) in (0..).zip(elements.chunks_mut(layout.accumulator.elements as usize))
         {
@@ -177,20 +219,17 @@ impl Lowerer<'_, '_> {
         self.pack_elements(d, &elements)
     }
 
-    fn accumulator_elements(
-        &mut self,
-        layout: TileLayout,
-        matrix: Matrix,
-        registers: &Lanes,
-    ) -> Elements {
+    /// Those of an accumulator.
+    pub(super) fn unpack_elements(&mut self, matrix: Matrix, registers: &Lanes) -> Elements {
+        let count = self.register_count(matrix) as u32 * 4 / matrix.elem.size();
         let element = |index: u32| match matrix.elem {
             Elem::F32 => registers[index as usize],
             _ => self.e.half(Type::F16, registers[index as usize / 2], index % 2),
         };
-        (0..layout.elements(matrix)).map(element).collect()
+        (0..count).map(element).collect()
     }
 
-    fn pack_elements(&mut self, matrix: Matrix, elements: &[Value]) -> Lanes {
+    pub(super) fn pack_elements(&mut self, matrix: Matrix, elements: &[Value]) -> Lanes {
         let mut registers = NO_LANES;
         for (register, elements) in
             registers.iter_mut().zip(elements.chunks(4 / matrix.elem.size() as usize))

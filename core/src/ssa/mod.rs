@@ -22,7 +22,7 @@ mod uniformity;
 pub use access::{Access, AtomicOp, Fragment, Space, Width};
 pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
-pub use opcode::{Opcode, Queue, ShuffleMode, Special};
+pub use opcode::{COUNTING_TABLE_LENGTH, Opcode, Queue, ShuffleMode, Special};
 pub use uniformity::{Flow, Uniformity};
 
 pub(crate) use emitter::Emitter;

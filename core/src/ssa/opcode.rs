@@ -17,6 +17,8 @@ named_enum! {
         Pointer = "pointer",
         /// The generic address of the kernel's tensor map number `i`.
         TensorMap = "tensor_map",
+        /// The global address of the 16-bit numbers from 0 up to [`COUNTING_TABLE_LENGTH`].
+        CountingTable = "counting_table",
         /// The address of byte `i` of the block's shared memory.
         SharedAddress = "shared_address",
         /// The address of byte `i` of the thread's private memory.
@@ -215,6 +217,8 @@ named_enum! {
         Store = "store",
         /// Updates memory with the list `c` and gives the old value, as in [`Load`](Self::Load).
         Atomic = "atomic",
+        /// Ends the launch with a fault, unless `a` holds.
+        Require = "require",
         /// A fence with the ordering of the [`Access`](super::Access) `i`.
         Fence = "fence",
         /// A block barrier.
@@ -256,7 +260,7 @@ named_enum! {
         TensorLoad = "tensor_load",
         /// Starts a copy from `a`, with `c` likewise.
         TensorStore = "tensor_store",
-        /// Orders shared accesses before those of the asynchronous units.
+        /// Orders shared accesses, and global ones if `i` is 1, before those of the asynchronous units.
         AsyncFence = "async_fence",
         /// Zeroes `i` registers, which stay in place since products write them asynchronously.
         Accumulator = "accumulator",
@@ -276,11 +280,20 @@ named_enum! {
     }
 }
 
+/// The elements of the largest fragment.
+pub const COUNTING_TABLE_LENGTH: u32 = 512;
+
 impl Opcode {
     /// Whether the value is known on entry.
     #[inline]
     pub const fn is_leaf(self) -> bool {
         self.value() >= Self::Const.value() && self.value() <= Self::PrivateAddress.value()
+    }
+
+    /// Whether its value follows from its arguments and immediates alone.
+    #[inline]
+    pub(super) const fn is_pure(self) -> bool {
+        self.value() <= Self::LoadInvariant.value()
     }
 
     #[inline]

@@ -95,6 +95,11 @@ impl<'w> Uniformity<'w> {
         self.facts[value.0 as usize].is_divergent == 0
     }
 
+    #[inline]
+    fn are_uniform(&self, [a, b, c]: [Value; 3]) -> bool {
+        self.is_uniform(a) & self.is_uniform(b) & self.is_uniform(c)
+    }
+
     /// How lanes get through `construct`.
     #[inline]
     pub fn flow(&self, construct: Value) -> Flow {
@@ -120,7 +125,7 @@ impl<'w> Uniformity<'w> {
         use Opcode::*;
         self.is_stale = false;
         for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
-            let [a, b, c] = node.arguments;
+            let [a, b, _] = node.arguments;
             let is_uniform = match node.opcode() {
                 Entry | Slot | Else => continue,
                 Block | If | Loop => self.open(value, node, construct_around(function, node)),
@@ -139,8 +144,10 @@ impl<'w> Uniformity<'w> {
                     self.is_uniform(a) || picks_one_lane && self.is_uniform(b)
                 }
                 Load if Access::from_bits(node.immediates[0]).space == Space::Private => false,
-                LoadOrdered | Atomic | MatrixLoad | MatrixMulAdd => false,
-                _ => self.is_uniform(a) & self.is_uniform(b) & self.is_uniform(c),
+                List | Part | Load => self.are_uniform(node.arguments),
+                opcode if opcode.is_pure() => self.are_uniform(node.arguments),
+                // Whatever else has a result may give each lane its own.
+                _ => false,
             };
             self.at(value).is_divergent = (!is_uniform).into();
         }

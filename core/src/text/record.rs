@@ -124,7 +124,10 @@ fn operands<'s>(
     let written = statement.operands.iter().zip(statement.op.signature().operands);
     for (operand, (term, role)) in operands.iter_mut().zip(written) {
         if let Meaning::Bare = term.meaning {
-            *operand = statement::constant(ir::literal_elem(*role, elem), term.text)?.into();
+            let holds = |elem| ir::Constant::parse(elem, term.text).is_some();
+            let source = ir::source_elem(statement.op, number::stand_in(term.text), result, holds);
+            let elem = source.unwrap_or(ir::literal_elem(*role, elem));
+            *operand = statement::constant(elem, term.text)?.into();
         }
     }
     Ok(operands)

@@ -1,8 +1,9 @@
 //! The spelling of constants.
 
+use crate::support::{assert_text_round_trip, build, file_around, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scopegen_core::ir::{Constant, Elem};
+use scopegen_core::ir::{Constant, Elem, Literal, Op, Operand, VariableKind};
 
 fn bits(elem: Elem, text: &str) -> Option<u64> {
     Constant::parse(elem, text).map(Constant::bits)
@@ -98,5 +99,60 @@ proptest! {
         let tie = f64::from(f32::from_bits(low)).midpoint(f32::from_bits(low + 1).into());
         let text = format!("{tie:.digits$e}");
         assert_eq!(bits(Elem::F32, &text), Some(text.parse::<f32>().unwrap().to_bits().into()));
+    }
+}
+
+/// What `op` reads, when `text` is its bare operand and when `literal` is given to the builder.
+fn converted_from(op: Op, text: &str, literal: Literal, to: Elem) -> [Constant; 2] {
+    let parsed = parse(&file_around(&format!("let b: {to} = {op} {text}"))).unwrap();
+    let built =
+        build(|s| _ = s.register(s.operation(op, &[Operand::Literal(literal)], Some(to.into()))))
+            .unwrap();
+    assert_text_round_trip(&parsed);
+    [parsed, built].map(|owned| {
+        let body = *owned.kernel().body();
+        let operand = body.operations().next().unwrap().operands().next().unwrap();
+        let Some(VariableKind::Constant(constant)) = body.kind(operand) else { panic!("{text}") };
+        constant
+    })
+}
+
+#[test]
+fn a_cast_is_the_first_to_round_or_cut_a_bare_literal() {
+    use Literal::{Float, Int};
+    for (text, literal, expected) in [
+        ("0.1", Float(0.1), "0.1:f64"),
+        ("1e300", Float(1e300), "1e300:f64"),
+        ("1e300", Float(1e300), "inf:f32"),
+        ("1.00048828125001", Float(1.000_488_281_250_01), "1.001:f16"),
+        ("16777217.0", Float(16_777_217.0), "16777217:i32"),
+        ("1e-60", Float(1e-60), "true:bool"),
+        ("5000000000", Int(5_000_000_000), "5000000000:u64"),
+        ("-5000000000", Int(-5_000_000_000), "-5e9:f64"),
+        ("100000000000000000000", Int(100_000_000_000_000_000_000), "1e20:f64"),
+        ("100000", Int(100_000), "inf:f16"),
+        ("300", Int(300), "44:u8"),
+        ("-1", Int(-1), "18446744073709551615:u64"),
+    ] {
+        let expected: Constant = expected.parse().unwrap();
+        for source in converted_from(Op::Cast, text, literal, expected.elem()) {
+            assert_eq!(
+                Constant::converted(expected.elem(), source.to_literal()),
+                expected,
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_bitcast_reads_a_bare_literal_at_the_size_of_its_result() {
+    for (text, literal, to, bits) in [
+        ("0x3c00", Literal::Int(0x3c00), Elem::F16, 0x3c00),
+        ("-1", Literal::Int(-1), Elem::F64, u64::MAX),
+        ("0.1", Literal::Float(0.1), Elem::U64, 0.1_f64.to_bits()),
+        ("0.1", Literal::Float(0.1), Elem::U32, 0.1_f32.to_bits().into()),
+    ] {
+        assert_eq!(converted_from(Op::Bitcast, text, literal, to).map(Constant::bits), [bits; 2]);
     }
 }

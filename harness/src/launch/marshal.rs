@@ -94,7 +94,15 @@ pub(crate) fn marshal(
         }
         ArgumentKind::TensorMap(map) => {
             let parameter = &parameters[usize::from(map.parameter)];
-            mapped_matrix(parameter, binding(map.parameter)).map(Value::Matrix)
+            let matrix = mapped_matrix(parameter, binding(map.parameter))?;
+            // The copy engine goes by the shape, so the length that checks go by must cover that.
+            if let &Binding::Buffer { length: length @ 1.., .. } = binding(map.parameter)
+                && kernel.options().checked
+            {
+                let bytes = u64::from(length) * u64::from(parameter.item.size());
+                matrix.check(kernel, map, parameter.name, bytes)?;
+            }
+            Ok(Value::Matrix(matrix))
         }
         other => Err(BadLaunch(format!("the harness cannot pass {other:?}"))),
     });

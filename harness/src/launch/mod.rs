@@ -133,7 +133,8 @@ impl Launch {
                     match (argument.kind, self.allocations.get(matrix.allocation)) {
                         (ArgumentKind::TensorMap(_), Some(_)) if self.is_empty() => true,
                         (ArgumentKind::TensorMap(map), Some(allocation)) => {
-                            matrix.check(map.elem, allocation).map(|()| true)?
+                            let bytes = allocation.bytes().len() as u64;
+                            matrix.check(kernel, map, &allocation.name, bytes).map(|()| true)?
                         }
                         _ => false,
                     }

@@ -26,10 +26,18 @@ pub(super) fn tests() -> Vec<Test> {
             }));
         }
     }
+    for &shape @ [m, n, depth] in Matrix::SHAPES {
+        for types @ [factor, _, d] in [TYPES[1], TYPES[4]] {
+            let name = format!("matrices::past_the_end::m{m}n{n}k{depth}::{factor}_{d}");
+            tests.extend(Test::for_each(&name, Space::COMMON, move |k, space| {
+                past_the_end(k, shape, types, space)
+            }));
+        }
+    }
     tests.extend(Test::for_each("matrices::fill", [F16, BF16], fill));
     tests.extend(Test::for_each("matrices::carried", [F16, F32], carried));
     tests.extend(Test::for_each("matrices::without_barriers", Space::COMMON, without_barriers));
-    tests.extend(named!("matrices", [sums_in_f32]));
+    tests.extend(named!("matrices", [sums_in_f32, past_the_end_of_vectors]));
     tests.push(Test::new("matrices::a_tile_per_warp", a_tile_per_warp).blocks(1, 128));
     tests
 }
@@ -137,6 +145,76 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
         });
         if space == Space::Shared {
             copy(k, array, output);
+        }
+    }
+}
+
+/// Matrices whose arrays end before they do, within a line or before the first. What lies after each
+/// array in memory is neither read nor written.
+fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Space) {
+    const STRIDE: u32 = 40;
+    let lengths = [[171, 283, 90, 205], [282, 173, 0, 86]];
+    for (layout, lengths) in [RowMajor, ColMajor].into_iter().zip(lengths) {
+        let given = |value: u32| k.constant_if(layout == RowMajor, U32, value);
+        let types = [(A, factor), (B, factor), (Accumulator, c), (Accumulator, d)];
+        let matrices = types.map(|(role, elem)| Matrix::new(role, shape, elem, layout));
+        let is_inside = |which: usize, row: u32, column: u32| {
+            let (line, step) = if layout == RowMajor { (row, column) } else { (column, row) };
+            line * STRIDE + step < lengths[which]
+        };
+        let seen = |which: usize, row, column| {
+            i32::from(is_inside(which, row, column)) * element(types[which].0, row, column)
+        };
+        let result = laid_out(matrices[3], 0, STRIDE, |row, column| {
+            let dot: i32 = (0..16).map(|inner| seen(0, row, inner) * seen(1, inner, column)).sum();
+            if is_inside(3, row, column) { dot + seen(2, row, column) } else { PADDING }
+        });
+        let size = result.len();
+        let output =
+            k.bind(Array::input(&k.fresh_name("d"), d, vec![PADDING; size]).becoming(result));
+        let sources = [0, 1, 2].map(|which| {
+            let memory = laid_out(matrices[which], 0, STRIDE, |row, column| {
+                element(types[which].0, row, column)
+            });
+            (k.input(types[which].1, memory.iter().copied()), memory.len())
+        });
+        let buffers = [sources[0], sources[1], sources[2], (output, size)];
+        let arrays = [0, 1, 2, 3].map(|which| {
+            let (buffer, size) = buffers[which];
+            if space != Space::Shared {
+                return buffer;
+            }
+            let shared = k.create_shared(types[which].1, size as u32);
+            copy(k, buffer, shared);
+            shared
+        });
+        first_warp(k, || {
+            let slices = [0, 1, 2, 3].map(|it| k.create_slice(arrays[it], 0, given(lengths[it])));
+            let [a, b, c, d] = matrices.map(|matrix| k.create_matrix(matrix));
+            for (fragment, source) in [a, b, c].into_iter().zip(slices) {
+                k.matrix_load(fragment, source, given(STRIDE));
+            }
+            k.matrix_mul_add(d, a, b, c);
+            k.matrix_store(slices[3], given(STRIDE), d, layout);
+        });
+        if space == Space::Shared {
+            copy(k, arrays[3], output);
+        }
+    }
+}
+
+/// A length counts items, and a stride may be so long that 32 bits would bring the next line back in.
+fn past_the_end_of_vectors(k: &Draft<'_>) {
+    let input = k.bind(Array::input("input", F32.x4(), 1..257).declared_length(9));
+    let fragment = k.create_matrix(square(Accumulator, F32));
+    for (number, (stride, last)) in
+        [(16_u32, 36), (1 << 30, 16), (1 << 31, 16)].into_iter().enumerate()
+    {
+        for is_constant in [true, false] {
+            k.matrix_load(fragment, input, k.constant_if(is_constant, U32, stride));
+            expect_square(k, &format!("output_{number}_{is_constant}"), fragment, |row, column| {
+                Some((row * 16 + column + 1) as i32).filter(|it| *it <= last).unwrap_or(0)
+            });
         }
     }
 }

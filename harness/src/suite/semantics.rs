@@ -46,6 +46,32 @@ const RULES: &[(&str, &[Elem], &str)] = &[
         FLOATS,
         "rem(-2, 3) = -2; rem_floor(-2, 3) = 1; rem(5.5, 2) = 1.5; rem(1, 0) = NaN",
     ),
+    (
+        "remainder",
+        FLOATS,
+        "rem(-0, 5) = -0; rem(-6, 3) = -0; rem(6, -3) = 0; rem(5.5, inf) = 5.5; rem(inf, 2) = NaN",
+    ),
+    (
+        "remainder",
+        FLOATS,
+        "rem_floor(-6, 3) = 0; rem_floor(6, -3) = -0; rem_floor(-5, inf) = inf; rem_floor(5, inf) = 5",
+    ),
+    ("remainder", FLOATS, "rem(0x7, 0x2) = 0x1; rem_floor(1, 0) = NaN; rem(1, NaN) = NaN"),
+    (
+        "remainder",
+        &[F16],
+        "rem(60000, 0.5) = 0; rem(60000, 7) = 3; rem_floor(-60000, 7) = 4; rem_floor(0x8001, 8) = 8",
+    ),
+    (
+        "remainder",
+        &[F32],
+        "rem(1e9, 7) = 6; rem(16777216, 3) = 1; rem(1, 0.1) = 0x3dcccccb; rem_floor(-1e9, 7) = 1",
+    ),
+    (
+        "remainder",
+        &[F64],
+        "rem(1e22, 7) = 4; rem(0x7fe0000000000000, 3) = 2; rem_floor(-1e22, 7) = 3",
+    ),
     ("shifts", INTEGERS, "shl(5, BITS) = 5; shr(5, BITS) = 5; shl(5, 65) = 10; shr(5, 65) = 2"),
     ("shifts", SIGNED, "shr(-8, 1) = -4; shr(MIN, -1) = -1; shl(1, -1) = MIN"),
     ("shifts", UNSIGNED, "shr(MAX, MAX) = 1"),

@@ -103,6 +103,9 @@ impl Printer<'_, '_> {
             }
             return;
         }
+        if node.opcode() == Opcode::CountingTable {
+            return self.counting_table(value);
+        }
         let is_dynamic = self.function.shared_bytes > STATIC_SHARED_BYTES;
         let in_registers = self.cells.is_some();
         let out = self.move_to(value).out.text(", ");

@@ -9,6 +9,9 @@ use scopegen_core::ssa::{Node, Opcode, Queue, Type, Value};
 const LDMATRIX_VERSION: u8 = 65;
 const PARITY_VERSION: u8 = 71;
 const HOPPER_VERSION: u8 = 80;
+/// The first whose tensor loads can say that they stay in the block, as the chips that need this
+/// version expect. Older chips do without, so that older drivers take their code.
+const OWN_BLOCK_VERSION: u8 = 86;
 
 impl Printer<'_, '_> {
     pub(super) fn extension(&mut self, value: Value, node: &Node) {
@@ -25,7 +28,17 @@ impl Printer<'_, '_> {
             Opcode::MbarrierArrive => return self.arrive(node),
             Opcode::MbarrierWait => return self.await_phase(node),
             Opcode::TensorLoad | Opcode::TensorStore => self.tensor_copy(node),
-            Opcode::AsyncFence => _ = self.hopper("\tfence.proxy.async.shared::cta"),
+            Opcode::AsyncFence => {
+                self.hopper("\tfence.proxy.async").out.text(if i == 1 {
+                    ""
+                } else {
+                    ".shared::cta"
+                });
+            }
+            Opcode::Require => {
+                self.out.text("\t@!");
+                self.operand(a).out.text(" trap");
+            }
             Opcode::Accumulator => {
                 self.out
                     .text("\t.reg .b32 %a")
@@ -81,11 +94,7 @@ impl Printer<'_, '_> {
         let is_wait = node.opcode() == Opcode::Await;
         let action = if is_wait { ".wait_group" } else { ".commit_group" };
         match Queue::from_value(queue as u8) {
-            Some(Queue::Stores) => self
-                .hopper("\tcp.async.bulk")
-                .out
-                .text(action)
-                .text(if is_wait { ".read" } else { "" }),
+            Some(Queue::Stores) => self.hopper("\tcp.async.bulk").out.text(action),
             Some(Queue::Products) => self.out.text("\twgmma").text(action).text(".sync.aligned"),
             _ => self.out.text("\tcp.async").text(action),
         };
@@ -183,7 +192,9 @@ impl Printer<'_, '_> {
             self.address(node);
             return;
         }
-        self.out.text(".shared::cluster.global.mbarrier::complete_tx::bytes");
+        let is_own = blocks == 0 && self.target.0.ptx_version >= OWN_BLOCK_VERSION;
+        self.out.text(if is_own { ".shared::cta" } else { ".shared::cluster" });
+        self.out.text(".global.mbarrier::complete_tx::bytes");
         self.out.text(if blocks == 0 { " " } else { ".multicast::cluster " });
         self.address(node).out.text(", ");
         self.tensor_position(list).out.text(", [");

@@ -3,7 +3,7 @@
 use super::Printer;
 use super::memory::space_name;
 use scopegen_core::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
-use scopegen_core::ssa::{Fragment, Node, Opcode, Space, Value};
+use scopegen_core::ssa::{COUNTING_TABLE_LENGTH, Fragment, Node, Opcode, Space, Value};
 
 fn fragments(immediate: u32) -> [Matrix; 2] {
     [immediate as u16, (immediate >> 16) as u16].map(|bits| Fragment(bits).matrix())
@@ -41,6 +41,14 @@ impl Printer<'_, '_> {
             self.vector(function.list(stored));
         }
         self.then(stride).end();
+    }
+
+    /// Declares the table, and goes as far as the operand of the `mov` of its address.
+    pub(super) fn counting_table(&mut self, address: Value) {
+        self.out.text("\t.global .align 32 .u16 $counting[] = {0");
+        (1..COUNTING_TABLE_LENGTH).for_each(|number| _ = self.out.text(",").decimal(number));
+        self.out.text("};\n");
+        self.move_to(address).out.text(", $counting");
     }
 
     pub(super) fn matrix_product(&mut self, value: Value, node: &Node) {

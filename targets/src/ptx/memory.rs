@@ -4,12 +4,12 @@ use super::Printer;
 use super::private::is_private;
 use super::registers::Class;
 use crate::output::Padded;
-use crate::target::Features;
 use scopegen_core::ir::Extension;
 use scopegen_core::ssa::{Access, AtomicOp, Node, Space, Type, Value, Width};
 use scopegen_core::{Consistency, MemoryScope};
 
-/// The first PTX version with `fence.acquire` and `fence.release`, times ten.
+/// The first PTX version with `fence.acquire` and `fence.release`, times ten. A chip that does not
+/// need it anyway gets `fence.acq_rel`, so that older drivers take its code.
 const ONE_SIDED_FENCE_VERSION: u8 = 86;
 
 pub(super) fn space_name(space: Space) -> &'static Padded {
@@ -80,12 +80,9 @@ impl Printer<'_, '_> {
     pub(super) fn fence(&mut self, node: &Node) {
         let ordering = Access::from_bits(node.immediates[0]).ordering;
         let mut consistency = ordering.consistency;
-        if let Consistency::Acquire | Consistency::Release = consistency {
-            if self.target.has(Features::ONE_SIDED_FENCES) {
-                self.version = self.version.max(ONE_SIDED_FENCE_VERSION);
-            } else {
-                consistency = Consistency::AcqRel;
-            }
+        let is_one_sided = matches!(consistency, Consistency::Acquire | Consistency::Release);
+        if is_one_sided && self.target.0.ptx_version < ONE_SIDED_FENCE_VERSION {
+            consistency = Consistency::AcqRel;
         }
         self.out.text("\tfence");
         self.ordering(consistency, ordering.scope).end();

@@ -101,8 +101,8 @@ impl Printer<'_, '_> {
         while let Some((value, node)) = nodes.next() {
             if node.opcode() != Opcode::If {
                 self.statement(value, node);
-                if self.disguises.selections {
-                    self.pin_choice(value, node);
+                if self.disguises.results {
+                    self.pin_result(value, node);
                 }
             } else if let Some(jump) = control::lone_jump(value, nodes.clone()) {
                 self.predicate(node.arguments[0]).jump(jump);

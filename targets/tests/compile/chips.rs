@@ -70,3 +70,90 @@ fn a_module_needs_kernels_with_names_of_their_own() {
     assert!(refusal(&[]).to_string().contains("no kernel"));
     assert_eq!(refusal(&[owned.kernel(); 2]).kernel(), Some(1));
 }
+
+#[test]
+fn a_one_sided_fence_asks_no_newer_driver_than_the_chip_does() {
+    for (name, version, fence) in
+        [("sm_90", "7.8", "fence.acq_rel.gpu"), ("sm_100", "8.6", "fence.acquire.gpu")]
+    {
+        let code = ptx("{ fence.acquire.gpu }", name).unwrap();
+        assert!(code.starts_with(&format!(".version {version}")) && code.contains(fence), "{code}");
+    }
+}
+
+const TENSOR_DECLARATIONS: &str =
+    "let all: f32 = shared.aligned 256; let m: u64 = shared 1; let map = tensor_map x, 4, 16, 0";
+
+/// Copies a box of 256 bytes in and out, at `start` in a shared array of 1,024.
+fn tensor_copies(options: &str, start: &str, name: &str) -> String {
+    let copies = "tensor_load part, map, 0, 0, m; async_fence; tensor_store part, map, 0, 0; commit_stores; wait_stores 0";
+    let rest = format!(
+        "convention cubecl {options} {{ {TENSOR_DECLARATIONS}; let part = slice all, {start}, 256; {copies} }}"
+    );
+    ptx(&rest, name).unwrap()
+}
+
+#[test]
+fn a_wait_for_tensor_stores_lasts_until_they_have_written() {
+    assert!(tensor_copies("", "0", "sm_90").contains("cp.async.bulk.wait_group 0;"));
+}
+
+#[test]
+fn an_async_fence_covers_global_memory_wherever_that_can_matter() {
+    for (options, copy, other, is_covered) in [
+        ("", "tensor_load all, map, 0, 0, m", "store y, 0, 1", true),
+        ("no_alias", "tensor_load all, map, 0, 0, m", "store x, 0, 1", true),
+        ("no_alias", "tensor_load all, map, 0, 0, m", "let b = load.acquire.gpu n, 0", true),
+        ("no_alias", "tensor_store all, map, 0, 0", "let b = load x, 0", true),
+        ("no_alias", "tensor_load all, map, 0, 0, m", "store y, 0, 1", false),
+        ("", "tensor_load all, map, 0, 0, m", "let b = load x, 0", false),
+        ("", "tensor_store all, map, 0, 0", "store all, 0, 1", false),
+    ] {
+        let rest = format!(
+            "convention cubecl {options} {{ {TENSOR_DECLARATIONS}; {other}; async_fence; {copy} }}"
+        );
+        assert_eq!(
+            ptx(&rest, "sm_90").unwrap().contains("fence.proxy.async;"),
+            is_covered,
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn a_run_of_group_products_has_one_check_after_it() {
+    let product = |start| {
+        format!("let f{start} = slice all, {start}, 0; group_mma sums, f{start}, all, true")
+    };
+    let declarations =
+        "let all: f16x8 = shared.aligned 1024; let sums: f32 = accumulator 16; let b = add a, 2";
+    let rest = format!(
+        "block 128 {{ {declarations}; {}; {}; commit_products; wait_products 0 }}",
+        product("a"),
+        product("b")
+    );
+    let code = ptx(&rest, "sm_90a").unwrap();
+    assert_eq!(code.matches(" trap;").count(), 1, "{code}");
+    assert!(
+        code.find(" trap;") > code.find("commit_group")
+            && code.find(" trap;") < code.find("wait_group")
+    );
+}
+
+#[test]
+fn a_blocks_own_tensor_load_says_so_where_the_chip_knows_how() {
+    for (name, space) in [("sm_90", "cluster"), ("sm_100", "cta"), ("sm_120", "cta")] {
+        let code = tensor_copies("", "0", name);
+        assert!(code.contains(&format!("tensor.2d.shared::{space}.global")), "{code}");
+    }
+}
+
+#[test]
+fn a_checked_tensor_copy_faults_rather_than_leave_its_array() {
+    for (options, start, traps) in
+        [("", "192", 0), ("", "224", 2), ("", "a", 2), ("unchecked", "a", 0)]
+    {
+        let code = tensor_copies(options, start, "sm_90");
+        assert_eq!(code.matches(" trap;").count(), traps, "{code}");
+    }
+}

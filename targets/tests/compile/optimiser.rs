@@ -58,14 +58,57 @@ fn a_vector_is_one_access_and_read_only_only_by_promise() {
 }
 
 #[test]
+fn nothing_is_read_only_in_a_kernel_that_acquires() {
+    for (synchronisation, read_only) in [
+        ("let f = load.acquire.gpu n, 0", 0),
+        ("let f = load.relaxed.system n, 0; fence.acquire.system", 0),
+        ("fence.sc.gpu", 0),
+        ("atomic_add.acq_rel.gpu n, 0, 1", 0),
+        ("store.release.gpu n, 0, 1; barrier", 1),
+    ] {
+        // The load comes first in the text, and after the acquire from the second trip on.
+        let body = format!(
+            "no_alias {{ for i in 0..a {{ let b = load x, 0; store y, i, b; {synchronisation} }} }}"
+        );
+        assert_counts(&body, &[("ld.global.nc", read_only)]);
+    }
+}
+
+#[test]
+fn a_counter_is_capped_only_where_it_might_wrap() {
+    for (range, body, caps) in [
+        ("0..a", "", 0),
+        ("a..1000 step 16", "", 0),
+        ("0..a step 16", "", 1),
+        ("0..1000 step a", "", 1),
+        ("0..a", "i = xor i, a", 1),
+    ] {
+        assert_counts(
+            &format!("{{ for i in {range} {{ store n, 0, i; {body} }} }}"),
+            &[("min.u32", caps)],
+        );
+    }
+}
+
+#[test]
+fn a_signed_minimum_or_maximum_is_kept_apart_from_the_next() {
+    for (ty, disguises) in [("i32", 2), ("i16", 2), ("u32", 0), ("i64", 0)] {
+        let body = format!(
+            "{{ let b: {ty} = cast a; let c = neg b; c = max b, c; c = max c, 7; let d: u32 = cast c; store n, 0, d }}"
+        );
+        assert_counts(&body, &[("xor.b32", disguises)]);
+    }
+}
+
+#[test]
 fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
     for (body, disguises) in [
         ("let b = load x, 0; b = clamp b, 0, 1; store y, 0, b", 1),
         ("let b = load x, 0; let c = lt b, 1; b = select c, b, 1; store y, 0, b", 1),
         ("let b = load x, 0; b = clamp b, 0, 6; b = add b, 1; store y, 0, b", 0),
-        ("for i in 0..0xfffffffe step 3 { store n, 0, i }", 1),
-        ("for i in 5..a step 0xc0000001 { store n, 0, i }", 1),
-        ("for i in 5..a step 0xffffffff { store n, 0, i }", 1),
+        ("for i in 0..0xfffffffe step 0 { store n, 0, i; i = add i, 3 }", 1),
+        ("for i in 5..a step 0 { store n, 0, i; i = add i, 0xc0000001 }", 1),
+        ("for i in 5..a step 0 { store n, 0, i; i = sub i, 1 }", 1),
         ("for i in 0..0xfffffffe { store n, 0, i }", 0),
         ("for i in 0..0x80000000 step 4 { store n, 0, i }", 0),
         (

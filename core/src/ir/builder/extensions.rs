@@ -38,6 +38,17 @@ impl Scope<'_> {
         self.register(load.with_matrix_layout(layout))
     }
 
+    /// Likewise without a bounds check, even in a checked kernel.
+    pub fn load_tiles_unchecked(
+        &self,
+        shared: Variable,
+        row: impl Into<Operand>,
+        layout: MatrixLayout,
+    ) -> Variable {
+        let load = self.operation(Op::LoadTiles, &[shared.into(), row.into()], None);
+        self.register(load.with_matrix_layout(layout).with_bounds(Bounds::Unchecked))
+    }
+
     /// Records [`Op::StoreTiles`]. Column-major tiles are transposed.
     pub fn store_tiles(
         &self,
@@ -49,6 +60,19 @@ impl Scope<'_> {
         let store =
             self.operation(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], None);
         self.register(store.with_matrix_layout(layout));
+    }
+
+    /// Likewise without a bounds check, even in a checked kernel.
+    pub fn store_tiles_unchecked(
+        &self,
+        shared: Variable,
+        row: impl Into<Operand>,
+        tiles: Variable,
+        layout: MatrixLayout,
+    ) {
+        let store =
+            self.operation(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], None);
+        self.register(store.with_matrix_layout(layout).with_bounds(Bounds::Unchecked));
     }
 
     /// Records [`Op::ReadAccumulator`].

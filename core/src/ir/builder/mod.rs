@@ -17,7 +17,8 @@ use crate::{ErrorKind, Place};
 /// What a building method takes: a variable, a built-in, a typed constant or a Rust number.
 ///
 /// A Rust number takes the type that the operation's other operands call for. With none to go by it
-/// is a `bool`, an `f32`, or a `u32` (`i32` if one is negative).
+/// is a `bool`, an `f32`, or a `u32` (`i32` if one is negative). A cast converts it as it is, and a
+/// bitcast reads it as a number of the result's size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Operand {
@@ -71,8 +72,11 @@ impl Scope<'_> {
 
     /// Records `op` with its result going to the existing local or fragment `result`.
     pub fn apply_to(&self, result: Variable, op: Op, operands: &[Operand]) {
-        let item = self.item(result);
-        let operation = self.operation(op, operands, item).writing(result);
+        self.register_to(result, self.operation(op, operands, self.item(result)));
+    }
+
+    fn register_to(&self, result: Variable, operation: Operation) {
+        let (op, item, operation) = (operation.op(), self.item(result), operation.writing(result));
         self.record(|recorder| match item {
             Some(_) => recorder.push(operation),
             // Another scope's variable could otherwise pass for this operation's own declaration.
@@ -113,7 +117,9 @@ fn prepare(
             Operand::Variable(variable) => variable,
             Operand::Constant(constant) => recorder.constant(constant)?,
             Operand::Literal(literal) => {
-                let elem = literal_elem(*role, elem);
+                let holds = |elem| Constant::new(elem, literal).is_some();
+                let elem =
+                    source_elem(op, literal, result, holds).unwrap_or(literal_elem(*role, elem));
                 recorder.constant(
                     Constant::new(elem, literal).ok_or(ErrorKind::LiteralOutOfRange(elem))?,
                 )?
@@ -134,6 +140,32 @@ fn prepare(
 /// The type that a literal takes in `role`, in an operation that works on `elem`.
 pub(crate) fn literal_elem(role: Role, elem: Elem) -> Elem {
     if role == Role::Counts { Elem::U32 } else { role.fixed_elem().unwrap_or(elem) }
+}
+
+/// The type of a literal that `op` converts to `result`, if `op` is such an operation. A cast must
+/// be the first thing to round it or cut it short, and a bitcast needs the result's size.
+pub(crate) fn source_elem(
+    op: Op,
+    literal: Literal,
+    result: Option<Item>,
+    holds: impl Fn(Elem) -> bool,
+) -> Option<Elem> {
+    let to = result?.elem();
+    let candidates: &[Elem] = match (op, literal) {
+        (Op::Cast, Literal::Int(_)) if to.is_float() => &[Elem::U64, Elem::I64, to, Elem::F64],
+        (Op::Cast, Literal::Int(_)) => &[Elem::U64, Elem::I64],
+        (Op::Cast, Literal::Float(_)) if to.is_float() => &[to, Elem::F64],
+        (Op::Cast, Literal::Float(_)) => &[Elem::F64],
+        (Op::Bitcast, Literal::Int(_)) => match to.size() {
+            1 => &[Elem::U8, Elem::I8],
+            2 => &[Elem::U16, Elem::I16],
+            4 => &[Elem::U32, Elem::I32],
+            _ => &[Elem::U64, Elem::I64],
+        },
+        (Op::Bitcast, Literal::Float(_)) if to.size() == 8 => &[Elem::F64],
+        _ => &[],
+    };
+    candidates.iter().copied().find(|elem| holds(*elem)).or(candidates.last().copied())
 }
 
 /// The element type that the operation works on.

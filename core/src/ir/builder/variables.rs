@@ -1,4 +1,4 @@
-use crate::ir::{Constant, Item, Literal, Matrix, Op, Operand, Operation, Scope, Variable};
+use crate::ir::{Bounds, Constant, Item, Literal, Matrix, Op, Operand, Operation, Scope, Variable};
 
 /// Variables. Each is in scope from here to the end of the scope it is created in.
 impl Scope<'_> {
@@ -51,8 +51,7 @@ impl Scope<'_> {
         self.register(self.operation(Op::LocalArray, &[length.into()], Some(item.into())))
     }
 
-    /// A view of `array` from `start` up to `end`. Its length is `end − start`, unclamped: checked
-    /// accesses trust it.
+    /// A view of `array` from `start` up to `end`, as far as `array` reaches. It is empty if reversed.
     pub fn create_slice(
         &self,
         array: Variable,
@@ -60,6 +59,17 @@ impl Scope<'_> {
         end: impl Into<Operand>,
     ) -> Variable {
         self.apply(Op::Slice, &[array.into(), start.into(), end.into()])
+    }
+
+    /// Likewise, with a length of `end − start` whatever that of `array`. Checked accesses trust it.
+    pub fn create_slice_unchecked(
+        &self,
+        array: Variable,
+        start: impl Into<Operand>,
+        end: impl Into<Operand>,
+    ) -> Variable {
+        let slice = self.operation(Op::Slice, &[array.into(), start.into(), end.into()], None);
+        self.register(slice.with_bounds(Bounds::Unchecked))
     }
 
     /// A matrix-unit fragment, which starts at zero.

@@ -1,5 +1,5 @@
 use super::arithmetic::methods;
-use crate::ir::{MatrixLayout, Op, Operand, Scope, Variable};
+use crate::ir::{Bounds, MatrixLayout, Op, Operand, Scope, Variable};
 
 /// Warp operations, which act on the lanes that reach them on this loop trip.
 impl Scope<'_> {
@@ -42,6 +42,18 @@ impl Scope<'_> {
         self.apply_to(matrix, Op::MatrixLoad, &[array.into(), stride.into()]);
     }
 
+    /// Likewise without a bounds check, even in a checked kernel.
+    pub fn matrix_load_unchecked(
+        &self,
+        matrix: Variable,
+        array: Variable,
+        stride: impl Into<Operand>,
+    ) {
+        let load =
+            self.operation(Op::MatrixLoad, &[array.into(), stride.into()], self.item(matrix));
+        self.register_to(matrix, load.with_bounds(Bounds::Unchecked));
+    }
+
     /// `d = a × b + c`.
     pub fn matrix_mul_add(&self, d: Variable, a: Variable, b: Variable, c: Variable) {
         self.apply_to(d, Op::MatrixMulAdd, &[a.into(), b.into(), c.into()]);
@@ -57,5 +69,18 @@ impl Scope<'_> {
     ) {
         let operands = [array.into(), stride.into(), matrix.into()];
         self.register(self.operation(Op::MatrixStore, &operands, None).with_matrix_layout(layout));
+    }
+
+    /// Likewise without a bounds check, even in a checked kernel.
+    pub fn matrix_store_unchecked(
+        &self,
+        array: Variable,
+        stride: impl Into<Operand>,
+        matrix: Variable,
+        layout: MatrixLayout,
+    ) {
+        let store =
+            self.operation(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], None);
+        self.register(store.with_matrix_layout(layout).with_bounds(Bounds::Unchecked));
     }
 }

@@ -42,6 +42,14 @@ fn range_loops(k: &Draft) {
     };
     sum_over(&[&constant("i32 2"), &constant("f32 11"), &constant("i32 3")], &|_| {}, "u32 15");
     sum_over(&[&uint(0), &uint(9)], &|i| add_to(k, i, &uint(3)), "u32 12");
+    // The counter wraps: down to zero by a step of −1, and back to where it was after an assignment.
+    sum_over(&[&uint(3), &uint(4), &k.given("i32 -1")], &|_| {}, "u32 6");
+    let is_first = k.given("bool 1");
+    let again = |i: &Value| {
+        k.when(&is_first, || k.op("Assign", &[&uint(u32::MAX)], i));
+        k.op("Assign", &[&constant("bool 0")], &is_first);
+    };
+    sum_over(&[&uint(2), &uint(4)], &again, "u32 8");
     for ty in ["u32", "i32"] {
         let (end, step) = (k.given(&format!("{ty} 8")), k.given(&format!("{ty} 1")));
         sum_over(&[&uint(0), &end], &|_| k.op("Sub", &[&end, &uint(1)], &end), "u32 6");

@@ -43,6 +43,8 @@ fn arithmetic(k: &Draft) {
             "Remainder | i32 -2 | i32 3 | i32 1",
             "Modulo | f32 -5.5 | f32 2 | f32 -1.5",
             "Remainder | f32 -5.5 | f32 2 | f32 0.5",
+            "Modulo | f32 1e9 | f32 7 | f32 64",
+            "Remainder | f32x2 1e9 -1e9 | f32 7 | f32x2 64 -64",
             "Fma | f32 4097 | f32 4097 | f32 -16785408 | f32 1",
             "Fma | i32 2 | i32 3 | i32 4 | i32 10",
             "Abs | i32 -4 | i32 4",

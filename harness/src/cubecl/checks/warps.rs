@@ -66,7 +66,7 @@ fn matrices(k: &Draft) {
     let (a, b) = (fragment(0, "A", "f16", "RowMajor"), fragment(1, "B", "f16", "ColMajor"));
     let [c, d] = [2, 3].map(|id| fragment(id, "Accumulator", "f32", "Undefined"));
     let slice = k.undeclared("Slice", "f16");
-    k.op("Slice", &[&left, &uint(16), &uint(528)], &slice);
+    k.op("Slice", &[&left, &uint(16), &uint(20)], &slice);
     k.raw("CoopMma", json!({ "Fill": { "mat": c, "value": k.given("f16 0.5") } }));
     k.raw("CoopMma", json!({ "Load": { "mat": a, "value": slice, "stride": constant("i32 16") } }));
     k.raw("CoopMma", json!({ "Load": { "mat": b, "value": right, "stride": k.given("i32 16") } }));

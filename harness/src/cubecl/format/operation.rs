@@ -122,6 +122,37 @@ impl Operation {
         }
     }
 
+    /// Whether it has `local` among its results.
+    pub(in crate::cubecl) fn assigns(&self, local: &Variable) -> bool {
+        let is_local = |result: &Variable| result.key() == local.key();
+        match self {
+            Self::Metadata(
+                Metadata::Stride { out, .. }
+                | Metadata::Shape { out, .. }
+                | Metadata::Length { out, .. },
+            ) => is_local(out),
+            Self::Procedure(
+                Procedure::ReadGlobalWithLayout { outs, .. }
+                | Procedure::IndexOffsetGlobalWithLayout { indexes: outs, .. },
+            ) => outs.iter().any(is_local),
+            _ => self.call().is_some_and(|call| is_local(call.out)),
+        }
+    }
+
+    /// The scopes directly within it.
+    fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        let scopes = match self {
+            Self::Branch(
+                Branch::If { scope, .. } | Branch::RangeLoop { scope, .. } | Branch::Loop { scope },
+            ) => [Some(scope), None],
+            Self::Branch(Branch::IfElse { scope_if, scope_else, .. }) => {
+                [Some(scope_if), Some(scope_else)]
+            }
+            _ => [None; 2],
+        };
+        scopes.into_iter().flatten().map(Box::as_ref)
+    }
+
     fn visit_arrays(&self, visit: &mut impl FnMut(&Variable)) {
         match self {
             Self::Procedure(
@@ -132,13 +163,7 @@ impl Operation {
             | Self::CoopMma(
                 CoopMma::Load { value: array, .. } | CoopMma::Store { output: array, .. },
             ) => visit(array),
-            Self::Branch(
-                Branch::If { scope, .. } | Branch::RangeLoop { scope, .. } | Branch::Loop { scope },
-            ) => scope.visit_arrays(visit),
-            Self::Branch(Branch::IfElse { scope_if, scope_else, .. }) => {
-                scope_if.visit_arrays(visit);
-                scope_else.visit_arrays(visit);
-            }
+            Self::Branch(_) => self.scopes().for_each(|scope| scope.visit_arrays(visit)),
             _ => {
                 if let Some(Call { operands, out, .. }) = self.call() {
                     operands.first().copied().into_iter().chain([out]).for_each(visit);
@@ -149,6 +174,11 @@ impl Operation {
 }
 
 impl Scope {
+    /// Whether `test` holds of an operation in it, at any depth.
+    pub(in crate::cubecl) fn any(&self, test: &impl Fn(&Operation) -> bool) -> bool {
+        self.operations.iter().any(|it| test(it) || it.scopes().any(|scope| scope.any(test)))
+    }
+
     /// Visits, in order, every mention that could be of a shared or local array.
     pub(in crate::cubecl) fn visit_arrays(&self, visit: &mut impl FnMut(&Variable)) {
         self.operations.iter().for_each(|operation| operation.visit_arrays(visit));

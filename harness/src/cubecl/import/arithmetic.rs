@@ -38,7 +38,22 @@ impl Importer<'_, '_> {
             let one = Constant::converted(elem, 1).into();
             return self.lanewise(Op::Div, &[one, values[0]], elem, out);
         }
+        if matches!(op, Op::Rem | Op::RemFloor) && elem.is_float() {
+            return self.float_remainder(op, &values, elem, out);
+        }
         self.lanewise(op, &values, elem, out)
+    }
+
+    /// CubeCL's is not exact, as the IR's is. It is `a − b × whole(a ÷ b)`, rounded at each step.
+    fn float_remainder(&self, op: Op, values: &[Value], elem: Elem, out: &Variable) -> Result {
+        let (s, item) = (self.s, self.local(out)?.item.with_elem(elem));
+        let (a, b) = (self.convert(values[0], item)?, self.convert(values[1], item)?);
+        let quotient = s.div(a, b);
+        let mut whole = s.floor(quotient);
+        if op == Op::Rem {
+            whole = s.select(s.lt(quotient, 0), s.ceil(quotient), whole);
+        }
+        self.compute(Op::Sub, &[a, s.mul(b, whole).into()], item, self.local(out)?)
     }
 
     pub(super) fn function(&self, op: Op, operands: &[&Variable], out: &Variable) -> Result {

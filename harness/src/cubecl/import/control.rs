@@ -53,14 +53,23 @@ impl Importer<'_, '_> {
             converted.push((word, value));
             Ok(word.variable.into())
         };
-        let operands = [self.word(start)?, bound(end)?, step.map_or(Ok(1.into()), &mut bound)?];
+        let (start, end) = (self.word(start)?, bound(end)?);
+        // CubeCL's counter wraps, and the IR's does not. Where it might, the body steps it.
+        let wrapping_step = match step {
+            Some(step) => Some(bound(step)?),
+            None => body.any(&|operation| operation.assigns(counter)).then_some(1.into()),
+        };
 
         let outer = self.names.enter();
-        let trip = self.s.apply(Op::For, &operands);
+        let trip = self.s.apply(Op::For, &[start, end, u32::from(wrapping_step.is_none()).into()]);
         self.names.declare(counter, Entity::Value(trip, Elem::U32.into()))?;
         self.scope(body)?;
         self.names.leave(outer);
         // The end and the step are read on each trip, so they are converted on each.
-        converted.into_iter().try_for_each(|(word, value)| self.assign(word, value))
+        converted.into_iter().try_for_each(|(word, value)| self.assign(word, value))?;
+        if let Some(step) = wrapping_step {
+            self.s.apply_to(trip, Op::Add, &[trip.into(), step]);
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Cooperative matrices.
+//! Cooperative matrices. CubeCL never checks their accesses: to them a slice is only a start.
 
 use super::names::Entity;
 use super::{Importer, Result};
@@ -24,7 +24,7 @@ impl Importer<'_, '_> {
                 if matches!(mat, Variable::Matrix { mat, .. } if mat.layout == Layout::Undefined) {
                     refuse!("{mat} cannot be loaded, since its layout is `Undefined`");
                 }
-                self.s.matrix_load(matrix(mat)?, array(value)?, self.word(stride)?);
+                self.s.matrix_load_unchecked(matrix(mat)?, array(value)?, self.word(stride)?);
             }
             CoopMma::Execute { mat_a, mat_b, mat_c, mat_d } => {
                 let (a, b, c) = (matrix(mat_a)?, matrix(mat_b)?, matrix(mat_c)?);
@@ -34,7 +34,12 @@ impl Importer<'_, '_> {
                 let Some(layout) = layout.to_ir() else {
                     refuse!("{mat} cannot be stored with the layout `Undefined`");
                 };
-                self.s.matrix_store(array(output)?, self.word(stride)?, matrix(mat)?, layout);
+                self.s.matrix_store_unchecked(
+                    array(output)?,
+                    self.word(stride)?,
+                    matrix(mat)?,
+                    layout,
+                );
             }
         }
         Ok(())

@@ -116,7 +116,8 @@ impl Importer<'_, '_> {
         out: &Variable,
     ) -> Result {
         let (array, item) = self.names.array(array)?;
-        let slice = self.s.create_slice(array, self.word(start)?, self.word(end)?);
+        // CubeCL trusts a slice's bounds, and its own tests reach past a buffer's length through one.
+        let slice = self.s.create_slice_unchecked(array, self.word(start)?, self.word(end)?);
         self.names.declare(out, Entity::Array(slice, item))
     }
 

@@ -164,6 +164,10 @@ impl Arguments {
     /// One of the numbers `passed`, or of those that fill the given `row` of `info`.
     fn dimension(&self, passed: &[u32], row: u32, dimension: u64) -> Value {
         match &self.info {
+            // That far past the last row lies the end of `info`, and checked code goes no further in any.
+            Some(info) if dimension >= word(info, 0)? + self.buffers => {
+                word(info, info.len() as u64)
+            }
             Some(info) => word(info, 1 + u64::from(row) * word(info, 0)? + dimension),
             None => Ok(passed.get(dimension as usize).map_or(0, |&number| number.into())),
         }

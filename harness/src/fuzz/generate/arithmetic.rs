@@ -44,14 +44,10 @@ impl Generator<'_> {
         self.define(result, is_uniform, &expression);
     }
 
-    /// Whether the kernel's options give `op` several answers on floats. A remainder divides, multiplies
-    /// and subtracts.
+    /// Whether the kernel's options give `op` several answers on floats.
     fn is_loosened(&self, op: Op) -> bool {
-        match op {
-            Op::Div | Op::Recip | Op::Sqrt => self.theme.has_fast_math,
-            Op::Rem | Op::RemFloor => self.theme.has_fast_math || self.theme.may_contract,
-            _ => false,
-        }
+        self.theme.has_fast_math
+            && matches!(op, Op::Div | Op::Recip | Op::Sqrt | Op::Rem | Op::RemFloor)
     }
 
     /// A product with −1, 0 or 1, which is the same fused or not, and often a sum to fuse it with.

@@ -171,7 +171,7 @@ impl Generator<'_> {
         self.operand(INDEX, is_uniform || has_uniform_bounds)
     }
 
-    /// A start, end and step that make at most `trips` trips, often by wrapping.
+    /// A start, end and step that make at most `trips` trips, often by reaching the top.
     fn constant_range(&mut self, trips: u32) -> [u32; 3] {
         loop {
             let near = |it: &mut Self| {
@@ -182,7 +182,7 @@ impl Generator<'_> {
                 0 => [0, trips, 1],
                 _ => [near(self), near(self), near(self)],
             };
-            let counter = |trip: u32| start.wrapping_add(trip.wrapping_mul(step));
+            let counter = |trip: u32| start.saturating_add(trip.saturating_mul(step));
             match (0..=trips).find(|trip| counter(*trip) >= end) {
                 Some(0) if !self.one_in(20) => {}
                 Some(_) => return [start, end, step],

@@ -189,7 +189,12 @@ impl Gemm<'_, '_> {
             for offset in (0..DEPTH).step_by(16) {
                 let tiles = s.cast(s.read_accumulator(sums, left + offset), self.elem);
                 let swizzled = s.xor(s.add(own_item, offset / 8), s.rem(own_row, 8));
-                s.store_tiles(outgoing, s.fma(own_row, ROW_ITEMS, swizzled), tiles, RowMajor);
+                s.store_tiles_unchecked(
+                    outgoing,
+                    s.fma(own_row, ROW_ITEMS, swizzled),
+                    tiles,
+                    RowMajor,
+                );
             }
             s.async_fence();
             s.warp_barrier();

@@ -172,7 +172,7 @@ fn counters(k: &Draft<'_>) {
     }
 }
 
-/// Counters are unsigned and wrap.
+/// Counters are unsigned, and never wrap.
 fn bounds(k: &Draft<'_>) {
     const TOP: u32 = 1 << 31;
     // The start, end and step, and the trips, of which nine are the most allowed.
@@ -184,22 +184,35 @@ fn bounds(k: &Draft<'_>) {
         [TOP - 2, TOP + 2, 1, 4],
         [TOP, 5, 1, 0],
         [u32::MAX - 2, u32::MAX, 1, 2],
-        [3, 4, u32::MAX, 4],
-        [u32::MAX - 1, u32::MAX, 2, 9],
+        [3, 4, u32::MAX, 1],
+        [u32::MAX - 1, u32::MAX, 2, 1],
+        [u32::MAX - 4, u32::MAX - 1, 2, 2],
+        [0, 4_000_000_000, 1 << 30, 4],
+        [0, TOP + 1, TOP, 2],
+        [1, TOP, TOP, 1],
         [0, 1, 0, 9],
     ];
-    for is_constant in [true, false] {
+    for (constant_end, constant_rest) in
+        [(true, true), (true, false), (false, true), (false, false)]
+    {
         for [start, end, step, expected] in loops {
-            let (trips, given) = (set(k, 0), |it| k.constant_if(is_constant, U32, it));
-            k.for_step(given(start), given(end), given(step), |_| {
+            let (trips, given) = (set(k, 0), |it| k.constant_if(constant_rest, U32, it));
+            k.for_step(given(start), k.constant_if(constant_end, U32, end), given(step), |_| {
                 increase(k, trips, 1);
-                if expected == 9 {
-                    k.break_if(k.eq(trips, 9));
-                }
+                k.break_if(k.eq(trips, 9));
             });
             k.expect(&format!("the trips from {start} to {end} by {step}"), trips, |_| expected);
         }
     }
+    // Nor does one that the body moves to the top, or that outlives its loop.
+    let (trips, counter) = (set(k, 0), set(k, 0));
+    k.apply_to(counter, Op::For, &[0.into(), 5.into(), 1.into()]);
+    k.assign(counter, k.loaded(U32, |_| u32::MAX));
+    increase(k, trips, 1);
+    k.break_if(k.eq(trips, 9));
+    k.apply(Op::End, &[]);
+    k.expect("the trips of a counter that is moved to the top", trips, |_| 1);
+    k.expect("that counter afterwards", counter, |_| u32::MAX);
 }
 
 /// Nothing that could fault may be hoisted out of a body that never runs.

@@ -100,14 +100,13 @@ fn on_integers(op: Op, elem: Elem, [a, b, c]: [i128; 3]) -> i128 {
 /// A number that rounds to the result. An `f64` has over twice the bits of the narrower types, so
 /// for + − × ÷ and √ its own rounding never shows.
 fn on_floats(op: Op, elem: Elem, [a, b, c]: [f64; 3]) -> f64 {
-    let round = |value: f64| float(value.to(elem));
     match op {
         Op::Add => a + b,
         Op::Sub => a - b,
         Op::Mul => a * b,
         Op::Div => a / b,
-        Op::Rem => a - round(b * round(a / b).trunc()),
-        Op::RemFloor => a - round(b * round(a / b).floor()),
+        Op::Rem => a % b,
+        Op::RemFloor => (a * b.signum()).rem_euclid(b).abs().copysign(b),
         Op::Fma if elem == Elem::F64 => a.mul_add(b, c),
         Op::Fma => sum_rounded_to_odd(a * b, c),
         Op::Neg => -a,

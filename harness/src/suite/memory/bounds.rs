@@ -88,15 +88,23 @@ fn slices(k: &Draft<'_>, space: Space) {
         let (too_long, backwards) =
             (k.create_slice(inner, given(1), given(50)), k.create_slice(array, given(5), given(3)));
         let empty = k.create_slice(array, given(4), given(4));
-        for (slice, length) in
-            [(outer, 4), (inner, 2), (too_long, 49), (backwards, u32::MAX - 1), (empty, 0)]
-        {
+        let overhanging = k.create_slice(array, given(6), given(u32::MAX));
+        let (outside, wrapping) = (
+            k.create_slice(array, given(9), given(12)),
+            k.create_slice(array, given(1 << 30), given(u32::MAX)),
+        );
+        let lengths = [(outer, 4), (inner, 2), (too_long, 1), (overhanging, 2)];
+        let empties = [backwards, empty, outside, wrapping];
+        for (slice, length) in lengths.into_iter().chain(empties.map(|it| (it, 0))) {
             k.expect("a slice's length", k.len(slice), |_| length);
+            k.store(slice, given(length), 99);
         }
         expect_contents(k, inner, [13, 14, 0]);
-        expect_contents(k, too_long, [14, 15, 16, 17]);
-        expect_contents(k, backwards, [15]);
-        expect_contents(k, empty, [0]);
+        expect_contents(k, too_long, [14, 0, 0, 0]);
+        expect_contents(k, overhanging, [16, 17, 0]);
+        let trusted = k.create_slice_unchecked(inner, given(1), given(4));
+        expect_contents(k, trusted, [14, 15, 16, 0]);
+        empties.into_iter().for_each(|slice| expect_contents(k, slice, [0]));
         k.expect("unchecked, past a slice", k.load_unchecked(inner, given(3)), |_| 16);
         k.expect("just before a slice", k.load(inner, given(u32::MAX)), |_| 0);
         k.store(inner, given(1), 1);
@@ -143,7 +151,8 @@ fn beyond_four_gibibytes(k: &Draft<'_>) {
         k.expect("vector 2^28", k.load(fours, given(HIGH / 4)), |lane| 4 + lane);
         let upper = k.create_slice(bytes, given(3 << 30), given(u32::MAX));
         let beyond = k.create_slice(upper, given(1 << 30), given((1 << 30) + 8));
-        k.expect("a slice that starts at byte 2^32", k.load(beyond, given(4)), |_| 5);
+        k.expect("a slice that starts at byte 2^32", k.load_unchecked(beyond, given(4)), |_| 5);
+        k.expect("checked, since no length reaches that far", k.load(beyond, given(4)), |_| 0);
         k.expect(
             "a start and an index that sum to 2^32",
             k.load_unchecked(upper, given(1 << 30)),

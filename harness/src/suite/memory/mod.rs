@@ -3,9 +3,10 @@
 mod aliasing;
 mod bounds;
 mod interleaved;
+mod tiles;
 
 use super::Test;
 
 pub(super) fn tests() -> Vec<Test> {
-    [bounds::tests(), aliasing::tests(), interleaved::tests()].concat()
+    [bounds::tests(), aliasing::tests(), interleaved::tests(), tiles::tests()].concat()
 }

@@ -67,7 +67,8 @@ fn sequence(form: Form, ordering: Ordering, chip: Target) -> Vec<String> {
         Access::ReadModifyWrite => ("atom", "acq_rel"),
         Access::Fence => {
             let is_one_sided = matches!(ordering.consistency, Acquire | Release);
-            let widens = is_one_sided && !is_hopper_or_later;
+            // One-sided fences need PTX 8.6, which only Blackwell needs anyway.
+            let widens = is_one_sided && !["sm_100", "sm_120"].contains(&chip.name());
             let semantics = if widens { "acq_rel" } else { ordering.consistency.name() };
             return vec![format!("fence.{semantics}.{scope}")];
         }

@@ -106,7 +106,10 @@ impl Decoder<'_> {
         self.end_trip(closed);
         self.place(closed.latch);
         if let Some([counter, step]) = closed.counting {
-            self.lanewise(counter, Action::Compute(Op::Add, Elem::U32), &[counter, step]);
+            let sources = self.sources(&[counter, step], 0);
+            let sum = self.temporary(Action::Compute(Op::Add, Elem::U64), &sources);
+            let top = self.constant(u32::MAX.into());
+            self.assign(counter, 0, Action::Compute(Op::Min, Elem::U64), &[sum, top]);
         }
         self.emit(Action::Repeat { head: closed.head }, None, &[]);
         self.place(closed.exit);

@@ -33,7 +33,7 @@ impl Decoder<'_> {
                 self.reserve_array(variable, length.into());
             }
             (VariableKind::Slice { .. }, &[array, start, end]) => {
-                self.declare_slice(variable, self.views[&array], start, end);
+                self.declare_slice(variable, self.views[&array], [start, end], operation.bounds());
             }
             (VariableKind::Matrix(matrix), _) => self.declare_fragment(variable, matrix),
             _ => return None,
@@ -70,10 +70,18 @@ impl Decoder<'_> {
         }
     }
 
-    fn declare_slice(&mut self, slice: Variable, parent: View, start: Variable, end: Variable) {
-        let (start, end) = (self.source(start, 0), self.source(end, 0));
-        let end = self.temporary(Action::Compute(Op::Min, Elem::U32), &[end, parent.length]);
-        let end = self.temporary(Action::Compute(Op::Max, Elem::U32), &[end, start]);
+    fn declare_slice(
+        &mut self,
+        slice: Variable,
+        parent: View,
+        range: [Variable; 2],
+        bounds: Bounds,
+    ) {
+        let [start, mut end] = range.map(|it| self.source(it, 0));
+        if bounds != Bounds::Unchecked {
+            end = self.temporary(Action::Compute(Op::Min, Elem::U32), &[end, parent.length]);
+            end = self.temporary(Action::Compute(Op::Max, Elem::U32), &[end, start]);
+        }
         let view = View {
             array: parent.array,
             start: self.temporary(Action::Compute(Op::Add, Elem::U64), &[parent.start, start]),

@@ -9,14 +9,13 @@ use scopegen::ir::{Elem, Op};
 #[inline]
 pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
     let (a, b) = (widen(elem, a), widen(elem, b));
-    let rounded = |value| widen(elem, round(elem, value));
     let result = match op {
         Op::Add => a + b,
         Op::Sub => a - b,
         Op::Mul => a * b,
         Op::Div => a / b,
-        Op::Rem => a - rounded(b * rounded(a / b).trunc()),
-        Op::RemFloor => a - rounded(b * rounded(a / b).floor()),
+        Op::Rem => libm::fmod(a, b),
+        Op::RemFloor => floored_remainder(a, b),
         Op::Fma if elem == Elem::F64 => libm::fma(a, b, widen(elem, c)),
         // The product of two narrower floats is exact.
         Op::Fma => sum_rounded_to_odd(a * b, widen(elem, c)),
@@ -54,6 +53,14 @@ fn transcendental(op: Op, a: f64, b: f64) -> f64 {
         Op::Erf => libm::erf(a),
         Op::Pow => libm::pow(a, b),
         _ => unreachable!("`{op}` is not defined on floats"),
+    }
+}
+
+fn floored_remainder(a: f64, b: f64) -> f64 {
+    match libm::fmod(a, b) {
+        0.0 => 0_f64.copysign(b),
+        rest if (rest < 0.0) != (b < 0.0) => rest + b,
+        rest => rest,
     }
 }
 

@@ -141,8 +141,8 @@ fn f32_arithmetic_matches_the_hosts() {
             (Op::Sqrt, a.sqrt()),
             (Op::Recip, a.recip()),
             (Op::Fma, a.mul_add(b, c)),
-            (Op::Rem, a - b * (a / b).trunc()),
-            (Op::RemFloor, a - b * (a / b).floor()),
+            (Op::Rem, a % b),
+            (Op::RemFloor, (a * b.signum()).rem_euclid(b).abs().copysign(b)),
         ] {
             let ours = evaluate(op, Elem::F32, [a, b, c].map(|it| it.to_bits().into())) as u32;
             let both_nan = expected.is_nan() && f32::from_bits(ours).is_nan();

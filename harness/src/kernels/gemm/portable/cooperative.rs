@@ -64,7 +64,7 @@ impl Share for Cooperative<'_, '_> {
             let rows = s.create_slice(tile, s.mul(top, self.pitch()), s.len(tile));
             for (number, &fragment) in (0..).zip(fragments) {
                 let start = number * SIDE * self.pitch() + slice * SLICE / RUN;
-                s.matrix_load(
+                s.matrix_load_unchecked(
                     fragment,
                     s.create_slice(rows, start, s.len(rows)),
                     self.pitch() * RUN,
@@ -90,7 +90,7 @@ impl Share for Cooperative<'_, '_> {
         let left = s.fma(s.rem(LanePos, SIDE / RUN), RUN, self.corner[1]);
         for (down, sums) in (0..).zip(&self.sums) {
             for (across, &sum) in (0..).zip(sums) {
-                s.matrix_store(own, SIDE, sum, RowMajor);
+                s.matrix_store_unchecked(own, SIDE, sum, RowMajor);
                 s.if_then(s.lt(LanePos, RUNS_PER_FRAGMENT), || {
                     let at = [s.add(top, SIDE * down), s.add(left, SIDE * across)];
                     store(at, s.load_unchecked(own, LanePos));

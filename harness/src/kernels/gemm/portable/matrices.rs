@@ -123,6 +123,6 @@ impl<'a, 's> Source<'a, 's> {
     /// Its length is a constant, so the checks of the writes fold away.
     fn own_part(&self, tile: Variable) -> Variable {
         let length = (self.rows.len() as u32 - 1) * self.step + 1;
-        self.s.create_slice(tile, self.place, self.s.add(self.place, length))
+        self.s.create_slice_unchecked(tile, self.place, self.s.add(self.place, length))
     }
 }

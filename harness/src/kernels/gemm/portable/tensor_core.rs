@@ -66,7 +66,10 @@ impl Share for TensorCore<'_, '_> {
             let first = self.place(row, s.add(across, slice * SLICE / RUN));
             let rows = s.create_slice(tiles[factor], first, s.len(tiles[factor]));
             for (number, &fragment) in (0..).zip(&self.fragments[set][factor]) {
-                s.assign(fragment, s.load_tiles(rows, number * 16 * self.pitch, RowMajor));
+                s.assign(
+                    fragment,
+                    s.load_tiles_unchecked(rows, number * 16 * self.pitch, RowMajor),
+                );
             }
         }
     }

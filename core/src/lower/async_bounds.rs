@@ -1,0 +1,79 @@
+//! Bounds checks on what the asynchronous units and mbarriers touch of shared memory.
+//!
+//! These cannot read zeros or drop a part, and other threads wait for them to happen. So one that
+//! would leave its shared array ends the launch with a fault. The array is the one that was
+//! declared, not the slice that says where to start: a swizzle moves bytes to before that start.
+//!
+//! A branch between two group products makes ptxas wait for each. So their checks are put off to the
+//! end of the run: a product only reads, and nothing sees its sums before then.
+
+use super::Lowerer;
+use crate::ir::{Effect, Op, Operation, Role, Variable, VariableKind};
+use crate::ssa::{Opcode, Type, Value};
+
+const MBARRIER_BYTES: u32 = 8;
+/// The bytes of a swizzled row, and those of it that one product reads.
+const ROW_BYTES: u32 = 128;
+const FACTOR_BYTES: u32 = 32;
+const GROUP_ROWS: u32 = 64;
+
+impl Lowerer<'_, '_> {
+    pub(super) fn require_room(&mut self, operation: &Operation) {
+        for (operand, role) in operation.operands().zip(operation.op().signature().operands) {
+            if *role == Role::Mbarrier {
+                let fits = self.holds_bytes(operand, MBARRIER_BYTES, 1);
+                self.require(fits);
+            }
+        }
+        let [first, second, third] = [0, 1, 2].map(|position| operation.operand(position));
+        match (operation.op(), self.body.kind(first), self.body.kind(second)) {
+            (Op::MbarrierArriveAt, ..) => {
+                let (block, blocks) = (self.scalar(second), self.e.i32(self.cluster_blocks));
+                let exists = self.e.lt_u(block, blocks);
+                self.require(exists);
+            }
+            (_, _, Some(VariableKind::TensorMap(map))) => {
+                let fits = self.holds_bytes(first, map.rows * map.columns * map.elem.size(), 1);
+                self.require(fits);
+            }
+            (Op::GroupMma, Some(VariableKind::Accumulator { columns }), _) => {
+                for (factor, rows) in [(second, GROUP_ROWS), (third, columns)] {
+                    let fits =
+                        self.holds_bytes(factor, (rows - 1) * ROW_BYTES + FACTOR_BYTES, ROW_BYTES);
+                    self.factors_fit =
+                        Some(self.factors_fit.map_or(fits, |so_far| self.e.and(so_far, fits)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Makes the check that was put off, unless the run of products goes on with `next`.
+    #[cold]
+    pub(super) fn settle_factors(&mut self, next: Op) {
+        let goes_on = matches!(next.signature().effect, Effect::Pure | Effect::Declares)
+            || matches!(next, Op::GroupMma | Op::CommitProducts);
+        if let Some(fit) = self.factors_fit.take_if(|_| !goes_on) {
+            self.require(fit);
+        }
+    }
+
+    /// Whether `bytes` from the start of `array` lie in the whole `unit`s of the array that it views.
+    fn holds_bytes(&mut self, array: Variable, bytes: u32, unit: u32) -> Value {
+        let root = self.body.root_array(array);
+        let (start, root_start, length) =
+            (self.scalar(array), self.scalar(root), self.length(root));
+        let room = self.e.bits(length).unwrap_or(0) as u32 * self.item(root).size() / unit * unit;
+        let offset = self.e.sub(start, root_start);
+        match room.checked_sub(bytes) {
+            Some(latest) => self.e.with_constant(Opcode::LeU, offset, latest.into()),
+            None => self.e.boolean(false),
+        }
+    }
+
+    fn require(&mut self, condition: Value) {
+        if self.e.bits(condition) != Some(1) {
+            self.e.push(Opcode::Require, Type::None, [condition, Value::NONE, Value::NONE], [0; 2]);
+        }
+    }
+}
