@@ -4,7 +4,7 @@ use super::error::FAILED;
 use super::{Error, count, output, warn_of_interpreter};
 use clap::{Args, value_parser};
 use scopegen_harness::device;
-use scopegen_harness::fuzz::{self, Campaign, Event, Finding};
+use scopegen_harness::fuzz::{self, Campaign, Event, Family, Finding};
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -21,9 +21,12 @@ pub(super) struct Fuzz {
     /// The first kernel's seed. Each of the others takes the next number
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The kernels to try, such as 5000 or 1e5
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = count)]
-    count: u64,
+    /// The kernels to try, such as 5000 or 1e5 [default: 1000, or with --idioms all that are left]
+    #[arg(long, value_name = "N", value_parser = count)]
+    count: Option<u64>,
+    /// Try every short expression on edge values, a batch for each seed, instead of random kernels
+    #[arg(long)]
+    idioms: bool,
     /// The processes that try kernels side by side [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     workers: Option<u16>,
@@ -47,16 +50,21 @@ pub(super) struct Fuzz {
 impl Fuzz {
     pub(super) fn run(&self) -> Result<ExitCode, Error> {
         let mut name = self.device.name();
+        let campaign = self.campaign()?;
         if self.print {
-            write!(io::stdout(), "{}", fuzz::file(self.seed, &*self.device.open()?))?;
+            write!(
+                io::stdout(),
+                "{}",
+                fuzz::file(campaign.family, self.seed, &*self.device.open()?)
+            )?;
             return Ok(ExitCode::SUCCESS);
         }
         let (start, mut next_progress, mut trouble) = (Instant::now(), PROGRESS_EVERY, None);
-        let tally = self.campaign()?.run(&name.clone(), |event| {
+        let tally = campaign.run(&name.clone(), |event| {
             let mut show = || match event {
                 Event::Began { device, description } => {
                     name = device.into();
-                    let (first, last) = (self.seed, self.seed + (self.count - 1));
+                    let (first, last) = (self.seed, campaign.seeds.end - 1);
                     writeln!(io::stdout(), "seeds {first} to {last} on {name}: {description}")?;
                     Ok(warn_of_interpreter(&name)?)
                 }
@@ -74,14 +82,22 @@ impl Fuzz {
             };
             trouble = trouble.take().or(show().err());
         })?;
-        trouble.map_or(Ok(ExitCode::from(if tally.passed == self.count { 0 } else { FAILED })), Err)
+        let all_passed = tally.passed == campaign.seeds.end - self.seed;
+        trouble.map_or(Ok(ExitCode::from(if all_passed { 0 } else { FAILED })), Err)
     }
 
     fn campaign(&self) -> Result<Campaign, Error> {
-        let end = self.seed.checked_add(self.count);
+        let family = if self.idioms { Family::Idioms } else { Family::Random };
+        let left = family.size().map(|size| size.saturating_sub(self.seed));
+        let count = self.count.or(left).unwrap_or(if self.print { 1 } else { 1000 });
+        if let Some(size) = family.size().filter(|_| count == 0 || Some(count) > left) {
+            return Err(Error::usage(format!("the idioms have the seeds 0 to {}", size - 1)));
+        }
+        let end = self.seed.checked_add(count);
         let end = end.ok_or_else(|| Error::usage("--seed plus --count must be below 2^64"))?;
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         Ok(Campaign {
+            family,
             seeds: self.seed..end,
             workers: self.workers.map_or_else(cores, usize::from),
             timeout: Duration::from_secs(self.timeout.into()),
@@ -100,7 +116,8 @@ impl Fuzz {
         fs::create_dir_all(folder)
             .map_err(|why| Error::in_file(folder, format!("cannot create: {why}")))?;
         let prefix = device.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-        let path = folder.join(format!("{prefix}-{seed}.sg"));
+        let path =
+            folder.join(format!("{prefix}-{}{seed}.sg", if self.idioms { "idioms-" } else { "" }));
         output::write(&path, file.as_bytes())?;
         Ok(writeln!(io::stdout(), "  scopegen test --device {device} --from {}", path.display())?)
     }

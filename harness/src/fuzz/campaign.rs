@@ -1,8 +1,8 @@
 //! Tries a range of seeds side by side, and shrinks those that fail.
 
 use super::Abilities;
-use super::generate::Recipe;
 use super::ledger::{Event, Finding, Halt, Ledger, Tally};
+use super::recipe::{Family, Recipe};
 use super::shrink::shrink;
 use super::trial::Trouble;
 use super::workers::Workers;
@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 /// What to try, and how.
 #[derive(Clone, Debug)]
 pub struct Campaign {
+    /// Which kernels.
+    pub family: Family,
     /// One for each kernel.
     pub seeds: Range<u64>,
     /// How many kernels are tried at a time.
@@ -76,7 +78,7 @@ impl Campaign {
 
     fn try_seed(&self, seed: u64, subject: &impl Subject) -> Result<Option<Finding>, Halt> {
         let Abilities { warp_size, extensions } = subject.abilities();
-        let (whole, start) = (Recipe::whole(seed, &extensions), Instant::now());
+        let (whole, start) = (Recipe::whole(self.family, seed, &extensions), Instant::now());
         let Some(mut trouble) = subject.trial(&whole)? else { return Ok(None) };
         let has_time = || start.elapsed() < self.shrink_time;
         let examine = || {

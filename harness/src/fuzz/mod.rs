@@ -1,11 +1,13 @@
-//! Random kernels, run on a device and compared with the interpreter. See `docs/fuzzing.md`.
+//! Generated kernels, run on a device and compared with the interpreter. See `docs/fuzzing.md`.
 //!
-//! A seed decides a kernel and its launch (`generate`, `sample`). A [`Campaign`] gives each seed a
+//! A seed decides a kernel and its launch (`generate` or `idioms`, `sample`). A [`Campaign`] gives each seed a
 //! `trial` in one of its `workers`, and makes a kernel that fails smaller (`shrink`).
 
 mod campaign;
 mod generate;
+mod idioms;
 mod ledger;
+mod recipe;
 mod sample;
 mod shrink;
 #[cfg(test)]
@@ -15,24 +17,25 @@ mod workers;
 
 pub use campaign::Campaign;
 pub use ledger::{Event, Finding, Tally};
+pub use recipe::Family;
 pub use trial::Symptom;
 
 use crate::device::Device;
 use crate::heap::OwnedKernel;
 use crate::sg;
-use generate::Recipe;
+use recipe::Recipe;
 use scopegen::ir::Extension;
 use serde::{Deserialize, Serialize};
 
-/// The kernel that `seed` gives where there are these extensions. An error is the generator's fault.
+/// The random kernel that `seed` gives where there are these extensions. An error is the generator's fault.
 pub fn kernel(seed: u64, extensions: &[Extension]) -> Result<OwnedKernel, sg::Error> {
-    Recipe::whole(seed, extensions).generate().kernel()
+    Recipe::whole(Family::Random, seed, extensions).generate().kernel()
 }
 
-/// The kernel that it gives on `device` as a `.sg` file, with its launch and the results to expect.
-pub fn file(seed: u64, device: &dyn Device) -> String {
+/// The kernel of `family` that it gives on `device` as a `.sg` file, with its launch and the results to expect.
+pub fn file(family: Family, seed: u64, device: &dyn Device) -> String {
     let Abilities { warp_size, extensions } = Abilities::of(device);
-    Recipe::whole(seed, &extensions).generate().file(warp_size)
+    Recipe::whole(family, seed, &extensions).generate().file(warp_size)
 }
 
 /// All of a device that kernels and their results depend on.

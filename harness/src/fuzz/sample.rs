@@ -1,6 +1,6 @@
 //! A generated kernel with its launch: running it, and writing it out as a `.sg` file.
 
-use super::generate::Part;
+use super::recipe::Part;
 use crate::case::{self, Buffer, Case, Contents, Expected, Tolerance};
 use crate::device::cpu::Cpu;
 use crate::device::{Device, DeviceError};

@@ -1,6 +1,6 @@
 //! Makes a failing kernel smaller, by leaving out runs of its parts: long ones, then ever shorter.
 
-use super::generate::Recipe;
+use super::recipe::Recipe;
 
 /// A recipe that `still_fails`, and no longer does if any one more part is left out. When that gives
 /// no answer, the smallest so far.

@@ -1,6 +1,6 @@
 use super::campaign::Subject;
-use super::generate::Recipe;
 use super::ledger::Halt;
+use super::recipe::{Family, Recipe};
 use super::trial::{self, Trouble};
 use super::{Abilities, Campaign, Event, Finding, Symptom};
 use crate::device::cpu::Cpu;
@@ -33,8 +33,17 @@ impl Subject for Near<'_> {
 
 /// How many passed, and the first that did not.
 fn run(seeds: Range<u64>, workers: usize, device: &dyn Device) -> (u64, Option<Finding>) {
+    run_family(Family::Random, seeds, workers, device)
+}
+
+fn run_family(
+    family: Family,
+    seeds: Range<u64>,
+    workers: usize,
+    device: &dyn Device,
+) -> (u64, Option<Finding>) {
     let (timeout, shrink_time, mut first) = (Duration::MAX, Duration::MAX, None);
-    let campaign = Campaign { seeds, workers, timeout, shrink_time, most_failures: 1 };
+    let campaign = Campaign { family, seeds, workers, timeout, shrink_time, most_failures: 1 };
     let tally = campaign.run_on(&Near(device), |event| {
         if let Event::Tried { finding: Some(finding), .. } = event {
             first.get_or_insert_with(|| finding.clone());
@@ -59,7 +68,7 @@ fn kernels_with_extensions_are_sound() {
         super::kernel(*seed, Extension::ALL).unwrap().kernel().extensions().next().is_some()
     };
     for seed in (0..).filter(is_extended).take(30) {
-        let sample = Recipe::whole(seed, Extension::ALL).generate();
+        let sample = Recipe::whole(Family::Random, seed, Extension::ALL).generate();
         sample.case(32).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
 }
@@ -120,7 +129,7 @@ fn features() -> HashSet<Feature> {
 fn every_operation_type_builtin_and_option_is_reached() {
     let mut missing = features();
     for seed in 0..5000 {
-        let sample = Recipe::whole(seed, Extension::ALL).generate();
+        let sample = Recipe::whole(Family::Random, seed, Extension::ALL).generate();
         let heading = sample.text.lines().find(|line| line.starts_with(')')).unwrap();
         missing.retain(|it| !matches!(it, Feature::Attribute(name) if heading.contains(name)));
         let kernel = sample.kernel().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -148,8 +157,8 @@ fn every_operation_type_builtin_and_option_is_reached() {
 #[test]
 fn a_seed_always_gives_the_same_file_and_it_passes() {
     for seed in 0..8 {
-        let file = super::file(seed, &Cpu::new(32));
-        assert_eq!(file, super::file(seed, &Cpu::new(32)));
+        let file = super::file(Family::Random, seed, &Cpu::new(32));
+        assert_eq!(file, super::file(Family::Random, seed, &Cpu::new(32)));
         let read = sg::read(&file).unwrap();
         assert_eq!(read.kernel, super::kernel(seed, Extension::ALL).unwrap());
         read.launches[0].1.run(&Cpu::new(32)).unwrap();
@@ -230,4 +239,21 @@ fn a_refusal_is_a_failure_and_is_shrunk() {
     assert_eq!(finding.symptom, Symptom::Refusal);
     assert!(finding.message.contains("planted") && finding.file.contains("mul_high"));
     assert!(size(&sg::read(&finding.file).unwrap().kernel) <= 16, "{}", finding.file);
+}
+
+#[test]
+fn the_simulator_agrees_on_idioms_of_the_first_and_last_types() {
+    let (device, size) = (device::open("sim:gfx942").unwrap(), Family::Idioms.size().unwrap());
+    for seeds in [0..2, size - 2..size] {
+        let (passed, finding) = run_family(Family::Idioms, seeds, 2, &*device);
+        assert_eq!(passed, 2, "{finding:?}");
+    }
+}
+
+#[test]
+fn a_planted_fault_is_shrunk_to_one_idiom() {
+    let finding =
+        run_family(Family::Idioms, 0..50, 1, &Planted::WrongResult).1.expect("it is found");
+    assert_eq!(finding.file.matches("store ").count(), 1, "{}", finding.file);
+    assert!(finding.file.contains("mul_high"));
 }

@@ -1,6 +1,6 @@
 //! One kernel on one device, against the interpreter.
 
-use super::generate::Recipe;
+use super::recipe::Recipe;
 use crate::case::Failure;
 use crate::device::{Device, DeviceError};
 use serde::{Deserialize, Serialize};

@@ -2,8 +2,8 @@
 
 use super::Abilities;
 use super::campaign::Subject;
-use super::generate::Recipe;
 use super::ledger::Halt;
+use super::recipe::Recipe;
 use super::trial::{self, STAGES, Symptom, Trouble};
 use crate::runner::RunError;
 use crate::runner::worker::{self, Desk, Identity, Loss, Pool, Terms};

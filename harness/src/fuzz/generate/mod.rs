@@ -12,12 +12,10 @@ mod theme;
 mod together;
 mod values;
 
+use super::recipe::{Part, Recipe};
 use super::sample::{Parameter, Sample};
 use fastrand::Rng;
 use memory::Array;
-use rustc_hash::FxHashSet;
-use scopegen::ir::Extension;
-use serde::{Deserialize, Serialize};
 use std::mem;
 use theme::Theme;
 use values::Variable;
@@ -31,29 +29,11 @@ macro_rules! emit {
 }
 use emit;
 
-/// Names a part of a kernel, and seeds its choices.
-pub(super) type Part = u64;
-
-/// All that decides a kernel and its launch.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Recipe {
-    pub(super) seed: u64,
-    /// Those that it may use.
-    pub(super) extensions: Vec<Extension>,
-    pub(super) omitted: FxHashSet<Part>,
-}
-
-impl Recipe {
-    pub(super) fn whole(seed: u64, extensions: &[Extension]) -> Self {
-        Self { seed, extensions: extensions.into(), omitted: FxHashSet::default() }
-    }
-
-    pub(super) fn generate(&self) -> Sample {
-        let mut generator = Generator::new(self);
-        generator.shrink_geometry();
-        generator.root();
-        generator.finish()
-    }
+pub(super) fn sample(recipe: &Recipe) -> Sample {
+    let mut generator = Generator::new(recipe);
+    generator.shrink_geometry();
+    generator.root();
+    generator.finish()
 }
 
 /// Writes one kind of statement, or nothing where that kind would be unsound.
