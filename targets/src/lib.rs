@@ -60,6 +60,8 @@ mod launch;
 mod limits;
 #[cfg(feature = "llvm")]
 mod llvm;
+#[cfg(feature = "amdgpu")]
+mod machine;
 mod module;
 mod names;
 mod output;

@@ -6,9 +6,10 @@
 //!
 //! Each pass knows its own tables. The second step is why the bound is so far above what kernels take.
 
-use super::machine::{Code, Inst};
+use super::machine::{Amd, Code, Inst};
 use super::write::Writer;
-use super::{allocate, cdna, schedule, select};
+use super::{cdna, select};
+use crate::machine::{allocate, schedule};
 use crate::{Format, Sizes};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Kernel, Op};
@@ -20,6 +21,9 @@ use scopegen_core::ir::{Kernel, Op};
 /// may each get a wait, and they and the second padding: 10 and the words. Storing one takes 14 and
 /// the words, and a vector 7 either way. The worst is a scalar load of 8 words from a base and an
 /// offset, at 12 + 11 + 22, and 3 for itself with a wait and padding. A long branch takes 8.
+///
+/// A store that is put off is counted with the write that needs it. Loans round loops add 8 on average
+/// at most, and only where no row is in scratch memory, so that the rest is 40 or less.
 pub(super) const GROWTH: usize = 48;
 
 /// The most instructions that selection gives, from lowering's bound on the `nodes`.
@@ -58,8 +62,8 @@ pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize, format: Format) -> S
 
     let upper_half = sum(&[
         selected.saturating_mul(size_of::<Inst>()),
-        schedule::workspace_bound(selected, registers)
-            .max(allocate::workspace_bound(selected, finished, registers, labels)),
+        schedule::workspace_bound::<Amd>(selected, registers)
+            .max(allocate::workspace_bound::<Amd>(selected, finished, registers, labels)),
     ]);
     let lower_half = cdna::workspace_bound(finished, labels, placed_labels);
     // These outlast their passes. A table takes whole instructions' room.

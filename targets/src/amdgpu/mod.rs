@@ -11,11 +11,9 @@
 //!
 //! The lower half, [`finish`], makes that safe to run.
 
-mod allocate;
 mod bound;
 mod cdna;
 mod machine;
-mod schedule;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -26,8 +24,7 @@ pub(crate) use bound::size_bound;
 use crate::compile::BackEnd;
 use crate::output::Output;
 use crate::{Format, Target};
-use allocate::Spill;
-use machine::{Budget, Code, Resources};
+use machine::{Amd, Budget, Code, Frame, Resources};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
@@ -83,8 +80,6 @@ impl<'a> BackEnd<'a> for Module<'a> {
     }
 }
 
-/// Few kernels are short of registers, so only one that is pays to learn how many it can
-/// spare for scheduling, and starts again.
 fn schedule_and_allocate(
     code: &mut Code<'_>,
     registers: u32,
@@ -92,15 +87,15 @@ fn schedule_and_allocate(
     resources: &mut Resources,
     target: Target,
 ) -> Result<(), Error> {
-    let moves = code.take_table(code.len, 0)?;
-    schedule::schedule(code, registers, budget, moves)?;
-    if allocate::allocate(code, registers, budget, Spill::IfHopeless, resources, target)? {
-        return Ok(());
-    }
-    schedule::undo(code.insts_mut(), moves);
-    let spare = allocate::spare_registers(code, registers, budget)?;
-    schedule::schedule(code, registers, spare, moves)?;
-    allocate::allocate(code, registers, budget, Spill::Always, resources, target).map(|_| ())
+    let mut frame = Frame::new(budget, resources.scratch_bytes, target);
+    let used = crate::machine::schedule_and_allocate(
+        Amd,
+        code,
+        registers,
+        budget.per_class(),
+        &mut frame,
+    )?;
+    frame.count(used, resources)
 }
 
 fn finish(code: &mut Code<'_>, resources: &mut Resources, target: Target) -> Result<(), Error> {

@@ -7,8 +7,6 @@ use crate::amdgpu::machine::{Budget, File, Inputs, Operand};
 pub(crate) const SGPRS: u32 = 100;
 pub(crate) const VGPRS: u32 = 256;
 
-/// No more scalar registers than this hold a wave's inputs.
-pub(crate) const SCALAR_INPUTS: usize = 5;
 /// The bits of each coordinate of a thread in `v0`, from x up.
 pub(crate) const COORDINATE_BITS: u32 = 10;
 

@@ -4,7 +4,7 @@ use crate::amdgpu::machine::{Encoding, Inst, Traits, Type};
 
 /// Between `inst` and a use of its result.
 #[inline(always)]
-pub(crate) fn latency(inst: &Inst) -> u32 {
+pub(crate) fn latency(inst: &Inst) -> u8 {
     let row = inst.row();
     let until_ready = match row.encoding {
         Encoding::Pseudo => 0,

@@ -2,6 +2,7 @@
 
 use super::{Encoding, Label, Op, Operand, Row, Traits};
 use crate::amdgpu::cdna::Wait;
+use crate::machine::Instruction;
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::AmdScheduleBarrierMask;
 
@@ -161,5 +162,45 @@ impl Inst {
     pub(crate) fn swapped(&self) -> Option<Self> {
         let [a, b, c] = self.uses;
         Some(Self { op: self.row().swapped?, uses: [b, a, c], ..*self })
+    }
+}
+
+impl Instruction for Inst {
+    const DEFS: usize = 2;
+    const USES: usize = 3;
+
+    #[inline(always)]
+    fn defs(&self) -> &[Operand] {
+        &self.defs
+    }
+
+    #[inline(always)]
+    fn uses(&self) -> &[Operand] {
+        &self.uses
+    }
+
+    #[inline(always)]
+    fn operands_mut(&mut self) -> (&mut [Operand], &mut [Operand]) {
+        (&mut self.defs, &mut self.uses)
+    }
+
+    #[inline(always)]
+    fn named_label(&self) -> Option<Label> {
+        (self.uses[0].kind == super::Kind::LABEL).then_some(Label(self.uses[0].value))
+    }
+
+    #[inline(always)]
+    fn is_label(&self) -> bool {
+        self.op == Op::LABEL
+    }
+
+    #[inline(always)]
+    fn is_copy(&self) -> bool {
+        self.op == Op::COPY
+    }
+
+    #[inline(always)]
+    fn is_undefined(&self) -> bool {
+        self.op == Op::UNDEFINED
     }
 }

@@ -1,19 +1,6 @@
-//! What an instruction reads and writes.
+//! AMD's registers, constants and modifiers.
 
-use bytemuck::{Pod, Zeroable};
-
-/// A place in the code. A kernel numbers its labels from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Label(pub(crate) u32);
-
-impl Label {
-    /// Its row in a table of labels.
-    #[inline]
-    pub(crate) const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::machine::{Class, Kind, Operand};
 
 /// A register file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,38 +11,17 @@ pub(crate) enum File {
     Vector,
 }
 
-/// What an [`Operand`]'s value means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Kind(u8);
-
-impl Kind {
-    pub(crate) const NONE: Self = Self(0);
-    pub(crate) const LABEL: Self = Self(1);
-    /// The hardware's code for a constant that costs nothing.
-    pub(crate) const INLINE: Self = Self(2);
-    /// 32 bits that follow the instruction.
-    pub(crate) const LITERAL: Self = Self(3);
-    /// The hardware's code for a scalar register, special ones included.
-    pub(crate) const SGPR: Self = Self(4);
-    pub(crate) const VGPR: Self = Self(5);
-    pub(crate) const VIRTUAL_SGPR: Self = Self(6);
-    pub(crate) const VIRTUAL_VGPR: Self = Self(7);
+impl File {
+    #[inline]
+    pub(crate) const fn class(self) -> Class {
+        Class(self as u8)
+    }
 }
 
-/// A run of registers, a constant, a label or nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Operand {
-    /// The first physical register, the virtual register's number, the constant or the label.
-    pub(crate) value: u32,
-    pub(crate) kind: Kind,
-    /// How many 32-bit registers; 0 for what is not a register.
-    pub(crate) width: u8,
-    /// Where they start within a virtual register; 0 for anything else.
-    pub(crate) first: u8,
-    /// [`NEG`](Self::NEG) and the like.
-    pub(crate) modifiers: u8,
+impl Kind {
+    /// Its value is the hardware's code, which special registers have too.
+    pub(crate) const SGPR: Self = Self::physical(File::Scalar.class());
+    pub(crate) const VGPR: Self = Self::physical(File::Vector.class());
 }
 
 /// The code of the inline constant 0. 1 to 64 follow it, and then −1 to −16.
@@ -70,7 +36,6 @@ const INLINE_F64: [f64; 9] =
     [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f64::from_bits(0x3fc4_5f30_6dc9_c882)];
 
 impl Operand {
-    pub(crate) const NONE: Self = Self::new(Kind::NONE, 0, 0);
     pub(crate) const ZERO: Self = Self::new(Kind::INLINE, INLINE_ZERO, 0);
 
     /// Negates a float, or the low half of a pair of them.
@@ -81,10 +46,6 @@ impl Operand {
     pub(crate) const HIGH: u8 = 4;
     /// Clears `op_sel_hi`: a packed operation's high half takes this operand's low half.
     pub(crate) const LOW_FOR_HIGH: u8 = 8;
-
-    const fn new(kind: Kind, value: u32, width: u8) -> Self {
-        Self { value, kind, width, first: 0, modifiers: 0 }
-    }
 
     /// `width` scalar registers from `first`.
     pub(crate) const fn sgpr(first: u32, width: u8) -> Self {
@@ -98,14 +59,7 @@ impl Operand {
 
     /// The whole of a virtual register.
     pub(crate) const fn virtual_register(file: File, number: u32, width: u8) -> Self {
-        match file {
-            File::Scalar => Self::new(Kind::VIRTUAL_SGPR, number, width),
-            File::Vector => Self::new(Kind::VIRTUAL_VGPR, number, width),
-        }
-    }
-
-    pub(crate) const fn label(label: Label) -> Self {
-        Self::new(Kind::LABEL, label.0, 0)
+        Self::new(Kind::virtual_in(file.class()), number, width)
     }
 
     /// 32 bits after the instruction, even if they would fit inline.
@@ -158,22 +112,6 @@ impl Operand {
         }
     }
 
-    /// `width` of its registers, from the one at `first`.
-    #[inline]
-    pub(crate) const fn part(self, first: u8, width: u8) -> Self {
-        if self.is_virtual() {
-            Self { first: self.first + first, width, ..self }
-        } else {
-            Self { value: self.value + first as u32, width, ..self }
-        }
-    }
-
-    /// Moves a virtual operand to the physical registers that start at `first`.
-    #[inline]
-    pub(crate) const fn assign(&mut self, first: u32) {
-        (self.value, self.kind.0, self.first) = (first, self.kind.0 & !2, 0);
-    }
-
     #[inline]
     pub(crate) const fn negated(self) -> Self {
         Self { modifiers: self.modifiers ^ Self::NEG, ..self }
@@ -184,66 +122,15 @@ impl Operand {
         Self { modifiers: self.modifiers & !Self::NEG | Self::ABS, ..self }
     }
 
-    #[inline]
-    pub(crate) const fn with_modifiers(self, modifiers: u8) -> Self {
-        Self { modifiers, ..self }
-    }
-
-    #[inline]
-    pub(crate) const fn is_none(self) -> bool {
-        self.kind.0 == Kind::NONE.0
-    }
-
-    /// Inline or literal.
-    #[inline]
-    pub(crate) const fn is_constant(self) -> bool {
-        self.kind.0 & !1 == Kind::INLINE.0
-    }
-
-    #[inline]
-    pub(crate) const fn is_literal(self) -> bool {
-        self.kind.0 == Kind::LITERAL.0
-    }
-
-    #[inline]
-    pub(crate) const fn is_register(self) -> bool {
-        self.kind.0 >= Kind::SGPR.0
-    }
-
-    #[inline]
-    pub(crate) const fn is_virtual(self) -> bool {
-        self.kind.0 >= Kind::VIRTUAL_SGPR.0
-    }
-
     /// Physical or virtual.
     #[inline]
     pub(crate) const fn is_sgpr(self) -> bool {
-        self.kind.0 & !2 == Kind::SGPR.0
+        self.is_in(File::Scalar.class())
     }
 
     /// Physical or virtual.
     #[inline]
     pub(crate) const fn is_vgpr(self) -> bool {
-        self.kind.0 & !2 == Kind::VGPR.0
-    }
-
-    /// The file of a register.
-    #[inline]
-    pub(crate) const fn file(self) -> File {
-        if self.is_vgpr() { File::Vector } else { File::Scalar }
-    }
-
-    /// Whether the two have a register in common.
-    #[inline]
-    pub(crate) const fn overlaps(self, other: Self) -> bool {
-        if self.kind.0 != other.kind.0 {
-            return false;
-        }
-        let (a, b) = match self.is_virtual() {
-            true if self.value != other.value => return false,
-            true => (self.first as u32, other.first as u32),
-            false => (self.value, other.value),
-        };
-        self.is_register() && a < b + other.width as u32 && b < a + self.width as u32
+        self.is_in(File::Vector.class())
     }
 }

@@ -1,10 +1,7 @@
 //! That no operation is selected as more instructions than the size bound allows it.
 
 use super::*;
-use crate::amdgpu::{bound, select};
-use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Effect, Op as Operation};
-use scopegen_core::{lower, ssa, text};
 
 /// The instructions selected for `times` of `step` on `a`, `b` and `c`, and the bound on them.
 fn measure(elem: Elem, index: &str, step: &str, times: usize) -> Option<[usize; 2]> {
@@ -13,19 +10,8 @@ fn measure(elem: Elem, index: &str, step: &str, times: usize) -> Option<[usize; 
         let i = copy {index}; let a = load x, i; let b = load x, 1; let c = load x, 2; {}
         store y, i, a; }}",
         (0..times).map(|time| step.replace("temporary", &format!("temporary{time}")) + ";").collect::<String>()
-    )
-    .replace(';', "\n");
-    let mut storage = vec![0; text::storage_bound(&source)];
-    let kernel =
-        text::parse(&source, &mut storage, &mut vec![0; text::workspace_bound(&source)]).ok()?;
-    let capabilities = chips()[0].capabilities();
-    let lowered = lower::bound(&kernel, &capabilities);
-    let mut workspace = vec![0; lowered.workspace + (1 << 20)];
-    let mut function = lower::lower(&kernel, &capabilities, &mut workspace).unwrap();
-    ssa::remove_dead_code(&mut function);
-    let mut arena = Arena::new(core::mem::take(&mut function.spare));
-    let selected = select::select(&kernel, &function, &mut arena).unwrap().code.len;
-    Some([selected, bound::selected(&kernel, lowered.nodes)])
+    );
+    selected(&source).map(|(program, bound)| [program.insts.len(), bound])
 }
 
 /// Whether `step` is valid. One more of it must not outgrow the bound, on either unit.

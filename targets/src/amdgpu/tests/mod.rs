@@ -2,24 +2,29 @@
 
 extern crate std;
 
+mod allocate;
 mod bounds;
 mod judge;
 mod judged;
 mod passes;
-pub(super) mod random;
+mod random;
+mod schedule;
 
 use super::machine::{Code, Inputs, Inst, Label, Op, Operand, Resources};
 use super::write::Writer;
 use crate::amdgpu::cdna::{Wait, registers};
 use crate::output::Output;
 use crate::{Format, Target};
+use allocate::Program;
 use judge::Forms;
+use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Elem, KernelBuilder};
+use scopegen_core::{lower, ssa, text};
 use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
 
-pub(super) const RESOURCES: Resources = Resources {
+const RESOURCES: Resources = Resources {
     sgprs: registers::SGPRS,
     vgprs: registers::VGPRS,
     lds_bytes: 0,
@@ -27,26 +32,38 @@ pub(super) const RESOURCES: Resources = Resources {
     inputs: Inputs::ARGUMENTS,
 };
 
-pub(super) fn chips() -> [Target; 2] {
+fn chips() -> [Target; 2] {
     ["gfx942", "gfx950"].map(|name| name.parse().unwrap())
 }
 
+/// What selection makes of a kernel whose lines end in `;`, if it is valid, and the bound on its length.
+fn selected(source: &str) -> Option<(Program, usize)> {
+    let source = source.replace(';', "\n");
+    let mut storage = vec![0; text::storage_bound(&source)];
+    let kernel =
+        text::parse(&source, &mut storage, &mut vec![0; text::workspace_bound(&source)]).ok()?;
+    let capabilities = chips()[0].capabilities();
+    let lowered = lower::bound(&kernel, &capabilities);
+    let mut workspace = vec![0; lowered.workspace + (1 << 20)];
+    let mut function = lower::lower(&kernel, &capabilities, &mut workspace).unwrap();
+    ssa::remove_dead_code(&mut function);
+    let mut arena = Arena::new(core::mem::take(&mut function.spare));
+    let selection = super::select::select(&kernel, &function, &mut arena).unwrap();
+    let program = Program::of(&selection.code, selection.registers);
+    Some((program, super::bound::selected(&kernel, lowered.nodes)))
+}
+
 /// A kernel after the late passes.
-pub(super) struct Finished {
+struct Finished {
     name: String,
-    pub(super) insts: Vec<Inst>,
+    insts: Vec<Inst>,
     labels: u32,
     resources: Resources,
 }
 
 impl Finished {
     /// Adds the `s_endpgm`.
-    pub(super) fn new(
-        name: &str,
-        insts: &[Inst],
-        mut resources: Resources,
-        target: Target,
-    ) -> Self {
+    fn new(name: &str, insts: &[Inst], mut resources: Resources, target: Target) -> Self {
         let labels = insts.iter().filter_map(Inst::marks).map(|it| it.0 + 1).max().unwrap_or(0);
         let (end, len) = (Inst::new(Op::S_ENDPGM, [], []), insts.len() + 1);
         let mut buffer = insts.to_vec();

@@ -1,12 +1,11 @@
-//! The records of a little-endian ELF64 file, and the sections that a code object has.
+//! The sections and segments that a code object has.
 
+use crate::machine::elf::{
+    HEADER_BYTES, Header, SYMBOL_BYTES, SectionHeader, Segment, Symbol, long_words,
+};
 use crate::output::Output;
 use core::ops::Range;
 
-pub(super) const HEADER_BYTES: usize = 64;
-pub(super) const SEGMENT_BYTES: usize = 56;
-pub(super) const SECTION_BYTES: usize = 64;
-pub(super) const SYMBOL_BYTES: usize = 24;
 pub(super) const SEGMENTS: usize = 6;
 pub(super) const SECTIONS: usize = 11;
 const PAGE: usize = 0x1000;
@@ -101,30 +100,24 @@ impl core::ops::IndexMut<Section> for Layout {
     }
 }
 
-#[inline]
-pub(super) fn words<const N: usize>(out: &mut Output<'_>, words: [u32; N]) {
-    out.bytes(words.map(u32::to_le_bytes).as_flattened());
-}
-
-#[inline]
-fn long_words<const N: usize>(out: &mut Output<'_>, words: [u64; N]) {
-    out.bytes(words.map(u64::to_le_bytes).as_flattened());
-}
-
 /// The file's header and those of its segments.
 pub(super) fn headers(out: &mut Output<'_>, layout: &Layout, flags: u32, section_headers: usize) {
     const HSA: u8 = 64;
     const CODE_OBJECT_V5: u8 = 3;
     const SHARED_OBJECT: u16 = 3;
     const AMDGPU: u16 = 224;
-    out.array(*b"\x7fELF").array([2, 1, 1, HSA, CODE_OBJECT_V5]).array([0; 7]);
-    out.array(SHARED_OBJECT.to_le_bytes()).array(AMDGPU.to_le_bytes());
-    words(out, [1]);
-    long_words(out, [0, HEADER_BYTES as u64, section_headers as u64]);
-    words(out, [flags]);
-    let names = Section::Names as usize;
-    let sizes = [HEADER_BYTES, SEGMENT_BYTES, SEGMENTS, SECTION_BYTES, SECTIONS, names];
-    out.bytes(sizes.map(|size| (size as u16).to_le_bytes()).as_flattened());
+    let header = Header {
+        os_abi: HSA,
+        abi_version: CODE_OBJECT_V5,
+        kind: SHARED_OBJECT,
+        machine: AMDGPU,
+        flags,
+        segments: SEGMENTS,
+        sections: SECTIONS,
+        section_headers,
+        names: Section::Names as usize,
+    };
+    header.write(out);
 
     use Section::{Descriptors, Dynamic, Note, Null, Text};
     let (load, dynamic, note, own) = (1, 2, 4, 6);
@@ -138,9 +131,8 @@ pub(super) fn headers(out: &mut Output<'_>, layout: &Layout, flags: u32, section
         (note, read, Note, layout[Note].clone(), 4),
     ];
     for (kind, permissions, section, bytes, alignment) in segments {
-        let (address, size) = (section.address(bytes.start), bytes.len() as u64);
-        words(out, [kind, permissions]);
-        long_words(out, [bytes.start as u64, address, address, size, size, alignment as u64]);
+        let address = section.address(bytes.start);
+        Segment { kind, permissions, bytes, address, alignment }.write(out);
     }
 }
 
@@ -153,14 +145,20 @@ pub(super) fn section_names(out: &mut Output<'_>) {
 pub(super) fn section_headers(out: &mut Output<'_>, layout: &Layout) {
     let mut name = 0;
     for kind in &KINDS {
-        let bytes = &layout[kind.section];
-        // Only the null symbol is local.
-        let first_global = u32::from(kind.entry_bytes == SYMBOL_BYTES);
-        words(out, [name, kind.kind]);
-        let address = kind.section.address(bytes.start);
-        long_words(out, [kind.flags, address, bytes.start as u64, bytes.len() as u64]);
-        words(out, [kind.link as u32, first_global]);
-        long_words(out, [kind.alignment as u64, kind.entry_bytes as u64]);
+        let bytes = layout[kind.section].clone();
+        let header = SectionHeader {
+            name,
+            kind: kind.kind,
+            flags: kind.flags,
+            address: kind.section.address(bytes.start),
+            bytes,
+            link: kind.link as u32,
+            // The first global symbol: only the null one is local.
+            info: (kind.entry_bytes == SYMBOL_BYTES).into(),
+            alignment: kind.alignment,
+            entry_bytes: kind.entry_bytes,
+        };
+        header.write(out);
         name += kind.name.len() as u32 + 1;
     }
 }
@@ -170,9 +168,15 @@ pub(super) fn symbol(out: &mut Output<'_>, name: usize, section: Section, bytes:
     const GLOBAL: u8 = 1 << 4;
     const PROTECTED: u8 = 3;
     let kind = if section == Section::Text { 2 } else { 1 };
-    words(out, [name as u32]);
-    out.array([GLOBAL | kind, PROTECTED, section as u8, 0]);
-    long_words(out, [section.address(bytes.start), bytes.len() as u64]);
+    let symbol = Symbol {
+        name: name as u32,
+        info: GLOBAL | kind,
+        other: PROTECTED,
+        section: section as u16,
+        address: section.address(bytes.start),
+        size: bytes.len(),
+    };
+    symbol.write(out);
 }
 
 pub(super) fn dynamic_entries(out: &mut Output<'_>, layout: &Layout) {

@@ -7,6 +7,7 @@ mod mir;
 mod object;
 
 use super::machine::{Code, Resources};
+use crate::machine::elf::write_at;
 use crate::output::Output;
 use crate::{Format, Target};
 use listing::Listing;
@@ -74,17 +75,4 @@ impl<'a> Writer<'a> {
             Form::Mir(mir) => mir.finish(),
         }
     }
-}
-
-/// Writes at `cursor` and advances it, leaving `out` where it was.
-#[inline]
-fn write_at<T>(
-    out: &mut Output<'_>,
-    cursor: &mut usize,
-    write: impl FnOnce(&mut Output<'_>) -> T,
-) -> T {
-    let end = out.seek(*cursor);
-    let result = write(out);
-    *cursor = out.seek(end);
-    result
 }

@@ -3,12 +3,13 @@
 //! The sections before the code are sized from the kernels' names and arguments, so each kernel goes
 //! straight to its place in all of them. The note's size is only bounded, and zeros follow it.
 
-use super::elf::{self, Layout, SYMBOL_BYTES, Section};
+use super::elf::{self, Layout, Section};
 use super::metadata::{self, MessagePack};
 use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, write_at};
 use crate::Target;
 use crate::amdgpu::cdna::{Descriptor, encode};
 use crate::amdgpu::machine::{Code, Resources};
+use crate::machine::elf::{HEADER_BYTES, SEGMENT_BYTES, SYMBOL_BYTES, words};
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -49,7 +50,7 @@ impl<'a> Object<'a> {
             (Section::Text, 0),
         ];
         let mut layout = Layout::default();
-        let mut end = elf::HEADER_BYTES + elf::SEGMENTS * elf::SEGMENT_BYTES;
+        let mut end = HEADER_BYTES + elf::SEGMENTS * SEGMENT_BYTES;
         for (section, size) in sizes {
             let start = end.next_multiple_of(section.alignment());
             (layout[section], end) = (start..start, start + size);
@@ -63,8 +64,8 @@ impl<'a> Object<'a> {
         // One bucket, whose chain runs from the last symbol to the first.
         object.extend(Section::Hash, |out| {
             let symbols = symbols as u32;
-            elf::words(out, [1, symbols, symbols - 1]);
-            (0..symbols).for_each(|symbol| elf::words(out, [symbol.saturating_sub(1)]));
+            words(out, [1, symbols, symbols - 1]);
+            (0..symbols).for_each(|symbol| words(out, [symbol.saturating_sub(1)]));
         });
         object
     }
@@ -138,7 +139,7 @@ impl<'a> Object<'a> {
         let size = (note.len() - NOTE_HEADER_BYTES) as u32;
         note.end = note.end.next_multiple_of(4);
         write_at(&mut self.out, &mut { note.start }, |out| {
-            elf::words(out, [NOTE_OWNER.len() as u32 - 1, size, METADATA]);
+            words(out, [NOTE_OWNER.len() as u32 - 1, size, METADATA]);
             out.array(NOTE_OWNER);
         });
         debug_assert!(self.layout[Section::Note].end <= self.layout[Section::DynamicSymbols].start);

@@ -1,0 +1,256 @@
+//! Gives each tuple of cells the lowest registers that are free, or spills it.
+
+use super::bank::Bank;
+use super::costs::{Recipe, is_remade};
+use super::eviction::Holders;
+use super::homes::{Block, give_homes};
+use super::labels::Labels;
+use super::lives::{Cell, Lives, NEVER, Point, Write};
+use super::{Frame, MOST_INPUTS, MOST_REGISTERS, split};
+use crate::machine::{Class, Instruction, Machine, PerClass, RegisterSet};
+use core::ops::Range;
+use scopegen_core::Error;
+
+/// A value that lives longer leaves the favourite to those that come and go meanwhile.
+const LONGEST_LIFE_IN_FAVOURITE: Point = 2 * 16;
+
+/// A class that spills keeps at least one in this many of its registers for the spilled values.
+const LEAST_SHARE: u32 = 32;
+
+/// How a class is divided when the kernel spills.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Division {
+    /// The registers from this one up to the `limit` are never a resident's, and never lent.
+    pub(super) temporaries: u32,
+    pub(super) limit: u32,
+    /// One more than the highest that may be used.
+    pub(super) used: u32,
+    /// The first home for residents that lend their registers, and the end of those.
+    pub(super) shelters: [u32; 2],
+}
+
+pub(super) type Plan = [Division; Class::MOST];
+
+/// Gives every cell a register, and returns how many that took. It stops at once if there are too few.
+#[inline(never)]
+pub(super) fn fit<M: Machine>(
+    machine: M,
+    insts: &[M::Inst],
+    lives: &mut Lives<'_>,
+    budget: PerClass,
+) -> Option<PerClass> {
+    let mut registers = [0; MOST_REGISTERS];
+    let (mut banks, mut rest) = (<[Bank<'_>; Class::MOST]>::default(), &mut registers[..]);
+    for class in 0..M::CLASSES {
+        rest[..MOST_INPUTS].copy_from_slice(&lives.inputs[class]);
+        (banks[class].free_from, rest) = rest.split_at_mut(budget[class] as usize);
+    }
+    let mut placer = Placer { machine, lives, banks, holders: None, favourite_free_from: 0 };
+    placer.place_all(insts, None)?;
+    Some(placer.banks.map(|bank| bank.used))
+}
+
+/// Gives every root a register or a home, or leaves it to be made again.
+#[inline(never)]
+pub(super) fn fit_or_spill<M: Machine>(
+    machine: M,
+    insts: &[M::Inst],
+    lives: &mut Lives<'_>,
+    recipes: &[Recipe],
+    labels: &Labels<'_>,
+    frame: &mut impl Frame<M::Inst>,
+    blocks: &mut [Block],
+) -> Result<Plan, Error> {
+    let (mut plan, for_detours) = (Plan::default(), split::temporaries(machine, insts));
+    // In order, since the homes of one class may take registers of the next.
+    for class in Class::first(M::CLASSES) {
+        let (limit, taken) = (frame.limit(class), frame.taken(class));
+        let mut place = |residents: u32, holders: Option<&mut Holders>| {
+            let mut registers = [0; RegisterSet::CAPACITY];
+            registers[..MOST_INPUTS].copy_from_slice(&lives.inputs[class.index()]);
+            registers[taken.start as usize..taken.end as usize].fill(NEVER);
+            let mut banks = <[Bank<'_>; Class::MOST]>::default();
+            banks[class.index()].free_from = &mut registers[..residents as usize];
+            for cell in lives.cells.iter_mut().filter(|cell| cell.class() == class) {
+                cell.place = Cell::UNPLACED;
+            }
+            let mut placer = Placer { machine, lives, banks, holders, favourite_free_from: 0 };
+            placer.place_all(insts, Some(class)).map(|()| placer.banks[class.index()].used)
+        };
+        if let Some(used) = place(limit, None) {
+            frame.hold(class, 0)?;
+            plan[class.index()] = Division { temporaries: limit, limit, used, shelters: [0; 2] };
+            continue;
+        }
+        let below =
+            |kept: u32| limit.saturating_sub(kept) & !(machine.alignment(class, u8::MAX) - 1);
+        let temporaries = below(for_detours[class.index()]);
+        let residents = temporaries.min(below(limit / LEAST_SHARE));
+        place(residents, Some(&mut { Holders::NONE }));
+
+        let mut spilled = 0;
+        for root in 0..lives.cells.len() {
+            if lives.cells[root].place == Cell::AWAITS_HOME && lives.cells[root].class() == class {
+                spilled += 1;
+                if is_remade(&recipes[Cell::tuple(lives.cells, root)]) {
+                    lives.cells[root].place = Cell::REMADE;
+                }
+            }
+        }
+        let homes = give_homes(lives, class, blocks)?;
+        let mut end = homes + if labels.has_loops() { residents.min(spilled) } else { 0 };
+        if frame.hold(class, end).is_err() {
+            end = homes;
+            frame.hold(class, end)?;
+        }
+        plan[class.index()] = Division { temporaries, limit, used: limit, shelters: [homes, end] };
+    }
+    Ok(plan)
+}
+
+struct Placer<'a, 'b, 'w, M> {
+    machine: M,
+    lives: &'a mut Lives<'w>,
+    banks: [Bank<'a>; Class::MOST],
+    /// Of the class that may spill.
+    holders: Option<&'b mut Holders>,
+    favourite_free_from: Point,
+}
+
+impl<M: Machine> Placer<'_, '_, '_, M> {
+    /// Places all cells, or `only` the roots of one class. With holders it cannot fail.
+    #[inline(never)]
+    fn place_all(&mut self, insts: &[M::Inst], only: Option<Class>) -> Option<()> {
+        let is_due =
+            |cell: &Cell| cell.place == Cell::UNPLACED && only.is_none_or(|it| it == cell.class());
+        for write in 1..self.lives.writes.len() {
+            let Write { at, cell, .. } = self.lives.writes[write];
+            let root = self.lives.cells[cell as usize].parent as usize;
+            let cell = &self.lives.cells[root];
+            // Constant widths unroll the loops.
+            match cell.width {
+                _ if !is_due(cell) => {}
+                1 => self.place(root, 1, Some(&insts[at as usize / 2]))?,
+                2 => self.place(root, 2, Some(&insts[at as usize / 2]))?,
+                _ => self.place_any(root, Some(&insts[at as usize / 2]))?,
+            }
+        }
+        for cell in 0..self.lives.cells.len() {
+            let root = self.lives.cells[cell].parent as usize;
+            // What is never written still needs a name.
+            if is_due(&self.lives.cells[root]) {
+                self.place_any(root, None)?;
+            }
+            if only.is_none() {
+                self.lives.cells[cell].place = self.lives.cells[root].place;
+            }
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn place_any(&mut self, root: usize, birth: Option<&M::Inst>) -> Option<()> {
+        self.place(root, self.lives.cells[root].width.into(), birth)
+    }
+
+    /// Places the tuple of `root`, which `birth` is the first to write, unless it neither fits
+    /// nor may spill.
+    #[inline(always)]
+    fn place(&mut self, root: usize, width: usize, birth: Option<&M::Inst>) -> Option<()> {
+        let index = if width == 1 { 0 } else { self.lives.cells[root].index };
+        let head = root - usize::from(index);
+        let tuple = &self.lives.cells[head..][..width];
+        let class = tuple[0].class();
+        let first = if self.suits_favourite(tuple) {
+            self.favourite_free_from =
+                self.favourite_free_from.max(tuple[0].end).max(tuple[width - 1].end);
+            self.machine.favourite().value
+        } else {
+            let (bank, alignment) =
+                (&self.banks[class.index()], self.machine.alignment(class, width as u8));
+            let hint = birth
+                .and_then(|it| self.hint(it, class))
+                .and_then(|it| it.checked_sub(index.into()));
+            let hint = hint.filter(|it| it & (alignment - 1) == 0 && bank.fits(tuple, *it));
+            let found = if hint.is_some() { hint } else { bank.lowest(tuple, alignment) };
+            let Some(first) = found.or_else(|| self.make_room(head..head + width, alignment))
+            else {
+                return self.spill(root);
+            };
+            let tuple = &self.lives.cells[head..][..width];
+            self.banks[class.index()].occupy(tuple, first);
+            if let Some(holders) = &mut self.holders {
+                for (part, cell) in tuple.iter().enumerate() {
+                    holders.set(first as usize + part, head + part, cell);
+                }
+            }
+            first
+        };
+        (first..)
+            .zip(&mut self.lives.cells[head..][..width])
+            .for_each(|(place, cell)| cell.place = place);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn suits_favourite(&self, tuple: &[Cell]) -> bool {
+        let favourite = self.machine.favourite();
+        if tuple.len() != usize::from(favourite.width) {
+            return false;
+        }
+        let (low, high) = (&tuple[0], &tuple[tuple.len() - 1]);
+        let (start, end) = (low.start.min(high.start), low.end.max(high.end));
+        let is_taken = || {
+            let next = self.lives.favourite.partition_point(|[_, end]| *end <= start);
+            self.lives.favourite.get(next).is_some_and(|[start, _]| *start < end)
+        };
+        low.marks == Cell::WANTS_FAVOURITE | favourite.class().0
+            && self.favourite_free_from <= start
+            && end <= start.saturating_add(LONGEST_LIFE_IN_FAVOURITE)
+            && !is_taken()
+    }
+
+    /// The register in which the result of `birth` saves a move, or lets it shrink.
+    #[inline(always)]
+    fn hint(&self, birth: &M::Inst, class: Class) -> Option<u32> {
+        let source =
+            if birth.is_copy() { birth.uses()[0] } else { self.machine.preferred_source(birth)? };
+        if !source.is_in(class) {
+            return None;
+        }
+        let cells = &self.lives.cells;
+        let placed = || cells[cells[self.lives.cell(source)].parent as usize].place;
+        Some(if source.is_virtual() { placed() } else { source.value })
+            .filter(|it| *it < Cell::UNPLACED)
+    }
+
+    /// Spills the tuples in the way that are most worth it, if they are more so than these cells.
+    #[cold]
+    fn make_room(&mut self, cells: Range<usize>, alignment: u32) -> Option<u32> {
+        let tuple = &self.lives.cells[cells.clone()];
+        let class = tuple[0].class().index();
+        let first = self.holders.as_ref()?.choose(&self.banks[class], tuple, alignment)?;
+        for (register, cell) in (first as usize..).zip(cells) {
+            if self.banks[class].free_from[register] > self.lives.cells[cell].start {
+                self.spill(self.holders.as_ref()?.of(register))?;
+            }
+        }
+        Some(first)
+    }
+
+    /// Takes its registers from the tuple of `root`, for all its life.
+    #[cold]
+    fn spill(&mut self, root: usize) -> Option<()> {
+        let holders = self.holders.as_mut()?;
+        let class = self.lives.cells[root].class().index();
+        for index in Cell::tuple(self.lives.cells, root) {
+            let cell = &mut self.lives.cells[index];
+            let register = core::mem::replace(&mut cell.place, Cell::AWAITS_HOME) as usize;
+            if holders.release(register, index) {
+                let free_from = &mut self.banks[class].free_from[register];
+                *free_from = cell.start.min(*free_from);
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,117 @@
+//! Makes the two sides of a copy share their registers, where that changes no value.
+//!
+//! Copies are taken in order. The narrower side's register is laid over the wider one's, and they
+//! join if each pair of cells can share:
+//!
+//! - one's life ends before the other's starts; or
+//! - one is a copy of the other, and neither is written again while the copy lives. That covers
+//!   reading a variable, and taking a tuple apart or building one; or
+//! - one is computed and then copied to the other, which the same lanes do not need in between. That
+//!   covers assigning a variable.
+//!
+//! So of the cells that share, at most one has writes still to come.
+
+use super::lives::{Cell, Lives, Move, NEVER, Point};
+use crate::machine::Machine;
+
+/// How far to look for the copies of a tuple's other cells.
+const LOOKAHEAD: usize = 16;
+
+/// Leaves each cell's `parent` at the root of those that share with it.
+pub(super) fn coalesce(machine: impl Machine, lives: &mut Lives<'_>) {
+    for position in 0..lives.moves.len() {
+        lives.join(machine, position);
+    }
+    for cell in 0..lives.cells.len() {
+        lives.cells[cell].parent = lives.root(cell as u32) as u32;
+    }
+}
+
+impl Lives<'_> {
+    #[inline]
+    fn root(&self, mut cell: u32) -> usize {
+        while self.cells[cell as usize].parent != cell {
+            cell = self.cells[cell as usize].parent;
+        }
+        cell as usize
+    }
+
+    /// Joins the two sides of a move, if they can share.
+    fn join(&mut self, machine: impl Machine, position: usize) -> Option<()> {
+        let Move { to, from, write, .. } = self.moves[position];
+        let (mut host, mut guest) = (self.root(to), self.root(from));
+        let size = |cell: usize| (self.cells[cell].width, self.cells[cell].rank);
+        if size(host) < size(guest) {
+            (host, guest) = (guest, host);
+        }
+        let (wide, narrow) = (self.cells[host], self.cells[guest]);
+        let offset = wide.index.checked_sub(narrow.index)?;
+        let (host, guest) = (host - usize::from(narrow.index), guest - usize::from(narrow.index));
+        if host == guest
+            || offset + narrow.width > wide.width
+            || u32::from(offset) & (machine.alignment(narrow.class(), narrow.width) - 1) != 0
+        {
+            return None;
+        }
+
+        let now = self.writes[write as usize].at;
+        let parts = 0..usize::from(narrow.width);
+        let mut written_by_guest = 0_u32;
+        for part in parts.clone() {
+            let writer = self.writer_if_shared(host + part, guest + part, position, now)?;
+            written_by_guest |= u32::from(writer == guest + part) << (part % 32);
+        }
+        for part in parts {
+            let (old, joining) = (self.cells[host + part], self.cells[guest + part]);
+            let by_guest = written_by_guest >> (part % 32) & 1 != 0;
+            let (writer, other) = if by_guest { (joining, old) } else { (old, joining) };
+            self.cells[guest + part].parent = (host + part) as u32;
+            let root = &mut self.cells[host + part];
+            (root.start, root.end) = (old.start.min(joining.start), old.end.max(joining.end));
+            root.next_write = writer.next_write;
+            root.shared_until = writer.shared_until.max(other.end);
+            root.rank = old.rank.max(joining.rank.saturating_add(1));
+            root.marks |= joining.marks;
+        }
+        Some(())
+    }
+
+    /// If two roots can share, the one whose writes from `now` on still change the register.
+    fn writer_if_shared(
+        &mut self,
+        a: usize,
+        b: usize,
+        position: usize,
+        now: Point,
+    ) -> Option<usize> {
+        let next_writes = [a, b].map(|cell| self.next_write(cell, now));
+        let next_write = |cell| next_writes[usize::from(cell == b)];
+        for (early, late) in [(a, b), (b, a)] {
+            if self.cells[early].end <= self.cells[late].start && next_write(early) == NEVER {
+                return Some(late);
+            }
+        }
+        let (copy, to, from) = self.moves[position..].iter().take(LOOKAHEAD).find_map(|copy| {
+            let (to, from) = (self.root(copy.to), self.root(copy.from));
+            ((to, from) == (a, b) || (to, from) == (b, a)).then_some((copy, to, from))
+        })?;
+        let write = self.writes[copy.write as usize];
+        let rewritten = self.writes[write.next as usize].at;
+        let (target, source): (&Cell, &Cell) = (&self.cells[to], &self.cells[from]);
+        if target.start == write.at && rewritten == NEVER && target.end <= next_write(from) {
+            return Some(from);
+        }
+        let is_idle = copy.idle_since.max(target.shared_until) <= source.start;
+        (is_idle && next_write(from) == NEVER && source.end <= rewritten).then_some(to)
+    }
+
+    /// When a root is first written from `now` on. `now` never goes back.
+    #[inline]
+    fn next_write(&mut self, root: usize, now: Point) -> Point {
+        let link = &mut self.cells[root].next_write;
+        while self.writes[*link as usize].at < now {
+            *link = self.writes[*link as usize].next;
+        }
+        self.writes[*link as usize].at
+    }
+}

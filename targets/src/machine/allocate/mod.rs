@@ -1,0 +1,153 @@
+//! Register allocation: a linear scan over one interval for each register of each tuple.
+//!
+//! [`scan`] finds the intervals, [`coalesce`] joins those of copies, and [`assign`] places them. If all
+//! fit, [`rewrite`] ends it. Otherwise [`costs`] weighs them, the cheapest get [`homes`] in memory, and
+//! [`split`] gives pieces of their lives the registers that it can find.
+//!
+//! A resident is a value that is not spilled, and keeps one register for its whole life.
+//!
+//! The code it is given keeps these rules.
+//!
+//! - A virtual register has one class and one width. Its first mention writes all of it, or
+//!   [names](super::Instruction::is_undefined) all of it. After that it may be written often, and in
+//!   parts. A part is aligned within its register as a physical operand of that width must be.
+//! - Loops nest, and run from a label to the last branch back to it. A value is kept from its first
+//!   mention to its last, and through the whole of each loop that mentions it and begins after its
+//!   register's first mention. So what is carried round a loop, or read after lanes have left one on
+//!   different trips, is first mentioned before the label. Lanes that are switched off keep theirs.
+//! - The only physical registers within the budget are inputs, which are among the first
+//!   [`MOST_INPUTS`] of their class and are only read. The favourite is not live across a label.
+//! - A tied or early-clobber result is not also a source, but for the one that it is tied to. It may
+//!   be any register, and starts as a copy of that source.
+//! - A copy is of any width and between any classes, without modifiers or a guard.
+
+mod assign;
+mod bank;
+mod coalesce;
+mod costs;
+mod eviction;
+mod frame;
+mod homes;
+mod labels;
+mod lives;
+mod loops;
+mod pressure;
+mod rewrite;
+mod scan;
+mod split;
+
+pub(crate) use frame::{Frame, Way};
+pub(crate) use pressure::spare_registers;
+pub(crate) use rewrite::Rewriter;
+
+use super::{Code, Machine, PerClass};
+use bytemuck::Pod;
+use labels::Labels;
+use lives::{Extent, Lives};
+use scopegen_core::arena::Arena;
+use scopegen_core::{Buffer, Error};
+
+/// For each instruction of a kernel, no more registers than this are moved on the way into loops and
+/// out of them. A back end's size bound counts on it.
+pub(crate) const LOAN_ALLOWANCE: u32 = 2;
+
+const MOST_INPUTS: usize = 8;
+
+/// In all classes together.
+const MOST_REGISTERS: usize = 384;
+
+/// The bytes of the code's buffer that allocation needs past its `insts` instructions, which write
+/// four registers each at most on average, and become no more than `allocated`.
+pub(crate) fn workspace_bound<M: Machine>(
+    insts: usize,
+    allocated: usize,
+    registers: usize,
+    labels: usize,
+) -> usize {
+    let written = insts.saturating_mul(4);
+    let extent = Extent { registers, labels, written, copied: written, insts };
+    let code = allocated.saturating_add(3).saturating_mul(size_of::<M::Inst>());
+    extent.workspace().saturating_add(spill_workspace(insts, written, labels)).saturating_add(code)
+}
+
+/// The bytes of the tables that only spilling needs.
+fn spill_workspace(insts: usize, cells: usize, labels: usize) -> usize {
+    let tables = [
+        (1, Arena::OVERHEAD + split::PER_INSTRUCTION),
+        (insts, split::PER_INSTRUCTION),
+        (cells, split::PER_CELL + size_of::<costs::Recipe>()),
+        (labels, Labels::PER_LABEL),
+    ];
+    tables.into_iter().fold(0, |sum, (rows, size)| sum.saturating_add(rows.saturating_mul(size)))
+}
+
+/// When to spill what does not fit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spill {
+    Always,
+    /// Only if most of a class that is per lane would be spilled in any order of the instructions.
+    IfHopeless,
+}
+
+/// Replaces the virtual registers, whose numbers are below `registers`, and removes the pseudo
+/// instructions that copy and name them. Returns one more than the highest register in use in each
+/// class, or `None`, with nothing changed, where it would have to spill and may not.
+pub(crate) fn allocate<M: Machine>(
+    machine: M,
+    code: &mut Code<'_, M::Inst>,
+    registers: u32,
+    budget: PerClass,
+    spill: Spill,
+    frame: &mut impl Frame<M::Inst>,
+) -> Result<Option<PerClass>, Error> {
+    let labels = code.labels as usize;
+    let Analysis { buffer, len, mut lives } = Analysis::of(machine, code, registers)?;
+    let (insts, spare) = buffer.split_at_mut(len);
+    if let Some(used) = assign::fit(machine, insts, &mut lives, budget) {
+        code.len = rewrite::rewrite(machine, buffer, len, &lives)?;
+        return Ok(Some(used));
+    }
+    if spill == Spill::IfHopeless && !pressure::is_hopeless(machine, &lives, len, spare, budget)? {
+        return Ok(None);
+    }
+
+    let (buffer, mut arena) =
+        split_off(buffer, len, spill_workspace(len, lives.cells.len(), labels))?;
+    let (insts, spare) = buffer.split_at_mut(len);
+    let labels = Labels::find(insts, labels, &mut arena)?;
+    let recipes = costs::weigh(machine, insts, &labels, &mut lives, &mut arena)?;
+    let spare = bytemuck::cast_slice_mut(spare);
+    let plan = assign::fit_or_spill(machine, insts, &mut lives, recipes, &labels, frame, spare)?;
+    let splitter = split::Splitter { machine, frame, plan: &plan, labels: &labels, recipes };
+    code.len = splitter.rewrite(buffer, len, &mut lives, &mut arena)?;
+    Ok(Some(plan.map(|class| class.used)))
+}
+
+/// Takes `bytes` for tables from the end of a buffer that holds `len` instructions.
+fn split_off<Inst: Pod>(
+    buffer: &mut [Inst],
+    len: usize,
+    bytes: usize,
+) -> Result<(&mut [Inst], Arena<'_>), Buffer> {
+    let kept = buffer.len().checked_sub(bytes.div_ceil(size_of::<Inst>()));
+    let (buffer, tables) =
+        buffer.split_at_mut(kept.filter(|kept| *kept >= len).ok_or(Buffer::Workspace)?);
+    Ok((buffer, Arena::new(bytemuck::cast_slice_mut(tables))))
+}
+
+/// A code's buffer, with the coalesced lives of its `len` instructions split off the end.
+struct Analysis<'w, M: Machine> {
+    buffer: &'w mut [M::Inst],
+    len: usize,
+    lives: Lives<'w>,
+}
+
+impl<'w, M: Machine> Analysis<'w, M> {
+    fn of(machine: M, code: &'w mut Code<'_, M::Inst>, registers: u32) -> Result<Self, Error> {
+        let (len, extent) = (code.len, Extent::of(code.insts(), registers, code.labels));
+        let (buffer, mut arena) = split_off(code.buffer, len, extent.workspace())?;
+        let mut lives = scan::scan(machine, &buffer[..len], extent, &mut arena)?;
+        coalesce::coalesce(machine, &mut lives);
+        Ok(Self { buffer, len, lives })
+    }
+}

@@ -1,0 +1,60 @@
+//! How many registers the code needs at once, and so how many the scheduler may spend.
+
+use super::Analysis;
+use super::lives::{Lives, NEVER};
+use crate::machine::{Class, Code, Machine, PerClass};
+use scopegen_core::Error;
+use scopegen_core::arena::Arena;
+
+/// For the gaps that alignment leaves, and the last result that the scheduler lets through.
+const MARGIN: u32 = 12;
+
+/// The registers of `budget` that are free throughout the code.
+pub(crate) fn spare_registers<M: Machine>(
+    machine: M,
+    code: &mut Code<'_, M::Inst>,
+    registers: u32,
+    budget: PerClass,
+) -> Result<PerClass, Error> {
+    let Analysis { buffer, len, lives } = Analysis::of(machine, code, registers)?;
+    let used = peak::<M>(&lives, len, &mut buffer[len..])?;
+    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + MARGIN)))
+}
+
+/// Whether a class that is per lane needs twice its budget, which no order would mend.
+pub(super) fn is_hopeless<M: Machine>(
+    machine: M,
+    lives: &Lives<'_>,
+    len: usize,
+    spare: &mut [M::Inst],
+    budget: PerClass,
+) -> Result<bool, Error> {
+    let used = peak::<M>(lives, len, spare)?;
+    let mut classes = Class::first(M::CLASSES).filter(|class| machine.is_per_lane(*class));
+    Ok(classes.any(|class| used[class.index()] > 2 * budget[class.index()]))
+}
+
+/// The most roots that live at once in `len` instructions.
+fn peak<M: Machine>(
+    lives: &Lives<'_>,
+    len: usize,
+    spare: &mut [M::Inst],
+) -> Result<PerClass, Error> {
+    let changes =
+        Arena::new(bytemuck::cast_slice_mut(spare)).take::<i32>((2 * len + 1) * M::CLASSES)?;
+    changes.fill(0);
+    let cells = lives.cells.iter();
+    for (_, cell) in (0..).zip(cells).filter(|(index, it)| it.parent == *index && it.start != NEVER)
+    {
+        changes[cell.start as usize * M::CLASSES + cell.class().index()] += 1;
+        changes[cell.end as usize * M::CLASSES + cell.class().index()] -= 1;
+    }
+    let (mut live, mut peak) = ([0; Class::MOST], [0; Class::MOST]);
+    for changes in changes.chunks_exact(M::CLASSES) {
+        for (class, change) in changes.iter().enumerate() {
+            live[class] += change;
+            peak[class] = peak[class].max(live[class]);
+        }
+    }
+    Ok(peak.map(i32::cast_unsigned))
+}

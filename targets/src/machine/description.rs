@@ -1,0 +1,164 @@
+//! All that the scheduler and the allocator know of a machine.
+
+use super::{Class, Label, Operand, PerClass, Rewriter};
+use bytemuck::Pod;
+
+/// A machine's instruction, which serves before and after allocation.
+pub(crate) trait Instruction: Pod {
+    /// How many results and sources it has room for. Those that it lacks are [`Operand::NONE`].
+    const DEFS: usize;
+    const USES: usize;
+
+    fn defs(&self) -> &[Operand];
+    /// A guard predicate is one of them.
+    fn uses(&self) -> &[Operand];
+    /// The results and the sources.
+    fn operands_mut(&mut self) -> (&mut [Operand], &mut [Operand]);
+
+    /// The label that it marks or may jump to.
+    fn named_label(&self) -> Option<Label>;
+    fn is_label(&self) -> bool;
+    /// Whether it is the pseudo instruction that copies its first source to its first result.
+    fn is_copy(&self) -> bool;
+    /// Whether it is the pseudo instruction that names its first result without writing it.
+    fn is_undefined(&self) -> bool;
+}
+
+/// A value, so that one type can stand for several generations. The methods that have a body are for
+/// features that a machine may lack.
+pub(crate) trait Machine: Copy {
+    type Inst: Instruction;
+
+    // Registers.
+
+    /// How many classes there are, up to [`Class::MOST`]. They have 384 registers at most, and no
+    /// one has more than 256. A class may spill to the registers of a later one.
+    const CLASSES: usize;
+
+    /// What the first of `width` registers is a multiple of: a power of two that grows with `width`.
+    fn alignment(self, class: Class, width: u8) -> u32;
+    /// Whether each lane has its own, which is written only while the lane is active.
+    fn is_per_lane(self, class: Class) -> bool;
+    /// The register that says which lanes are active, if code switches them itself.
+    fn lane_mask(self) -> Operand {
+        Operand::NONE
+    }
+    /// A register outside the budget, which the code may use itself between two labels, and which
+    /// gives some instructions a shorter form.
+    fn favourite(self) -> Operand {
+        Operand::NONE
+    }
+    /// Names the operands of `inst` that are best in the [favourite](Self::favourite).
+    fn want_favourite(self, _inst: &Self::Inst, _want: impl FnMut(Operand)) {}
+
+    // Allocation.
+
+    /// `None` for the many instructions that have none.
+    fn constraints(self, inst: &Self::Inst) -> Option<Constraints>;
+    /// Whether it reads or writes lanes that are not active.
+    fn ignores_lane_mask(self, _inst: &Self::Inst) -> bool {
+        false
+    }
+    /// The source whose registers suit its first result best, apart from that of a copy.
+    fn preferred_source(self, _inst: &Self::Inst) -> Option<Operand> {
+        None
+    }
+    /// Whether it may be run again, together with those of its kind that follow.
+    fn is_replayed(self, _inst: &Self::Inst) -> bool {
+        false
+    }
+    /// How many of `following` are replayed with `first`. None of them should overwrite a source.
+    fn replayed_with(self, _first: &Self::Inst, _following: &[Self::Inst]) -> u32 {
+        0
+    }
+    /// Writes a copy to physical registers, from others that may overlap them or from a constant.
+    fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Self::Inst>);
+    /// The constant that a copy of `constant` to `width` registers puts in the one at `part`.
+    fn constant_part(self, constant: Operand, width: u8, part: u8) -> Operand;
+
+    // Scheduling.
+
+    /// The most registers that reordering may add. More would cost more in resident warps than it hides.
+    fn most_added(self) -> PerClass;
+    /// How many instructions should issue between it and a use of its result.
+    fn latency(self, inst: &Self::Inst) -> u8;
+    /// The same between any of its sources and it.
+    fn least_latency_into(self, _inst: &Self::Inst) -> u8 {
+        0
+    }
+    /// Whether nothing may cross it: a label, a branch, or a change of the active lanes.
+    fn ends_region(self, inst: &Self::Inst) -> bool;
+    /// How many instructions move as one with `first`. Several switch some lanes off and on again,
+    /// and have no label or branch among them.
+    fn unit_len(self, _first: &Self::Inst, _following: &[Self::Inst]) -> usize {
+        1
+    }
+    fn access(self, inst: &Self::Inst) -> Option<Access>;
+    /// What it does with the flag, a condition that instructions set in passing.
+    fn flag_use(self, _inst: &Self::Inst) -> Option<FlagUse> {
+        None
+    }
+    fn directive(self, _inst: &Self::Inst) -> Option<Directive> {
+        None
+    }
+    /// The pipes that it issues to. Without any, it crosses no [`Directive::Barrier`].
+    fn pipes(self, _inst: &Self::Inst) -> Pipes {
+        0
+    }
+    /// The pipes for which a [`Directive::Group`] may claim a unit.
+    fn claimed_for(self, unit: &[Self::Inst]) -> Pipes {
+        unit.iter().fold(0, |pipes, inst| pipes | self.pipes(inst))
+    }
+}
+
+/// What an instruction asks of its registers, beyond their classes and widths.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Constraints {
+    /// The source whose registers are also those of the first result.
+    pub(crate) tied: Option<usize>,
+    /// The results share no register with a source.
+    pub(crate) early_clobber: bool,
+    /// It leaves its results as they were in some active lanes, as one with a guard predicate does.
+    pub(crate) partial: bool,
+    /// It writes the lane mask without naming it. Then it has no result that is per lane.
+    pub(crate) sets_lanes: bool,
+    /// It reads the favourite without naming it.
+    pub(crate) reads_favourite: bool,
+}
+
+/// Any two accesses to one space may alias.
+#[derive(Clone, Copy)]
+pub(crate) enum Space {
+    Global,
+    Shared,
+    Private,
+}
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// No access may cross it: a wait, a barrier, cache control or an ordered access.
+    Ordered,
+    Writes(Space),
+    Reads(Space),
+    /// It passes stores, as a read of what nothing writes does.
+    Independent,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FlagUse {
+    pub(crate) reads: bool,
+    pub(crate) sets: bool,
+}
+
+/// A bit for each kind of instruction that a directive can name.
+pub(crate) type Pipes = u8;
+
+/// A pseudo instruction that steers the scheduler.
+#[derive(Clone, Copy)]
+pub(crate) enum Directive {
+    /// Only instructions of these pipes may cross it.
+    Barrier(Pipes),
+    /// Claims `size` instructions from before it, to follow the earlier groups of its `sequence`.
+    Group { pipes: Pipes, size: u32, sequence: u32 },
+}

@@ -1,0 +1,163 @@
+//! Issues a region's instructions one at a time, on a clock that ticks once for each.
+//!
+//! Of those whose sources are ready it takes the first that leads to a load, or else the first. If
+//! there is none, the clock moves on.
+//!
+//! An instruction is early until all that were written before it have been issued. The registers in
+//! use are at most those of the code as written plus the results of early instructions, so bounding
+//! those keeps the budget without tracking any lives.
+
+use super::graph::{Graph, Node};
+use super::set::{Set, WORD, lowest};
+use crate::machine::{Class, Machine, PerClass};
+use core::ops::Range;
+
+/// How many words of each set are looked at, from that of the oldest instruction.
+const WINDOW: usize = 3;
+
+/// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
+#[inline(never)]
+pub(super) fn issue<M: Machine, const WORDS: usize>(
+    graph: &mut Graph<'_, M>,
+    room: PerClass,
+    original: &[M::Inst],
+    scheduled: &mut [M::Inst],
+    moves: &mut [i16],
+) {
+    let (nodes, edges) = (&mut graph.nodes[..graph.len], &*graph.edges);
+    let mut queue = Queue::<WORDS> {
+        unblocked: Set::EMPTY,
+        stalled: Set::EMPTY,
+        urgent: Set::EMPTY,
+        takes: [Set::EMPTY; Class::MOST],
+        clock: 0,
+        wake: u32::MAX,
+    };
+    for (index, node) in nodes.iter().enumerate() {
+        queue.describe(index, node, M::CLASSES);
+    }
+
+    let (mut position, mut oldest, mut early) = (0, 0, [0; Class::MOST]);
+    while oldest < nodes.len() {
+        let first_word = oldest / WORD % WORDS;
+        let window = first_word..WORDS.min(first_word + WINDOW);
+        let is_full =
+            core::array::from_fn(|class| class < M::CLASSES && early[class] >= room[class]);
+        // Only a group can block the oldest.
+        let Some(chosen) = queue
+            .choose(nodes, window, oldest, is_full)
+            .or_else(|| lowest(first_word..WORDS, |word| queue.unblocked.0[word]))
+        else {
+            return;
+        };
+        queue.unblocked.remove(chosen);
+        let node = &mut nodes[chosen];
+        node.marks |= Node::ISSUED;
+        let (first, len) = (usize::from(node.first), usize::from(node.len));
+        let distance = first as i16 - position as i16;
+        (scheduled[position], moves[position]) = (original[first], distance);
+        if len > 1 {
+            scheduled[position..][..len].copy_from_slice(&original[first..][..len]);
+            moves[position..][..len].fill(distance);
+        }
+        position += len;
+        (0..M::CLASSES).for_each(|class| early[class] += u32::from(node.takes[class]));
+        let (now, mut next) = (queue.clock, node.first_out);
+        queue.clock += node.duration();
+
+        while let Some(edge) = edges.get(next as usize) {
+            let follower = &mut nodes[usize::from(edge.to)];
+            follower.ready = follower.ready.max(now + u32::from(edge.latency));
+            follower.blockers -= 1;
+            if follower.blockers == 0 {
+                queue.unblock(edge.to.into(), follower);
+            }
+            next = edge.next_out;
+        }
+        while let Some(passed) = nodes.get(oldest).filter(|it| it.marks & Node::ISSUED != 0) {
+            (0..M::CLASSES).for_each(|class| early[class] -= u32::from(passed.takes[class]));
+            oldest += 1;
+            if WORDS > WINDOW && oldest % WORD == 0 {
+                // The window has moved.
+                queue.wake = 0;
+            }
+        }
+    }
+}
+
+struct Queue<const WORDS: usize> {
+    /// What nothing blocks, and what has to wait for a result.
+    unblocked: Set<WORDS>,
+    stalled: Set<WORDS>,
+    urgent: Set<WORDS>,
+    /// What takes registers of each class.
+    takes: [Set<WORDS>; Class::MOST],
+    clock: u32,
+    /// When the first of the stalled in the window is ready, or earlier.
+    wake: u32,
+}
+
+impl<const WORDS: usize> Queue<WORDS> {
+    #[inline(always)]
+    fn describe(&mut self, index: usize, node: &Node, classes: usize) {
+        let (word, bit) = (index / WORD % WORDS, 1 << (index % WORD));
+        let when = |condition| if condition { bit } else { 0 };
+        self.unblocked.0[word] |= when(node.blockers == 0);
+        self.urgent.0[word] |= when(node.marks & Node::URGENT != 0);
+        (0..classes).for_each(|class| self.takes[class].0[word] |= when(node.takes[class] != 0));
+    }
+
+    #[inline(always)]
+    fn unblock(&mut self, index: usize, node: &Node) {
+        self.unblocked.insert(index);
+        if node.ready > self.clock {
+            self.stalled.insert(index);
+            self.wake = self.wake.min(node.ready);
+        }
+    }
+
+    /// `is_full` tells for each class whether only the oldest may take registers.
+    #[inline(always)]
+    fn choose(
+        &mut self,
+        nodes: &[Node],
+        window: Range<usize>,
+        oldest: usize,
+        is_full: [bool; Class::MOST],
+    ) -> Option<usize> {
+        let bars = is_full.map(|is_full| if is_full { u64::MAX } else { 0 });
+        loop {
+            if self.wake <= self.clock {
+                self.wake_up(nodes, window.clone());
+            }
+            let ready = |word: usize| {
+                let barred = (0..Class::MOST)
+                    .fold(0, |barred, class| barred | self.takes[class].0[word] & bars[class]);
+                let exempt = u64::from(word == window.start) << (oldest % WORD);
+                self.unblocked.0[word] & !self.stalled.0[word] & (!barred | exempt)
+            };
+            let chosen = lowest(window.clone(), |word| ready(word) & self.urgent.0[word])
+                .or_else(|| lowest(window.clone(), ready));
+            if chosen.is_some() || self.wake == u32::MAX {
+                return chosen;
+            }
+            self.clock = self.wake;
+        }
+    }
+
+    #[inline(always)]
+    fn wake_up(&mut self, nodes: &[Node], window: Range<usize>) {
+        self.wake = u32::MAX;
+        for word in window {
+            let mut bits = self.stalled.0[word];
+            while bits != 0 {
+                let index = word * WORD + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                match nodes[index].ready {
+                    ready if ready <= self.clock => self.stalled.remove(index),
+                    ready => self.wake = self.wake.min(ready),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The instruction scheduler, which runs before allocation and takes the same code.
+//!
+//! It reorders each [`region`]. [`graph`] finds what must stay in order, [`groups`] adds the order that
+//! group barriers ask for, and [`list`] issues loads early and fills the time until their results come.
+
+mod graph;
+mod groups;
+mod list;
+mod region;
+mod set;
+
+use super::{Code, Machine, PerClass};
+use graph::Graph;
+use region::{LONGEST_REGION, Region};
+use scopegen_core::Error;
+use scopegen_core::arena::Arena;
+use set::WORD;
+
+/// The bytes of the code's buffer that scheduling needs past its `insts` instructions.
+pub(crate) fn workspace_bound<M: Machine>(insts: usize, registers: usize) -> usize {
+    let region = insts.min(LONGEST_REGION);
+    Graph::<M>::workspace_bound(region, registers)
+        .saturating_add(Arena::OVERHEAD + region * size_of::<M::Inst>())
+}
+
+/// Reorders code whose virtual registers are numbered below `registers`. It then needs no more than
+/// `spare` further registers, and those of one more result, but where group barriers demand it.
+/// `moves` has a zero for each instruction, and is left with how far on from it each one was.
+#[inline(never)]
+pub(crate) fn schedule<M: Machine>(
+    machine: M,
+    code: &mut Code<'_, M::Inst>,
+    registers: u32,
+    spare: PerClass,
+    moves: &mut [i16],
+) -> Result<(), Error> {
+    let room = core::array::from_fn(|class| spare[class].min(machine.most_added()[class]));
+    let (mut rest, workspace) = code.buffer.split_at_mut(code.len);
+    let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
+    let original = arena.take::<M::Inst>(rest.len().min(LONGEST_REGION))?;
+    let mut graph = Graph::new(machine, original.len(), registers, &mut arena)?;
+
+    while !rest.is_empty() {
+        let region = Region::first(machine, rest);
+        let start = moves.len() - rest.len();
+        let insts;
+        (insts, rest) = rest.split_at_mut(region.len.max(1));
+        if !region.stalls && !region.has_groups {
+            continue;
+        }
+        let original = &mut original[..region.len];
+        original.copy_from_slice(insts);
+        graph.build(original, region.has_barriers);
+        if region.has_groups {
+            groups::order(&mut graph, original);
+        }
+        graph.check_room()?;
+        if graph.len <= WORD {
+            list::issue::<M, 1>(&mut graph, room, original, insts, &mut moves[start..]);
+        } else {
+            list::issue::<M, { LONGEST_REGION / WORD }>(
+                &mut graph,
+                room,
+                original,
+                insts,
+                &mut moves[start..],
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Puts back the order that [`schedule`] found, and its zeros.
+pub(crate) fn undo<Inst>(insts: &mut [Inst], moves: &mut [i16]) {
+    for position in 0..insts.len() {
+        while moves[position] != 0 {
+            let origin = position.wrapping_add_signed(moves[position].into());
+            insts.swap(position, origin);
+            moves[position] += core::mem::take(&mut moves[origin]);
+        }
+    }
+}
