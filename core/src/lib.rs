@@ -37,6 +37,9 @@ pub mod ir;
 #[allow(clippy::exhaustive_enums, clippy::exhaustive_structs, clippy::return_self_not_must_use)]
 pub mod lower;
 pub mod memory;
+#[doc(hidden)]
+#[allow(clippy::exhaustive_enums, clippy::exhaustive_structs, clippy::return_self_not_must_use)]
+pub mod optimise;
 pub mod pipeline;
 mod rounding;
 pub mod schedule;

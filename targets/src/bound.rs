@@ -4,7 +4,7 @@ use crate::format::BackEndKind;
 use crate::{Format, Target};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
-use scopegen_core::lower;
+use scopegen_core::{lower, optimise};
 
 /// Buffer sizes in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,7 +48,7 @@ pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> 
     let Ok(back_end) = BackEndKind::of(target, format) else { return none };
     let names = Sizes { workspace: kernels.len() * size_of::<u32>() + Arena::OVERHEAD, ..none };
     kernels.iter().fold(names, |sizes, kernel| {
-        let lowered = lower::bound(kernel, &target.capabilities());
+        let lowered = middle(kernel, target, format);
         let own: Sizes = match back_end {
             #[cfg(feature = "ptx")]
             BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered.nodes),
@@ -62,4 +62,9 @@ pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> 
             output: sizes.output.saturating_add(own.output),
         }
     })
+}
+
+/// What a kernel takes up to the back end.
+pub(crate) fn middle(kernel: &Kernel<'_>, target: Target, format: Format) -> lower::Bound {
+    optimise::bound(kernel, target.passes(format), lower::bound(kernel, &target.capabilities()))
 }

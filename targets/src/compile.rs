@@ -4,6 +4,7 @@ use crate::format::BackEndKind;
 use crate::output::Output;
 use crate::{Format, Module, Target, limits, names};
 use scopegen_core::ir::Kernel;
+use scopegen_core::optimise::{Passes, optimise};
 use scopegen_core::ssa::Function;
 use scopegen_core::{Error, ErrorKind, lower, ssa, verify};
 
@@ -76,22 +77,23 @@ pub fn compile_as<'kernels, 'output>(
     workspace: &mut [u8],
     output: &'output mut [u8],
 ) -> Result<Module<'kernels, 'output>, Error> {
+    let passes = target.passes(format);
     let code = match BackEndKind::of(target, format)? {
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => {
             let back_end = crate::ptx::Module::begin(target, Output::new(output));
-            compile_module(kernels, target, workspace, back_end)?
+            compile_module(kernels, target, passes, workspace, back_end)?
         }
         #[cfg(feature = "amdgpu")]
         BackEndKind::Amdgpu => {
             let back_end =
                 crate::amdgpu::Module::begin(kernels, target, format, Output::new(output));
-            compile_module(kernels, target, workspace, back_end)?
+            compile_module(kernels, target, passes, workspace, back_end)?
         }
         #[cfg(feature = "llvm")]
         BackEndKind::Llvm => {
             let back_end = crate::llvm::Module::begin(target, Output::new(output));
-            compile_module(kernels, target, workspace, back_end)?
+            compile_module(kernels, target, passes, workspace, back_end)?
         }
     };
     Ok(Module { kernels, target, code })
@@ -109,6 +111,7 @@ pub(crate) trait BackEnd<'output> {
 fn compile_module<'output>(
     kernels: &[Kernel<'_>],
     target: Target,
+    passes: Passes,
     workspace: &mut [u8],
     mut back_end: impl BackEnd<'output>,
 ) -> Result<&'output [u8], Error> {
@@ -117,21 +120,30 @@ fn compile_module<'output>(
     }
     names::check_differ(kernels, workspace)?;
     for (position, kernel) in (0..).zip(kernels) {
-        compile_kernel(kernel, target, workspace, &mut back_end)
+        to_ssa(kernel, target, passes, cfg!(debug_assertions), workspace)
+            .and_then(|mut function| back_end.add(kernel, &mut function))
             .map_err(|error| if kernels.len() > 1 { error.in_kernel(position) } else { error })?;
     }
     back_end.finish()
 }
 
-fn compile_kernel<'output>(
+/// The passes before the back end. With `verifies`, each form of the SSA is checked.
+pub(crate) fn to_ssa<'w>(
     kernel: &Kernel<'_>,
     target: Target,
-    workspace: &mut [u8],
-    back_end: &mut impl BackEnd<'output>,
-) -> Result<(), Error> {
+    passes: Passes,
+    verifies: bool,
+    workspace: &'w mut [u8],
+) -> Result<Function<'w>, Error> {
+    let check = |function: &Function<'_>| match verifies.then(|| ssa::verify(function)) {
+        Some(Err(flaw)) => Err(ErrorKind::Invalid(flaw.problem).into()),
+        _ => Ok(()),
+    };
     verify(kernel)?;
     limits::check_launch(kernel, target)?;
     let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
     ssa::remove_dead_code(&mut function);
-    back_end.add(kernel, &mut function)
+    check(&function)?;
+    optimise(&mut function, passes, check)?;
+    Ok(function)
 }

@@ -3,6 +3,7 @@
 use crate::target::Features;
 use crate::{Target, Vendor};
 use scopegen_core::ErrorKind;
+use scopegen_core::optimise::Passes;
 
 /// The form of a [`Module`](crate::Module)'s code. All but AMD's code objects are ASCII text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +54,11 @@ impl BackEndKind {
 }
 
 impl Target {
+    /// What the optimiser does for this form of code. LLVM has an optimiser of its own.
+    pub(crate) const fn passes(self, format: Format) -> Passes {
+        if matches!(format, Format::LlvmIr) { Passes::NONE } else { self.0.passes }
+    }
+
     /// Whether this build can compile to `format` for the chip.
     pub const fn has_format(self, format: Format) -> bool {
         BackEndKind::of(self, format).is_ok()

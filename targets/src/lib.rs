@@ -56,6 +56,9 @@ mod bound;
 mod capabilities;
 mod compile;
 mod format;
+#[doc(hidden)]
+#[allow(clippy::exhaustive_enums)]
+pub mod inspect;
 mod launch;
 mod limits;
 #[cfg(feature = "llvm")]

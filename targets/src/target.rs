@@ -4,6 +4,7 @@ use crate::TargetLimits;
 use core::{fmt, hash, str::FromStr};
 use scopegen_core::ir::Extension;
 use scopegen_core::lower::Extensions;
+use scopegen_core::optimise::Passes;
 use scopegen_core::pipeline::{Cost, Machine, Unit, Waits};
 
 /// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`
@@ -39,6 +40,8 @@ pub(crate) struct Chip {
     pub(crate) extensions: Extensions,
     limits: TargetLimits,
     costs: Costs,
+    /// The optimiser's passes for its native code.
+    pub(crate) passes: Passes,
     /// NVIDIA: ten times the compute capability.
     capability: u32,
     /// NVIDIA: the first PTX version that knows the chip, times ten.
@@ -128,6 +131,8 @@ const fn nvidia(
         extensions,
         limits,
         costs,
+        // The driver does all that they do again.
+        passes: Passes::NONE,
         capability,
         ptx_version,
         arguments_start: match capability {
@@ -155,6 +160,7 @@ const fn amd(
         extensions,
         limits,
         costs,
+        passes: Passes::ALL,
         capability: 0,
         ptx_version: 0,
         arguments_start: 0,

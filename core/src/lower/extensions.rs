@@ -199,7 +199,8 @@ impl Lowerer<'_, '_> {
     fn follows_a_product(&self) -> bool {
         let earlier = (0..self.e.next_value().index()).rev();
         let mut opcodes = earlier.map(|index| self.e.node(Value(index)).opcode());
-        opcodes.find(|opcode| *opcode > Opcode::List) == Some(Opcode::GroupMma)
+        opcodes.find(|opcode| !opcode.class().is_pure() && *opcode != Opcode::List)
+            == Some(Opcode::GroupMma)
     }
 
     /// Describes swizzled rows of 128 bytes, in packs of eight, to the tensor cores.

@@ -136,7 +136,7 @@ impl Lowerer<'_, '_> {
         match self.capabilities.matrix_unit {
             MatrixUnit::Tiled(layout) => self.load_tiles(layout, matrix, array, stride),
             MatrixUnit::Opaque { .. } => {
-                self.load_opaque(matrix, array.space, array.address, stride)
+                self.load_opaque(matrix, array.access.space, array.address, stride)
             }
         }
     }
@@ -163,7 +163,7 @@ impl Lowerer<'_, '_> {
             Opcode::MatrixStore,
             Type::None,
             arguments,
-            transfer_immediates(matrix, array.space),
+            transfer_immediates(matrix, array.access.space),
         );
     }
 

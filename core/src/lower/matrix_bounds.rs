@@ -103,7 +103,7 @@ impl Lowerer<'_, '_> {
         let (Stored { matrix, array, stride, .. }, guard) =
             (stored, self.holds_element(stored, place));
         let address = self.element_address(array.address, stride, place, matrix.elem);
-        Location::plain(array.space, address, 0, Item::scalar(matrix.elem)).guarded(guard)
+        Location::plain(array.access, address, 0, Item::scalar(matrix.elem)).guarded(guard)
     }
 
     /// The place of each element that the lane holds.
@@ -165,7 +165,7 @@ impl Lowerer<'_, '_> {
             let vote = self.e.with_constant(Opcode::And, vote, 1);
             let guard = self.e.with_constant(Opcode::Ne, vote, 0);
             let address = self.advance(start, step, elem.size());
-            Location::plain(Space::Shared, address, row.offset, Item::scalar(elem)).guarded(guard)
+            Location::plain(row.access, address, row.offset, Item::scalar(elem)).guarded(guard)
         })
     }
 }

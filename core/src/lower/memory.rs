@@ -16,7 +16,8 @@ pub(super) const WIDEST: u32 = 16;
 /// The start of an array.
 #[derive(Clone, Copy)]
 pub(super) struct Array {
-    pub(super) space: Space,
+    /// A plain access to it.
+    pub(super) access: Access,
     pub(super) address: Value,
     item: Item,
     read_only: bool,
@@ -29,14 +30,14 @@ pub(super) struct Location {
     pub(super) offset: u32,
     /// Whether the index is in range, or `NONE` if the access happens regardless.
     pub(super) guard: Value,
-    access: Access,
+    pub(super) access: Access,
     item: Item,
 }
 
 impl Location {
     /// An item at `address` plus `offset`, neither checked nor ordered.
-    pub(super) const fn plain(space: Space, address: Value, offset: u32, item: Item) -> Self {
-        let access = Access { width: Registers::of(item).width, ..Access::plain(space) };
+    pub(super) const fn plain(access: Access, address: Value, offset: u32, item: Item) -> Self {
+        let access = Access { width: Registers::of(item).width, ..access };
         Self { address, offset, guard: NONE, access, item }
     }
 
@@ -57,9 +58,11 @@ impl Lowerer<'_, '_> {
         } else {
             Opcode::PrivateAddress
         };
-        let address =
-            self.e.leaf(opcode, Type::I32, [self.survey.operations[index as usize].detail, 0]);
         let length = self.scalar(operation.operand(0));
+        let bytes =
+            (self.e.bits(length).unwrap_or(0) as u32).saturating_mul(operation.item().size());
+        let address =
+            self.e.leaf(opcode, Type::I32, [self.survey.operations[index as usize].detail, bytes]);
         self.set_result(operation, &[address, length]);
     }
 
@@ -85,7 +88,8 @@ impl Lowerer<'_, '_> {
         let Some(buffer) = self.body.nameless_parameter(root) else {
             let is_shared = matches!(self.body.classify(root), Some((Class::Shared, _)));
             let space = if is_shared { Space::Shared } else { Space::Private };
-            return Array { space, address: own_address.unwrap_or(NONE), item, read_only: false };
+            let access = Access::plain(space, root.declaration().unwrap_or(0));
+            return Array { access, address: own_address.unwrap_or(NONE), item, read_only: false };
         };
         let address = own_address.unwrap_or_else(|| self.pointer(buffer.position.into()));
         let read_only = self.options.no_alias
@@ -93,7 +97,8 @@ impl Lowerer<'_, '_> {
             && !self.survey.parameters[usize::from(buffer.position)]
                 .uses
                 .intersects(Uses::WRITTEN | Uses::COPIED_TO);
-        Array { space: Space::Global, address, item, read_only }
+        let number = if self.options.no_alias { buffer.position.into() } else { 0 };
+        Array { access: Access::plain(Space::Global, number), address, item, read_only }
     }
 
     /// `address + count × size`, in the address's own width.
@@ -167,15 +172,10 @@ impl Lowerer<'_, '_> {
                 None => guard = in_range,
             }
         }
-        let Array { space, address, item, read_only } = self.array(array);
+        let Array { access, address, item, read_only } = self.array(array);
         let (address, offset) = self.address_of(address, index, item.size());
         let read_only = read_only && ordering.consistency == Consistency::Weak;
-        let access = Access {
-            width: Registers::of(item).width,
-            ordering,
-            read_only,
-            ..Access::plain(space)
-        };
+        let access = Access { width: Registers::of(item).width, ordering, read_only, ..access };
         Some(Location { address, offset, guard, access, item })
     }
 
@@ -188,7 +188,7 @@ impl Lowerer<'_, '_> {
                 opcode,
                 Type::None,
                 [NONE; 3],
-                [Access { ordering, ..Access::plain(Space::Global) }.to_bits(), 0],
+                [Access { ordering, ..Access::plain(Space::Global, 0) }.to_bits(), 0],
             );
             return;
         }

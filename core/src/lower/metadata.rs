@@ -128,7 +128,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn load_invariant(&mut self, ty: Type, width: Width, address: Value, offset: u32) -> Value {
-        let access = Access { width, read_only: true, ..Access::plain(Space::Global) };
+        // Only a dimension can take one past its array, and then only in an unchecked kernel.
+        let is_always_valid =
+            self.options.checked || self.e.node(address).opcode() == Opcode::Pointer;
+        let access =
+            Access { width, read_only: true, is_always_valid, ..Access::plain(Space::Global, 0) };
         self.e.number(
             Opcode::LoadInvariant,
             ty,

@@ -99,7 +99,14 @@ pub fn lower<'w>(
     lowerer.run()?;
     let Survey { shared_bytes, private_bytes, extensions, .. } = lowerer.survey;
     let (nodes, spare) = lowerer.e.finish()?;
-    Ok(Function { nodes, shared_bytes, private_bytes, extensions, spare })
+    Ok(Function {
+        nodes,
+        block_size: kernel.block_size(),
+        shared_bytes,
+        private_bytes,
+        extensions,
+        spare,
+    })
 }
 
 struct Lowerer<'k, 'w> {

@@ -145,7 +145,7 @@ impl Lowerer<'_, '_> {
             let (address, offset) = self.address_of(first, stride, strides * size);
             visit(
                 self,
-                Location::plain(array.space, address, offset + steps * size, item),
+                Location::plain(array.access, address, offset + steps * size, item),
                 length as usize,
             );
         }

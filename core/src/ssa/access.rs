@@ -2,6 +2,7 @@
 
 use crate::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
 use crate::memory::Ordering;
+use bytemuck::{Pod, Zeroable};
 
 named_enum! {
     /// Where an address points.
@@ -73,35 +74,68 @@ pub struct Access {
     pub atomic: AtomicOp,
     /// Whether nothing writes this memory during the launch.
     pub read_only: bool,
+    /// Whether its address is valid wherever its arguments are, and not just where it stands.
+    pub is_always_valid: bool,
+    /// Which arrays it may touch, as a number below 32. Accesses with different ones never overlap.
+    pub(crate) alias_class: u8,
+}
+
+/// A set of the classes of arrays that may overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct AliasSet(pub(crate) u32);
+
+impl AliasSet {
+    /// The classes of global, shared and private arrays start at these numbers.
+    const STARTS: [u8; 4] = [0, 16, 26, 32];
+    /// All that another thread may write.
+    pub(crate) const VISIBLE_TO_OTHERS: Self = Self((1 << Self::STARTS[2]) - 1);
+    pub(crate) const PRIVATE: Self = Self(!Self::VISIBLE_TO_OTHERS.0);
+
+    pub(crate) const fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
 impl Access {
-    pub(crate) const fn plain(space: Space) -> Self {
+    /// An access to the array with this `number`. Arrays of one space that may overlap have the same.
+    pub(crate) const fn plain(space: Space, number: u32) -> Self {
+        let (first, end) = (AliasSet::STARTS[space as usize], AliasSet::STARTS[space as usize + 1]);
         Self {
             space,
             width: Width::Full,
             ordering: Ordering::PLAIN,
             atomic: AtomicOp::Swap,
             read_only: false,
+            is_always_valid: false,
+            alias_class: first + (number % (end - first) as u32) as u8,
         }
+    }
+
+    pub(crate) const fn touches(self) -> AliasSet {
+        AliasSet(1 << self.alias_class)
     }
 
     #[inline]
     pub(crate) const fn to_bits(self) -> u32 {
-        let flags = self.atomic.value() | (self.read_only as u8) << 7;
-        u32::from_le_bytes([self.space.value(), self.width.value(), self.ordering.to_bits(), flags])
+        let place = self.space.value() | self.alias_class << 2;
+        let flags =
+            self.atomic.value() | (self.is_always_valid as u8) << 6 | (self.read_only as u8) << 7;
+        u32::from_le_bytes([place, self.width.value(), self.ordering.to_bits(), flags])
     }
 
     /// Unpacks an immediate.
     #[inline]
     pub fn from_bits(bits: u32) -> Self {
-        let [space, width, ordering, flags] = bits.to_le_bytes();
+        let [place, width, ordering, flags] = bits.to_le_bytes();
         Self {
-            space: Space::from_value(space).unwrap_or(Space::Global),
+            space: Space::from_value(place & 3).unwrap_or(Space::Global),
             width: Width::from_value(width).unwrap_or(Width::Full),
             ordering: Ordering::from_bits(ordering),
-            atomic: AtomicOp::from_value(flags & 0x7f).unwrap_or(AtomicOp::Swap),
+            atomic: AtomicOp::from_value(flags & 0x3f).unwrap_or(AtomicOp::Swap),
             read_only: flags >> 7 != 0,
+            is_always_valid: flags >> 6 & 1 != 0,
+            alias_class: place >> 2 & 31,
         }
     }
 }

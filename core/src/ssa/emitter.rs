@@ -1,6 +1,6 @@
 //! Appends nodes, folding and numbering values as it goes, so no later pass has to.
 
-use super::{Node, Opcode, Type, Value, fold};
+use super::{Class, Node, Opcode, Type, Value, fold};
 use crate::arena::Arena;
 use crate::{Buffer, Error};
 
@@ -14,7 +14,7 @@ pub(crate) struct Emitter<'w> {
     len: u32,
     /// The newest node with each hash, for [numbering](super::numbering).
     pub(super) buckets: &'w mut [u32],
-    pub(super) region: Value,
+    pub(crate) region: Value,
     overflowed: bool,
 }
 
@@ -35,8 +35,11 @@ impl<'w> Emitter<'w> {
     /// Takes the rest of the arena. `expected_nodes` only sizes the hash table.
     pub(crate) fn new(arena: &mut Arena<'w>, expected_nodes: usize) -> Result<Self, Error> {
         let buckets = arena.take(Self::bucket_count(expected_nodes))?;
+        Self::in_tables(arena.take_rest()?, buckets)
+    }
+
+    pub(crate) fn in_tables(nodes: &'w mut [Node], buckets: &'w mut [u32]) -> Result<Self, Error> {
         buckets.fill(0);
-        let nodes: &mut [Node] = arena.take_rest()?;
         let usable = nodes.len().min(MOST_NODES);
         let nodes = &mut nodes[..usable];
         *nodes.first_mut().ok_or(Buffer::Workspace)? =
@@ -50,7 +53,7 @@ impl<'w> Emitter<'w> {
         buckets.saturating_add(nodes.saturating_mul(size_of::<Node>()))
     }
 
-    const fn bucket_count(expected_nodes: usize) -> usize {
+    pub(crate) const fn bucket_count(expected_nodes: usize) -> usize {
         const MOST: usize = 1 << 26;
         if expected_nodes < MOST { expected_nodes / 2 + 1 } else { MOST }
     }
@@ -98,7 +101,12 @@ impl<'w> Emitter<'w> {
     /// Whether `value` may be used here: the region that defines it is still open.
     #[inline]
     pub(crate) fn is_available(&self, value: Value) -> bool {
-        self.node(self.node(value).region).closed == 0
+        self.is_open(self.node(value).region)
+    }
+
+    #[inline]
+    pub(crate) fn is_open(&self, region: Value) -> bool {
+        self.node(region).closed == 0
     }
 
     /// Appends a node that no other can stand for.
@@ -128,6 +136,11 @@ impl<'w> Emitter<'w> {
                 Value::NONE
             }
         }
+    }
+
+    /// Makes a node that has no value do nothing.
+    pub(crate) fn erase(&mut self, value: Value) {
+        *self.node_mut(value) = Node::new(Opcode::List, Type::None, [Value::NONE; 3], [0; 2]);
     }
 
     /// The constant of type `ty` with the low bits of `bits`.
@@ -176,13 +189,13 @@ impl<'w> Emitter<'w> {
     /// A comparison, or an operation that gives the type of `a`.
     pub(crate) fn binary(&mut self, opcode: Opcode, mut a: Value, mut b: Value) -> Value {
         let operand_type = self.ty(a);
-        let ty = if opcode.is_comparison() { Type::Bool } else { operand_type };
+        let ty = if opcode.class() == Class::Comparison { Type::Bool } else { operand_type };
         let constant = match (self.bits(a), self.bits(b)) {
             (Some(a), Some(b)) => {
                 return self.constant(ty, fold::binary(opcode, operand_type, a, b));
             }
             // One order for both spellings, with any constant second.
-            (first, None) if opcode.is_commutative() && (first.is_some() || a > b) => {
+            (first, None) if opcode.row().commutes && (first.is_some() || a > b) => {
                 (a, b) = (b, a);
                 first
             }

@@ -66,7 +66,7 @@ fn approximate(bits: u64, function: fn(f32) -> f32) -> u64 {
     round(Type::F32, flush(function(flush(f32::from_bits(bits as u32)))).into())
 }
 
-pub(super) fn binary(opcode: Opcode, ty: Type, a: u64, b: u64) -> u64 {
+pub(crate) fn binary(opcode: Opcode, ty: Type, a: u64, b: u64) -> u64 {
     let (sa, sb) = (signed(ty, a), signed(ty, b));
     match opcode {
         Opcode::Add => a.wrapping_add(b),

@@ -10,19 +10,24 @@
 
 mod access;
 mod emitter;
-mod fold;
+pub(crate) mod fold;
 mod liveness;
 mod node;
 mod numbering;
 mod opcode;
+mod print;
 mod regions;
+mod row;
 mod simplify;
 mod uniformity;
+mod verify;
 
-pub use access::{Access, AtomicOp, Fragment, Space, Width};
+pub use access::{Access, AliasSet, AtomicOp, Fragment, Space, Width};
 pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
 pub use opcode::{COUNTING_TABLE_LENGTH, Opcode, Queue, ShuffleMode, Special};
+pub use row::{Class, Row, Takes, Uniform};
 pub use uniformity::{Flow, Uniformity};
+pub use verify::{Flaw, verify};
 
 pub(crate) use emitter::Emitter;

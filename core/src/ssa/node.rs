@@ -1,4 +1,4 @@
-use super::Opcode;
+use super::{Class, Opcode};
 use crate::lower::Extensions;
 use bytemuck::{Pod, Zeroable};
 use core::{fmt, ops};
@@ -137,6 +137,12 @@ impl Node {
         }
     }
 
+    /// What kind of thing it does.
+    #[inline]
+    pub const fn class(&self) -> Class {
+        self.opcode().class()
+    }
+
     /// Whether a back end must emit it.
     #[inline]
     pub const fn is_live(&self) -> bool {
@@ -175,6 +181,8 @@ impl fmt::Debug for Node {
 pub struct Function<'w> {
     /// In program order.
     pub nodes: &'w mut [Node],
+    /// The threads of a block along x, y and z.
+    pub block_size: [u32; 3],
     /// The shared memory of a block.
     pub shared_bytes: u32,
     /// The private memory of a thread.
@@ -202,6 +210,11 @@ impl Function<'_> {
             }
             (next != Value::NONE).then_some(next)
         })
+    }
+
+    /// The node itself if it has a value, or else its parts.
+    pub fn results(&self, whole: Value) -> impl Iterator<Item = Value> + Clone {
+        (self[whole].ty() != Type::None).then_some(whole).into_iter().chain(self.parts(whole))
     }
 
     /// The [`Opcode::Part`]s of a node with several results.

@@ -114,6 +114,9 @@ impl Emitter<'_> {
         b: Value,
         c: Value,
     ) -> Option<Value> {
+        if let (Opcode::MulAddWide, Some(a), Some(b)) = (opcode, self.bits(a), self.bits(b)) {
+            return Some(self.with_constant(Opcode::Add, c, a * b));
+        }
         let is_trivial = |factor| self.bits(factor).is_some_and(|bits| bits <= 1);
         let folds = is_trivial(a) || is_trivial(b) || self.bits(a).and(self.bits(b)).is_some();
         (opcode == Opcode::MulAdd && (folds || self.bits(c) == Some(0))).then(|| {
@@ -143,6 +146,10 @@ impl Emitter<'_> {
 
     /// Half number `half` of `word`, as the 16-bit float type `ty`.
     pub(crate) fn half(&mut self, ty: Type, word: Value, half: u32) -> Value {
+        let [unmasked, mask, _] = self.node(word).arguments;
+        let is_masked =
+            self.node(word).opcode() == Opcode::And && half == 0 && self.bits(mask) == Some(0xffff);
+        let word = if is_masked { unmasked } else { word };
         let node = *self.node(word);
         let packed = node.arguments[half as usize];
         match node.constant() {

@@ -7,7 +7,7 @@
 //!
 //! The analysis starts from "uniform" and sweeps until nothing that it relied on changes.
 
-use super::{Access, Function, Node, Opcode, ShuffleMode, Space, Special, Value};
+use super::{Access, Function, Node, Opcode, ShuffleMode, Space, Special, Uniform, Value};
 use crate::Error;
 use crate::arena::Arena;
 use bytemuck::{Pod, Zeroable};
@@ -122,35 +122,54 @@ impl<'w> Uniformity<'w> {
     }
 
     fn sweep(&mut self, function: &Function<'_>, varies: impl Fn(Special) -> bool) {
-        use Opcode::*;
         self.is_stale = false;
         for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
-            let [a, b, _] = node.arguments;
-            let is_uniform = match node.opcode() {
-                Entry | Slot | Else => continue,
-                Block | If | Loop => self.open(value, node, construct_around(function, node)),
-                End => {
-                    self.at(a).is_in_use = 0;
-                    continue;
-                }
-                Break | Continue | Return => self.jump(function, node),
-                Write => self.write(function, node),
-                Read => self.read(a),
-                Special => super::Special::from_value(node.immediates[0] as u8)
-                    .is_some_and(|special| !varies(special)),
-                Vote => true,
-                Shuffle => {
-                    let picks_one_lane = node.immediates[0] == ShuffleMode::Index.value().into();
-                    self.is_uniform(a) || picks_one_lane && self.is_uniform(b)
-                }
-                Load if Access::from_bits(node.immediates[0]).space == Space::Private => false,
-                List | Part | Load => self.are_uniform(node.arguments),
-                opcode if opcode.is_pure() => self.are_uniform(node.arguments),
-                // Whatever else has a result may give each lane its own.
-                _ => false,
+            let is_uniform = match node.opcode().row().uniform {
+                Uniform::Always => true,
+                Uniform::WithOperands => self.are_uniform(node.arguments),
+                Uniform::Never => false,
+                Uniform::ByRule => match self.by_rule(function, value, node, &varies) {
+                    Some(is_uniform) => is_uniform,
+                    None => continue,
+                },
             };
             self.at(value).is_divergent = (!is_uniform).into();
         }
+    }
+
+    /// `None` for a node whose facts are set by others.
+    #[inline]
+    fn by_rule(
+        &mut self,
+        function: &Function<'_>,
+        value: Value,
+        node: &Node,
+        varies: impl Fn(Special) -> bool,
+    ) -> Option<bool> {
+        use Opcode::*;
+        let [a, b, _] = node.arguments;
+        Some(match node.opcode() {
+            Slot | Else => return None,
+            Block | If | Loop => self.open(value, node, construct_around(function, node)),
+            End => {
+                self.at(a).is_in_use = 0;
+                return None;
+            }
+            Break | Continue | Return => self.jump(function, node),
+            Write => self.write(function, node),
+            Read => self.read(a),
+            Special => super::Special::from_value(node.immediates[0] as u8)
+                .is_some_and(|special| !varies(special)),
+            Shuffle => {
+                let picks_one_lane = node.immediates[0] == ShuffleMode::Index.value().into();
+                self.is_uniform(a) || picks_one_lane && self.is_uniform(b)
+            }
+            Load => {
+                Access::from_bits(node.immediates[0]).space != Space::Private
+                    && self.are_uniform(node.arguments)
+            }
+            _ => false,
+        })
     }
 
     fn open(&mut self, construct: Value, node: &Node, parent: Value) -> bool {

@@ -25,10 +25,10 @@ use crate::compile::BackEnd;
 use crate::output::Output;
 use crate::{Format, Target};
 use machine::{Amd, Budget, Code, Frame, Resources};
+use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
-use scopegen_core::{Error, lower};
 use select::Selection;
 use write::Writer;
 
@@ -55,18 +55,21 @@ impl<'a> BackEnd<'a> for Module<'a> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let budget = cdna::registers::budget(kernel.block_size());
 
-        let Selection { mut code, registers, inputs, scratch_bytes } =
+        let Selection { mut code, registers, inputs } =
             select::select(kernel, function, &mut arena)?;
         debug_assert!(
             code.len
-                <= bound::selected(kernel, lower::bound(kernel, &self.target.capabilities()).nodes),
+                <= bound::selected(
+                    kernel,
+                    crate::bound::middle(kernel, self.target, Format::Native).nodes
+                ),
             "selection has outgrown the size bound"
         );
         let mut resources = Resources {
             sgprs: 0,
             vgprs: 0,
             lds_bytes: function.shared_bytes,
-            scratch_bytes,
+            scratch_bytes: function.private_bytes,
             inputs,
         };
         schedule_and_allocate(&mut code, registers, budget, &mut resources, self.target)?;

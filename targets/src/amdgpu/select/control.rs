@@ -225,6 +225,7 @@ impl Selector<'_, '_> {
         if frame.flow.contains(Flow::FORKS) {
             self.end_masked_arm();
         } else {
+            self.repeat_unless_done();
             self.arrive(Place::End);
         }
         self.depth -= 1;
@@ -234,6 +235,24 @@ impl Selector<'_, '_> {
             self.branch_to_rendezvous(Op::S_CBRANCH_EXECZ);
         } else {
             self.scalar_into(EXEC, wave::MOV, [frame.at_end]);
+        }
+    }
+
+    /// Makes one branch of a loop's last two, if they are a test that leaves it and a jump to its start.
+    fn repeat_unless_done(&mut self) {
+        let [start, end] = [Place::Start, Place::End].map(|place| Some(self.frame().label(place)));
+        let [.., leave, repeat] = self.code.insts_mut() else { return };
+        let opposite = match leave.op {
+            Op::S_CBRANCH_SCC0 => Op::S_CBRANCH_SCC1,
+            Op::S_CBRANCH_SCC1 => Op::S_CBRANCH_SCC0,
+            Op::S_CBRANCH_EXECZ => Op::S_CBRANCH_EXECNZ,
+            _ => return,
+        };
+        if repeat.op == Op::S_BRANCH && (leave.target(), repeat.target()) == (end, start) {
+            *leave = Inst { op: opposite, ..*repeat };
+            self.code.len -= 1;
+            self.frame().references[Place::End as usize] -= 1;
+            self.reachable = true;
         }
     }
 

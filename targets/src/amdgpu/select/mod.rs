@@ -35,8 +35,6 @@ pub(crate) struct Selection<'w> {
     /// One more than the highest virtual register.
     pub(crate) registers: u32,
     pub(crate) inputs: Inputs,
-    /// For each lane's local arrays.
-    pub(crate) scratch_bytes: u32,
 }
 
 /// The most workspace that the tables of [`select`] take, the code aside.
@@ -70,14 +68,12 @@ pub(crate) fn select<'w>(
         overflowed: false,
     };
     let inputs = selector.enter(kernel.block_size(), arguments);
-    let needs_scratch = function.private_bytes > 0 && selector.measure_arrays();
-    let scratch_bytes = if needs_scratch { function.private_bytes } else { 0 };
     selector.body();
     Code::check_len(selector.code.len)?;
     if selector.overflowed {
         return Err(Buffer::Workspace.into());
     }
-    Ok(Selection { code: selector.code, registers: selector.registers, inputs, scratch_bytes })
+    Ok(Selection { code: selector.code, registers: selector.registers, inputs })
 }
 
 /// The most constructs that are open at once, the entry included.
@@ -146,7 +142,6 @@ impl Selector<'_, '_> {
             }
             // A tiled matrix unit has neither.
             MatrixLoad | MatrixStore => {}
-            PrivateAddress => self.declare_array(value),
             opcode if opcode.is_leaf() => {}
             opcode => {
                 self.values.note_range(value, node, self.function);

@@ -20,7 +20,12 @@ fn float(value: f32) -> Operand {
 
 impl Selector<'_, '_> {
     pub(super) fn divide(&mut self, node: &Node) -> Operand {
-        let [dividend, divisor, _] = node.arguments;
+        let [dividend, divisor, inverse] = node.arguments;
+        if let Opcode::InverseS | Opcode::InverseU = node.opcode() {
+            let d = self.plain(dividend);
+            let d = if node.opcode() == Opcode::InverseS { self.magnitude(d) } else { d };
+            return self.reciprocal(d);
+        }
         let is_signed = matches!(node.opcode(), Opcode::DivS | Opcode::RemS);
         let wants_remainder = matches!(node.opcode(), Opcode::RemS | Opcode::RemU);
         let (n, d) = (self.plain(dividend), self.plain(divisor));
@@ -29,10 +34,11 @@ impl Selector<'_, '_> {
         }
         if !is_signed {
             let largest = (1 << self.values.bits(dividend)) - 1;
-            return self.divide_words([n, d], (divisor, false), largest, wants_remainder);
+            return self.divide_words([n, d], (divisor, false, inverse), largest, wants_remainder);
         }
         let magnitudes = [self.magnitude(n), self.magnitude(d)];
-        let result = self.divide_words(magnitudes, (divisor, true), 1 << 31, wants_remainder);
+        let result =
+            self.divide_words(magnitudes, (divisor, true, inverse), 1 << 31, wants_remainder);
         let is_positive = known(d).is_some_and(|d| d.cast_signed() > 0);
         let signed = if wants_remainder || is_positive { n } else { self.xor(n, d) };
         let sign = self.sign(signed);
@@ -55,7 +61,7 @@ impl Selector<'_, '_> {
     fn divide_words(
         &mut self,
         [n, d]: [Operand; 2],
-        (divisor, is_signed): (Value, bool),
+        (divisor, is_signed, inverse): (Value, bool, Value),
         largest: u64,
         wants_remainder: bool,
     ) -> Operand {
@@ -63,7 +69,10 @@ impl Selector<'_, '_> {
             Some(d) => self.divide_by_constant(n, d.max(1), largest),
             None => {
                 let key = Shared::Reciprocal { divisor, is_signed };
-                let reciprocal = self.shared(key, |this| this.reciprocal(d));
+                let reciprocal = match inverse {
+                    Value::NONE => self.shared(key, |this| this.reciprocal(d)),
+                    _ => self.plain(inverse),
+                };
                 self.multiply_high(n, reciprocal)
             }
         };

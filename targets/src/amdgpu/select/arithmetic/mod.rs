@@ -13,22 +13,21 @@ pub(super) use packed::packed_sources;
 
 use super::Selector;
 use crate::amdgpu::machine::Operand;
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Class, Node, Type, Value};
 
 impl Selector<'_, '_> {
     #[inline]
     pub(super) fn arithmetic(&mut self, value: Value, node: &Node) -> Operand {
-        let opcode = node.opcode();
         if let Some(absorbed) = self.values[value].absorbed() {
             return self.fused(node, absorbed);
         }
         if let Some(sources) = packed_sources(self.function, node) {
             return self.packed(node, sources);
         }
-        match opcode {
-            Opcode::DivS | Opcode::DivU | Opcode::RemS | Opcode::RemU => self.divide(node),
-            _ if opcode >= Opcode::Narrow => self.convert(node),
-            _ if opcode >= Opcode::FAdd => self.float(node),
+        match node.class() {
+            Class::Division => self.divide(node),
+            Class::Conversion => self.convert(node),
+            Class::Float => self.float(node),
             _ if node.ty() == Type::I64 || self.function[node.arguments[0]].ty() == Type::I64 => {
                 self.wide(node)
             }

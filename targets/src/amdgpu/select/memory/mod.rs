@@ -1,11 +1,9 @@
 //! Loads, stores and atomics.
 
 mod address;
-mod arrays;
 
 pub(super) use address::Address;
 
-use super::emit::halves;
 use super::{Selector, width_of};
 use crate::amdgpu::cdna::ordering;
 use crate::amdgpu::machine::{File, Flags, Inst, Op, Operand};
@@ -94,14 +92,6 @@ impl Selector<'_, '_> {
         let (access, address) =
             (Access::from_bits(node.immediates[0]), self.address_of(value, node));
         let registers = self.registers_of(value);
-        if let Some(words) = self.array_registers(node) {
-            let result = match registers {
-                1 => self.fresh(File::Vector, 1),
-                _ => self.undefined(File::Vector, registers),
-            };
-            (0..registers).zip(words).for_each(|(it, word)| self.copy(result.part(it, 1), word));
-            return result;
-        }
         // The scalar cache does not see stores, and knows nothing of lanes or of bytes.
         let is_scalar = access.read_only
             && access.width == Width::Full
@@ -124,18 +114,6 @@ impl Selector<'_, '_> {
     pub(super) fn store(&mut self, value: Value, node: &Node) {
         let (access, address) =
             (Access::from_bits(node.immediates[0]), self.address_of(value, node));
-        if let Some(mut words) = self.array_registers(node) {
-            for element in self.function.list(node.arguments[2]) {
-                let (source, width) = (self.plain(element), width_of(self.function[element].ty()));
-                let parts = if width == 2 { halves(source) } else { [source; 2] };
-                parts
-                    .into_iter()
-                    .take(width.into())
-                    .zip(&mut words)
-                    .for_each(|(part, word)| self.copy(word, part));
-            }
-            return;
-        }
         let data = self.tuple(node.arguments[2]);
         let op = stores(access.width, data.width)[access.space as usize];
         let mut inst = self.vector_access(op, access.space, &address);

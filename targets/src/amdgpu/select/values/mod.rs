@@ -31,7 +31,7 @@ pub(super) struct Facts {
     /// Of a slot, its first write; of a write, the slot's next.
     next_write: u32,
     /// Of a slot or its last read: the `Write` that hands it on to an outer slot, whose register is
-    /// idle until then. Of a local array: the region that fills it.
+    /// idle until then.
     pub(super) home: Value,
     /// The owner of its register. While planning, a slot's next mention.
     owner: Value,
@@ -49,9 +49,6 @@ pub(super) struct Facts {
     is_free: u8,
     /// Of a region: whether it has ended.
     pub(super) has_ended: u8,
-    /// Of a local array: its words, or more than can be kept in registers.
-    pub(super) array_words: u8,
-    padding: [u8; 3],
 }
 
 impl Facts {

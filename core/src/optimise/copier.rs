@@ -1,0 +1,279 @@
+//! Copies a function node by node into the workspace after it, which is how every stage works.
+//!
+//! The copier remembers what each slot holds. So where a stage takes away the control flow around a
+//! slot, its reads become the values that were written, and it dies.
+
+use crate::ssa::{self, Class, Emitter, Function, Node, Opcode, Value};
+use crate::{Buffer, Error};
+use bytemuck::{Pod, Zeroable};
+
+pub(super) const NONE: Value = Value::NONE;
+
+/// The workspace after a function. Tables come off its end, and the copy goes at its start.
+pub(super) struct Room<'a>(&'a mut [u8]);
+
+impl<'a> Room<'a> {
+    /// A table of `count` rows, which hold anything.
+    pub(super) fn take<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T], Error> {
+        let kept = self.0.len().checked_sub(count.saturating_mul(size_of::<T>()));
+        let (rest, taken) =
+            core::mem::take(&mut self.0).split_at_mut(kept.ok_or(Buffer::Workspace)?);
+        self.0 = rest;
+        Ok(bytemuck::try_cast_slice_mut(taken).unwrap_or_default())
+    }
+
+    /// Gives the rest to a copier of `old`, and to a table with a row of `T` for each node that it makes.
+    pub(super) fn into_copier<T: Pod>(
+        mut self,
+        old: &'a Function<'a>,
+        expected_nodes: usize,
+    ) -> Result<(Copier<'a>, &'a mut [T]), Error> {
+        let copies = self.take(old.nodes.len())?;
+        copies.fill(NONE);
+        let buckets = self.take(Emitter::bucket_count(expected_nodes))?;
+        let capacity = self.0.len() / (Copier::BYTES_PER_NEW_NODE + size_of::<T>());
+        let rows = if size_of::<T>() == 0 { &mut [] } else { self.take(capacity)? };
+        let held = self.take(capacity)?;
+        let nodes = bytemuck::cast_slice_mut(&mut self.0[..capacity * size_of::<Node>()]);
+        let e = Emitter::in_tables(nodes, buckets)?;
+        Ok((Copier { old, e, copies, held, innermost_loop: NONE, last_jump: NONE }, rows))
+    }
+}
+
+/// Runs `stage`, and makes the copy that it has made, if any, the function.
+pub(super) fn rewrite(
+    function: &mut Function<'_>,
+    stage: impl for<'a> FnOnce(&'a Function<'a>, Room<'a>) -> Result<Option<Copier<'a>>, Error>,
+) -> Result<(), Error> {
+    let spare = core::mem::take(&mut function.spare);
+    let old = Function { nodes: &mut *function.nodes, spare: &mut [], ..*function };
+    let length = match stage(&old, Room(&mut *spare))? {
+        Some(copier) => copier.e.finish()?.0.len(),
+        None => 0,
+    };
+    let (copy, spare) = spare.split_at_mut(length * size_of::<Node>());
+    function.spare = spare;
+    if length > 0 {
+        function.nodes = bytemuck::cast_slice_mut(copy);
+        ssa::remove_dead_code(function);
+    }
+    Ok(())
+}
+
+/// What a slot of the copy was last seen to hold.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Held {
+    value: Value,
+    /// The write or read that showed it.
+    witness: Value,
+}
+
+pub(super) struct Copier<'a> {
+    pub(super) old: &'a Function<'a>,
+    pub(super) e: Emitter<'a>,
+    /// What each old node has become.
+    copies: &'a mut [Value],
+    held: &'a mut [Held],
+    /// In the copy. Its row of `held` has the loop around it.
+    innermost_loop: Value,
+    last_jump: Value,
+}
+
+impl Copier<'_> {
+    pub(super) const BYTES_PER_OLD_NODE: usize = size_of::<Value>();
+    pub(super) const BYTES_PER_NEW_NODE: usize = size_of::<Node>() + size_of::<Held>();
+
+    /// What `old` has become. A leaf is copied when it is first asked for, since it may stand anywhere.
+    #[inline]
+    pub(super) fn get(&mut self, old: Value) -> Value {
+        match self.copies[old.index() as usize] {
+            NONE if old != NONE => self.copy_leaf(old),
+            copy => copy,
+        }
+    }
+
+    #[inline(never)]
+    fn copy_leaf(&mut self, old: Value) -> Value {
+        let node = &self.old[old];
+        // Anything else has no copy only once the workspace is full.
+        let copy = if node.opcode().is_leaf() {
+            self.e.leaf(node.opcode(), node.ty(), node.immediates)
+        } else {
+            NONE
+        };
+        self.set(old, copy);
+        copy
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, old: Value, copy: Value) {
+        self.copies[old.index() as usize] = copy;
+    }
+
+    #[inline]
+    pub(super) fn arguments(&mut self, node: &Node) -> [Value; 3] {
+        let [a, b, c] = node.arguments;
+        [self.get(a), self.get(b), self.get(c)]
+    }
+
+    /// Copies a live node as it is. The parts of one go with it.
+    #[inline]
+    pub(super) fn copy(&mut self, old: Value) {
+        let node = &self.old[old];
+        let copy = match node.class() {
+            Class::Leaf => return,
+            Class::Tuple if node.opcode() == Opcode::Part => return,
+            Class::Integer
+            | Class::Division
+            | Class::Float
+            | Class::Comparison
+            | Class::Choice
+            | Class::Conversion
+            | Class::InvariantRead => {
+                let arguments = self.arguments(node);
+                self.compute(node, arguments)
+            }
+            Class::Slot | Class::Region | Class::Jump => self.structure(node),
+            Class::Tuple
+            | Class::Read
+            | Class::Collective
+            | Class::Write
+            | Class::Ordering
+            | Class::Schedule => {
+                let arguments = self.arguments(node);
+                return self.push_like(old, arguments, node.immediates);
+            }
+        };
+        self.set(old, copy);
+    }
+
+    /// What the pure `node` gives for other arguments.
+    #[inline]
+    pub(super) fn compute(&mut self, node: &Node, [a, b, c]: [Value; 3]) -> Value {
+        let (opcode, ty) = (node.opcode(), node.ty());
+        match opcode {
+            Opcode::Select => self.e.select(a, b, c),
+            Opcode::Half => self.e.half(ty, a, node.immediates[0]),
+            Opcode::PackHalves => self.e.pack_halves(a, b),
+            Opcode::LoadInvariant => self.e.number(opcode, ty, [a, b, c], node.immediates),
+            _ if b == NONE => self.e.convert(opcode, ty, a),
+            _ if c == NONE || node.class() == Class::Division => self.e.binary(opcode, a, b),
+            _ => self.e.ternary(opcode, a, b, c),
+        }
+    }
+
+    /// Copies a node that is not pure, and its parts, with other arguments and immediates.
+    pub(super) fn push_like(&mut self, old: Value, arguments: [Value; 3], immediates: [u32; 2]) {
+        let (function, node) = (self.old, &self.old[old]);
+        let whole = self.e.push(node.opcode(), node.ty(), arguments, immediates);
+        self.set(old, whole);
+        for part in function.parts(old) {
+            let copy = self.e.push(Opcode::Part, function[part].ty(), [whole, NONE, NONE], [0; 2]);
+            self.set(part, copy);
+        }
+    }
+
+    fn structure(&mut self, node: &Node) -> Value {
+        let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
+        if opcode == Opcode::Slot {
+            return self.slot(node.ty());
+        }
+        let a = self.get(a);
+        match opcode {
+            Opcode::Read => return self.read(a),
+            Opcode::Block | Opcode::If | Opcode::Loop => return self.open(opcode, a),
+            Opcode::Write => {
+                let value = self.get(b);
+                self.write(a, value);
+            }
+            Opcode::Else => self.e.open_else(a),
+            Opcode::End => self.close(a),
+            _ => self.jump(opcode, a),
+        }
+        NONE
+    }
+
+    pub(super) fn open(&mut self, opcode: Opcode, condition: Value) -> Value {
+        let opener = self.e.open(opcode, condition);
+        if opcode == Opcode::Loop {
+            self.held[opener.index() as usize].witness =
+                core::mem::replace(&mut self.innermost_loop, opener);
+        }
+        opener
+    }
+
+    pub(super) fn close(&mut self, opener: Value) {
+        self.e.close(opener);
+        if opener == self.innermost_loop {
+            self.innermost_loop = self.held[opener.index() as usize].witness;
+        }
+    }
+
+    pub(super) fn jump(&mut self, opcode: Opcode, target: Value) {
+        self.last_jump = self.e.next_value();
+        self.e.jump(opcode, target);
+    }
+
+    /// Whether every thread that has run the `earlier` node of the copy gets as far as the next one.
+    pub(super) fn always_follows(&self, earlier: Value) -> bool {
+        self.e.node(earlier).region == self.e.region && earlier > self.last_jump
+    }
+
+    pub(super) fn slot(&mut self, ty: ssa::Type) -> Value {
+        let slot = self.e.slot(ty);
+        self.held[slot.index() as usize] = Held::zeroed();
+        slot
+    }
+
+    pub(super) fn slot_with(&mut self, value: Value) -> Value {
+        let slot = self.slot(self.e.ty(value));
+        self.write(slot, value);
+        slot
+    }
+
+    /// What `slot` holds, if every way here has gone by its last write or read, and by no other since.
+    fn known(&self, slot: Value) -> Option<Value> {
+        let Held { value, witness } = self.held[slot.index() as usize];
+        (witness > self.innermost_loop && self.e.is_available(witness)).then_some(value)
+    }
+
+    pub(super) fn read(&mut self, slot: Value) -> Value {
+        self.known(slot).unwrap_or_else(|| {
+            let value = self.e.read(slot);
+            self.held[slot.index() as usize] = Held { value, witness: value };
+            value
+        })
+    }
+
+    pub(super) fn write(&mut self, slot: Value, value: Value) {
+        if self.known(slot) == Some(value) {
+            return;
+        }
+        let witness = self.held[slot.index() as usize].witness;
+        let last = *self.e.node(witness);
+        // A write that nothing has seen leaves the chain, and so dies.
+        if last.opcode() == Opcode::Write && self.always_follows(witness) {
+            self.e.node_mut(slot).arguments[0] = last.arguments[2];
+        }
+        self.e.write(slot, value);
+        self.held[slot.index() as usize] = Held { value, witness: self.e.node(slot).arguments[0] };
+    }
+}
+
+/// The live nodes from `first` up to `end`.
+pub(super) fn live_between<'a>(
+    function: &'a Function<'_>,
+    first: Value,
+    end: Value,
+) -> impl Iterator<Item = (Value, &'a Node)> + Clone {
+    let nodes = &function.nodes[first.index() as usize..end.index() as usize];
+    (first.index()..).map(Value).zip(nodes).filter(|(_, node)| node.is_live())
+}
+
+/// The live nodes of the function, but for its entry.
+pub(super) fn live<'a>(
+    function: &'a Function<'_>,
+) -> impl Iterator<Item = (Value, &'a Node)> + Clone {
+    live_between(function, Value(1), Value(function.nodes.len() as u32))
+}

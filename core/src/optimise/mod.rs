@@ -1,0 +1,106 @@
+//! The optimiser: passes from SSA to SSA, without a heap and in linear time.
+//!
+//! This is the interface between this crate and `scopegen`, and changes with any release.
+//!
+//! Nodes are never moved or inserted. A stage copies the function into fresh workspace, through the
+//! emitter that lowering uses, which folds and numbers values again on the way. Copying is most of the
+//! cost, so passes that work on one node at a time share a stage. `docs/optimiser.md` has a note on each.
+
+mod arrays;
+mod bound;
+mod copier;
+mod forward;
+mod hoist;
+mod loops;
+mod outline;
+mod promote;
+mod ranges;
+mod reduce;
+mod rotate;
+mod selects;
+mod simplify;
+mod unroll;
+
+pub use bound::bound;
+
+use crate::Error;
+use crate::ssa::Function;
+
+named_enum! {
+    /// One transformation. They take effect in this order.
+    #[derive(Debug)]
+    pub enum Pass as "pass" {
+        /// Unrolls loops of a few known trips.
+        Unroll = "unroll",
+        /// Drops the tests and narrows the arithmetic that the ranges of values allow.
+        Ranges = "ranges",
+        /// Reuses what was last loaded from or stored to an address.
+        Forward = "forward",
+        /// Turns short branches into selections.
+        Selects = "selects",
+        /// Keeps local arrays that only constants index in registers.
+        Arrays = "arrays",
+        /// Moves a loop's test to its end.
+        Rotate = "rotate",
+        /// Moves what is the same on every trip out of its loop.
+        Hoist = "hoist",
+        /// Keeps the one item of an array that a loop updates in a register.
+        Promote = "promote",
+        /// Replaces a loop's multiplications by additions, and prepares its divisions.
+        Reduce = "reduce",
+    }
+}
+
+/// A set of [`Pass`]es.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Passes(u16);
+
+impl Passes {
+    /// The empty set.
+    pub const NONE: Self = Self(0);
+    /// Every pass.
+    pub const ALL: Self = Self((1 << Pass::ALL.len()) - 1);
+
+    /// Those of them that come no later than `last`.
+    pub const fn up_to(self, last: Pass) -> Self {
+        Self(self.0 & ((2 << last.value()) - 1))
+    }
+
+    /// Whether `pass` is one of them.
+    #[inline]
+    pub const fn has(self, pass: Pass) -> bool {
+        self.0 >> pass.value() & 1 != 0
+    }
+
+    fn has_any(self, passes: &[Pass]) -> bool {
+        passes.iter().any(|pass| self.has(*pass))
+    }
+}
+
+/// Runs `passes` on a function whose dead code is marked, and leaves it so. `after_stage` sees each
+/// new form.
+///
+/// # Errors
+///
+/// If the workspace is full, and those of `after_stage`.
+pub fn optimise(
+    function: &mut Function<'_>,
+    passes: Passes,
+    mut after_stage: impl FnMut(&Function<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    use Pass::*;
+    let mut has_loops = true;
+    if passes.has_any(&[Unroll, Ranges, Forward, Selects]) {
+        has_loops = simplify::run(function, passes)?;
+        after_stage(function)?;
+    }
+    if passes.has(Arrays) && function.private_bytes > 0 {
+        arrays::run(function)?;
+        after_stage(function)?;
+    }
+    if has_loops && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
+        loops::run(function, passes)?;
+        after_stage(function)?;
+    }
+    Ok(())
+}

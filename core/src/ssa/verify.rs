@@ -1,0 +1,156 @@
+//! Checks that a function is well formed, so that a pass that breaks it is caught at once.
+//!
+//! Of each live node it checks that:
+//!
+//! - its arguments and its value are what its [`Row`](super::Row) says;
+//! - each argument is live, comes before it, and is defined in a region that is still open;
+//! - it says that it is in the region that is open, and regions close in order;
+//! - a jump leaves a construct that it is in, and only a loop is continued;
+//! - parts follow their whole, and a write is in the chain of its slot's writes.
+
+use super::{Class, Function, Node, Opcode, Takes, Type, Value};
+use core::fmt;
+
+const NONE: Value = Value::NONE;
+
+/// A rule that a node breaks.
+#[derive(Clone, Copy, Debug)]
+pub struct Flaw {
+    /// The node.
+    pub value: Value,
+    /// What is wrong with it.
+    pub problem: &'static str,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {}", self.value, self.problem)
+    }
+}
+
+/// Checks the live nodes.
+///
+/// # Errors
+///
+/// The first flaw.
+pub fn verify(function: &Function<'_>) -> Result<(), Flaw> {
+    let mut region = NONE;
+    for (value, node) in function.iter().skip(1).filter(|(_, node)| node.is_live()) {
+        check(function, value, node, &mut region).map_err(|problem| Flaw { value, problem })?;
+    }
+    if region == NONE { Ok(()) } else { Err(Flaw { value: region, problem: "is never closed" }) }
+}
+
+fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+fn check(
+    function: &Function<'_>,
+    value: Value,
+    node: &Node,
+    region: &mut Value,
+) -> Result<(), &'static str> {
+    let (row, [a, _, c]) = (node.opcode().row(), node.arguments);
+    let exists = |it: &Value| (it.index() as usize) < function.nodes.len();
+    require(node.arguments.iter().all(exists), "has an argument that does not exist")?;
+    if let Opcode::Else | Opcode::End = node.opcode() {
+        require(
+            *region != NONE && construct_of(function, *region) == a,
+            "closes what is not open",
+        )?;
+        *region = function[a].region;
+    }
+    let expected_region = if row.class == Class::Leaf { NONE } else { *region };
+    require(node.region == expected_region, "is not in the region that it says")?;
+    require(has_type(node.ty(), row.result, function, node), "has a value of the wrong type")?;
+    for (argument, takes) in node.arguments.into_iter().zip(row.operands) {
+        require(suits(function, argument, takes, node), "has an argument of the wrong kind")?;
+        if argument != NONE && takes != Takes::Link {
+            require(
+                argument < value && function[argument].is_live(),
+                "uses what is dead or comes later",
+            )?;
+            let defined_in =
+                if takes == Takes::Region { argument } else { function[argument].region };
+            let is_open = |it: Value| {
+                it == defined_in || takes == Takes::Region && construct_of(function, it) == argument
+            };
+            require(
+                regions_around(function, *region).any(is_open),
+                "uses what is in a closed region",
+            )?;
+        }
+    }
+    match node.opcode() {
+        Opcode::Block | Opcode::If | Opcode::Else | Opcode::Loop => *region = value,
+        Opcode::Continue => {
+            require(function[a].opcode() == Opcode::Loop, "continues what is no loop")?
+        }
+        Opcode::Part => {
+            let before = &function.nodes[value.index() as usize - 1];
+            let follows =
+                value == a.offset(1) || before.opcode() == Opcode::Part && before.arguments[0] == a;
+            require(follows, "does not follow its whole")?;
+        }
+        Opcode::Write => {
+            let is_chained = c < value && function[a].arguments[0] >= value;
+            require(
+                is_chained && (c == NONE || function[c].arguments[0] == a),
+                "is not among its slot's writes",
+            )?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// `region`, and each around it out to the entry.
+fn regions_around(function: &Function<'_>, region: Value) -> impl Iterator<Item = Value> {
+    core::iter::successors(Some(region), |it| (*it != NONE).then(|| function[*it].region))
+}
+
+/// The `If` of an `Else`, or else the region itself.
+fn construct_of(function: &Function<'_>, region: Value) -> Value {
+    if function[region].opcode() == Opcode::Else { function[region].arguments[0] } else { region }
+}
+
+fn suits(function: &Function<'_>, argument: Value, takes: Takes, user: &Node) -> bool {
+    let (opcode, ty) = (function[argument].opcode(), function[argument].ty());
+    match takes {
+        Takes::Nothing => argument == NONE,
+        Takes::Guard | Takes::MaybeWord | Takes::MaybeAny | Takes::MaybeList | Takes::Link
+            if argument == NONE =>
+        {
+            true
+        }
+        Takes::List | Takes::MaybeList => opcode == Opcode::List,
+        Takes::Slot => opcode == Opcode::Slot,
+        Takes::Link => opcode == Opcode::Write,
+        Takes::Region => matches!(opcode, Opcode::Block | Opcode::If | Opcode::Loop),
+        Takes::Node => argument != NONE && ty == Type::None,
+        _ => opcode != Opcode::Slot && ty != Type::None && has_type(ty, takes, function, user),
+    }
+}
+
+fn has_type(ty: Type, takes: Takes, function: &Function<'_>, node: &Node) -> bool {
+    match takes {
+        Takes::Same => ty == node.ty(),
+        Takes::First => ty == function[node.arguments[0]].ty(),
+        Takes::Flag | Takes::Guard => ty == Type::Bool,
+        Takes::Word | Takes::MaybeWord => ty == Type::I32,
+        Takes::Wide => ty == Type::I64,
+        Takes::Int => matches!(ty, Type::I32 | Type::I64),
+        Takes::Bits => matches!(ty, Type::Bool | Type::I32 | Type::I64),
+        Takes::Float => matches!(ty, Type::F16 | Type::BF16 | Type::F32 | Type::F64),
+        Takes::Any | Takes::MaybeAny => ty != Type::None,
+        Takes::AnyOrParts => true,
+        Takes::Nothing
+        | Takes::List
+        | Takes::MaybeList
+        | Takes::Slot
+        | Takes::Region
+        | Takes::Node
+        | Takes::Link => ty == Type::None,
+    }
+}

@@ -1,0 +1,38 @@
+//! A look at a kernel between the passes, for the `scopegen` command. It changes with any release.
+
+use crate::{Format, Target, compile};
+use scopegen_core::Error;
+use scopegen_core::ir::Kernel;
+pub use scopegen_core::optimise::Pass;
+use scopegen_core::optimise::Passes;
+use scopegen_core::ssa::Function;
+
+/// How far to take a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum After {
+    /// Lowering alone.
+    Lowering,
+    /// The passes up to this one, whether or not the target asks for them.
+    Pass(Pass),
+    /// All that the target's native code gets.
+    Optimiser,
+}
+
+/// The kernel's SSA, which `Display` prints. It has been verified after each stage.
+///
+/// # Errors
+///
+/// Those of [`compile`](crate::compile()), and the rule that the SSA breaks if a pass is at fault.
+pub fn ssa<'w>(
+    kernel: &Kernel<'_>,
+    target: Target,
+    after: After,
+    workspace: &'w mut [u8],
+) -> Result<Function<'w>, Error> {
+    let passes = match after {
+        After::Lowering => Passes::NONE,
+        After::Pass(last) => Passes::ALL.up_to(last),
+        After::Optimiser => target.passes(Format::Native),
+    };
+    compile::to_ssa(kernel, target, passes, true, workspace)
+}
