@@ -12,13 +12,16 @@ mod copier;
 mod forward;
 mod hoist;
 mod loops;
+mod offsets;
 mod outline;
+mod pairs;
 mod promote;
 mod ranges;
 mod reduce;
 mod rotate;
 mod selects;
 mod simplify;
+mod sink;
 mod unroll;
 
 pub use bound::bound;
@@ -48,6 +51,10 @@ named_enum! {
         Promote = "promote",
         /// Replaces a loop's multiplications by additions, and prepares its divisions.
         Reduce = "reduce",
+        /// Does two float operations on the halves of a vector as one.
+        Pairs = "pairs",
+        /// Moves the work that only a guarded store needs behind its guard.
+        Sink = "sink",
     }
 }
 
@@ -100,6 +107,14 @@ pub fn optimise(
     }
     if has_loops && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
         loops::run(function, passes)?;
+        after_stage(function)?;
+    }
+    if passes.has(Pairs) {
+        pairs::run(function)?;
+        after_stage(function)?;
+    }
+    if passes.has(Sink) {
+        sink::run(function)?;
         after_stage(function)?;
     }
     Ok(())

@@ -5,12 +5,9 @@ use super::copier::{Copier, NONE, live_between, rewrite};
 use super::forward::Recent;
 use super::outline::{Outline, other_arm};
 use super::ranges::Ranges;
-use super::{Pass, Passes, selects, unroll};
+use super::{Pass, Passes, offsets, selects, unroll};
 use crate::Error;
-use crate::ssa::{Access, AliasSet, Class, Emitter, Function, Node, Opcode, Space, Type, Value};
-
-/// An access adds an offset below this by itself.
-const LARGEST_OFFSET: u64 = 1 << 30;
+use crate::ssa::{Access, AliasSet, Class, Function, Node, Opcode, Value};
 
 /// Says whether any loop is left.
 pub(super) fn run(function: &mut Function<'_>, passes: Passes) -> Result<bool, Error> {
@@ -174,7 +171,7 @@ impl Simplifier<'_> {
     fn access(&mut self, value: Value, node: &Node) {
         let ([address, guard, data], [access, offset]) = (node.arguments, node.immediates);
         let (address, data) = (self.c.get(address), self.c.get(data));
-        let (address, offset) = self.take_offset(Access::from_bits(access).space, address, offset);
+        let (address, offset) = if self.passes.has(Pass::Ranges) { offsets::take(&mut self.c.e, &mut self.ranges, Access::from_bits(access).space, address, offset) } else { (address, offset) };
         let guard = if guard == NONE { NONE } else { self.condition(guard) };
         let guard = if self.c.e.bits(guard) == Some(1) { NONE } else { guard };
         let (arguments, immediates) = ([address, guard, data], [access, offset]);
@@ -202,34 +199,5 @@ impl Simplifier<'_> {
                 }
             }
         }
-    }
-
-    /// Moves a constant from an address to the offset that the access adds by itself.
-    fn take_offset(&mut self, space: Space, address: Value, offset: u32) -> (Value, u32) {
-        let e = &mut self.c.e;
-        let constant_sum = |e: &Emitter<'_>, value: Value| {
-            let [rest, step, _] = e.node(value).arguments;
-            e.bits(step).filter(|_| e.node(value).opcode() == Opcode::Add).map(|step| (rest, step))
-        };
-        let with = |bytes: u64| {
-            bytes.checked_add(offset.into()).filter(|it| *it < LARGEST_OFFSET).map(|it| it as u32)
-        };
-        let (node, [index, size, start]) = (*e.node(address), e.node(address).arguments);
-        if let Some((base, bytes)) = constant_sum(e, address)
-            // A short address that wraps back into range cannot be taken apart.
-            && (space == Space::Global || matches!(e.node(base).opcode(), Opcode::SharedAddress | Opcode::PrivateAddress))
-            && let Some(offset) = with(bytes)
-        {
-            return (base, offset);
-        }
-        if node.opcode() == Opcode::MulAddWide
-            && self.passes.has(Pass::Ranges)
-            && let (Some((rest, step)), Some(bytes)) = (constant_sum(e, index), e.bits(size))
-            && let Some(offset) = with(step * bytes)
-            && u64::from(self.ranges.of(e, rest).high) + step <= Type::I32.ones()
-        {
-            return (e.ternary(Opcode::MulAddWide, rest, size, start), offset);
-        }
-        (address, offset)
     }
 }

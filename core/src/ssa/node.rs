@@ -38,6 +38,12 @@ impl Type {
         }
     }
 
+    /// The integer that holds two of this float.
+    #[inline]
+    pub(crate) const fn pair(self) -> Self {
+        if self.bits() == 16 { Self::I32 } else { Self::I64 }
+    }
+
     /// The value with every bit set.
     #[inline]
     pub(crate) const fn ones(self) -> u64 {

@@ -146,6 +146,15 @@ opcodes! {
     SinApprox "sin_approx" (Same) -> Float, Float;
     /// About `cos a`, for small `a`.
     CosApprox "cos_approx" (Same) -> Float, Float;
+    /// `a + b` in each half of a *pair*, which is two f16 in a word or two f32 in 64 bits. An argument
+    /// is a pair, or one float for both halves. Only the optimiser makes these four.
+    PairAdd "pair_add" (Any, Any) -> Int, Pair;
+    /// `a − b`, likewise.
+    PairSub "pair_sub" (Any, Any) -> Int, Pair;
+    /// `a × b`, likewise.
+    PairMul "pair_mul" (Any, Any) -> Int, Pair;
+    /// `a × b + c`, likewise.
+    PairFma "pair_fma" (Any, Any, Any) -> Int, Pair;
 
     /// Integer `a = b`.
     Eq "eq" (Int, First) -> Flag, Comparison, commutes: true;
@@ -178,10 +187,10 @@ opcodes! {
     WidenU "widen_u" (Word) -> Wide, Conversion;
     /// The same 32 or 64 bits as another type.
     Bitcast "bitcast" (Any) -> Any, Conversion;
-    /// Half `i` of the word `a`, as f16 or bf16.
-    Half "half" (Word) -> Float, Conversion;
-    /// The word whose low and high halves are the 16-bit floats `a` and `b`.
-    PackHalves "pack_halves" (Float, Float) -> Word, Conversion;
+    /// Half `i` of `a`, as a float: a 16-bit one of a word, or an f32 of 64 bits.
+    Half "half" (Int) -> Float, Conversion;
+    /// The integer whose low and high halves are the floats `a` and `b`.
+    PackHalves "pack_halves" (Float, Float) -> Int, Conversion;
     /// Between f32 and f16 or f64, or from f32 to bf16 on a target with `bf16`.
     FloatToFloat "float_to_float" (Float) -> Float, Conversion;
     /// A signed integer to f32 or f64.

@@ -79,6 +79,8 @@ pub enum Class {
     Division,
     /// Arithmetic on floats.
     Float,
+    /// Arithmetic on two floats at once.
+    Pair,
     /// Gives a predicate.
     Comparison,
     /// Picks one of two values.

@@ -144,32 +144,33 @@ impl Emitter<'_> {
         }
     }
 
-    /// Half number `half` of `word`, as the 16-bit float type `ty`.
+    /// Half number `half` of `word`, as the float type `ty`.
     pub(crate) fn half(&mut self, ty: Type, word: Value, half: u32) -> Value {
         let [unmasked, mask, _] = self.node(word).arguments;
         let is_masked =
-            self.node(word).opcode() == Opcode::And && half == 0 && self.bits(mask) == Some(0xffff);
+            self.node(word).opcode() == Opcode::And && half == 0 && self.bits(mask) == Some(ty.ones());
         let word = if is_masked { unmasked } else { word };
         let node = *self.node(word);
         let packed = node.arguments[half as usize];
         match node.constant() {
-            Some(bits) => self.constant(ty, bits >> (16 * half)),
+            Some(bits) => self.constant(ty, bits >> (ty.bits() * half)),
             None if node.opcode() == Opcode::PackHalves && self.ty(packed) == ty => packed,
             None => self.number(Opcode::Half, ty, [word, Value::NONE, Value::NONE], [half, 0]),
         }
     }
 
-    /// The word made of two 16-bit floats.
+    /// The integer made of two floats.
     pub(crate) fn pack_halves(&mut self, low: Value, high: Value) -> Value {
         let source = |value, half| {
             let node = self.node(value);
             (node.opcode() == Opcode::Half && node.immediates[0] == half)
                 .then_some(node.arguments[0])
         };
+        let ty = self.ty(low);
         match (self.bits(low), self.bits(high), source(low, 0)) {
-            (Some(low), Some(high), _) => self.constant(Type::I32, high << 16 | low),
+            (Some(low), Some(high), _) => self.constant(ty.pair(), high << ty.bits() | low),
             (_, _, Some(word)) if source(high, 1) == Some(word) => word,
-            _ => self.number(Opcode::PackHalves, Type::I32, [low, high, Value::NONE], [0; 2]),
+            _ => self.number(Opcode::PackHalves, ty.pair(), [low, high, Value::NONE], [0; 2]),
         }
     }
 }

@@ -232,6 +232,9 @@ table! {
     V_PK_ADD_F16: Vop3p 15 [F16] [F16 F16];
     V_PK_MUL_F16: Vop3p 16 [F16] [F16 F16];
     V_PK_FMA_F16: Vop3p 14 [F16] [F16 F16 F16];
+    V_PK_ADD_F32: Vop3p 50 [F32x2] [F32x2 F32x2];
+    V_PK_MUL_F32: Vop3p 49 [F32x2] [F32x2 F32x2];
+    V_PK_FMA_F32: Vop3p 48 [F32x2] [F32x2 F32x2 F32x2];
 
     // Conversions.
     V_CVT_F32_I32: Vop1 5 [F32] [B32];

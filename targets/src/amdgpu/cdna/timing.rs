@@ -11,6 +11,7 @@ pub(crate) fn latency(inst: &Inst) -> u8 {
         Encoding::Global | Encoding::Scratch | Encoding::Cache => 80,
         Encoding::Smem | Encoding::Ds => 16,
         Encoding::Mfma => 8,
+        Encoding::Vop3p => 2,
         _ if row.traits.intersects(Traits::TRANS.union(Traits::SLOW)) => 4,
         _ => 1,
     };

@@ -58,6 +58,8 @@ pub(crate) enum Type {
     F16,
     F32,
     F64,
+    /// Two f32, or a constant for the first.
+    F32x2,
     B32,
     B64,
     B96,
@@ -72,7 +74,7 @@ impl Type {
             Self::Absent | Self::Target => 0,
             Self::Lane | Self::F16 | Self::F32 | Self::B32 => 1,
             Self::Mask => wave::MASK_WIDTH,
-            Self::F64 | Self::B64 => 2,
+            Self::F64 | Self::F32x2 | Self::B64 => 2,
             Self::B96 => 3,
             Self::B128 => 4,
             Self::B256 => 8,
@@ -80,7 +82,7 @@ impl Type {
     }
 
     pub(crate) const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F32x2)
     }
 }
 

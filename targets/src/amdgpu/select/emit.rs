@@ -3,7 +3,7 @@
 use super::Selector;
 use crate::amdgpu::cdna::{choices, is_encodable, wave};
 use crate::amdgpu::machine::{File, Inst, Op, Operand, Traits, Type};
-use scopegen_core::ssa::Value;
+use scopegen_core::ssa::{ShuffleMode, Value};
 
 /// Something that is no SSA value, but is worth computing once for several.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,6 +14,10 @@ pub(super) enum Shared {
         width: u8,
         file: File,
     },
+    /// A pair of registers with this f32 in the first.
+    LowOfPair(Value),
+    /// The address of the lane that a shuffle by this value reads.
+    SourceLane(ShuffleMode, Value),
     Reciprocal {
         divisor: Value,
         is_signed: bool,
@@ -45,7 +49,7 @@ impl Memo {
             Shared::Constant { bits, file, .. } => {
                 (bits >> 32) as u32 ^ (bits as u32).rotate_right(13) ^ (file as u32 + 1) << 9
             }
-            Shared::Reciprocal { divisor, .. } => divisor.index(),
+            Shared::Reciprocal { divisor: value, .. } | Shared::LowOfPair(value) | Shared::SourceLane(_, value) => value.index(),
             Shared::Address { index, scale, base, addend, .. } => {
                 index.index() ^ base.index() << 12 ^ scale << 22 ^ addend
             }

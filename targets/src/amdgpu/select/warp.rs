@@ -1,7 +1,7 @@
 //! What lanes do together: votes, shuffles and matrix products.
 
 use super::Selector;
-use super::emit::known;
+use super::emit::{Shared, known};
 use crate::amdgpu::cdna::{choices, wave};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
 use scopegen_core::ssa::{Fragment, Node, Opcode, ShuffleMode};
@@ -22,39 +22,46 @@ impl Selector<'_, '_> {
         let word = self.in_file(File::Vector, word, 1);
         let (operand, mode) =
             (self.plain(source), ShuffleMode::from_value(node.immediates[0] as u8));
-        let lane = match (mode.unwrap_or(ShuffleMode::Index), known(operand)) {
-            (ShuffleMode::Index, Some(lane)) => {
-                return self
-                    .vector(Op::V_READLANE_B32, [word, Operand::constant(lane % wave::LANES)]);
-            }
+        let mode = mode.unwrap_or(ShuffleMode::Index);
+        match (mode, known(operand)) {
+            (ShuffleMode::Index, Some(lane)) => self.vector(Op::V_READLANE_B32, [word, Operand::constant(lane % wave::LANES)]),
             (ShuffleMode::Index, None) if self.uniformity.is_uniform(source) => {
                 let lane = self.in_file(File::Scalar, operand, 1);
-                return self.vector(Op::V_READLANE_B32, [word, lane]);
+                self.vector(Op::V_READLANE_B32, [word, lane])
             }
-            (ShuffleMode::Index, None) => operand,
             // Within each half of the warp: the lane, and 31, or 0, exclusive-or the distance.
             (ShuffleMode::Xor, Some(distance @ ..32)) => {
                 let result = self.fresh(File::Vector, 1);
                 let pattern = (distance << 10 | 31) as i32;
                 self.push(Inst::new(Op::DS_SWIZZLE_B32, [result], [word]).with_immediate(pattern));
-                return result;
+                result
             }
-            (ShuffleMode::Xor, _) => {
-                let own = self.lane();
-                self.vector(Op::V_XOR_B32, [operand, own])
+            _ => {
+                let address = self.shared(Shared::SourceLane(mode, source), |this| {
+                    let lane = this.source_lane(mode, operand);
+                    this.shift_left(lane, Operand::constant(2))
+                });
+                let result = self.fresh(File::Vector, 1);
+                self.push(Inst::new(Op::DS_BPERMUTE_B32, [result], [address, word]));
+                result
             }
-            (mode, _) => {
-                let op = if mode == ShuffleMode::Up { Op::V_SUB_U32 } else { Op::V_ADD_U32 };
-                let own = self.lane();
-                let other = self.vector(op, [own, operand]);
-                let exists = self.compare(Opcode::LtU, 1, [other, Operand::constant(wave::LANES)]);
-                self.choose(exists, 1, [other, own])
-            }
+        }
+    }
+
+    fn source_lane(&mut self, mode: ShuffleMode, operand: Operand) -> Operand {
+        let op = match mode {
+            ShuffleMode::Index => return operand,
+            ShuffleMode::Xor => Op::V_XOR_B32,
+            ShuffleMode::Up => Op::V_SUB_U32,
+            ShuffleMode::Down => Op::V_ADD_U32,
         };
-        let address = self.shift_left(lane, Operand::constant(2));
-        let result = self.fresh(File::Vector, 1);
-        self.push(Inst::new(Op::DS_BPERMUTE_B32, [result], [address, word]));
-        result
+        let own = self.lane();
+        let other = self.vector(op, [own, operand]);
+        if mode == ShuffleMode::Xor {
+            return other;
+        }
+        let exists = self.compare(Opcode::LtU, 1, [other, Operand::constant(wave::LANES)]);
+        self.choose(exists, 1, [other, own])
     }
 
     pub(super) fn matrix_product(&mut self, node: &Node) -> Operand {

@@ -119,6 +119,10 @@ impl InFlight {
         !self.vm.is_idle && self.vector_memory_results().next().is_some()
     }
 
+    pub(super) fn awaits_scalar_memory(&self) -> bool {
+        self.unordered.scalars != 0
+    }
+
     /// Whether no register is about to be written.
     #[inline]
     pub(super) fn is_idle(&self) -> bool {

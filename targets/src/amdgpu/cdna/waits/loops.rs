@@ -56,8 +56,8 @@ impl<'w> Loops<'w> {
         place.position as usize..place.end as usize
     }
 
-    /// Whether the loop uses a load from before it, and has accesses of its own whose results it does
-    /// not use. A wait inside would then hold up every trip for those, though only the first needs it.
+    /// Whether the loop uses a load from before it, and none of its own. Only the first trip would need
+    /// a wait inside, and every other would spend an instruction on it, or be held up by its own stores.
     pub(super) fn is_better_entered_drained(
         &mut self,
         head: Label,
@@ -66,7 +66,7 @@ impl<'w> Loops<'w> {
     ) -> bool {
         let extent = self.extent(head);
         let (mut read, mut loaded) = (RegisterSet::default(), RegisterSet::default());
-        let (mut accesses_memory, mut repeats) = (false, false);
+        let mut repeats = false;
         // Backwards, to leave out the code on the ways out of the loop.
         for position in extent.clone().rev() {
             let inst = &insts[position];
@@ -79,14 +79,12 @@ impl<'w> Loops<'w> {
                 repeats |= extent.contains(&to) && (to < position || place.repeats != 0);
             } else if repeats {
                 inst.uses.iter().filter(|it| it.is_vgpr()).for_each(|it| read.insert(*it));
-                accesses_memory |= inst.row().is_vmem();
                 if inst.row().is_vmem() && inst.row().has(Traits::LOADS) {
                     loaded.insert(inst.defs[0]);
                 }
             }
         }
-        accesses_memory
-            && !read.intersects(&loaded)
+        !read.intersects(&loaded)
             && on_entry.vector_memory_results().any(|register| read.contains(register))
     }
 }

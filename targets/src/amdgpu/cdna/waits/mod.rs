@@ -61,6 +61,10 @@ fn plan(
                 && now.awaits_vector_memory()
                 && (!afford(body.len()) || loops.is_better_entered_drained(label, insts, &now));
             waits[position] = if drains { Wait::vm(0) } else { Wait::NOTHING };
+            // Scalar loads are quick, and one in flight would make every trip wait for all of LDS.
+            if !body.is_empty() && now.awaits_scalar_memory() {
+                waits[position].lgkm = 0;
+            }
             now.wait(waits[position]);
             at_labels.add(loops.ordinal(label), &now);
             at_labels.restore(loops.ordinal(label), &mut now);

@@ -11,6 +11,7 @@ impl Selector<'_, '_> {
         let [x, y, _] = node.arguments;
         let (from, to) = (self.function[x].ty(), node.ty());
         let a = match node.opcode() {
+            PackHalves if from == Type::F32 => return self.pack_singles([x, y]),
             PackHalves => return self.pack_halves(x, y),
             FloatToFloat | FloatToSigned | FloatToUnsigned if from != Type::F16 => self.modified(x),
             _ => self.plain(x),
@@ -22,6 +23,7 @@ impl Selector<'_, '_> {
                 let sign = self.sign(a);
                 return self.join([a, sign]);
             }
+            (Half, Type::I64, _) => return halves(a)[node.immediates[0] as usize],
             (Half, ..) if node.immediates[0] == 1 => {
                 return known(a)
                     .map_or(a.with_modifiers(Operand::HIGH), |it| Operand::constant(it >> 16));

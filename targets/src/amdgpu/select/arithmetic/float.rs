@@ -4,7 +4,7 @@ use super::super::emit::as_half;
 use super::super::predicates::Test;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Class, Node, Opcode, Type, Value};
 
 /// For `V_CMP_CLASS`: either zero, or positive infinity. These are their own square roots.
 const ZERO_OR_INFINITE: u32 = 1 << 5 | 1 << 6 | 1 << 9;
@@ -89,11 +89,15 @@ impl Selector<'_, '_> {
     /// Whether `value` can be a signalling NaN. No arithmetic gives one.
     fn may_signal(&self, value: Value) -> bool {
         use Opcode::*;
-        let node = &self.function[value];
+        let mut node = &self.function[value];
+        if node.opcode() == Shuffle {
+            node = &self.function[node.arguments[0]];
+        }
         match (node.constant(), node.opcode()) {
             (Some(bits), _) if node.ty() == Type::F64 => f64::from_bits(bits).is_nan(),
             (Some(bits), _) => f32::from_bits(bits as u32).is_nan(),
             (None, FAdd | FSub | FMul | Fma | FDiv | Recip | FMin | FMax) => false,
+            (None, Half) => self.function[node.arguments[0]].class() != Class::Pair,
             (None, opcode) => !matches!(opcode, SignedToFloat | UnsignedToFloat),
         }
     }

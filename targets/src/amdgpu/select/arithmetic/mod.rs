@@ -9,7 +9,6 @@ mod wide;
 mod word;
 
 pub(super) use fusion::fusible_argument;
-pub(super) use packed::packed_sources;
 
 use super::Selector;
 use crate::amdgpu::machine::Operand;
@@ -21,13 +20,11 @@ impl Selector<'_, '_> {
         if let Some(absorbed) = self.values[value].absorbed() {
             return self.fused(node, absorbed);
         }
-        if let Some(sources) = packed_sources(self.function, node) {
-            return self.packed(node, sources);
-        }
         match node.class() {
             Class::Division => self.divide(node),
             Class::Conversion => self.convert(node),
             Class::Float => self.float(node),
+            Class::Pair => self.packed(node),
             _ if node.ty() == Type::I64 || self.function[node.arguments[0]].ty() == Type::I64 => {
                 self.wide(node)
             }

@@ -1,52 +1,81 @@
-//! Two f16 operations that end in one word, done as one.
+//! Operations on pairs of floats: the halves of a register, or two registers side by side.
 
 use super::super::Selector;
+use super::super::emit::{Shared, file_for};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Opcode, Type, Value};
 
-/// What holds one operand of both operations: a word of two halves, or an f16 that both use.
-#[inline]
-fn common_source(function: &Function<'_>, low: Value, high: Value) -> Option<Value> {
-    let word = |value: Value, half: u32| {
-        let node = &function[value];
-        (node.opcode() == Opcode::Half && node.immediates[0] == half).then_some(node.arguments[0])
-    };
-    if low == high { Some(low) } else { word(low, 0).filter(|it| word(high, 1) == Some(*it)) }
-}
-
-/// The sources of the packed operation that gives the word `node`, if there is one.
-#[inline]
-pub(in super::super) fn packed_sources(function: &Function<'_>, node: &Node) -> Option<[Value; 3]> {
-    use Opcode::{FAdd, FMul, FSub, Fma, PackHalves};
-    if node.opcode() != PackHalves {
-        return None;
-    }
-    let (low, high) = (&function[node.arguments[0]], &function[node.arguments[1]]);
-    let is_pair = matches!(low.opcode(), FAdd | FSub | FMul | Fma)
-        && (low.ty(), low.region) == (Type::F16, node.region)
-        && high.opcode() == low.opcode();
-    let source = |at: usize| common_source(function, low.arguments[at], high.arguments[at]);
-    if is_pair { Some([source(0)?, source(1)?, source(2)?]) } else { None }
-}
+const BOTH_NEGATED: u8 = Operand::NEG | Operand::ABS;
 
 impl Selector<'_, '_> {
-    pub(super) fn packed(&mut self, node: &Node, sources: [Value; 3]) -> Operand {
-        let [a, b, c] = sources.map(|source| match self.modified(source) {
-            word if self.function[source].ty() != Type::F16 => word,
-            half if half.modifiers == Operand::HIGH => half,
-            half if half.is_constant() => {
-                self.in_file(File::Scalar, half, 1).with_modifiers(Operand::LOW_FOR_HIGH)
+    pub(super) fn packed(&mut self, node: &Node) -> Operand {
+        let [a, b, c] = node.arguments.map(|source| match self.function[source].ty() {
+            Type::F16 => self.half_for_both(source),
+            Type::F32 => self.single_for_both(source),
+            Type::I64 if self.function[source].constant().is_some() => {
+                // An inline constant would be read as one float.
+                let pair = self.plain(source);
+                self.in_file(File::Scalar, pair, 2)
             }
-            half => half.with_modifiers(Operand::LOW_FOR_HIGH),
+            _ => {
+                let pair = self.plain(source);
+                if pair.is_constant() { self.in_file(File::Scalar, pair, 1) } else { pair }
+            }
         });
-        match self.function[node.arguments[0]].opcode() {
-            Opcode::FAdd => self.vector(Op::V_PK_ADD_F16, [a, b]),
-            Opcode::FSub => {
-                let both_negated = b.modifiers | Operand::NEG | Operand::ABS;
-                self.vector(Op::V_PK_ADD_F16, [a, b.with_modifiers(both_negated)])
-            }
-            Opcode::FMul => self.vector(Op::V_PK_MUL_F16, [a, b]),
-            _ => self.vector(Op::V_PK_FMA_F16, [a, b, c]),
+        let [add, multiply, fused] = match node.ty() {
+            Type::I64 => [Op::V_PK_ADD_F32, Op::V_PK_MUL_F32, Op::V_PK_FMA_F32],
+            _ => [Op::V_PK_ADD_F16, Op::V_PK_MUL_F16, Op::V_PK_FMA_F16],
+        };
+        match node.opcode() {
+            Opcode::PairAdd => self.vector(add, [a, b]),
+            Opcode::PairSub => self.vector(add, [a, b.with_modifiers(b.modifiers ^ BOTH_NEGATED)]),
+            Opcode::PairMul => self.vector(multiply, [a, b]),
+            _ => self.vector(fused, [a, b, c]),
         }
+    }
+
+    fn half_for_both(&mut self, value: Value) -> Operand {
+        match self.modified(value) {
+            half if half.modifiers == Operand::HIGH => half,
+            half if half.is_constant() => self.in_file(File::Scalar, half, 1).with_modifiers(Operand::LOW_FOR_HIGH),
+            half => half.with_modifiers(Operand::LOW_FOR_HIGH),
+        }
+    }
+
+    /// The source must be a pair of registers, even if only one of them is read.
+    fn single_for_both(&mut self, value: Value) -> Operand {
+        let single = self.values[value].operand;
+        if single.is_constant() && !single.is_literal() {
+            return single.with_modifiers(Operand::LOW_FOR_HIGH);
+        }
+        if let Some(pair) = self.pair_around(value) {
+            let is_low = single.first == pair.first;
+            return pair.with_modifiers(if is_low { Operand::LOW_FOR_HIGH } else { Operand::HIGH });
+        }
+        let pair = self.shared(Shared::LowOfPair(value), |this| {
+            let single = this.plain(value);
+            let pair = this.undefined(file_for(&[single]), 2);
+            this.copy(pair.part(0, 1), single);
+            pair
+        });
+        pair.with_modifiers(Operand::LOW_FOR_HIGH)
+    }
+
+    /// The aligned pair that holds the f32 `value`, if it is part of a longer result.
+    fn pair_around(&self, value: Value) -> Option<Operand> {
+        let (node, single) = (&self.function[value], self.values[value].operand);
+        let whole = node.arguments[0];
+        let is_part = match node.opcode() {
+            Opcode::Part => single.first | 1 < self.registers_of(whole),
+            Opcode::Half => self.values[whole].operand.overlaps(single),
+            _ => false,
+        };
+        is_part.then_some(Operand { first: single.first & !1, width: 2, ..single })
+    }
+
+    pub(super) fn pack_singles(&mut self, [low, high]: [Value; 2]) -> Operand {
+        let [first, second] = [low, high].map(|it| self.plain(it));
+        let in_place = self.pair_around(low).filter(|pair| [first, second] == [0, 1].map(|at| pair.part(at, 1)));
+        in_place.unwrap_or_else(|| self.join([first, second]))
     }
 }

@@ -4,7 +4,7 @@ use super::super::Selector;
 use super::super::emit::Shared;
 use crate::amdgpu::cdna::offsets;
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
-use scopegen_core::ssa::{Access, Function, Node, Opcode, Space, Value};
+use scopegen_core::ssa::{Function, Node, Opcode, Space, Value};
 
 /// `index × scale`, where `NONE` is zero.
 #[derive(Clone, Copy)]
@@ -50,17 +50,6 @@ impl Address {
         if is_start(this.base) {
             this.offset = this.offset.wrapping_add(function[this.base].immediates[0]);
             this.base = Value::NONE;
-        }
-        // Only LDS addresses wrap at 32 bits as indices do.
-        let Term { index, scale } = this.terms[0];
-        let [rest, step, _] = function[index].arguments;
-        if function[index].opcode() == Opcode::Add
-            && Access::from_bits(node.immediates[0]).space == Space::Shared
-            && let Some(bytes) = function[step].constant().map(|step| step * u64::from(scale))
-            && bytes < offsets::LDS.into()
-        {
-            this.terms[0].index = rest;
-            this.offset = this.offset.wrapping_add(bytes as u32);
         }
         this
     }

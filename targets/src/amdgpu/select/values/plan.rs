@@ -3,7 +3,7 @@
 //! A node that absorbs the operation of an argument reads that argument's operands instead, so the
 //! argument is computed only if something else needs it.
 
-use super::super::arithmetic::{fusible_argument, packed_sources};
+use super::super::arithmetic::fusible_argument;
 use super::super::memory::Address;
 use super::super::predicates::is_retested;
 
@@ -154,9 +154,6 @@ impl Planner<'_, '_> {
 
     #[inline]
     fn operation(&mut self, value: Value, node: &Node) {
-        if let Some(sources) = packed_sources(self.function, node) {
-            return sources.into_iter().for_each(|it| self.need(it));
-        }
         let is_spare = |argument| !self.values.is_needed(argument);
         let absorbed = fusible_argument(self.function, self.uniformity, value, is_spare);
         for (position, argument) in node.arguments.into_iter().enumerate() {
