@@ -1,5 +1,6 @@
 //! Building and compiling with buffers from the heap, grown until they are large enough.
 
+use scopegen::inspect::{self, After, Function};
 use scopegen::ir::{Kernel, KernelBuf};
 use scopegen::{Buffer, Error, Format, Module, Target};
 use std::sync::Arc;
@@ -41,6 +42,23 @@ pub fn build(
             Err(error) if error.full_buffer() == Some(Buffer::Storage) => grow(&mut storage),
             result => return result,
         }
+    }
+}
+
+/// Hands the kernel's SSA, verified after each stage, to `use_function`.
+pub fn with_ssa<T>(
+    kernel: &Kernel<'_>,
+    target: Target,
+    after: After,
+    use_function: impl FnOnce(&Function<'_>) -> T,
+) -> Result<T, Error> {
+    let mut workspace = vec![0; 4 * FIRST_SIZE];
+    loop {
+        match inspect::ssa(kernel, target, after, &mut workspace) {
+            Err(error) if error.full_buffer() == Some(Buffer::Workspace) => {}
+            result => return result.map(|function| use_function(&function)),
+        }
+        grow(&mut workspace);
     }
 }
 

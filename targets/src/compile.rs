@@ -144,6 +144,6 @@ pub(crate) fn to_ssa<'w>(
     let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
     ssa::remove_dead_code(&mut function);
     check(&function)?;
-    optimise(&mut function, passes, check)?;
+    optimise(kernel, &mut function, passes, check)?;
     Ok(function)
 }

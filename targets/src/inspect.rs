@@ -5,7 +5,7 @@ use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 pub use scopegen_core::optimise::Pass;
 use scopegen_core::optimise::Passes;
-use scopegen_core::ssa::Function;
+pub use scopegen_core::ssa::Function;
 
 /// How far to take a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,11 @@ pub enum After {
     Pass(Pass),
     /// All that the target's native code gets.
     Optimiser,
+}
+
+impl After {
+    /// All of them, whether or not the target asks for them.
+    pub const EVERY_PASS: Self = Self::Pass(Pass::ALL[Pass::ALL.len() - 1]);
 }
 
 /// The kernel's SSA, which `Display` prints. It has been verified after each stage.

@@ -5,6 +5,7 @@
 //! known tries each cell in turn, so an array stays in memory if many are. So does one with a cell that
 //! is read before anything has written it, since there the simulator can catch that.
 
+use super::budget::Budget;
 use super::copier::{Copier, NONE, live, rewrite};
 use crate::Error;
 use crate::ssa::{Access, Function, Node, Opcode, Type, Value, Width};
@@ -12,8 +13,6 @@ use bytemuck::{Pod, Zeroable};
 
 /// A longer array would only push other values out to memory.
 const MOST_CELLS: u32 = u128::BITS;
-/// The most nodes that trying cells adds to a function, and what each try takes.
-pub(super) const BUDGET: u32 = 2048;
 const NODES_PER_TRY: u32 = 5;
 /// How often a loop is taken to run.
 const TRIPS: u32 = 8;
@@ -111,9 +110,9 @@ fn survey(function: &Function<'_>, arrays: &mut [Array]) {
     }
 }
 
-pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
+pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
     let mut needs_memory = false;
-    rewrite(function, |old, mut room| {
+    let is_rewritten = rewrite(function, budget, |old, mut room| {
         let arrays: &mut [Array] = room.take(old.nodes.len())?;
         survey(old, arrays);
         let starts = || {
@@ -121,17 +120,17 @@ pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
                 .filter(|(_, node)| node.opcode() == Opcode::PrivateAddress)
                 .map(|(value, _)| value)
         };
-        let (mut budget, mut is_any_kept) = (BUDGET, false);
+        let (mut tries_left, mut is_any_kept) = (budget.tries, false);
         for start in starts() {
             let array = &mut arrays[start.index() as usize];
             // An access to memory and its wait take as long as a try.
-            let left = budget.checked_sub(array.written_tries.saturating_mul(NODES_PER_TRY));
+            let left = tries_left.checked_sub(array.written_tries.saturating_mul(NODES_PER_TRY));
             match left.filter(|_| array.needs_memory == 0 && array.tries <= array.accesses) {
-                Some(left) => (budget, is_any_kept) = (left, true),
+                Some(left) => (tries_left, is_any_kept) = (left, true),
                 None => (array.needs_memory, needs_memory) = (1, true),
             }
         }
-        if !is_any_kept {
+        if !is_any_kept && needs_memory {
             return Ok(None);
         }
 
@@ -161,7 +160,7 @@ pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
         }
         Ok(Some(c))
     })?;
-    if !needs_memory {
+    if is_rewritten && !needs_memory {
         function.private_bytes = 0;
     }
     Ok(())

@@ -3,22 +3,29 @@
 //! The copier remembers what each slot holds. So where a stage takes away the control flow around a
 //! slot, its reads become the values that were written, and it dies.
 
+use super::budget::Budget;
 use crate::ssa::{self, Class, Emitter, Function, Node, Opcode, Value};
 use crate::{Buffer, Error};
 use bytemuck::{Pod, Zeroable};
+use core::cell::Cell;
 
 pub(super) const NONE: Value = Value::NONE;
 
 /// The workspace after a function. Tables come off its end, and the copy goes at its start.
-pub(super) struct Room<'a>(&'a mut [u8]);
+pub(super) struct Room<'a> {
+    bytes: &'a mut [u8],
+    most_nodes: usize,
+    /// Whether the copy has had room for that many.
+    is_ample: &'a Cell<bool>,
+}
 
 impl<'a> Room<'a> {
     /// A table of `count` rows, which hold anything.
     pub(super) fn take<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T], Error> {
-        let kept = self.0.len().checked_sub(count.saturating_mul(size_of::<T>()));
+        let kept = self.bytes.len().checked_sub(count.saturating_mul(size_of::<T>()));
         let (rest, taken) =
-            core::mem::take(&mut self.0).split_at_mut(kept.ok_or(Buffer::Workspace)?);
-        self.0 = rest;
+            core::mem::take(&mut self.bytes).split_at_mut(kept.ok_or(Buffer::Workspace)?);
+        self.bytes = rest;
         Ok(bytemuck::try_cast_slice_mut(taken).unwrap_or_default())
     }
 
@@ -31,25 +38,31 @@ impl<'a> Room<'a> {
         let copies = self.take(old.nodes.len())?;
         copies.fill(NONE);
         let buckets = self.take(Emitter::bucket_count(expected_nodes))?;
-        let capacity = self.0.len() / (Copier::BYTES_PER_NEW_NODE + size_of::<T>());
+        let capacity =
+            self.most_nodes.min(self.bytes.len() / (Copier::BYTES_PER_NEW_NODE + size_of::<T>()));
+        self.is_ample.set(capacity == self.most_nodes);
         let rows = if size_of::<T>() == 0 { &mut [] } else { self.take(capacity)? };
         let held = self.take(capacity)?;
-        let nodes = bytemuck::cast_slice_mut(&mut self.0[..capacity * size_of::<Node>()]);
+        let nodes = bytemuck::cast_slice_mut(&mut self.bytes[..capacity * size_of::<Node>()]);
         let e = Emitter::in_tables(nodes, buckets)?;
         Ok((Copier { old, e, copies, held, innermost_loop: NONE, last_jump: NONE }, rows))
     }
 }
 
-/// Runs `stage`, and makes the copy that it has made, if any, the function.
+/// Runs `stage`, and makes the copy that it has made, if any, the function. Says whether it has.
 pub(super) fn rewrite(
     function: &mut Function<'_>,
+    Budget { most_nodes, .. }: Budget,
     stage: impl for<'a> FnOnce(&'a Function<'a>, Room<'a>) -> Result<Option<Copier<'a>>, Error>,
-) -> Result<(), Error> {
+) -> Result<bool, Error> {
     let spare = core::mem::take(&mut function.spare);
     let old = Function { nodes: &mut *function.nodes, spare: &mut [], ..*function };
-    let length = match stage(&old, Room(&mut *spare))? {
-        Some(copier) => copier.e.finish()?.0.len(),
-        None => 0,
+    let is_ample = Cell::new(false);
+    let copier = stage(&old, Room { bytes: &mut *spare, most_nodes, is_ample: &is_ample });
+    let length = match copier.and_then(|it| it.map(|copier| copier.e.finish()).transpose()) {
+        Ok(Some((nodes, _))) => nodes.len(),
+        Err(error) if !is_ample.get() => return Err(error),
+        _ => 0,
     };
     let (copy, spare) = spare.split_at_mut(length * size_of::<Node>());
     function.spare = spare;
@@ -57,7 +70,7 @@ pub(super) fn rewrite(
         function.nodes = bytemuck::cast_slice_mut(copy);
         ssa::remove_dead_code(function);
     }
-    Ok(())
+    Ok(length > 0)
 }
 
 /// What a slot of the copy was last seen to hold.

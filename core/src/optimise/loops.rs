@@ -1,6 +1,7 @@
 //! The stage for the loops that stay. One walk plans what to do before each loop, and a second
 //! copies the function, with each loop [rotated](super::rotate) and that work in front of it.
 
+use super::budget::Budget;
 use super::copier::{Copier, NONE, live, rewrite};
 use super::outline::Outline;
 use super::{Pass, Passes, hoist, promote, reduce, rotate};
@@ -65,8 +66,12 @@ pub(super) struct Plan<'a> {
     pub(super) open: heapless::Vec<Open, { Limit::Depth.max() + 2 }>,
 }
 
-pub(super) fn run(function: &mut Function<'_>, passes: Passes) -> Result<(), Error> {
-    rewrite(function, |old, mut room| {
+pub(super) fn run(
+    function: &mut Function<'_>,
+    budget: Budget,
+    passes: Passes,
+) -> Result<(), Error> {
+    rewrite(function, budget, |old, mut room| {
         let (outline, rows) =
             (Outline::of(old, &mut room, |_, _| ())?, room.take(old.nodes.len())?);
         rows.fill(Row::zeroed());
@@ -81,6 +86,7 @@ pub(super) fn run(function: &mut Function<'_>, passes: Passes) -> Result<(), Err
         }
         Ok(Some(c))
     })
+    .map(drop)
 }
 
 impl Plan<'_> {

@@ -7,7 +7,7 @@
 //! cost, so passes that work on one node at a time share a stage. `docs/optimiser.md` has a note on each.
 
 mod arrays;
-mod bound;
+mod budget;
 mod copier;
 mod forward;
 mod hoist;
@@ -24,10 +24,12 @@ mod simplify;
 mod sink;
 mod unroll;
 
-pub use bound::bound;
+pub use budget::bound;
 
 use crate::Error;
+use crate::ir::Kernel;
 use crate::ssa::Function;
+use budget::Budget;
 
 named_enum! {
     /// One transformation. They take effect in this order.
@@ -84,37 +86,38 @@ impl Passes {
     }
 }
 
-/// Runs `passes` on a function whose dead code is marked, and leaves it so. `after_stage` sees each
+/// Runs `passes` on the kernel's function, whose dead code is marked and stays so. `after_stage` sees each
 /// new form.
 ///
 /// # Errors
 ///
 /// If the workspace is full, and those of `after_stage`.
 pub fn optimise(
+    kernel: &Kernel<'_>,
     function: &mut Function<'_>,
     passes: Passes,
     mut after_stage: impl FnMut(&Function<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     use Pass::*;
-    let mut has_loops = true;
+    let (budget, mut has_loops) = (Budget::of(kernel, function), true);
     if passes.has_any(&[Unroll, Ranges, Forward, Selects]) {
-        has_loops = simplify::run(function, passes)?;
+        has_loops = simplify::run(function, budget, passes)?;
         after_stage(function)?;
     }
     if passes.has(Arrays) && function.private_bytes > 0 {
-        arrays::run(function)?;
+        arrays::run(function, budget)?;
         after_stage(function)?;
     }
     if has_loops && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
-        loops::run(function, passes)?;
+        loops::run(function, budget, passes)?;
         after_stage(function)?;
     }
     if passes.has(Pairs) {
-        pairs::run(function)?;
+        pairs::run(function, budget)?;
         after_stage(function)?;
     }
     if passes.has(Sink) {
-        sink::run(function)?;
+        sink::run(function, budget)?;
         after_stage(function)?;
     }
     Ok(())

@@ -11,14 +11,25 @@ const SHARED_LIMIT: u32 = 1 << 16;
 const DEEPEST: u32 = 5;
 
 /// The address and offset that name the same place.
-pub(super) fn take(e: &mut Emitter<'_>, ranges: &mut Ranges<'_>, space: Space, address: Value, offset: u32) -> (Value, u32) {
+pub(super) fn take(
+    e: &mut Emitter<'_>,
+    ranges: &mut Ranges<'_>,
+    space: Space,
+    address: Value,
+    offset: u32,
+) -> (Value, u32) {
     let taken = match space {
         // Such an address wraps with its offset.
-        Space::Shared => Some(split(e, ranges, address, DEEPEST)).filter(|(_, bytes)| *bytes < SHARED_LIMIT).map(|(rest, bytes)| (rest, bytes.into())),
-        Space::Private => constant_sum(e, address).filter(|(base, _)| e.node(*base).opcode() == Opcode::PrivateAddress),
+        Space::Shared => Some(split(e, ranges, address, DEEPEST))
+            .filter(|(_, bytes)| *bytes < SHARED_LIMIT)
+            .map(|(rest, bytes)| (rest, bytes.into())),
+        Space::Private => constant_sum(e, address)
+            .filter(|(base, _)| e.node(*base).opcode() == Opcode::PrivateAddress),
         Space::Global => constant_sum(e, address).or_else(|| split_index(e, ranges, address)),
     };
-    let with_offset = |(rest, bytes): (Value, u64)| Some((rest, bytes.checked_add(offset.into()).filter(|it| *it < GLOBAL_LIMIT)? as u32));
+    let with_offset = |(rest, bytes): (Value, u64)| {
+        Some((rest, bytes.checked_add(offset.into()).filter(|it| *it < GLOBAL_LIMIT)? as u32))
+    };
     taken.and_then(with_offset).unwrap_or((address, offset))
 }
 
@@ -28,11 +39,17 @@ fn constant_sum(e: &Emitter<'_>, value: Value) -> Option<(Value, u64)> {
 }
 
 /// An index wraps at 32 bits and a global address does not, so the sum must be known to stay below that.
-fn split_index(e: &mut Emitter<'_>, ranges: &mut Ranges<'_>, address: Value) -> Option<(Value, u64)> {
+fn split_index(
+    e: &mut Emitter<'_>,
+    ranges: &mut Ranges<'_>,
+    address: Value,
+) -> Option<(Value, u64)> {
     let [index, size, start] = e.node(address).arguments;
-    let (rest, step) = constant_sum(e, index).filter(|_| e.node(address).opcode() == Opcode::MulAddWide)?;
+    let (rest, step) =
+        constant_sum(e, index).filter(|_| e.node(address).opcode() == Opcode::MulAddWide)?;
     let bytes = step * e.bits(size)?;
-    (u64::from(ranges.of(e, rest).high) + step <= Type::I32.ones()).then(|| (e.ternary(Opcode::MulAddWide, rest, size, start), bytes))
+    (u64::from(ranges.of(e, rest).high) + step <= Type::I32.ones())
+        .then(|| (e.ternary(Opcode::MulAddWide, rest, size, start), bytes))
 }
 
 /// A word and a constant whose wrapping sum is `value`.
@@ -40,7 +57,9 @@ fn split(e: &mut Emitter<'_>, ranges: &mut Ranges<'_>, value: Value, depth: u32)
     use Opcode::*;
     let (opcode, [a, b, c]) = (e.node(value).opcode(), e.node(value).arguments);
     let factor = e.bits(b).map(|bits| bits as u32);
-    if depth == 0 || !(opcode == Add || matches!(opcode, Mul | MulAdd | Shl | ShrU) && factor.is_some()) {
+    if depth == 0
+        || !(opcode == Add || matches!(opcode, Mul | MulAdd | Shl | ShrU) && factor.is_some())
+    {
         return (value, 0);
     }
     let (first, step) = split(e, ranges, a, depth - 1);
@@ -49,9 +68,14 @@ fn split(e: &mut Emitter<'_>, ranges: &mut Ranges<'_>, value: Value, depth: u32)
         (Add, Some(own)) => (first, step.wrapping_add(own)),
         _ if (first, step, addend) == (a, 0, 0) => (value, 0),
         (Mul, Some(factor)) => (e.mul(first, b), step.wrapping_mul(factor)),
-        (MulAdd, Some(factor)) => (e.mul_add(first, b, second), step.wrapping_mul(factor).wrapping_add(addend)),
+        (MulAdd, Some(factor)) => {
+            (e.mul_add(first, b, second), step.wrapping_mul(factor).wrapping_add(addend))
+        }
         (Shl, Some(count)) => (e.binary(Shl, first, b), step.wrapping_shl(count)),
-        (ShrU, Some(count)) if step.trailing_zeros() >= count && ranges.of(e, first).high.checked_add(step).is_some() => {
+        (ShrU, Some(count))
+            if step.trailing_zeros() >= count
+                && ranges.of(e, first).high.checked_add(step).is_some() =>
+        {
             (e.binary(ShrU, first, b), step.wrapping_shr(count))
         }
         (Add, None) => (e.add(first, second), step.wrapping_add(addend)),

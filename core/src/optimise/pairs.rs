@@ -5,6 +5,7 @@
 //! one operation on a *pair*. Putting a pair together or taking it apart may cost moves, so each chain
 //! of such operations is weighed, and is left as it was unless it gains.
 
+use super::budget::Budget;
 use super::copier::{Copier, NONE, live, rewrite};
 use crate::Error;
 use crate::ssa::{Class, Function, Node, Opcode, Type, Value};
@@ -51,9 +52,11 @@ struct Twins<'a> {
     rows: &'a mut [Row],
 }
 
-pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
-    let Some((first_seed, _)) = live(function).find(|(_, node)| is_seed(node)) else { return Ok(()) };
-    rewrite(function, |old, mut room| {
+pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
+    let Some((first_seed, _)) = live(function).find(|(_, node)| is_seed(node)) else {
+        return Ok(());
+    };
+    rewrite(function, budget, |old, mut room| {
         let mut twins = Twins { old, rows: room.take(old.nodes.len())? };
         twins.rows.fill(Row::zeroed());
         live(old).for_each(|(value, node)| twins.visit(value, node, value >= first_seed));
@@ -71,6 +74,7 @@ pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
         }
         Ok(Some(c))
     })
+    .map(drop)
 }
 
 impl Twins<'_> {
@@ -97,15 +101,17 @@ impl Twins<'_> {
             }
             // The halves of a pair are in registers that a slot cannot have.
             Class::Slot if node.opcode() == Opcode::Write => self.charge(b, INSTRUCTION),
-            Class::Integer | Class::Float | Class::Comparison | Class::Choice | Class::Conversion => {
-                match may_have_twin.then(|| self.find_twin(node)).flatten() {
-                    Some(early) => {
-                        self.join(early, value);
-                        self.weigh(early, value);
-                    }
-                    None => self.note_user(value, node),
+            Class::Integer
+            | Class::Float
+            | Class::Comparison
+            | Class::Choice
+            | Class::Conversion => match may_have_twin.then(|| self.find_twin(node)).flatten() {
+                Some(early) => {
+                    self.join(early, value);
+                    self.weigh(early, value);
                 }
-            }
+                None => self.note_user(value, node),
+            },
             _ => {}
         }
     }
@@ -122,13 +128,16 @@ impl Twins<'_> {
             let position = self.old[*user].arguments.iter().position(|it| *it == value)?;
             Some(self.row(*user).earlier_users[position])
         };
-        core::iter::successors(Some(self.row(value).last_user), earlier).take_while(|it| *it != NONE).take(MOST_CANDIDATES)
+        core::iter::successors(Some(self.row(value).last_user), earlier)
+            .take_while(|it| *it != NONE)
+            .take(MOST_CANDIDATES)
     }
 
     #[inline]
     fn find_twin(&self, late: &Node) -> Option<Value> {
         let kind = |node: &Node| (node.opcode(), node.ty(), node.region);
-        let is_alike = |early: &Value| kind(&self.old[*early]) == kind(late) && self.row(*early).twin == NONE;
+        let is_alike =
+            |early: &Value| kind(&self.old[*early]) == kind(late) && self.row(*early).twin == NONE;
         if is_seed(late) {
             return self.users(late.arguments[0]).find(is_alike);
         }
@@ -139,7 +148,10 @@ impl Twins<'_> {
                 continue;
             }
             for early in self.users(twin).filter(is_alike) {
-                match self.align(early, late).filter(|_| self.old[early].immediates == late.immediates) {
+                match self
+                    .align(early, late)
+                    .filter(|_| self.old[early].immediates == late.immediates)
+                {
                     Some((0, _)) => return Some(early),
                     Some((1, _)) if paired(late.opcode()).is_some() => best = best.or(Some(early)),
                     _ => {}
@@ -168,7 +180,8 @@ impl Twins<'_> {
     }
 
     fn operands(&self, early: Value, late: Value) -> impl Iterator<Item = (Value, Value)> + use<> {
-        let aligned = self.align(early, &self.old[late]).map_or([NONE; 3], |(_, arguments)| arguments);
+        let aligned =
+            self.align(early, &self.old[late]).map_or([NONE; 3], |(_, arguments)| arguments);
         self.old[early].arguments.into_iter().zip(aligned)
     }
 
@@ -180,7 +193,8 @@ impl Twins<'_> {
         let (mut chain, mut gain, is_short) = (early, INSTRUCTION, node.ty() == Type::F16);
         for (low, high) in self.operands(early, late).filter(|(low, _)| *low != NONE) {
             let (source, is_twin) = (&self.old[low], self.row(low).twin == high);
-            let is_half = matches!(source.opcode(), Opcode::Part | Opcode::Half) || self.chain_of(low) != NONE;
+            let is_half = matches!(source.opcode(), Opcode::Part | Opcode::Half)
+                || self.chain_of(low) != NONE;
             gain -= match () {
                 // Alone, the high half would have to be shifted down.
                 () if is_half && is_short && (is_twin || low == high) => -INSTRUCTION,
@@ -210,7 +224,9 @@ impl Twins<'_> {
 
     fn copy_both(&self, c: &mut Copier<'_>, [early, late]: [Value; 2]) {
         let node = &self.old[early];
-        let Some(opcode) = paired(node.opcode()).filter(|_| self.row(self.row(early).chain).gain > 0) else {
+        let Some(opcode) =
+            paired(node.opcode()).filter(|_| self.row(self.row(early).chain).gain > 0)
+        else {
             return [early, late].into_iter().for_each(|it| c.copy(it));
         };
         let mut arguments = [NONE; 3];

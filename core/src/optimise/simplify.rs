@@ -1,6 +1,7 @@
 //! The first stage: one walk that unrolls loops, takes the branches that are known, and asks the
 //! ranges, the recent accesses and the selections about each node on the way.
 
+use super::budget::Budget;
 use super::copier::{Copier, NONE, live_between, rewrite};
 use super::forward::Recent;
 use super::outline::{Outline, other_arm};
@@ -10,18 +11,22 @@ use crate::Error;
 use crate::ssa::{Access, AliasSet, Class, Function, Node, Opcode, Value};
 
 /// Says whether any loop is left.
-pub(super) fn run(function: &mut Function<'_>, passes: Passes) -> Result<bool, Error> {
+pub(super) fn run(
+    function: &mut Function<'_>,
+    budget: Budget,
+    passes: Passes,
+) -> Result<bool, Error> {
     let mut has_loops = false;
-    rewrite(function, |old, mut room| {
-        let full_budget = if passes.has(Pass::Unroll) { unroll::BUDGET } else { 0 };
-        let mut budget = full_budget;
+    let is_rewritten = rewrite(function, budget, |old, mut room| {
+        let mut unrolling_left = budget.unrolling;
         let outline = Outline::of(old, &mut room, |opener, row| {
             if passes.has(Pass::Unroll) {
-                unroll::decide(old, opener, row, &mut budget);
+                unroll::decide(old, opener, row, &mut unrolling_left);
             }
             has_loops |= row.tests == 0;
         })?;
-        let (c, rows) = room.into_copier(old, old.nodes.len() + (full_budget - budget) as usize)?;
+        let (c, rows) =
+            room.into_copier(old, old.nodes.len() + (budget.unrolling - unrolling_left) as usize)?;
         let (ranges, recent) = (Ranges::new(rows, old.block_size), Recent::new());
         let mut stage = Simplifier { c, outline, ranges, recent, passes };
         let mut next = Value(1);
@@ -31,7 +36,7 @@ pub(super) fn run(function: &mut Function<'_>, passes: Passes) -> Result<bool, E
         }
         Ok(Some(stage.c))
     })?;
-    Ok(has_loops)
+    Ok(has_loops || !is_rewritten)
 }
 
 struct Simplifier<'a> {
@@ -171,7 +176,17 @@ impl Simplifier<'_> {
     fn access(&mut self, value: Value, node: &Node) {
         let ([address, guard, data], [access, offset]) = (node.arguments, node.immediates);
         let (address, data) = (self.c.get(address), self.c.get(data));
-        let (address, offset) = if self.passes.has(Pass::Ranges) { offsets::take(&mut self.c.e, &mut self.ranges, Access::from_bits(access).space, address, offset) } else { (address, offset) };
+        let (address, offset) = if self.passes.has(Pass::Ranges) {
+            offsets::take(
+                &mut self.c.e,
+                &mut self.ranges,
+                Access::from_bits(access).space,
+                address,
+                offset,
+            )
+        } else {
+            (address, offset)
+        };
         let guard = if guard == NONE { NONE } else { self.condition(guard) };
         let guard = if self.c.e.bits(guard) == Some(1) { NONE } else { guard };
         let (arguments, immediates) = ([address, guard, data], [access, offset]);

@@ -1,6 +1,7 @@
 //! Moves work that only a guarded store needs behind its guard, so that a warp in which the guard
 //! holds for no lane skips it. That is every warp past the edge of a tile or the end of a buffer.
 
+use super::budget::Budget;
 use super::copier::{NONE, live, rewrite};
 use crate::Error;
 use crate::ssa::{Class, Function, Node, Opcode, Value};
@@ -30,15 +31,20 @@ fn is_guarded_store(node: &Node) -> bool {
 fn survey(function: &Function<'_>, rows: &mut [Row]) -> bool {
     let mut pays = false;
     rows.fill(Row::zeroed());
-    for (position, node) in function.nodes.iter().enumerate().rev().filter(|(_, node)| node.is_live()) {
+    for (position, node) in
+        function.nodes.iter().enumerate().rev().filter(|(_, node)| node.is_live())
+    {
         let (value, store) = (Value(position as u32), rows[position].store);
-        let can_move = node.class().is_pure() && !matches!(node.class(), Class::Leaf | Class::InvariantRead) || node.opcode() == Opcode::List;
+        let can_move = node.class().is_pure()
+            && !matches!(node.class(), Class::Leaf | Class::InvariantRead)
+            || node.opcode() == Opcode::List;
         let needed_by = if is_guarded_store(node) {
             rows[node.arguments[1].index() as usize].store = SHARED;
             value
         } else if can_move && store != SHARED && function[store].region == node.region {
             let head = &mut rows[store.index() as usize];
-            head.weight += u32::from(!matches!(node.opcode(), Opcode::List | Opcode::Half | Opcode::Bitcast));
+            head.weight +=
+                u32::from(!matches!(node.opcode(), Opcode::List | Opcode::Half | Opcode::Bitcast));
             pays |= head.weight >= LIGHTEST;
             rows[position].next = core::mem::replace(&mut head.next, value);
             store
@@ -54,11 +60,11 @@ fn survey(function: &Function<'_>, rows: &mut [Row]) -> bool {
     pays
 }
 
-pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
+pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
     if !live(function).any(|(_, node)| is_guarded_store(node)) {
         return Ok(());
     }
-    rewrite(function, |old, mut room| {
+    rewrite(function, budget, |old, mut room| {
         let rows: &mut [Row] = room.take(old.nodes.len())?;
         if !survey(old, rows) {
             return Ok(None);
@@ -82,4 +88,5 @@ pub(super) fn run(function: &mut Function<'_>) -> Result<(), Error> {
         }
         Ok(Some(c))
     })
+    .map(drop)
 }

@@ -8,8 +8,6 @@ use super::copier::NONE;
 use super::outline::{Construct, Holds};
 use crate::ssa::{Class, Function, Opcode, Value, fold};
 
-/// The most weight that unrolling adds to a function.
-pub(super) const BUDGET: u32 = 8192;
 /// The most that one loop may weigh once it is unrolled.
 const HEAVIEST: u32 = 400;
 /// The same for one that indexes a local array, which may then live in registers.

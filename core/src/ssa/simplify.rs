@@ -147,8 +147,9 @@ impl Emitter<'_> {
     /// Half number `half` of `word`, as the float type `ty`.
     pub(crate) fn half(&mut self, ty: Type, word: Value, half: u32) -> Value {
         let [unmasked, mask, _] = self.node(word).arguments;
-        let is_masked =
-            self.node(word).opcode() == Opcode::And && half == 0 && self.bits(mask) == Some(ty.ones());
+        let is_masked = self.node(word).opcode() == Opcode::And
+            && half == 0
+            && self.bits(mask) == Some(ty.ones());
         let word = if is_masked { unmasked } else { word };
         let node = *self.node(word);
         let packed = node.arguments[half as usize];

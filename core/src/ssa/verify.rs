@@ -154,3 +154,71 @@ fn has_type(ty: Type, takes: Takes, function: &Function<'_>, node: &Node) -> boo
         | Takes::Link => ty == Type::None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arena::Arena;
+    use crate::lower::Extensions;
+    use crate::ssa::{Emitter, remove_dead_code};
+
+    /// The nodes of `if a < 1 { require a + a < a }; require a < 1` that the tests spoil.
+    struct Parts {
+        test: Value,
+        branch: Value,
+        sum: Value,
+        inner_test: Value,
+        end: Value,
+        last: Value,
+    }
+
+    fn problem(spoil: impl FnOnce(&mut [Node], &Parts)) -> Option<&'static str> {
+        let mut workspace = [0; 2048];
+        let mut e = Emitter::new(&mut Arena::new(&mut workspace), 16).unwrap();
+        let a = e.leaf(Opcode::Argument, Type::I32, [0; 2]);
+        let test = e.with_constant(Opcode::LtU, a, 1);
+        let branch = e.open(Opcode::If, test);
+        let sum = e.add(a, a);
+        let inner_test = e.lt_u(sum, a);
+        e.push(Opcode::Require, Type::None, [inner_test, NONE, NONE], [0; 2]);
+        let end = e.next_value();
+        e.close(branch);
+        let last = e.push(Opcode::Require, Type::None, [test, NONE, NONE], [0; 2]);
+        let (nodes, spare) = e.finish().unwrap();
+        let extensions = Extensions::NONE;
+        let mut function = Function {
+            nodes,
+            block_size: [1; 3],
+            shared_bytes: 0,
+            private_bytes: 0,
+            extensions,
+            spare,
+        };
+        remove_dead_code(&mut function);
+        spoil(function.nodes, &Parts { test, branch, sum, inner_test, end, last });
+        verify(&function).err().map(|flaw| flaw.problem)
+    }
+
+    fn at(nodes: &mut [Node], value: Value) -> &mut Node {
+        &mut nodes[value.index() as usize]
+    }
+
+    #[test]
+    fn each_rule_can_object() {
+        type Spoil = fn(&mut [Node], &Parts);
+        let flaws: [(Spoil, &str); 7] = [
+            (|nodes, it| at(nodes, it.sum).arguments[1] = Value(99), "does not exist"),
+            (|nodes, it| at(nodes, it.sum).arguments[1] = it.test, "of the wrong kind"),
+            (|nodes, it| at(nodes, it.sum).arguments[1] = it.sum, "comes later"),
+            (|nodes, it| at(nodes, it.sum).live = 0, "is dead"),
+            (|nodes, it| at(nodes, it.last).arguments[0] = it.inner_test, "in a closed region"),
+            (|nodes, it| at(nodes, it.last).region = it.branch, "not in the region"),
+            (|nodes, it| at(nodes, it.end).arguments[0] = it.last, "closes what is not open"),
+        ];
+        assert_eq!(problem(|_, _| ()), None);
+        for (spoil, expected) in flaws {
+            let found = problem(spoil);
+            assert!(found.is_some_and(|it| it.contains(expected)), "{found:?}, not {expected}");
+        }
+    }
+}

@@ -41,7 +41,8 @@ mod tests {
 
     #[test]
     fn a_millisecond_is_half_way_and_an_absent_peer_has_no_bar() {
-        let row = Row::new("", Time(1), Time(1_000_000), Memory { ir: 1, workspace: 1, output: 1 });
+        let row =
+            Row::new("", Time(1), [Time(1_000_000); 2], Memory { ir: 1, workspace: 1, output: 1 });
         let bars: Vec<_> = bars("sm_90".parse().unwrap(), &Summary::of(&[row])).collect();
         let [Bar { length, label, .. }] = &bars[..] else { panic!("{bars:?}") };
         assert_eq!(((length * 1e3).round(), label.as_str()), (500.0, "1.0 ms"));

@@ -37,7 +37,7 @@ use gpu::Gpu;
 use nvrtc::{Nvrtc, Output};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
-use timing::{BRIEF, LENGTHY, Usage, timed};
+use timing::{BRIEF, LENGTHY, Usage, compile_times_in_turn, timed};
 
 /// Why a kernel could not be measured.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -118,13 +118,22 @@ impl Bench {
         Some(format!("NVRTC waited for {percent:.0}% of its time: measure on an idle machine."))
     }
 
-    /// Measures one kernel. A peer's failure is a note in the row; our own is an error.
-    pub fn measure(&self, subject: &Subject) -> Result<Row, Error> {
+    /// Measures each kernel, as the rows are asked for. A peer's failure is a note in the row; our own
+    /// is an error.
+    pub fn measure(&self, subjects: &[Subject]) -> impl Iterator<Item = Result<Row, Error>> {
+        let kernels: Vec<_> = subjects.iter().map(Subject::kernel).collect();
+        let in_turn = compile_times_in_turn(&kernels, self.target);
+        subjects.iter().zip(in_turn).map(|(subject, compile)| self.measure_one(subject, compile))
+    }
+
+    fn measure_one(&self, subject: &Subject, compile: Option<Time>) -> Result<Row, Error> {
         let kernel = subject.kernel();
         let mut storage = subject.storage();
         let build = BRIEF.median(|| timed(|| subject.build(&mut storage).map(drop)))?;
-        let compile = compile_time(&kernel, self.target, Format::Native)?;
-        let mut row = Row::new(subject.name(), build, compile, Memory::of(&kernel, self.target)?);
+        let warm = compile_time(&kernel, self.target, Format::Native)?;
+        let compile = compile.expect("it has just compiled");
+        let mut row =
+            Row::new(subject.name(), build, [compile, warm], Memory::of(&kernel, self.target)?);
         if self.is_amd() {
             amd::measure(&kernel, self.target, self.llvm.as_deref().ok(), &mut row)?;
             return Ok(row);

@@ -12,9 +12,12 @@ pub struct Row {
     /// Building, importing or parsing it into finished IR.
     #[serde(rename = "build_ns")]
     pub build: Time,
-    /// Ours, from finished IR to PTX or a code object.
+    /// Ours, from finished IR to PTX or a code object, when each kernel is compiled once, in turn.
     #[serde(rename = "compile_ns")]
     pub compile: Time,
+    /// The same when this one is compiled again and again, as it is built and as CubeCL is timed.
+    #[serde(rename = "warm_compile_ns")]
+    pub warm_compile: Time,
     /// What that needs.
     #[serde(rename = "memory_bytes")]
     pub memory: Memory,
@@ -61,11 +64,17 @@ impl FirstResult {
 }
 
 impl Row {
-    pub(super) fn new(name: &str, build: Time, compile: Time, memory: Memory) -> Self {
+    pub(super) fn new(
+        name: &str,
+        build: Time,
+        [compile, warm_compile]: [Time; 2],
+        memory: Memory,
+    ) -> Self {
         Self {
             name: name.into(),
             build,
             compile,
+            warm_compile,
             memory,
             cubecl_to_cpp: None,
             nvrtc_to_ptx: None,
@@ -125,6 +134,8 @@ pub struct Summary {
     pub build_ns: Option<Mean>,
     /// Of [`Row::compile`].
     pub compile_ns: Option<Mean>,
+    /// Of [`Row::warm_compile`].
+    pub warm_compile_ns: Option<Mean>,
     /// Of [`Memory::total`].
     pub memory_bytes: Option<Mean>,
     /// Of [`Row::cubecl_to_cpp`].
@@ -139,7 +150,7 @@ pub struct Summary {
     pub first_result_nvrtc_cubin_ns: Option<Mean>,
     /// Of [`Row::speed_up`].
     pub speed_up_over_nvrtc: Option<Mean>,
-    /// Of CubeCL's time to C++ over ours to PTX.
+    /// Of CubeCL's time to C++ over ours to PTX, both warm.
     pub speed_up_over_cubecl_to_cpp: Option<Mean>,
     /// Of that time over ours with the import, so that both start from CubeCL's IR.
     pub speed_up_over_cubecl_with_import: Option<Mean>,
@@ -184,6 +195,7 @@ impl Summary {
         Self {
             build_ns: mean_time(|row| Some(row.build)),
             compile_ns: mean_time(|row| Some(row.compile)),
+            warm_compile_ns: mean_time(|row| Some(row.warm_compile)),
             memory_bytes: mean(|row| Some(row.memory.total() as f64)),
             cubecl_to_cpp_ns: mean_time(|row| row.cubecl_to_cpp),
             nvrtc_to_ptx_ns: mean_time(|row| row.nvrtc_to_ptx),
@@ -191,9 +203,11 @@ impl Summary {
             first_result_nvrtc_ptx_ns: mean_time(|row| row.first_result?.nvrtc_ptx),
             first_result_nvrtc_cubin_ns: mean_time(|row| row.first_result?.nvrtc_cubin),
             speed_up_over_nvrtc: mean(Row::speed_up),
-            speed_up_over_cubecl_to_cpp: mean(|row| Some(ratio(row.cubecl_to_cpp?, row.compile))),
+            speed_up_over_cubecl_to_cpp: mean(|row| {
+                Some(ratio(row.cubecl_to_cpp?, row.warm_compile))
+            }),
             speed_up_over_cubecl_with_import: mean(|row| {
-                Some(ratio(row.cubecl_to_cpp?, Time(row.build.0 + row.compile.0)))
+                Some(ratio(row.cubecl_to_cpp?, Time(row.build.0 + row.warm_compile.0)))
             }),
             first_result_fraction_of_nvrtc: mean(|row| row.first_result?.fraction()),
             sass_instructions: mean(|row| Some(row.sass?.instructions.into())),
@@ -226,7 +240,7 @@ mod tests {
 
     fn row(compile: u64, nvrtc: Option<u64>) -> Row {
         let memory = Memory { ir: 1, workspace: compile as usize, output: 1 };
-        Row { nvrtc_to_ptx: nvrtc.map(Time), ..Row::new("", Time(1), Time(compile), memory) }
+        Row { nvrtc_to_ptx: nvrtc.map(Time), ..Row::new("", Time(1), [Time(compile); 2], memory) }
     }
 
     #[test]

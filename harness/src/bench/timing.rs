@@ -5,8 +5,9 @@ use scopegen::ir::Kernel;
 use scopegen::{Error, Format, Target};
 use serde::Serialize;
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
-use std::{fmt, hint::black_box};
+use std::{fmt, hint::black_box, slice};
 
 /// A length of time in nanoseconds. It prints in the unit that suits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -32,12 +33,16 @@ pub(super) struct Sampling {
 pub(super) const BRIEF: Sampling =
     Sampling { discarded: 3, least: 5, most: 301, budget: Duration::from_millis(10) };
 
+/// For rounds over many kernels. The first makes the buffers.
+const ROUNDS: Sampling =
+    Sampling { discarded: 1, least: 5, most: 51, budget: Duration::from_millis(300) };
+
 /// For milliseconds, in a tool that is already warm.
 pub(super) const LENGTHY: Sampling =
     Sampling { discarded: 0, least: 1, most: 3, budget: Duration::from_millis(200) };
 
 impl Sampling {
-    /// The median of the times that `run` gives; of an even number, the lower.
+    /// The median of the times that `run` gives.
     pub(super) fn median<E>(
         &self,
         mut run: impl FnMut() -> Result<Duration, E>,
@@ -51,9 +56,14 @@ impl Sampling {
             total += sample;
             samples.push(sample);
         }
-        samples.sort_unstable();
-        Ok(Time(samples[(samples.len() - 1) / 2].as_nanos() as u64))
+        Ok(median(&mut samples))
     }
+}
+
+/// Of an even number, the lower.
+fn median(samples: &mut [Duration]) -> Time {
+    samples.sort_unstable();
+    Time(samples[(samples.len() - 1) / 2].as_nanos() as u64)
 }
 
 /// How long `work` takes. Freeing its result is not counted.
@@ -110,12 +120,33 @@ pub(crate) fn brief_time_of<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Res
 
 /// The warm median from finished IR to final bytes, verification included.
 pub fn compile_time(kernel: &Kernel<'_>, target: Target, format: Format) -> Result<Time, Error> {
-    let (mut compiler, kernels) = (Compiler::new(format), [*kernel]);
-    BRIEF.median(|| {
+    let mut compiler = Compiler::new(format);
+    BRIEF.median(|| time_once(&mut compiler, kernel, target))
+}
+
+/// The same for each of `kernels` when they are compiled once each, in turn, as a program compiles its
+/// own. The processor has then not just learnt the kernel's branches. It is the median of some rounds,
+/// or `None` for a kernel that does not compile.
+pub(super) fn compile_times_in_turn(kernels: &[Kernel<'_>], target: Target) -> Vec<Option<Time>> {
+    let (mut compiler, mut samples) = (Compiler::default(), vec![Vec::new(); kernels.len()]);
+    let Ok(_) = ROUNDS.median(|| {
         timed(|| {
-            compiler.compile_with(black_box(&kernels), target, |it| black_box(it.code()).len())
+            for (kernel, samples) in kernels.iter().zip(&mut samples) {
+                samples.extend(time_once(&mut compiler, kernel, target));
+            }
+            Ok::<_, Infallible>(())
         })
-    })
+    });
+    samples.iter_mut().map(|it| it.get_mut(ROUNDS.discarded..).map(median)).collect()
+}
+
+fn time_once(
+    compiler: &mut Compiler,
+    kernel: &Kernel<'_>,
+    target: Target,
+) -> Result<Duration, Error> {
+    let kernels = slice::from_ref(kernel);
+    timed(|| compiler.compile_with(black_box(kernels), target, |it| black_box(it.code()).len()))
 }
 
 #[cfg(test)]

@@ -2,12 +2,14 @@
 
 use super::output::{self, Output};
 use super::{Error, KernelOptions};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use scopegen::inspect::{After, Function, Pass};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_harness::amd::{self, CodeSize, Via};
 use scopegen_harness::device::DeviceError;
-use scopegen_harness::heap::Compiler;
+use scopegen_harness::heap::{self, Compiler};
 use scopegen_harness::{bench, source};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -25,6 +27,9 @@ pub(super) struct Compile {
     /// Write this instead of what the driver loads
     #[arg(long, ignore_case = true)]
     emit: Option<Emit>,
+    /// With --emit ssa: stop after `lowering`, or after this pass of the optimiser
+    #[arg(long, value_name = "PASS", value_parser = stages(), ignore_case = true)]
+    after: Option<After>,
     /// The route to an AMD chip's machine code
     #[arg(long, default_value = "native", ignore_case = true)]
     via: Via,
@@ -39,6 +44,8 @@ pub(super) struct Compile {
 enum Emit {
     /// The kernel in the .sg text form
     Ir,
+    /// The SSA that the chip's back end is given
+    Ssa,
     /// The chip's assembly, which for NVIDIA is the PTX itself
     Asm,
     /// For AMD, LLVM IR
@@ -47,9 +54,18 @@ enum Emit {
     Mir,
 }
 
+fn stages() -> impl TypedValueParser<Value = After> {
+    let names = ["lowering"].into_iter().chain(Pass::ALL.iter().map(|pass| pass.name()));
+    PossibleValuesParser::new(names)
+        .map(|name| name.to_lowercase().parse().map_or(After::Lowering, After::Pass))
+}
+
 impl Compile {
     pub(super) fn run(&self) -> Result<(), Error> {
         let emits_ir = self.emit == Some(Emit::Ir);
+        if self.after.is_some() && self.emit != Some(Emit::Ssa) {
+            return Err(Error::usage("--after needs --emit ssa"));
+        }
         match self.target {
             Some(target) => self.check_route(target)?,
             None if emits_ir => {}
@@ -77,10 +93,12 @@ impl Compile {
     fn format(&self) -> Format {
         match self.emit {
             // With a target it is compiled all the same, to see that the chip takes it.
-            Some(Emit::Ir) if self.target.is_some_and(|it| !it.has_format(Format::Native)) => {
+            Some(Emit::Ir | Emit::Ssa)
+                if self.target.is_some_and(|it| !it.has_format(Format::Native)) =>
+            {
                 Format::LlvmIr
             }
-            None | Some(Emit::Ir) => Format::Native,
+            None | Some(Emit::Ir | Emit::Ssa) => Format::Native,
             Some(Emit::Asm) => Format::Assembly,
             Some(Emit::Llvm) => Format::LlvmIr,
             Some(Emit::Mir) => Format::Mir,
@@ -126,7 +144,15 @@ impl Compile {
             }
             writeln!(io::stderr(), "{stats}")?;
         }
-        Ok(code)
+        if self.emit != Some(Emit::Ssa) {
+            return Ok(code);
+        }
+        // LLVM has an optimiser of its own.
+        let usual = if self.via == Via::Llvm { After::Lowering } else { After::Optimiser };
+        let print =
+            |function: &Function<'_>| format!("kernel {} {{\n{function}}}\n", kernel.name());
+        let text = heap::with_ssa(kernel, target, self.after.unwrap_or(usual), print);
+        Ok(text.map_err(|error| refused(error.into()))?.into_bytes())
     }
 
     fn generate(&self, kernel: &Kernel<'_>, target: Target) -> Result<Vec<u8>, DeviceError> {

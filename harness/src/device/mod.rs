@@ -49,6 +49,12 @@ pub trait Device: Send + Sync {
         false
     }
 
+    /// The instructions that each launch has run since the last call, which started the count. Only a
+    /// simulator knows.
+    fn take_executed(&self) -> Option<Vec<u64>> {
+        None
+    }
+
     /// The vendor's own code for some work, or why there is none.
     fn peer(&self, peer: Peer) -> Result<Box<dyn Program + '_>, String> {
         Err(format!("{} has no {peer}", self.name()))

@@ -3,6 +3,8 @@
 use super::recipe::Recipe;
 use crate::case::Failure;
 use crate::device::{Device, DeviceError};
+use crate::heap;
+use scopegen::inspect::After;
 use serde::{Deserialize, Serialize};
 
 /// Each is announced as it begins, so that a crash or a hang can be placed.
@@ -61,6 +63,11 @@ pub(super) fn run(
         message: format!("the interpreter gave no result: {why}"),
     })?;
     announce(loading);
+    // Every pass runs here, and is verified, even if the chip's own code does without it.
+    if let Some(target) = device.target() {
+        let verified = heap::with_ssa(&case.kernel.kernel(), target, After::EVERY_PASS, |_| ());
+        verified.map_err(|error| Failure::Device(error.into()))?;
+    }
     let program = device.load(&case.kernel.kernel()).map_err(Failure::from)?;
     announce(running);
     let mut launch = case.launch();

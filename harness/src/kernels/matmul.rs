@@ -63,6 +63,7 @@ fn tensor_core(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
         s.create_slice(array, s.fma(row, stride, column), s.len(array))
     };
 
+    // Every side is a multiple of the tile, so no matrix passes the end of its buffer.
     let across = s.div(n, TILE);
     let (warp, warps) = (s.div(AbsolutePos, WarpSize), s.mul(GridSize, s.div(BlockSize, WarpSize)));
     s.for_step(warp, s.mul(s.div(m, TILE), across), warps, |tile| {
@@ -70,11 +71,11 @@ fn tensor_core(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
         let sum = fragment(MatrixRole::Accumulator, F32);
         s.for_step(0, k, TILE, |i| {
             let (left, right) = (fragment(MatrixRole::A, F16), fragment(MatrixRole::B, F16));
-            s.matrix_load(left, at(a, row, k, i), k);
-            s.matrix_load(right, at(b, i, n, column), n);
+            s.matrix_load_unchecked(left, at(a, row, k, i), k);
+            s.matrix_load_unchecked(right, at(b, i, n, column), n);
             s.matrix_mul_add(sum, left, right, sum);
         });
-        s.matrix_store(at(c, row, n, column), n, sum, RowMajor);
+        s.matrix_store_unchecked(at(c, row, n, column), n, sum, RowMajor);
     });
     s.finish()
 }

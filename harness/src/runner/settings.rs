@@ -42,6 +42,9 @@ pub struct Settings {
     /// Save the IR and generated code of each failed test under FOLDER
     #[arg(long, value_name = "FOLDER")]
     pub(super) save_failures: Option<PathBuf>,
+    /// On a simulator, print the instructions that each launch ran on standard error, as JSON
+    #[arg(long)]
+    pub(super) stats: bool,
     #[command(flatten)]
     pub(super) libtest: Libtest,
 }

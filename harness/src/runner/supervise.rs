@@ -173,6 +173,9 @@ impl Run {
                 record.seconds = started.elapsed().as_secs_f64();
                 (record.worker, record.output) = (Some(worker.process_id()), worker.take_output());
             });
+            if self.settings.stats && verdict.is_ok() {
+                self.print_stats(test, worker.ask(&Request::Executed)?);
+            }
             if let Ok(Verdict::Failed(_)) = verdict {
                 worker.retire_if_device_is_lost();
             }
@@ -194,6 +197,15 @@ impl Run {
                 thread::park();
             },
             Err(loss) => Err(self.fail(number, test, format!("on {}: {loss}", self.device.name))),
+        }
+    }
+
+    fn print_stats(&self, test: &str, counts: Vec<u64>) {
+        let test = format!("{}::{test}", self.device.name);
+        for executed in counts {
+            let line = serde_json::json!({ "version": 1, "test": test, "executed": executed });
+            // One write, so that it stays whole beside what other threads print.
+            let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
         }
     }
 

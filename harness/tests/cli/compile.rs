@@ -134,3 +134,26 @@ fn a_closed_pipe_ends_it_quietly_and_a_full_disk_is_an_error() {
     let full = File::create("/dev/full").unwrap();
     assert_has(&exits(1, folder.command(COMPILE).stdout(full)).1, &["No space"]);
 }
+
+#[test]
+fn ssa_is_printed_after_any_stage() {
+    let folder = Folder::new();
+    folder.write(
+        "four.sg",
+        "scopegen 1\nkernel four(output y: u32) {\nfor i in 0..4 {\nstore y, i, i\n}\n}",
+    );
+    let compile = |status, flags: &str| folder.exits(status, &format!("compile four.sg {flags}"));
+    for (flags, stores) in [
+        ("-t gfx942", 4),
+        ("-t gfx942 --after lowering", 1),
+        ("-t gfx942 --via llvm", 1),
+        ("-t sm_90", 1),
+        ("-t sm_90 --after Unroll", 4),
+    ] {
+        let (ssa, _) = compile(0, &format!("--emit ssa {flags}"));
+        assert!(ssa.starts_with("kernel four {\n"), "{ssa}");
+        assert_eq!(ssa.matches("store.global").count(), stores, "{flags}");
+    }
+    assert_has(&compile(2, "-t sm_90 --after hoist").1, &["--emit ssa"]);
+    assert_has(&compile(2, "-t sm_90 --emit ssa --after polish").1, &["lowering", "hoist"]);
+}

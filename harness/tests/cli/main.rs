@@ -15,6 +15,7 @@ mod saved;
 mod selection;
 mod spelling;
 mod stale;
+mod stats;
 mod stored;
 mod support;
 mod terminal;

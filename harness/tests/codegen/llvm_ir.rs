@@ -168,8 +168,9 @@ fn rejects_corruption(llvm: &Llvm) -> Outcome {
 }
 
 fn is_benchmarked() -> Outcome {
-    let subject = Subject::bundled().next().expect("there are bundled kernels");
-    let row = Bench::start(None, Some("gfx942".parse()?))?.measure(&subject)?;
+    let subjects = Vec::from_iter(Subject::bundled().take(1));
+    let bench = Bench::start(None, Some("gfx942".parse()?))?;
+    let row = bench.measure(&subjects).next().expect("there are bundled kernels")?;
     assert_eq!(row.notes, [""; 0]);
     let figures = [row.speed_up_over_llvm(), row.instruction_ratio()];
     assert!(figures.iter().all(|it| it.is_some_and(f64::is_normal)), "{row:?}");

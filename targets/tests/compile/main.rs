@@ -6,6 +6,7 @@ mod launch;
 mod limits;
 mod names;
 mod optimiser;
+mod passes;
 mod scheduling;
 
 use scopegen::ir::KernelBuf;

@@ -9,8 +9,10 @@ use std::io::{self, Write};
 const METHOD: &str = "\
 All figures come from this one run, on one thread. Means are geometric.
 build: the builder, the importer (CubeCL's IR already in memory) or the .sg parser, to verified IR.
-compile: finished IR to final PTX, verification included. CubeCL: its IR to CUDA C++ text. These \
-three are medians of 5 to 301 warm runs.
+compile: finished IR to final PTX, verification included, when each kernel is compiled once, in turn. \
+It is the median of 5 to 51 such rounds.
+warm: the same when one kernel is compiled again and again. CubeCL: its IR to CUDA C++ text. These two \
+and build are medians of 5 to 301 such runs, and are compared with each other.
 NVRTC: CUDA C++ to PTX for the virtual architecture, so without ptxas; default options, except that \
 it fuses and approximates only where the kernel allows; its cache off and its start-up not counted.
 instrs, registers: what ptxas makes of each one's PTX, not counting NOPs; the ratio is ours over NVRTC's.
@@ -23,8 +25,9 @@ NVRTC and first results are medians of 3 runs, or the best of fewer once they pa
 const AMD_METHOD: &str = "\
 All figures come from this one run, on one thread. Means are geometric. No code is run.
 build: the builder, the importer (CubeCL's IR already in memory) or the .sg parser, to verified IR.
-compile: finished IR to a code object that is ready to load, verification included. These two are \
-medians of 5 to 301 warm runs.
+compile: finished IR to a code object that is ready to load, verification included, when each \
+kernel is compiled once, in turn. It is the median of 5 to 51 such rounds.
+warm: the same when one kernel is compiled again and again. It and build are medians of 5 to 301 such runs.
 LLVM: its optimiser and code generator at -O2, in this process and warm, on our LLVM IR for the same \
 kernel. Parsing that IR, making the target machine and linking are not counted. It is processor \
 time, the median of 3 runs, or the best of fewer once they pass 0.2 s.
@@ -70,8 +73,8 @@ fn measure_for_target(
     let table = (format == Format::Table).then(|| Table::new(bench, subjects));
     table.iter().try_for_each(Table::print_heading)?;
     let mut rows = Vec::new();
-    for subject in subjects {
-        match bench.measure(subject) {
+    for (subject, row) in subjects.iter().zip(bench.measure(subjects)) {
+        match row {
             Ok(row) => {
                 table.iter().try_for_each(|table| table.print_row(&row))?;
                 rows.push(row);

@@ -25,6 +25,7 @@ const fn column(
 const OURS: &[Column] = &[
     column("build", |row| nanoseconds(row.build), |all| all.build_ns, time),
     column("compile", |row| nanoseconds(row.compile), |all| all.compile_ns, time),
+    column("warm", |row| nanoseconds(row.warm_compile), |all| all.warm_compile_ns, time),
 ];
 
 const BESIDE_NVRTC: &[Column] = &[

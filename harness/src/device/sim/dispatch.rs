@@ -72,8 +72,8 @@ impl Function {
         self
     }
 
-    /// Runs it to the end. `memory` is all that it may write.
-    pub fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<(), Error> {
+    /// Runs it to the end, and gives the instructions that its waves ran. `memory` is all that it may write.
+    pub fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
         self.check(dispatch).map_err(Error::Launch)?;
         let (arguments, packet) = (self.arguments(dispatch), dispatch.packet()?);
         let constants = [(IMAGE, &*self.image), (ARGUMENTS, &arguments), (PACKET, &packet)];

@@ -37,6 +37,7 @@ use opcode_log::OpcodeLog;
 use scopegen::Target;
 use scopegen::ir::Kernel;
 use std::cell::Cell;
+use std::sync::Mutex;
 
 /// Why the simulator gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -96,6 +97,8 @@ pub struct Sim {
     target: Target,
     via: Via,
     log: Option<OpcodeLog>,
+    /// The instructions of each launch, once somebody has asked for them.
+    executed: Mutex<Option<Vec<u64>>>,
 }
 
 impl Sim {
@@ -109,7 +112,18 @@ impl Sim {
         }
         via.check(&name)?;
         let description = format!("simulator of {target} machine code");
-        Ok(Self { name, description, target, via, log: OpcodeLog::from_environment() })
+        Ok(Self {
+            name,
+            description,
+            target,
+            via,
+            log: OpcodeLog::from_environment(),
+            executed: Mutex::default(),
+        })
+    }
+
+    fn count(&self, instructions: u64) {
+        self.executed.lock().unwrap().iter_mut().for_each(|counts| counts.push(instructions));
     }
 }
 
@@ -134,6 +148,10 @@ impl Device for Sim {
         true
     }
 
+    fn take_executed(&self) -> Option<Vec<u64>> {
+        Some(self.executed.lock().unwrap().replace(Vec::new()).unwrap_or_default())
+    }
+
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
         let bytes = amd::code_object(&[*kernel], self.target, self.via)?;
         let function = CodeObject::load(&bytes, self.target)?.function(kernel.name())?;
@@ -153,6 +171,7 @@ impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         launch.check_against(&self.kernel, Some(self.device.target))?;
         if launch.is_empty() {
+            self.device.count(0);
             return Ok(());
         }
         let arguments = launch.pack_arguments(&self.kernel, address_of);
@@ -165,7 +184,7 @@ impl Program for Loaded<'_> {
         });
         let (block, seed) = (self.kernel.block_size(), self.runs.replace(self.runs.get() + 1));
         let dispatch = Dispatch { grid: launch.grid, block, arguments: &arguments, seed };
-        self.function.run(&dispatch, &mut regions.collect::<Vec<_>>())?;
+        self.device.count(self.function.run(&dispatch, &mut regions.collect::<Vec<_>>())?);
         self.device.log.iter().try_for_each(|log| log.record(&self.device.name, &self.function))
     }
 }

@@ -13,8 +13,8 @@ const USUAL_RESIDENT_BLOCKS: usize = 8;
 const MOST_RESIDENT_BLOCKS: u64 = 2048;
 const MOST_RESIDENT_BYTES: u64 = 1 << 30;
 
-/// Runs the launch to its end, or to the report of a fault.
-pub(super) fn run(machine: Machine<'_, '_>) -> Result<(), String> {
+/// Runs the launch to its end, or to the report of a fault. Gives the instructions that it ran.
+pub(super) fn run(machine: Machine<'_, '_>) -> Result<u64, String> {
     let footprint = Block::footprint(&machine.function.descriptor, machine.dispatch.threads());
     let mut scheduler = Scheduler {
         random: fastrand::Rng::with_seed(machine.dispatch.seed),
@@ -23,7 +23,7 @@ pub(super) fn run(machine: Machine<'_, '_>) -> Result<(), String> {
         resident: Vec::new(),
         machine,
     };
-    scheduler.run()
+    scheduler.run().map(|()| scheduler.machine.executed)
 }
 
 struct Scheduler<'a, 'regions> {

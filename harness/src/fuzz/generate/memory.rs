@@ -59,7 +59,7 @@ impl Generator<'_> {
     }
 
     /// Either of the thread's own cells, or sometimes none. Gives the bounds setting too.
-    fn own_cell(&mut self, item: Item) -> (Array, String, &'static str) {
+    pub(super) fn own_cell(&mut self, item: Item) -> (Array, String, &'static str) {
         let (array, first) = self.own_cells(item);
         let cell = self.below(CELLS, false);
         let index = self.temporary(INDEX, &format!("add {first}, {cell}"));

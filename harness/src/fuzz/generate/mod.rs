@@ -8,6 +8,7 @@ mod control;
 mod extensions;
 mod memory;
 mod parameters;
+mod temptations;
 mod theme;
 mod together;
 mod values;

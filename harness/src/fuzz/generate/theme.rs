@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 18] = [
+const STATEMENTS: [(Statement, u32, u32); 24] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),
@@ -25,6 +25,12 @@ const STATEMENTS: [(Statement, u32, u32); 18] = [
     (|it| it.deferred_read(), 4, 4),
     (|it| it.direction(), 4, 5),
     (|it| it.pressure(), 2, 6),
+    (|it| it.revisits(), 5, 4),
+    (|it| it.guarded_invariant(), 3, 6),
+    (|it| it.strides(), 4, 5),
+    (|it| it.close_calls(), 5, 5),
+    (|it| it.window(), 2, 8),
+    (|it| it.vector_chain(), 4, 6),
 ];
 
 const BLOCKS: [[u32; 3]; 12] = [

@@ -12,6 +12,8 @@ pub(in crate::runner) enum Request {
     Screen(String),
     /// Run this test. The reply is a [`Verdict`].
     Run(String),
+    /// How many instructions did each launch of the last test run? The reply is a `Vec<u64>`.
+    Executed,
     /// Save this test's kernels. The reply is a `Result` of the folder or a message.
     Save(String),
 }
@@ -29,6 +31,12 @@ pub(in crate::runner) fn answer(
     desk: &Desk<'_, Request>,
 ) -> Result<(), RunError> {
     let (device, tests) = (desk.device, runner::tests(&settings.from)?);
+    if settings.stats && device.take_executed().is_none() {
+        let name = device.name();
+        return Err(RunError::BadUsage(format!(
+            "--stats needs a simulator such as sim:gfx942, and not {name}"
+        )));
+    }
     let jobs = desk.offer(tests.iter().map(|test| &test.name).collect::<Vec<_>>());
 
     let tests: HashMap<_, _> = tests.iter().map(|test| (test.name.as_str(), test)).collect();
@@ -40,6 +48,7 @@ pub(in crate::runner) fn answer(
         match request {
             Request::Screen(name) => desk.reply(&find(&name).reason_to_skip(device)),
             Request::Run(name) => desk.reply(&run(&find(&name), device, settings.seed)),
+            Request::Executed => desk.reply(&device.take_executed().unwrap_or_default()),
             Request::Save(name) => {
                 let root = settings.save_failures.as_deref().expect("saving was asked for");
                 desk.reply(&save::save(&find(&name), device, root));

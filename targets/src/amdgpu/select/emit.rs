@@ -49,7 +49,9 @@ impl Memo {
             Shared::Constant { bits, file, .. } => {
                 (bits >> 32) as u32 ^ (bits as u32).rotate_right(13) ^ (file as u32 + 1) << 9
             }
-            Shared::Reciprocal { divisor: value, .. } | Shared::LowOfPair(value) | Shared::SourceLane(_, value) => value.index(),
+            Shared::Reciprocal { divisor: value, .. }
+            | Shared::LowOfPair(value)
+            | Shared::SourceLane(_, value) => value.index(),
             Shared::Address { index, scale, base, addend, .. } => {
                 index.index() ^ base.index() << 12 ^ scale << 22 ^ addend
             }

@@ -24,7 +24,9 @@ impl Selector<'_, '_> {
             (self.plain(source), ShuffleMode::from_value(node.immediates[0] as u8));
         let mode = mode.unwrap_or(ShuffleMode::Index);
         match (mode, known(operand)) {
-            (ShuffleMode::Index, Some(lane)) => self.vector(Op::V_READLANE_B32, [word, Operand::constant(lane % wave::LANES)]),
+            (ShuffleMode::Index, Some(lane)) => {
+                self.vector(Op::V_READLANE_B32, [word, Operand::constant(lane % wave::LANES)])
+            }
             (ShuffleMode::Index, None) if self.uniformity.is_uniform(source) => {
                 let lane = self.in_file(File::Scalar, operand, 1);
                 self.vector(Op::V_READLANE_B32, [word, lane])

@@ -25,7 +25,9 @@ pub(super) struct Machine<'a, 'regions> {
     pub(super) global: Global<'a, 'regions>,
     /// How often any memory has changed.
     pub(super) changes: u64,
-    /// The instructions run since a wave last ended.
+    /// The instructions that all waves have run.
+    pub(super) executed: u64,
+    /// Those run since a wave last ended.
     pub(super) work: u64,
     /// Whether a loop has read global memory as one that waits for another block would.
     pub(super) has_polled: bool,
@@ -40,7 +42,16 @@ impl<'a, 'regions> Machine<'a, 'regions> {
         global: Global<'a, 'regions>,
     ) -> Self {
         let sources = Box::new([Lanes::ZERO; 4]);
-        Self { function, dispatch, global, changes: 0, work: 0, has_polled: false, sources }
+        Self {
+            function,
+            dispatch,
+            global,
+            changes: 0,
+            executed: 0,
+            work: 0,
+            has_polled: false,
+            sources,
+        }
     }
 
     /// Runs one wave for at most this many memory instructions.
@@ -108,6 +119,7 @@ impl Turn<'_, '_, '_> {
         while self.accesses_left > 0 && self.trips_left > 0 {
             let inst = &decoded.inst;
             self.machine.work += 1;
+            self.machine.executed += 1;
             if self.active() != 0 {
                 decoded.has_run.store(true, Relaxed);
             }

@@ -86,7 +86,7 @@ impl Generator<'_> {
         self.line(if is_multicast { "cluster_barrier" } else { "barrier" });
     }
 
-    /// Only once, since nothing waits for a store's writes, and so a second would race with them.
+    /// Only once, since a second would race with the first unless the same thread waited for it.
     pub(super) fn tensor_store(&mut self) {
         if self.flow.trips > 1 {
             return;

@@ -37,7 +37,9 @@ impl Selector<'_, '_> {
     fn half_for_both(&mut self, value: Value) -> Operand {
         match self.modified(value) {
             half if half.modifiers == Operand::HIGH => half,
-            half if half.is_constant() => self.in_file(File::Scalar, half, 1).with_modifiers(Operand::LOW_FOR_HIGH),
+            half if half.is_constant() => {
+                self.in_file(File::Scalar, half, 1).with_modifiers(Operand::LOW_FOR_HIGH)
+            }
             half => half.with_modifiers(Operand::LOW_FOR_HIGH),
         }
     }
@@ -75,7 +77,9 @@ impl Selector<'_, '_> {
 
     pub(super) fn pack_singles(&mut self, [low, high]: [Value; 2]) -> Operand {
         let [first, second] = [low, high].map(|it| self.plain(it));
-        let in_place = self.pair_around(low).filter(|pair| [first, second] == [0, 1].map(|at| pair.part(at, 1)));
+        let in_place = self
+            .pair_around(low)
+            .filter(|pair| [first, second] == [0, 1].map(|at| pair.part(at, 1)));
         in_place.unwrap_or_else(|| self.join([first, second]))
     }
 }

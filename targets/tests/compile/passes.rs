@@ -1,0 +1,181 @@
+//! What each pass of the optimiser does, and what it must leave alone.
+
+use crate::{chip, kernel};
+use scopegen::inspect::{self, After, Pass};
+
+fn ssa(after: After, rest: &str) -> String {
+    let mut workspace = vec![0; 1 << 20];
+    inspect::ssa(&kernel(rest).kernel(), chip("gfx942"), after, &mut workspace).unwrap().to_string()
+}
+
+/// What `count` makes of the SSA just before and just after `pass`.
+fn counts(pass: Pass, rest: &str, count: impl Fn(&str) -> usize) -> [usize; 2] {
+    let before = pass.value().checked_sub(1).and_then(Pass::from_value);
+    [before.map_or(After::Lowering, After::Pass), After::Pass(pass)].map(|it| count(&ssa(it, rest)))
+}
+
+#[track_caller]
+fn assert_changes(pass: Pass, rest: &str, word: &str, expected: [usize; 2]) {
+    let found = counts(pass, rest, |text| text.matches(word).count());
+    assert_eq!(found, expected, "`{word}` in:\n{}", ssa(After::Pass(pass), rest));
+}
+
+/// The same within the first loop.
+#[track_caller]
+fn assert_changes_in_loop(pass: Pass, rest: &str, word: &str, expected: [usize; 2]) {
+    let count = |text: &str| {
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let mut lines = text.lines().skip_while(|line| !line.ends_with("loop {"));
+        let outside = indent(lines.next().expect("it has a loop"));
+        lines.take_while(|line| indent(line) > outside).filter(|line| line.contains(word)).count()
+    };
+    assert_eq!(
+        counts(pass, rest, count),
+        expected,
+        "`{word}` in:\n{}",
+        ssa(After::Pass(pass), rest)
+    );
+}
+
+#[test]
+fn a_function_prints_one_node_to_a_line() {
+    let text = ssa(After::Optimiser, "unchecked { let c = lt a, 7; if c { store n, 2, a } }");
+    let shape: String = text.chars().filter(|it| !it.is_ascii_digit()).collect();
+    assert!(shape.contains("%: bool = lt_u %, \n    % = if % {\n"), "{text}");
+    assert!(text.contains("+8] %") && text.ends_with("    }\n"), "{text}");
+}
+
+#[test]
+fn short_loops_of_known_trips_are_unrolled() {
+    for (range, loops) in [("0..4", 0), ("3..9 step 2", 0), ("0..a", 1), ("0..100000", 1)] {
+        assert_changes(
+            Pass::Unroll,
+            &format!("{{ for i in {range} {{ store n, i, a }} }}"),
+            "loop {",
+            [1, loops],
+        );
+    }
+    assert_changes(Pass::Unroll, "{ for i in 0..4 { store n, i, a } }", "store", [1, 4]);
+}
+
+#[test]
+fn unrolling_stops_at_the_budget() {
+    let loops = "for i in 0..32 { atomic_add n, i, a };".repeat(200);
+    let [before, after] =
+        counts(Pass::Unroll, &format!("{{ {loops} }}"), |it| it.matches("loop {").count());
+    assert!(before == 200 && (100..200).contains(&after), "{after} loops are left");
+}
+
+#[test]
+fn a_check_goes_where_the_index_is_known_to_be_in_range() {
+    for (length, guards) in [(64, 0), (63, 1)] {
+        let body = format!("block 64 {{ let s: u32 = shared {length}; store s, @thread_pos, a }}");
+        assert_changes(Pass::Ranges, &body, ", if ", [1, guards]);
+    }
+    let body = "{ let m = len n; let c = lt a, m; if c { store n, a, 1 } }";
+    assert_changes(Pass::Ranges, body, ", if ", [1, 0]);
+}
+
+#[test]
+fn a_wide_division_of_words_is_narrowed() {
+    let body = "{ let b: u64 = cast a; let c: u64 = cast @thread_pos; let d = div c, 7; b = xor b, d; let e: u32 = cast b; store n, 0, e }";
+    assert_changes(Pass::Ranges, body, "i64 = div_u", [1, 0]);
+}
+
+#[test]
+fn a_load_is_forwarded_unless_memory_may_have_changed() {
+    for (options, between, loads) in [
+        ("no_alias", "store y, 0, 1", 0),
+        ("", "store y, 0, 1", 1),
+        ("no_alias", "store n, @thread_pos, 1", 1),
+        ("no_alias", "barrier", 1),
+        ("no_alias", "fence.acquire.gpu", 1),
+    ] {
+        let body = format!(
+            "unchecked {options} {{ store n, a, 5; {between}; let b = load n, a; store n, 9, b }}"
+        );
+        assert_changes(Pass::Forward, &body, "load.global", [1, loads]);
+    }
+}
+
+#[test]
+fn a_store_goes_if_it_is_overwritten_unseen() {
+    for (between, stores) in [("", 1), ("barrier", 2), ("let c = eq a, 1; if c { return }", 2)] {
+        let body = format!("unchecked {{ store n, a, 5; {between}; store n, a, 6 }}");
+        assert_changes(Pass::Forward, &body, "store", [2, stores]);
+    }
+}
+
+#[test]
+fn a_branch_around_arithmetic_becomes_a_selection() {
+    for (arm, branches) in [("b = mul b, a", 0), ("b = load n, b", 1), ("b = div b, a", 1)] {
+        let body = format!(
+            "unchecked {{ let b = copy @thread_pos; let c = lt b, a; if c {{ {arm} }}; store n, 0, b }}"
+        );
+        assert_changes(Pass::Selects, &body, "= if ", [1, branches]);
+    }
+}
+
+#[test]
+fn a_local_array_leaves_memory_unless_it_is_searched_often() {
+    for (length, accesses) in [(2, 0), (40, 41)] {
+        let body = format!(
+            "unchecked {{ let t: u32 = local_array {length}; for i in 0..{length} {{ let b = xor a, i; store t, i, b }}; let c = load t, a; store n, 0, c }}"
+        );
+        assert_changes(Pass::Arrays, &body, ".private", [length + 1, accesses]);
+    }
+}
+
+#[test]
+fn a_loop_is_tested_once_before_its_start() {
+    assert_changes(Pass::Rotate, "{ for i in 0..a { store n, i, i } }", "= if ", [1, 2]);
+}
+
+#[test]
+fn a_load_leaves_a_loop_only_if_that_is_safe() {
+    for (options, before, loads) in [
+        ("no_alias", "", 0),
+        ("", "", 1),
+        ("no_alias", "fence.acquire.gpu", 1),
+        ("no_alias", "let c = eq i, @thread_pos; if c { break }", 1),
+    ] {
+        let body = format!(
+            "unchecked {options} {{ for i in 0..a {{ {before}; let b = load x, a; store y, i, b }} }}"
+        );
+        assert_changes_in_loop(Pass::Hoist, &body, "load.global", [1, loads]);
+    }
+}
+
+#[test]
+fn an_item_that_a_loop_updates_is_stored_once() {
+    for (options, also, stores) in [("no_alias", "", 0), ("", "", 1), ("no_alias", "barrier", 1)] {
+        let body = format!(
+            "unchecked {options} {{ for i in 0..a {{ let b = load x, i; let c = load y, a; c = add c, b; store y, a, c; {also} }} }}"
+        );
+        assert_changes_in_loop(Pass::Promote, &body, "store", [1, stores]);
+    }
+}
+
+#[test]
+fn a_loop_adds_where_it_multiplied_and_inverts_no_divisor() {
+    let body = "unchecked { for i in 0..a { let j = fma i, a, @thread_pos; let k = div j, a; store n, j, k } }";
+    assert_changes_in_loop(Pass::Reduce, body, "mul_add %", [1, 0]);
+    assert_changes_in_loop(Pass::Reduce, body, "inverse", [0, 0]);
+    assert_changes(Pass::Reduce, body, "inverse", [0, 1]);
+}
+
+#[test]
+fn the_components_of_a_vector_are_paired() {
+    let body = "unchecked { let b = load v, @thread_pos; b = mul b, b; b = add b, 1; let c = extract b, a; store y, 0, c }";
+    assert_changes(Pass::Pairs, body, "= pair_", [0, 4]);
+    assert_changes(Pass::Pairs, body, "= fmul", [4, 0]);
+}
+
+#[test]
+fn long_work_for_a_guarded_store_moves_behind_the_guard() {
+    for (work, branches) in [("exp b; b = erf b", 1), ("add b, b", 0)] {
+        let body =
+            format!("{{ let b = load x, @thread_pos; b = {work}; store y, @thread_pos, b }}");
+        assert_changes(Pass::Sink, &body, "= if ", [0, branches]);
+    }
+}
