@@ -27,7 +27,7 @@ pub struct Options {
     /// Division, square roots and transcendentals may use the chip's approximations.
     pub fast_math: bool,
     /// The launcher promises that no buffer the kernel writes overlaps another. Others may
-    /// still write a buffer that the kernel only reads, if it acquires their writes.
+    /// still write a buffer that the kernel only reads, if it acquires from them or releases to them.
     pub no_alias: bool,
     /// How parameters arrive.
     pub convention: Convention,

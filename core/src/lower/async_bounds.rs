@@ -1,8 +1,7 @@
 //! Bounds checks on what the asynchronous units and mbarriers touch of shared memory.
 //!
 //! These cannot read zeros or drop a part, and other threads wait for them to happen. So one that
-//! would leave its shared array ends the launch with a fault. The array is the one that was
-//! declared, not the slice that says where to start: a swizzle moves bytes to before that start.
+//! would leave its shared array or slice ends the launch with a fault.
 //!
 //! A branch between two group products makes ptxas wait for each. So their checks are put off to the
 //! end of the run: a product only reads, and nothing sees its sums before then.
@@ -58,17 +57,24 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Whether `bytes` from the start of `array` lie in the whole `unit`s of the array that it views.
+    /// Whether `array` has `bytes`, and they lie in whole `unit`s of the array that it views, within
+    /// which a swizzle moves them.
     fn holds_bytes(&mut self, array: Variable, bytes: u32, unit: u32) -> Value {
-        let root = self.body.root_array(array);
-        let (start, root_start, length) =
-            (self.scalar(array), self.scalar(root), self.length(root));
-        let room = self.e.bits(length).unwrap_or(0) as u32 * self.item(root).size() / unit * unit;
+        let (root, length) = (self.body.root_array(array), self.length(array));
+        let needed = self.e.i32(bytes.div_ceil(self.item(root).size()));
+        let is_long_enough = self.e.le_u(needed, length);
+        let root_length = self.length(root);
+        let room = self.e.bits(root_length).unwrap_or(0) as u32 * self.item(root).size();
+        if room.is_multiple_of(unit) {
+            return is_long_enough;
+        }
+        let (start, root_start) = (self.scalar(array), self.scalar(root));
         let offset = self.e.sub(start, root_start);
-        match room.checked_sub(bytes) {
+        let is_in_whole_units = match (room / unit * unit).checked_sub(bytes) {
             Some(latest) => self.e.with_constant(Opcode::LeU, offset, latest.into()),
             None => self.e.boolean(false),
-        }
+        };
+        self.e.and(is_long_enough, is_in_whole_units)
     }
 
     fn require(&mut self, condition: Value) {

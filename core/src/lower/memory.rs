@@ -93,7 +93,7 @@ impl Lowerer<'_, '_> {
         };
         let address = own_address.unwrap_or_else(|| self.pointer(buffer.position.into()));
         let read_only = self.options.no_alias
-            && !self.survey.acquires
+            && !self.survey.hands_over
             && !self.survey.parameters[usize::from(buffer.position)]
                 .uses
                 .intersects(Uses::WRITTEN | Uses::COPIED_TO);

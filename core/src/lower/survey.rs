@@ -99,8 +99,9 @@ pub(super) struct Survey<'w> {
     pub(super) root_holds: Holds,
     /// Whether any loop holds [`Holds::MANY_JUMPS`].
     pub(super) has_many_jumps: bool,
-    /// Whether any operation acquires, after which another kernel's or the host's writes must show.
-    pub(super) acquires: bool,
+    /// Whether any operation acquires or releases. Another kernel or the host may then write an input
+    /// while this one runs, and its loads must keep to their side of the ordering.
+    pub(super) hands_over: bool,
     /// Whether any is ordered at all.
     synchronises: bool,
     pub(super) lane_count: u32,
@@ -146,7 +147,7 @@ impl<'w> Survey<'w> {
             assigned: arena.take_rest()?,
             root_holds: Holds::empty(),
             has_many_jumps: false,
-            acquires: false,
+            hands_over: false,
             synchronises: false,
             lane_count: 0,
             shared_bytes: 0,
@@ -392,10 +393,10 @@ impl Surveyor<'_, '_> {
     }
 
     fn note_ordering(&mut self, operation: &Operation) {
-        use Consistency::{AcqRel, Acquire, SeqCst, Weak};
+        use Consistency::{Relaxed, Weak};
         let consistency = operation.ordering().consistency;
         self.survey.synchronises |= consistency != Weak;
-        self.survey.acquires |= matches!(consistency, Acquire | AcqRel | SeqCst);
+        self.survey.hands_over |= !matches!(consistency, Weak | Relaxed);
     }
 
     fn note_use(&mut self, array: Variable, uses: Uses) {

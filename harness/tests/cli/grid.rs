@@ -60,3 +60,14 @@ fn a_sum_takes_in_all_of_its_input() {
     folder.exits(0, "run fill.sg --shape x=1000 -o x=x.npy");
     assert_has(&folder.exits(0, "run sum.sg x=x.npy --shape y=1").0, &["= 1000.0\n"]);
 }
+
+#[test]
+fn a_launch_of_one_block_is_the_files_grid_too() {
+    let folder = Folder::new();
+    let kernel = "scopegen 1\nkernel count(output y: u32, scalar n: u32) block 4 {
+        for i in @absolute_pos..n step 4 {\natomic_add.relaxed.gpu y, 0, 1\n}\n}
+        launch l {\nn = 10\ny = [0]\nexpect y = [10]\n}";
+    folder.write("count.sg", kernel);
+    assert_has(&folder.exits(0, "run count.sg --shape y=1 n=10").0, &["1x1x1", "= 10\n"]);
+    assert_has(&folder.exits(1, "run count.sg --shape y=1 n=20").1, &["give --grid"]);
+}

@@ -168,3 +168,17 @@ fn so_does_a_recorded_one() {
         assert_has(&folder.exits(0, &line).0, &["1 passed"]);
     }
 }
+
+#[test]
+fn asynchronous_work_keeps_to_its_slice() {
+    let folder = Folder::new();
+    for (range, status) in [("1, 2", 0), ("1, 1", 1), ("1, 0", 1)] {
+        let body =
+            format!("let all: u64 = shared 2\nlet m = slice all, {range}\nmbarrier_init m, 1");
+        folder.write("k.sg", format!("scopegen 1\nkernel k(output y: u32) block 1 {{\n{body}\n}}"));
+        let (_, err) = folder.exits(status, "run k.sg --device cpu --shape y=1");
+        assert_eq!(err.contains("past the end"), status == 1, "{err}");
+        let (ptx, _) = folder.exits(0, "compile k.sg -t sm_90");
+        assert_eq!(ptx.contains(" trap;"), status == 1, "{ptx}");
+    }
+}

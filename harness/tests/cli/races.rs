@@ -43,3 +43,20 @@ fn a_recorded_kernels_race_is_shown_beside_its_result() {
     assert_has(&out, &["1 passed"]);
     assert_has(&err, &["racing.launch.json", "warning: the recorded kernel races", "data race"]);
 }
+
+#[test]
+fn a_race_that_hangs_on_who_draws_the_first_ticket_is_found() {
+    let folder = Folder::new();
+    let body = "let ticket = atomic_add.relaxed.gpu tickets, 0, 1
+        let is_first = eq ticket, 0
+        if is_first {\nstore y, 0, @block_pos\n}
+        let is_leader = eq @block_pos, 0
+        if is_leader {\nstore y, 0, 7\n}";
+    let kernel =
+        format!("scopegen 1\nkernel k(output tickets: u32, output y: u32) block 1 {{\n{body}\n}}");
+    folder.write("k.sg", kernel);
+    assert_has(
+        &folder.exits(1, "run k.sg --device cpu --grid 2 --shape y=1 --shape tickets=1").1,
+        &["data race"],
+    );
+}

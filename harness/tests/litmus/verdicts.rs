@@ -44,6 +44,7 @@ fn a_row_that_is_unused_malformed_or_in_conflict_fails_the_tests_it_may_be_meant
         ("\tforbidden", ":3: `` is not"),
         ("deep/exists.litmus\tforbidden", "in this table's own folder"),
         ("forall.litmus\tnever", ":3: expected `allowed` or `forbidden`, but found `never`"),
+        ("forall.litmus\tallowed\t\tforbidden", ":3: the verdict `forbidden` is under no heading"),
         ("forall.litmus", ":3: expected `allowed`"),
         ("forall.litmus\tallowed\n./FORALL.litmus\tforbidden", ":4: line 3 gives"),
         ("forall.litmus\tallowed\t\"note\nexists.litmus\tforbidden", ":3: a quotation mark"),

@@ -58,13 +58,15 @@ fn a_vector_is_one_access_and_read_only_only_by_promise() {
 }
 
 #[test]
-fn nothing_is_read_only_in_a_kernel_that_acquires() {
+fn nothing_is_read_only_in_a_kernel_that_acquires_or_releases() {
     for (synchronisation, read_only) in [
         ("let f = load.acquire.gpu n, 0", 0),
         ("let f = load.relaxed.system n, 0; fence.acquire.system", 0),
         ("fence.sc.gpu", 0),
         ("atomic_add.acq_rel.gpu n, 0, 1", 0),
-        ("store.release.gpu n, 0, 1; barrier", 1),
+        ("store.release.gpu n, 0, 1", 0),
+        ("fence.release.system; store.relaxed.system n, 0, 1", 0),
+        ("store.relaxed.gpu n, 0, 1; barrier", 1),
     ] {
         // The load comes first in the text, and after the acquire from the second trip on.
         let body = format!(

@@ -87,12 +87,8 @@ impl Run {
         warp_size: u32,
     ) -> Result<[u32; 3], Error> {
         let (kernel, bindings) = (source.kernel.kernel(), plan.bindings()?);
-        let recorded = grid::recorded(&source.cases, launch);
-        // A `.sg` launch has one block if it says nothing of its grid.
-        let is_default = recorded == Some([1; 3]) && Format::of(&self.file) == Some(Format::Text);
-        let chosen = (self.grid.or(recorded.filter(|_| !is_default)))
-            .or_else(|| grid::derive(&kernel, &bindings, warp_size))
-            .or(recorded);
+        let chosen = (self.grid.or_else(|| grid::recorded(&source.cases, launch)))
+            .or_else(|| grid::derive(&kernel, &bindings, warp_size));
         chosen.ok_or_else(|| {
             let others = source.cases.first().map(|(_, case)| {
                 let [x, y, z] = case.grid;

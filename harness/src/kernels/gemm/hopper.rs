@@ -103,7 +103,7 @@ struct Gemm<'s, 'a> {
 
 impl Gemm<'_, '_> {
     fn from(&self, array: Variable, start: impl Into<Operand>) -> Variable {
-        self.s.create_slice(array, start, self.s.len(array))
+        self.s.create_slice_unchecked(array, start, self.s.len(array))
     }
 
     /// The ring from a row of a stage on.

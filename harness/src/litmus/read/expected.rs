@@ -17,6 +17,14 @@ pub fn is_table(name: &OsStr) -> bool {
     name.eq_ignore_ascii_case("expected.tsv")
 }
 
+fn verdict(cell: &str) -> Option<Verdict> {
+    match cell.to_ascii_lowercase().as_str() {
+        "allowed" => Some(Verdict::Allowed),
+        "forbidden" => Some(Verdict::Forbidden),
+        _ => None,
+    }
+}
+
 /// The verdicts of one folder.
 #[derive(Debug, Default)]
 pub(in crate::litmus) struct Table {
@@ -95,6 +103,13 @@ impl Table {
             let cells = columns.map(|at| at.and_then(|at| row.get(at)).map_or("", String::as_str));
             let is_comment = row[0].starts_with('#') && self.test_called(cells[0]).is_none();
             if !is_comment && row != heading {
+                if let Some(extra) = row.iter().skip(heading.len()).find(|it| verdict(it).is_some())
+                {
+                    return Err(Malformed {
+                        line,
+                        cause: format!("the verdict `{extra}` is under no heading"),
+                    });
+                }
                 self.add(line, cells).map_err(|cause| Malformed { line, cause })?;
             }
         }
@@ -104,11 +119,8 @@ impl Table {
     fn add(&mut self, line: usize, [name, outcome, quantifier]: [&str; 3]) -> Result<(), String> {
         let unused = || format!("`{name}` is not a .litmus file in this table's own folder");
         let file = self.test_called(name).ok_or_else(unused)?.clone();
-        let verdict = match outcome.to_ascii_lowercase().as_str() {
-            "allowed" => Verdict::Allowed,
-            "forbidden" => Verdict::Forbidden,
-            _ => return Err(format!("expected `allowed` or `forbidden`, but found `{outcome}`")),
-        };
+        let unknown = || format!("expected `allowed` or `forbidden`, but found `{outcome}`");
+        let verdict = verdict(outcome).ok_or_else(unknown)?;
         let quantifier = Some(quantifier.to_ascii_lowercase()).filter(|it| !it.is_empty());
         let first = Row { line, verdict, quantifier: quantifier.clone() };
         let first = self.rows.entry(file).or_insert(first);

@@ -8,6 +8,7 @@ mod axis;
 mod memory;
 mod recorded;
 mod span;
+mod strides;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -44,7 +45,7 @@ pub(super) fn derive(
         }
         grid[number] *= least(most_clusters, is_enough)?;
     }
-    Some(grid)
+    (grid == cluster || !strides::assumes_a_grid(&subject)).then_some(grid)
 }
 
 /// A number from 1 to `most` that is enough, and the least if all above it are too.

@@ -88,6 +88,9 @@ fn no_grid_is_given_where_more_blocks_would_change_the_result() {
         "let i = copy @absolute_pos; for k in 0..n { store y, i, 1; i = div i, 2 }",
         "let s: u32 = shared 1; for k in 0..n { let v = load s, 0; atomic_add.relaxed.gpu y, 0, v
          store s, 0, @block_pos }",
+        "for i in @absolute_pos..n step 128 { atomic_add.relaxed.gpu y, 0, i }",
+        "let past = ge @absolute_pos, n; if past { return }; let i = copy @absolute_pos
+         loop { let done = ge i, n; if done { break }; atomic_add.relaxed.gpu y, 0, i; i = add i, 128 }",
         "let end = load x, 0; let inside = lt @absolute_pos, end; if inside { store y, 0, 1 }",
     ] {
         assert_eq!(grid("block 64", 1000, body), None, "{body}");

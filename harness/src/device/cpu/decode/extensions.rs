@@ -10,6 +10,13 @@ use scopegen::ir::{
 /// The numbers that a lane holds of four tiles.
 const COMPONENTS: std::ops::Range<u8> = 0..8;
 
+const GROUP_ROWS: u32 = 64;
+
+/// From the start of a group's factor to its end: it is 32 bytes of each row of 128.
+const fn factor_bytes(rows: u32) -> u32 {
+    (rows - 1) * 128 + 32
+}
+
 const fn square(role: MatrixRole, elem: Elem) -> Matrix {
     Matrix::new(role, [16; 3], elem, MatrixLayout::RowMajor)
 }
@@ -32,14 +39,21 @@ impl Decoder<'_> {
                     (self.columns(sums)?, [a, b].map(|it| self.views[&it].array));
                 let product =
                     MatrixAction::GroupMulAdd { sums: self.fragments[&sums], columns, factors };
-                let sources = self.starts_and_values(&[a, b, keep]);
+                let sources = self.starts_and_values(
+                    &[a, b, keep],
+                    [GROUP_ROWS, columns.into()].map(factor_bytes),
+                );
                 self.emit(Action::Matrix(product), None, &sources);
             }
             (Op::ClusterBarrier, _) => self.emit(Action::Barrier(Reach::Cluster), None, &[]),
             (Op::TensorMap, _) => {}
             _ => {
                 let action = Action::Async(self.async_action(op, operands)?);
-                let sources = self.starts_and_values(operands);
+                let boxed = operands.iter().find_map(|it| match self.body.kind(*it)? {
+                    VariableKind::TensorMap(map) => Some(map.rows * map.columns * map.elem.size()),
+                    _ => None,
+                });
+                let sources = self.starts_and_values(operands, [boxed.unwrap_or(1), 1]);
                 match op {
                     Op::MbarrierWait | Op::GrowRegisters => self.poll(action, &sources)?,
                     _ => self.emit(action, None, &sources),
@@ -82,16 +96,24 @@ impl Decoder<'_> {
         })
     }
 
-    /// The first item of each array and the value of each scalar. A tensor map has neither.
-    fn starts_and_values(&mut self, operands: &[Variable]) -> Vec<Source> {
+    /// The first item of each array and the value of each scalar. A tensor map has neither. The
+    /// operation touches so many `bytes` of its first and second array.
+    fn starts_and_values(&mut self, operands: &[Variable], bytes: [u32; 2]) -> Vec<Source> {
+        let mut bytes = bytes.into_iter();
         let source = |&operand: &Variable| match self.body.kind(operand)? {
             VariableKind::TensorMap(_) => None,
-            _ => Some(match self.views.get(&operand) {
-                Some(view) => view.start,
-                None => self.source(operand, 0),
-            }),
+            _ if self.views.contains_key(&operand) => Some(self.start_of(operand, bytes.next()?)),
+            _ => Some(self.source(operand, 0)),
         };
         operands.iter().filter_map(source).collect()
+    }
+
+    /// Where `array` starts; or, if it is shorter than `bytes`, a place past the end of every array.
+    fn start_of(&mut self, array: Variable, bytes: u32) -> Source {
+        let (view, items) = (self.views[&array], bytes.div_ceil(self.item(array).size()));
+        let [needed, nowhere] = [items.into(), 1 << 40].map(|it| self.constant(it));
+        let fits = self.temporary(Action::Compute(Op::Le, Elem::U32), &[needed, view.length]);
+        self.temporary(Action::Select, &[fits, view.start, nowhere])
     }
 
     fn copy_async(&mut self, copy: &Operation, [shared, to]: [Variable; 2], source: [Variable; 2]) {

@@ -8,9 +8,9 @@ use super::knowledge::{Agent, Knowledge, Place};
 use super::order::{BlockOrder, Order};
 use super::record::Span;
 use crate::device::cpu::action::Action;
-use crate::device::cpu::code::Code;
+use crate::device::cpu::code::{Code, Source};
 use crate::device::cpu::fault::Thread;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scopegen::Consistency::{AcqRel, Acquire, Release, SeqCst, Weak};
 use scopegen::memory::Ordering;
 use std::collections::BTreeSet;
@@ -42,8 +42,16 @@ pub(super) fn scopes(code: &Code) -> Vec<Span> {
 /// Whether threads signal to each other through memory, so that what happens before what depends on
 /// who comes first.
 pub(in crate::device::cpu) fn has_signals(code: &Code) -> bool {
-    let polls = |action| matches!(action, Action::Load(access) if access.is_ordered());
-    !scopes(code).is_empty() || code.instructions.iter().any(|it| polls(it.action))
+    let mut tickets = FxHashSet::default();
+    for instruction in &code.instructions {
+        match instruction.action {
+            Action::Load(access) if access.is_ordered() => return true,
+            Action::Atomic(..) => tickets.extend(instruction.result),
+            _ => {}
+        }
+    }
+    let is_ticket = |source| matches!(source, Source::Register(it) if tickets.contains(&it));
+    !scopes(code).is_empty() || code.instructions.iter().flat_map(|it| it.operands).any(is_ticket)
 }
 
 /// What the values in one memory carry, by slot.
