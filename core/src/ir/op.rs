@@ -135,11 +135,11 @@ operations! {
     Copy "copy" (Lanes) -> Lanes, ANY, Pure;
     /// Converts a value to the result's type.
     Cast "cast" (Lanes) -> Converted, ANY, Pure;
-    /// Reads each lane's bits as another type of the same size.
+    /// Reads each component's bits as another type of the same size.
     Bitcast "bitcast" (Lanes) -> Converted, NUMBER, Pure;
-    /// One lane of a vector, or zero past its width.
+    /// One component of a vector, or zero past its width.
     Extract "extract" (Lanes, Index) -> Scalar, ANY, Pure;
-    /// The vector with one lane replaced, or unchanged past its width.
+    /// The vector with one component replaced, or unchanged past its width.
     Insert "insert" (Lanes, Index, Scalar) -> Lanes, ANY, Pure;
 
     /// Reads `array[index]`.

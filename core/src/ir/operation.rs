@@ -44,8 +44,8 @@ pub(crate) struct Record {
     mode: u8,
     tag: u32,
     result: u32,
-    /// The operands. The slots that an operation leaves free hold its [`Link`]s.
-    slots: [u32; Operation::MAX_OPERANDS],
+    /// The operands. The fields that an operation leaves free hold its [`Link`]s.
+    fields: [u32; Operation::MAX_OPERANDS],
 }
 
 const TAGGED: u8 = 1 << 6;
@@ -55,7 +55,7 @@ const ORDERING_BITS: u8 = 0x3f;
 /// The `result` of an operation that will declare it but has no index yet.
 const DECLARES: u32 = u32::MAX;
 
-/// Facts that the recorder notes in free operand slots, so that readers need no stack.
+/// Facts that the recorder notes in free operand fields, so that readers need no stack.
 #[derive(Clone, Copy)]
 pub(crate) enum Link {
     /// Of a closing operation: the one that opened the scope it closes.
@@ -71,7 +71,7 @@ pub(crate) enum Link {
 }
 
 impl Link {
-    const fn slot(self) -> usize {
+    const fn field(self) -> usize {
         match self {
             Self::Opener => 1,
             Self::Parent => 2,
@@ -111,14 +111,15 @@ impl Operation {
         if !(roles.len() - optional..=roles.len()).contains(&operands.len()) {
             return None;
         }
-        let slots = core::array::from_fn(|slot| operands.get(slot).map_or(0, |operand| operand.0));
-        Some(Self(Record { slots, ..Self::bare(op).0 }))
+        let fields =
+            core::array::from_fn(|position| operands.get(position).map_or(0, |operand| operand.0));
+        Some(Self(Record { fields, ..Self::bare(op).0 }))
     }
 
     /// `op` with every operand absent.
     pub(crate) const fn bare(op: Op) -> Self {
-        let slots = [0; Self::MAX_OPERANDS];
-        Self(Record { op: op.value(), item: 0, depth: 0, mode: 0, tag: 0, result: 0, slots })
+        let fields = [0; Self::MAX_OPERANDS];
+        Self(Record { op: op.value(), item: 0, depth: 0, mode: 0, tag: 0, result: 0, fields })
     }
 
     /// Makes the result a new variable of type `item`.
@@ -222,9 +223,9 @@ impl Operation {
 
     /// Its operands, without a layout that was left out.
     pub fn operands(&self) -> impl Iterator<Item = Variable> + use<> {
-        let (slots, roles) = (self.0.slots, self.op().signature().operands);
-        let left_out = roles.last() == Some(&super::Role::Layout) && slots[roles.len() - 1] == 0;
-        slots.into_iter().take(roles.len() - usize::from(left_out)).map(Variable)
+        let (fields, roles) = (self.0.fields, self.op().signature().operands);
+        let left_out = roles.last() == Some(&super::Role::Layout) && fields[roles.len() - 1] == 0;
+        fields.into_iter().take(roles.len() - usize::from(left_out)).map(Variable)
     }
 
     /// The variable it writes. One that it declares is known once it is registered.
@@ -304,20 +305,20 @@ impl Operation {
 impl Operation {
     #[inline]
     pub(crate) const fn operand(&self, position: usize) -> Variable {
-        Variable(self.0.slots[position])
+        Variable(self.0.fields[position])
     }
 
     pub(crate) const fn set_operand(&mut self, position: usize, variable: Variable) {
-        self.0.slots[position] = variable.0;
+        self.0.fields[position] = variable.0;
     }
 
     #[inline]
     pub(crate) const fn link(&self, link: Link) -> u32 {
-        self.0.slots[link.slot()]
+        self.0.fields[link.field()]
     }
 
     pub(crate) const fn set_link(&mut self, link: Link, value: u32) {
-        self.0.slots[link.slot()] = value;
+        self.0.fields[link.field()] = value;
     }
 
     /// The type of the variable it declares.

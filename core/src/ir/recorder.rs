@@ -93,7 +93,7 @@ impl Recorder<'_> {
         }
         self.state.extent.operations += 1;
         self.state.extent.has_tensor_maps |= operation.op() == Op::TensorMap;
-        self.edit(index, |slot| *slot = operation);
+        self.edit(index, |record| *record = operation);
         Ok(operation.result().unwrap_or(Variable::ABSENT))
     }
 

@@ -46,14 +46,14 @@ impl Scope<'_> {
         })
     }
 
-    /// Passes every operand through `replace`. So go the links that share the operands' slots, some
+    /// Passes every operand through `replace`. So go the links that share the operands' fields, some
     /// of which are indices: it must leave alone what it does not know.
     pub(crate) fn replace_operands(&self, replace: impl Fn(Variable) -> Variable) {
         let mut recorder = self.recorder.borrow_mut();
         for index in (0..recorder.state.extent.operations).chain([ROOT]) {
             recorder.edit(index, |operation| {
-                for slot in 0..Operation::MAX_OPERANDS {
-                    operation.set_operand(slot, replace(operation.operand(slot)));
+                for position in 0..Operation::MAX_OPERANDS {
+                    operation.set_operand(position, replace(operation.operand(position)));
                 }
             });
         }

@@ -6,7 +6,7 @@ use crate::memory::Access;
 /// What an [`Op`](super::Op) takes, gives and does.
 ///
 /// An operation works on one element type, that of its first operand whose [`Role`] is typed, or
-/// else of its result. Its width is that of its widest lane-wise variable.
+/// else of its result. Its width is that of its widest component-wise variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Signature {
@@ -26,15 +26,15 @@ pub struct Signature {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
-    /// A value of the operation's type, lane by lane. A scalar operand is broadcast.
+    /// A value of the operation's type, component by component. A scalar operand is broadcast.
     Lanes,
-    /// Booleans, lane by lane.
+    /// Booleans, component by component.
     Flags,
-    /// Integers of any type, lane by lane.
+    /// Integers of any type, component by component.
     Counts,
-    /// A value of any type, lane by lane.
+    /// A value of any type, component by component.
     Converted,
-    /// `f32`s, lane by lane.
+    /// `f32`s, component by component.
     Sums,
     /// One number of the operation's type.
     Scalar,
@@ -82,7 +82,7 @@ impl Role {
         )
     }
 
-    /// Whether a variable in this role takes part lane by lane.
+    /// Whether a variable in this role takes part component by component.
     #[inline]
     pub const fn is_lanewise(self) -> bool {
         matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted | Self::Sums)

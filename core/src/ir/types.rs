@@ -87,7 +87,7 @@ impl Elem {
     }
 }
 
-/// The type of a variable: 1, 2, 4 or 8 lanes of one [`Elem`]. Written `f32` or `f32x4`.
+/// The type of a variable: 1, 2, 4 or 8 components of one [`Elem`]. Written `f32` or `f32x4`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Item {
     elem: Elem,
@@ -95,27 +95,27 @@ pub struct Item {
 }
 
 impl Item {
-    /// The most lanes an item has.
+    /// The most components an item has.
     pub const MAX_WIDTH: usize = 8;
 
-    /// One lane.
+    /// One component.
     #[inline]
     pub const fn scalar(elem: Elem) -> Self {
         Self { elem, width: 1 }
     }
 
-    /// `width` lanes, if that is 1, 2, 4 or 8.
+    /// `width` components, if that is 1, 2, 4 or 8.
     pub const fn new(elem: Elem, width: u8) -> Option<Self> {
         if matches!(width, 1 | 2 | 4 | 8) { Some(Self { elem, width }) } else { None }
     }
 
-    /// The type of each lane.
+    /// The type of each component.
     #[inline]
     pub const fn elem(self) -> Elem {
         self.elem
     }
 
-    /// The number of lanes.
+    /// The number of components.
     #[inline]
     pub const fn width(self) -> u8 {
         self.width
@@ -127,7 +127,7 @@ impl Item {
         self.elem.size() * self.width as u32
     }
 
-    /// As many lanes of another type.
+    /// As many components of another type.
     #[inline]
     #[must_use]
     pub const fn with_elem(self, elem: Elem) -> Self {

@@ -21,7 +21,7 @@ const OPERATION: u32 = 1 << 30;
 const TABLE: u32 = 2 << 30;
 
 impl Variable {
-    /// Fills unused operand slots, and is what a builder returns once it has failed.
+    /// Fills unused operand fields, and is what a builder returns once it has failed.
     pub(crate) const ABSENT: Self = Self(0);
 
     #[inline]

@@ -1,4 +1,4 @@
-//! One lane of an arithmetic operation, with the same answer for every edge case on every target.
+//! One component of an arithmetic operation, with the same answer for every edge case on every target.
 
 use super::convert::{wrap, zero_extend};
 use super::{Capabilities, maths, remainder};

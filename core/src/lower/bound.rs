@@ -21,8 +21,8 @@ pub struct Bound {
 /// Running totals, so that what a scope holds is the difference between its end and its start.
 #[derive(Clone, Copy, Default)]
 struct Totals {
-    declared_lanes: u64,
-    assigned_lanes: u64,
+    declared_components: u64,
+    assigned_components: u64,
     /// Jumps, and scopes that pass one on.
     jumps: u64,
 }
@@ -37,28 +37,29 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
     for (index, operation) in (0..).zip(body.operations()) {
         let declaration =
             operation.result().and_then(Variable::declaration).and_then(|it| body.get(it));
-        let lanes =
-            declaration.map_or(0, |declaration| survey::lanes_of(body, capabilities, &declaration));
+        let components = declaration
+            .map_or(0, |declaration| survey::components_of(body, capabilities, &declaration));
         expected_nodes =
-            expected_nodes.saturating_add(survey::expected_nodes(operation.op(), lanes));
+            expected_nodes.saturating_add(survey::expected_nodes(operation.op(), components));
         nodes = nodes.saturating_add(operation_nodes(body, capabilities, &operation).into());
         *if operation.declares(index) {
-            &mut totals.declared_lanes
+            &mut totals.declared_components
         } else {
-            &mut totals.assigned_lanes
-        } += u64::from(lanes);
+            &mut totals.assigned_components
+        } += u64::from(components);
         match operation.op() {
             Op::Block | Op::If | Op::Loop | Op::For => _ = open.push(totals),
             Op::Break | Op::Continue => totals.jumps += 1,
             Op::End => {
                 let start = open.pop().unwrap_or_default();
                 // One more for a counter.
-                let carried =
-                    (totals.assigned_lanes - start.assigned_lanes).min(start.declared_lanes) + 1;
+                let carried = (totals.assigned_components - start.assigned_components)
+                    .min(start.declared_components)
+                    + 1;
                 let jumps = totals.jumps - start.jumps;
                 // Past that many, a loop's jumps write no slots.
                 let edges = jumps.min(FEW_JUMPS.into());
-                nodes = nodes.saturating_add(carried * (NODES_PER_CARRIED_LANE + edges));
+                nodes = nodes.saturating_add(carried * (NODES_PER_CARRIED_COMPONENT + edges));
                 list_links += carried;
                 totals.jumps += u64::from(jumps > 0);
             }
@@ -66,7 +67,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
         }
     }
     let may_write_through = u64::from(totals.jumps > FEW_JUMPS.into());
-    nodes = nodes.saturating_add(may_write_through * (totals.assigned_lanes + list_links));
+    nodes = nodes.saturating_add(may_write_through * (totals.assigned_components + list_links));
     let size =
         |count: u64, each: usize| usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(each);
     let nodes = size(nodes, 1);
@@ -75,7 +76,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
         size(body.nameless_parameters().count() as u64, size_of::<ParameterFacts>()),
         size(body.len().into(), size_of::<Facts>()),
         size(list_links, size_of::<Assigned>()),
-        size((1 + may_write_through) * totals.declared_lanes, size_of::<Value>()),
+        size((1 + may_write_through) * totals.declared_components, size_of::<Value>()),
         Emitter::workspace_size(expected_nodes, nodes),
     ];
     Bound { nodes, workspace: tables.into_iter().fold(0, usize::saturating_add) }
@@ -83,7 +84,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
 
 /// A loop's slot with its first write, two reads and three edges, and a trip's slot, edge and read.
 /// Packing and unpacking a pair of halves takes a little more than that.
-const NODES_PER_CARRIED_LANE: u64 = 12;
+const NODES_PER_CARRIED_COMPONENT: u64 = 12;
 
 /// The check of a matrix or tile access, and up to 16 elements moved one by one.
 const PARTIAL_ACCESS_NODES: u32 = 360;
@@ -102,7 +103,7 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
         .sum();
     let width = variables().map(|(_, item)| u32::from(item.width())).max().unwrap_or(1);
     let is_word = variables().all(|(_, item)| item.elem().size() >= 4 || item.elem() == Elem::Bool);
-    let (fixed, per_lane) = match operation.op() {
+    let (fixed, per_component) = match operation.op() {
         Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => (1, 0),
         op if survey::maths_function(op) => (0, maths::node_bound(op) + 20),
         Op::Rem | Op::RemFloor if variables().any(|(_, item)| item.elem().is_float()) => {
@@ -132,5 +133,5 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
             _ => (20, 8),
         },
     };
-    operands + fixed + per_lane * width
+    operands + fixed + per_component * width
 }

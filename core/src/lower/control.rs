@@ -149,14 +149,14 @@ impl Lowerer<'_, '_> {
         let outer_writes_through =
             core::mem::replace(&mut self.writes_through, holds.contains(Holds::MANY_JUMPS));
         if self.writes_through {
-            self.claim_lanes(&join);
+            self.claim_components(&join);
         }
         if tracks_lanes {
             self.active = self.e.read(lanes_slot);
         }
         let end = if is_counted { self.scalar(operation.operand(1)) } else { NONE };
         if is_counted {
-            let counter = self.result_lanes(operation)[0];
+            let counter = self.result_components(operation)[0];
             let goes_on = self.e.lt_u(counter, end);
             if tracks_lanes {
                 self.active = self.vote(goes_on, self.active);
@@ -201,7 +201,7 @@ impl Lowerer<'_, '_> {
                     self.next_trip(opener, end, &frame.join, lanes_slot);
                 }
                 if core::mem::replace(&mut self.writes_through, outer_writes_through) {
-                    self.release_lanes(&frame.join);
+                    self.release_components(&frame.join);
                 }
                 self.pass(&frame.join);
                 if self.reachable && self.writes_through {
@@ -229,7 +229,7 @@ impl Lowerer<'_, '_> {
         let operation = self.body.opener(opener);
         if operation.op() == Op::For {
             let (counter, step) =
-                (self.result_lanes(&operation)[0], self.scalar(operation.operand(2)));
+                (self.result_components(&operation)[0], self.scalar(operation.operand(2)));
             let next = if self.may_wrap(opener, end, step) {
                 let last_to_fit = self.e.not(step);
                 let capped = self.e.binary(Opcode::MinU, counter, last_to_fit);

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::memory::WIDEST;
 use super::packing::{pack, unpack};
-use super::variables::{NO_LANES, register_type};
+use super::variables::{NO_COMPONENTS, register_type};
 use crate::ir::{Bounds, Extension, MatrixLayout, Op, Operation};
 use crate::memory::Ordering;
 use crate::ssa::{Opcode, Queue, Type, Value};
@@ -119,21 +119,21 @@ impl Lowerer<'_, '_> {
     fn move_tiles(&mut self, operation: &Operation, index: Value) {
         let (array, layout) = (operation.operand(0), operation.matrix_layout());
         let (item, is_load) = (self.item(array), operation.op() == Op::LoadTiles);
-        let lanes = if is_load { NO_LANES } else { self.vector(operation.operand(2)) };
+        let components = if is_load { NO_COMPONENTS } else { self.vector(operation.operand(2)) };
         let Some(row) = self.locate(array, index, operation.bounds(), Ordering::PLAIN) else {
             let zero = self.e.constant(register_type(item.elem()), 0);
-            return self.result_lanes(operation).fill(zero);
+            return self.result_components(operation).fill(zero);
         };
         let [in_range, all_are] = self.rows_in_range(&row);
         let immediates = [(layout == MatrixLayout::ColMajor).into(), row.offset];
         let whole = |this: &mut Self| {
-            let mut words = NO_LANES;
+            let mut words = NO_COMPONENTS;
             if is_load {
                 let arguments = [row.address, NONE, NONE];
                 let whole = this.e.push(Opcode::LoadTiles, Type::None, arguments, immediates);
                 this.e.split(whole, Type::I32, &mut words[..TILE_WORDS]);
             } else {
-                let packed = pack(&mut this.e, item, lanes);
+                let packed = pack(&mut this.e, item, components);
                 let arguments = [row.address, NONE, this.e.list(&packed[..TILE_WORDS])];
                 this.e.push(Opcode::StoreTiles, Type::None, arguments, immediates);
             }
@@ -141,13 +141,16 @@ impl Lowerer<'_, '_> {
         };
         let partial = |this: &mut Self| {
             let (elements, mut words) =
-                (this.tile_elements(&row, in_range, layout, item.elem()), NO_LANES);
+                (this.tile_elements(&row, in_range, layout, item.elem()), NO_COMPONENTS);
             this.warp_barrier();
             if is_load {
                 let loaded = elements.map(|element| this.load(&element)[0]);
                 words = pack(&mut this.e, item, loaded);
             } else {
-                elements.iter().zip(lanes).for_each(|(element, it)| this.store(element, [it; _]));
+                elements
+                    .iter()
+                    .zip(components)
+                    .for_each(|(element, it)| this.store(element, [it; _]));
             }
             this.warp_barrier();
             words
@@ -155,8 +158,8 @@ impl Lowerer<'_, '_> {
         let results = (Type::I32, if is_load { TILE_WORDS } else { 0 });
         let words = self.whole_or_partial(all_are, results, whole, partial);
         if is_load {
-            let lanes = unpack(&mut self.e, item, words);
-            self.set_result(operation, &lanes);
+            let components = unpack(&mut self.e, item, words);
+            self.set_result(operation, &components);
         }
     }
 
@@ -217,10 +220,10 @@ impl Lowerer<'_, '_> {
 
     fn read_accumulator(&mut self, operation: &Operation, sums: Value, column: Value) {
         let mut register = self.e.bits(column).unwrap_or(0) as u32 / 2;
-        let lanes = NO_LANES.map(|_| {
+        let components = NO_COMPONENTS.map(|_| {
             register += 1;
             self.e.push(Opcode::ReadAccumulator, Type::F32, [sums, NONE, NONE], [register - 1, 0])
         });
-        self.set_result(operation, &lanes);
+        self.set_result(operation, &components);
     }
 }

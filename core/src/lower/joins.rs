@@ -1,10 +1,10 @@
 //! Carries variables across the points where control flow meets.
 //!
-//! A join has one slot for each lane of each variable that its scope assigns. While lowering, a
-//! slot's node remembers its lane in `scratch`, and in `immediates` the lane's value at the scope's
+//! A join has one slot for each component of each variable that its scope assigns. While lowering, a
+//! slot's node remembers its component in `scratch`, and in `immediates` the component's value at the scope's
 //! start and the one value that every edge so far has brought.
 //!
-//! Two lanes of 16-bit floats share a slot, packed as they are in memory. A vector that is loaded in
+//! Two components of 16-bit floats share a slot, packed as they are in memory. A vector that is loaded in
 //! one trip and stored or multiplied in the next then stays in its registers, untouched.
 //!
 //! Each edge to a join visits all of its slots, which is quadratic in a loop with many jumps. Such a
@@ -19,12 +19,12 @@ use core::ops::Range;
 pub(super) const FEW_JUMPS: u32 = 32;
 
 const AT_START: usize = 0;
-/// In its place, while the loop writes through: the slot that the lane went to before.
+/// In its place, while the loop writes through: the slot that the component went to before.
 const OUTER_SLOT: usize = AT_START;
 const BROUGHT: usize = 1;
 const NOTHING_YET: u32 = Value::NONE.index();
 const SEVERAL: u32 = u32::MAX;
-/// Set in `scratch` if the slot holds the next lane too.
+/// Set in `scratch` if the slot holds the next component too.
 const PAIRED: u32 = 1 << 31;
 
 #[derive(Clone, Copy)]
@@ -61,13 +61,17 @@ impl Lowerer<'_, '_> {
         let mut link = self.survey.operations[opener as usize].detail;
         while let Some(assigned) = self.survey.assigned.get(link as usize) {
             link = assigned.next;
-            let lanes = self.lane_range(assigned.declaration);
-            let is_paired = lanes.len() > 1
-                && matches!(self.e.ty(self.lanes[lanes.start]), Type::F16 | Type::BF16);
-            for lane in lanes.step_by(if is_paired { 2 } else { 1 }) {
-                let slot =
-                    self.e.slot(if is_paired { Type::I32 } else { self.e.ty(self.lanes[lane]) });
-                self.e.node_mut(slot).scratch = lane as u32 | if is_paired { PAIRED } else { 0 };
+            let components = self.component_range(assigned.declaration);
+            let is_paired = components.len() > 1
+                && matches!(self.e.ty(self.components[components.start]), Type::F16 | Type::BF16);
+            for component in components.step_by(if is_paired { 2 } else { 1 }) {
+                let slot = self.e.slot(if is_paired {
+                    Type::I32
+                } else {
+                    self.e.ty(self.components[component])
+                });
+                self.e.node_mut(slot).scratch =
+                    component as u32 | if is_paired { PAIRED } else { 0 };
             }
         }
         let slot_count = self.e.next_value().index() - first_slot.index();
@@ -86,23 +90,24 @@ impl Lowerer<'_, '_> {
     #[inline]
     fn carried(&mut self, slot: Value) -> Value {
         let scratch = self.e.node(slot).scratch;
-        let lane = (scratch & !PAIRED) as usize;
+        let component = (scratch & !PAIRED) as usize;
         if scratch & PAIRED == 0 {
-            return self.lanes[lane];
+            return self.components[component];
         }
-        self.e.pack_halves(self.lanes[lane], self.lanes[lane + 1])
+        self.e.pack_halves(self.components[component], self.components[component + 1])
     }
 
     #[inline]
     fn set_carried(&mut self, slot: Value, value: Value) {
         let scratch = self.e.node(slot).scratch;
-        let lane = (scratch & !PAIRED) as usize;
+        let component = (scratch & !PAIRED) as usize;
         if scratch & PAIRED == 0 {
-            self.lanes[lane] = value;
+            self.components[component] = value;
             return;
         }
-        let ty = self.e.ty(self.lanes[lane]);
-        [self.lanes[lane], self.lanes[lane + 1]] = [0, 1].map(|half| self.e.half(ty, value, half));
+        let ty = self.e.ty(self.components[component]);
+        [self.components[component], self.components[component + 1]] =
+            [0, 1].map(|half| self.e.half(ty, value, half));
     }
 
     /// At the head of a loop: the variables are whatever the slots hold.
@@ -159,28 +164,29 @@ impl Lowerer<'_, '_> {
 
 /// Writing through.
 impl Lowerer<'_, '_> {
-    fn first_lane(&self, slot: Value) -> usize {
+    fn first_component(&self, slot: Value) -> usize {
         (self.e.node(slot).scratch & !PAIRED) as usize
     }
 
     /// Sends assignments to the slots of a loop that has just begun.
-    pub(super) fn claim_lanes(&mut self, join: &Join) {
+    pub(super) fn claim_components(&mut self, join: &Join) {
         for slot in join.slots() {
-            let outer = core::mem::replace(&mut self.through[self.first_lane(slot)], slot);
+            let outer = core::mem::replace(&mut self.through[self.first_component(slot)], slot);
             self.e.node_mut(slot).immediates[OUTER_SLOT] = outer.index();
         }
     }
 
-    pub(super) fn release_lanes(&mut self, join: &Join) {
+    pub(super) fn release_components(&mut self, join: &Join) {
         for slot in join.slots() {
-            self.through[self.first_lane(slot)] = Value(self.e.node(slot).immediates[OUTER_SLOT]);
+            self.through[self.first_component(slot)] =
+                Value(self.e.node(slot).immediates[OUTER_SLOT]);
         }
     }
 
-    /// Brings the loop's slots up to date with `lanes`, as far as it carries them.
-    pub(super) fn write_through(&mut self, lanes: Range<usize>) {
-        for lane in lanes {
-            let slot = self.through[lane];
+    /// Brings the loop's slots up to date with `components`, as far as it carries them.
+    pub(super) fn write_through(&mut self, components: Range<usize>) {
+        for component in components {
+            let slot = self.through[component];
             if slot != Value::NONE {
                 let value = self.carried(slot);
                 self.e.write(slot, value);
@@ -191,8 +197,8 @@ impl Lowerer<'_, '_> {
     /// The same for all that an inner loop has carried.
     pub(super) fn write_all_through(&mut self, inner: &Join) {
         for slot in inner.slots() {
-            let lane = self.first_lane(slot);
-            self.write_through(lane..lane + 1);
+            let component = self.first_component(slot);
+            self.write_through(component..component + 1);
         }
     }
 

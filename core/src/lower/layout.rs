@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::metadata::Extent;
-use super::variables::{NO_LANES, register_type};
+use super::variables::{NO_COMPONENTS, register_type};
 use crate::ir::{Bounds, Builtin, Op, Operation, ReadingStrategy, Variable};
 use crate::memory::Ordering;
 use crate::ssa::{Opcode, Value};
@@ -29,26 +29,26 @@ impl Lowerer<'_, '_> {
     pub(super) fn read_array(&mut self, operation: &Operation) {
         let (input, index) = (operation.operand(0), self.offset(operation));
         let (from, to) = (self.item(input), operation.item().elem());
-        let mut lanes = match self.locate(input, index, Bounds::Default, Ordering::PLAIN) {
+        let mut components = match self.locate(input, index, Bounds::Default, Ordering::PLAIN) {
             Some(location) => self.load(&location),
-            None => NO_LANES.map(|_| self.e.constant(register_type(from.elem()), 0)),
+            None => NO_COMPONENTS.map(|_| self.e.constant(register_type(from.elem()), 0)),
         };
-        for lane in &mut lanes[..from.width().into()] {
-            *lane = self.arithmetic.cast(&mut self.e, from.elem(), to, *lane);
+        for component in &mut components[..from.width().into()] {
+            *component = self.arithmetic.cast(&mut self.e, from.elem(), to, *component);
         }
-        self.set_result(operation, &lanes);
+        self.set_result(operation, &components);
     }
 
     pub(super) fn write_global(&mut self, operation: &Operation) {
         let (output, position, value) =
             (operation.operand(0), self.scalar(operation.operand(1)), operation.operand(2));
         let (from, to) = (self.item(value).elem(), self.item(output));
-        let mut lanes = self.vector(value);
-        for lane in &mut lanes[..to.width().into()] {
-            *lane = self.arithmetic.cast(&mut self.e, from, to.elem(), *lane);
+        let mut components = self.vector(value);
+        for component in &mut components[..to.width().into()] {
+            *component = self.arithmetic.cast(&mut self.e, from, to.elem(), *component);
         }
         if let Some(location) = self.locate(output, position, Bounds::Default, Ordering::PLAIN) {
-            self.store(&location, lanes);
+            self.store(&location, components);
         }
     }
 

@@ -1,7 +1,7 @@
-//! Cooperative matrices. A fragment is a variable whose lanes are opaque 32-bit registers.
+//! Cooperative matrices. A fragment is a variable whose components are opaque 32-bit registers.
 
 use super::matrix_bounds::Stored;
-use super::variables::{Lanes, NO_LANES};
+use super::variables::{Components, NO_COMPONENTS};
 use super::{Lowerer, TileLayout};
 use crate::ErrorKind;
 use crate::ir::{Elem, Matrix, Op, Operation};
@@ -70,7 +70,7 @@ impl Lowerer<'_, '_> {
             return Err(ErrorKind::Unsupported { feature, target: self.capabilities.target });
         }
         let zero = self.e.constant(if elem == Elem::F32 { Type::F32 } else { Type::I32 }, 0);
-        self.result_lanes(operation).fill(zero);
+        self.result_components(operation).fill(zero);
         Ok(())
     }
 
@@ -85,7 +85,7 @@ impl Lowerer<'_, '_> {
                 let value = self.scalar(operation.operand(0));
                 let register =
                     if matrix.elem == Elem::F32 { value } else { self.e.pack_halves(value, value) };
-                self.result_lanes(operation).fill(register);
+                self.result_components(operation).fill(register);
             }
             Op::MatrixMulAdd => self.multiply_add(operation, matrix),
             _ => self.transfer(operation, matrix),
@@ -117,11 +117,11 @@ impl Lowerer<'_, '_> {
                 (Type::None, 0),
                 |this| {
                     this.store_fragment(stored, &registers);
-                    NO_LANES
+                    NO_COMPONENTS
                 },
                 |this| {
                     this.store_partial_fragment(stored, &registers);
-                    NO_LANES
+                    NO_COMPONENTS
                 },
             );
         }
@@ -132,7 +132,7 @@ impl Lowerer<'_, '_> {
         self.e.push(Opcode::WarpBarrier, Type::None, [NONE; 3], [0; 2]);
     }
 
-    fn load_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored) -> Lanes {
+    fn load_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored) -> Components {
         match self.capabilities.matrix_unit {
             MatrixUnit::Tiled(layout) => self.load_tiles(layout, matrix, array, stride),
             MatrixUnit::Opaque { .. } => {
@@ -147,14 +147,18 @@ impl Lowerer<'_, '_> {
         space: Space,
         address: Value,
         stride: Value,
-    ) -> Lanes {
+    ) -> Components {
         let immediates = transfer_immediates(matrix, space);
         let whole =
             self.e.push(Opcode::MatrixLoad, Type::None, [address, stride, NONE], immediates);
         self.registers_of(whole, matrix)
     }
 
-    fn store_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored, registers: &Lanes) {
+    fn store_fragment(
+        &mut self,
+        Stored { matrix, array, stride, .. }: Stored,
+        registers: &Components,
+    ) {
         if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
             return self.store_tiles(layout, matrix, array, stride, registers);
         }
@@ -185,15 +189,15 @@ impl Lowerer<'_, '_> {
             // From f16 to f16 the hardware may sum in f16. So sum to f32, and round in a second product.
             let wide = Matrix { elem: Elem::F32, ..d };
             let sums = self.product(lists, [a, b, c, wide]);
-            let zeros = [self.e.i32(0); NO_LANES.len()];
+            let zeros = [self.e.i32(0); NO_COMPONENTS.len()];
             let lists = [(&zeros, a), (&zeros, b), (&sums, wide)]
-                .map(|(lanes, matrix)| self.list_of(lanes, matrix));
+                .map(|(registers, matrix)| self.list_of(registers, matrix));
             self.product(lists, [a, b, wide, d])
         };
         self.set_result(operation, &registers);
     }
 
-    pub(super) fn product(&mut self, lists: [Value; 3], [a, b, c, d]: [Matrix; 4]) -> Lanes {
+    pub(super) fn product(&mut self, lists: [Value; 3], [a, b, c, d]: [Matrix; 4]) -> Components {
         let pair =
             |low, high| u32::from(Fragment::new(low).0) | u32::from(Fragment::new(high).0) << 16;
         let whole = self.e.push(Opcode::MatrixMulAdd, Type::None, lists, [pair(a, b), pair(c, d)]);
@@ -204,13 +208,13 @@ impl Lowerer<'_, '_> {
         self.capabilities.matrix_unit.registers(matrix).into()
     }
 
-    fn registers_of(&mut self, whole: Value, matrix: Matrix) -> Lanes {
-        let (mut registers, count) = (NO_LANES, self.register_count(matrix));
+    fn registers_of(&mut self, whole: Value, matrix: Matrix) -> Components {
+        let (mut registers, count) = (NO_COMPONENTS, self.register_count(matrix));
         self.e.split(whole, register_type(matrix), &mut registers[..count]);
         registers
     }
 
-    fn list_of(&mut self, registers: &Lanes, matrix: Matrix) -> Value {
+    fn list_of(&mut self, registers: &Components, matrix: Matrix) -> Value {
         let count = self.register_count(matrix);
         self.e.list(&registers[..count])
     }

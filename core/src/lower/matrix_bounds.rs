@@ -5,7 +5,7 @@
 
 use super::memory::{Array, Location};
 use super::tiles::Elements;
-use super::variables::{Lanes, NO_LANES};
+use super::variables::{Components, NO_COMPONENTS};
 use super::{Lowerer, MatrixUnit};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, Variable};
 use crate::ssa::{Opcode, ShuffleMode, Space, Type, Value};
@@ -36,17 +36,17 @@ impl Lowerer<'_, '_> {
         &mut self,
         fits: Value,
         (ty, count): (Type, usize),
-        whole: impl FnOnce(&mut Self) -> Lanes,
-        partial: impl FnOnce(&mut Self) -> Lanes,
-    ) -> Lanes {
+        whole: impl FnOnce(&mut Self) -> Components,
+        partial: impl FnOnce(&mut Self) -> Components,
+    ) -> Components {
         match self.e.bits(fits) {
             Some(0) => return partial(self),
             Some(_) => return whole(self),
             None => {}
         }
-        let mut slots = NO_LANES;
+        let mut slots = NO_COMPONENTS;
         slots[..count].fill_with(|| self.e.slot(ty));
-        let hand_over = |this: &mut Self, registers: Lanes| {
+        let hand_over = |this: &mut Self, registers: Components| {
             slots[..count].iter().zip(registers).for_each(|(slot, it)| this.e.write(*slot, it));
         };
         let branch = self.e.open(Opcode::If, fits);
@@ -82,7 +82,7 @@ impl Lowerer<'_, '_> {
         self.e.lt_u(element, elements)
     }
 
-    pub(super) fn load_partial_fragment(&mut self, stored: Stored) -> Lanes {
+    pub(super) fn load_partial_fragment(&mut self, stored: Stored) -> Components {
         let mut elements = Elements::new();
         for place in self.places(stored) {
             let location = self.locate_element(stored, place);
@@ -91,7 +91,7 @@ impl Lowerer<'_, '_> {
         self.pack_elements(stored.matrix, &elements)
     }
 
-    pub(super) fn store_partial_fragment(&mut self, stored: Stored, registers: &Lanes) {
+    pub(super) fn store_partial_fragment(&mut self, stored: Stored, registers: &Components) {
         let elements = self.unpack_elements(stored.matrix, registers);
         for (place, element) in self.places(stored).into_iter().zip(elements) {
             let location = self.locate_element(stored, place);

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::arithmetic::negate;
 use super::packing::{Registers, pack, unpack};
 use super::survey::Uses;
-use super::variables::{Lanes, NO_LANES, register_type};
+use super::variables::{Components, NO_COMPONENTS, register_type};
 use crate::ir::{Bounds, Class, Elem, Item, Op, Operation, Variable};
 use crate::memory::{Consistency, Ordering, Scope};
 use crate::ssa::{Access, AtomicOp, Opcode, Space, Type, Value};
@@ -116,8 +116,8 @@ impl Lowerer<'_, '_> {
         self.e.ternary(Opcode::MulAdd, count, size, address)
     }
 
-    /// In 32 bits, `(x + row × n) ÷ lanes × size` is `x ÷ lanes × size + row × (n ÷ lanes × size)` if
-    /// `lanes` divides both `n` and `size`, even where the sum wraps. That is how a tile of vectors is
+    /// In 32 bits, `(x + row × n) ÷ components × size` is `x ÷ components × size + row × (n ÷ components × size)` if
+    /// `components` divides both `n` and `size`, even where the sum wraps. That is how a tile of vectors is
     /// indexed, and a loop over its rows is then left with one step. Gives that step's operands.
     fn split_off_rows(
         &mut self,
@@ -129,14 +129,14 @@ impl Lowerer<'_, '_> {
             Some(self.e.node(value)).filter(|it| it.opcode() == opcode).map(|it| it.arguments)
         };
         let [sum, shift, _] = operands(count, Opcode::ShrU)?;
-        let ([a, b, _], lanes) = (operands(sum, Opcode::Add)?, 1 << self.e.bits(shift)?);
+        let ([a, b, _], components) = (operands(sum, Opcode::Add)?, 1 << self.e.bits(shift)?);
         let (x, row, n) = [(a, b), (b, a)].into_iter().find_map(|(x, rows)| {
             let [row, n, _] = operands(rows, Opcode::Mul)?;
             let n = self.e.bits(n)? as u32;
-            (n | size).is_multiple_of(lanes).then_some((x, row, n))
+            (n | size).is_multiple_of(components).then_some((x, row, n))
         })?;
         let (x, item_size) = (self.e.binary(Opcode::ShrU, x, shift), self.e.i32(size));
-        Some((self.e.mul_add(x, item_size, address), row, (n / lanes).wrapping_mul(size)))
+        Some((self.e.mul_add(x, item_size, address), row, (n / components).wrapping_mul(size)))
     }
 
     /// Like [`advance`](Self::advance), but leaves a small constant for the access to add.
@@ -195,16 +195,16 @@ impl Lowerer<'_, '_> {
         let (array, index) = (operation.operand(0), self.scalar(operation.operand(1)));
         let Some(location) = self.locate(array, index, operation.bounds(), ordering) else {
             let zero = self.e.constant(register_type(self.item(array).elem()), 0);
-            return self.result_lanes(operation).fill(zero);
+            return self.result_components(operation).fill(zero);
         };
         match op {
             Op::Load => {
-                let lanes = self.load(&location);
-                self.set_result(operation, &lanes);
+                let components = self.load(&location);
+                self.set_result(operation, &components);
             }
             Op::Store => {
-                let lanes = self.vector(operation.operand(2));
-                self.store(&location, lanes);
+                let components = self.vector(operation.operand(2));
+                self.store(&location, components);
             }
             _ => {
                 let old = self.atomic(location, operation);
@@ -213,11 +213,11 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    pub(super) fn load(&mut self, location: &Location) -> Lanes {
+    pub(super) fn load(&mut self, location: &Location) -> Components {
         let is_ordered = location.access.ordering.consistency != Consistency::Weak;
         let opcode = if is_ordered { Opcode::LoadOrdered } else { Opcode::Load };
         let Registers { ty, count, .. } = Registers::of(location.item);
-        let mut registers = NO_LANES;
+        let mut registers = NO_COMPONENTS;
         for (piece, registers) in (0..).zip(registers[..count].chunks_mut(registers_per_access(ty)))
         {
             let (arguments, immediates) = location.operands(piece, NONE);
@@ -231,9 +231,9 @@ impl Lowerer<'_, '_> {
         unpack(&mut self.e, location.item, registers)
     }
 
-    pub(super) fn store(&mut self, location: &Location, lanes: Lanes) {
+    pub(super) fn store(&mut self, location: &Location, components: Components) {
         let Registers { ty, count, .. } = Registers::of(location.item);
-        let registers = pack(&mut self.e, location.item, lanes);
+        let registers = pack(&mut self.e, location.item, components);
         for (piece, registers) in (0..).zip(registers[..count].chunks(registers_per_access(ty))) {
             let (arguments, immediates) = location.operands(piece, self.e.list(registers));
             self.e.push(Opcode::Store, Type::None, arguments, immediates);

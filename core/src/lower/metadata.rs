@@ -4,7 +4,7 @@
 
 use super::Lowerer;
 use super::packing::{Registers, unpack};
-use super::variables::NO_LANES;
+use super::variables::NO_COMPONENTS;
 use crate::ir::{Convention, Op, Operation, Variable};
 use crate::ssa::{Access, Opcode, Space, Type, Value, Width};
 
@@ -45,7 +45,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn scalar_parameter(&mut self, variable: Variable) -> Value {
         let Some(scalar) = self.body.nameless_parameter(variable) else { return Value::NONE };
         let Registers { ty, width, .. } = Registers::of(scalar.item);
-        let mut registers = NO_LANES;
+        let mut registers = NO_COMPONENTS;
         registers[0] = if self.is_plain() {
             self.argument(scalar.position.into(), ty, width)
         } else {

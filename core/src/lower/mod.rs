@@ -10,11 +10,11 @@ mod arithmetic;
 mod async_bounds;
 mod bound;
 mod builtins;
+mod componentwise;
 mod control;
 mod convert;
 mod extensions;
 mod joins;
-mod lanewise;
 mod layout;
 mod maths;
 mod matrix;
@@ -70,8 +70,8 @@ pub fn lower<'w>(
 ) -> Result<Function<'w>, Error> {
     let mut arena = Arena::new(workspace);
     let survey = Survey::of(kernel, capabilities, &mut arena)?;
-    let lanes = arena.take(survey.lane_count as usize)?;
-    let through = arena.take(if survey.has_many_jumps { lanes.len() } else { 0 })?;
+    let components = arena.take(survey.component_count as usize)?;
+    let through = arena.take(if survey.has_many_jumps { components.len() } else { 0 })?;
     through.fill(Value::NONE);
     let e = Emitter::new(&mut arena, survey.expected_nodes)?;
     let mut lowerer = Lowerer {
@@ -86,7 +86,7 @@ pub fn lower<'w>(
             && survey.mixes_global_accesses(kernel.options().no_alias),
         survey,
         order: kernel.body().run_order(),
-        lanes,
+        components,
         through,
         writes_through: false,
         builtins: [Value::NONE; Builtin::ALL.len()],
@@ -122,9 +122,9 @@ struct Lowerer<'k, 'w> {
     survey: Survey<'w>,
     /// The operations still to come.
     order: RunOrder<'k>,
-    /// The present value of each lane of each variable.
-    lanes: &'w mut [Value],
-    /// The slot that each lane is [written through](joins) to, if the kernel has such a loop.
+    /// The present value of each component of each variable.
+    components: &'w mut [Value],
+    /// The slot that each component is [written through](joins) to, if the kernel has such a loop.
     through: &'w mut [Value],
     /// Whether the innermost loop is one.
     writes_through: bool,
@@ -176,7 +176,7 @@ impl Lowerer<'_, '_> {
             Op::IndexOffset => self.index_offset(operation),
             Op::ReadArray => self.read_array(operation),
             Op::WriteGlobal => self.write_global(operation),
-            Op::Extract | Op::Insert => self.lane_access(operation),
+            Op::Extract | Op::Insert => self.component_access(operation),
             op => match op.signature().effect {
                 Effect::Control => self.control(index, operation)?,
                 Effect::Memory => self.memory(operation),
@@ -184,7 +184,7 @@ impl Lowerer<'_, '_> {
                 Effect::WholeWarp => self.matrix(operation),
                 Effect::Extension(_) => self.extension(index, operation),
                 Effect::Schedule => self.schedule(operation),
-                _ => self.lanewise(operation),
+                _ => self.componentwise(operation),
             },
         }
         Ok(())

@@ -1,9 +1,9 @@
-//! Between an item's lanes and the registers that move it to and from memory.
+//! Between an item's components and the registers that move it to and from memory.
 //!
-//! Lanes narrower than a word travel packed in words, so a back end needs no narrow vectors.
+//! Components narrower than a word travel packed in words, so a back end needs no narrow vectors.
 
 use super::convert::{half_as_word, wrap, zero_extend};
-use super::variables::{Lanes, NO_LANES, register_type};
+use super::variables::{Components, NO_COMPONENTS, register_type};
 use crate::ir::{Elem, Item};
 use crate::ssa::{Emitter, Opcode, Type, Value, Width};
 
@@ -37,41 +37,42 @@ impl Registers {
 }
 
 #[inline]
-pub(super) fn unpack(e: &mut Emitter<'_>, item: Item, registers: Lanes) -> Lanes {
+pub(super) fn unpack(e: &mut Emitter<'_>, item: Item, registers: Components) -> Components {
     let elem = item.elem();
     if elem.size() >= 4 {
         return registers;
     }
-    let mut lanes = NO_LANES;
-    for (offset, lane) in (0..item.size()).step_by(elem.size() as usize).zip(&mut lanes) {
+    let mut components = NO_COMPONENTS;
+    for (offset, component) in (0..item.size()).step_by(elem.size() as usize).zip(&mut components) {
         let word = registers[offset as usize / 4];
         if elem.is_float() {
-            *lane = e.half(register_type(elem), word, offset % 4 / 2);
+            *component = e.half(register_type(elem), word, offset % 4 / 2);
             continue;
         }
         let lowered = e.with_constant(Opcode::ShrU, word, u64::from(offset % 4 * 8));
         let stored_as = if elem == Elem::Bool { Elem::U8 } else { elem };
         let number = if item.width() == 1 { word } else { wrap(e, stored_as, lowered) };
-        *lane = if elem == Elem::Bool { e.with_constant(Opcode::Ne, number, 0) } else { number };
+        *component =
+            if elem == Elem::Bool { e.with_constant(Opcode::Ne, number, 0) } else { number };
     }
-    lanes
+    components
 }
 
 #[inline]
-pub(super) fn pack(e: &mut Emitter<'_>, item: Item, lanes: Lanes) -> Lanes {
+pub(super) fn pack(e: &mut Emitter<'_>, item: Item, components: Components) -> Components {
     let elem = item.elem();
     if elem.size() >= 4 {
-        return lanes;
+        return components;
     }
-    let mut registers = NO_LANES;
-    for (word, lanes) in
-        registers.iter_mut().zip(lanes[..item.width().into()].chunks(4 / elem.size() as usize))
+    let mut registers = NO_COMPONENTS;
+    for (word, components) in
+        registers.iter_mut().zip(components[..item.width().into()].chunks(4 / elem.size() as usize))
     {
-        *word = match *lanes {
+        *word = match *components {
             [only] => as_word(e, only),
             [low, high] if elem.is_float() => e.pack_halves(low, high),
-            _ => (0..).zip(lanes).fold(e.i32(0), |word, (position, lane)| {
-                let number = as_word(e, *lane);
+            _ => (0..).zip(components).fold(e.i32(0), |word, (position, component)| {
+                let number = as_word(e, *component);
                 let bits = zero_extend(e, elem, number);
                 let placed = e.with_constant(Opcode::Shl, bits, u64::from(position * elem.bits()));
                 e.or(word, placed)

@@ -1,4 +1,4 @@
-//! What lowering must know before it gets there: where each variable's lanes live, which variables
+//! What lowering must know before it gets there: where each variable's components live, which variables
 //! each branch or loop assigns, and how buffers are used.
 
 use super::joins::FEW_JUMPS;
@@ -50,9 +50,9 @@ impl Uses {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Facts {
-    /// Where the lanes of the variable it declares start.
-    pub(super) first_lane: u32,
-    pub(super) lane_count: u16,
+    /// Where the components of the variable it declares start.
+    pub(super) first_component: u32,
+    pub(super) component_count: u16,
     pub(super) holds: Holds,
     /// The last operation seen to write that variable.
     last_write: u32,
@@ -104,7 +104,7 @@ pub(super) struct Survey<'w> {
     pub(super) hands_over: bool,
     /// Whether any is ordered at all.
     synchronises: bool,
-    pub(super) lane_count: u32,
+    pub(super) component_count: u32,
     pub(super) shared_bytes: u32,
     pub(super) private_bytes: u32,
     pub(super) extensions: Extensions,
@@ -149,7 +149,7 @@ impl<'w> Survey<'w> {
             has_many_jumps: false,
             hands_over: false,
             synchronises: false,
-            lane_count: 0,
+            component_count: 0,
             shared_bytes: 0,
             private_bytes: 0,
             extensions: Extensions::NONE,
@@ -199,10 +199,12 @@ impl<'w> Survey<'w> {
 /// The nodes expected of a kernel's preamble.
 pub(super) const BASE_NODES: usize = 48;
 
-/// The nodes expected of an operation that writes `lanes` lanes.
+/// The nodes expected of an operation that writes `components` components.
 #[inline]
-pub(super) fn expected_nodes(op: Op, lanes: u16) -> usize {
-    usize::from(lanes) * if maths_function(op) { maths::node_bound(op) as usize / 2 } else { 1 } + 1
+pub(super) fn expected_nodes(op: Op, components: u16) -> usize {
+    usize::from(components)
+        * if maths_function(op) { maths::node_bound(op) as usize / 2 } else { 1 }
+        + 1
 }
 
 #[inline]
@@ -210,9 +212,9 @@ pub(super) const fn maths_function(op: Op) -> bool {
     matches!(op, Op::Exp | Op::Log | Op::Log1p | Op::Sin | Op::Cos | Op::Tanh | Op::Erf | Op::Pow)
 }
 
-/// The lanes that lowering keeps for the variable that `declaration` declares.
+/// The components that lowering keeps for the variable that `declaration` declares.
 #[inline]
-pub(super) fn lanes_of(
+pub(super) fn components_of(
     body: &Body<'_>,
     capabilities: &Capabilities,
     declaration: &Operation,
@@ -257,24 +259,24 @@ impl Surveyor<'_, '_> {
     fn visit(&mut self, index: u32, operation: &Operation) -> Result<(), Error> {
         let op = operation.op();
         let mut facts = Facts {
-            first_lane: self.survey.lane_count,
-            lane_count: 0,
+            first_component: self.survey.component_count,
+            component_count: 0,
             holds: Holds::empty(),
             last_write: index,
             detail: u32::MAX,
         };
         let result = operation.result().and_then(Variable::declaration);
-        let written_lanes = match result {
+        let written_components = match result {
             Some(declaration) if declaration == index => {
-                facts.lane_count = lanes_of(self.body, self.capabilities, operation);
-                self.survey.lane_count += u32::from(facts.lane_count);
-                facts.lane_count
+                facts.component_count = components_of(self.body, self.capabilities, operation);
+                self.survey.component_count += u32::from(facts.component_count);
+                facts.component_count
             }
             Some(declaration) => self.assign(declaration, index)?,
             None => 0,
         };
         self.survey.expected_nodes =
-            self.survey.expected_nodes.saturating_add(expected_nodes(op, written_lanes));
+            self.survey.expected_nodes.saturating_add(expected_nodes(op, written_components));
         match op {
             Op::Shared => {
                 facts.detail = allocate(self.body, operation, &mut self.shared_end) as u32
@@ -323,19 +325,19 @@ impl Surveyor<'_, '_> {
     }
 
     /// Lists the variable with each scope that has opened since it was last written, which are the
-    /// ones that lack it. Returns its lanes.
+    /// ones that lack it. Returns its components.
     #[inline]
     fn assign(&mut self, declaration: u32, index: u32) -> Result<u16, Error> {
         let facts = &mut self.survey.operations[declaration as usize];
-        let (last_write, lane_count) =
-            (core::mem::replace(&mut facts.last_write, index), facts.lane_count);
+        let (last_write, component_count) =
+            (core::mem::replace(&mut facts.last_write, index), facts.component_count);
         for depth in (0..self.open.len()).rev() {
             if self.open[depth].opener <= last_write {
                 break;
             }
             self.add_to_list(self.open[depth].opener, declaration)?;
         }
-        Ok(lane_count)
+        Ok(component_count)
     }
 
     fn add_to_list(&mut self, opener: u32, declaration: u32) -> Result<(), Error> {

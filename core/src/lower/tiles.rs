@@ -7,7 +7,7 @@
 
 use super::Lowerer;
 use super::memory::{Array, Location};
-use super::variables::{Lanes, NO_LANES};
+use super::variables::{Components, NO_COMPONENTS};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, MatrixRole};
 use crate::ssa::{Opcode, Type, Value};
 
@@ -98,7 +98,7 @@ impl Lowerer<'_, '_> {
         matrix: Matrix,
         array: Array,
         stride: Value,
-    ) -> Lanes {
+    ) -> Components {
         let mut elements = Elements::new();
         self.for_each_run(layout, matrix, array, stride, |this, location, length| {
             _ = elements.extend_from_slice(&this.load(&location)[..length]);
@@ -112,13 +112,13 @@ impl Lowerer<'_, '_> {
         matrix: Matrix,
         array: Array,
         stride: Value,
-        registers: &Lanes,
+        registers: &Components,
     ) {
         let mut elements = self.unpack_elements(matrix, registers).into_iter();
         self.for_each_run(layout, matrix, array, stride, |this, location, length| {
-            let mut lanes = NO_LANES;
-            lanes[..length].fill_with(|| elements.next().unwrap_or(Value::NONE));
-            this.store(&location, lanes);
+            let mut components = NO_COMPONENTS;
+            components[..length].fill_with(|| elements.next().unwrap_or(Value::NONE));
+            this.store(&location, components);
         });
     }
 
@@ -196,9 +196,9 @@ impl Lowerer<'_, '_> {
     pub(super) fn multiply_tiles(
         &mut self,
         layout: TileLayout,
-        operands: &[Lanes; 3],
+        operands: &[Components; 3],
         [a, b, c, d]: [Matrix; 4],
-    ) -> Lanes {
+    ) -> Components {
         let square = |matrix| Matrix { shape: [SIDE as u8; 3], ..matrix };
         let sums = square(Matrix { elem: Elem::F32, ..d });
         let mut elements = self.unpack_elements(c, &operands[2]);
@@ -220,7 +220,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Those of an accumulator.
-    pub(super) fn unpack_elements(&mut self, matrix: Matrix, registers: &Lanes) -> Elements {
+    pub(super) fn unpack_elements(&mut self, matrix: Matrix, registers: &Components) -> Elements {
         let count = self.register_count(matrix) as u32 * 4 / matrix.elem.size();
         let element = |index: u32| match matrix.elem {
             Elem::F32 => registers[index as usize],
@@ -229,8 +229,8 @@ impl Lowerer<'_, '_> {
         (0..count).map(element).collect()
     }
 
-    pub(super) fn pack_elements(&mut self, matrix: Matrix, elements: &[Value]) -> Lanes {
-        let mut registers = NO_LANES;
+    pub(super) fn pack_elements(&mut self, matrix: Matrix, elements: &[Value]) -> Components {
+        let mut registers = NO_COMPONENTS;
         for (register, elements) in
             registers.iter_mut().zip(elements.chunks(4 / matrix.elem.size() as usize))
         {

@@ -1,14 +1,14 @@
-//! Reads and writes variables as SSA values, a lane at a time.
+//! Reads and writes variables as SSA values, a component at a time.
 
 use super::Lowerer;
 use crate::ir::{Constant, Elem, Item, Operation, Origin, Variable};
 use crate::ssa::{Emitter, Type, Value};
 use core::ops::Range;
 
-/// A value for each lane. Those of a scalar are all the same, which broadcasts it.
-pub(super) type Lanes = [Value; Item::MAX_WIDTH];
+/// A value for each component. Those of a scalar are all the same, which broadcasts it.
+pub(super) type Components = [Value; Item::MAX_WIDTH];
 
-pub(super) const NO_LANES: Lanes = [Value::NONE; Item::MAX_WIDTH];
+pub(super) const NO_COMPONENTS: Components = [Value::NONE; Item::MAX_WIDTH];
 
 /// The register type that holds an `elem`. An 8- or 16-bit integer is kept extended to 32 bits.
 #[inline]
@@ -38,24 +38,27 @@ impl Lowerer<'_, '_> {
         self.body.item(variable).unwrap_or(Item::scalar(Elem::U32))
     }
 
-    /// Where the lanes of the variable declared by operation `declaration` are kept.
+    /// Where the components of the variable declared by operation `declaration` are kept.
     #[inline]
-    pub(super) fn lane_range(&self, declaration: u32) -> Range<usize> {
+    pub(super) fn component_range(&self, declaration: u32) -> Range<usize> {
         let facts = &self.survey.operations[declaration as usize];
-        facts.first_lane as usize..facts.first_lane as usize + usize::from(facts.lane_count)
+        facts.first_component as usize
+            ..facts.first_component as usize + usize::from(facts.component_count)
     }
 
-    /// The lanes of a declared variable.
+    /// The components of a declared variable.
     #[inline]
     pub(super) fn stored(&self, variable: Variable) -> &[Value] {
-        variable.declaration().map_or(&[], |declaration| &self.lanes[self.lane_range(declaration)])
+        variable
+            .declaration()
+            .map_or(&[], |declaration| &self.components[self.component_range(declaration)])
     }
 
-    /// The value of a scalar, or of a vector's first lane.
+    /// The value of a scalar, or of a vector's first component.
     #[inline(always)]
     pub(super) fn scalar(&mut self, variable: Variable) -> Value {
         match variable.declaration() {
-            Some(declaration) => self.lanes[self.lane_range(declaration).start],
+            Some(declaration) => self.components[self.component_range(declaration).start],
             None => self.undeclared(variable),
         }
     }
@@ -71,37 +74,40 @@ impl Lowerer<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn vector(&mut self, variable: Variable) -> Lanes {
-        let mut lanes = [self.scalar(variable); Item::MAX_WIDTH];
-        for (lane, value) in lanes.iter_mut().zip(self.stored(variable)).skip(1) {
-            *lane = *value;
+    pub(super) fn vector(&mut self, variable: Variable) -> Components {
+        let mut components = [self.scalar(variable); Item::MAX_WIDTH];
+        for (component, value) in components.iter_mut().zip(self.stored(variable)).skip(1) {
+            *component = *value;
         }
-        lanes
+        components
     }
 
-    /// Where the lanes of the operation's result are kept.
+    /// Where the components of the operation's result are kept.
     #[inline]
     pub(super) fn result_range(&self, operation: &Operation) -> Range<usize> {
-        operation.result().and_then(Variable::declaration).map_or(0..0, |it| self.lane_range(it))
+        operation
+            .result()
+            .and_then(Variable::declaration)
+            .map_or(0..0, |it| self.component_range(it))
     }
 
-    /// The lanes of the operation's result, to be written.
+    /// The components of the operation's result, to be written.
     #[inline]
-    pub(super) fn result_lanes(&mut self, operation: &Operation) -> &mut [Value] {
+    pub(super) fn result_components(&mut self, operation: &Operation) -> &mut [Value] {
         let range = self.result_range(operation);
-        &mut self.lanes[range]
+        &mut self.components[range]
     }
 
-    /// Gives each lane of the result the value at its place in `values`.
+    /// Gives each component of the result the value at its place in `values`.
     #[inline]
     pub(super) fn set_result(&mut self, operation: &Operation, values: &[Value]) {
-        for (lane, value) in self.result_lanes(operation).iter_mut().zip(values) {
-            *lane = *value;
+        for (component, value) in self.result_components(operation).iter_mut().zip(values) {
+            *component = *value;
         }
     }
 
     pub(super) fn declare_local(&mut self, operation: &Operation) {
         let zero = self.e.constant(register_type(operation.item().elem()), 0);
-        self.result_lanes(operation).fill(zero);
+        self.result_components(operation).fill(zero);
     }
 }

@@ -28,25 +28,27 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn warp(&mut self, operation: &Operation) {
         let (op, active) = (operation.op(), self.active);
-        let (mut lanes, elem) =
+        let (mut components, elem) =
             (self.vector(operation.operand(0)), self.item(operation.operand(0)).elem());
         let source = self.scalar(operation.operand(1));
-        for lane in &mut lanes[..self.result_lanes(operation).len()] {
-            *lane = match op {
+        for component in &mut components[..self.result_components(operation).len()] {
+            *component = match op {
                 Op::WarpElect => {
                     let (own, lowest) =
                         (self.builtin(Builtin::LanePos), trailing_zeros(&mut self.e, active));
                     self.e.eq(own, lowest)
                 }
                 Op::Ballot => {
-                    let votes = self.vote(*lane, active);
+                    let votes = self.vote(*component, active);
                     match self.e.ty(votes) {
                         Type::I64 => votes,
                         _ => self.e.convert(Opcode::WidenU, Type::I64, votes),
                     }
                 }
-                Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, *lane, source, active),
-                Op::ShuffleXor => shuffle(&mut self.e, ShuffleMode::Xor, *lane, source, active),
+                Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, *component, source, active),
+                Op::ShuffleXor => {
+                    shuffle(&mut self.e, ShuffleMode::Xor, *component, source, active)
+                }
                 Op::ShuffleUp | Op::ShuffleDown => {
                     // The hardware would wrap a distance of a warp or more.
                     let (is_near, zero) = (
@@ -60,13 +62,15 @@ impl Lowerer<'_, '_> {
                     let distance = self.e.select(is_near, source, zero);
                     let mode =
                         if op == Op::ShuffleUp { ShuffleMode::Up } else { ShuffleMode::Down };
-                    shuffle(&mut self.e, mode, *lane, distance, active)
+                    shuffle(&mut self.e, mode, *component, distance, active)
                 }
-                _ if elem == Elem::Bool => self.reduce_flags(op, *lane),
-                _ => Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, *lane),
+                _ if elem == Elem::Bool => self.reduce_flags(op, *component),
+                _ => {
+                    Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, *component)
+                }
             };
         }
-        self.set_result(operation, &lanes);
+        self.set_result(operation, &components);
     }
 
     fn reduce_flags(&mut self, op: Op, flag: Value) -> Value {

@@ -17,7 +17,7 @@ impl Verifier<'_> {
             require(is_whole, "needs blocks of whole warp groups, which have 128 threads each")?;
         }
         let first = self.body.item(operation.operand(0));
-        let has_eight_lanes = |it| self.body.item(it).is_some_and(|item| item.width() == 8);
+        let has_eight_components = |it| self.body.item(it).is_some_and(|item| item.width() == 8);
         match operation.op() {
             Op::CopyAsync => {
                 require(first.is_some_and(|item| item.size() >= 4), "an item has at least 4 bytes")
@@ -26,11 +26,12 @@ impl Verifier<'_> {
                 self.immediate(operation, 0)? <= MOST_GROUPS_LEFT,
                 "at most 63 groups are left",
             ),
-            Op::LoadTiles | Op::StoreTiles => {
-                require(has_eight_lanes(operation.operand(0)), "an item is a row of 8 elements")
-            }
+            Op::LoadTiles | Op::StoreTiles => require(
+                has_eight_components(operation.operand(0)),
+                "an item is a row of 8 elements",
+            ),
             Op::Mma => require(
-                [0, 1].into_iter().all(|factor| has_eight_lanes(operation.operand(factor))),
+                [0, 1].into_iter().all(|factor| has_eight_components(operation.operand(factor))),
                 "each factor is a vector of 8",
             ),
             Op::MbarrierInit | Op::MbarrierExpect => {
@@ -48,7 +49,10 @@ impl Verifier<'_> {
                 require(fits, "the columns are a multiple of 16, up to 256")
             }
             Op::ReadAccumulator => {
-                require(operation.result().is_some_and(has_eight_lanes), "the result is f32x8")?;
+                require(
+                    operation.result().is_some_and(has_eight_components),
+                    "the result is f32x8",
+                )?;
                 self.check_column(operation.operand(0), self.immediate(operation, 1)?)
             }
             Op::ShrinkRegisters | Op::GrowRegisters => {

@@ -7,7 +7,7 @@ use crate::{ErrorKind, Place};
 /// What the variables seen so far have settled.
 struct Typing {
     elem: Option<Elem>,
-    /// The lanes of the vectors among the operands.
+    /// The components of the vectors among the operands.
     width: u8,
     /// Whether an array's item set `width`, which nothing may then exceed.
     width_is_fixed: bool,

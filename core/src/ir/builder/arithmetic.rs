@@ -61,17 +61,17 @@ impl Scope<'_> {
 
         select(condition, a, b) = Select;
         copy(a) = Copy;
-        extract(vector, lane) = Extract;
-        insert(vector, lane, value) = Insert;
+        extract(vector, component) = Extract;
+        insert(vector, component, value) = Insert;
     }
 
-    /// Converts each lane to `elem`.
+    /// Converts each component to `elem`.
     #[must_use = "the result is a new local, and the operand stays as it is"]
     pub fn cast(&self, value: impl Into<Operand>, elem: Elem) -> Variable {
         self.retype(Op::Cast, value.into(), elem)
     }
 
-    /// Reads each lane's bits as `elem`, which has the same size.
+    /// Reads each component's bits as `elem`, which has the same size.
     #[must_use = "the result is a new local, and the operand stays as it is"]
     pub fn bitcast(&self, value: impl Into<Operand>, elem: Elem) -> Variable {
         self.retype(Op::Bitcast, value.into(), elem)

@@ -196,7 +196,7 @@ pub(crate) fn operation_elem(
     })
 }
 
-/// The type of a result in `role`: as wide as the widest operand that it follows lane by lane.
+/// The type of a result in `role`: as wide as the widest operand that it follows component by component.
 fn inferred(body: &Body<'_>, operation: &Operation, role: Role, elem: Elem) -> Item {
     let elem = role.fixed_elem().unwrap_or(elem);
     let operands = operation.operands().zip(operation.op().signature().operands);

@@ -17,7 +17,7 @@ impl Scope<'_> {
         self.create_with_value(0, item)
     }
 
-    /// A local with `value`, converted to its type, in every lane.
+    /// A local with `value`, converted to its type, in every component.
     pub fn create_with_value(&self, value: impl Into<Literal>, item: impl Into<Item>) -> Variable {
         let item = item.into();
         let local = self.create_local(item);
@@ -25,7 +25,7 @@ impl Scope<'_> {
         local
     }
 
-    /// Gives `local` a new value. A scalar goes to every lane.
+    /// Gives `local` a new value. A scalar goes to every component.
     pub fn assign(&self, local: Variable, value: impl Into<Operand>) {
         self.apply_to(local, Op::Copy, &[value.into()]);
     }

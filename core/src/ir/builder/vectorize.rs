@@ -6,20 +6,20 @@ use crate::ir::recorder::Recorder;
 use crate::ir::{Constant, Elem, Item, Op, Operation, Scope, Variable};
 
 impl Scope<'_> {
-    /// Widens what this scope has recorded so far to `width` lanes: the buffers, its arrays, the
+    /// Widens what this scope has recorded so far to `width` components: the buffers, its arrays, the
     /// locals it created, and every result that follows from those. Scalars, positions and what is
     /// computed from them alone stay as they are. An array keeps its size in bytes.
     pub fn vectorize(&self, width: u8) {
         self.record(|recorder| {
-            let lanes = Item::new(Elem::U32, width)
+            let components = Item::new(Elem::U32, width)
                 .ok_or(ErrorKind::Invalid("a vector has 1, 2, 4 or 8 lanes"))?;
-            widen_buffers(recorder, lanes);
+            widen_buffers(recorder, components);
             for index in recorder.level().opener.wrapping_add(1)..recorder.state.extent.operations {
                 let Some(operation) = recorder.body().get(index).filter(|it| it.declares(index))
                 else {
                     continue;
                 };
-                let widened = widened(recorder, operation, lanes)
+                let widened = widened(recorder, operation, components)
                     .map_err(|kind| kind.at(operation.site(index)))?;
                 recorder.edit(index, |operation| *operation = widened);
             }
@@ -28,21 +28,21 @@ impl Scope<'_> {
     }
 }
 
-fn widen_buffers(recorder: &mut Recorder<'_>, lanes: Item) {
+fn widen_buffers(recorder: &mut Recorder<'_>, components: Item) {
     for position in 0.. {
         let next = recorder.body().nameless_parameters().nth(position).filter(|it| it.is_buffer());
         let Some((buffer, elem)) = next.map(|it| (it.variable, it.item.elem())) else { break };
-        recorder.edit_parameter(buffer, |entry| entry.item = lanes.with_elem(elem).to_bits());
+        recorder.edit_parameter(buffer, |entry| entry.item = components.with_elem(elem).to_bits());
     }
 }
 
 fn widened(
     recorder: &mut Recorder<'_>,
     mut operation: Operation,
-    lanes: Item,
+    components: Item,
 ) -> Result<Operation, ErrorKind> {
     let old = operation.item();
-    let wide = lanes.with_elem(old.elem());
+    let wide = components.with_elem(old.elem());
     match (operation.op(), operation.op().signature().result) {
         (Op::Local, _) if operation.is_unlisted() => {}
         (Op::Local, _) => operation.set_item(wide),

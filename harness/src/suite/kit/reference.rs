@@ -1,4 +1,4 @@
-//! What each lane-wise operation gives, by Rust's own arithmetic.
+//! What each component-wise operation gives, by Rust's own arithmetic.
 
 use super::Answer;
 use super::number::{Number, float, integer};

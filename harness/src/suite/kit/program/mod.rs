@@ -27,7 +27,7 @@ const MIXER: u32 = 0x0100_0193;
 pub(crate) enum Expression {
     Number(u32),
     Variable(usize),
-    /// A lane-wise operation on two operands.
+    /// A component-wise operation on two operands.
     Binary(Op, Box<[Expression; 2]>),
     /// The sum over the active lanes.
     WarpSum(Box<Expression>),

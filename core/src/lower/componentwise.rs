@@ -1,13 +1,13 @@
-//! Takes operations on vectors apart into their lanes.
+//! Takes operations on vectors apart into their components.
 
 use super::Lowerer;
-use super::variables::NO_LANES;
+use super::variables::NO_COMPONENTS;
 use crate::ir::{Op, Operation, Variable};
 use crate::ssa::{Opcode, Value};
 
 impl Lowerer<'_, '_> {
     #[inline]
-    pub(super) fn lanewise(&mut self, operation: &Operation) {
+    pub(super) fn componentwise(&mut self, operation: &Operation) {
         let (result, count) =
             (self.result_range(operation), operation.op().signature().operands.len());
         if result.len() == 1 {
@@ -15,20 +15,21 @@ impl Lowerer<'_, '_> {
             for (position, operand) in operands.iter_mut().enumerate().take(count) {
                 *operand = self.scalar(operation.operand(position));
             }
-            self.lanes[result.start] = self.lane(operation, operands);
+            self.components[result.start] = self.component(operation, operands);
             return;
         }
         let [a, b, c] = core::array::from_fn(|at| {
-            if at < count { self.vector(operation.operand(at)) } else { NO_LANES }
+            if at < count { self.vector(operation.operand(at)) } else { NO_COMPONENTS }
         });
-        for (lane, place) in result.enumerate() {
-            self.lanes[place] = self.lane(operation, [a[lane], b[lane], c[lane]]);
+        for (component, place) in result.enumerate() {
+            self.components[place] =
+                self.component(operation, [a[component], b[component], c[component]]);
         }
     }
 
-    /// One lane of the result, from that lane of each operand.
+    /// One component of the result, from that component of each operand.
     #[inline(always)]
-    fn lane(&mut self, operation: &Operation, [a, b, c]: [Value; 3]) -> Value {
+    fn component(&mut self, operation: &Operation, [a, b, c]: [Value; 3]) -> Value {
         let from = || self.item(operation.operand(0)).elem();
         let to = || self.item(operation.result().unwrap_or(Variable::ABSENT)).elem();
         match operation.op() {
@@ -49,18 +50,18 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// `extract` and `insert`. A lane that is chosen at run time becomes a chain of selects.
-    pub(super) fn lane_access(&mut self, operation: &Operation) {
+    /// `extract` and `insert`. A component that is chosen at run time becomes a chain of selects.
+    pub(super) fn component_access(&mut self, operation: &Operation) {
         let mut vector = self.vector(operation.operand(0));
         let chosen = self.scalar(operation.operand(1));
         if operation.op() == Op::Extract {
             let width = self.item(operation.operand(0)).width();
-            let value = self.choose(chosen, width, |_, lane| vector[usize::from(lane)]);
+            let value = self.choose(chosen, width, |_, component| vector[usize::from(component)]);
             return self.set_result(operation, &[value]);
         }
         let value = self.scalar(operation.operand(2));
-        for (lane, old) in (0..).zip(&mut vector[..self.result_lanes(operation).len()]) {
-            let is_chosen = self.e.with_constant(Opcode::Eq, chosen, lane);
+        for (component, old) in (0..).zip(&mut vector[..self.result_components(operation).len()]) {
+            let is_chosen = self.e.with_constant(Opcode::Eq, chosen, component);
             *old = self.e.select(is_chosen, value, *old);
         }
         self.set_result(operation, &vector);
