@@ -1,6 +1,5 @@
 //! Appends text and bytes to the caller's buffer, without `core::fmt`.
 
-use crate::Sizes;
 use scopegen_core::ir::Kernel;
 use scopegen_core::{Buffer, Error, table};
 
@@ -18,10 +17,9 @@ pub(crate) struct TextBound {
 }
 
 impl TextBound {
-    pub(crate) fn of(self, kernel: &Kernel<'_>, nodes: usize) -> Sizes {
+    pub(crate) fn of(self, kernel: &Kernel<'_>, nodes: usize) -> usize {
         let heading = kernel.name().len() + kernel.arguments().count() * self.per_argument;
-        let output = nodes.saturating_mul(self.per_node).saturating_add(self.frame + heading);
-        Sizes { workspace: 0, output }
+        nodes.saturating_mul(self.per_node).saturating_add(self.frame + heading)
     }
 }
 

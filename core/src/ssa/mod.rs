@@ -19,6 +19,7 @@ mod print;
 mod regions;
 mod row;
 mod simplify;
+mod table;
 mod uniformity;
 mod verify;
 
@@ -27,6 +28,7 @@ pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
 pub use opcode::{COUNTING_TABLE_LENGTH, Opcode, Queue, ShuffleMode, Special};
 pub use row::{Class, Row, Takes, Uniform};
+pub use table::Table;
 pub use uniformity::{Flow, Uniformity};
 pub use verify::{Flaw, verify};
 

@@ -65,7 +65,7 @@ $5:
             _ => return,
         };
         self.print_with(template, &[node.ty().bits(), self.kernel_number].map(Number));
-        self.pointer_as_integer(node);
+        self.pointer_as_integer();
     }
 
     fn special(&mut self, special: Special) {

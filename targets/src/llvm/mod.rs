@@ -17,6 +17,8 @@ use crate::compile::BackEnd;
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
 use control::Label;
+use pointers::Pointers;
+use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
 use scopegen_core::{Error, ErrorKind};
@@ -30,7 +32,8 @@ const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
     // A guarded atomic is the longest.
-    TextBound { frame: 768, per_argument: 32, per_node: 768 }.of(kernel, nodes)
+    let text = TextBound { frame: 768, per_argument: 32, per_node: 768 };
+    Sizes { workspace: Pointers::workspace_size(nodes), output: text.of(kernel, nodes) }
 }
 
 /// A module being printed.
@@ -49,10 +52,12 @@ impl<'a> Module<'a> {
 
 impl<'a> BackEnd<'a> for Module<'a> {
     fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
-        pointers::find(function);
+        let mut arena = Arena::new(core::mem::take(&mut function.spare));
+        let pointers = Pointers::find(function, &mut arena)?;
         let mut printer = Printer {
             out: &mut self.out,
             function,
+            pointers,
             target: self.target,
             kernel_number: self.kernels,
             value: Value::NONE,
@@ -73,6 +78,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
 struct Printer<'a, 'f> {
     out: &'f mut Output<'a>,
     function: &'f Function<'f>,
+    pointers: Pointers<'f>,
     target: Target,
     /// Tells its shared memory from that of the module's other kernels.
     kernel_number: u32,
@@ -113,7 +119,7 @@ impl Printer<'_, '_> {
                 self.direction(node)
             }
             MatrixMulAdd => self.matrix_product(node),
-            _ if pointers::space(node).is_some() => self.derived_pointer(node),
+            _ if self.pointers.space(self.value).is_some() => self.derived_pointer(node),
             _ => self.arithmetic(node)?,
         }
         Ok(())

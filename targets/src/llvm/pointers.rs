@@ -5,50 +5,65 @@
 
 use super::Printer;
 use super::template::Piece::{self, Name, Text, Typed};
-use scopegen_core::ssa::{Function, Node, Opcode, Space};
+use bytemuck::{Pod, Zeroable};
+use scopegen_core::Error;
+use scopegen_core::arena::Arena;
+use scopegen_core::ssa::{Function, Node, Opcode, Space, Table, Value};
 
-/// In a node's `scratch`: zero, or one more than the [`Space`] that it points into.
-const SPACE: u32 = 3;
-const USED_AS_INTEGER: u32 = 4;
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(4))]
+struct Facts {
+    /// Zero, or one more than the [`Space`] that it points into.
+    space: u16,
+    is_used_as_integer: u16,
+}
 
-pub(super) fn find(function: &mut Function<'_>) {
-    function.nodes.iter_mut().for_each(|node| node.scratch = 0);
-    for position in 0..function.nodes.len() {
-        let node = function.nodes[position];
-        if !node.is_live() {
-            continue;
-        }
-        let base = base(function, &node);
-        function.nodes[position].scratch |= match (node.opcode(), base) {
-            (Opcode::Pointer, _) => Space::Global as u32 + 1,
-            (Opcode::SharedAddress, _) => Space::Shared as u32 + 1,
-            (Opcode::PrivateAddress, _) => Space::Private as u32 + 1,
-            (Opcode::Add | Opcode::MulAdd | Opcode::MulAddWide, Some(base)) => {
-                function[node.arguments[base]].scratch & SPACE
-            }
-            _ => 0,
-        };
-        for other in (0..node.arguments.len()).filter(|it| Some(*it) != base) {
-            function.nodes[node.arguments[other].index() as usize].scratch |= USED_AS_INTEGER;
-        }
+/// Which live values are pointers.
+pub(super) struct Pointers<'w>(Table<'w, Facts>);
+
+impl<'w> Pointers<'w> {
+    pub(super) const fn workspace_size(nodes: usize) -> usize {
+        Table::<Facts>::workspace_size(nodes)
     }
-}
 
-/// Which argument is a pointer that the node advances or accesses.
-fn base(function: &Function<'_>, node: &Node) -> Option<usize> {
-    use Opcode::*;
-    let mut candidates = match node.opcode() {
-        Add => 0..2,
-        MulAdd | MulAddWide => 2..3,
-        Load | LoadInvariant | LoadOrdered | Store | Atomic => 0..1,
-        _ => return None,
-    };
-    candidates.find(|it| space(&function[node.arguments[*it]]).is_some())
-}
+    pub(super) fn find(function: &Function<'_>, arena: &mut Arena<'w>) -> Result<Self, Error> {
+        let mut this = Self(Table::new(function, arena)?);
+        for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
+            let base = this.base(node);
+            let space = match (node.opcode(), base) {
+                (Opcode::Pointer, _) => Some(Space::Global),
+                (Opcode::SharedAddress, _) => Some(Space::Shared),
+                (Opcode::PrivateAddress, _) => Some(Space::Private),
+                (Opcode::Add | Opcode::MulAdd | Opcode::MulAddWide, Some(base)) => {
+                    this.space(node.arguments[base])
+                }
+                _ => None,
+            };
+            this.0[value] =
+                Facts { space: space.map_or(0, |it| it as u16 + 1), is_used_as_integer: 0 };
+            for other in (0..node.arguments.len()).filter(|it| Some(*it) != base) {
+                this.0[node.arguments[other]].is_used_as_integer = 1;
+            }
+        }
+        Ok(this)
+    }
 
-/// Where the node points, if it is a pointer.
-pub(super) fn space(node: &Node) -> Option<Space> {
-    Space::from_value(((node.scratch & SPACE) as u8).checked_sub(1)?)
+    /// Which argument is a pointer that the node advances or accesses.
+    fn base(&self, node: &Node) -> Option<usize> {
+        use Opcode::*;
+        let mut candidates = match node.opcode() {
+            Add => 0..2,
+            MulAdd | MulAddWide => 2..3,
+            Load | LoadInvariant | LoadOrdered | Store | Atomic => 0..1,
+            _ => return None,
+        };
+        candidates.find(|it| self.space(node.arguments[*it]).is_some())
+    }
+
+    /// Where `value` points, if it is a pointer.
+    pub(super) fn space(&self, value: Value) -> Option<Space> {
+        Space::from_value((self.0[value].space as u8).checked_sub(1)?)
+    }
 }
 
 pub(super) const fn pointer_type(space: Space) -> Piece {
@@ -61,7 +76,10 @@ pub(super) const fn pointer_type(space: Space) -> Piece {
 
 impl Printer<'_, '_> {
     pub(super) fn derived_pointer(&mut self, node: &Node) {
-        let (Some(space), Some(base)) = (space(node), base(self.function, node)) else { return };
+        let (Some(space), Some(base)) = (self.pointers.space(self.value), self.pointers.base(node))
+        else {
+            return;
+        };
         let template = match node.opcode() {
             Opcode::Add => "$v.p = getelementptr i8, $0 $1.p, $2",
             Opcode::MulAdd => {
@@ -80,11 +98,12 @@ impl Printer<'_, '_> {
             template,
             &[pointer_type(space), Name(node.arguments[base]), Typed(addend)],
         );
-        self.pointer_as_integer(node);
+        self.pointer_as_integer();
     }
 
-    pub(super) fn pointer_as_integer(&mut self, node: &Node) {
-        if let Some(space) = space(node).filter(|_| node.scratch & USED_AS_INTEGER != 0) {
+    pub(super) fn pointer_as_integer(&mut self) {
+        let is_needed = self.pointers.0[self.value].is_used_as_integer != 0;
+        if let Some(space) = self.pointers.space(self.value).filter(|_| is_needed) {
             self.print_with("$v = ptrtoint $0 $v.p to $t", &[pointer_type(space)]);
         }
     }
@@ -92,7 +111,7 @@ impl Printer<'_, '_> {
     /// The pointer that an access into `within` uses.
     pub(super) fn address(&mut self, node: &Node, within: Space) -> Piece {
         let pointer = pointer_type(within);
-        let base = if space(&self.function[node.arguments[0]]).is_some() {
+        let base = if self.pointers.space(node.arguments[0]).is_some() {
             Text("$a.p")
         } else {
             self.print_with("$v.base = inttoptr $A to $0", &[pointer]);

@@ -1,7 +1,7 @@
 //! The start of an entry: its signature, its declarations, and the values known on entry.
 
 use super::Printer;
-use super::registers::{Class, has_register};
+use super::registers::Class;
 use crate::limits::STATIC_SHARED_BYTES;
 use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
 use scopegen_core::ssa::{Node, Opcode, Special, Value, Width};
@@ -47,9 +47,9 @@ impl Printer<'_, '_> {
         self.out.text(directive).decimal(x).text(", ").decimal(y).text(", ").decimal(z).text("\n");
     }
 
-    pub(super) fn declarations(&mut self, register_counts: [u32; 4]) {
+    pub(super) fn declarations(&mut self) {
         for (class, count) in
-            Class::ALL.into_iter().zip(register_counts).filter(|(_, count)| *count > 0)
+            Class::ALL.into_iter().zip(self.registers.counts).filter(|(_, count)| *count > 0)
         {
             self.out
                 .text("\t.reg ")
@@ -79,7 +79,7 @@ impl Printer<'_, '_> {
 
     pub(super) fn leaves(&mut self) {
         for (value, node) in self.function.iter() {
-            if node.is_live() && node.opcode().is_leaf() && has_register(node) {
+            if node.is_live() && node.opcode().is_leaf() && self.registers.has(value) {
                 self.leaf(value, node);
                 let is_wide_constant = node.opcode() == Opcode::Const && node.ty().bits() >= 32;
                 if self.disguises.constants && is_wide_constant {

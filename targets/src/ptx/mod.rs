@@ -19,14 +19,17 @@ use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
 use disguise::{Disguises, VoteRun};
 use private::Cells;
+use registers::Registers;
 use scopegen_core::Error;
+use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
 
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
     // The longer statements each stand for several nodes.
-    TextBound { frame: 780, per_argument: 40, per_node: 80 }.of(kernel, nodes)
+    let text = TextBound { frame: 780, per_argument: 40, per_node: 80 };
+    Sizes { workspace: Registers::workspace_size(nodes), output: text.of(kernel, nodes) }
 }
 
 /// A module being printed.
@@ -59,14 +62,16 @@ impl<'a> BackEnd<'a> for Module<'a> {
             self.has_dynamic_shared = true;
             self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");
         }
-        let mut registers = registers::assign(function);
+        let mut arena = Arena::new(core::mem::take(&mut function.spare));
+        let mut registers = Registers::assign(function, &mut arena)?;
         let disguises = disguise::find(function, &mut registers);
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
         let (target, version, cells) = (self.target, self.version, Cells::of(function));
         let vote_run = VoteRun::default();
-        let mut printer = Printer { out, function, target, version, cells, disguises, vote_run };
+        let mut printer =
+            Printer { out, function, registers, target, version, cells, disguises, vote_run };
         printer.heading(kernel);
-        printer.declarations(registers.0);
+        printer.declarations();
         printer.declare_hidden_zero();
         printer.leaves();
         printer.body();
@@ -87,6 +92,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
 struct Printer<'a, 'f> {
     out: Output<'a>,
     function: &'f Function<'f>,
+    registers: Registers<'f>,
     target: Target,
     version: u8,
     /// Private memory, if it is kept in registers.
@@ -123,7 +129,7 @@ impl Printer<'_, '_> {
             Entry | List | Part | Slot | Block => {}
             ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {}
             Write => self.copy(a, b),
-            Read if node.scratch == self.function[a].scratch => {}
+            Read if self.registers.is_shared(value, a) => {}
             Read | Bitcast => self.copy(value, a),
             Else | Loop | End => self.label(value, node),
             Break | Continue | Return => self.predicate(Value::NONE).jump(node),

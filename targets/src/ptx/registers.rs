@@ -3,13 +3,10 @@
 use super::Printer;
 use super::arithmetic::paired_conversion;
 use crate::output::Padded;
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
-use scopegen_core::table;
-
-/// The register number of a constant that is printed in place.
-const IMMEDIATE: u32 = u32::MAX;
-/// Where a slot keeps the position of its last write so far, while registers are assigned.
-const LAST_WRITE: usize = 0;
+use bytemuck::{Pod, Zeroable};
+use scopegen_core::arena::Arena;
+use scopegen_core::ssa::{Function, Node, Opcode, Table, Type, Value};
+use scopegen_core::{Error, table};
 
 /// PTX's untyped register classes, which integers and floats share.
 #[derive(Clone, Copy)]
@@ -52,104 +49,128 @@ impl Class {
     }
 }
 
-/// How many registers of each class have been given out.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Registers(pub(super) [u32; 4]);
+/// Where a live value is.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Place {
+    number: u32,
+    /// Its class's [prefix](Class::prefix), or zeros if it has no register.
+    prefix: [u8; 2],
+    /// Of a read: whether it shares the register of a slot that has been written since.
+    is_overwritten: u16,
+    /// Chains a slot to its reads since its last write, and a loop to the one around it.
+    next: Value,
+}
 
-impl Registers {
+/// The registers of a function, numbered densely in each class.
+pub(super) struct Registers<'w> {
+    places: Table<'w, Place>,
+    pub(super) counts: [u32; Class::ALL.len()],
+}
+
+impl<'w> Registers<'w> {
+    pub(super) const fn workspace_size(nodes: usize) -> usize {
+        Table::<Place>::workspace_size(nodes)
+    }
+
+    /// A read shares its slot's register, unless it may still be needed after the slot's next write.
+    /// ptxas does not always see through such copies, and then holds every accumulator of a loop twice.
+    pub(super) fn assign(function: &Function<'_>, arena: &mut Arena<'w>) -> Result<Self, Error> {
+        let mut this = Self { places: Table::new(function, arena)?, counts: [0; _] };
+        let mut innermost_loop = Value::NONE;
+        for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
+            let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
+            this.places[value] = Place::zeroed();
+            if !opcode.is_leaf() && opcode != Opcode::Slot {
+                node.arguments.into_iter().for_each(|it| this.preserve(function, it));
+            }
+            match opcode {
+                Opcode::Read => {
+                    this.places[value] = this.places[a];
+                    this.places[a].next = value;
+                }
+                Opcode::Write => this.overwrite(function, a, innermost_loop),
+                Opcode::Loop => {
+                    this.places[value].next = core::mem::replace(&mut innermost_loop, value)
+                }
+                Opcode::End if a == innermost_loop => innermost_loop = this.places[a].next,
+                // Half-precision instructions take no immediates, and few take a constant predicate.
+                Opcode::Const if node.ty().bits() >= 32 => {}
+                // Nor do matrix instructions, or a store of several registers.
+                Opcode::List if b != Value::NONE => {
+                    this.insist(function, a);
+                    this.insist(function, b);
+                }
+                Opcode::PackHalves => {
+                    let sources = paired_conversion(function, node).into_iter().flatten();
+                    sources.for_each(|source| this.preserve(function, source));
+                    this.give(value, node.ty());
+                }
+                _ if node.ty() != Type::None => this.give(value, node.ty()),
+                _ => {}
+            }
+        }
+        Ok(this)
+    }
+
     #[inline]
-    fn give(&mut self, node: &mut Node) {
-        let count = &mut self.0[Class::of(node.ty()) as usize];
-        node.scratch = *count;
+    fn give(&mut self, value: Value, ty: Type) {
+        let class = Class::of(ty);
+        let count = &mut self.counts[class as usize];
+        self.places[value] = Place { number: *count, prefix: class.prefix(), ..Place::zeroed() };
         *count += 1;
     }
 
     /// Keeps `value`, if it is a constant, from being printed in place.
     #[inline]
-    pub(super) fn insist(&mut self, function: &mut Function<'_>, value: Value) {
-        let node = &mut function.nodes[value.index() as usize];
-        if !has_register(node) {
-            self.give(node);
+    pub(super) fn insist(&mut self, function: &Function<'_>, value: Value) {
+        if !self.has(value) {
+            self.give(value, function[value].ty());
         }
     }
 
     /// Notes a use of `value`, which must still be in its register by then.
     #[inline]
-    fn preserve(&mut self, function: &mut Function<'_>, value: Value) {
-        if is_overwritten(function, value) {
-            self.give(&mut function.nodes[value.index() as usize]);
+    fn preserve(&mut self, function: &Function<'_>, value: Value) {
+        if self.places[value].is_overwritten != 0 {
+            self.give(value, function[value].ty());
         }
     }
-}
 
-/// Numbers the registers densely into each node's `scratch`.
-///
-/// A read shares its slot's register, unless it is still needed after the slot's next write. ptxas
-/// does not always see through such copies, and then holds every accumulator of a loop twice.
-pub(super) fn assign(function: &mut Function<'_>) -> Registers {
-    let mut registers = Registers::default();
-    for position in 0..function.nodes.len() {
-        let node = &mut function.nodes[position];
-        if !node.is_live() {
-            continue;
-        }
-        let (opcode, [a, b, c]) = (node.opcode(), node.arguments);
-        if !opcode.is_leaf() {
-            for argument in [a, b, c] {
-                registers.preserve(function, argument);
+    /// Notes a write of `slot`. A read from before the loop may have a use that the next trip comes
+    /// round to.
+    fn overwrite(&mut self, function: &Function<'_>, slot: Value, innermost_loop: Value) {
+        let mut read = core::mem::replace(&mut self.places[slot].next, Value::NONE);
+        while read != Value::NONE {
+            let next = self.places[read].next;
+            self.places[read].is_overwritten = 1;
+            if read < innermost_loop {
+                self.preserve(function, read);
             }
-        }
-        if let Some(sources) = paired_conversion(function, &function.nodes[position]) {
-            sources.into_iter().for_each(|source| registers.preserve(function, source));
-        }
-        let node = &mut function.nodes[position];
-        match opcode {
-            Opcode::Slot => {
-                node.immediates[LAST_WRITE] = 0;
-                registers.give(node);
-            }
-            Opcode::Write => {
-                function.nodes[a.index() as usize].immediates[LAST_WRITE] = position as u32
-            }
-            Opcode::Read => function.nodes[position].scratch = function[a].scratch,
-            // Half-precision instructions take no immediates, and few take a constant predicate.
-            Opcode::Const if node.ty().bits() >= 32 => node.scratch = IMMEDIATE,
-            // Nor do matrix instructions, or a store of several registers.
-            Opcode::List if b != Value::NONE => {
-                registers.insist(function, a);
-                registers.insist(function, b);
-            }
-            _ if node.ty() != Type::None => registers.give(node),
-            _ => {}
+            read = next;
         }
     }
-    registers
-}
 
-/// Whether `value` is a read that shares the register of a slot that has been written since. No
-/// later write can come round to here, since a loop inside the slot's own is left after any write.
-#[inline]
-fn is_overwritten(function: &Function<'_>, value: Value) -> bool {
-    let read = &function[value];
-    read.opcode() == Opcode::Read && {
-        let slot = &function[read.arguments[0]];
-        slot.scratch == read.scratch && slot.immediates[LAST_WRITE] > value.index()
+    /// Whether `value` is in a register. A constant may be printed in place instead.
+    #[inline]
+    pub(super) fn has(&self, value: Value) -> bool {
+        self.places[value].prefix != [0; 2]
     }
-}
 
-/// Whether a leaf has to be put in a register.
-pub(super) const fn has_register(node: &Node) -> bool {
-    node.scratch != IMMEDIATE
+    #[inline]
+    pub(super) fn is_shared(&self, read: Value, slot: Value) -> bool {
+        self.places[read].number == self.places[slot].number
+    }
 }
 
 impl Printer<'_, '_> {
     #[inline(always)]
     pub(super) fn operand(&mut self, value: Value) -> &mut Self {
-        let node = &self.function[value];
-        if has_register(node) {
-            self.out.numbered(Class::of(node.ty()).prefix(), node.scratch);
+        let Place { number, prefix, .. } = self.registers.places[value];
+        if self.registers.has(value) {
+            self.out.numbered(prefix, number);
         } else {
-            self.immediate(node);
+            self.immediate(&self.function[value]);
         }
         self
     }
@@ -157,13 +178,12 @@ impl Printer<'_, '_> {
     /// A comma and an operand.
     #[inline(always)]
     pub(super) fn then(&mut self, value: Value) -> &mut Self {
-        let node = &self.function[value];
-        if has_register(node) {
-            let [sign, letter] = Class::of(node.ty()).prefix();
-            self.out.numbered([b',', b' ', sign, letter], node.scratch);
+        let Place { number, prefix: [sign, letter], .. } = self.registers.places[value];
+        if self.registers.has(value) {
+            self.out.numbered([b',', b' ', sign, letter], number);
         } else {
             self.out.text(", ");
-            self.immediate(node);
+            self.immediate(&self.function[value]);
         }
         self
     }

@@ -50,7 +50,7 @@ pub(super) struct Disguises {
 }
 
 /// Finds them, and gives each such constant a register.
-pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Disguises {
+pub(super) fn find(function: &Function<'_>, registers: &mut Registers<'_>) -> Disguises {
     use Opcode::*;
     /// One look-up passes over the nodes that none of the tests below could pick.
     const IS_OF_INTEREST: &[bool; Opcode::ALL.len()] = &table!(|number| matches!(
@@ -58,13 +58,12 @@ pub(super) fn find(function: &mut Function<'_>, registers: &mut Registers) -> Di
         FMin | MinS | MaxS | LtU | LeU | LtS | LeS | Select | Write | Accumulator
     ));
     let mut found = Disguises::default();
-    for position in 0..function.nodes.len() {
-        let node = &function.nodes[position];
+    for (value, node) in function.iter() {
         if !IS_OF_INTEREST[node.opcode() as usize] || !node.is_live() {
             continue;
         }
         found.accumulators |= node.opcode() == Accumulator;
-        found.results |= must_be_pinned(function, Value::NONE.offset(position as u32), node);
+        found.results |= must_be_pinned(function, value, node);
         if let Some(constant) = misleading_constant(function, node) {
             registers.insist(function, constant);
             found.constants = true;
