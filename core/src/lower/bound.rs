@@ -1,11 +1,14 @@
 //! An upper bound on what lowering a kernel takes, found without a workspace.
 
-use super::joins::FEW_JUMPS;
+use super::joins::Carried;
+use super::residents::{Allowance, MOST_JOINS, Residence};
 use super::survey::{self, Assigned, Facts, ParameterFacts};
 use super::{Capabilities, maths, remainder};
 use crate::Limit;
 use crate::arena::Arena;
-use crate::ir::{Body, Class, Effect, Elem, Extension, Kernel, Modifier, Op, Operation, Variable};
+use crate::ir::{
+    Body, Class, Effect, Elem, Extension, Kernel, Link, Modifier, Op, Operation, Variable,
+};
 use crate::memory::Access;
 use crate::ssa::{Emitter, Value};
 
@@ -23,63 +26,116 @@ pub struct Bound {
 struct Totals {
     declared_components: u64,
     assigned_components: u64,
-    /// Jumps, and scopes that pass one on.
     jumps: u64,
+}
+
+/// What joins would take if they carried every variable.
+#[derive(Default)]
+struct Joins {
+    totals: Totals,
+    open: heapless::Vec<Totals, { Limit::Depth.max() }>,
+    count: u64,
+    deepest: usize,
+    /// Components, summed over the joins.
+    carried: u64,
+    /// The same over the jumps to them.
+    carried_by_jumps: u64,
+}
+
+impl Joins {
+    fn visit(&mut self, body: &Body<'_>, operation: &Operation) {
+        match operation.op() {
+            Op::If | Op::Loop | Op::For => {
+                _ = self.open.push(self.totals);
+                self.deepest = self.deepest.max(self.open.len());
+            }
+            Op::Break | Op::Continue => self.totals.jumps += 1,
+            Op::End if body.opener(operation.link(Link::Opener)).op() != Op::Block => {
+                let start = self.open.pop().unwrap_or_default();
+                let assigned = self.totals.assigned_components - start.assigned_components;
+                // One more for a counter.
+                let carried = assigned.min(start.declared_components) + 1;
+                let by_jumps = carried.saturating_mul(self.totals.jumps - start.jumps);
+                self.carried_by_jumps = self.carried_by_jumps.saturating_add(by_jumps);
+                self.carried += carried;
+                self.count += 1;
+            }
+            _ => {}
+        }
+    }
+
+    /// All that can be paid for, and the counters, which are free.
+    const fn affordable(&self) -> u64 {
+        Allowance::START
+            + self.totals.declared_components
+            + self.totals.assigned_components
+            + self.count
+    }
+
+    const fn may_leave_residents(&self) -> bool {
+        self.deepest > MOST_JOINS
+            || self.carried.saturating_add(self.carried_by_jumps) > Allowance::START
+    }
+
+    fn nodes(&self) -> u64 {
+        let unlimited =
+            (self.carried * NODES_PER_CARRIED_COMPONENT).saturating_add(self.carried_by_jumps);
+        unlimited.min(self.affordable() * NODES_PER_CARRIED_COMPONENT)
+    }
 }
 
 /// Bounds the lowering of a verified kernel.
 pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
     let body = kernel.body();
-    let (mut nodes, mut expected_nodes, mut list_links) =
-        (survey::BASE_NODES as u64, survey::BASE_NODES, 0_u64);
-    let mut totals = Totals::default();
-    let mut open = heapless::Vec::<Totals, { Limit::Depth.max() }>::new();
+    let (mut nodes, mut expected_nodes) = (survey::BASE_NODES as u64, survey::BASE_NODES);
+    let mut joins = Joins::default();
     for (index, operation) in (0..).zip(body.operations()) {
-        let declaration =
-            operation.result().and_then(Variable::declaration).and_then(|it| body.get(it));
-        let components = declaration
-            .map_or(0, |declaration| survey::components_of(body, capabilities, &declaration));
+        let components = operation.result().map_or(0, |it| components_of(body, capabilities, it));
         expected_nodes =
             expected_nodes.saturating_add(survey::expected_nodes(operation.op(), components));
         nodes = nodes.saturating_add(operation_nodes(body, capabilities, &operation).into());
         *if operation.declares(index) {
-            &mut totals.declared_components
+            &mut joins.totals.declared_components
         } else {
-            &mut totals.assigned_components
+            &mut joins.totals.assigned_components
         } += u64::from(components);
-        match operation.op() {
-            Op::Block | Op::If | Op::Loop | Op::For => _ = open.push(totals),
-            Op::Break | Op::Continue => totals.jumps += 1,
-            Op::End => {
-                let start = open.pop().unwrap_or_default();
-                // One more for a counter.
-                let carried = (totals.assigned_components - start.assigned_components)
-                    .min(start.declared_components)
-                    + 1;
-                let jumps = totals.jumps - start.jumps;
-                // Past that many, a loop's jumps write no slots.
-                let edges = jumps.min(FEW_JUMPS.into());
-                nodes = nodes.saturating_add(carried * (NODES_PER_CARRIED_COMPONENT + edges));
-                list_links += carried;
-                totals.jumps += u64::from(jumps > 0);
-            }
-            _ => {}
-        }
+        joins.visit(body, &operation);
     }
-    let may_write_through = u64::from(totals.jumps > FEW_JUMPS.into());
-    nodes = nodes.saturating_add(may_write_through * (totals.assigned_components + list_links));
+    let (carried, declared) =
+        (joins.carried.min(joins.affordable()), joins.totals.declared_components);
+    let has_residents = joins.may_leave_residents();
+    if has_residents {
+        nodes = nodes.saturating_add(resident_nodes(body, capabilities));
+    }
     let size =
         |count: u64, each: usize| usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(each);
-    let nodes = size(nodes, 1);
+    let nodes = size(nodes.saturating_add(joins.nodes()), 1);
     let tables = [
         Arena::OVERHEAD + size_of::<Assigned>(),
         size(body.nameless_parameters().count() as u64, size_of::<ParameterFacts>()),
         size(body.len().into(), size_of::<Facts>()),
-        size(list_links, size_of::<Assigned>()),
-        size((1 + may_write_through) * totals.declared_components, size_of::<Value>()),
+        size(carried, size_of::<Assigned>() + 2 * size_of::<Carried>()),
+        size(declared, size_of::<Value>() + usize::from(has_residents) * size_of::<Residence>()),
         Emitter::workspace_size(expected_nodes, nodes),
     ];
     Bound { nodes, workspace: tables.into_iter().fold(0, usize::saturating_add) }
+}
+
+fn components_of(body: &Body<'_>, capabilities: &Capabilities, variable: Variable) -> u16 {
+    let declaration = variable.declaration().and_then(|it| body.get(it));
+    declaration.map_or(0, |it| survey::components_of(body, capabilities, &it))
+}
+
+/// What residents add: a slot for each component, and a read or write wherever one is named. A pair
+/// of halves takes up to three nodes at each. Those of a `for`'s step are among its `end`'s own.
+fn resident_nodes(body: &Body<'_>, capabilities: &Capabilities) -> u64 {
+    let accesses = |variable| match u64::from(components_of(body, capabilities, variable)) {
+        1 => 1,
+        components => components * 3 / 2,
+    };
+    let named =
+        body.operations().flat_map(|it| it.operands().chain(it.result()).chain(it.result()));
+    named.map(accesses).sum()
 }
 
 /// A loop's slot with its first write, two reads and three edges, and a trip's slot, edge and read.

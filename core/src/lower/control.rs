@@ -49,7 +49,6 @@ enum Kind {
         end: Value,
         trip: Join,
         lanes_slot: Value,
-        outer_writes_through: bool,
     },
 }
 
@@ -101,8 +100,7 @@ impl Lowerer<'_, '_> {
         }
         let (holds, entered) = (self.survey.operations[index as usize].holds, self.active);
         let has_else = self.body.opener(operation.link(Link::Closer)).op() == Op::Else;
-        // Where jumps write nothing, the slots might otherwise never get a value.
-        let mut join = self.new_join(index, !has_else || self.writes_through);
+        let mut join = self.new_join(index, !has_else);
         if !has_else {
             self.arrive(&mut join);
         }
@@ -141,22 +139,21 @@ impl Lowerer<'_, '_> {
         if is_counted {
             let start = self.scalar(operation.operand(0));
             self.set_result(operation, &[start]);
+            if self.survey.has_residents {
+                self.put_back(index, operation);
+            }
         }
         let lanes_slot = if tracks_lanes { self.e.slot_with(entered) } else { NONE };
         let mut join = self.new_join(index, true);
         join.region = self.e.open(Opcode::Loop, NONE);
         self.read_slots(&join);
-        let outer_writes_through =
-            core::mem::replace(&mut self.writes_through, holds.contains(Holds::MANY_JUMPS));
-        if self.writes_through {
-            self.claim_components(&join);
-        }
+
         if tracks_lanes {
             self.active = self.e.read(lanes_slot);
         }
         let end = if is_counted { self.scalar(operation.operand(1)) } else { NONE };
         if is_counted {
-            let counter = self.result_components(operation)[0];
+            let counter = self.counter(operation);
             let goes_on = self.e.lt_u(counter, end);
             if tracks_lanes {
                 self.active = self.vote(goes_on, self.active);
@@ -165,15 +162,13 @@ impl Lowerer<'_, '_> {
         }
         let mut trip = Join::EMPTY;
         let gathering = (tracks_lanes && holds.contains(Holds::ESCAPE)).then(|| {
-            if !self.writes_through {
-                trip = self.new_join(index, false);
-            }
+            trip = self.new_join(index, false);
             let gathering = self.new_gathering();
             trip.region = self.e.open(Opcode::Block, NONE);
             gathering
         });
         Frame {
-            kind: Kind::Loop { opener: index, end, trip, lanes_slot, outer_writes_through },
+            kind: Kind::Loop { opener: index, end, trip, lanes_slot },
             join,
             holds,
             entered,
@@ -189,24 +184,16 @@ impl Lowerer<'_, '_> {
                 return;
             }
             Kind::Branch { .. } => self.fall_into(&mut frame.join),
-            Kind::Loop { opener, end, mut trip, lanes_slot, outer_writes_through } => {
+            Kind::Loop { opener, end, mut trip, lanes_slot } => {
                 if let Some(gathering) = frame.gathering.take() {
                     self.fall_into(&mut trip);
-                    if self.reachable && self.writes_through {
-                        self.catch_up(&frame.join);
-                    }
+
                     self.gather(gathering, CONTINUES, |this, _| this.break_to(&mut frame.join));
                 }
                 if self.reachable {
                     self.next_trip(opener, end, &frame.join, lanes_slot);
                 }
-                if core::mem::replace(&mut self.writes_through, outer_writes_through) {
-                    self.release_components(&frame.join);
-                }
                 self.pass(&frame.join);
-                if self.reachable && self.writes_through {
-                    self.write_all_through(&frame.join);
-                }
             }
         }
         self.active = frame.entered;
@@ -228,8 +215,7 @@ impl Lowerer<'_, '_> {
     fn next_trip(&mut self, opener: u32, end: Value, join: &Join, lanes_slot: Value) {
         let operation = self.body.opener(opener);
         if operation.op() == Op::For {
-            let (counter, step) =
-                (self.result_components(&operation)[0], self.scalar(operation.operand(2)));
+            let (counter, step) = (self.counter(&operation), self.scalar(operation.operand(2)));
             let next = if self.may_wrap(opener, end, step) {
                 let last_to_fit = self.e.not(step);
                 let capped = self.e.binary(Opcode::MinU, counter, last_to_fit);
@@ -238,20 +224,24 @@ impl Lowerer<'_, '_> {
                 self.e.add(counter, step)
             };
             self.set_result(&operation, &[next]);
-            if self.writes_through {
-                self.write_through(self.result_range(&operation));
-            } else {
-                self.write_slots(join);
+            let declaration = operation.result().and_then(Variable::declaration);
+            if let Some(resident) = declaration.filter(|it| self.survey.is_resident(*it)) {
+                self.write_residences(resident);
             }
+            self.write_slots(join);
             // The code after a `continue` is still on this trip.
             self.set_result(&operation, &[counter]);
-        } else if !self.writes_through {
+        } else {
             self.write_slots(join);
         }
         if lanes_slot != NONE {
             self.e.write(lanes_slot, self.active);
         }
         self.e.jump(Opcode::Continue, join.region);
+    }
+
+    fn counter(&mut self, counted_loop: &Operation) -> Value {
+        self.scalar(counted_loop.result().unwrap_or(Variable::ABSENT))
     }
 
     /// Whether a step may take the counter past the top. It is below `end`, unless the body assigns it.
@@ -296,11 +286,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn break_to(&mut self, join: &mut Join) {
-        if self.writes_through {
-            join.is_reached = true;
-        } else {
-            self.arrive(join);
-        }
+        self.arrive(join);
         self.e.jump(Opcode::Break, join.region);
     }
 

@@ -23,6 +23,7 @@ mod memory;
 mod metadata;
 mod packing;
 mod remainder;
+mod residents;
 mod schedule;
 mod survey;
 mod tiles;
@@ -39,6 +40,7 @@ use crate::ir::{Body, Builtin, Effect, Extension, Kernel, Op, Operation, Options
 use crate::ssa::{Emitter, Function, Value};
 use crate::{Error, ErrorKind, Limit};
 use arithmetic::Arithmetic;
+use bytemuck::Zeroable;
 use survey::Survey;
 
 /// What lowering needs to know about a chip.
@@ -71,8 +73,10 @@ pub fn lower<'w>(
     let mut arena = Arena::new(workspace);
     let survey = Survey::of(kernel, capabilities, &mut arena)?;
     let components = arena.take(survey.component_count as usize)?;
-    let through = arena.take(if survey.has_many_jumps { components.len() } else { 0 })?;
-    through.fill(Value::NONE);
+    // A loop may have a second join, at the end of its trip.
+    let carried = arena.take(survey.carried_components.saturating_mul(2))?;
+    let residences = arena.take(if survey.has_residents { components.len() } else { 0 })?;
+    residences.fill(Zeroable::zeroed());
     let e = Emitter::new(&mut arena, survey.expected_nodes)?;
     let mut lowerer = Lowerer {
         e,
@@ -87,8 +91,9 @@ pub fn lower<'w>(
         survey,
         order: kernel.body().run_order(),
         components,
-        through,
-        writes_through: false,
+        carried,
+        carried_count: 0,
+        residences,
         builtins: [Value::NONE; Builtin::ALL.len()],
         offsets: heapless::Deque::new(),
         frames: heapless::Vec::new(),
@@ -124,10 +129,11 @@ struct Lowerer<'k, 'w> {
     order: RunOrder<'k>,
     /// The present value of each component of each variable.
     components: &'w mut [Value],
-    /// The slot that each component is [written through](joins) to, if the kernel has such a loop.
-    through: &'w mut [Value],
-    /// Whether the innermost loop is one.
-    writes_through: bool,
+    /// A stack of the slots of the joins that are ahead, and its height.
+    carried: &'w mut [joins::Carried],
+    carried_count: u32,
+    /// A row for each component, if the kernel has [residents].
+    residences: &'w mut [residents::Residence],
     /// Each built-in as last computed.
     builtins: [Value; Builtin::ALL.len()],
     /// Offsets computed ahead for the operations that come next.
@@ -157,8 +163,9 @@ impl Lowerer<'_, '_> {
                 self.settle_factors(op);
             }
             self.operation(index, &operation).map_err(|kind| kind.at(operation.site(index)))?;
-            if self.writes_through && !operation.declares(index) {
-                self.write_through(self.result_range(&operation));
+            // A `for` has to write its counter before its loop starts.
+            if self.survey.has_residents && op != Op::For {
+                self.put_back(index, &operation);
             }
             self.e.check()?;
         }

@@ -1,11 +1,11 @@
 //! What lowering must know before it gets there: where each variable's components live, which variables
-//! each branch or loop assigns, and how buffers are used.
+//! each branch or loop assigns, which are [residents](super::residents), and how buffers are used.
 
-use super::joins::FEW_JUMPS;
+use super::residents::{Allowance, MOST_JOINS};
 use super::{Capabilities, Extensions, maths};
 use crate::arena::Arena;
 use crate::ir::{
-    Body, Convention, Effect, Elem, Extension, Kernel, Op, Operation, Variable, allocate,
+    Body, Convention, Effect, Elem, Extension, Kernel, Link, Op, Operation, Variable, allocate,
 };
 use crate::ssa::Value;
 use crate::{Buffer, Consistency, Error, ErrorKind, Limit};
@@ -15,13 +15,11 @@ bitflags::bitflags! {
     /// What a scope holds, at any depth.
     #[derive(Clone, Copy, Pod, Zeroable)]
     #[repr(transparent)]
-    pub(super) struct Holds: u16 {
+    pub(super) struct Holds: u8 {
         const WARP_OPERATION = 1;
         const RETURN = 1 << 1;
         /// A `break` or `continue` of this loop, or of one around this branch.
         const ESCAPE = 1 << 2;
-        /// More than [`FEW_JUMPS`] of them. Only a loop is marked so.
-        const MANY_JUMPS = 1 << 3;
     }
 }
 
@@ -54,6 +52,8 @@ pub(super) struct Facts {
     pub(super) first_component: u32,
     pub(super) component_count: u16,
     pub(super) holds: Holds,
+    /// Whether that variable is a resident.
+    is_resident: u8,
     /// The last operation seen to write that variable.
     last_write: u32,
     /// Of a branch or loop, the list of outer variables it assigns. Of an array, its byte offset.
@@ -97,8 +97,9 @@ pub(super) struct Survey<'w> {
     pub(super) assigned: &'w mut [Assigned],
     pub(super) counts: Counts,
     pub(super) root_holds: Holds,
-    /// Whether any loop holds [`Holds::MANY_JUMPS`].
-    pub(super) has_many_jumps: bool,
+    pub(super) has_residents: bool,
+    /// The components in all the lists of assigned variables.
+    pub(super) carried_components: usize,
     /// Whether any operation acquires or releases. Another kernel or the host may then write an input
     /// while this one runs, and its loads must keep to their side of the ordering.
     pub(super) hands_over: bool,
@@ -123,7 +124,8 @@ struct Surveyor<'k, 'w> {
     capabilities: &'k Capabilities,
     survey: Survey<'w>,
     assigned_count: usize,
-    /// The nested scopes. An `else` goes on under its `if`.
+    allowance: Allowance,
+    /// The nested branches and loops. An `else` goes on under its `if`.
     open: heapless::Vec<Open, { Limit::Depth.max() }>,
     /// The `break`s and `continue`s so far of the loops that are open.
     jumps: u32,
@@ -146,7 +148,8 @@ impl<'w> Survey<'w> {
             operations: arena.take(body.len() as usize)?,
             assigned: arena.take_rest()?,
             root_holds: Holds::empty(),
-            has_many_jumps: false,
+            has_residents: false,
+            carried_components: 0,
             hands_over: false,
             synchronises: false,
             component_count: 0,
@@ -161,6 +164,7 @@ impl<'w> Survey<'w> {
             capabilities,
             survey,
             assigned_count: 0,
+            allowance: Allowance::new(),
             open,
             jumps: 0,
             shared_end: 0,
@@ -188,6 +192,11 @@ impl<'w> Survey<'w> {
         let mut uses = self.parameters.iter().map(|it| it.uses);
         self.synchronises
             || if no_alias { uses.any(Uses::conflict) } else { uses.collect::<Uses>().conflict() }
+    }
+
+    #[inline]
+    pub(super) fn is_resident(&self, declaration: u32) -> bool {
+        self.operations[declaration as usize].is_resident != 0
     }
 
     /// Whether no operation after `writer` assigns the variable of `declaration`.
@@ -262,6 +271,7 @@ impl Surveyor<'_, '_> {
             first_component: self.survey.component_count,
             component_count: 0,
             holds: Holds::empty(),
+            is_resident: 0,
             last_write: index,
             detail: u32::MAX,
         };
@@ -275,6 +285,7 @@ impl Surveyor<'_, '_> {
             Some(declaration) => self.assign(declaration, index)?,
             None => 0,
         };
+        self.allowance.earn(written_components);
         self.survey.expected_nodes =
             self.survey.expected_nodes.saturating_add(expected_nodes(op, written_components));
         match op {
@@ -284,11 +295,13 @@ impl Surveyor<'_, '_> {
             Op::LocalArray => {
                 facts.detail = allocate(self.body, operation, &mut self.private_end) as u32
             }
-            Op::Block | Op::If | Op::Loop | Op::For => {
+            Op::If | Op::Loop | Op::For => {
                 let scope = Open { opener: index, jumps_before: self.jumps };
                 self.open.push(scope).map_err(|_| ErrorKind::TooMany(Limit::Depth))?
             }
-            Op::End => self.close(),
+            Op::End if self.body.opener(operation.link(Link::Opener)).op() != Op::Block => {
+                self.close()
+            }
             Op::Break | Op::Continue => {
                 self.jumps += 1;
                 self.note(Holds::ESCAPE);
@@ -324,23 +337,36 @@ impl Surveyor<'_, '_> {
         }
     }
 
-    /// Lists the variable with each scope that has opened since it was last written, which are the
-    /// ones that lack it. Returns its components.
+    /// Lists the variable with each branch and loop that has opened since it was last written, which
+    /// are the ones that lack it, or else makes it a resident. Returns its components.
     #[inline]
     fn assign(&mut self, declaration: u32, index: u32) -> Result<u16, Error> {
         let facts = &mut self.survey.operations[declaration as usize];
         let (last_write, component_count) =
             (core::mem::replace(&mut facts.last_write, index), facts.component_count);
-        for depth in (0..self.open.len()).rev() {
-            if self.open[depth].opener <= last_write {
-                break;
+        let lacking = self.open.iter().rev().take_while(|it| it.opener > last_write);
+        let joins = lacking.take(MOST_JOINS + 1).count();
+        if joins == 0 || facts.is_resident != 0 {
+            return Ok(component_count);
+        }
+        if joins <= MOST_JOINS && self.allowance.spend(joins as u64 * u64::from(component_count)) {
+            for depth in self.open.len() - joins..self.open.len() {
+                self.add_to_list(self.open[depth].opener, declaration)?;
             }
-            self.add_to_list(self.open[depth].opener, declaration)?;
+        } else {
+            self.make_resident(declaration);
         }
         Ok(component_count)
     }
 
+    fn make_resident(&mut self, declaration: u32) {
+        self.survey.operations[declaration as usize].is_resident = 1;
+        self.survey.has_residents = true;
+    }
+
     fn add_to_list(&mut self, opener: u32, declaration: u32) -> Result<(), Error> {
+        self.survey.carried_components +=
+            usize::from(self.survey.operations[declaration as usize].component_count);
         let head = &mut self.survey.operations[opener as usize].detail;
         let next = core::mem::replace(head, self.assigned_count as u32);
         *self.survey.assigned.get_mut(self.assigned_count).ok_or(Buffer::Workspace)? =
@@ -351,15 +377,28 @@ impl Surveyor<'_, '_> {
 
     fn close(&mut self) {
         if let Some(Open { opener, jumps_before }) = self.open.pop() {
+            if self.jumps > jumps_before {
+                self.pay_for_jumps(opener, self.jumps - jumps_before);
+            }
             let mut holds = self.survey.operations[opener as usize].holds;
             if matches!(self.body.opener(opener).op(), Op::Loop | Op::For) {
                 holds.remove(Holds::ESCAPE);
-                if core::mem::replace(&mut self.jumps, jumps_before) - jumps_before > FEW_JUMPS {
-                    self.survey.operations[opener as usize].holds |= Holds::MANY_JUMPS;
-                    self.survey.has_many_jumps = true;
-                }
+                self.jumps = jumps_before;
             }
             self.note(holds);
+        }
+    }
+
+    /// Each jump in a scope may be an edge to its join.
+    fn pay_for_jumps(&mut self, opener: u32, jumps: u32) {
+        let mut link = self.survey.operations[opener as usize].detail;
+        while let Some(&Assigned { declaration, next }) = self.survey.assigned.get(link as usize) {
+            let components = self.survey.operations[declaration as usize].component_count;
+            let cost = u64::from(jumps) * u64::from(components);
+            if !self.survey.is_resident(declaration) && !self.allowance.spend(cost) {
+                self.make_resident(declaration);
+            }
+            link = next;
         }
     }
 

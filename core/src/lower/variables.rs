@@ -46,7 +46,7 @@ impl Lowerer<'_, '_> {
             ..facts.first_component as usize + usize::from(facts.component_count)
     }
 
-    /// The components of a declared variable.
+    /// The components of a declared variable, as last read or written.
     #[inline]
     pub(super) fn stored(&self, variable: Variable) -> &[Value] {
         variable
@@ -58,7 +58,12 @@ impl Lowerer<'_, '_> {
     #[inline(always)]
     pub(super) fn scalar(&mut self, variable: Variable) -> Value {
         match variable.declaration() {
-            Some(declaration) => self.components[self.component_range(declaration).start],
+            Some(declaration) => {
+                if self.survey.is_resident(declaration) {
+                    self.fetch(declaration);
+                }
+                self.components[self.component_range(declaration).start]
+            }
             None => self.undeclared(variable),
         }
     }

@@ -1,10 +1,13 @@
 //! Nested control flow, seeded at random, and the lanes that are active within and after it.
 
 use super::Test;
-use super::kit::program::Statement::{Break, Continue, For, If, Loop, Return, Trace};
+use super::kit::program::Statement::{
+    Assign, Break, Continue, Declare, For, If, Loop, Return, Trace,
+};
 use super::kit::program::{Condition, Expression, GIVEN, Statement, VARYING};
 use fastrand::Rng;
 use scopegen::ir::Op;
+use std::ops::Range;
 
 /// Full warps, or a partial last one.
 const BLOCK_SIZES: [u32; 2] = [128, 83];
@@ -39,14 +42,92 @@ pub(super) fn tests() -> Vec<Test> {
         let pair = Test::per_warp_size(&name, move |k, lanes| k.program(&program, lanes));
         tests.extend(pair.map(|test| test.blocks(1, BLOCK_SIZES[1])));
     }
+    for seed in 0..12 {
+        let name = format!("control::residents::random::{seed}");
+        tests.push(Test::new(name, move |k| k.program(&with_residents(random(seed, false)), 32)));
+        let name = format!("divergence::residents::random::{seed}");
+        let program = with_residents(random(seed, true));
+        let pair = Test::per_warp_size(&name, move |k, lanes| k.program(&program, lanes));
+        tests.extend(pair.map(|test| test.blocks(1, BLOCK_SIZES[1])));
+    }
+    for seed in 0..4 {
+        tests.push(Test::new(format!("control::deep_nest::{seed}"), move |k| {
+            k.program(&deep_nest(seed), 32)
+        }));
+    }
     tests
 }
 
-/// The same program, with so many jumps in each loop that lowering carries its variables in another
-/// way. None of the new ones is taken.
+fn never(body: Vec<Statement>) -> Statement {
+    If(Condition(Expression::Number(0), 0), body, vec![])
+}
+
+/// The same program, with every variable and counter assigned so deep down that lowering keeps it in
+/// a slot of its own. None of those assignments runs.
+fn with_residents(program: Vec<Statement>) -> Vec<Statement> {
+    fn buried(variable: usize) -> Statement {
+        (0..9).fold(Assign(variable, Expression::Number(0)), |inner, _| never(vec![inner]))
+    }
+    fn scope(body: Vec<Statement>, new: Range<usize>) -> Vec<Statement> {
+        let (mut count, mut changed) = (new.end, new.map(buried).collect::<Vec<_>>());
+        for statement in body {
+            changed.push(match statement {
+                If(condition, then, otherwise) => {
+                    If(condition, scope(then, count..count), scope(otherwise, count..count))
+                }
+                For(trips, body) => For(trips, scope(body, count..count + 1)),
+                Loop(trips, body) => Loop(trips, scope(body, count..count + 1)),
+                other => other,
+            });
+            if let Some(Declare) = changed.last() {
+                changed.push(buried(count));
+                count += 1;
+            }
+        }
+        changed
+    }
+    scope(program, GIVEN)
+}
+
+/// Many locals, which are assigned at every level of a nest of branches and loops, and traced after it.
+fn deep_nest(seed: u64) -> Vec<Statement> {
+    const LEVELS: u32 = 40;
+    let (locals, mut rng) = (GIVEN.end..GIVEN.end + 48, Rng::with_seed(seed));
+    let mut nest: Vec<_> = locals.clone().map(|it| mixed(it, it - 1)).collect();
+    for level in 0..LEVELS {
+        let bits = binary(Op::Shr, Expression::Variable(VARYING), Expression::Number(level % 30));
+        let few = Condition(
+            binary(Op::Or, bits.clone(), binary(Op::Shr, bits, Expression::Number(2))),
+            1,
+        );
+        let [before, after, other] =
+            [(); 3].map(|()| mixed(rng.usize(locals.clone()), rng.usize(..locals.end)));
+        let trips = Expression::Number(if level % 10 == 0 { 2 } else { 1 });
+        let leaving = |exit| {
+            [nest.clone(), vec![If(few.clone(), vec![exit], vec![]), other.clone()]].concat()
+        };
+        let construct = match rng.u32(..4) {
+            0 => For(trips, leaving(Break)),
+            1 => Loop(trips, leaving(Continue)),
+            2 => If(few, vec![other], nest),
+            _ => If(few, vec![], nest),
+        };
+        nest = vec![before, construct, after];
+    }
+    let traces = locals.clone().map(|it| Trace(Expression::Variable(it)));
+    locals.map(|_| Declare).chain(nest).chain(traces).collect()
+}
+
+fn mixed(target: usize, source: usize) -> Statement {
+    let scaled = binary(Op::Mul, Expression::Variable(target), Expression::Number(5));
+    let addend = binary(Op::Xor, Expression::Variable(source), Expression::Variable(VARYING));
+    Assign(target, binary(Op::Add, scaled, addend))
+}
+
+/// The same program, with so many jumps in each loop that lowering cannot carry all of its variables
+/// along them. None of the new ones is taken.
 fn crowded(program: Vec<Statement>) -> Vec<Statement> {
-    let never = || If(Condition(Expression::Number(0), 0), vec![Break; 33], vec![]);
-    let fill = |body| [crowded(body), vec![never()]].concat();
+    let fill = |body| [crowded(body), vec![never(vec![Break; 300])]].concat();
     let each = |statement| match statement {
         If(condition, then, otherwise) => If(condition, crowded(then), crowded(otherwise)),
         For(trips, body) => For(trips, fill(body)),

@@ -5,6 +5,7 @@ mod chips;
 mod launch;
 mod limits;
 mod names;
+mod nesting;
 mod optimiser;
 mod passes;
 mod scheduling;
