@@ -28,35 +28,103 @@ pub(super) fn round(ty: Type, value: f64) -> u64 {
 }
 
 pub(super) fn unary(opcode: Opcode, from: Type, to: Type, a: u64) -> u64 {
-    let sign = 1 << (from.bits() - 1);
-    let x = float(from, a);
+    evaluate(opcode, from, to, [a, 0, 0])
+}
+
+pub(crate) fn binary(opcode: Opcode, ty: Type, a: u64, b: u64) -> u64 {
+    evaluate(opcode, ty, ty, [a, b, 0])
+}
+
+pub(super) fn multiply_add(opcode: Opcode, ty: Type, a: u64, b: u64, c: u64) -> u64 {
+    evaluate(opcode, ty, ty, [a, b, c])
+}
+
+/// `from` is the type of the operands, and `to` that of a number that results.
+fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
+    use Opcode::*;
+    let (sa, sb, sign) = (signed(from, a), signed(from, b), 1 << (from.bits() - 1));
+    let (x, y) = (|| float(from, a), || float(from, b));
+    let choose = |first: bool| if y().is_nan() || first && !x().is_nan() { x() } else { y() };
     match opcode {
-        Opcode::Not => !a,
-        Opcode::ReverseBits => a.reverse_bits() >> (64 - from.bits()),
-        Opcode::CountOnes => a.count_ones().into(),
-        Opcode::LeadingZeros => (a.leading_zeros() - (64 - from.bits())).into(),
-        Opcode::FNeg => a ^ sign,
-        Opcode::FAbs => a & !sign,
-        Opcode::Recip => round(to, 1.0 / x),
-        Opcode::Sqrt => round(to, libm::sqrt(x)),
-        Opcode::Floor => round(to, libm::floor(x)),
-        Opcode::Ceil => round(to, libm::ceil(x)),
-        Opcode::Trunc => round(to, libm::trunc(x)),
-        Opcode::RoundEven => round(to, libm::rint(x)),
-        Opcode::Exp2Approx => approximate(a, libm::exp2f),
-        Opcode::Log2Approx => approximate(a, libm::log2f),
-        Opcode::RecipApprox => approximate(a, |x| 1.0 / x),
-        Opcode::SqrtApprox => approximate(a, libm::sqrtf),
-        Opcode::SinApprox => approximate(a, libm::sinf),
-        Opcode::CosApprox => approximate(a, libm::cosf),
-        Opcode::WidenS => signed(from, a) as u64,
-        Opcode::FloatToFloat => round(to, x),
-        Opcode::SignedToFloat => float_from_integer(signed(from, a).into(), elem(to)),
-        Opcode::UnsignedToFloat => float_from_integer(a.into(), elem(to)),
-        Opcode::FloatToSigned if to == Type::I32 => x as i32 as u64,
-        Opcode::FloatToSigned => x as i64 as u64,
-        Opcode::FloatToUnsigned => (x as u64).min(to.ones()),
-        _ => a,
+        Add => a.wrapping_add(b),
+        Sub => a.wrapping_sub(b),
+        Mul => a.wrapping_mul(b),
+        MulAdd | MulAddWide => a.wrapping_mul(b).wrapping_add(c),
+        MulHighS => ((i128::from(sa) * i128::from(sb)) >> from.bits()) as u64,
+        MulHighU => ((u128::from(a) * u128::from(b)) >> from.bits()) as u64,
+        DivS => sa.checked_div(sb).unwrap_or(sa) as u64,
+        DivU => a.checked_div(b).unwrap_or(a),
+        RemS => sa.checked_rem(sb).unwrap_or(0) as u64,
+        RemU => a.checked_rem(b).unwrap_or(0),
+        MinS => sa.min(sb) as u64,
+        MinU => a.min(b),
+        MaxS => sa.max(sb) as u64,
+        MaxU => a.max(b),
+        And => a & b,
+        Or => a | b,
+        Xor => a ^ b,
+        Not => !a,
+        Shl => a.wrapping_shl(b as u32),
+        ShrS => sa.wrapping_shr(b as u32) as u64,
+        ShrU => a.wrapping_shr(b as u32),
+        ReverseBits => a.reverse_bits() >> (64 - from.bits()),
+        CountOnes => a.count_ones().into(),
+        LeadingZeros => (a.leading_zeros() - (64 - from.bits())).into(),
+
+        FAdd => round(to, x() + y()),
+        FSub => round(to, x() - y()),
+        FMul => round(to, x() * y()),
+        Fma if to == Type::F64 => round(to, libm::fma(x(), y(), float(to, c))),
+        Fma => round(to, sum_to_odd(x() * y(), float(to, c))),
+        FDiv => round(to, x() / y()),
+        Recip => round(to, 1.0 / x()),
+        Sqrt => round(to, libm::sqrt(x())),
+        FNeg => a ^ sign,
+        FAbs => a & !sign,
+        FMin => round(to, choose(x().total_cmp(&y()).is_lt())),
+        FMax => round(to, choose(x().total_cmp(&y()).is_gt())),
+        Floor => round(to, libm::floor(x())),
+        Ceil => round(to, libm::ceil(x())),
+        Trunc => round(to, libm::trunc(x())),
+        RoundEven => round(to, libm::rint(x())),
+        Exp2Approx => approximate(a, libm::exp2f),
+        Log2Approx => approximate(a, libm::log2f),
+        RecipApprox => approximate(a, |x| 1.0 / x),
+        SqrtApprox => approximate(a, libm::sqrtf),
+        SinApprox => approximate(a, libm::sinf),
+        CosApprox => approximate(a, libm::cosf),
+
+        Eq => (a == b).into(),
+        Ne => (a != b).into(),
+        LtS => (sa < sb).into(),
+        LeS => (sa <= sb).into(),
+        LtU => (a < b).into(),
+        LeU => (a <= b).into(),
+        FEq => (x() == y()).into(),
+        FNe => (x() != y()).into(),
+        FLt => (x() < y()).into(),
+        FLe => (x() <= y()).into(),
+
+        Narrow | WidenU | Bitcast => a,
+        WidenS => sa as u64,
+        FloatToFloat => round(to, x()),
+        SignedToFloat => float_from_integer(sa.into(), elem(to)),
+        UnsignedToFloat => float_from_integer(a.into(), elem(to)),
+        FloatToSigned if to == Type::I32 => x() as i32 as u64,
+        FloatToSigned => x() as i64 as u64,
+        FloatToUnsigned => (x() as u64).min(to.ones()),
+
+        // The emitter has methods of its own for the first three, and no constant divisor is inverted.
+        Select | Half | PackHalves | InverseS | InverseU => a,
+        // These are not computed from their arguments.
+        Entry | Const | Special | Argument | Pointer | TensorMap | CountingTable
+        | SharedAddress | PrivateAddress | LoadInvariant | List | Part | Load | Vote | Shuffle
+        | MatrixLoad | MatrixMulAdd | LoadTiles | Mma | ReadAccumulator | Slot | Write | Read
+        | Block | If | Else | Loop | End | LoadOrdered | Store | Atomic | Require | Fence
+        | Barrier | WarpBarrier | ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm
+        | SetPriority | MatrixStore | CopyAsync | Commit | Await | StoreTiles | ClusterBarrier
+        | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore | AsyncFence
+        | Accumulator | ProductFence | GroupMma | SetRegisters | Break | Continue | Return => a,
     }
 }
 
@@ -64,64 +132,6 @@ pub(super) fn unary(opcode: Opcode, from: Type, to: Type, a: u64) -> u64 {
 fn approximate(bits: u64, function: fn(f32) -> f32) -> u64 {
     let flush = |x: f32| if x.is_subnormal() { 0.0_f32.copysign(x) } else { x };
     round(Type::F32, flush(function(flush(f32::from_bits(bits as u32)))).into())
-}
-
-pub(crate) fn binary(opcode: Opcode, ty: Type, a: u64, b: u64) -> u64 {
-    let (sa, sb) = (signed(ty, a), signed(ty, b));
-    match opcode {
-        Opcode::Add => a.wrapping_add(b),
-        Opcode::Sub => a.wrapping_sub(b),
-        Opcode::Mul => a.wrapping_mul(b),
-        Opcode::MulHighS => ((i128::from(sa) * i128::from(sb)) >> ty.bits()) as u64,
-        Opcode::MulHighU => ((u128::from(a) * u128::from(b)) >> ty.bits()) as u64,
-        Opcode::DivS => sa.checked_div(sb).unwrap_or(sa) as u64,
-        Opcode::DivU => a.checked_div(b).unwrap_or(a),
-        Opcode::RemS => sa.checked_rem(sb).unwrap_or(0) as u64,
-        Opcode::RemU => a.checked_rem(b).unwrap_or(0),
-        Opcode::MinS => sa.min(sb) as u64,
-        Opcode::MinU => a.min(b),
-        Opcode::MaxS => sa.max(sb) as u64,
-        Opcode::MaxU => a.max(b),
-        Opcode::And => a & b,
-        Opcode::Or => a | b,
-        Opcode::Xor => a ^ b,
-        Opcode::Shl => a.wrapping_shl(b as u32),
-        Opcode::ShrS => sa.wrapping_shr(b as u32) as u64,
-        Opcode::ShrU => a.wrapping_shr(b as u32),
-        Opcode::Eq => (a == b).into(),
-        Opcode::Ne => (a != b).into(),
-        Opcode::LtS => (sa < sb).into(),
-        Opcode::LeS => (sa <= sb).into(),
-        Opcode::LtU => (a < b).into(),
-        Opcode::LeU => (a <= b).into(),
-        _ => float_binary(opcode, ty, float(ty, a), float(ty, b)),
-    }
-}
-
-fn float_binary(opcode: Opcode, ty: Type, x: f64, y: f64) -> u64 {
-    let choose = |first: bool| if y.is_nan() || first && !x.is_nan() { x } else { y };
-    let value = match opcode {
-        Opcode::FEq => return (x == y).into(),
-        Opcode::FNe => return (x != y).into(),
-        Opcode::FLt => return (x < y).into(),
-        Opcode::FLe => return (x <= y).into(),
-        Opcode::FAdd => x + y,
-        Opcode::FSub => x - y,
-        Opcode::FMul => x * y,
-        Opcode::FDiv => x / y,
-        Opcode::FMin => choose(x.total_cmp(&y).is_lt()),
-        _ => choose(x.total_cmp(&y).is_gt()),
-    };
-    round(ty, value)
-}
-
-pub(super) fn multiply_add(opcode: Opcode, ty: Type, a: u64, b: u64, c: u64) -> u64 {
-    let (x, y, z) = (float(ty, a), float(ty, b), float(ty, c));
-    match (opcode, ty) {
-        (Opcode::Fma, Type::F64) => round(ty, libm::fma(x, y, z)),
-        (Opcode::Fma, _) => round(ty, sum_to_odd(x * y, z)),
-        _ => a.wrapping_mul(b).wrapping_add(c),
-    }
 }
 
 /// `x + y` rounded to odd, from the exact error of the rounded sum.

@@ -40,14 +40,14 @@ const fn needs(node: &Node) -> [Value; 4] {
 }
 
 /// Marks what the slot at `position` needs. The sweep has passed its writes and some of what those
-/// need in turn, so they wait on a stack that runs through `scratch`.
+/// need in turn, so they wait on a stack that runs through `next`.
 fn keep_writes(nodes: &mut [Node], position: usize) {
     let (mut visiting, mut stack) = (position, Value::NONE);
     loop {
         for needed in needs(&nodes[visiting]) {
             let node = &mut nodes[needed.0 as usize];
             if needed.0 as usize > position && !node.is_live() {
-                (node.scratch, stack) = (stack.0, needed);
+                (node.next, stack) = (stack.0, needed);
             }
             node.live = 1;
         }
@@ -55,6 +55,6 @@ fn keep_writes(nodes: &mut [Node], position: usize) {
             return;
         }
         visiting = stack.0 as usize;
-        stack = Value(nodes[visiting].scratch);
+        stack = Value(nodes[visiting].next);
     }
 }

@@ -95,8 +95,8 @@ pub struct Node {
     pub immediates: [u32; 2],
     /// The node that opens the region it is in.
     pub region: Value,
-    /// A word for the pass at hand, such as a back end's register number.
-    pub scratch: u32,
+    /// The next node in its [chain](super::numbering), or on the stack of [liveness](super::liveness).
+    pub(super) next: u32,
     /// Starts the [chain](super::numbering) of the pure nodes whose newest argument it is.
     pub(super) last_user: u32,
 }
@@ -118,7 +118,7 @@ impl Node {
             arguments,
             immediates,
             region: Value::NONE,
-            scratch: 0,
+            next: 0,
             last_user: 0,
         }
     }

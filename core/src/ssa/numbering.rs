@@ -1,6 +1,6 @@
 //! Value numbering: finds the node that already computes what is asked for.
 //!
-//! Pure nodes are kept in chains that run through `scratch`. A node's chain starts at its newest
+//! Pure nodes are kept in chains that run through `next`. A node's chain starts at its newest
 //! argument, which is usually close by, so a large kernel misses the cache little more than a small
 //! one. Leaves, and the later users of a value that has many, are chained by their hash instead.
 
@@ -80,7 +80,7 @@ impl Emitter<'_> {
             if other.key().into_iter().eq(node.key()) {
                 return Search::Found(candidate);
             }
-            (candidate, chain_length) = (Value(other.scratch), chain_length + 1);
+            (candidate, chain_length) = (Value(other.next), chain_length + 1);
         }
         Search::Missing { chain_length }
     }
@@ -98,7 +98,7 @@ impl Emitter<'_> {
 
     #[inline(always)]
     fn insert(&mut self, chain: Chain, mut node: Node) -> Value {
-        node.scratch = *self.head(chain);
+        node.next = *self.head(chain);
         let value = self.append(node);
         *self.head(chain) = value.0;
         value
@@ -106,11 +106,11 @@ impl Emitter<'_> {
 
     #[inline]
     fn remove(&mut self, chain: Chain, value: Value) {
-        let after = self.node(value).scratch;
+        let after = self.node(value).next;
         let mut link = self.head(chain);
         while *link != value.0 {
             let next = Value(*link);
-            link = &mut self.node_mut(next).scratch;
+            link = &mut self.node_mut(next).next;
         }
         *link = after;
     }

@@ -79,8 +79,8 @@ fn settings(f: &mut Formatter<'_>, node: &Node) -> fmt::Result {
         Argument | Pointer | TensorMap | SharedAddress | PrivateAddress | Half => {
             write!(f, "[{i}]")
         }
-        // Theirs are links and passes' notes.
-        _ if matches!(node.class(), Class::Slot | Class::Region) || [i, j] == [0; 2] => Ok(()),
+        // An `If` has its `Else` there.
+        _ if node.class() == Class::Region || [i, j] == [0; 2] => Ok(()),
         _ => write!(f, "[{i:#x}, {j:#x}]"),
     }
 }

@@ -1,7 +1,7 @@
 //! Instructions that compute a value from values.
 
-use super::Printer;
 use super::template::Piece::{Number, Text};
+use super::{NO_SUCH_OPERATION, Printer};
 use crate::target::Features;
 use scopegen_core::ErrorKind;
 use scopegen_core::ssa::{Node, Opcode, Type};
@@ -144,8 +144,8 @@ impl Printer<'_, '_> {
         let is_signed = matches!(opcode, Opcode::MulHighS | Opcode::WidenS);
         let extend = Text(if is_signed { "sext" } else { "zext" });
         let pieces = [Number(from.bits()), Number(2 * from.bits()), extend];
-        let missing = ErrorKind::Invalid("lowering gave an operation that AMD chips do not have");
-        self.print_with(template.ok_or(missing)?, &pieces);
+
+        self.print_with(template.ok_or(NO_SUCH_OPERATION)?, &pieces);
         Ok(())
     }
 }

@@ -29,6 +29,9 @@ const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
 !0 = !{i32 1, !"amdhsa_code_object_version", i32 500}
 "#;
 
+const NO_SUCH_OPERATION: ErrorKind =
+    ErrorKind::Invalid("lowering gave an operation that AMD chips do not have");
+
 /// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
     // A guarded atomic is the longest.
@@ -107,7 +110,8 @@ impl Printer<'_, '_> {
     fn statement(&mut self, node: &Node) -> Result<(), ErrorKind> {
         use Opcode::*;
         match node.opcode() {
-            opcode if opcode.is_leaf() => {}
+            Const | Special | Argument | Pointer | TensorMap | CountingTable | SharedAddress
+            | PrivateAddress => {}
             Entry | List | Part | Slot | Block => {}
             Write => self.print("store $B, ptr addrspace(5) $a"),
             Read => self.print("$v = load $t, ptr addrspace(5) $a"),
@@ -119,8 +123,23 @@ impl Printer<'_, '_> {
                 self.direction(node)
             }
             MatrixMulAdd => self.matrix_product(node),
-            _ if self.pointers.space(self.value).is_some() => self.derived_pointer(node),
-            _ => self.arithmetic(node)?,
+            Add | MulAdd | MulAddWide if self.pointers.space(self.value).is_some() => {
+                self.derived_pointer(node)
+            }
+            Add | Sub | Mul | MulAdd | MulAddWide | MulHighS | MulHighU | DivS | DivU | RemS
+            | RemU | MinS | MinU | MaxS | MaxU | And | Or | Xor | Not | Shl | ShrS | ShrU
+            | ReverseBits | CountOnes | LeadingZeros | FAdd | FSub | FMul | Fma | FDiv | Recip
+            | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven | Exp2Approx
+            | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox | Eq | Ne | LtS
+            | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
+            | Bitcast | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
+            | FloatToSigned | FloatToUnsigned => self.arithmetic(node)?,
+            InverseS | InverseU | MatrixLoad | MatrixStore | LoadTiles | StoreTiles | Mma
+            | Require | CopyAsync | Commit | Await | ClusterBarrier | MbarrierInit
+            | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore | AsyncFence
+            | Accumulator | ReadAccumulator | ProductFence | GroupMma | SetRegisters => {
+                return Err(NO_SUCH_OPERATION);
+            }
         }
         Ok(())
     }

@@ -105,16 +105,16 @@ impl Printer<'_, '_> {
     fn body(&mut self) {
         let mut nodes = self.function.iter().filter(|(_, node)| node.is_live());
         while let Some((value, node)) = nodes.next() {
-            if node.opcode() != Opcode::If {
-                self.statement(value, node);
-                if self.disguises.results {
-                    self.pin_result(value, node);
-                }
-            } else if let Some(jump) = control::lone_jump(value, nodes.clone()) {
+            if node.opcode() == Opcode::If
+                && let Some(jump) = control::lone_jump(value, nodes.clone())
+            {
                 self.predicate(node.arguments[0]).jump(jump);
                 nodes.nth(1);
-            } else {
-                self.branch(value, node);
+                continue;
+            }
+            self.statement(value, node);
+            if self.disguises.results {
+                self.pin_result(value, node);
             }
         }
         self.out.text("\tret;\n}\n");
@@ -125,12 +125,14 @@ impl Printer<'_, '_> {
         use Opcode::*;
         let [a, b, _] = node.arguments;
         match node.opcode() {
-            opcode if opcode.is_leaf() => {}
+            Const | Special | Argument | Pointer | TensorMap | CountingTable | SharedAddress
+            | PrivateAddress => {}
             Entry | List | Part | Slot | Block => {}
             ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {}
             Write => self.copy(a, b),
             Read if self.registers.is_shared(value, a) => {}
             Read | Bitcast => self.copy(value, a),
+            If => self.branch(value, node),
             Else | Loop | End => self.label(value, node),
             Break | Continue | Return => self.predicate(Value::NONE).jump(node),
             Load | LoadInvariant | LoadOrdered => self.load(value, node),
@@ -140,8 +142,20 @@ impl Printer<'_, '_> {
             Barrier | WarpBarrier | Vote | Shuffle => self.collective(value, node),
             MatrixLoad | MatrixStore => self.matrix_transfer(value, node),
             MatrixMulAdd => self.matrix_product(value, node),
-            opcode if opcode > List => self.extension(value, node),
-            _ => self.arithmetic(value, node),
+            LoadTiles | StoreTiles | Mma | Require | CopyAsync | Commit | Await
+            | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad
+            | TensorStore | AsyncFence | Accumulator | ReadAccumulator | ProductFence
+            | GroupMma | SetRegisters => self.extension(value, node),
+            Add | Sub | Mul | MulAdd | MulAddWide | MulHighS | MulHighU | DivS | DivU | RemS
+            | RemU | MinS | MinU | MaxS | MaxU | And | Or | Xor | Not | Shl | ShrS | ShrU
+            | ReverseBits | CountOnes | LeadingZeros | FAdd | FSub | FMul | Fma | FDiv | Recip
+            | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven | Exp2Approx
+            | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox | Eq | Ne | LtS
+            | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
+            | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
+            | FloatToSigned | FloatToUnsigned => self.arithmetic(value, node),
+            // Only a pass that PTX does not ask for makes these.
+            InverseS | InverseU => {}
         }
     }
 }
