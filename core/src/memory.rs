@@ -126,6 +126,8 @@ pub struct Ordering {
     pub scope: Scope,
 }
 
+const _: () = assert!(Consistency::ALL.len() <= 8 && Scope::ALL.len() <= 8);
+
 impl Ordering {
     /// A plain access.
     pub const PLAIN: Self = Consistency::Weak.at(Scope::None);

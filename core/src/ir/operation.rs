@@ -1,6 +1,6 @@
 use super::{Item, MatrixLayout, MatrixRole, Modifier, Op, Variable};
-use crate::Site;
 use crate::memory::{Access, Ordering};
+use crate::{Limit, Site};
 use bytemuck::{Pod, Zeroable};
 use core::fmt;
 
@@ -36,24 +36,29 @@ named_enum! {
 #[repr(C, packed)]
 pub(crate) struct Record {
     op: u8,
-    /// The declared item in the low six bits, then the flags below.
+    /// The declared item.
     item: u8,
     /// The depth of the scope that the declared variable belongs to.
     pub(crate) depth: u8,
-    /// The modifier. An operation that opens a scope keeps `HAS_DEFERRED` here.
+    /// The modifier. An operation that opens a scope keeps `HAS_DEFERRED` here, and a local `UNLISTED`.
     mode: u8,
     tag: u32,
+    /// The variable, and `TAGGED`.
     result: u32,
     /// The operands. The fields that an operation leaves free hold its [`Link`]s.
     fields: [u32; Operation::MAX_OPERANDS],
 }
 
-const TAGGED: u8 = 1 << 6;
-const UNLISTED: u8 = 1 << 7;
+const _: () = assert!(Limit::Depth.max() <= u8::MAX as usize);
+const _: () = assert!(Bounds::ALL.len() <= 4);
+
+const TAGGED: u32 = Variable::SPARE_BIT;
+/// In a bit that leaves the getters of other settings at their defaults.
+const UNLISTED: u8 = 1 << 5;
 const HAS_DEFERRED: u8 = 1;
 const ORDERING_BITS: u8 = 0x3f;
 /// The `result` of an operation that will declare it but has no index yet.
-const DECLARES: u32 = u32::MAX;
+const DECLARES: u32 = !TAGGED;
 
 /// Facts that the recorder notes in free operand fields, so that readers need no stack.
 #[derive(Clone, Copy)]
@@ -126,14 +131,13 @@ impl Operation {
     #[must_use]
     pub fn declaring(mut self, item: impl Into<Item>) -> Self {
         self.set_item(item.into());
-        self.0.result = DECLARES;
-        self
+        self.writing(Variable(DECLARES))
     }
 
     /// Makes the result go to an existing local or fragment.
     #[must_use]
     pub const fn writing(mut self, variable: Variable) -> Self {
-        self.0.result = variable.0;
+        self.0.result = self.0.result & TAGGED | variable.0;
         self
     }
 
@@ -141,7 +145,7 @@ impl Operation {
     #[must_use]
     pub const fn unlisted(mut self) -> Self {
         if matches!(self.op(), Op::Local) {
-            self.0.item |= UNLISTED;
+            self.0.mode |= UNLISTED;
         }
         self
     }
@@ -149,7 +153,7 @@ impl Operation {
     /// Attaches a number of the caller's, which errors about this operation repeat.
     #[must_use]
     pub const fn with_tag(mut self, tag: u32) -> Self {
-        self.0.item |= TAGGED;
+        self.0.result |= TAGGED;
         self.0.tag = tag;
         self
     }
@@ -231,7 +235,7 @@ impl Operation {
     /// The variable it writes. One that it declares is known once it is registered.
     #[inline]
     pub const fn result(&self) -> Option<Variable> {
-        match self.0.result {
+        match self.result_bits() {
             0 | DECLARES => None,
             raw => Some(Variable(raw)),
         }
@@ -240,12 +244,12 @@ impl Operation {
     /// The caller's tag.
     #[inline]
     pub const fn tag(&self) -> Option<u32> {
-        if self.0.item & TAGGED != 0 { Some(self.0.tag) } else { None }
+        if self.0.result & TAGGED != 0 { Some(self.0.tag) } else { None }
     }
 
     /// Whether it declares a local that [`process`](super::Scope::process) does not list.
     pub const fn is_unlisted(&self) -> bool {
-        self.0.item & UNLISTED != 0
+        matches!(self.op(), Op::Local) && self.0.mode & UNLISTED != 0
     }
 
     /// Whether it declares a shared array that is [`aligned`](Self::aligned).
@@ -328,17 +332,22 @@ impl Operation {
     }
 
     pub(super) const fn set_item(&mut self, item: Item) {
-        self.0.item = self.0.item & (TAGGED | UNLISTED) | item.to_bits();
+        self.0.item = item.to_bits();
+    }
+
+    #[inline]
+    const fn result_bits(&self) -> u32 {
+        self.0.result & !TAGGED
     }
 
     pub(super) const fn will_declare(&self) -> bool {
-        self.0.result == DECLARES
+        self.result_bits() == DECLARES
     }
 
     /// Whether it declares its result, given its own index.
     #[inline]
     pub(crate) const fn declares(&self, index: u32) -> bool {
-        self.0.result == Variable::declared_at(index).0
+        self.result_bits() == Variable::declared_at(index).0
     }
 
     /// Whether the scope it opens holds an operation that runs out of recorded order.
@@ -353,7 +362,7 @@ impl Operation {
 
     /// Whether the two agree in everything but their variables.
     pub(super) fn same_settings(&self, other: &Self) -> bool {
-        let settings = |it: &Self| (it.op(), it.0.mode, it.tag(), it.is_unlisted());
+        let settings = |it: &Self| (it.op(), it.0.mode, it.tag());
         settings(self) == settings(other)
     }
 }
@@ -362,7 +371,7 @@ impl PartialEq for Operation {
     fn eq(&self, other: &Self) -> bool {
         self.same_settings(other)
             && self.operands().eq(other.operands())
-            && { self.0.result } == { other.0.result }
+            && self.result_bits() == other.result_bits()
             && (!self.will_declare() || self.item() == other.item())
     }
 }

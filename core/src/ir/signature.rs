@@ -152,6 +152,8 @@ pub enum Effect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Types(u32);
 
+const _: () = assert!(1 << Elem::FIELD_BITS <= u32::BITS);
+
 impl Types {
     pub(super) const BOOL: Self = Self::of(&[Elem::Bool]);
     pub(super) const WORD: Self = Self::of(&[Elem::I32, Elem::U32, Elem::I64, Elem::U64]);

@@ -36,6 +36,9 @@ named_enum! {
 }
 
 impl Elem {
+    /// The bits that a packed field gives to one.
+    pub(crate) const FIELD_BITS: u32 = 5;
+
     /// Bytes in memory.
     #[inline]
     pub const fn size(self) -> u32 {
@@ -106,7 +109,8 @@ impl Item {
 
     /// `width` components, if that is 1, 2, 4 or 8.
     pub const fn new(elem: Elem, width: u8) -> Option<Self> {
-        if matches!(width, 1 | 2 | 4 | 8) { Some(Self { elem, width }) } else { None }
+        let exists = width.is_power_of_two() && width as usize <= Self::MAX_WIDTH;
+        if exists { Some(Self { elem, width }) } else { None }
     }
 
     /// The type of each component.
@@ -134,20 +138,27 @@ impl Item {
         Self { elem, width: self.width }
     }
 
-    /// Six bits that [`from_bits`](Self::from_bits) reads back.
+    /// The type, and above it the logarithm of the width, which [`from_bits`](Self::from_bits) reads back.
     pub(crate) const fn to_bits(self) -> u8 {
-        self.elem.value() | (self.width.trailing_zeros() as u8) << 4
+        self.elem.value() | (self.width.trailing_zeros() as u8) << Elem::FIELD_BITS
     }
 
     #[inline]
     pub(crate) const fn from_bits(bits: u8) -> Self {
-        const BY_BITS: &[Item; 64] = &table!(|bits| match Elem::from_value(bits as u8 & 15) {
-            Some(elem) => Item { elem, width: 1 << (bits >> 4) },
-            None => Item::scalar(Elem::Bool),
+        const BY_BITS: &[Item; 256] = &table!(|bits| {
+            let (elem, width) =
+                (bits as u8 % (1 << Elem::FIELD_BITS), 1 << (bits >> Elem::FIELD_BITS));
+            match Elem::from_value(elem) {
+                Some(elem) if width as usize <= Item::MAX_WIDTH => Item { elem, width },
+                _ => Item::scalar(Elem::Bool),
+            }
         });
-        BY_BITS[bits as usize % BY_BITS.len()]
+        BY_BITS[bits as usize]
     }
 }
+
+const _: () = assert!(Elem::ALL.len() <= 1 << Elem::FIELD_BITS);
+const _: () = assert!(Item::MAX_WIDTH.ilog2() < 1 << (u8::BITS - Elem::FIELD_BITS));
 
 impl From<Elem> for Item {
     fn from(elem: Elem) -> Self {

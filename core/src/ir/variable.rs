@@ -1,4 +1,5 @@
 use super::{Constant, Matrix, Parameter, TensorMap};
+use crate::Limit;
 use core::fmt;
 
 /// A handle to something an operation reads or writes. It means nothing outside its own kernel.
@@ -20,9 +21,14 @@ pub(crate) enum Origin {
 const OPERATION: u32 = 1 << 30;
 const TABLE: u32 = 2 << 30;
 
+const _: () = assert!(Limit::Operations.max() <= Variable::SPARE_BIT as usize);
+const _: () = assert!(Builtin::ALL.len() < u8::MAX as usize);
+
 impl Variable {
     /// Fills unused operand fields, and is what a builder returns once it has failed.
     pub(crate) const ABSENT: Self = Self(0);
+    /// Set in no handle.
+    pub(super) const SPARE_BIT: u32 = 1 << 29;
 
     #[inline]
     pub(crate) const fn declared_at(index: u32) -> Self {
@@ -54,7 +60,7 @@ impl Variable {
     /// The inverse of `to_bits`. A number that was never handed out may be valid nowhere.
     #[doc(hidden)]
     pub const fn from_bits(bits: u32) -> Self {
-        if bits as usize <= Builtin::ALL.len() || bits >= OPERATION {
+        if bits as usize <= Builtin::ALL.len() || bits >= OPERATION && bits & Self::SPARE_BIT == 0 {
             Self(bits)
         } else {
             Self::ABSENT

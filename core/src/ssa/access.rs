@@ -80,6 +80,8 @@ pub struct Access {
     pub(crate) alias_class: u8,
 }
 
+const _: () = assert!(Space::ALL.len() <= 4 && AtomicOp::ALL.len() <= 64);
+
 /// A set of the classes of arrays that may overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -140,28 +142,29 @@ impl Access {
     }
 }
 
-/// A [`Matrix`] in 16 bits.
+/// A [`Matrix`] in 16 bits: a byte for its type, four bits for its shape, and two each for the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fragment(pub u16);
+
+const _: () = assert!(Matrix::SHAPES.len() <= 16);
+const _: () = assert!(MatrixRole::ALL.len() <= 4 && MatrixLayout::ALL.len() <= 4);
 
 impl Fragment {
     pub(crate) fn new(matrix: Matrix) -> Self {
         let shape =
             Matrix::SHAPES.iter().position(|shape| *shape == matrix.shape).unwrap_or(0) as u8;
-        Self(u16::from_le_bytes([
-            matrix.elem.value() | shape << 4,
-            matrix.role.value() | matrix.layout.value() << 4,
-        ]))
+        let form = shape | matrix.role.value() << 4 | matrix.layout.value() << 6;
+        Self(u16::from_le_bytes([matrix.elem.value(), form]))
     }
 
     /// Unpacks it.
     pub fn matrix(self) -> Matrix {
-        let [low, high] = self.0.to_le_bytes();
+        let [elem, form] = self.0.to_le_bytes();
         Matrix {
-            role: MatrixRole::from_value(high & 15).unwrap_or(MatrixRole::A),
-            shape: Matrix::SHAPES[usize::from(low >> 4) % Matrix::SHAPES.len()],
-            elem: Elem::from_value(low & 15).unwrap_or(Elem::F16),
-            layout: MatrixLayout::from_value(high >> 4).unwrap_or(MatrixLayout::RowMajor),
+            role: MatrixRole::from_value(form >> 4 & 3).unwrap_or(MatrixRole::A),
+            shape: Matrix::SHAPES[usize::from(form & 15) % Matrix::SHAPES.len()],
+            elem: Elem::from_value(elem).unwrap_or(Elem::F16),
+            layout: MatrixLayout::from_value(form >> 6).unwrap_or(MatrixLayout::RowMajor),
         }
     }
 }

@@ -137,7 +137,9 @@ impl Node {
     /// The type of its value.
     #[inline]
     pub const fn ty(&self) -> Type {
-        match Type::from_value(self.ty & 7) {
+        // A mask that is just wide enough costs less than a test.
+        const MASK: u8 = (Type::ALL.len().next_power_of_two() - 1) as u8;
+        match Type::from_value(self.ty & MASK) {
             Some(ty) => ty,
             None => Type::None,
         }
