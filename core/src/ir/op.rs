@@ -1,15 +1,31 @@
 //! The operation table. The builder, verifier, parser and printer all work from it.
 //! A row's position is its number, so new rows go at the end.
+//!
+//! After `=>` stands the [`Scope`] method that records the operation, unless that is written by hand.
+//! A transcendental function ends with `ulps`, the most that it may be off in `f32`.
 
-use super::Extension;
 use super::signature::{Effect, Modifier, Role, Signature, Types};
+use super::{Extension, Operand, Scope, Variable};
 use crate::memory::Access;
+
+/// Defines a method that records one operation and returns its result.
+macro_rules! methods {
+    ($($method:ident($($operand:ident),*) = $op:ident;)*) => {$(
+        #[doc = concat!("Records [`Op::", stringify!($op), "`].")]
+        #[must_use = "the result is a new local, and the operands stay as they are"]
+        pub fn $method(&self, $($operand: impl Into<Operand>),*) -> Variable {
+            self.apply(Op::$op, &[$($operand.into()),*])
+        }
+    )*};
+}
+pub(super) use methods;
 
 macro_rules! operations {
     ($(
         $(#[$doc:meta])*
         $op:ident $name:literal ($($operand:ident),*) $(-> $result:ident)?, $types:ident, $effect:ident
-        $(($extension:ident))? $(, $modifier:ident $(($access:ident))?)?;
+        $(($extension:ident))? $(, $modifier:ident $(($access:ident))?)?
+        $(=> $method:ident $parameters:tt $(, ulps: $ulps:literal)?)?;
     )*) => {
         named_enum! {
             /// What an [`Operation`](super::Operation) does. `docs/ir.md` gives the edge cases.
@@ -29,6 +45,13 @@ macro_rules! operations {
             modifier: [$(Modifier::$modifier $((Access::$access))?,)? Modifier::None][0],
             effect: Effect::$effect $((Extension::$extension))?,
         }),*];
+
+        const ULPS: &[Option<u32>] = &[$([$($(Some($ulps),)?)? None][0]),*];
+
+        /// Arithmetic. Each method returns a new local.
+        impl Scope<'_> {
+            methods! { $($($method $parameters = $op;)?)* }
+        }
     };
 }
 
@@ -46,101 +69,101 @@ operations! {
     Matrix "matrix" (Size, Size, Size) -> Matrix, UP_TO_F32, Declares, Fragment;
 
     /// `a + b`.
-    Add "add" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Add "add" (Lanes, Lanes) -> Lanes, NUMBER, Pure => add(a, b);
     /// `a − b`.
-    Sub "sub" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Sub "sub" (Lanes, Lanes) -> Lanes, NUMBER, Pure => sub(a, b);
     /// `a × b`.
-    Mul "mul" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Mul "mul" (Lanes, Lanes) -> Lanes, NUMBER, Pure => mul(a, b);
     /// The upper half of the double-width product.
-    MulHigh "mul_high" (Lanes, Lanes) -> Lanes, INTEGER, Pure;
+    MulHigh "mul_high" (Lanes, Lanes) -> Lanes, INTEGER, Pure => mul_high(a, b);
     /// `a ÷ b`. Integers truncate, and dividing one by zero leaves it as it is.
-    Div "div" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Div "div" (Lanes, Lanes) -> Lanes, NUMBER, Pure => div(a, b);
     /// The exact remainder with the sign of `a`, as C's `fmod`. That of an integer by zero is zero.
-    Rem "rem" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Rem "rem" (Lanes, Lanes) -> Lanes, NUMBER, Pure => rem(a, b);
     /// The remainder with the sign of `b`, as Python's `%`. That of an integer by zero is zero.
-    RemFloor "rem_floor" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    RemFloor "rem_floor" (Lanes, Lanes) -> Lanes, NUMBER, Pure => rem_floor(a, b);
     /// `a × b + c`, rounded once.
-    Fma "fma" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Fma "fma" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure => fma(a, b, c);
     /// `−a`.
-    Neg "neg" (Lanes) -> Lanes, NUMBER, Pure;
+    Neg "neg" (Lanes) -> Lanes, NUMBER, Pure => neg(a);
     /// `|a|`.
-    Abs "abs" (Lanes) -> Lanes, NUMBER, Pure;
+    Abs "abs" (Lanes) -> Lanes, NUMBER, Pure => abs(a);
     /// The smaller operand, or the one that is not NaN.
-    Min "min" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Min "min" (Lanes, Lanes) -> Lanes, NUMBER, Pure => min(a, b);
     /// The larger operand, or the one that is not NaN.
-    Max "max" (Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Max "max" (Lanes, Lanes) -> Lanes, NUMBER, Pure => max(a, b);
     /// `max(low, min(high, a))`, given `a`, `low`, `high`.
-    Clamp "clamp" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure;
+    Clamp "clamp" (Lanes, Lanes, Lanes) -> Lanes, NUMBER, Pure => clamp(a, low, high);
     /// `1 ÷ a`.
-    Recip "recip" (Lanes) -> Lanes, FLOAT, Pure;
+    Recip "recip" (Lanes) -> Lanes, FLOAT, Pure => recip(a);
     /// `√a`.
-    Sqrt "sqrt" (Lanes) -> Lanes, FLOAT, Pure;
+    Sqrt "sqrt" (Lanes) -> Lanes, FLOAT, Pure => sqrt(a);
     /// Rounds down to a whole number.
-    Floor "floor" (Lanes) -> Lanes, FLOAT, Pure;
+    Floor "floor" (Lanes) -> Lanes, FLOAT, Pure => floor(a);
     /// Rounds up to a whole number.
-    Ceil "ceil" (Lanes) -> Lanes, FLOAT, Pure;
+    Ceil "ceil" (Lanes) -> Lanes, FLOAT, Pure => ceil(a);
 
     /// `eᵃ`.
-    Exp "exp" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Exp "exp" (Lanes) -> Lanes, UP_TO_F32, Pure => exp(a), ulps: 4;
     /// The natural logarithm.
-    Log "log" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Log "log" (Lanes) -> Lanes, UP_TO_F32, Pure => log(a), ulps: 4;
     /// `log(1 + a)`.
-    Log1p "log1p" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Log1p "log1p" (Lanes) -> Lanes, UP_TO_F32, Pure => log1p(a), ulps: 4;
     /// The sine.
-    Sin "sin" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Sin "sin" (Lanes) -> Lanes, UP_TO_F32, Pure => sin(a), ulps: 4;
     /// The cosine.
-    Cos "cos" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Cos "cos" (Lanes) -> Lanes, UP_TO_F32, Pure => cos(a), ulps: 4;
     /// The hyperbolic tangent.
-    Tanh "tanh" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Tanh "tanh" (Lanes) -> Lanes, UP_TO_F32, Pure => tanh(a), ulps: 4;
     /// The error function.
-    Erf "erf" (Lanes) -> Lanes, UP_TO_F32, Pure;
+    Erf "erf" (Lanes) -> Lanes, UP_TO_F32, Pure => erf(a), ulps: 4;
     /// `aᵇ`.
-    Pow "pow" (Lanes, Lanes) -> Lanes, UP_TO_F32, Pure;
+    Pow "pow" (Lanes, Lanes) -> Lanes, UP_TO_F32, Pure => pow(a, b), ulps: 8;
 
     /// `a = b`.
-    Eq "eq" (Lanes, Lanes) -> Flags, ANY, Pure;
+    Eq "eq" (Lanes, Lanes) -> Flags, ANY, Pure => eq(a, b);
     /// `a ≠ b`: the only comparison that is true of a NaN.
-    Ne "ne" (Lanes, Lanes) -> Flags, ANY, Pure;
+    Ne "ne" (Lanes, Lanes) -> Flags, ANY, Pure => ne(a, b);
     /// `a < b`.
-    Lt "lt" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    Lt "lt" (Lanes, Lanes) -> Flags, NUMBER, Pure => lt(a, b);
     /// `a ≤ b`.
-    Le "le" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    Le "le" (Lanes, Lanes) -> Flags, NUMBER, Pure => le(a, b);
     /// `a > b`.
-    Gt "gt" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    Gt "gt" (Lanes, Lanes) -> Flags, NUMBER, Pure => gt(a, b);
     /// `a ≥ b`.
-    Ge "ge" (Lanes, Lanes) -> Flags, NUMBER, Pure;
+    Ge "ge" (Lanes, Lanes) -> Flags, NUMBER, Pure => ge(a, b);
 
     /// Bitwise or logical and.
-    And "and" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    And "and" (Lanes, Lanes) -> Lanes, BITS, Pure => and(a, b);
     /// Bitwise or logical or.
-    Or "or" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    Or "or" (Lanes, Lanes) -> Lanes, BITS, Pure => or(a, b);
     /// Bitwise or logical exclusive or.
-    Xor "xor" (Lanes, Lanes) -> Lanes, BITS, Pure;
+    Xor "xor" (Lanes, Lanes) -> Lanes, BITS, Pure => xor(a, b);
     /// Bitwise or logical not.
-    Not "not" (Lanes) -> Lanes, BITS, Pure;
+    Not "not" (Lanes) -> Lanes, BITS, Pure => not(a);
     /// Shifts left, by the count modulo the type's width.
-    Shl "shl" (Lanes, Counts) -> Lanes, INTEGER, Pure;
+    Shl "shl" (Lanes, Counts) -> Lanes, INTEGER, Pure => shl(a, count);
     /// Shifts right, by the count modulo the type's width. A signed type keeps its sign.
-    Shr "shr" (Lanes, Counts) -> Lanes, INTEGER, Pure;
+    Shr "shr" (Lanes, Counts) -> Lanes, INTEGER, Pure => shr(a, count);
     /// The number of bits set.
-    CountOnes "count_ones" (Lanes) -> Lanes, INTEGER, Pure;
+    CountOnes "count_ones" (Lanes) -> Lanes, INTEGER, Pure => count_ones(a);
     /// The number of clear bits above the highest one set.
-    LeadingZeros "leading_zeros" (Lanes) -> Lanes, INTEGER, Pure;
+    LeadingZeros "leading_zeros" (Lanes) -> Lanes, INTEGER, Pure => leading_zeros(a);
     /// The number of clear bits below the lowest one set.
-    TrailingZeros "trailing_zeros" (Lanes) -> Lanes, INTEGER, Pure;
+    TrailingZeros "trailing_zeros" (Lanes) -> Lanes, INTEGER, Pure => trailing_zeros(a);
 
     /// `a` where the condition holds and `b` elsewhere, given the condition, `a`, `b`.
-    Select "select" (Flags, Lanes, Lanes) -> Lanes, ANY, Pure;
+    Select "select" (Flags, Lanes, Lanes) -> Lanes, ANY, Pure => select(condition, a, b);
     /// Copies a value.
-    Copy "copy" (Lanes) -> Lanes, ANY, Pure;
+    Copy "copy" (Lanes) -> Lanes, ANY, Pure => copy(a);
     /// Converts a value to the result's type.
     Cast "cast" (Lanes) -> Converted, ANY, Pure;
     /// Reads each component's bits as another type of the same size.
     Bitcast "bitcast" (Lanes) -> Converted, NUMBER, Pure;
     /// One component of a vector, or zero past its width.
-    Extract "extract" (Lanes, Index) -> Scalar, ANY, Pure;
+    Extract "extract" (Lanes, Index) -> Scalar, ANY, Pure => extract(vector, component);
     /// The vector with one component replaced, or unchanged past its width.
-    Insert "insert" (Lanes, Index, Scalar) -> Lanes, ANY, Pure;
+    Insert "insert" (Lanes, Index, Scalar) -> Lanes, ANY, Pure => insert(vector, component, value);
 
     /// Reads `array[index]`.
     Load "load" (Array, Index) -> Lanes, ANY, Memory, Access(Load);
@@ -334,6 +357,13 @@ impl Op {
     #[inline]
     pub const fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]
+    }
+
+    /// Of a transcendental function: the most that it may be off in `f32`, in units of the last place.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn approximation_ulps(self) -> Option<u32> {
+        ULPS[self as usize]
     }
 
     /// Whether it has a result whose type does not follow from its operands.

@@ -161,7 +161,7 @@ fn operation_nodes(body: &Body<'_>, capabilities: &Capabilities, operation: &Ope
     let is_word = variables().all(|(_, item)| item.elem().size() >= 4 || item.elem() == Elem::Bool);
     let (fixed, per_component) = match operation.op() {
         Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => (1, 0),
-        op if survey::maths_function(op) => (0, maths::node_bound(op) + 20),
+        op if op.approximation_ulps().is_some() => (0, maths::node_bound(op) + 20),
         Op::Rem | Op::RemFloor if variables().any(|(_, item)| item.elem().is_float()) => {
             (0, remainder::NODE_BOUND + 20)
         }

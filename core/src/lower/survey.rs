@@ -211,14 +211,7 @@ pub(super) const BASE_NODES: usize = 48;
 /// The nodes expected of an operation that writes `components` components.
 #[inline]
 pub(super) fn expected_nodes(op: Op, components: u16) -> usize {
-    usize::from(components)
-        * if maths_function(op) { maths::node_bound(op) as usize / 2 } else { 1 }
-        + 1
-}
-
-#[inline]
-pub(super) const fn maths_function(op: Op) -> bool {
-    matches!(op, Op::Exp | Op::Log | Op::Log1p | Op::Sin | Op::Cos | Op::Tanh | Op::Erf | Op::Pow)
+    usize::from(components) * (maths::node_bound(op) as usize / 2).max(1) + 1
 }
 
 /// The components that lowering keeps for the variable that `declaration` declares.

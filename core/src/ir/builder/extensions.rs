@@ -1,4 +1,4 @@
-use super::arithmetic::methods;
+use crate::ir::op::methods;
 use crate::ir::{Bounds, Elem, MatrixLayout, Op, Operand, Scope, Variable};
 
 /// Like `methods`, for operations without a result.

@@ -1,4 +1,4 @@
-use super::arithmetic::methods;
+use crate::ir::op::methods;
 use crate::ir::{Bounds, Op, Operand, Scope, Variable};
 use crate::memory::Ordering;
 

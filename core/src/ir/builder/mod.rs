@@ -1,7 +1,7 @@
 //! The building methods of [`Scope`], one file per family, and the typing they share.
 
-mod arithmetic;
 mod control;
+mod conversions;
 mod extensions;
 mod memory;
 mod procedures;

@@ -1,4 +1,4 @@
-use super::arithmetic::methods;
+use crate::ir::op::methods;
 use crate::ir::{Bounds, MatrixLayout, Op, Operand, Scope, Variable};
 
 /// Warp operations, which act on the lanes that reach them on this loop trip.

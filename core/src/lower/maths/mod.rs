@@ -25,45 +25,46 @@ use crate::ssa::{Emitter, Value};
 use core::cell::RefCell;
 use term::Term;
 
-/// The transcendental `op` of the f32 `x`. Only [`Op::Pow`] reads `y`.
-pub(super) fn expand(e: &mut Emitter<'_>, op: Op, x: Value, y: Value, fast: bool) -> Value {
-    let emitter = RefCell::new(e);
-    let (x, y) = (Term::new(&emitter, x), Term::new(&emitter, y));
-    let result = match (op, fast) {
-        (Op::Exp, false) => x.exp(),
-        (Op::Exp, true) => x.fast_exp(),
-        (Op::Log, false) => x.log(),
-        (Op::Log, true) => x.fast_log(),
-        (Op::Log1p, false) => x.log1p(),
-        (Op::Log1p, true) => x.fast_log1p(),
-        (Op::Sin, false) => x.sin(),
-        (Op::Sin, true) => x.fast_sin(),
-        (Op::Cos, false) => x.cos(),
-        (Op::Cos, true) => x.fast_cos(),
-        (Op::Tanh, false) => x.tanh(),
-        (Op::Tanh, true) => x.fast_tanh(),
-        (Op::Erf, false) => x.erf(),
-        (Op::Erf, true) => x.fast_erf(),
-        (_, false) => x.pow(y),
-        (_, true) => x.fast_pow(y),
+/// Each row is an operation, its formulas without and with `fast_math`, and its [`node_bound`].
+macro_rules! formulas {
+    (|$x:ident, $y:ident| $($op:ident: $precise:expr, $fast:expr, $nodes:literal;)*) => {
+        /// The transcendental `op` of the f32 `x`, and of `y` if it has two operands.
+        pub(super) fn expand(e: &mut Emitter<'_>, op: Op, x: Value, y: Value, fast: bool) -> Value {
+            let emitter = RefCell::new(e);
+            let ($x, $y) = (Term::new(&emitter, x), Term::new(&emitter, y));
+            match op {
+                $(Op::$op => if fast { $fast } else { $precise }.value(),)*
+                _ => Value::NONE,
+            }
+        }
+
+        /// The most nodes, constants included, that [`expand`] adds for `op`. Zero for other operations.
+        ///
+        /// The worst case is an unknown argument in an empty function, since folding and numbering only
+        /// take nodes away. Each bound has two more, for constants that the emitter merges with those of
+        /// the argument's own definition.
+        #[inline]
+        pub(super) const fn node_bound(op: Op) -> u32 {
+            match op {
+                $(Op::$op => $nodes,)*
+                _ => 0,
+            }
+        }
     };
-    result.value()
 }
 
-/// The most nodes, constants included, that [`expand`] adds for `op`. Zero for other operations.
-///
-/// The worst case is an unknown argument in an empty function, since folding and numbering only
-/// take nodes away. Each bound has two more, for constants that the emitter merges with those of
-/// the argument's own definition.
-pub(super) const fn node_bound(op: Op) -> u32 {
-    match op {
-        Op::Exp => 19,
-        Op::Log | Op::Log1p => 39,
-        Op::Sin => 72,
-        Op::Cos => 73,
-        Op::Tanh => 33,
-        Op::Erf => 38,
-        Op::Pow => 94,
-        _ => 0,
-    }
+formulas! { |x, y|
+    Exp: x.exp(), x.fast_exp(), 19;
+    Log: x.log(), x.fast_log(), 39;
+    Log1p: x.log1p(), x.fast_log1p(), 39;
+    Sin: x.sin(), x.fast_sin(), 72;
+    Cos: x.cos(), x.fast_cos(), 73;
+    Tanh: x.tanh(), x.fast_tanh(), 33;
+    Erf: x.erf(), x.fast_erf(), 38;
+    Pow: x.pow(y), x.fast_pow(y), 94;
 }
+
+const _: [(); Op::ALL.len()] = table!(|number| assert!(
+    Op::ALL[number].approximation_ulps().is_some() == (node_bound(Op::ALL[number]) > 0),
+    "the operations that have `ulps` in their rows are those that have formulas here"
+));

@@ -29,6 +29,8 @@ mod strand;
 mod tests;
 mod value;
 
+pub(crate) use scalar::transcendental;
+
 use super::{Device, DeviceError, Program};
 use crate::launch::{self, Launch, Races};
 use arguments::Arguments;

@@ -9,16 +9,13 @@ use scopegen::ir::{Effect, Elem, Item, Op, Role};
 /// In a whole kernel. Many times more is no harder a test, and takes ptxas minutes.
 const MOST_HELD_WORDS: u32 = 900;
 
-const TRANSCENDENTALS: [Op; 8] =
-    [Op::Exp, Op::Log, Op::Log1p, Op::Sin, Op::Cos, Op::Tanh, Op::Erf, Op::Pow];
-
 /// The pure operations on values that have one answer. Those that join types come up more often.
 pub(super) fn operations() -> impl Iterator<Item = Op> {
     let exact = Op::ALL.iter().copied().filter(|op| {
         let signature = op.signature();
         signature.effect == Effect::Pure
             && !matches!(signature.operands, [Role::Array | Role::Buffer, ..])
-            && !TRANSCENDENTALS.contains(op)
+            && op.approximation_ulps().is_none()
     });
     exact.chain([Op::Cast; 8]).chain([Op::Select, Op::Add, Op::Add, Op::Mul])
 }
@@ -131,7 +128,8 @@ impl Generator<'_> {
         if self.theme.has_fast_math {
             return;
         }
-        let op = self.pick(&TRANSCENDENTALS);
+        let functions = Op::ALL.iter().copied().filter(|op| op.approximation_ulps().is_some());
+        let op = self.pick(&functions.collect::<Vec<_>>());
         let elem = self.elem_for(op).unwrap_or(Elem::F32);
         let (item, is_uniform) = (self.item_of(elem), self.wants_uniform());
         let expression = self.expression(op, item, is_uniform);

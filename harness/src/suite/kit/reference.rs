@@ -5,29 +5,12 @@ use super::number::{Number, float, integer};
 use scopegen::ir::{Constant, Elem, Op};
 use std::cmp::Ordering;
 
-/// The real function that a transcendental operation approximates.
-pub(crate) fn transcendental(op: Op) -> Option<fn(&[f64]) -> f64> {
-    Some(match op {
-        Op::Exp => |x| libm::exp(x[0]),
-        Op::Log => |x| libm::log(x[0]),
-        Op::Log1p => |x| libm::log1p(x[0]),
-        Op::Sin => |x| libm::sin(x[0]),
-        Op::Cos => |x| libm::cos(x[0]),
-        Op::Tanh => |x| libm::tanh(x[0]),
-        Op::Erf => |x| libm::erf(x[0]),
-        Op::Pow => |x| libm::pow(x[0], x[1]),
-        _ => return None,
-    })
-}
+pub(crate) use crate::device::cpu::transcendental;
 
 /// How far a transcendental operation may be from that function. The error in an `f32` is at most
 /// the last place of a narrower type.
 pub(crate) fn allowed_ulps(op: Op, result: Elem) -> u32 {
-    match (result, op) {
-        (Elem::F32, Op::Pow) => 8,
-        (Elem::F32, _) => 4,
-        _ => 1,
-    }
+    op.approximation_ulps().filter(|_| result == Elem::F32).unwrap_or(1)
 }
 
 /// The allowed results of `op`, which are of type `result`.

@@ -10,7 +10,6 @@ use core::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, SQRT_2};
 use machine::Expansion;
 use std::vec::Vec;
 
-const OPS: [Op; 8] = [Op::Exp, Op::Log, Op::Log1p, Op::Sin, Op::Cos, Op::Tanh, Op::Erf, Op::Pow];
 const SKEWS: [i32; 3] = [-1, 0, 1];
 const SAMPLES: u32 = 50_000;
 
@@ -21,6 +20,10 @@ const LANDMARKS: [f32; 27] = [
     2.5, 3.0, 4.0, 5.0, 127.0, 149.0, 8388607.5, 8388609.0, 16777215.0, 16777216.0, 4294967296.0,
     1e30, f32::MAX, f32::INFINITY, f32::NAN,
 ];
+
+fn functions() -> impl Iterator<Item = Op> {
+    Op::ALL.iter().copied().filter(|op| op.approximation_ulps().is_some())
+}
 
 fn landmarks() -> impl Iterator<Item = f32> {
     LANDMARKS.into_iter().flat_map(|x| [x, -x])
@@ -68,7 +71,8 @@ fn reference(op: Op, [x, y]: [f32; 2]) -> f64 {
         Op::Cos => libm::cos(x),
         Op::Tanh => libm::tanh(x),
         Op::Erf => libm::erf(x),
-        _ => libm::pow(x, y.into()),
+        Op::Pow => libm::pow(x, y.into()),
+        _ => panic!("`{op}` has no reference here"),
     }
 }
 
@@ -222,13 +226,14 @@ fn fast_tolerance(op: Op, [x, y]: [f64; 2], exact: f64) -> f64 {
         Op::Sin | Op::Cos => bit(21) * f64::from(SQRT_2),
         Op::Tanh => bit(21),
         Op::Erf => bit(20),
-        _ => bit(21) * (1.0 + y.abs() * libm::log2(x.abs()).abs().max(1.0)) * exact.abs(),
+        Op::Pow => bit(21) * (1.0 + y.abs() * libm::log2(x.abs()).abs().max(1.0)) * exact.abs(),
+        _ => panic!("`{op}` has no tolerance here"),
     }
 }
 
 #[test]
 fn fast_variants_keep_their_stated_errors() {
-    for op in OPS {
+    for op in functions() {
         let mut expansion = Expansion::new(op, true, [None; 2]);
         let xs = between(-2.0, 4.0).chain(between(-80.0, 80.0));
         let ys = also_between(-9.0, 9.0).chain(also_between(-9.0, 9.0).map(libm::roundf));
@@ -250,10 +255,10 @@ fn fast_variants_keep_their_stated_errors() {
 fn no_expansion_exceeds_its_node_bound() {
     let operands: Vec<_> =
         landmarks().chain(any_floats().take(20)).map(Some).chain([None]).collect();
-    for op in OPS {
+    for op in functions() {
         let mut most = 0;
         for (x, y) in operands.iter().flat_map(|x| operands.iter().map(move |y| (*x, *y))) {
-            if op == Op::Pow || y.is_none() {
+            if op.signature().operands.len() == 2 || y.is_none() {
                 let added = [false, true].map(|fast| Expansion::new(op, fast, [x, y]).added);
                 most = most.max(added[0]).max(added[1]);
             }

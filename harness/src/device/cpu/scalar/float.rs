@@ -37,23 +37,27 @@ pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
         Op::Ge => return (a >= b).into(),
 
         // The 16-bit types are defined to go through `f32`.
-        _ => (transcendental(op, a, b) as f32).into(),
+        _ => match transcendental(op) {
+            Some(function) => (function(&[a, b]) as f32).into(),
+            None => unreachable!("`{op}` is not defined on floats"),
+        },
     };
     round(elem, result)
 }
 
-fn transcendental(op: Op, a: f64, b: f64) -> f64 {
-    match op {
-        Op::Exp => libm::exp(a),
-        Op::Log => libm::log(a),
-        Op::Log1p => libm::log1p(a),
-        Op::Sin => libm::sin(a),
-        Op::Cos => libm::cos(a),
-        Op::Tanh => libm::tanh(a),
-        Op::Erf => libm::erf(a),
-        Op::Pow => libm::pow(a, b),
-        _ => unreachable!("`{op}` is not defined on floats"),
-    }
+/// The real function that a transcendental operation approximates.
+pub(crate) fn transcendental(op: Op) -> Option<fn(&[f64]) -> f64> {
+    Some(match op {
+        Op::Exp => |x| libm::exp(x[0]),
+        Op::Log => |x| libm::log(x[0]),
+        Op::Log1p => |x| libm::log1p(x[0]),
+        Op::Sin => |x| libm::sin(x[0]),
+        Op::Cos => |x| libm::cos(x[0]),
+        Op::Tanh => |x| libm::tanh(x[0]),
+        Op::Erf => |x| libm::erf(x[0]),
+        Op::Pow => |x| libm::pow(x[0], x[1]),
+        _ => return None,
+    })
 }
 
 fn floored_remainder(a: f64, b: f64) -> f64 {

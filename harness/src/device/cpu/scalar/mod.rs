@@ -7,6 +7,7 @@ mod integer;
 mod tests;
 
 pub(super) use convert::{cast, round, widen};
+pub(crate) use float::transcendental;
 
 use scopegen::ir::{Elem, Op};
 
