@@ -43,7 +43,7 @@ pub(crate) struct Record {
     /// The modifier. An operation that opens a scope keeps `HAS_DEFERRED` here, and a local `UNLISTED`.
     mode: u8,
     tag: u32,
-    /// The variable, and `TAGGED`.
+    /// The variable, `TAGGED` and `DECLARES`.
     result: u32,
     /// The operands. The fields that an operation leaves free hold its [`Link`]s.
     fields: [u32; Operation::MAX_OPERANDS],
@@ -52,13 +52,13 @@ pub(crate) struct Record {
 const _: () = assert!(Limit::Depth.max() <= u8::MAX as usize);
 const _: () = assert!(Bounds::ALL.len() <= 4);
 
-const TAGGED: u32 = Variable::SPARE_BIT;
+const TAGGED: u32 = Variable::SPARE_BITS[0];
 /// In a bit that leaves the getters of other settings at their defaults.
 const UNLISTED: u8 = 1 << 5;
 const HAS_DEFERRED: u8 = 1;
 const ORDERING_BITS: u8 = 0x3f;
-/// The `result` of an operation that will declare it but has no index yet.
-const DECLARES: u32 = !TAGGED;
+/// Of an operation that will declare its result, but has no index yet.
+const DECLARES: u32 = Variable::SPARE_BITS[1];
 
 /// Facts that the recorder notes in free operand fields, so that readers need no stack.
 #[derive(Clone, Copy)]
@@ -236,7 +236,7 @@ impl Operation {
     #[inline]
     pub const fn result(&self) -> Option<Variable> {
         match self.result_bits() {
-            0 | DECLARES => None,
+            0 => None,
             raw => Some(Variable(raw)),
         }
     }
@@ -337,11 +337,17 @@ impl Operation {
 
     #[inline]
     const fn result_bits(&self) -> u32 {
-        self.0.result & !TAGGED
+        self.0.result & !(TAGGED | DECLARES)
     }
 
     pub(super) const fn will_declare(&self) -> bool {
-        self.result_bits() == DECLARES
+        self.0.result & DECLARES != 0
+    }
+
+    /// The index of the operation that declares its result.
+    #[inline]
+    pub(crate) const fn result_declaration(&self) -> Option<u32> {
+        Variable(self.result_bits()).declaration()
     }
 
     /// Whether it declares its result, given its own index.
@@ -371,7 +377,7 @@ impl PartialEq for Operation {
     fn eq(&self, other: &Self) -> bool {
         self.same_settings(other)
             && self.operands().eq(other.operands())
-            && self.result_bits() == other.result_bits()
+            && { self.0.result } == { other.0.result }
             && (!self.will_declare() || self.item() == other.item())
     }
 }

@@ -21,14 +21,14 @@ pub(crate) enum Origin {
 const OPERATION: u32 = 1 << 30;
 const TABLE: u32 = 2 << 30;
 
-const _: () = assert!(Limit::Operations.max() <= Variable::SPARE_BIT as usize);
+const _: () = assert!(Limit::Operations.max() <= Variable::SPARE_BITS[0] as usize);
 const _: () = assert!(Builtin::ALL.len() < u8::MAX as usize);
 
 impl Variable {
     /// Fills unused operand fields, and is what a builder returns once it has failed.
     pub(crate) const ABSENT: Self = Self(0);
-    /// Set in no handle.
-    pub(super) const SPARE_BIT: u32 = 1 << 29;
+    /// Set in no handle, so that an operation can keep flags there.
+    pub(super) const SPARE_BITS: [u32; 2] = [1 << 28, 1 << 29];
 
     #[inline]
     pub(crate) const fn declared_at(index: u32) -> Self {
@@ -60,7 +60,8 @@ impl Variable {
     /// The inverse of `to_bits`. A number that was never handed out may be valid nowhere.
     #[doc(hidden)]
     pub const fn from_bits(bits: u32) -> Self {
-        if bits as usize <= Builtin::ALL.len() || bits >= OPERATION && bits & Self::SPARE_BIT == 0 {
+        let spare = bits & (Self::SPARE_BITS[0] | Self::SPARE_BITS[1]);
+        if bits as usize <= Builtin::ALL.len() || bits >= OPERATION && spare == 0 {
             Self(bits)
         } else {
             Self::ABSENT
@@ -70,10 +71,8 @@ impl Variable {
     /// The index of the operation that declares it. Constants, parameters and built-ins have none.
     #[inline]
     pub const fn declaration(self) -> Option<u32> {
-        match self.origin() {
-            Origin::Operation(index) => Some(index),
-            _ => None,
-        }
+        let index = self.0.wrapping_sub(OPERATION);
+        if index < TABLE - OPERATION { Some(index) } else { None }
     }
 }
 

@@ -224,7 +224,7 @@ impl Lowerer<'_, '_> {
                 self.e.add(counter, step)
             };
             self.set_result(&operation, &[next]);
-            let declaration = operation.result().and_then(Variable::declaration);
+            let declaration = operation.result_declaration();
             if let Some(resident) = declaration.filter(|it| self.survey.is_resident(*it)) {
                 self.write_residences(resident);
             }
@@ -247,7 +247,7 @@ impl Lowerer<'_, '_> {
     /// Whether a step may take the counter past the top. It is below `end`, unless the body assigns it.
     fn may_wrap(&self, opener: u32, end: Value, step: Value) -> bool {
         let top = u64::from(u32::MAX);
-        let counter = self.body.opener(opener).result().and_then(Variable::declaration);
+        let counter = self.body.opener(opener).result_declaration();
         let is_kept = counter.is_some_and(|it| self.survey.is_last_written_by(it, opener));
         let highest = if is_kept { self.e.bits(end).unwrap_or(top).saturating_sub(1) } else { top };
         highest + self.e.bits(step).unwrap_or(top) > top

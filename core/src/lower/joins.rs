@@ -109,7 +109,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Sets its components from what its slot has held.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_from(&mut self, carrier: Carrier, value: Value) {
         let first = carrier.first_component as usize;
         if carrier.component_count == 1 {
@@ -136,7 +136,7 @@ impl Lowerer<'_, '_> {
         join.rows().for_each(|row| _ = self.write_slot(join, row));
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_slot(&mut self, join: &Join, row: usize) -> Value {
         let Carried { carrier, at_start, .. } = self.carried[row];
         let value = self.value_for(carrier);

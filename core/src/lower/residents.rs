@@ -10,7 +10,7 @@
 
 use super::Lowerer;
 use super::joins::Carrier;
-use crate::ir::{Operation, Variable};
+use crate::ir::Operation;
 use crate::ssa::Value;
 use bytemuck::{Pod, Zeroable};
 
@@ -50,21 +50,22 @@ pub(super) struct Residence {
 }
 
 impl Lowerer<'_, '_> {
-    /// Brings the components of a resident up to date with its slots.
+    /// Brings the components of a resident up to date with its slots, and gives the first.
     #[cold]
-    pub(super) fn fetch(&mut self, declaration: u32) {
+    pub(super) fn fetch(&mut self, declaration: u32) -> Value {
         self.for_each_residence(declaration, |this, Residence { carrier, seen_in }| {
             if seen_in != this.e.region {
                 let value = this.e.read(carrier.slot);
                 this.set_from(carrier, value);
             }
         });
+        self.components[self.component_range(declaration).start]
     }
 
     /// Writes the result of operation `index` to its slots, if it is a resident.
     #[cold]
     pub(super) fn put_back(&mut self, index: u32, operation: &Operation) {
-        let declaration = operation.result().and_then(Variable::declaration);
+        let declaration = operation.result_declaration();
         let Some(declaration) = declaration.filter(|it| self.survey.is_resident(*it)) else {
             return;
         };

@@ -211,7 +211,12 @@ pub(super) const BASE_NODES: usize = 48;
 /// The nodes expected of an operation that writes `components` components.
 #[inline]
 pub(super) fn expected_nodes(op: Op, components: u16) -> usize {
-    usize::from(components) * (maths::node_bound(op) as usize / 2).max(1) + 1
+    const PER_COMPONENT: &[u8; Op::ALL.len()] =
+        &table!(|number| match maths::node_bound(Op::ALL[number]) {
+            0 => 1,
+            most => (most / 2) as u8,
+        });
+    usize::from(components) * usize::from(PER_COMPONENT[op as usize]) + 1
 }
 
 /// The components that lowering keeps for the variable that `declaration` declares.
@@ -268,7 +273,7 @@ impl Surveyor<'_, '_> {
             last_write: index,
             detail: u32::MAX,
         };
-        let result = operation.result().and_then(Variable::declaration);
+        let result = operation.result_declaration();
         let written_components = match result {
             Some(declaration) if declaration == index => {
                 facts.component_count = components_of(self.body, self.capabilities, operation);

@@ -58,12 +58,8 @@ impl Lowerer<'_, '_> {
     #[inline(always)]
     pub(super) fn scalar(&mut self, variable: Variable) -> Value {
         match variable.declaration() {
-            Some(declaration) => {
-                if self.survey.is_resident(declaration) {
-                    self.fetch(declaration);
-                }
-                self.components[self.component_range(declaration).start]
-            }
+            Some(declaration) if self.survey.is_resident(declaration) => self.fetch(declaration),
+            Some(declaration) => self.components[self.component_range(declaration).start],
             None => self.undeclared(variable),
         }
     }
@@ -90,10 +86,7 @@ impl Lowerer<'_, '_> {
     /// Where the components of the operation's result are kept.
     #[inline]
     pub(super) fn result_range(&self, operation: &Operation) -> Range<usize> {
-        operation
-            .result()
-            .and_then(Variable::declaration)
-            .map_or(0..0, |it| self.component_range(it))
+        operation.result_declaration().map_or(0..0, |it| self.component_range(it))
     }
 
     /// The components of the operation's result, to be written.

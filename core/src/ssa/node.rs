@@ -126,12 +126,12 @@ impl Node {
     /// What it does.
     #[inline]
     pub const fn opcode(&self) -> Opcode {
-        // Clamping costs less than testing, and nothing where the result is only compared.
-        const LAST: u8 = Opcode::ALL.len() as u8 - 1;
-        match Opcode::from_value(if self.opcode < LAST { self.opcode } else { LAST }) {
-            Some(opcode) => opcode,
-            None => Opcode::Entry,
-        }
+        const BY_NUMBER: &[Opcode; 256] =
+            &table!(|number| match Opcode::from_value(number as u8) {
+                Some(opcode) => opcode,
+                None => Opcode::Entry,
+            });
+        BY_NUMBER[self.opcode as usize]
     }
 
     /// The type of its value.

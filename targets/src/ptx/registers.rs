@@ -66,6 +66,8 @@ struct Place {
 pub(super) struct Registers<'w> {
     places: Table<'w, Place>,
     pub(super) counts: [u32; Class::ALL.len()],
+    /// No read from here on is overwritten, which saves looking most values up.
+    intact_from: Value,
 }
 
 impl<'w> Registers<'w> {
@@ -76,14 +78,13 @@ impl<'w> Registers<'w> {
     /// A read shares its slot's register, unless it may still be needed after the slot's next write.
     /// ptxas does not always see through such copies, and then holds every accumulator of a loop twice.
     pub(super) fn assign(function: &Function<'_>, arena: &mut Arena<'w>) -> Result<Self, Error> {
-        let mut this = Self { places: Table::new(function, arena)?, counts: [0; _] };
+        let mut this =
+            Self { places: Table::new(function, arena)?, counts: [0; _], intact_from: Value::NONE };
         let mut innermost_loop = Value::NONE;
         for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
             let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
             this.places[value] = Place::zeroed();
-            if !opcode.is_leaf() && opcode != Opcode::Slot {
-                node.arguments.into_iter().for_each(|it| this.preserve(function, it));
-            }
+            node.arguments.into_iter().for_each(|it| this.preserve(function, it));
             match opcode {
                 Opcode::Read => {
                     this.places[value] = this.places[a];
@@ -132,7 +133,7 @@ impl<'w> Registers<'w> {
     /// Notes a use of `value`, which must still be in its register by then.
     #[inline]
     fn preserve(&mut self, function: &Function<'_>, value: Value) {
-        if self.places[value].is_overwritten != 0 {
+        if value < self.intact_from && self.places[value].is_overwritten != 0 {
             self.give(value, function[value].ty());
         }
     }
@@ -144,6 +145,7 @@ impl<'w> Registers<'w> {
         while read != Value::NONE {
             let next = self.places[read].next;
             self.places[read].is_overwritten = 1;
+            self.intact_from = self.intact_from.max(read.offset(1));
             if read < innermost_loop {
                 self.preserve(function, read);
             }
