@@ -1,18 +1,18 @@
-//! Every lane-wise operation on every type it is defined on, straight from the operation table.
+//! Every component-wise operation on every type it is defined on, straight from the operation table.
 
 use super::Test;
 use super::kit::{Draft, Term, reference, samples};
 use fastrand::Rng;
 use scopegen::ir::{Effect, Elem, Op, Role};
 
-pub(super) fn lanewise_ops() -> impl Iterator<Item = Op> {
-    let is_lanewise = |op: &Op| {
+pub(super) fn componentwise_ops() -> impl Iterator<Item = Op> {
+    let is_componentwise = |op: &Op| {
         let signature = op.signature();
         signature.effect == Effect::Pure
             && signature.operands.iter().all(|role| role.is_lanewise())
             && signature.result != Some(Role::Converted)
     };
-    Op::ALL.iter().copied().filter(is_lanewise)
+    Op::ALL.iter().copied().filter(is_componentwise)
 }
 
 /// The type of each operand when `op` works on `elem`.
@@ -24,7 +24,7 @@ pub(super) fn tests() -> Vec<Test> {
     let test = |op, elem| {
         Test::new(format!("arithmetic::{op}::{elem}"), move |k| Subject::new(k, op, elem).write())
     };
-    lanewise_ops()
+    componentwise_ops()
         .flat_map(|op| op.signature().types.iter().map(move |elem| test(op, elem).blocks(4, 256)))
         .collect()
 }

@@ -66,14 +66,14 @@ fn every_operation_is_tested_on_every_type() {
     });
 }
 
-fn is_pure_and_lanewise(op: Op) -> bool {
+fn is_pure_and_componentwise(op: Op) -> bool {
     op.signature().effect == Effect::Pure && roles(op).all(Role::is_lanewise)
 }
 
 #[test]
-fn lanewise_operations_and_accesses_are_tested_at_every_width() {
+fn componentwise_operations_and_accesses_are_tested_at_every_width() {
     let wide = typed_operations().filter(|(op, _)| {
-        is_pure_and_lanewise(*op)
+        is_pure_and_componentwise(*op)
             || matches!(
                 op,
                 Op::Extract | Op::Insert | Op::Load | Op::Store | Op::Shared | Op::LocalArray
@@ -84,11 +84,12 @@ fn lanewise_operations_and_accesses_are_tested_at_every_width() {
 }
 
 #[test]
-fn lanewise_operations_are_tested_on_every_mix_of_constants() {
+fn componentwise_operations_are_tested_on_every_mix_of_constants() {
     let mixes = |(op, elem): (Op, Elem)| {
         (0..1 << op.signature().operands.len()).map(move |mix| (op, elem, mix))
     };
-    let wanted = typed_operations().filter(|(op, _)| is_pure_and_lanewise(*op)).flat_map(mixes);
+    let wanted =
+        typed_operations().filter(|(op, _)| is_pure_and_componentwise(*op)).flat_map(mixes);
     assert_covers(wanted, |body, operation| {
         let is_constant = |it| matches!(body.kind(it), Some(VariableKind::Constant(_)));
         let mix = operation.operands().fold(0, |mix, it| mix << 1 | u32::from(is_constant(it)));

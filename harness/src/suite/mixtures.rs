@@ -2,7 +2,7 @@
 //! and have other instructions for them.
 
 use super::Test;
-use super::arithmetic::{lanewise_ops, operand_types};
+use super::arithmetic::{componentwise_ops, operand_types};
 use super::kit::{Draft, Term, reference, samples};
 use fastrand::Rng;
 use scopegen::ir::{Elem, Item, Op};
@@ -35,7 +35,7 @@ impl<'a, 'storage> Mixer<'a, 'storage> {
             op.signature().types.iter().any(|it| it == elem)
                 && reference::transcendental(*op).is_none()
         };
-        let ops = lanewise_ops().filter(is_usable).collect();
+        let ops = componentwise_ops().filter(is_usable).collect();
         Self { k, rng, elem, arguments: values.into_iter().map(|it| k.argument(it)).collect(), ops }
     }
 
@@ -50,7 +50,7 @@ impl<'a, 'storage> Mixer<'a, 'storage> {
         self.convert(chosen, elem)
     }
 
-    /// A formula of up to `depth` levels over arguments, constants and loaded items of `width` lanes.
+    /// A formula of up to `depth` levels over arguments, constants and loaded items of `width` components.
     fn formula(&mut self, elem: Elem, width: u8, depth: u32) -> Term {
         if depth > 0 {
             let op = self.ops[self.rng.usize(..self.ops.len())];

@@ -1,4 +1,4 @@
-//! Vectors of every type and width: their lanes, and their way through each kind of memory.
+//! Vectors of every type and width: their components, and their way through each kind of memory.
 
 use super::Test;
 use super::kit::{Answer, Draft, Number, Space, items, samples};
@@ -9,7 +9,7 @@ use scopegen::ir::{Constant, Elem, Item, Op, Variable};
 pub(super) fn tests() -> Vec<Test> {
     let elems = || Elem::ALL.iter().copied();
     let mut tests = Test::for_each("vectors::lanes", elems(), |k, elem| {
-        items(elem).into_iter().for_each(|item| lanes(k, item));
+        items(elem).into_iter().for_each(|item| components(k, item));
     });
     for space in Space::ALL {
         tests.extend(Test::for_each(&format!("vectors::{space}"), elems(), move |k, elem| {
@@ -19,7 +19,7 @@ pub(super) fn tests() -> Vec<Test> {
     tests
 }
 
-/// A loaded vector, and what it holds given a thread and a lane. Past its width that is zero.
+/// A loaded vector, and what it holds given a thread and a component. Past its width that is zero.
 fn vector(
     k: &Draft<'_>,
     item: Item,
@@ -28,37 +28,37 @@ fn vector(
     let width = u32::from(item.width());
     let values = samples::values(item.elem(), k.threads() * width, &mut Rng::with_seed(seed));
     let variable = k.loaded(item, |place| values[place as usize]);
-    let value = move |thread: u32, lane: u32| match lane < width {
-        true => values[(thread * width + lane) as usize],
+    let value = move |thread: u32, component: u32| match component < width {
+        true => values[(thread * width + component) as usize],
         false => 0.to(item.elem()),
     };
     (variable, value)
 }
 
-fn lanes(k: &Draft<'_>, item: Item) {
+fn components(k: &Draft<'_>, item: Item) {
     let width = u32::from(item.width());
     let ((source, value), (scalar, new)) = (vector(k, item, 0), vector(k, item.elem().into(), 1));
-    let check = |lane: Variable, lane_of: &dyn Fn(u32) -> u32| {
-        k.expect(&format!("extract from {item}"), k.extract(source, lane), |t| {
-            value(t, lane_of(t))
+    let check = |component: Variable, component_of: &dyn Fn(u32) -> u32| {
+        k.expect(&format!("extract from {item}"), k.extract(source, component), |t| {
+            value(t, component_of(t))
         });
         let inserted = |place: u32| match (place / width, place % width) {
-            (t, lane) if lane == lane_of(t) => new(t, 0),
-            (t, lane) => value(t, lane),
+            (t, component) if component == component_of(t) => new(t, 0),
+            (t, component) => value(t, component),
         };
-        k.expect(&format!("insert into {item}"), k.insert(source, lane, scalar), inserted);
+        k.expect(&format!("insert into {item}"), k.insert(source, component, scalar), inserted);
     };
-    for lane in (0..=width).chain([u32::MAX]) {
-        check(k.constant(lane.to(Elem::U32)), &|_| lane);
+    for component in (0..=width).chain([u32::MAX]) {
+        check(k.constant(component.to(Elem::U32)), &|_| component);
     }
-    let any_lane = |t: u32| if t < 48 { t % 12 } else { 1 << (t - 32) };
-    check(k.loaded(Elem::U32, any_lane), &any_lane);
+    let any_component = |t: u32| if t < 48 { t % 12 } else { 1 << (t - 32) };
+    check(k.loaded(Elem::U32, any_component), &any_component);
 
-    // The vector is both operand and result, and its lanes move in a loop.
+    // The vector is both operand and result, and its components move in a loop.
     let reversed = k.create_local(item);
-    k.for_range(0, width, |lane| {
-        let taken = k.extract(source, k.sub(width - 1, lane));
-        k.apply_to(reversed, Op::Insert, &[reversed.into(), lane.into(), taken.into()]);
+    k.for_range(0, width, |component| {
+        let taken = k.extract(source, k.sub(width - 1, component));
+        k.apply_to(reversed, Op::Insert, &[reversed.into(), component.into(), taken.into()]);
     });
     k.expect(&format!("{item} reversed"), reversed, |it| value(it / width, width - 1 - it % width));
 
@@ -93,7 +93,7 @@ fn through_memory(k: &Draft<'_>, space: Space, item: Item) {
         filler((it / width) ^ neighbour, 0)
     });
     k.expect(&label("past the last"), k.load(array, k.add(other, length)), |_| 0);
-    // One lane alone may get a narrower load, which must extend by the right sign.
+    // One component alone may get a narrower load, which must extend by the right sign.
     let last = k.extract(k.load_unchecked(array, other), width - 1);
     k.expect(&label("the last lane of"), k.cast(last, Elem::F64), |t| {
         value(t ^ neighbour, width - 1)

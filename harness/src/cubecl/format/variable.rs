@@ -46,7 +46,7 @@ impl Elem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "WrittenItem")]
 pub(in crate::cubecl) struct Item {
-    pub(in crate::cubecl) lanes: ir::Item,
+    pub(in crate::cubecl) components: ir::Item,
     pub(in crate::cubecl) atomic: bool,
 }
 
@@ -60,9 +60,9 @@ impl TryFrom<WrittenItem> for Item {
     type Error = String;
 
     fn try_from(WrittenItem { elem, vectorization }: WrittenItem) -> Result<Self, String> {
-        let lanes = ir::Item::new(elem.to_ir(), vectorization)
+        let components = ir::Item::new(elem.to_ir(), vectorization)
             .ok_or_else(|| format!("a vector has 1, 2, 4 or 8 lanes, not {vectorization}"))?;
-        Ok(Self { lanes, atomic: matches!(elem, Elem::AtomicInt(_) | Elem::AtomicUInt) })
+        Ok(Self { components, atomic: matches!(elem, Elem::AtomicInt(_) | Elem::AtomicUInt) })
     }
 }
 
@@ -252,7 +252,7 @@ impl Variable {
             | Self::SharedMemory { item, .. }
             | Self::Local { item, .. }
             | Self::LocalArray { item, .. }
-            | Self::Slice { item, .. } => return item.lanes,
+            | Self::Slice { item, .. } => return item.components,
             Self::GlobalScalar { elem, .. } | Self::LocalScalar { elem, .. } => elem,
             Self::ConstantScalar(number) => number.elem(),
             Self::Matrix { mat, .. } => mat.elem,

@@ -1,4 +1,4 @@
-//! Lane-wise operators. A constant takes its type as CubeCL gives it; then the operands are promoted
+//! Component-wise operators. A constant takes its type as CubeCL gives it; then the operands are promoted
 //! as in C++, and the result is converted to `out`.
 
 use super::values::Value;
@@ -36,12 +36,12 @@ impl Importer<'_, '_> {
         let elem = promoted(op, common(&values));
         if op == Op::Recip && !elem.is_float() {
             let one = Constant::converted(elem, 1).into();
-            return self.lanewise(Op::Div, &[one, values[0]], elem, out);
+            return self.componentwise(Op::Div, &[one, values[0]], elem, out);
         }
         if matches!(op, Op::Rem | Op::RemFloor) && elem.is_float() {
             return self.float_remainder(op, &values, elem, out);
         }
-        self.lanewise(op, &values, elem, out)
+        self.componentwise(op, &values, elem, out)
     }
 
     /// CubeCL's is not exact, as the IR's is. It is `a − b × whole(a ÷ b)`, rounded at each step.
@@ -67,28 +67,28 @@ impl Importer<'_, '_> {
             }
             _ => Elem::F32,
         };
-        self.lanewise(op, &values, elem, out)
+        self.componentwise(op, &values, elem, out)
     }
 
     /// The count has no say in the type.
     pub(super) fn shift(&self, op: Op, operands: &[&Variable], out: &Variable) -> Result {
         let values = self.operands(operands, out.elem())?;
-        self.lanewise(op, &values, promoted(op, values[0].elem()), out)
+        self.componentwise(op, &values, promoted(op, values[0].elem()), out)
     }
 
     pub(super) fn comparison(&self, op: Op, operands: &[&Variable], out: &Variable) -> Result {
         let values = self.peers(operands)?;
-        self.lanewise(op, &values, promoted(op, common(&values)), out)
+        self.componentwise(op, &values, promoted(op, common(&values)), out)
     }
 
     pub(super) fn logic(&self, op: Op, operands: &[&Variable], out: &Variable) -> Result {
-        self.lanewise(op, &self.peers(operands)?, Elem::Bool, out)
+        self.componentwise(op, &self.peers(operands)?, Elem::Bool, out)
     }
 
     pub(super) fn select(&self, operands: &[&Variable], out: &Variable) -> Result {
         let mut values = self.operands(operands, out.elem())?;
         values[0] = self.operand(operands[0], Elem::Bool)?;
-        self.lanewise(Op::Select, &values, out.elem(), out)
+        self.componentwise(Op::Select, &values, out.elem(), out)
     }
 
     /// The value is converted first, so a reduction works in the type of `out`.
@@ -98,7 +98,12 @@ impl Importer<'_, '_> {
         }
         let values: Values = operands.iter().map(|it| self.value(it)).collect::<Result<_>>()?;
         let votes = matches!(op, Op::WarpAll | Op::WarpAny);
-        self.lanewise(op, &values, if votes { Elem::Bool } else { promoted(op, out.elem()) }, out)
+        self.componentwise(
+            op,
+            &values,
+            if votes { Elem::Bool } else { promoted(op, out.elem()) },
+            out,
+        )
     }
 
     /// A 16-bit float stands for the low half of an integer, which is extended by its sign.
@@ -129,7 +134,7 @@ impl Importer<'_, '_> {
     }
 
     /// Records `op` working on `elem`, with each operand converted as its role requires.
-    fn lanewise(&self, op: Op, values: &[Value], elem: Elem, out: &Variable) -> Result {
+    fn componentwise(&self, op: Op, values: &[Value], elem: Elem, out: &Variable) -> Result {
         let (out, signature) = (self.local(out)?, op.signature());
         let operands = values.iter().zip(signature.operands).map(|(value, role)| {
             let elem = match role.fixed_elem() {

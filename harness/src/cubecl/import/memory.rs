@@ -60,7 +60,7 @@ impl Importer<'_, '_> {
     ) -> Result {
         let index = self.word(index)?;
         if !self.is_array(source) {
-            return self.read_lane(self.operand(source, out.elem())?, index, self.local(out)?);
+            return self.read_component(self.operand(source, out.elem())?, index, self.local(out)?);
         }
         let place = self.element(source, index, bounds)?;
         if out.is_reference() { self.refer(out, place) } else { self.load(place, out) }
@@ -76,35 +76,36 @@ impl Importer<'_, '_> {
     ) -> Result {
         let value = self.operand(value, target.elem())?;
         if !self.is_array(target) {
-            return self.write_lane(self.local(target)?, self.word(index)?, value);
+            return self.write_component(self.local(target)?, self.word(index)?, value);
         }
         let indices = self.cast(self.operand(index, Elem::U32)?, Elem::U32);
         // A buffer of bools holds `u32`, yet what is stored in it is 0 or 1.
         let value = self.cast(value, target.elem());
-        for lane in 0..indices.item.width() {
-            let place = self.element(target, self.lane(indices, lane).operand, bounds)?;
-            let value = if indices.item.width() > 1 { self.lane(value, lane) } else { value };
+        for component in 0..indices.item.width() {
+            let place = self.element(target, self.component(indices, component).operand, bounds)?;
+            let value =
+                if indices.item.width() > 1 { self.component(value, component) } else { value };
             self.s.register(self.access(Op::Store, place, &[self.convert(value, place.item)?]));
         }
         Ok(())
     }
 
-    fn read_lane(&self, vector: Value, lane: Operand, out: Local) -> Result {
-        match (lane, out.item.width(), vector.item.width()) {
-            // CubeCL applies a constant lane to both sides, so the rest of a vector `out` stays.
-            (Operand::Constant(_), 2.., _) => self.write_lane(out, lane, vector),
+    fn read_component(&self, vector: Value, component: Operand, out: Local) -> Result {
+        match (component, out.item.width(), vector.item.width()) {
+            // CubeCL applies a constant component to both sides, so the rest of a vector `out` stays.
+            (Operand::Constant(_), 2.., _) => self.write_component(out, component, vector),
             (_, _, 1) => self.assign(out, vector),
-            _ => self.compute(Op::Extract, &[vector.operand, lane], vector.elem(), out),
+            _ => self.compute(Op::Extract, &[vector.operand, component], vector.elem(), out),
         }
     }
 
-    /// A vector `value` gives the same lane, and a scalar `out` is its own every lane.
-    fn write_lane(&self, out: Local, lane: Operand, value: Value) -> Result {
-        let value = self.lane(value, lane);
+    /// A vector `value` gives the same component, and a scalar `out` is its own every component.
+    fn write_component(&self, out: Local, component: Operand, value: Value) -> Result {
+        let value = self.component(value, component);
         if out.item.width() == 1 {
             return self.assign(out, value);
         }
-        let operands = [out.variable.into(), lane, self.cast(value, out.item.elem()).operand];
+        let operands = [out.variable.into(), component, self.cast(value, out.item.elem()).operand];
         self.compute(Op::Insert, &operands, out.item, out)
     }
 

@@ -56,7 +56,7 @@ pub(super) fn import<'a>(
 
 /// A bool is a `u32` in global memory.
 fn stored(binding: &Binding) -> Item {
-    let item = binding.item.lanes;
+    let item = binding.item.components;
     if item.elem() == Elem::Bool { item.with_elem(Elem::U32) } else { item }
 }
 

@@ -11,7 +11,7 @@ pub(super) struct Locator {
     pub(super) layout: ir::Variable,
     pub(super) position: Operand,
     pub(super) dimensions: [Operand; 2],
-    /// The lanes that the position and the offsets count in: those of the first tensor.
+    /// The components that the position and the offsets count in: those of the first tensor.
     pub(super) width: u8,
 }
 
@@ -109,7 +109,7 @@ impl Importer<'_, '_> {
             let operands = [tensor.into(), position, start, end, layout.into()];
             return Ok(Value::new(s.apply(Op::IndexOffset, &operands), Elem::U32));
         }
-        // `index_offset` counts in the tensor's own lanes, so any other count is spelt out.
+        // `index_offset` counts in the tensor's own components, so any other count is spelt out.
         let sum = s.create_local(Elem::U32);
         s.for_range(start, end, |dimension| {
             let steps = s.div(s.mul(position, width), s.stride(layout, dimension));

@@ -39,7 +39,7 @@ impl<'d> Prologue<'d> {
         key.is_none() || position.item() == Elem::U32.into() && !is_own
     }
 
-    /// CubeCL merges a scope's reads at one position of the layout, and counts in the first one's lanes.
+    /// CubeCL merges a scope's reads at one position of the layout, and counts in the first one's components.
     fn leading_width(&self, read: &Read) -> u8 {
         let leader = match read.strategy {
             Strategy::OutputLayout => self.leaders[&read.position],

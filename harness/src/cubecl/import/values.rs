@@ -92,25 +92,26 @@ impl Importer<'_, '_> {
         }
     }
 
-    /// One lane of a vector; a scalar has the same value in all.
-    pub(super) fn lane(&self, value: Value, lane: impl Into<Operand>) -> Value {
+    /// One component of a vector; a scalar has the same value in all.
+    pub(super) fn component(&self, value: Value, component: impl Into<Operand>) -> Value {
         match value.item.width() {
             1 => value,
-            _ => Value::new(self.s.extract(value.operand, lane), value.elem()),
+            _ => Value::new(self.s.extract(value.operand, component), value.elem()),
         }
     }
 
-    /// The lanes that a result as wide as `like` takes: a wider vector gives its first ones.
+    /// The components that a result as wide as `like` takes: a wider vector gives its first ones.
     pub(super) fn fit(&self, value: Value, like: Item) -> Result<Value> {
         match (value.item.width(), like.width()) {
             (have, need) if have == 1 || have == need => Ok(value),
             (have, need) if have < need => refuse!("an operand has {have} lanes of {need} needed"),
-            (_, 1) => Ok(self.lane(value, 0)),
+            (_, 1) => Ok(self.component(value, 0)),
             (_, need) => {
                 let item = like.with_elem(value.elem());
                 let narrow = self.s.create_local(item);
-                for lane in 0..need {
-                    let operands = [narrow.into(), lane.into(), self.lane(value, lane).operand];
+                for component in 0..need {
+                    let operands =
+                        [narrow.into(), component.into(), self.component(value, component).operand];
                     self.s.apply_to(narrow, Op::Insert, &operands);
                 }
                 Ok(Value::new(narrow, item))

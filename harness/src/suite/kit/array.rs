@@ -6,7 +6,7 @@ use crate::launch::{Binding, from_image};
 use scopegen::ir::{Constant, Item, Parameter, ParameterKind};
 use std::sync::Arc;
 
-/// A buffer for [`Draft::bind`](super::Draft::bind). Its values are given lane by lane.
+/// A buffer for [`Draft::bind`](super::Draft::bind). Its values are given component by component.
 pub(crate) struct Array {
     pub(super) kind: ParameterKind,
     pub(super) item: Item,

@@ -133,7 +133,7 @@ impl Draft<'_> {
         self.builder.scalar(&name, elem)
     }
 
-    /// Adds an input that holds `values`, lane by lane.
+    /// Adds an input that holds `values`, component by component.
     pub(crate) fn input(
         &self,
         item: impl Into<Item> + Copy,
@@ -147,7 +147,7 @@ impl Draft<'_> {
         format!("{stem}{}", self.ledger.borrow().buffers.len())
     }
 
-    /// A value that the compiler cannot know. `value` is given `thread × width + lane`.
+    /// A value that the compiler cannot know. `value` is given `thread × width + component`.
     pub(crate) fn loaded<T: Number>(
         &self,
         item: impl Into<Item>,
@@ -173,7 +173,7 @@ impl Draft<'_> {
         if is_constant { self.constant(value.to(elem)) } else { self.loaded(elem, |_| value) }
     }
 
-    /// Checks `value` in each thread. `expected` is given `thread × width + lane`. In a loop, the
+    /// Checks `value` in each thread. `expected` is given `thread × width + component`. In a loop, the
     /// last trip counts.
     pub(crate) fn expect<T: Expectation>(
         &self,

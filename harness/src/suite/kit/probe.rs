@@ -6,12 +6,12 @@ use crate::launch::from_image;
 use scopegen::ir::{Item, Variable};
 use std::sync::Arc;
 
-/// What a probe should hold, given a thread and a lane of its vector.
+/// What a probe should hold, given a thread and a component of its vector.
 pub(super) trait Oracle: Send + Sync {
-    fn answer(&self, thread: u32, lane: u32) -> Answer;
+    fn answer(&self, thread: u32, component: u32) -> Answer;
 
     /// Where the value came from, for a failure's message.
-    fn describe(&self, thread: u32, lane: u32) -> String;
+    fn describe(&self, thread: u32, component: u32) -> String;
 }
 
 /// An oracle with its answers worked out beforehand.
@@ -22,8 +22,8 @@ pub(super) struct Listed {
 }
 
 impl Oracle for Listed {
-    fn answer(&self, thread: u32, lane: u32) -> Answer {
-        self.answers[(thread * self.width + lane) as usize]
+    fn answer(&self, thread: u32, component: u32) -> Answer {
+        self.answers[(thread * self.width + component) as usize]
     }
 
     fn describe(&self, _: u32, _: u32) -> String {
@@ -71,16 +71,18 @@ impl Results {
             (0..threads * width).map(move |place| (oracle, place / width, place % width))
         });
         let elements = places.zip(bytes.chunks(elem.size() as usize).map(from_image)).enumerate();
-        let mut wrong = elements.filter(|(_, ((oracle, thread, lane), actual))| {
-            !oracle.answer(*thread, *lane).allows(elem, *actual)
+        let mut wrong = elements.filter(|(_, ((oracle, thread, component), actual))| {
+            !oracle.answer(*thread, *component).allows(elem, *actual)
         });
-        let Some((index, ((oracle, thread, lane), actual))) = wrong.next() else { return Ok(()) };
+        let Some((index, ((oracle, thread, component), actual))) = wrong.next() else {
+            return Ok(());
+        };
         Err(format!(
             "index {index}: expected {}, actual {}{}, for {} in thread {thread}; {} more wrong",
-            oracle.answer(thread, lane),
+            oracle.answer(thread, component),
             show(elem, actual),
             if actual == poison(elem) { ", as if never written" } else { "" },
-            oracle.describe(thread, lane),
+            oracle.describe(thread, component),
             wrong.count(),
         ))
     }

@@ -6,7 +6,7 @@ use crate::case::show;
 use scopegen::ir::{Constant, Elem, Item, Op, Operand, Variable};
 use std::sync::Arc;
 
-/// A variable whose value in each thread and lane follows from the [`reference`].
+/// A variable whose value in each thread and component follows from the [`reference`].
 #[derive(Clone)]
 pub(crate) struct Term {
     pub(crate) variable: Variable,
@@ -17,7 +17,7 @@ pub(crate) struct Term {
 enum Source {
     Constant(Constant),
     Argument(Constant),
-    /// By thread, then lane.
+    /// By thread, then component.
     Loaded(Vec<Constant>),
     Applied(Op, Vec<Term>),
 }
@@ -28,42 +28,42 @@ impl Term {
         self.item.elem()
     }
 
-    /// What it holds in one lane. A scalar holds the same in all.
-    pub(crate) fn value(&self, thread: u32, lane: u32) -> Constant {
+    /// What it holds in one component. A scalar holds the same in all.
+    pub(crate) fn value(&self, thread: u32, component: u32) -> Constant {
         let width = u32::from(self.item.width());
         match &*self.source {
             Source::Constant(value) | Source::Argument(value) => *value,
-            Source::Loaded(values) => values[(thread * width + lane % width) as usize],
+            Source::Loaded(values) => values[(thread * width + component % width) as usize],
             Source::Applied(op, operands) => {
-                reference::exact(*op, &values(operands, thread, lane), self.elem())
+                reference::exact(*op, &values(operands, thread, component), self.elem())
             }
         }
     }
 }
 
-fn values(terms: &[Term], thread: u32, lane: u32) -> Vec<Constant> {
-    terms.iter().map(|term| term.value(thread, lane)).collect()
+fn values(terms: &[Term], thread: u32, component: u32) -> Vec<Constant> {
+    terms.iter().map(|term| term.value(thread, component)).collect()
 }
 
 impl Oracle for Term {
-    fn answer(&self, thread: u32, lane: u32) -> Answer {
+    fn answer(&self, thread: u32, component: u32) -> Answer {
         match &*self.source {
             Source::Applied(op, operands) => {
-                reference::answer(*op, &values(operands, thread, lane), self.elem())
+                reference::answer(*op, &values(operands, thread, component), self.elem())
             }
-            _ => Answer::Is(self.value(thread, lane)),
+            _ => Answer::Is(self.value(thread, component)),
         }
     }
 
-    fn describe(&self, thread: u32, lane: u32) -> String {
-        let value = || show(self.elem(), self.value(thread, lane).bits());
+    fn describe(&self, thread: u32, component: u32) -> String {
+        let value = || show(self.elem(), self.value(thread, component).bits());
         match &*self.source {
             Source::Constant(_) => format!("constant {}", value()),
             Source::Argument(_) => format!("argument {}", value()),
             Source::Loaded(_) => format!("loaded {}", value()),
             Source::Applied(op, operands) => {
                 let operands: Vec<_> =
-                    operands.iter().map(|it| it.describe(thread, lane)).collect();
+                    operands.iter().map(|it| it.describe(thread, component)).collect();
                 format!("{op}.{}({})", self.item, operands.join(", "))
             }
         }
@@ -83,7 +83,7 @@ impl Draft<'_> {
         Term { variable: self.scalar(value.elem(), value), item: value.elem().into(), source }
     }
 
-    /// A term loaded from a buffer that holds `values` by thread, then lane, over and over.
+    /// A term loaded from a buffer that holds `values` by thread, then component, over and over.
     pub(crate) fn unknown(&self, item: impl Into<Item>, values: &[Constant]) -> Term {
         let item = item.into();
         let count = self.threads() as usize * usize::from(item.width());
@@ -92,7 +92,7 @@ impl Draft<'_> {
         Term { variable, item, source: Arc::new(Source::Loaded(values)) }
     }
 
-    /// An [`unknown`](Self::unknown) term of `width` lanes for each column of `rows`.
+    /// An [`unknown`](Self::unknown) term of `width` components for each column of `rows`.
     pub(crate) fn columns(&self, width: u8, rows: &[Vec<Constant>]) -> Vec<Term> {
         let column = |(position, first): (usize, &Constant)| {
             let item = Item::new(first.elem(), width).expect("the width is 1, 2, 4 or 8");
@@ -101,12 +101,12 @@ impl Draft<'_> {
         rows[0].iter().enumerate().map(column).collect()
     }
 
-    /// Records a lane-wise operation.
+    /// Records a component-wise operation.
     pub(crate) fn compute(&self, op: Op, operands: &[Term]) -> Term {
         self.record(op, operands, |operands| self.apply(op, operands))
     }
 
-    /// Records a lane-wise operation whose result goes to an existing local. Terms that stand for
+    /// Records a component-wise operation whose result goes to an existing local. Terms that stand for
     /// that local are out of date afterwards.
     pub(crate) fn compute_into(&self, result: Variable, op: Op, operands: &[Term]) -> Term {
         self.record(op, operands, |operands| {

@@ -60,7 +60,7 @@ impl Decoder<'_> {
     }
 
     fn open_for(&mut self, counter: Variable, start: Variable, end: Variable, step: Variable) {
-        self.lanewise(counter, Action::Copy, &[start]);
+        self.componentwise(counter, Action::Copy, &[start]);
         let Loop { depth, exit, .. } = self.open_loop(Some([counter, step]));
         let sources = [self.source(counter, 0), self.source(end, 0)];
         self.leave_unless_below(sources, depth, exit);

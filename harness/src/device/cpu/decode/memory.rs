@@ -28,7 +28,7 @@ impl Decoder<'_> {
     ) -> Option<()> {
         let variable = operation.result()?;
         match (self.body.kind(variable)?, operands) {
-            (VariableKind::Local, _) => self.lanewise(variable, Action::Copy, &[]),
+            (VariableKind::Local, _) => self.componentwise(variable, Action::Copy, &[]),
             (VariableKind::Shared { length, .. } | VariableKind::LocalArray { length, .. }, _) => {
                 self.reserve_array(variable, length.into());
             }
@@ -152,7 +152,7 @@ impl Decoder<'_> {
 
     pub(super) fn deferred(&mut self, operation: &Operation, operands: &[Variable]) -> Option<()> {
         match (operation.op(), operands) {
-            (Op::ReadScalar, _) => self.lanewise(operation.result()?, Action::Copy, operands),
+            (Op::ReadScalar, _) => self.componentwise(operation.result()?, Action::Copy, operands),
             (Op::ReadArray, &[buffer, position, ..]) => {
                 let index = self.read_index(operation, buffer, position, operands.get(2).copied());
                 self.read_array(operation, operation.result()?, buffer, index);

@@ -15,34 +15,43 @@ impl Decoder<'_> {
         let (op, result) = (operation.op(), operation.result()?);
         let elem = self.item(*operands.first().unwrap_or(&result)).elem();
         match (op, operands) {
-            (Op::Extract, &[vector, lane]) => self.extract(result, vector, lane),
-            (Op::Insert, &[vector, lane, value]) => self.insert(result, vector, lane, value),
+            (Op::Extract, &[vector, index]) => self.extract(result, vector, index),
+            (Op::Insert, &[vector, index, value]) => self.insert(result, vector, index, value),
             (Op::Len, [array]) => self.assign(result, 0, Action::Copy, &[self.views[array].length]),
             (Op::Shape, &[tensor, dimension]) => {
-                self.lanewise(result, Action::Shape(self.views[&tensor].array), &[dimension]);
+                self.componentwise(result, Action::Shape(self.views[&tensor].array), &[dimension]);
             }
             (Op::Stride, &[tensor, dimension]) => {
-                self.lanewise(result, Action::Stride(self.views[&tensor].array), &[dimension]);
+                self.componentwise(result, Action::Stride(self.views[&tensor].array), &[dimension]);
             }
             (Op::IndexOffset, &[tensor, position, first, end, layout]) => {
-                self.lanewise(result, self.index_offset(tensor, layout), &[position, first, end]);
+                self.componentwise(
+                    result,
+                    self.index_offset(tensor, layout),
+                    &[position, first, end],
+                );
             }
-            (Op::Copy | Op::Bitcast, _) => self.lanewise(result, Action::Copy, operands),
-            (Op::Select, _) => self.lanewise(result, Action::Select, operands),
+            (Op::Copy | Op::Bitcast, _) => self.componentwise(result, Action::Copy, operands),
+            (Op::Select, _) => self.componentwise(result, Action::Select, operands),
             (Op::Cast, _) => {
                 let cast = Action::Cast { from: elem, to: self.item(result).elem() };
-                self.lanewise(result, cast, operands);
+                self.componentwise(result, cast, operands);
             }
             _ if op.signature().effect == Effect::Warp => {
-                self.lanewise(result, Action::Warp(op, elem), operands);
+                self.componentwise(result, Action::Warp(op, elem), operands);
             }
-            _ => self.lanewise(result, Action::Compute(op, elem), operands),
+            _ => self.componentwise(result, Action::Compute(op, elem), operands),
         }
         Some(())
     }
 
     /// The result may be an operand, since each of its numbers depends only on its own place.
-    pub(super) fn lanewise(&mut self, result: Variable, action: Action, operands: &[Variable]) {
+    pub(super) fn componentwise(
+        &mut self,
+        result: Variable,
+        action: Action,
+        operands: &[Variable],
+    ) {
         for component in 0..self.item(result).width() {
             let sources = self.sources(operands, component);
             self.assign(result, component, action, &sources);
@@ -53,26 +62,26 @@ impl Decoder<'_> {
         Action::IndexOffset { tensor: self.views[&tensor].array, layout: self.views[&layout].array }
     }
 
-    fn extract(&mut self, result: Variable, vector: Variable, lane: Variable) {
+    fn extract(&mut self, result: Variable, vector: Variable, index: Variable) {
         let mut chosen = Source::ZERO;
         for component in 0..self.item(vector).width() {
-            let sources = [self.names(lane, component), self.source(vector, component), chosen];
+            let sources = [self.names(index, component), self.source(vector, component), chosen];
             chosen = self.temporary(Action::Select, &sources);
         }
         self.assign(result, 0, Action::Copy, &[chosen]);
     }
 
-    fn insert(&mut self, result: Variable, vector: Variable, lane: Variable, value: Variable) {
+    fn insert(&mut self, result: Variable, vector: Variable, index: Variable, value: Variable) {
         for component in 0..self.item(result).width() {
             let (new, old) = (self.source(value, 0), self.source(vector, component));
-            let is_replaced = self.names(lane, component);
+            let is_replaced = self.names(index, component);
             self.assign(result, component, Action::Select, &[is_replaced, new, old]);
         }
     }
 
-    /// Whether `lane` is `component`.
-    fn names(&mut self, lane: Variable, component: u8) -> Source {
-        let sources = [self.source(lane, 0), self.constant(component.into())];
+    /// Whether `index` is `component`.
+    fn names(&mut self, index: Variable, component: u8) -> Source {
+        let sources = [self.source(index, 0), self.constant(component.into())];
         self.temporary(Action::Compute(Op::Eq, Elem::U32), &sources)
     }
 }
