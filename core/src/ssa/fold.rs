@@ -116,6 +116,8 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
 
         // The emitter has methods of its own for the first three, and no constant divisor is inverted.
         Select | Half | PackHalves | InverseS | InverseU => a,
+        // The pass that pairs operations comes after those that fold.
+        PairAdd | PairSub | PairMul | PairFma => a,
         // These are not computed from their arguments.
         Entry | Const | Special | Argument | Pointer | TensorMap | CountingTable
         | SharedAddress | PrivateAddress | LoadInvariant | List | Part | Load | Vote | Shuffle

@@ -134,10 +134,11 @@ impl Printer<'_, '_> {
             | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
             | Bitcast | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
             | FloatToSigned | FloatToUnsigned => self.arithmetic(node)?,
-            InverseS | InverseU | MatrixLoad | MatrixStore | LoadTiles | StoreTiles | Mma
-            | Require | CopyAsync | Commit | Await | ClusterBarrier | MbarrierInit
-            | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore | AsyncFence
-            | Accumulator | ReadAccumulator | ProductFence | GroupMma | SetRegisters => {
+            InverseS | InverseU | PairAdd | PairSub | PairMul | PairFma | MatrixLoad
+            | MatrixStore | LoadTiles | StoreTiles | Mma | Require | CopyAsync | Commit | Await
+            | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad
+            | TensorStore | AsyncFence | Accumulator | ReadAccumulator | ProductFence
+            | GroupMma | SetRegisters => {
                 return Err(NO_SUCH_OPERATION);
             }
         }

@@ -154,8 +154,8 @@ impl Printer<'_, '_> {
             | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
             | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
             | FloatToSigned | FloatToUnsigned => self.arithmetic(value, node),
-            // Only a pass that PTX does not ask for makes these.
-            InverseS | InverseU => {}
+            // Only passes that PTX does not ask for make these.
+            InverseS | InverseU | PairAdd | PairSub | PairMul | PairFma => {}
         }
     }
 }
