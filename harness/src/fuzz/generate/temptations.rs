@@ -63,7 +63,9 @@ impl Generator<'_> {
                         emit!(it, "store.checked {name}, {index}, {total}");
                         return it.line("}");
                     }
-                    4 if !is_faithful => format!("atomic_add.relaxed.gpu.checked {name}, {index}, 1"),
+                    4 if !is_faithful => {
+                        format!("atomic_add.relaxed.gpu.checked {name}, {index}, 1")
+                    }
                     5..8 if is_together => {
                         it.line("barrier");
                         format!("load {name}, {neighbour}")

@@ -39,10 +39,8 @@ impl Decoder<'_> {
                     (self.columns(sums)?, [a, b].map(|it| self.views[&it].array));
                 let product =
                     MatrixAction::GroupMulAdd { sums: self.fragments[&sums], columns, factors };
-                let sources = self.starts_and_values(
-                    &[a, b, keep],
-                    [GROUP_ROWS, columns.into()].map(factor_bytes),
-                );
+                let sources =
+                    self.starts_and_values(&[a, b, keep], [GROUP_ROWS, columns].map(factor_bytes));
                 self.emit(Action::Matrix(product), None, &sources);
             }
             (Op::ClusterBarrier, _) => self.emit(Action::Barrier(Reach::Cluster), None, &[]),
