@@ -65,6 +65,7 @@ pub(crate) fn select<'w>(
         memo: Memo::new(),
         code: Code { buffer: arena.take_rest()?, len: 0, labels: 0 },
         registers: 0,
+        wide_sums: 0,
         overflowed: false,
     };
     let inputs = selector.enter(kernel.block_size(), arguments);
@@ -101,6 +102,8 @@ struct Selector<'f, 'w> {
     memo: Memo,
     code: Code<'w>,
     registers: u32,
+    /// How many sums of words have been made in pairs of registers.
+    wide_sums: u32,
     overflowed: bool,
 }
 

@@ -121,6 +121,17 @@ impl Selector<'_, '_> {
         self.product_sum(a, factor, bits, addend)
     }
 
+    /// Each ties two values to even registers, so too many would make a kernel spill. Most are
+    /// kept for loops.
+    fn affords_wide_sum(&self) -> bool {
+        const OUTSIDE_LOOPS: u32 = 8;
+        const MOST: u32 = 40;
+        let outer = |it: &Value| (*it != Value::NONE).then(|| self.function[*it].region);
+        let mut regions = core::iter::successors(Some(self.region), outer);
+        self.wide_sums < OUTSIDE_LOOPS
+            || self.wide_sums < MOST && regions.any(|it| self.function[it].opcode() == Opcode::Loop)
+    }
+
     fn product_sum(&mut self, a: Value, b: Operand, b_bits: u32, addend: Operand) -> Operand {
         const SHIFTED_SUMS: [Op; 4] =
             [Op::S_LSHL1_ADD_U32, Op::S_LSHL2_ADD_U32, Op::S_LSHL3_ADD_U32, Op::S_LSHL4_ADD_U32];
@@ -140,6 +151,13 @@ impl Selector<'_, '_> {
                 return self.vector(Op::V_MAD_U32_U24, [a, b, addend]);
             }
             None if is_vector && is_fast => self.vector(Op::V_MUL_U32_U24, [a, b]),
+            None if is_vector && addend.is_vgpr() && self.affords_wide_sum() => {
+                self.wide_sums += 1;
+                // The low half of the sum does not depend on the high half of the addend.
+                let pair = self.undefined(File::Vector, 2);
+                self.copy(pair.part(0, 1), addend);
+                return self.vector(Op::V_MAD_U64_U32, [a, b, pair]).part(0, 1);
+            }
             None => self.multiply(a, b),
         };
         if adds { self.add(product, addend) } else { product }

@@ -37,3 +37,33 @@ fn selected_code_is_proved() {
         }
     }
 }
+
+#[test]
+fn sums_in_pairs_of_registers_do_not_make_a_kernel_spill() {
+    let each =
+        |line: &str| (0..200).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
+    let source = format!(
+        "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) block 64 {{
+        let a = load x, @thread_pos; {} for i in 0..n {{ {} }}; {} store y, @thread_pos, a; }}",
+        each("let v# = xor a, #;"),
+        each("v# = fma v#, i, a;"),
+        each("a = fma a, a, v#;"),
+    );
+    let (allocated, _) = selected(&source).unwrap().0.pass(Pass::ScheduleAndAllocate, FULL);
+    assert!(allocated.count(Op::V_MAD_U64_U32) > 0);
+    assert_eq!(allocated.count(Op::SCRATCH_STORE_DWORD), 0);
+}
+
+#[test]
+fn a_product_and_a_sum_of_words_are_one_instruction_without_moves() {
+    let source = "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) {
+        let a = load x, @thread_pos; let b = xor a, n
+        for i in 0..n { a = fma a, 3, b; a = fma a, 5, b }; store y, @thread_pos, a; }";
+    let program = selected(source).unwrap().0.scheduled();
+    let (allocated, _) = program.pass(Pass::Allocate, FULL);
+    prove(&program, &allocated).unwrap();
+    let products = allocated.insts.iter().skip_while(|it| it.op != Op::V_MAD_U64_U32);
+    let vector_work =
+        products.take_while(|it| it.target().is_none()).filter(|it| it.row().is_valu());
+    assert!(vector_work.map(|it| it.op).eq([Op::V_MAD_U64_U32; 2]));
+}
