@@ -26,24 +26,27 @@ use scopegen_core::ir::{Kernel, Op};
 /// at most, and only where no row is in scratch memory, so that the rest is 40 or less.
 pub(super) const GROWTH: usize = 48;
 
+/// The same before the waits and padding: 7 + 6 + 15 + 1 for that load.
+pub(super) const ALLOCATED_GROWTH: usize = 32;
+
 /// The most instructions that selection gives, from lowering's bound on the `nodes`.
 ///
-/// One node may become a dozen instructions, but that bound allows each operation 8 nodes a lane or
-/// more, and twice as many instructions are enough for all but the divisions and their like, which are
-/// counted here. A test tries every operation on every type, and debug builds check every kernel.
+/// One node may become a dozen instructions, but that bound allows each operation 8 nodes a component
+/// or more, and twice as many instructions are enough for all but the divisions and their like, which
+/// are counted here. A test tries every operation on every type, and debug builds check every kernel.
 pub(super) fn selected(kernel: &Kernel<'_>, nodes: usize) -> usize {
     const PER_NODE: usize = 2;
     /// A load, and an extraction if it is narrow.
     const PER_ARGUMENT: usize = 2;
     /// A signed 64-bit remainder is the longest.
-    const PER_LONG_LANE: usize = 192;
+    const PER_LONG_COMPONENT: usize = 192;
     /// Two words divided for each dimension.
     const PER_LAYOUT: usize = 512;
     let body = kernel.body();
     let long = body.operations().map(|operation| match operation.op() {
         Op::Div | Op::Rem | Op::RemFloor | Op::MulHigh | Op::Sqrt | Op::Recip => {
             let result = operation.result().and_then(|it| body.item(it));
-            PER_LONG_LANE * usize::from(result.map_or(1, |it| it.width()))
+            PER_LONG_COMPONENT * usize::from(result.map_or(1, |it| it.width()))
         }
         Op::IndexOffset | Op::ReadArray => PER_LAYOUT,
         _ => 0,
@@ -56,15 +59,20 @@ pub(super) fn selected(kernel: &Kernel<'_>, nodes: usize) -> usize {
 pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize, format: Format) -> Sizes {
     let sum = |sizes: &[usize]| sizes.iter().copied().fold(0, usize::saturating_add);
     let selected = selected(kernel, nodes);
-    let finished = selected.saturating_mul(GROWTH).min(Code::MOST);
-    // An instruction has two results. A construct of two nodes makes three labels, and places fewer.
-    let (registers, labels, placed_labels) = (2 * selected, nodes.saturating_mul(2), nodes);
+    let [allocated, finished] =
+        [ALLOCATED_GROWTH, GROWTH].map(|growth| selected.saturating_mul(growth).min(Code::MOST));
+    // An instruction has two results. A construct of two nodes makes three labels.
+    let (registers, labels) = (2 * selected, nodes.saturating_mul(2));
 
     let upper_half = sum(&[
         selected.saturating_mul(size_of::<Inst>()),
         schedule::workspace_bound::<Amd>(selected, registers)
-            .max(allocate::workspace_bound::<Amd>(selected, finished, registers, labels)),
+            .max(allocate::workspace_bound::<Amd>(selected, allocated, registers, labels)),
     ]);
+    // A label that is placed hardly grows, which leaves room for its tables, unless `Code::MOST`
+    // has taken that room.
+    const { assert!(cdna::PER_PLACED_LABEL <= GROWTH / 2 * size_of::<Inst>()) };
+    let placed_labels = if finished == Code::MOST { nodes } else { 0 };
     let lower_half = cdna::workspace_bound(finished, labels, placed_labels);
     // These outlast their passes. A table takes whole instructions' room.
     let moves = selected * size_of::<i16>() + size_of::<Inst>();

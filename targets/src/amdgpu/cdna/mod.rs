@@ -37,7 +37,7 @@ pub(crate) use forms::is_encodable;
 pub(crate) use hazards::pad_hazards;
 pub(crate) use shrink::shrink;
 pub(crate) use table::TABLE;
-pub(crate) use waits::{Wait, insert_waits};
+pub(crate) use waits::{PER_PLACED_LABEL, Wait, insert_waits};
 
 use super::machine::Inst;
 
@@ -53,6 +53,6 @@ pub(crate) fn workspace_bound(insts: usize, labels: usize, placed: usize) -> usi
     const PER_LABEL: usize =
         shrink::PER_LABEL + waits::PER_LABEL + hazards::PER_LABEL + branches::PER_LABEL;
     let tables =
-        [(insts + TABLES, PER_INSTRUCTION), (labels, PER_LABEL), (placed, waits::PER_PLACED_LABEL)];
+        [(insts + TABLES, PER_INSTRUCTION), (labels, PER_LABEL), (placed, PER_PLACED_LABEL)];
     tables.into_iter().fold(0, |sum, (rows, size)| sum.saturating_add(rows.saturating_mul(size)))
 }

@@ -21,7 +21,7 @@ const RETRACING: usize = 8;
 
 /// The bytes of tables for each label, each that is in the code, and each instruction.
 pub(super) const PER_LABEL: usize = Loops::BYTES;
-pub(super) const PER_PLACED_LABEL: usize = AtLabels::MOST_BYTES;
+pub(crate) const PER_PLACED_LABEL: usize = AtLabels::MOST_BYTES;
 pub(super) const PER_INSTRUCTION: usize = size_of::<Wait>();
 
 #[inline(never)]

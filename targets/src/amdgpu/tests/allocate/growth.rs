@@ -1,7 +1,7 @@
 //! That no instruction outgrows the size bound, when all its operands are far out in scratch memory.
 
 use super::{Pass, Program, repeat};
-use crate::amdgpu::bound::GROWTH;
+use crate::amdgpu::bound::{ALLOCATED_GROWTH, GROWTH};
 use crate::amdgpu::machine::{Budget, Encoding, File, Inst, Op, Operand};
 use crate::amdgpu::tests::random::{Generator, operations};
 use crate::amdgpu::tests::{Finished, RESOURCES, chips};
@@ -11,8 +11,8 @@ use std::vec::Vec;
 const BUDGET: Budget = Budget { sgprs: 32, vgprs: 64 };
 const REPEATS: usize = 3;
 
-/// An offset, a transfer, a wait and padding.
-const PER_LENT_REGISTER: usize = 4;
+/// An offset and a transfer, and then a wait and padding too.
+const PER_LENT_REGISTER: [usize; 2] = [2, 4];
 
 fn written(program: &mut Program, file: File, width: u8) -> Operand {
     let whole = program.undefined(file, width);
@@ -27,8 +27,9 @@ fn read(program: &mut Program, values: &[Operand]) {
     }
 }
 
-/// What one like `model` becomes, among values that leave it no registers and `cold` further scalars.
-fn growth(model: Inst, cold: usize) -> usize {
+/// What one like `model` becomes, before the late passes and after them, among values that leave it
+/// no registers and `cold` further scalars.
+fn growth(model: Inst, cold: usize) -> [usize; 2] {
     let mut program = Program { far_homes: true, ..Program::default() };
     let mut spilled: Vec<_> =
         (0..cold / 8).map(|_| written(&mut program, File::Scalar, 8)).collect();
@@ -56,8 +57,9 @@ fn growth(model: Inst, cold: usize) -> usize {
     let allocated = program.pass(Pass::Allocate, BUDGET).0.insts;
     let between = allocated.split(|it| it.target().is_some()).nth(1).unwrap();
     let between = between.split(|it| it.marks().is_some()).next().unwrap();
-    // One starts the next loop.
-    (Finished::new("k", between, RESOURCES, chips()[1]).insts.len() - 2).div_ceil(REPEATS)
+    let finished = Finished::new("k", between, RESOURCES, chips()[1]).insts;
+    // One starts the next loop, and one ends the program.
+    [between.len() - 1, finished.len() - 2].map(|len| len.div_ceil(REPEATS))
 }
 
 #[test]
@@ -66,8 +68,12 @@ fn an_instruction_whose_operands_are_all_spilled_stays_within_the_size_bound() {
     let is_selected = |op: &Op| op.row().encoding != Encoding::Sopk;
     let models: Vec<_> =
         operations().into_iter().filter(is_selected).map(|op| random.instruction(op)).collect();
-    let [cheap, paged] =
-        [0, 200].map(|cold| models.iter().map(|it| growth(*it, cold)).max().unwrap());
-    assert!(cheap + LOAN_ALLOWANCE as usize * PER_LENT_REGISTER <= GROWTH, "{cheap}");
-    assert!((GROWTH / 2..=GROWTH).contains(&paged), "{paged}");
+    let growths =
+        [0, 200].map(|cold| models.iter().map(|it| growth(*it, cold)).collect::<Vec<_>>());
+    for (stage, most) in [ALLOCATED_GROWTH, GROWTH].into_iter().enumerate() {
+        let [cheap, paged] =
+            growths.each_ref().map(|all| all.iter().map(|it| it[stage]).max().unwrap());
+        assert!(cheap + LOAN_ALLOWANCE as usize * PER_LENT_REGISTER[stage] <= most, "{cheap}");
+        assert!((most / 2..=most).contains(&paged), "{paged}");
+    }
 }

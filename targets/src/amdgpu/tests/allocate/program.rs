@@ -1,6 +1,6 @@
 //! Code on virtual registers, and the passes over it.
 
-use crate::amdgpu::bound::GROWTH;
+use crate::amdgpu::bound::ALLOCATED_GROWTH;
 use crate::amdgpu::cdna::{offsets, registers};
 use crate::amdgpu::machine::{
     Amd, Budget, Code, File, Frame, Inputs, Inst, Label, Op, Operand, Resources,
@@ -92,8 +92,13 @@ impl Program {
     /// The rows that the passes promise are enough past the code.
     fn rows_bound(&self) -> usize {
         let (insts, registers) = (self.insts.len(), self.registers as usize);
-        allocate::workspace_bound::<Amd>(insts, GROWTH * insts, registers, self.labels as usize)
-            .max(schedule::workspace_bound::<Amd>(insts, registers))
+        allocate::workspace_bound::<Amd>(
+            insts,
+            ALLOCATED_GROWTH * insts,
+            registers,
+            self.labels as usize,
+        )
+        .max(schedule::workspace_bound::<Amd>(insts, registers))
             / size_of::<Inst>()
     }
 
