@@ -87,7 +87,7 @@ pub(crate) trait Machine: Copy {
         0
     }
     /// Whether nothing may cross it: a label, a branch, or a change of the active lanes.
-    fn ends_region(self, inst: &Self::Inst) -> bool;
+    fn ends_passage(self, inst: &Self::Inst) -> bool;
     /// How many instructions move as one with `first`. Several switch some lanes off and on again,
     /// and have no label or branch among them.
     fn unit_len(self, _first: &Self::Inst, _following: &[Self::Inst]) -> usize {

@@ -177,7 +177,7 @@ impl Machine for Amd {
     }
 
     #[inline(always)]
-    fn ends_region(self, inst: &Inst) -> bool {
+    fn ends_passage(self, inst: &Inst) -> bool {
         let (row, [result, carry]) = (inst.row(), inst.defs);
         let is_exec = |it: Operand| !it.is_virtual() && it.overlaps(Operand::EXEC);
         match row.encoding {

@@ -1,11 +1,11 @@
-//! Gives each tuple of cells the lowest registers that are free, or spills it.
+//! Gives each tuple of strands the lowest registers that are free, or spills it.
 
 use super::bank::Bank;
 use super::costs::{Recipe, is_remade};
 use super::eviction::Holders;
-use super::homes::{Block, give_homes};
+use super::homes::{Lot, give_homes};
 use super::labels::Labels;
-use super::lives::{Cell, Lives, NEVER, Point, Write};
+use super::lives::{Lives, NEVER, Point, Strand, Write};
 use super::{Frame, MOST_INPUTS, MOST_REGISTERS, split};
 use crate::machine::{Class, Instruction, Machine, PerClass, RegisterSet};
 use core::ops::Range;
@@ -31,7 +31,7 @@ pub(super) struct Division {
 
 pub(super) type Plan = [Division; Class::MOST];
 
-/// Gives every cell a register, and returns how many that took. It stops at once if there are too few.
+/// Gives every strand a register, and returns how many that took. It stops at once if there are too few.
 #[inline(never)]
 pub(super) fn fit<M: Machine>(
     machine: M,
@@ -59,7 +59,7 @@ pub(super) fn fit_or_spill<M: Machine>(
     recipes: &[Recipe],
     labels: &Labels<'_>,
     frame: &mut impl Frame<M::Inst>,
-    blocks: &mut [Block],
+    lots: &mut [Lot],
 ) -> Result<Plan, Error> {
     let (mut plan, for_detours) = (Plan::default(), split::temporaries(machine, insts));
     // In order, since the homes of one class may take registers of the next.
@@ -71,8 +71,8 @@ pub(super) fn fit_or_spill<M: Machine>(
             registers[taken.start as usize..taken.end as usize].fill(NEVER);
             let mut banks = <[Bank<'_>; Class::MOST]>::default();
             banks[class.index()].free_from = &mut registers[..residents as usize];
-            for cell in lives.cells.iter_mut().filter(|cell| cell.class() == class) {
-                cell.place = Cell::UNPLACED;
+            for strand in lives.strands.iter_mut().filter(|strand| strand.class() == class) {
+                strand.place = Strand::UNPLACED;
             }
             let mut placer = Placer { machine, lives, banks, holders, favourite_free_from: 0 };
             placer.place_all(insts, Some(class)).map(|()| placer.banks[class.index()].used)
@@ -89,15 +89,17 @@ pub(super) fn fit_or_spill<M: Machine>(
         place(residents, Some(&mut { Holders::NONE }));
 
         let mut spilled = 0;
-        for root in 0..lives.cells.len() {
-            if lives.cells[root].place == Cell::AWAITS_HOME && lives.cells[root].class() == class {
+        for root in 0..lives.strands.len() {
+            if lives.strands[root].place == Strand::AWAITS_HOME
+                && lives.strands[root].class() == class
+            {
                 spilled += 1;
-                if is_remade(&recipes[Cell::tuple(lives.cells, root)]) {
-                    lives.cells[root].place = Cell::REMADE;
+                if is_remade(&recipes[Strand::tuple(lives.strands, root)]) {
+                    lives.strands[root].place = Strand::REMADE;
                 }
             }
         }
-        let homes = give_homes(lives, class, blocks)?;
+        let homes = give_homes(lives, class, lots)?;
         let mut end = homes + if labels.has_loops() { residents.min(spilled) } else { 0 };
         if frame.hold(class, end).is_err() {
             end = homes;
@@ -118,31 +120,32 @@ struct Placer<'a, 'b, 'w, M> {
 }
 
 impl<M: Machine> Placer<'_, '_, '_, M> {
-    /// Places all cells, or `only` the roots of one class. With holders it cannot fail.
+    /// Places all strands, or `only` the roots of one class. With holders it cannot fail.
     #[inline(never)]
     fn place_all(&mut self, insts: &[M::Inst], only: Option<Class>) -> Option<()> {
-        let is_due =
-            |cell: &Cell| cell.place == Cell::UNPLACED && only.is_none_or(|it| it == cell.class());
+        let is_due = |strand: &Strand| {
+            strand.place == Strand::UNPLACED && only.is_none_or(|it| it == strand.class())
+        };
         for write in 1..self.lives.writes.len() {
-            let Write { at, cell, .. } = self.lives.writes[write];
-            let root = self.lives.cells[cell as usize].parent as usize;
-            let cell = &self.lives.cells[root];
+            let Write { at, strand, .. } = self.lives.writes[write];
+            let root = self.lives.strands[strand as usize].parent as usize;
+            let strand = &self.lives.strands[root];
             // Constant widths unroll the loops.
-            match cell.width {
-                _ if !is_due(cell) => {}
+            match strand.width {
+                _ if !is_due(strand) => {}
                 1 => self.place(root, 1, Some(&insts[at as usize / 2]))?,
                 2 => self.place(root, 2, Some(&insts[at as usize / 2]))?,
                 _ => self.place_any(root, Some(&insts[at as usize / 2]))?,
             }
         }
-        for cell in 0..self.lives.cells.len() {
-            let root = self.lives.cells[cell].parent as usize;
+        for strand in 0..self.lives.strands.len() {
+            let root = self.lives.strands[strand].parent as usize;
             // What is never written still needs a name.
-            if is_due(&self.lives.cells[root]) {
+            if is_due(&self.lives.strands[root]) {
                 self.place_any(root, None)?;
             }
             if only.is_none() {
-                self.lives.cells[cell].place = self.lives.cells[root].place;
+                self.lives.strands[strand].place = self.lives.strands[root].place;
             }
         }
         Some(())
@@ -150,16 +153,16 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
 
     #[inline(never)]
     fn place_any(&mut self, root: usize, birth: Option<&M::Inst>) -> Option<()> {
-        self.place(root, self.lives.cells[root].width.into(), birth)
+        self.place(root, self.lives.strands[root].width.into(), birth)
     }
 
     /// Places the tuple of `root`, which `birth` is the first to write, unless it neither fits
     /// nor may spill.
     #[inline(always)]
     fn place(&mut self, root: usize, width: usize, birth: Option<&M::Inst>) -> Option<()> {
-        let index = if width == 1 { 0 } else { self.lives.cells[root].index };
+        let index = if width == 1 { 0 } else { self.lives.strands[root].index };
         let head = root - usize::from(index);
-        let tuple = &self.lives.cells[head..][..width];
+        let tuple = &self.lives.strands[head..][..width];
         let class = tuple[0].class();
         let first = if self.suits_favourite(tuple) {
             self.favourite_free_from =
@@ -177,23 +180,23 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             else {
                 return self.spill(root);
             };
-            let tuple = &self.lives.cells[head..][..width];
+            let tuple = &self.lives.strands[head..][..width];
             self.banks[class.index()].occupy(tuple, first);
             if let Some(holders) = &mut self.holders {
-                for (part, cell) in tuple.iter().enumerate() {
-                    holders.set(first as usize + part, head + part, cell);
+                for (part, strand) in tuple.iter().enumerate() {
+                    holders.set(first as usize + part, head + part, strand);
                 }
             }
             first
         };
         (first..)
-            .zip(&mut self.lives.cells[head..][..width])
-            .for_each(|(place, cell)| cell.place = place);
+            .zip(&mut self.lives.strands[head..][..width])
+            .for_each(|(place, strand)| strand.place = place);
         Some(())
     }
 
     #[inline(always)]
-    fn suits_favourite(&self, tuple: &[Cell]) -> bool {
+    fn suits_favourite(&self, tuple: &[Strand]) -> bool {
         let favourite = self.machine.favourite();
         if tuple.len() != usize::from(favourite.width) {
             return false;
@@ -204,7 +207,7 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             let next = self.lives.favourite.partition_point(|[_, end]| *end <= start);
             self.lives.favourite.get(next).is_some_and(|[start, _]| *start < end)
         };
-        low.marks == Cell::WANTS_FAVOURITE | favourite.class().0
+        low.marks == Strand::WANTS_FAVOURITE | favourite.class().0
             && self.favourite_free_from <= start
             && end <= start.saturating_add(LONGEST_LIFE_IN_FAVOURITE)
             && !is_taken()
@@ -218,20 +221,20 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
         if !source.is_in(class) {
             return None;
         }
-        let cells = &self.lives.cells;
-        let placed = || cells[cells[self.lives.cell(source)].parent as usize].place;
+        let strands = &self.lives.strands;
+        let placed = || strands[strands[self.lives.strand(source)].parent as usize].place;
         Some(if source.is_virtual() { placed() } else { source.value })
-            .filter(|it| *it < Cell::UNPLACED)
+            .filter(|it| *it < Strand::UNPLACED)
     }
 
-    /// Spills the tuples in the way that are most worth it, if they are more so than these cells.
+    /// Spills the tuples in the way that are most worth it, if they are more so than these strands.
     #[cold]
-    fn make_room(&mut self, cells: Range<usize>, alignment: u32) -> Option<u32> {
-        let tuple = &self.lives.cells[cells.clone()];
+    fn make_room(&mut self, strands: Range<usize>, alignment: u32) -> Option<u32> {
+        let tuple = &self.lives.strands[strands.clone()];
         let class = tuple[0].class().index();
         let first = self.holders.as_ref()?.choose(&self.banks[class], tuple, alignment)?;
-        for (register, cell) in (first as usize..).zip(cells) {
-            if self.banks[class].free_from[register] > self.lives.cells[cell].start {
+        for (register, strand) in (first as usize..).zip(strands) {
+            if self.banks[class].free_from[register] > self.lives.strands[strand].start {
                 self.spill(self.holders.as_ref()?.of(register))?;
             }
         }
@@ -242,13 +245,13 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
     #[cold]
     fn spill(&mut self, root: usize) -> Option<()> {
         let holders = self.holders.as_mut()?;
-        let class = self.lives.cells[root].class().index();
-        for index in Cell::tuple(self.lives.cells, root) {
-            let cell = &mut self.lives.cells[index];
-            let register = core::mem::replace(&mut cell.place, Cell::AWAITS_HOME) as usize;
+        let class = self.lives.strands[root].class().index();
+        for index in Strand::tuple(self.lives.strands, root) {
+            let strand = &mut self.lives.strands[index];
+            let register = core::mem::replace(&mut strand.place, Strand::AWAITS_HOME) as usize;
             if holders.release(register, index) {
                 let free_from = &mut self.banks[class].free_from[register];
-                *free_from = cell.start.min(*free_from);
+                *free_from = strand.start.min(*free_from);
             }
         }
         Some(())

@@ -1,6 +1,6 @@
-//! The registers of a class, as cells are placed in them.
+//! The registers of a class, as strands are placed in them.
 
-use super::lives::{Cell, Point};
+use super::lives::{Point, Strand};
 
 /// For each register, the end of the last life that was put there. Only a later life can follow it, so
 /// tuples can be placed in any order, though that of their starts wastes the least.
@@ -13,16 +13,20 @@ pub(super) struct Bank<'a> {
 
 impl Bank<'_> {
     #[inline(always)]
-    pub(super) fn fits(&self, tuple: &[Cell], first: u32) -> bool {
+    pub(super) fn fits(&self, tuple: &[Strand], first: u32) -> bool {
         let free_from = |part: usize| self.free_from.get(first as usize + part);
         (0..tuple.len()).all(|part| free_from(part).is_some_and(|free| *free <= tuple[part].start))
     }
 
     /// The lowest register that `tuple` can start at.
     #[inline(always)]
-    pub(super) fn lowest(&self, tuple: &[Cell], alignment: u32) -> Option<u32> {
-        if let [cell] = tuple {
-            return self.free_from.iter().position(|free| *free <= cell.start).map(|it| it as u32);
+    pub(super) fn lowest(&self, tuple: &[Strand], alignment: u32) -> Option<u32> {
+        if let [strand] = tuple {
+            return self
+                .free_from
+                .iter()
+                .position(|free| *free <= strand.start)
+                .map(|it| it as u32);
         }
         self.starts(tuple, alignment).find(|first| self.fits(tuple, *first))
     }
@@ -31,7 +35,7 @@ impl Bank<'_> {
     #[inline(always)]
     pub(super) fn starts(
         &self,
-        tuple: &[Cell],
+        tuple: &[Strand],
         alignment: u32,
     ) -> impl Iterator<Item = u32> + use<> {
         let end = (self.free_from.len() + 1).saturating_sub(tuple.len());
@@ -39,10 +43,10 @@ impl Bank<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn occupy(&mut self, tuple: &[Cell], first: u32) {
-        for (part, cell) in tuple.iter().enumerate() {
+    pub(super) fn occupy(&mut self, tuple: &[Strand], first: u32) {
+        for (part, strand) in tuple.iter().enumerate() {
             let free_from = &mut self.free_from[first as usize + part];
-            *free_from = cell.end.max(*free_from);
+            *free_from = strand.end.max(*free_from);
         }
         self.used = self.used.max(first + tuple.len() as u32);
     }

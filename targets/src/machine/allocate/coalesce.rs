@@ -1,7 +1,7 @@
 //! Makes the two sides of a copy share their registers, where that changes no value.
 //!
 //! Copies are taken in order. The narrower side's register is laid over the wider one's, and they
-//! join if each pair of cells can share:
+//! join if each pair of strands can share:
 //!
 //! - one's life ends before the other's starts; or
 //! - one is a copy of the other, and neither is written again while the copy lives. That covers
@@ -9,42 +9,42 @@
 //! - one is computed and then copied to the other, which the same lanes do not need in between. That
 //!   covers assigning a variable.
 //!
-//! So of the cells that share, at most one has writes still to come.
+//! So of the strands that share, at most one has writes still to come.
 
-use super::lives::{Cell, Lives, Move, NEVER, Point};
+use super::lives::{Lives, Move, NEVER, Point, Strand};
 use crate::machine::Machine;
 
-/// How far to look for the copies of a tuple's other cells.
+/// How far to look for the copies of a tuple's other strands.
 const LOOKAHEAD: usize = 16;
 
-/// Leaves each cell's `parent` at the root of those that share with it.
+/// Leaves each strand's `parent` at the root of those that share with it.
 pub(super) fn coalesce(machine: impl Machine, lives: &mut Lives<'_>) {
     for position in 0..lives.moves.len() {
         lives.join(machine, position);
     }
-    for cell in 0..lives.cells.len() {
-        lives.cells[cell].parent = lives.root(cell as u32) as u32;
+    for strand in 0..lives.strands.len() {
+        lives.strands[strand].parent = lives.root(strand as u32) as u32;
     }
 }
 
 impl Lives<'_> {
     #[inline]
-    fn root(&self, mut cell: u32) -> usize {
-        while self.cells[cell as usize].parent != cell {
-            cell = self.cells[cell as usize].parent;
+    fn root(&self, mut strand: u32) -> usize {
+        while self.strands[strand as usize].parent != strand {
+            strand = self.strands[strand as usize].parent;
         }
-        cell as usize
+        strand as usize
     }
 
     /// Joins the two sides of a move, if they can share.
     fn join(&mut self, machine: impl Machine, position: usize) -> Option<()> {
         let Move { to, from, write, .. } = self.moves[position];
         let (mut host, mut guest) = (self.root(to), self.root(from));
-        let size = |cell: usize| (self.cells[cell].width, self.cells[cell].rank);
+        let size = |strand: usize| (self.strands[strand].width, self.strands[strand].rank);
         if size(host) < size(guest) {
             (host, guest) = (guest, host);
         }
-        let (wide, narrow) = (self.cells[host], self.cells[guest]);
+        let (wide, narrow) = (self.strands[host], self.strands[guest]);
         let offset = wide.index.checked_sub(narrow.index)?;
         let (host, guest) = (host - usize::from(narrow.index), guest - usize::from(narrow.index));
         if host == guest
@@ -62,11 +62,11 @@ impl Lives<'_> {
             written_by_guest |= u32::from(writer == guest + part) << (part % 32);
         }
         for part in parts {
-            let (old, joining) = (self.cells[host + part], self.cells[guest + part]);
+            let (old, joining) = (self.strands[host + part], self.strands[guest + part]);
             let by_guest = written_by_guest >> (part % 32) & 1 != 0;
             let (writer, other) = if by_guest { (joining, old) } else { (old, joining) };
-            self.cells[guest + part].parent = (host + part) as u32;
-            let root = &mut self.cells[host + part];
+            self.strands[guest + part].parent = (host + part) as u32;
+            let root = &mut self.strands[host + part];
             (root.start, root.end) = (old.start.min(joining.start), old.end.max(joining.end));
             root.next_write = writer.next_write;
             root.shared_until = writer.shared_until.max(other.end);
@@ -84,10 +84,10 @@ impl Lives<'_> {
         position: usize,
         now: Point,
     ) -> Option<usize> {
-        let next_writes = [a, b].map(|cell| self.next_write(cell, now));
-        let next_write = |cell| next_writes[usize::from(cell == b)];
+        let next_writes = [a, b].map(|strand| self.next_write(strand, now));
+        let next_write = |strand| next_writes[usize::from(strand == b)];
         for (early, late) in [(a, b), (b, a)] {
-            if self.cells[early].end <= self.cells[late].start && next_write(early) == NEVER {
+            if self.strands[early].end <= self.strands[late].start && next_write(early) == NEVER {
                 return Some(late);
             }
         }
@@ -97,7 +97,7 @@ impl Lives<'_> {
         })?;
         let write = self.writes[copy.write as usize];
         let rewritten = self.writes[write.next as usize].at;
-        let (target, source): (&Cell, &Cell) = (&self.cells[to], &self.cells[from]);
+        let (target, source): (&Strand, &Strand) = (&self.strands[to], &self.strands[from]);
         if target.start == write.at && rewritten == NEVER && target.end <= next_write(from) {
             return Some(from);
         }
@@ -108,7 +108,7 @@ impl Lives<'_> {
     /// When a root is first written from `now` on. `now` never goes back.
     #[inline]
     fn next_write(&mut self, root: usize, now: Point) -> Point {
-        let link = &mut self.cells[root].next_write;
+        let link = &mut self.strands[root].next_write;
         while self.writes[*link as usize].at < now {
             *link = self.writes[*link as usize].next;
         }

@@ -1,7 +1,7 @@
-//! What spilling each cell would cost, and which cells need no home because they hold a constant.
+//! What spilling each strand would cost, and which strands need no home because they hold a constant.
 
 use super::labels::Labels;
-use super::lives::{Cell, Lives};
+use super::lives::{Lives, Strand};
 use crate::machine::{Instruction, Machine, Operand};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::Error;
@@ -28,7 +28,7 @@ pub(super) fn is_remade(tuple: &[Recipe]) -> bool {
     tuple.iter().all(|recipe| recipe.varies == 0)
 }
 
-/// Sets the weight of each root, and returns a recipe for each.
+/// Sets the cost of each root, and returns a recipe for each.
 pub(super) fn weigh<'w, M: Machine>(
     machine: M,
     insts: &[M::Inst],
@@ -36,18 +36,18 @@ pub(super) fn weigh<'w, M: Machine>(
     lives: &mut Lives<'_>,
     arena: &mut Arena<'w>,
 ) -> Result<&'w [Recipe], Error> {
-    let recipes = arena.take::<Recipe>(lives.cells.len())?;
+    let recipes = arena.take::<Recipe>(lives.strands.len())?;
     recipes.fill(Recipe::zeroed());
     let mut depth = 0;
     for (end, inst) in (1..).zip(insts) {
         if inst.is_undefined() || lives.is_coalesced(inst) {
             continue;
         }
-        let weight = TRANSFER * ASSUMED_TRIPS.pow(DEEPEST.min(depth));
+        let cost = TRANSFER * ASSUMED_TRIPS.pow(DEEPEST.min(depth));
         for operand in inst.uses().iter().chain(inst.defs()).filter(|it| it.is_virtual()) {
-            let cells = lives.roots(*operand);
-            for cell in &mut lives.cells[cells] {
-                cell.weight = cell.weight.saturating_add(weight);
+            let strands = lives.roots(*operand);
+            for strand in &mut lives.strands[strands] {
+                strand.cost = strand.cost.saturating_add(cost);
             }
         }
         let constant = Some(inst.uses()[0]).filter(|it| inst.is_copy() && it.is_constant());
@@ -66,9 +66,9 @@ pub(super) fn weigh<'w, M: Machine>(
             depth -= u32::from(target.loop_end == end);
         }
     }
-    for cell in 0..lives.cells.len() {
-        if is_remade(&recipes[Cell::tuple(lives.cells, cell)]) {
-            lives.cells[cell].weight /= TRANSFER;
+    for strand in 0..lives.strands.len() {
+        if is_remade(&recipes[Strand::tuple(lives.strands, strand)]) {
+            lives.strands[strand].cost /= TRANSFER;
         }
     }
     Ok(recipes)

@@ -1,48 +1,48 @@
 //! Chooses what to spill when a tuple finds no free registers.
 
 use super::bank::Bank;
-use super::lives::{Cell, NEVER, Point};
+use super::lives::{NEVER, Point, Strand};
 use crate::machine::RegisterSet;
 
 const REGISTERS: usize = RegisterSet::CAPACITY;
 const NOBODY: u32 = u32::MAX;
 
-/// The last cell that was put in each register of a class. Every register is weighed for every spill,
+/// The last strand that was put in each register of a class. Every register is weighed for every spill,
 /// so what that takes lies in columns, which the host's vector unit can read.
 pub(super) struct Holders {
-    cells: [u32; REGISTERS],
+    strands: [u32; REGISTERS],
     starts: [Point; REGISTERS],
     cheapness: [f32; REGISTERS],
 }
 
 impl Holders {
     pub(super) const NONE: Self = Self {
-        cells: [NOBODY; REGISTERS],
+        strands: [NOBODY; REGISTERS],
         starts: [NEVER; REGISTERS],
         cheapness: [0.0; REGISTERS],
     };
 
     pub(super) fn of(&self, register: usize) -> usize {
-        self.cells[register] as usize
+        self.strands[register] as usize
     }
 
-    pub(super) fn set(&mut self, register: usize, index: usize, cell: &Cell) {
-        self.cells[register] = index as u32;
-        (self.starts[register], self.cheapness[register]) = (cell.start, cheapness(cell));
+    pub(super) fn set(&mut self, register: usize, index: usize, strand: &Strand) {
+        self.strands[register] = index as u32;
+        (self.starts[register], self.cheapness[register]) = (strand.start, cheapness(strand));
     }
 
-    /// Empties `register` if the cell at `index` holds it, and tells whether it did.
+    /// Empties `register` if the strand at `index` holds it, and tells whether it did.
     pub(super) fn release(&mut self, register: usize, index: usize) -> bool {
-        let holds = self.cells.get(register) == Some(&(index as u32));
+        let holds = self.strands.get(register) == Some(&(index as u32));
         if holds {
-            (self.cells[register], self.starts[register]) = (NOBODY, NEVER);
+            (self.strands[register], self.starts[register]) = (NOBODY, NEVER);
         }
         holds
     }
 
     /// Where the holders are most worth spilling for `tuple`, if they are more so than it is.
-    pub(super) fn choose(&self, bank: &Bank<'_>, tuple: &[Cell], alignment: u32) -> Option<u32> {
-        let now = tuple.iter().map(|cell| cell.start).min()?;
+    pub(super) fn choose(&self, bank: &Bank<'_>, tuple: &[Strand], alignment: u32) -> Option<u32> {
+        let now = tuple.iter().map(|strand| strand.start).min()?;
         let mut worths = [0; REGISTERS];
         let columns = bank.free_from.iter().zip(&self.starts).zip(&self.cheapness);
         for (worth, ((end, start), cheapness)) in worths.iter_mut().zip(columns) {
@@ -58,13 +58,13 @@ impl Holders {
             let least = |first: u32| worths[first as usize..][..tuple.len()].iter().min().copied();
             bank.starts(tuple, alignment).filter_map(|first| Some((least(first)?, first))).max()?
         };
-        let own = |cell: &Cell| worth_spilling(cell.end.max(now), cheapness(cell), now);
-        tuple.iter().any(|cell| own(cell) < best).then_some(first)
+        let own = |strand: &Strand| worth_spilling(strand.end.max(now), cheapness(strand), now);
+        tuple.iter().any(|strand| own(strand) < best).then_some(first)
     }
 }
 
-fn cheapness(cell: &Cell) -> f32 {
-    1.0 / cell.weight.max(1) as f32
+fn cheapness(strand: &Strand) -> f32 {
+    1.0 / strand.cost.max(1) as f32
 }
 
 /// How much a spill frees for what it costs. Positive floats compare as their bits do.

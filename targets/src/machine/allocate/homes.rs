@@ -1,6 +1,6 @@
 //! Gives each spilled tuple its homes, and new ones only if all of its size are in use.
 
-use super::lives::{Cell, Lives, Point};
+use super::lives::{Lives, Point, Strand};
 use crate::machine::Class;
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
@@ -9,7 +9,7 @@ use scopegen_core::Buffer;
 /// A power of two of homes, aligned to as many.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Block {
+pub(super) struct Lot {
     free_from: Point,
     first: u32,
 }
@@ -18,29 +18,32 @@ pub(super) struct Block {
 pub(super) fn give_homes(
     lives: &mut Lives<'_>,
     class: Class,
-    table: &mut [Block],
+    table: &mut [Lot],
 ) -> Result<u32, Buffer> {
-    let size_of = |cell: &Cell| match cell.place {
-        Cell::AWAITS_HOME if cell.class() == class => u32::from(cell.width).next_power_of_two(),
+    let size_of = |strand: &Strand| match strand.place {
+        Strand::AWAITS_HOME if strand.class() == class => {
+            u32::from(strand.width).next_power_of_two()
+        }
         _ => 0,
     };
-    let sizes = lives.cells.iter().fold(0, |sizes, cell| sizes | size_of(cell));
+    let sizes = lives.strands.iter().fold(0, |sizes, strand| sizes | size_of(strand));
     let mut used = 0;
     // Taking the largest first leaves each aligned.
     for size in (0..=u8::BITS).rev().map(|log| 1 << log).filter(|size| sizes & size != 0) {
-        // A heap, with the block that is free soonest on top.
+        // A heap, with the lot that is free soonest on top.
         let mut len = 0;
         for write in &lives.writes[1..] {
-            let root = lives.cells[write.cell as usize].parent as usize;
-            let cell = lives.cells[root];
-            if size_of(&cell) != size {
+            let root = lives.strands[write.strand as usize].parent as usize;
+            let strand = lives.strands[root];
+            if size_of(&strand) != size {
                 continue;
             }
-            let tuple = &mut lives.cells[root - usize::from(cell.index)..][..cell.width.into()];
-            let Range { start, end: free_from } = Cell::span(tuple);
+            let tuple =
+                &mut lives.strands[root - usize::from(strand.index)..][..strand.width.into()];
+            let Range { start, end: free_from } = Strand::span(tuple);
             let first = match table[..len].first() {
-                Some(&Block { free_from: free, first }) if free <= start => {
-                    replace_top(&mut table[..len], Block { free_from, first });
+                Some(&Lot { free_from: free, first }) if free <= start => {
+                    replace_top(&mut table[..len], Lot { free_from, first });
                     first
                 }
                 _ => {
@@ -48,34 +51,34 @@ pub(super) fn give_homes(
                     (len, used) = (len + 1, used + size);
                     replace_last(
                         table.get_mut(..len).ok_or(Buffer::Workspace)?,
-                        Block { free_from, first },
+                        Lot { free_from, first },
                     );
                     first
                 }
             };
-            (first..).zip(tuple).for_each(|(home, cell)| cell.place = Cell::SPILLED + home);
+            (first..).zip(tuple).for_each(|(home, strand)| strand.place = Strand::SPILLED + home);
         }
     }
     Ok(used)
 }
 
-fn replace_top(heap: &mut [Block], block: Block) {
+fn replace_top(heap: &mut [Lot], lot: Lot) {
     let mut hole = 0;
     while let Some(left) = heap.get(2 * hole + 1) {
         let goes_right = heap.get(2 * hole + 2).is_some_and(|it| it.free_from < left.free_from);
         let child = 2 * hole + 1 + usize::from(goes_right);
-        if block.free_from <= heap[child].free_from {
+        if lot.free_from <= heap[child].free_from {
             break;
         }
         (heap[hole], hole) = (heap[child], child);
     }
-    heap[hole] = block;
+    heap[hole] = lot;
 }
 
-fn replace_last(heap: &mut [Block], block: Block) {
+fn replace_last(heap: &mut [Lot], lot: Lot) {
     let mut hole = heap.len() - 1;
-    while hole > 0 && block.free_from < heap[(hole - 1) / 2].free_from {
+    while hole > 0 && lot.free_from < heap[(hole - 1) / 2].free_from {
         (heap[hole], hole) = (heap[(hole - 1) / 2], (hole - 1) / 2);
     }
-    heap[hole] = block;
+    heap[hole] = lot;
 }

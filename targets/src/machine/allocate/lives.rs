@@ -13,10 +13,11 @@ pub(super) type Point = u32;
 
 pub(super) const NEVER: Point = u32::MAX;
 
-/// The part of a virtual register that one physical register holds. The parts of a register are neighbours in the table.
+/// The part of a virtual register that one physical register holds. The parts of a register
+/// are neighbours in the table.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Cell {
+pub(super) struct Strand {
     /// When its register is first mentioned.
     pub(super) born: Point,
     /// Its life is `start..end`, and starts `NEVER` if nothing writes it. That of a root covers all
@@ -29,10 +30,10 @@ pub(super) struct Cell {
     /// The end of its latest mention, whatever loop that is in.
     pub(super) mentioned: Point,
     /// What spilling it would cost, once that is asked.
-    pub(super) weight: u32,
+    pub(super) cost: u32,
     /// Until when the others that share with it need what they hold.
     pub(super) shared_until: Point,
-    /// A cell whose place it shares, or itself if it is a root.
+    /// A strand whose place it shares, or itself if it is a root.
     pub(super) parent: u32,
     /// Its physical register, or else where it is kept.
     pub(super) place: u32,
@@ -44,7 +45,7 @@ pub(super) struct Cell {
     pub(super) marks: u8,
 }
 
-impl Cell {
+impl Strand {
     /// Above the class: some instruction has a shorter form if this is the favourite.
     pub(super) const WANTS_FAVOURITE: u8 = Class::MOST as u8;
 
@@ -65,11 +66,11 @@ impl Cell {
         self.place >= Self::SPILLED
     }
 
-    /// The cells of the register that `cell` is a part of.
+    /// The strands of the register that `strand` is a part of.
     #[inline]
-    pub(super) fn tuple(cells: &[Self], cell: usize) -> Range<usize> {
-        let head = cell - usize::from(cells[cell].index);
-        head..head + usize::from(cells[cell].width)
+    pub(super) fn tuple(strands: &[Self], strand: usize) -> Range<usize> {
+        let head = strand - usize::from(strands[strand].index);
+        head..head + usize::from(strands[strand].width)
     }
 
     /// From the first start to the last end.
@@ -81,16 +82,16 @@ impl Cell {
     }
 }
 
-/// A link in the list of a cell's writes. Every list ends at link 0, which never happens.
+/// A link in the list of a strand's writes. Every list ends at link 0, which never happens.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Write {
     pub(super) at: Point,
     pub(super) next: u32,
-    pub(super) cell: u32,
+    pub(super) strand: u32,
 }
 
-/// One cell's share of a copy within a class.
+/// One strand's share of a copy within a class.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Move {
@@ -106,7 +107,7 @@ pub(super) struct Move {
 pub(super) struct Extent {
     pub(super) registers: usize,
     pub(super) labels: usize,
-    /// Cells written, and cells copied, each counted every time.
+    /// Strands written, and strands copied, each counted every time.
     pub(super) written: usize,
     pub(super) copied: usize,
     pub(super) insts: usize,
@@ -129,7 +130,7 @@ impl Extent {
             (1, Arena::OVERHEAD + Loops::PER_LABEL + size_of::<Write>()),
             (self.registers, size_of::<u32>()),
             (self.labels, Loops::PER_LABEL),
-            (self.written, size_of::<Cell>() + size_of::<Write>()),
+            (self.written, size_of::<Strand>() + size_of::<Write>()),
             (self.copied, size_of::<Move>()),
             (self.insts, size_of::<[Point; 2]>()),
         ];
@@ -141,10 +142,10 @@ impl Extent {
 
 /// What the code does with its registers.
 pub(super) struct Lives<'w> {
-    /// For each virtual register, its first cell.
-    pub(super) first_cells: &'w mut [u32],
+    /// For each virtual register, its first strand.
+    pub(super) first_strands: &'w mut [u32],
     /// In order of birth.
-    pub(super) cells: &'w mut [Cell],
+    pub(super) strands: &'w mut [Strand],
     pub(super) writes: &'w mut [Write],
     pub(super) moves: &'w mut [Move],
     /// When the code itself keeps something in the favourite, in order.
@@ -154,16 +155,16 @@ pub(super) struct Lives<'w> {
 }
 
 impl Lives<'_> {
-    /// The first cell of a virtual operand.
+    /// The first strand of a virtual operand.
     #[inline]
-    pub(super) fn cell(&self, operand: Operand) -> usize {
-        self.first_cells[operand.value as usize] as usize + usize::from(operand.first)
+    pub(super) fn strand(&self, operand: Operand) -> usize {
+        self.first_strands[operand.value as usize] as usize + usize::from(operand.first)
     }
 
-    /// The cells that a virtual operand shares with, after coalescing.
+    /// The strands that a virtual operand shares with, after coalescing.
     #[inline]
     pub(super) fn roots(&self, operand: Operand) -> Range<usize> {
-        let first = self.cells[self.cell(operand)].parent as usize;
+        let first = self.strands[self.strand(operand)].parent as usize;
         first..first + usize::from(operand.width)
     }
 

@@ -71,11 +71,11 @@ pub(crate) fn workspace_bound<M: Machine>(
 }
 
 /// The bytes of the tables that only spilling needs.
-fn spill_workspace(insts: usize, cells: usize, labels: usize) -> usize {
+fn spill_workspace(insts: usize, strands: usize, labels: usize) -> usize {
     let tables = [
         (1, Arena::OVERHEAD + split::PER_INSTRUCTION),
         (insts, split::PER_INSTRUCTION),
-        (cells, split::PER_CELL + size_of::<costs::Recipe>()),
+        (strands, split::PER_STRAND + size_of::<costs::Recipe>()),
         (labels, Labels::PER_LABEL),
     ];
     tables.into_iter().fold(0, |sum, (rows, size)| sum.saturating_add(rows.saturating_mul(size)))
@@ -112,7 +112,7 @@ pub(crate) fn allocate<M: Machine>(
     }
 
     let (buffer, mut arena) =
-        split_off(buffer, len, spill_workspace(len, lives.cells.len(), labels))?;
+        split_off(buffer, len, spill_workspace(len, lives.strands.len(), labels))?;
     let (insts, spare) = buffer.split_at_mut(len);
     let labels = Labels::find(insts, labels, &mut arena)?;
     let recipes = costs::weigh(machine, insts, &labels, &mut lives, &mut arena)?;

@@ -43,11 +43,12 @@ fn peak<M: Machine>(
     let changes =
         Arena::new(bytemuck::cast_slice_mut(spare)).take::<i32>((2 * len + 1) * M::CLASSES)?;
     changes.fill(0);
-    let cells = lives.cells.iter();
-    for (_, cell) in (0..).zip(cells).filter(|(index, it)| it.parent == *index && it.start != NEVER)
+    let strands = lives.strands.iter();
+    for (_, strand) in
+        (0..).zip(strands).filter(|(index, it)| it.parent == *index && it.start != NEVER)
     {
-        changes[cell.start as usize * M::CLASSES + cell.class().index()] += 1;
-        changes[cell.end as usize * M::CLASSES + cell.class().index()] -= 1;
+        changes[strand.start as usize * M::CLASSES + strand.class().index()] += 1;
+        changes[strand.end as usize * M::CLASSES + strand.class().index()] -= 1;
     }
     let (mut live, mut peak) = ([0; Class::MOST], [0; Class::MOST]);
     for changes in changes.chunks_exact(M::CLASSES) {

@@ -24,7 +24,7 @@ pub(super) fn rewrite<M: Machine>(
         let placed = &mut out.buffer[out.len];
         let place = |operand: &mut Operand| {
             if operand.is_virtual() {
-                operand.assign(lives.cells[lives.cell(*operand)].place);
+                operand.assign(lives.strands[lives.strand(*operand)].place);
             }
         };
         let (defs, uses) = placed.operands_mut();

@@ -1,7 +1,7 @@
 //! Finds the lives of the registers in one walk over the code.
 
 use super::MOST_INPUTS;
-use super::lives::{Cell, Extent, Lives, Move, NEVER, Point, Write};
+use super::lives::{Extent, Lives, Move, NEVER, Point, Strand, Write};
 use super::loops::Loops;
 use crate::machine::{Class, Constraints, Instruction, Machine, Operand};
 use scopegen_core::Error;
@@ -17,15 +17,15 @@ pub(super) fn scan<'w, M: Machine>(
     arena: &mut Arena<'w>,
 ) -> Result<Lives<'w>, Error> {
     let lives = Lives {
-        first_cells: arena.take(extent.registers)?,
-        cells: arena.take(extent.written)?,
+        first_strands: arena.take(extent.registers)?,
+        strands: arena.take(extent.written)?,
         writes: arena.take(extent.written + 1)?,
         moves: arena.take(extent.copied)?,
         favourite: arena.take(extent.insts)?,
         inputs: [[0; MOST_INPUTS]; Class::MOST],
     };
-    lives.first_cells.fill(UNBORN);
-    lives.writes[0] = Write { at: NEVER, next: 0, cell: 0 };
+    lives.first_strands.fill(UNBORN);
+    lives.writes[0] = Write { at: NEVER, next: 0, strand: 0 };
     let loops = Loops::find(insts, extent.labels, arena)?;
     let mut scan = Scan {
         machine,
@@ -33,7 +33,7 @@ pub(super) fn scan<'w, M: Machine>(
         loops,
         straight_since: 0,
         replay_end: 0,
-        cells: 0,
+        strands: 0,
         writes: 1,
         moves: 0,
         favourite: 0,
@@ -41,9 +41,9 @@ pub(super) fn scan<'w, M: Machine>(
     for (position, inst) in insts.iter().enumerate() {
         scan.step(inst, 2 * position as Point + 1, &insts[position + 1..]);
     }
-    let Scan { lives, cells, writes, moves, favourite, .. } = scan;
+    let Scan { lives, strands, writes, moves, favourite, .. } = scan;
     Ok(Lives {
-        cells: &mut lives.cells[..cells as usize],
+        strands: &mut lives.strands[..strands as usize],
         writes: &mut lives.writes[..writes as usize],
         moves: &mut lives.moves[..moves],
         favourite: &mut lives.favourite[..favourite],
@@ -60,7 +60,7 @@ struct Scan<'w, M> {
     /// When the latest run of several instructions that are replayed together has finished.
     replay_end: Point,
     /// The rows in use.
-    cells: u32,
+    strands: u32,
     writes: u32,
     moves: usize,
     favourite: usize,
@@ -124,32 +124,32 @@ impl<M: Machine> Scan<'_, M> {
         }
     }
 
-    /// Keeps a cell until `end`, and through the open loops that began after its birth.
+    /// Keeps a strand until `end`, and through the open loops that began after its birth.
     #[inline(always)]
-    fn mention(&mut self, cell: usize, end: Point) -> &mut Cell {
-        let cell = &mut self.lives.cells[cell];
-        cell.mentioned = cell.mentioned.max(end);
-        cell.end = cell.end.max(end);
-        if let Some((start, end)) = self.loops.since(cell.born) {
-            (cell.start, cell.end) = (cell.start.min(start), cell.end.max(end));
+    fn mention(&mut self, strand: usize, end: Point) -> &mut Strand {
+        let strand = &mut self.lives.strands[strand];
+        strand.mentioned = strand.mentioned.max(end);
+        strand.end = strand.end.max(end);
+        if let Some((start, end)) = self.loops.since(strand.born) {
+            (strand.start, strand.end) = (strand.start.min(start), strand.end.max(end));
         }
-        cell
+        strand
     }
 
     #[inline(always)]
-    fn first_cell(&self, operand: Operand) -> usize {
-        let cell = self.lives.cell(operand);
+    fn first_strand(&self, operand: Operand) -> usize {
+        let strand = self.lives.strand(operand);
         debug_assert!(
-            self.lives.cells.get(cell).is_some_and(|it| it.index + operand.width <= it.width),
+            self.lives.strands.get(strand).is_some_and(|it| it.index + operand.width <= it.width),
             "{operand:?} is not part of a register that was mentioned whole"
         );
-        cell
+        strand
     }
 
     #[inline(always)]
     fn read(&mut self, operand: &Operand, until: Point) {
         if operand.is_virtual() {
-            let first = self.first_cell(*operand);
+            let first = self.first_strand(*operand);
             self.mention(first, until);
             for part in 1..usize::from(operand.width) {
                 self.mention(first + part, until);
@@ -175,19 +175,20 @@ impl<M: Machine> Scan<'_, M> {
     }
 
     fn is_unborn(&self, operand: Operand) -> bool {
-        self.lives.first_cells[operand.value as usize] == UNBORN
+        self.lives.first_strands[operand.value as usize] == UNBORN
     }
 
     /// To be called just before the copy's write.
     #[inline(never)]
     fn note_moves(&mut self, result: Operand, source: Operand) {
         let is_new = self.is_unborn(result);
-        let to = if is_new { self.cells } else { self.lives.cell(result) as u32 };
-        let from = self.lives.cell(source) as u32;
+        let to = if is_new { self.strands } else { self.lives.strand(result) as u32 };
+        let from = self.lives.strand(source) as u32;
         for part in 0..u32::from(result.width) {
-            let cell = &self.lives.cells[(to + part) as usize];
-            let is_first = is_new || (cell.start == NEVER && self.loops.since(cell.born).is_none());
-            let idle_since = if is_first { 0 } else { cell.mentioned.max(self.straight_since) };
+            let strand = &self.lives.strands[(to + part) as usize];
+            let is_first =
+                is_new || (strand.start == NEVER && self.loops.since(strand.born).is_none());
+            let idle_since = if is_first { 0 } else { strand.mentioned.max(self.straight_since) };
             self.lives.moves[self.moves] =
                 Move { to: to + part, from: from + part, write: self.writes + part, idle_since };
             self.moves += 1;
@@ -201,7 +202,7 @@ impl<M: Machine> Scan<'_, M> {
                 self.write_physical(*operand, now);
             }
         } else if self.is_unborn(*operand) {
-            self.add_cells(*operand, now, true);
+            self.add_strands(*operand, now, true);
         } else {
             self.write_again(*operand, now);
         }
@@ -215,52 +216,52 @@ impl<M: Machine> Scan<'_, M> {
     #[inline(never)]
     fn declare(&mut self, operand: Operand, now: Point) {
         if operand.is_virtual() && self.is_unborn(operand) {
-            self.add_cells(operand, now, false);
+            self.add_strands(operand, now, false);
         }
     }
 
     #[inline(always)]
-    fn add_cells(&mut self, whole: Operand, born: Point, is_written: bool) {
-        self.lives.first_cells[whole.value as usize] = self.cells;
+    fn add_strands(&mut self, whole: Operand, born: Point, is_written: bool) {
+        self.lives.first_strands[whole.value as usize] = self.strands;
         let (start, end) = if is_written { (born, born + 1) } else { (NEVER, 0) };
         for index in 0..whole.width {
-            let write = if is_written { self.add_write(self.cells, born) } else { 0 };
-            self.lives.cells[self.cells as usize] = Cell {
+            let write = if is_written { self.add_write(self.strands, born) } else { 0 };
+            self.lives.strands[self.strands as usize] = Strand {
                 born,
                 start,
                 end,
                 next_write: write,
                 last_write: write,
                 mentioned: end,
-                weight: 0,
+                cost: 0,
                 shared_until: 0,
-                parent: self.cells,
-                place: Cell::UNPLACED,
+                parent: self.strands,
+                place: Strand::UNPLACED,
                 index,
                 width: whole.width,
                 rank: 0,
                 marks: whole.class().0,
             };
-            self.cells += 1;
+            self.strands += 1;
         }
     }
 
     #[inline(always)]
-    fn add_write(&mut self, cell: u32, at: Point) -> u32 {
-        self.lives.writes[self.writes as usize] = Write { at, next: 0, cell };
+    fn add_write(&mut self, strand: u32, at: Point) -> u32 {
+        self.lives.writes[self.writes as usize] = Write { at, next: 0, strand };
         self.writes += 1;
         self.writes - 1
     }
 
     #[inline(never)]
     fn write_again(&mut self, operand: Operand, now: Point) {
-        let first = self.first_cell(operand);
-        for cell in first..first + usize::from(operand.width) {
-            let write = self.add_write(cell as u32, now);
-            let cell = self.mention(cell, now + 1);
-            cell.start = cell.start.min(now);
-            match core::mem::replace(&mut cell.last_write, write) {
-                0 => cell.next_write = write,
+        let first = self.first_strand(operand);
+        for strand in first..first + usize::from(operand.width) {
+            let write = self.add_write(strand as u32, now);
+            let strand = self.mention(strand, now + 1);
+            strand.start = strand.start.min(now);
+            match core::mem::replace(&mut strand.last_write, write) {
+                0 => strand.next_write = write,
                 last => self.lives.writes[last as usize].next = write,
             }
         }
@@ -285,8 +286,8 @@ impl<M: Machine> Scan<'_, M> {
     #[inline]
     fn want_favourite(&mut self, operand: Operand) {
         if operand.is_virtual() {
-            let cell = self.lives.cell(operand);
-            self.lives.cells[cell].marks |= Cell::WANTS_FAVOURITE;
+            let strand = self.lives.strand(operand);
+            self.lives.strands[strand].marks |= Strand::WANTS_FAVOURITE;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What must stay in order within a region.
+//! What must stay in order within a passage.
 //!
 //! Every constraint is a resource that instructions read or write, and only two reads may pass each
 //! other. Beside the registers, the resources are:
@@ -34,7 +34,7 @@ pub(super) const END: u32 = u32::MAX;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Node {
-    /// Where it lies in the region.
+    /// Where it lies in the passage.
     pub(super) first: u16,
     pub(super) len: u16,
     pub(super) first_in: u32,
@@ -72,7 +72,7 @@ pub(super) struct Edge {
     pub(super) next_out: u32,
 }
 
-/// Nodes and reads are numbered on from region to region, so that old ones need no clearing.
+/// Nodes and reads are numbered on from passage to passage, so that old ones need no clearing.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Resource {
@@ -90,7 +90,7 @@ struct Read {
 
 pub(super) struct Graph<'w, M> {
     pub(super) machine: M,
-    /// The first `len` are the region's.
+    /// The first `len` are the passage's.
     pub(super) nodes: &'w mut [Node],
     pub(super) len: usize,
     pub(super) edges: &'w mut [Edge],
@@ -121,7 +121,7 @@ impl<'w, M: Machine> Graph<'w, M> {
             .saturating_add(nodes * (node + edges * size_of::<Edge>()))
     }
 
-    /// For regions of up to `nodes` instructions. It takes the rest of the arena.
+    /// For passages of up to `nodes` instructions. It takes the rest of the arena.
     pub(super) fn new(
         machine: M,
         nodes: usize,
@@ -152,14 +152,14 @@ impl<'w, M: Machine> Graph<'w, M> {
     }
 
     #[inline(never)]
-    pub(super) fn build(&mut self, region: &[M::Inst], has_barriers: bool) {
+    pub(super) fn build(&mut self, passage: &[M::Inst], has_barriers: bool) {
         self.first_node += self.len as u32;
         self.first_read += self.read_count;
         (self.len, self.edge_count, self.read_count, self.sets_flag) = (0, 0, 0, None);
         let (mut node, mut unit_end) = (0, 0);
-        for (position, inst) in region.iter().enumerate() {
+        for (position, inst) in passage.iter().enumerate() {
             if position == unit_end {
-                let len = self.machine.unit_len(inst, &region[position + 1..]);
+                let len = self.machine.unit_len(inst, &passage[position + 1..]);
                 (node, unit_end, self.len) = (self.len, position + len, self.len + 1);
                 let (first, len) = (position as u16, len as u16);
                 self.nodes[node] =
@@ -216,7 +216,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         }
     }
 
-    /// The resource of an operand that a region can write.
+    /// The resource of an operand that a passage can write.
     #[inline(always)]
     fn resource(&self, operand: Operand) -> Option<usize> {
         match () {
@@ -289,7 +289,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         self.read_count += 1;
     }
 
-    /// Returns whether it is the first write in the region.
+    /// Returns whether it is the first write in the passage.
     #[inline(always)]
     fn write(&mut self, node: usize, resource: usize) -> bool {
         let now = Resource { writer: self.first_node + node as u32, last_read: 0 };
@@ -327,5 +327,6 @@ impl<'w, M: Machine> Graph<'w, M> {
 }
 
 pub(super) fn each_pipe(pipes: Pipes) -> impl Iterator<Item = usize> {
-    (0..PIPES).filter(move |pipe| pipes >> pipe & 1 != 0)
+    let rests = core::iter::successors(Some(pipes), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|rest| *rest != 0).map(|rest| rest.trailing_zeros() as usize % PIPES)
 }

@@ -6,18 +6,18 @@
 //! cannot be met is met in part and never makes a cycle.
 
 use super::graph::{Graph, Node, PIPES, each_pipe};
-use super::set::{Set, highest};
+use super::set::{Set, SparseSet};
 use crate::machine::{Directive, Machine, Pipes};
 
 /// Each takes a pass, so sequences whose numbers are equal modulo this are taken as one.
 pub(super) const SEQUENCES: usize = 16;
 
 #[inline(never)]
-pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, region: &[M::Inst]) {
+pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, passage: &[M::Inst]) {
     let mut members = [Set::EMPTY; PIPES];
     let mut wanted = [None; SEQUENCES];
     for (node, Node { first, len, .. }) in graph.nodes[..graph.len].iter().enumerate() {
-        let unit = &region[usize::from(*first)..][..usize::from(*len)];
+        let unit = &passage[usize::from(*first)..][..usize::from(*len)];
         each_pipe(graph.machine.claimed_for(unit)).for_each(|pipe| members[pipe].insert(node));
         if let Some(Directive::Group { pipes, sequence, .. }) = graph.machine.directive(&unit[0]) {
             *wanted[sequence as usize % SEQUENCES].get_or_insert(0) |= pipes;
@@ -25,7 +25,7 @@ pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, region: &[M::Inst]) {
     }
     for (id, wanted) in wanted.into_iter().enumerate() {
         if let Some(wanted) = wanted {
-            order_sequence(graph, region, id, wanted, &members);
+            order_sequence(graph, passage, id, wanted, &members);
         }
     }
     graph.nodes[..graph.len].iter_mut().for_each(|node| node.ready = 0);
@@ -33,7 +33,7 @@ pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, region: &[M::Inst]) {
 
 fn order_sequence<M: Machine>(
     graph: &mut Graph<'_, M>,
-    region: &[M::Inst],
+    passage: &[M::Inst],
     id: usize,
     wanted: Pipes,
     members: &[Set; PIPES],
@@ -41,11 +41,12 @@ fn order_sequence<M: Machine>(
     let of_pipes = |pipes: Pipes, word: usize| {
         each_pipe(pipes).fold(0, |bits, pipe| bits | members[pipe].0[word])
     };
+    let not_wanted: Set = Set(core::array::from_fn(|word| !of_pipes(wanted, word)));
     let mut walk = Walk::new(graph);
     let mut follower = None;
     let len = graph.len;
     for position in (0..len).rev() {
-        let barrier = &region[usize::from(graph.nodes[position].first)];
+        let barrier = &passage[usize::from(graph.nodes[position].first)];
         let (pipes, mut missing) = match graph.machine.directive(barrier) {
             Some(Directive::Group { pipes, size, sequence })
                 if sequence as usize % SEQUENCES == id =>
@@ -54,17 +55,14 @@ fn order_sequence<M: Machine>(
             }
             _ => continue,
         };
-        let is_left =
-            |walk: &Walk| highest(position, |word| walk.left.0[word] & of_pipes(pipes, word));
-        while missing > 0 && is_left(&walk).is_some() {
-            let free = |end, among: &dyn Fn(usize) -> u64| {
-                highest(end, |word| walk.free.0[word] & among(word))
-            };
+        let is_claimable = |word| of_pipes(pipes, word);
+        while missing > 0 && walk.left.highest(position, is_claimable).is_some() {
             // What no group wants goes first, as it can only free more.
-            let unwanted = free(len, &|word| !of_pipes(wanted, word));
+            let unwanted = walk.free.highest(len, |word| not_wanted.0[word]);
             let claimed =
-                unwanted.is_none().then(|| free(position, &|word| of_pipes(pipes, word))).flatten();
-            let Some(node) = unwanted.or(claimed).or_else(|| free(len, &|_| u64::MAX)) else {
+                unwanted.is_none().then(|| walk.free.highest(position, is_claimable)).flatten();
+            let Some(node) = unwanted.or(claimed).or_else(|| walk.free.highest(len, |_| u64::MAX))
+            else {
                 return;
             };
             walk.take(graph, node);
@@ -78,16 +76,16 @@ fn order_sequence<M: Machine>(
     }
 }
 
-/// Takes the nodes from the region's end, each after all that must follow it. Meanwhile a node's
+/// Takes the nodes from the passage's end, each after all that must follow it. Meanwhile a node's
 /// `ready` counts the edges from it to those that are left.
 struct Walk {
-    left: Set,
-    free: Set,
+    left: SparseSet,
+    free: SparseSet,
 }
 
 impl Walk {
     fn new(graph: &mut Graph<'_, impl Machine>) -> Self {
-        let mut walk = Self { left: Set::EMPTY, free: Set::EMPTY };
+        let mut walk = Self { left: SparseSet::EMPTY, free: SparseSet::EMPTY };
         for (index, node) in graph.nodes[..graph.len].iter_mut().enumerate() {
             let edge = |index: u32| graph.edges.get(index as usize);
             let edges = core::iter::successors(edge(node.first_out), |it| edge(it.next_out));

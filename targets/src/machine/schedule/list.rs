@@ -1,4 +1,4 @@
-//! Issues a region's instructions one at a time, on a clock that ticks once for each.
+//! Issues a passage's instructions one at a time, on a clock that ticks once for each.
 //!
 //! Of those whose sources are ready it takes the first that leads to a load, or else the first. If
 //! there is none, the clock moves on.

@@ -1,26 +1,26 @@
 //! The instruction scheduler, which runs before allocation and takes the same code.
 //!
-//! It reorders each [`region`]. [`graph`] finds what must stay in order, [`groups`] adds the order that
+//! It reorders each [`passage`]. [`graph`] finds what must stay in order, [`groups`] adds the order that
 //! group barriers ask for, and [`list`] issues loads early and fills the time until their results come.
 
 mod graph;
 mod groups;
 mod list;
-mod region;
+mod passage;
 mod set;
 
 use super::{Code, Machine, PerClass};
 use graph::Graph;
-use region::{LONGEST_REGION, Region};
+use passage::{LONGEST_PASSAGE, Passage};
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use set::WORD;
 
 /// The bytes of the code's buffer that scheduling needs past its `insts` instructions.
 pub(crate) fn workspace_bound<M: Machine>(insts: usize, registers: usize) -> usize {
-    let region = insts.min(LONGEST_REGION);
-    Graph::<M>::workspace_bound(region, registers)
-        .saturating_add(Arena::OVERHEAD + region * size_of::<M::Inst>())
+    let passage = insts.min(LONGEST_PASSAGE);
+    Graph::<M>::workspace_bound(passage, registers)
+        .saturating_add(Arena::OVERHEAD + passage * size_of::<M::Inst>())
 }
 
 /// Reorders code whose virtual registers are numbered below `registers`. It then needs no more than
@@ -37,28 +37,28 @@ pub(crate) fn schedule<M: Machine>(
     let room = core::array::from_fn(|class| spare[class].min(machine.most_added()[class]));
     let (mut rest, workspace) = code.buffer.split_at_mut(code.len);
     let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
-    let original = arena.take::<M::Inst>(rest.len().min(LONGEST_REGION))?;
+    let original = arena.take::<M::Inst>(rest.len().min(LONGEST_PASSAGE))?;
     let mut graph = Graph::new(machine, original.len(), registers, &mut arena)?;
 
     while !rest.is_empty() {
-        let region = Region::first(machine, rest);
+        let passage = Passage::first(machine, rest);
         let start = moves.len() - rest.len();
         let insts;
-        (insts, rest) = rest.split_at_mut(region.len.max(1));
-        if !region.stalls && !region.has_groups {
+        (insts, rest) = rest.split_at_mut(passage.len.max(1));
+        if !passage.stalls && !passage.has_groups {
             continue;
         }
-        let original = &mut original[..region.len];
+        let original = &mut original[..passage.len];
         original.copy_from_slice(insts);
-        graph.build(original, region.has_barriers);
-        if region.has_groups {
+        graph.build(original, passage.has_barriers);
+        if passage.has_groups {
             groups::order(&mut graph, original);
         }
         graph.check_room()?;
         if graph.len <= WORD {
             list::issue::<M, 1>(&mut graph, room, original, insts, &mut moves[start..]);
         } else {
-            list::issue::<M, { LONGEST_REGION / WORD }>(
+            list::issue::<M, { LONGEST_PASSAGE / WORD }>(
                 &mut graph,
                 room,
                 original,

@@ -173,7 +173,7 @@ impl Machine for Toy {
         if inst.op == Op::LOAD { 100 } else { 4 }
     }
 
-    fn ends_region(self, inst: &Inst) -> bool {
+    fn ends_passage(self, inst: &Inst) -> bool {
         inst.named_label().is_some()
     }
 

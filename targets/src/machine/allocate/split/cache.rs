@@ -4,7 +4,7 @@
 //! So a change of the lanes ends the pieces in the classes that are per lane, and a label ends those
 //! that began after a branch to it. Before either, and before a branch, all that is dirty is stored.
 
-use super::{Cell, Frame, NONE, Walk, Way};
+use super::{Frame, NONE, Strand, Walk, Way};
 use crate::machine::allocate::labels::Target;
 use crate::machine::{Class, Instruction, Machine, Operand, RegisterSet};
 use core::ops::Range;
@@ -76,8 +76,8 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
                 // Within a unit, some lanes are off.
                 let keeps_some = (count > 1 && is_per_lane)
                     || machine.constraints(inst).is_some_and(|it| it.partial);
-                let has_value = (self.lives.cells[roots.clone()].iter())
-                    .any(|it| it.start <= 2 * self.position || it.place == Cell::REMADE);
+                let has_value = (self.lives.strands[roots.clone()].iter())
+                    .any(|it| it.start <= 2 * self.position || it.place == Strand::REMADE);
                 let is_read = has_value && (index < M::Inst::USES || keeps_some);
                 match needs
                     .iter_mut()
@@ -149,7 +149,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
                 Way::Fetch,
                 registers,
                 need.roots.start,
-                self.lives.cells[need.roots.start].place,
+                self.lives.strands[need.roots.start].place,
             );
         }
     }
@@ -170,7 +170,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
         self.read();
         self.place(&mut resident);
-        self.transfer(way, resident, roots.start, self.lives.cells[roots.start].place);
+        self.transfer(way, resident, roots.start, self.lives.strands[roots.start].place);
         true
     }
 
@@ -226,7 +226,8 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     /// than one transfer.
     fn clean(&mut self, class: Class, register: u32) {
         let root = self.register(class, register).holder as usize;
-        let (tuple, dirty) = (Cell::tuple(self.lives.cells, root), self.pools[class.index()].dirty);
+        let (tuple, dirty) =
+            (Strand::tuple(self.lives.strands, root), self.pools[class.index()].dirty);
         let is_beside = |other: &usize| {
             let there = self.whereabouts[*other].cached_in as usize;
             dirty.contains(there) && there + root == register as usize + other
@@ -236,6 +237,6 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         let first = self.whereabouts[start].cached_in;
         self.pools[class.index()].dirty.remove_all(first..first + width as u32);
         let registers = Operand::physical(class, first, width as u8);
-        self.transfer(Way::Store, registers, start, self.lives.cells[start].place);
+        self.transfer(Way::Store, registers, start, self.lives.strands[start].place);
     }
 }

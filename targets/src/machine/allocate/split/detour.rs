@@ -99,7 +99,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         if all_lanes {
             frame.wake_lanes(&mut self.out);
         }
-        self.transfer(way, registers, root, self.lives.cells[root].place);
+        self.transfer(way, registers, root, self.lives.strands[root].place);
         if all_lanes {
             frame.restore_lanes(&mut self.out);
         }

@@ -4,7 +4,7 @@
 //! resident that only passes through lends its own, and waits in memory meanwhile, which splits its
 //! life too. All lanes are moved, so it does not matter which are active on the way in or out.
 
-use super::{Cell, Frame, NONE, Walk, Way};
+use super::{Frame, NONE, Strand, Walk, Way};
 use crate::machine::allocate::labels::Target;
 use crate::machine::{Class, Instruction, Machine, Operand, RegisterSet};
 
@@ -92,9 +92,9 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
             },
         );
         while let Some(Loan { registers, root, place, .. }) = self.loans.pop() {
-            let tuple = &mut self.lives.cells[root as usize..][..registers.width.into()];
-            for (part, cell) in (0..).zip(tuple) {
-                cell.place = if place == Cell::REMADE { place } else { place + part };
+            let tuple = &mut self.lives.strands[root as usize..][..registers.width.into()];
+            for (part, strand) in (0..).zip(tuple) {
+                strand.place = if place == Strand::REMADE { place } else { place + part };
             }
         }
         self.pools.iter_mut().for_each(|pool| pool.lent = RegisterSet::default());
@@ -181,13 +181,13 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         unmentioned: &mut RegisterSet,
         next_shelter: &mut u32,
     ) -> Option<()> {
-        let roots = Cell::tuple(self.lives.cells, root);
+        let roots = Strand::tuple(self.lives.strands, root);
         let (head, life) =
-            (self.lives.cells[roots.start], Cell::span(&self.lives.cells[roots.clone()]));
+            (self.lives.strands[roots.start], Strand::span(&self.lives.strands[roots.clone()]));
         let (class, width) = (head.class(), u32::from(head.width));
         let is_written =
             self.whereabouts[roots.clone()].iter().any(|it| it.written_in == self.position);
-        let fetches = head.place == Cell::REMADE || life.start < 2 * self.position;
+        let fetches = head.place == Strand::REMADE || life.start < 2 * self.position;
         let stores = is_written && life.end > 2 * stretch.end;
 
         let (plan, pool) = (&self.given.plan[class.index()], &mut self.pools[class.index()]);
@@ -220,7 +220,9 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
         unmentioned.remove_all(first..first + width);
         pool.lent.insert(registers);
-        (first..).zip(&mut self.lives.cells[roots]).for_each(|(place, cell)| cell.place = place);
+        (first..)
+            .zip(&mut self.lives.strands[roots])
+            .for_each(|(place, strand)| strand.place = place);
         Some(())
     }
 }

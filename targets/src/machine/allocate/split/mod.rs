@@ -12,7 +12,7 @@ mod lending;
 use super::assign::Plan;
 use super::costs::Recipe;
 use super::labels::Labels;
-use super::lives::{Cell, Lives, NEVER, Point};
+use super::lives::{Lives, NEVER, Point, Strand};
 use super::{Frame, LOAN_ALLOWANCE, MOST_REGISTERS, Rewriter, Way};
 use crate::machine::{Class, Instruction, Machine, Operand, RegisterSet};
 use bytemuck::{Pod, Zeroable};
@@ -27,7 +27,7 @@ const NONE: u32 = u32::MAX;
 
 /// The bytes of tables.
 pub(super) const PER_INSTRUCTION: usize = size_of::<Events>();
-pub(super) const PER_CELL: usize = size_of::<Whereabouts>();
+pub(super) const PER_STRAND: usize = size_of::<Whereabouts>();
 
 /// The first root whose life starts at an instruction, and the first that has ended before it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -110,8 +110,8 @@ impl<'a, M: Machine, F: Frame<M::Inst>> Splitter<'a, M, F> {
         lives: &'a mut Lives<'_>,
         arena: &mut Arena<'_>,
     ) -> Result<usize, Error> {
-        let (events, whereabouts) = (arena.take(len + 1)?, arena.take(lives.cells.len())?);
-        list_events(lives.cells, events, whereabouts);
+        let (events, whereabouts) = (arena.take(len + 1)?, arena.take(lives.strands.len())?);
+        list_events(lives.strands, events, whereabouts);
         let mut walk = Walk {
             allowance: if self.frame.is_cheap() { LOAN_ALLOWANCE * len as u32 } else { 0 },
             given: self,
@@ -135,18 +135,20 @@ impl<'a, M: Machine, F: Frame<M::Inst>> Splitter<'a, M, F> {
 }
 
 /// Lists when each resident starts and ends, and when the last of each spilled tuple ends.
-fn list_events(cells: &[Cell], events: &mut [Events], whereabouts: &mut [Whereabouts]) {
+fn list_events(strands: &[Strand], events: &mut [Events], whereabouts: &mut [Whereabouts]) {
     let none = Events { starting: NONE, ending: NONE };
     events.fill(none);
     whereabouts.fill(Whereabouts { next: none, cached_in: NONE, written_in: NONE });
-    for (root, cell) in (0..).zip(cells).filter(|(index, cell)| cell.parent == *index) {
+    for (root, strand) in (0..).zip(strands).filter(|(index, strand)| strand.parent == *index) {
         let next = &mut whereabouts[root as usize].next;
-        let end = match cell.is_spilled() {
-            true if cell.index == 0 => Cell::span(&cells[Cell::tuple(cells, root as usize)]).end,
-            false if cell.start != NEVER => {
+        let end = match strand.is_spilled() {
+            true if strand.index == 0 => {
+                Strand::span(&strands[Strand::tuple(strands, root as usize)]).end
+            }
+            false if strand.start != NEVER => {
                 next.starting =
-                    core::mem::replace(&mut events[cell.start as usize / 2].starting, root);
-                cell.end
+                    core::mem::replace(&mut events[strand.start as usize / 2].starting, root);
+                strand.end
             }
             _ => continue,
         };
@@ -210,16 +212,16 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     /// Frees the registers of the lives that have just ended before `position`.
     fn pass_ends(&mut self, position: u32) {
         let mut root = self.events[position as usize].ending;
-        while let Some(&cell) = self.lives.cells.get(root as usize) {
-            let class = cell.class();
-            if cell.is_spilled() {
-                for part in Cell::tuple(self.lives.cells, root as usize) {
+        while let Some(&strand) = self.lives.strands.get(root as usize) {
+            let class = strand.class();
+            if strand.is_spilled() {
+                for part in Strand::tuple(self.lives.strands, root as usize) {
                     self.forget(class, self.whereabouts[part].cached_in);
                 }
-            } else if cell.place < self.given.plan[class.index()].limit
-                && self.register(class, cell.place).busy_until <= 2 * position
+            } else if strand.place < self.given.plan[class.index()].limit
+                && self.register(class, strand.place).busy_until <= 2 * position
             {
-                self.pools[class.index()].idle.insert_all(cell.place..cell.place + 1);
+                self.pools[class.index()].idle.insert_all(strand.place..strand.place + 1);
             }
             root = self.whereabouts[root as usize].next.ending;
         }
@@ -229,13 +231,13 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     fn pass_starts(&mut self, count: u32) {
         while self.started < self.position + count {
             let mut root = self.events[self.started as usize].starting;
-            while let Some(&cell) = self.lives.cells.get(root as usize) {
-                let class = cell.class();
-                if cell.place < self.given.plan[class.index()].limit {
-                    self.evict(class, cell.place);
-                    self.pools[class.index()].idle.remove_all(cell.place..cell.place + 1);
-                    let register = self.register(class, cell.place);
-                    register.busy_until = register.busy_until.max(cell.end);
+            while let Some(&strand) = self.lives.strands.get(root as usize) {
+                let class = strand.class();
+                if strand.place < self.given.plan[class.index()].limit {
+                    self.evict(class, strand.place);
+                    self.pools[class.index()].idle.remove_all(strand.place..strand.place + 1);
+                    let register = self.register(class, strand.place);
+                    register.busy_until = register.busy_until.max(strand.end);
                 }
                 root = self.whereabouts[root as usize].next.starting;
             }
@@ -251,12 +253,13 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     #[inline]
     fn spilled(&self, operand: Operand) -> Option<Range<usize>> {
         let roots = operand.is_virtual().then(|| self.lives.roots(operand))?;
-        self.lives.cells[roots.start].is_spilled().then_some(roots)
+        self.lives.strands[roots.start].is_spilled().then_some(roots)
     }
 
     /// Whether an instruction comes to nothing.
     fn vanishes(&self, inst: &M::Inst) -> bool {
-        let is_remade = |roots: Range<usize>| self.lives.cells[roots.start].place == Cell::REMADE;
+        let is_remade =
+            |roots: Range<usize>| self.lives.strands[roots.start].place == Strand::REMADE;
         inst.is_undefined()
             || self.lives.is_coalesced(inst)
             || inst.is_copy() && self.spilled(inst.defs()[0]).is_some_and(is_remade)
@@ -267,11 +270,11 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     fn place(&self, operand: &mut Operand) {
         if operand.is_virtual() {
             let root = self.lives.roots(*operand).start;
-            let cell = &self.lives.cells[root];
-            operand.assign(if cell.is_spilled() {
+            let strand = &self.lives.strands[root];
+            operand.assign(if strand.is_spilled() {
                 self.whereabouts[root].cached_in
             } else {
-                cell.place
+                strand.place
             });
         }
     }
@@ -279,8 +282,8 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     /// Moves `registers` from or to wherever the roots from `root` on are kept, which is `place`.
     fn transfer(&mut self, way: Way, registers: Operand, root: usize, place: u32) {
         let Splitter { machine, frame, recipes, .. } = self.given;
-        if place != Cell::REMADE {
-            return frame.transfer(way, registers, place - Cell::SPILLED, &mut self.out);
+        if place != Strand::REMADE {
+            return frame.transfer(way, registers, place - Strand::SPILLED, &mut self.out);
         }
         for (part, recipe) in (0..registers.width).zip(&recipes[root..]) {
             if way == Way::Fetch && !recipe.constant.is_none() {
