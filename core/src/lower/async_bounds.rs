@@ -3,7 +3,7 @@
 //! These cannot read zeros or drop a part, and other threads wait for them to happen. So one that
 //! would leave its shared array or slice ends the launch with a fault.
 //!
-//! A branch between two group products makes ptxas wait for each. So their checks are put off to the
+//! Group products should issue back to back. So their checks are put off to the
 //! end of the run: a product only reads, and nothing sees its sums before then.
 
 use super::Lowerer;

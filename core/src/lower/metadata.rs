@@ -93,18 +93,18 @@ impl Lowerer<'_, '_> {
             };
             return self.choose(dimension, tensor.rank, argument);
         }
-        let row =
-            self.info_row(2 * u32::from(tensor.position) + u32::from(extent == Extent::Shape));
-        let dimension = self.within_info(dimension);
+        let number = 2 * u32::from(tensor.position) + u32::from(extent == Extent::Shape);
+        let (row, dimension) = (self.info_row(number), self.within_info(number, dimension));
         let (address, offset) = self.address_of(row, dimension, WORD);
         self.load_invariant(Type::I32, Width::Full, address, offset + WORD)
     }
 
-    /// Keeps a dimension past the rank from reading past `info`, where a length for each buffer
-    /// follows the last row.
-    fn within_info(&mut self, dimension: Value) -> Value {
-        let last_length = u64::from(self.survey.counts.buffers - 1);
-        if !self.options.checked || self.e.bits(dimension).is_some_and(|it| it <= last_length) {
+    /// Keeps a dimension past the rank from reading past `info`. Each later row has at least one
+    /// number, and a length for each buffer follows the last.
+    fn within_info(&mut self, row: u32, dimension: Value) -> Value {
+        let buffers = u64::from(self.survey.counts.buffers);
+        let (last_length, known_room) = (buffers - 1, 3 * buffers - u64::from(row));
+        if !self.options.checked || self.e.bits(dimension).is_some_and(|it| it < known_room) {
             return dimension;
         }
         let rank = self.builtin(crate::ir::Builtin::Rank);

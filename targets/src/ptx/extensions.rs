@@ -35,6 +35,13 @@ impl Printer<'_, '_> {
                     ".shared::cta"
                 });
             }
+            // ptxas waits for every group product in a kernel that may trap among them. A store to
+            // address 0 faults too, and is no branch.
+            Opcode::Require if self.function.extensions.contains(Extension::GroupProducts) => {
+                self.out.text("\t{ .reg .b64 %null; mov.b64 %null, 0; @!");
+                self.operand(a).out.text(" st.volatile.global.u32 [%null], 0; }\n");
+                return;
+            }
             Opcode::Require => {
                 self.out.text("\t@!");
                 self.operand(a).out.text(" trap");

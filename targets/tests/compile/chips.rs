@@ -121,9 +121,9 @@ fn an_async_fence_covers_global_memory_wherever_that_can_matter() {
 }
 
 #[test]
-fn a_run_of_group_products_has_one_check_after_it() {
+fn a_run_of_group_products_has_one_check_after_it_and_no_branch() {
     let product = |start| {
-        format!("let f{start} = slice all, {start}, 0; group_mma sums, f{start}, all, true")
+        format!("let f{start} = slice all, {start}, 1024; group_mma sums, f{start}, all, true")
     };
     let declarations =
         "let all: f16x8 = shared.aligned 1024; let sums: f32 = accumulator 16; let b = add a, 2";
@@ -133,10 +133,10 @@ fn a_run_of_group_products_has_one_check_after_it() {
         product("b")
     );
     let code = ptx(&rest, "sm_90a").unwrap();
-    assert_eq!(code.matches(" trap;").count(), 1, "{code}");
+    let check = "[%null], 0;";
+    assert_eq!([check, "trap"].map(|it| code.matches(it).count()), [1, 0], "{code}");
     assert!(
-        code.find(" trap;") > code.find("commit_group")
-            && code.find(" trap;") < code.find("wait_group")
+        code.find(check) > code.find("commit_group") && code.find(check) < code.find("wait_group")
     );
 }
 

@@ -56,11 +56,19 @@ fn wrapping_step(
 
 /// What each trip adds, if `counter` is a loop's variable or a constant away from one.
 fn step_of(function: &Function<'_>, counter: Value) -> Option<Value> {
+    const MOST_WRITES: usize = 64;
     let as_kind = |value: Value, opcode| Some(&function[value]).filter(|it| it.opcode() == opcode);
     let variable = as_kind(counter, Opcode::Add).map_or(counter, |sum| sum.arguments[0]);
     let slot = as_kind(variable, Opcode::Read)?.arguments[0];
-    let last_write = &function[function[slot].arguments[0]];
-    Some(as_kind(last_write.arguments[1], Opcode::Add)?.arguments[1])
+    // A resident's slot is written after its loop too.
+    let writes = core::iter::successors(Some(function[slot].arguments[0]), |it| {
+        Some(function[*it].arguments[2])
+    });
+    let later = writes.take(MOST_WRITES).take_while(|write| *write > variable);
+    let mut sums = later.filter_map(|write| as_kind(function[write].arguments[1], Opcode::Add));
+    let last = sums.next()?;
+    let is_own = |sum: &&Node| sum.arguments[0] == variable;
+    Some(Some(last).filter(is_own).or_else(|| sums.find(is_own)).unwrap_or(last).arguments[1])
 }
 
 impl Printer<'_, '_> {
