@@ -26,6 +26,8 @@ pub(super) struct Row {
     /// Of an earlier twin that can be paired: the first of its chain, which has the chain's `gain`.
     chain: Value,
     gain: i32,
+    /// Whether it is computed from the half of anything.
+    is_related: u32,
 }
 
 const fn paired(opcode: Opcode) -> Option<Opcode> {
@@ -53,13 +55,13 @@ struct Twins<'a> {
 }
 
 pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
-    let Some((first_seed, _)) = live(function).find(|(_, node)| is_seed(node)) else {
+    if !live(function).any(|(_, node)| is_seed(node)) {
         return Ok(());
-    };
+    }
     rewrite(function, budget, |old, mut room| {
         let mut twins = Twins { old, rows: room.take(old.nodes.len())? };
         twins.rows.fill(Row::zeroed());
-        live(old).for_each(|(value, node)| twins.visit(value, node, value >= first_seed));
+        live(old).for_each(|(value, node)| twins.visit(value, node));
         if twins.rows.iter().all(|row| row.gain <= 0) {
             return Ok(None);
         }
@@ -93,11 +95,13 @@ impl Twins<'_> {
     }
 
     #[inline]
-    fn visit(&mut self, value: Value, node: &Node, may_have_twin: bool) {
+    fn visit(&mut self, value: Value, node: &Node) {
         let [a, b, _] = node.arguments;
         match node.class() {
             Class::Tuple if is_seed(node) && (value.index() - a.index()).is_multiple_of(2) => {
-                self.join(Value(value.index() - 1), value);
+                let early = Value(value.index() - 1);
+                self.join(early, value);
+                [early, value].into_iter().for_each(|it| self.row_mut(it).is_related = 1);
             }
             // The halves of a pair are in registers that a slot cannot have.
             Class::Slot if node.opcode() == Opcode::Write => self.charge(b, INSTRUCTION),
@@ -105,13 +109,21 @@ impl Twins<'_> {
             | Class::Float
             | Class::Comparison
             | Class::Choice
-            | Class::Conversion => match may_have_twin.then(|| self.find_twin(node)).flatten() {
-                Some(early) => {
-                    self.join(early, value);
-                    self.weigh(early, value);
+            | Class::Conversion => {
+                // Most nodes work out addresses, and come from nothing that has a twin.
+                let is_related = |it: &Value| self.row(*it).is_related != 0;
+                if node.opcode() != Opcode::Half && !node.arguments.iter().any(is_related) {
+                    return;
                 }
-                None => self.note_user(value, node),
-            },
+                self.row_mut(value).is_related = 1;
+                match self.find_twin(node) {
+                    Some(early) => {
+                        self.join(early, value);
+                        self.weigh(early, value);
+                    }
+                    None => self.note_user(value, node),
+                }
+            }
             _ => {}
         }
     }

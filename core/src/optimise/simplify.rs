@@ -157,10 +157,32 @@ impl Simplifier<'_> {
             selects::convert(&mut self.c, condition, live_between(old, value.offset(1), row.end));
             return row.end.offset(1);
         }
+        if self.passes.has(Pass::Forward) && self.always_leaves(value, row.end) {
+            self.load_ahead(node.region, row.end);
+        }
         let copy = self.c.open(Opcode::If, condition);
         self.c.set(value, copy);
         self.learn(value, true);
         value.offset(1)
+    }
+
+    /// Starts the loads of sizes that follow an early exit before it, so that one wait serves for them
+    /// and for those that its test needs.
+    fn load_ahead(&mut self, region: Value, exit: Value) {
+        const LOOKAHEAD: u32 = 32;
+        let old = self.c.old;
+        let end = exit.offset(LOOKAHEAD).min(Value(old.nodes.len() as u32));
+        for (value, node) in live_between(old, exit, end).filter(|_| region == NONE) {
+            let address = node.arguments[0];
+            if node.opcode() == Opcode::LoadInvariant
+                && node.region == region
+                && address < exit
+                && Access::from_bits(node.immediates[0]).is_always_valid
+                && self.c.get(address) != NONE
+            {
+                self.access(value, node);
+            }
+        }
     }
 
     /// If `branch` is the test of a loop that is being unrolled: whether it ends the loop this time.

@@ -60,7 +60,7 @@ fn short_loops_of_known_trips_are_unrolled() {
 
 #[test]
 fn unrolling_stops_at_the_budget() {
-    let loops = "for i in 0..32 { atomic_add n, i, a };".repeat(200);
+    let loops = "for i in 0..32 { atomic_add.relaxed.gpu n, i, a };".repeat(200);
     let [before, after] =
         counts(Pass::Unroll, &format!("{{ {loops} }}"), |it| it.matches("loop {").count());
     assert!(before == 200 && (100..200).contains(&after), "{after} loops are left");
@@ -118,11 +118,11 @@ fn a_branch_around_arithmetic_becomes_a_selection() {
 
 #[test]
 fn a_local_array_leaves_memory_unless_it_is_searched_often() {
-    for (length, accesses) in [(2, 0), (40, 41)] {
+    for (length, accesses) in [(2, 0), (40, 42)] {
         let body = format!(
-            "unchecked {{ let t: u32 = local_array {length}; for i in 0..{length} {{ let b = xor a, i; store t, i, b }}; let c = load t, a; store n, 0, c }}"
+            "unchecked {{ let t: u32 = local_array {length}; for i in 0..{length} {{ let b = xor a, i; store t, i, b }}; let c = load t, a; c = load t, c; store n, 0, c }}"
         );
-        assert_changes(Pass::Arrays, &body, ".private", [length + 1, accesses]);
+        assert_changes(Pass::Arrays, &body, ".private", [length + 2, accesses]);
     }
 }
 

@@ -15,9 +15,11 @@ pub(super) enum Shared {
         file: File,
     },
     /// A pair of registers with this f32 in the first.
-    LowOfPair(Value),
+    LowOfPair(Value, File),
     /// The address of the lane that a shuffle by this value reads.
     SourceLane(ShuffleMode, Value),
+    /// This float, with a signalling NaN made quiet.
+    Quiet(Value),
     Reciprocal {
         divisor: Value,
         is_signed: bool,
@@ -45,18 +47,21 @@ impl Memo {
     #[inline]
     fn position(key: Shared) -> usize {
         let number = match key {
-            Shared::Lane => 0,
+            // It is used far apart, so it has a place of its own.
+            Shared::Lane => return 0,
+            Shared::Quiet(value) => value.index() ^ 1 << 22,
+            Shared::LowOfPair(value, file) => value.index() ^ (file as u32) << 20,
             Shared::Constant { bits, file, .. } => {
                 (bits >> 32) as u32 ^ (bits as u32).rotate_right(13) ^ (file as u32 + 1) << 9
             }
-            Shared::Reciprocal { divisor: value, .. }
-            | Shared::LowOfPair(value)
-            | Shared::SourceLane(_, value) => value.index(),
+            Shared::Reciprocal { divisor: value, .. } | Shared::SourceLane(_, value) => {
+                value.index()
+            }
             Shared::Address { index, scale, base, addend, .. } => {
                 index.index() ^ base.index() << 12 ^ scale << 22 ^ addend
             }
         };
-        (number.wrapping_mul(0x9e37_79b9) >> (32 - Self::SIZE.ilog2())) as usize
+        (number.wrapping_mul(0x9e37_79b9) >> (32 - Self::SIZE.ilog2())).max(1) as usize
     }
 }
 

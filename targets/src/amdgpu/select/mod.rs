@@ -145,6 +145,9 @@ impl Selector<'_, '_> {
             }
             // A tiled matrix unit has neither.
             MatrixLoad | MatrixStore => {}
+            LoadInvariant
+                if !self.values.awaits_selection(value)
+                    || self.load_with_neighbours(value, node) => {}
             opcode if opcode.is_leaf() => {}
             opcode => {
                 self.values.note_range(value, node, self.function);

@@ -14,6 +14,8 @@ use core::ops::Range;
 
 /// How many words of each set are looked at, from that of the oldest instruction.
 const WINDOW: usize = 3;
+/// The most registers of a class that early loads leave free.
+const RESERVE: u32 = 12;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
@@ -43,9 +45,12 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         let window = first_word..WORDS.min(first_word + WINDOW);
         let is_full =
             core::array::from_fn(|class| class < M::CLASSES && early[class] >= room[class]);
+        // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
+        let favours_loads =
+            (0..M::CLASSES).all(|class| early[class] + RESERVE.min(room[class] / 4) <= room[class]);
         // Only a group can block the oldest.
         let Some(chosen) = queue
-            .choose(nodes, window, oldest, is_full)
+            .choose(nodes, window, oldest, is_full, favours_loads)
             .or_else(|| lowest(first_word..WORDS, |word| queue.unblocked.0[word]))
         else {
             return;
@@ -124,6 +129,7 @@ impl<const WORDS: usize> Queue<WORDS> {
         window: Range<usize>,
         oldest: usize,
         is_full: [bool; Class::MOST],
+        favours_loads: bool,
     ) -> Option<usize> {
         let bars = is_full.map(|is_full| if is_full { u64::MAX } else { 0 });
         loop {
@@ -136,8 +142,9 @@ impl<const WORDS: usize> Queue<WORDS> {
                 let exempt = u64::from(word == window.start) << (oldest % WORD);
                 self.unblocked.0[word] & !self.stalled.0[word] & (!barred | exempt)
             };
-            let chosen = lowest(window.clone(), |word| ready(word) & self.urgent.0[word])
-                .or_else(|| lowest(window.clone(), ready));
+            let load = || lowest(window.clone(), |word| ready(word) & self.urgent.0[word]);
+            let chosen =
+                favours_loads.then(load).flatten().or_else(|| lowest(window.clone(), ready));
             if chosen.is_some() || self.wake == u32::MAX {
                 return chosen;
             }

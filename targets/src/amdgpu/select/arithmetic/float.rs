@@ -1,6 +1,6 @@
 //! Floats. Division and square root refine the hardware's estimates until they round correctly.
 
-use super::super::emit::as_half;
+use super::super::emit::{Shared, as_half};
 use super::super::predicates::Test;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
@@ -40,7 +40,7 @@ impl Selector<'_, '_> {
                     (sized(Op::V_MIN_F32, Op::V_MIN_F64), sized(Op::V_MAX_F32, Op::V_MAX_F64));
                 // These would answer a signalling NaN with a NaN, so they must not meet one.
                 let sources = [(x, a), (y, b)].map(|(value, it)| match self.may_signal(value) {
-                    true => self.vector(max, [it, it]),
+                    true => self.shared(Shared::Quiet(value), |this| this.vector(max, [it, it])),
                     false => it,
                 });
                 return self.vector(if opcode == FMin { min } else { max }, sources);

@@ -1,7 +1,7 @@
 //! Operations on pairs of floats: the halves of a register, or two registers side by side.
 
-use super::super::Selector;
-use super::super::emit::{Shared, file_for};
+use super::super::emit::Shared;
+use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Op, Operand};
 use scopegen_core::ssa::{Node, Opcode, Type, Value};
 
@@ -9,18 +9,12 @@ const BOTH_NEGATED: u8 = Operand::NEG | Operand::ABS;
 
 impl Selector<'_, '_> {
     pub(super) fn packed(&mut self, node: &Node) -> Operand {
-        let [a, b, c] = node.arguments.map(|source| match self.function[source].ty() {
-            Type::F16 => self.half_for_both(source),
-            Type::F32 => self.single_for_both(source),
-            Type::I64 if self.function[source].constant().is_some() => {
-                // An inline constant would be read as one float.
-                let pair = self.plain(source);
-                self.in_file(File::Scalar, pair, 2)
-            }
-            _ => {
-                let pair = self.plain(source);
-                if pair.is_constant() { self.in_file(File::Scalar, pair, 1) } else { pair }
-            }
+        // An instruction reads one scalar register at most.
+        let mut least_file = File::Scalar;
+        let [a, b, c] = node.arguments.map(|source| {
+            let operand = self.pair_source(source, least_file);
+            least_file = if operand.is_sgpr() { File::Vector } else { least_file };
+            operand
         });
         let [add, multiply, fused] = match node.ty() {
             Type::I64 => [Op::V_PK_ADD_F32, Op::V_PK_MUL_F32, Op::V_PK_FMA_F32],
@@ -31,6 +25,19 @@ impl Selector<'_, '_> {
             Opcode::PairSub => self.vector(add, [a, b.with_modifiers(b.modifiers ^ BOTH_NEGATED)]),
             Opcode::PairMul => self.vector(multiply, [a, b]),
             _ => self.vector(fused, [a, b, c]),
+        }
+    }
+
+    /// A scalar that has to be moved anyway goes to `least_file`.
+    fn pair_source(&mut self, value: Value, least_file: File) -> Operand {
+        match self.function[value].ty() {
+            Type::F16 => self.half_for_both(value),
+            Type::F32 => self.single_for_both(value, least_file),
+            ty => match self.plain(value) {
+                // An inline constant would be read as one float.
+                pair if pair.is_constant() => self.in_file(least_file, pair, width_of(ty)),
+                pair => pair,
+            },
         }
     }
 
@@ -45,7 +52,7 @@ impl Selector<'_, '_> {
     }
 
     /// The source must be a pair of registers, even if only one of them is read.
-    fn single_for_both(&mut self, value: Value) -> Operand {
+    fn single_for_both(&mut self, value: Value, least_file: File) -> Operand {
         let single = self.values[value].operand;
         if single.is_constant() && !single.is_literal() {
             return single.with_modifiers(Operand::LOW_FOR_HIGH);
@@ -54,9 +61,10 @@ impl Selector<'_, '_> {
             let is_low = single.first == pair.first;
             return pair.with_modifiers(if is_low { Operand::LOW_FOR_HIGH } else { Operand::HIGH });
         }
-        let pair = self.shared(Shared::LowOfPair(value), |this| {
+        let file = if single.is_vgpr() { File::Vector } else { least_file };
+        let pair = self.shared(Shared::LowOfPair(value, file), |this| {
             let single = this.plain(value);
-            let pair = this.undefined(file_for(&[single]), 2);
+            let pair = this.undefined(file, 2);
             this.copy(pair.part(0, 1), single);
             pair
         });

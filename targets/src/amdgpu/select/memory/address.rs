@@ -54,6 +54,10 @@ impl Address {
         this
     }
 
+    pub(super) const fn move_by(&mut self, wrapping_bytes: u32) {
+        self.offset = self.offset.wrapping_add(wrapping_bytes);
+    }
+
     /// What the access reads to make it.
     pub(in super::super) fn values(&self) -> impl Iterator<Item = Value> {
         [self.base, self.terms[0].index, self.terms[1].index].into_iter()

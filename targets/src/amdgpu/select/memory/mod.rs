@@ -1,6 +1,7 @@
 //! Loads, stores and atomics.
 
 mod address;
+mod neighbours;
 
 pub(super) use address::Address;
 

@@ -70,6 +70,12 @@ impl Values<'_> {
         self[value].last_use != 0
     }
 
+    /// Whether it is needed, and has not been selected with an earlier node.
+    #[inline]
+    pub(super) fn awaits_selection(&self, value: Value) -> bool {
+        self.is_needed(value) && self[value].operand.is_none()
+    }
+
     /// Puts `value` in a register that no other has had.
     #[inline]
     pub(super) fn settle(&mut self, value: Value, operand: Operand) {

@@ -81,6 +81,13 @@ impl Selector<'_, '_> {
             return start.part(0, width);
         }
         let tuple = self.undefined(File::Vector, width);
+        let is_zero = |it: Value| self.function[it].constant() == Some(0);
+        if width.is_multiple_of(2) && places.clone().all(|(_, it)| is_zero(it)) {
+            (0..width)
+                .step_by(2)
+                .for_each(|offset| self.copy(tuple.part(offset, 2), Operand::ZERO));
+            return tuple;
+        }
         for (offset, element) in places {
             let source = self.plain(element);
             self.copy(tuple.part(offset, each), source);
