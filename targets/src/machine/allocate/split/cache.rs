@@ -67,7 +67,9 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     fn list_needs(&self, count: usize, needs: &mut Needs) -> Option<()> {
         let machine = self.given.machine;
         for inst in self.out.unread().get(..count)?.iter().filter(|inst| !self.vanishes(inst)) {
-            for (index, operand) in inst.uses().iter().chain(inst.defs()).enumerate() {
+            for index in 0..M::Inst::USES + M::Inst::DEFS {
+                let operand =
+                    inst.uses().get(index).unwrap_or_else(|| &inst.defs()[index - M::Inst::USES]);
                 let Some(roots) = self.spilled(*operand) else { continue };
                 let (class, is_per_lane) = (operand.class(), machine.is_per_lane(operand.class()));
                 if is_per_lane && machine.ignores_lane_mask(inst) {

@@ -44,8 +44,10 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
                 continue;
             }
             for operand in inst.uses().iter().chain(inst.defs()) {
-                if let Some(roots) = self.spilled(*operand) {
-                    let class = operand.class().index();
+                let class = operand.class().index();
+                if !unmentioned[class].is_empty()
+                    && let Some(roots) = self.spilled(*operand)
+                {
                     self.borrow(
                         roots.start,
                         stretch,

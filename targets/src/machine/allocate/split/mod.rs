@@ -193,13 +193,39 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
         let sets_lanes = machine.constraints(inst).is_some_and(|it| it.sets_lanes)
             || inst.defs().iter().any(|result| result.overlaps(machine.lane_mask()));
-        let per_lane =
-            || Class::first(M::CLASSES).filter(|it| sets_lanes && machine.is_per_lane(*it));
-        per_lane().for_each(|class| self.clean_all(class));
-        if !self.copy_directly(inst) && !self.through_cache(1) {
+        let per_lane = || Class::first(M::CLASSES).filter(|it| machine.is_per_lane(*it));
+        if sets_lanes {
+            per_lane().for_each(|class| self.clean_all(class));
+        }
+        if !self.among_residents(inst) && !self.copy_directly(inst) && !self.through_cache(1) {
             self.detour();
         }
-        per_lane().for_each(|class| self.forget_since(class, 0));
+        if sets_lanes {
+            per_lane().for_each(|class| self.forget_since(class, 0));
+        }
+    }
+
+    /// Rewrites the next instruction, if it has no spilled operand. Most have none.
+    #[inline]
+    fn among_residents(&mut self, inst: &M::Inst) -> bool {
+        let mut placed = *inst;
+        let (defs, uses) = placed.operands_mut();
+        let place = |operand: &mut Operand| {
+            if operand.is_virtual() {
+                let root = &self.lives.strands[self.lives.roots(*operand).start];
+                operand.assign(root.place);
+                return !root.is_spilled();
+            }
+            true
+        };
+        if !defs.iter_mut().all(place) || !uses.iter_mut().all(place) {
+            return false;
+        }
+        self.read();
+        if !inst.is_undefined() {
+            self.out.emit(self.given.machine, placed);
+        }
+        true
     }
 
     /// Takes the next instruction out of the old code.
