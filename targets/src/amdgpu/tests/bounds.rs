@@ -11,7 +11,7 @@ fn measure(elem: Elem, index: &str, step: &str, times: usize) -> Option<[usize; 
         store y, i, a; }}",
         (0..times).map(|time| step.replace("temporary", &format!("temporary{time}")) + ";").collect::<String>()
     );
-    selected(&source).map(|(program, bound)| [program.insts.len(), bound])
+    selected(&source, Passes::NONE).map(|(program, bound)| [program.insts.len(), bound])
 }
 
 /// Whether `step` is valid. One more of it must not outgrow the bound, on either unit.

@@ -19,6 +19,7 @@ use allocate::Program;
 use judge::Forms;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Elem, KernelBuilder};
+use scopegen_core::optimise::{Passes, optimise};
 use scopegen_core::{lower, ssa, text};
 use std::string::String;
 use std::vec::Vec;
@@ -37,16 +38,17 @@ fn chips() -> [Target; 2] {
 }
 
 /// What selection makes of a kernel whose lines end in `;`, if it is valid, and the bound on its length.
-fn selected(source: &str) -> Option<(Program, usize)> {
+fn selected(source: &str, passes: Passes) -> Option<(Program, usize)> {
     let source = source.replace(';', "\n");
     let mut storage = vec![0; text::storage_bound(&source)];
     let kernel =
         text::parse(&source, &mut storage, &mut vec![0; text::workspace_bound(&source)]).ok()?;
     let capabilities = chips()[0].capabilities();
     let lowered = lower::bound(&kernel, &capabilities);
-    let mut workspace = vec![0; lowered.workspace + (1 << 20)];
+    let mut workspace = vec![0; lowered.workspace + (1 << 22)];
     let mut function = lower::lower(&kernel, &capabilities, &mut workspace).unwrap();
     ssa::remove_dead_code(&mut function);
+    optimise(&kernel, &mut function, passes, |_| Ok(())).unwrap();
     let mut arena = Arena::new(core::mem::take(&mut function.spare));
     let selection = super::select::select(&kernel, &function, &mut arena).unwrap();
     let program = Program::of(&selection.code, selection.registers);

@@ -1,10 +1,15 @@
 //! What selection really makes must be allocated rightly too, however few the registers.
 
 use super::{FULL, Pass, Program, TIGHT, prove};
+use crate::Format;
 use crate::amdgpu::machine::Op;
-use crate::amdgpu::tests::selected;
+use crate::amdgpu::tests::{chips, selected};
 use std::format;
 use std::string::String;
+
+fn optimised(source: &str) -> Program {
+    selected(source, chips()[0].passes(Format::Native)).unwrap().0
+}
 
 /// Holds many vectors, scalars and masks across `body`, which may use `a`, `u` and the first of each.
 fn crowded(body: &str) -> Program {
@@ -16,7 +21,7 @@ fn crowded(body: &str) -> Program {
         each("let v# = mul a, 1#1; a = xor a, v#; let s# = mul u, 1#1; u = xor u, s#; let c# = gt a, s#;"),
         each("a = fma a, v#, s#; a = select c#, a, u;"),
     );
-    selected(&source).unwrap().0
+    optimised(&source)
 }
 
 #[test]
@@ -49,7 +54,7 @@ fn sums_in_pairs_of_registers_do_not_make_a_kernel_spill() {
         each("v# = fma v#, i, a;"),
         each("a = fma a, a, v#;"),
     );
-    let (allocated, _) = selected(&source).unwrap().0.pass(Pass::ScheduleAndAllocate, FULL);
+    let (allocated, _) = optimised(&source).pass(Pass::ScheduleAndAllocate, FULL);
     assert!(allocated.count(Op::V_MAD_U64_U32) > 0);
     assert_eq!(allocated.count(Op::SCRATCH_STORE_DWORD), 0);
 }
@@ -59,7 +64,7 @@ fn a_product_and_a_sum_of_words_are_one_instruction_without_moves() {
     let source = "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) {
         let a = load x, @thread_pos; let b = xor a, n
         for i in 0..n { a = fma a, 3, b; a = fma a, 5, b }; store y, @thread_pos, a; }";
-    let program = selected(source).unwrap().0.scheduled();
+    let program = optimised(source).scheduled();
     let (allocated, _) = program.pass(Pass::Allocate, FULL);
     prove(&program, &allocated).unwrap();
     let products = allocated.insts.iter().skip_while(|it| it.op != Op::V_MAD_U64_U32);
