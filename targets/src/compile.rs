@@ -144,6 +144,8 @@ pub(crate) fn to_ssa<'w>(
     let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
     ssa::remove_dead_code(&mut function);
     check(&function)?;
-    optimise(kernel, &mut function, passes, check)?;
+    if passes != Passes::NONE {
+        optimise(kernel, &mut function, passes, check)?;
+    }
     Ok(function)
 }

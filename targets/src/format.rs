@@ -56,7 +56,9 @@ impl BackEndKind {
 impl Target {
     /// What the optimiser does for this form of code. LLVM has an optimiser of its own.
     pub(crate) const fn passes(self, format: Format) -> Passes {
-        if matches!(format, Format::LlvmIr) { Passes::NONE } else { self.0.passes }
+        // A build that writes no machine code then links no optimiser.
+        let is_machine_code = cfg!(feature = "amdgpu") && !matches!(format, Format::LlvmIr);
+        if is_machine_code { self.0.passes } else { Passes::NONE }
     }
 
     /// Whether this build can compile to `format` for the chip.
