@@ -76,6 +76,9 @@ impl Warp {
         for counter in 0..4 {
             let staying = mask(trips, |it| counter < it & 3);
             self.broken |= active & !staying;
+            if active & staying == 0 {
+                break;
+            }
             self.variables.push(self.lanes(|_| counter));
             active = self.body(body, active & staying) | std::mem::take(&mut self.continued);
             self.variables.pop();
