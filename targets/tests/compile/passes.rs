@@ -60,7 +60,7 @@ fn short_loops_of_known_trips_are_unrolled() {
 
 #[test]
 fn unrolling_stops_at_the_budget() {
-    let loops = "for i in 0..32 { atomic_add.relaxed.gpu n, i, a };".repeat(200);
+    let loops = "for i in 0..16 { atomic_add.relaxed.gpu n, i, a };".repeat(200);
     let [before, after] =
         counts(Pass::Unroll, &format!("{{ {loops} }}"), |it| it.matches("loop {").count());
     assert!(before == 200 && (100..200).contains(&after), "{after} loops are left");
