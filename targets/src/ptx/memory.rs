@@ -1,6 +1,7 @@
 //! Loads, stores, atomics and fences, and how orderings map onto PTX's memory model.
 
 use super::Printer;
+use super::disguise::becomes_a_loop;
 use super::private::is_private;
 use super::registers::Class;
 use crate::output::Padded;
@@ -55,6 +56,10 @@ impl Printer<'_, '_> {
     /// Always `atom`: a `red` would not be a read for a later acquire fence to build on.
     pub(super) fn atomic(&mut self, value: Value, node: &Node) {
         self.zero_if_guarded(node, core::iter::once(value));
+        let is_disguised = becomes_a_loop(node);
+        if is_disguised {
+            self.scatter_address(node);
+        }
         let operation = match self.begin_access(node, "atom", Consistency::AcqRel).atomic {
             AtomicOp::Swap => ".exch.b",
             AtomicOp::Add if matches!(node.ty(), Type::F32 | Type::F64) => ".add.f",
@@ -70,11 +75,15 @@ impl Printer<'_, '_> {
         };
         self.out.text(operation).decimal(node.ty().bits()).text(" ");
         self.operand(value).out.text(", ");
-        self.address(node);
+        if is_disguised {
+            self.out.text("[%at+").decimal(node.immediates[1]).text("]");
+        } else {
+            self.address(node);
+        }
         for operand in self.function.list(node.arguments[2]) {
             self.then(operand);
         }
-        self.end();
+        self.out.text(if is_disguised { "; }\n" } else { ";\n" });
     }
 
     pub(super) fn fence(&mut self, node: &Node) {

@@ -157,3 +157,13 @@ fn a_checked_tensor_copy_faults_rather_than_leave_its_array() {
         assert_eq!(code.matches(" trap;").count(), traps, "{code}");
     }
 }
+
+#[test]
+fn a_shared_atomic_that_ptxas_makes_a_loop_of_seems_to_differ_between_lanes() {
+    for (item, op, is_disguised) in
+        [("f32", "add", true), ("u64", "and", true), ("u64", "swap", false), ("u32", "add", false)]
+    {
+        let rest = format!("{{ let s: {item} = shared 2; atomic_{op}.relaxed.block s, 1, 1 }}");
+        assert_eq!(ptx(&rest, "sm_90").unwrap().contains("[%at+"), is_disguised, "{rest}");
+    }
+}

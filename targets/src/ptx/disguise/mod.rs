@@ -13,6 +13,9 @@
 //!   though the predicate's register holds another condition by then. The result is disguised.
 //! - When it makes one instruction of two signed minima or maxima, it drops the negation of an operand of
 //!   the first. It also finds negations that were not written as such, so every such result is disguised.
+//! - It makes a loop of a shared atomic on floats or on 64 bits. If that is at one address for the whole
+//!   warp, and first in a loop of ours, the lanes leave it one by one but go on sharing uniform
+//!   registers. The address is disguised.
 //! - When it moves a word to a uniform register, it may unpack the high half from the next register.
 //!   That half is shifted out instead.
 //! - When it knows that a product discards the sums, it reuses their registers while an earlier product
@@ -20,17 +23,19 @@
 //! - When it finds that none of an accumulator's products runs, it merges the registers that started
 //!   equal, and leaves most of them unset. Each starts with a zero of its own.
 //!
-//! All were seen in the driver's JIT for CUDA 13.0, and all but the dropped negation and the last in
-//! ptxas 13.5.
+//! All were seen in the driver's JIT for CUDA 13.0, and all but the dropped negation, the atomic and
+//! the last in ptxas 13.5.
 //!
 //! To disguise a value is to mix in a zero that ptxas cannot know for one: a grid has fewer than 2¹⁶
 //! blocks along y.
 
+mod atomics;
 mod constants;
 mod nan;
 mod selections;
 mod votes;
 
+pub(super) use atomics::becomes_a_loop;
 pub(super) use nan::may_forget_nan;
 pub(super) use votes::VoteRun;
 
