@@ -182,7 +182,7 @@ impl Runtime {
             own.map(|(&(_, address), bytes)| Region { name: "memory", address, bytes }).collect();
         let Launch { grid, block, ref arguments, .. } = *launch;
         let dispatch = Dispatch { grid, block, arguments, seed: self.issued };
-        function.run(&dispatch, &mut memory).map_err(explain(Code::LaunchFailure))
+        function.run(&dispatch, &mut memory).map(drop).map_err(explain(Code::LaunchFailure))
     }
 
     pub fn report_leaks(&self) {
