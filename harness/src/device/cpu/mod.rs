@@ -159,7 +159,11 @@ impl Program for Loaded<'_> {
             let machine = Machine::new(&self.code, geometry, arguments, launch, work_limit, pass);
             scheduler::run(machine).map_err(DeviceError::Fault)
         };
-        let needs_second_pass = launch.races != Races::Ignored && races::has_signals(&self.code);
+        // A lone warp has no other order.
+        let is_lone_warp = launch.grid == [1; 3]
+            && self.kernel.block_size().iter().product::<u32>() <= self.cpu.warp_size;
+        let needs_second_pass =
+            launch.races != Races::Ignored && !is_lone_warp && races::has_signals(&self.code);
         let copy =
             needs_second_pass.then(|| Launch { races: Races::Noted(None), ..launch.clone() });
         let work = run(launch, self.cpu.work_limit, Pass::Forward)?;
