@@ -2,11 +2,11 @@
 
 use crate::format::BackEndKind;
 use crate::output::Output;
-use crate::{Format, Module, Target, limits, names};
+use crate::{Format, Module, Target, bound, limits, names};
 use scopegen_core::ir::Kernel;
-use scopegen_core::optimise::{Passes, optimise};
+use scopegen_core::optimise::{Pass, Passes, optimise};
 use scopegen_core::ssa::Function;
-use scopegen_core::{Error, ErrorKind, lower, ssa, verify};
+use scopegen_core::{Buffer, Error, ErrorKind, lower, ssa, verify};
 
 /// Changes whenever the same input may compile to different bytes. Put it in cache keys.
 ///
@@ -77,23 +77,65 @@ pub fn compile_as<'kernels, 'output>(
     workspace: &mut [u8],
     output: &'output mut [u8],
 ) -> Result<Module<'kernels, 'output>, Error> {
-    let passes = target.passes(format);
+    compile_with(kernels, Job { target, format, only: None }, workspace, output)
+}
+
+/// How hard to try for good code. No bound on the workspace could be both small and sure to hold for the
+/// best code, so the efforts are tried in turn, each within the kernel's bound, until one fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Every pass.
+    Full,
+    /// Every pass but unrolling.
+    Rolled,
+    /// No optimiser and no scheduler, and spill code and waits that take no workspace. It always fits.
+    Plain,
+}
+
+impl Effort {
+    /// From the best.
+    pub const ALL: [Self; 3] = [Self::Full, Self::Rolled, Self::Plain];
+
+    const fn allows(self, passes: Passes) -> Passes {
+        match self {
+            Self::Full => passes,
+            Self::Rolled => passes.without(Pass::Unroll),
+            Self::Plain => Passes::NONE,
+        }
+    }
+}
+
+/// What to make of the kernels.
+#[derive(Clone, Copy)]
+pub(crate) struct Job {
+    pub(crate) target: Target,
+    pub(crate) format: Format,
+    /// An effort to make in place of the back end's.
+    pub(crate) only: Option<Effort>,
+}
+
+pub(crate) fn compile_with<'kernels, 'output>(
+    kernels: &'kernels [Kernel<'kernels>],
+    job @ Job { target, format, .. }: Job,
+    workspace: &mut [u8],
+    output: &'output mut [u8],
+) -> Result<Module<'kernels, 'output>, Error> {
     let code = match BackEndKind::of(target, format)? {
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => {
             let back_end = crate::ptx::Module::begin(target, Output::new(output));
-            compile_module(kernels, target, passes, workspace, back_end)?
+            compile_module(kernels, job, workspace, back_end)?
         }
         #[cfg(feature = "amdgpu")]
         BackEndKind::Amdgpu => {
             let back_end =
                 crate::amdgpu::Module::begin(kernels, target, format, Output::new(output));
-            compile_module(kernels, target, passes, workspace, back_end)?
+            compile_module(kernels, job, workspace, back_end)?
         }
         #[cfg(feature = "llvm")]
         BackEndKind::Llvm => {
             let back_end = crate::llvm::Module::begin(target, Output::new(output));
-            compile_module(kernels, target, passes, workspace, back_end)?
+            compile_module(kernels, job, workspace, back_end)?
         }
     };
     Ok(Module { kernels, target, code })
@@ -101,8 +143,16 @@ pub fn compile_as<'kernels, 'output>(
 
 /// A module being written.
 pub(crate) trait BackEnd<'output> {
-    /// Adds a kernel, lowered and with its dead code marked.
-    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error>;
+    /// Those to try. Its size bound holds for the last.
+    const EFFORTS: &'static [Effort] = &[Effort::Full];
+
+    /// Adds a kernel, lowered and with its dead code marked. If it fails, it has added nothing.
+    fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        function: &mut Function<'_>,
+        effort: Effort,
+    ) -> Result<(), Error>;
 
     /// The finished code, at the start of the output buffer.
     fn finish(self) -> Result<&'output [u8], Error>;
@@ -110,8 +160,7 @@ pub(crate) trait BackEnd<'output> {
 
 fn compile_module<'output>(
     kernels: &[Kernel<'_>],
-    target: Target,
-    passes: Passes,
+    job: Job,
     workspace: &mut [u8],
     mut back_end: impl BackEnd<'output>,
 ) -> Result<&'output [u8], Error> {
@@ -120,14 +169,47 @@ fn compile_module<'output>(
     }
     names::check_differ(kernels, workspace)?;
     for (position, kernel) in (0..).zip(kernels) {
-        to_ssa(kernel, target, passes, cfg!(debug_assertions), workspace)
-            .and_then(|mut function| back_end.add(kernel, &mut function))
+        add_kernel(kernel, job, workspace, &mut back_end)
             .map_err(|error| if kernels.len() > 1 { error.in_kernel(position) } else { error })?;
     }
     back_end.finish()
 }
 
-/// The passes before the back end. With `verifies`, each form of the SSA is checked.
+/// Makes the best effort that fits in the kernel's bound. A workspace past the bound goes unused, and one
+/// short of it never settles for less, so its size does not change the code.
+fn add_kernel<'output, B: BackEnd<'output>>(
+    kernel: &Kernel<'_>,
+    Job { target, format, only }: Job,
+    workspace: &mut [u8],
+    back_end: &mut B,
+) -> Result<(), Error> {
+    verify(kernel)?;
+    let mut efforts = if only.is_some() { only.as_slice() } else { B::EFFORTS };
+    let room = if B::EFFORTS.len() > 1 {
+        bound::alone(kernel, target, format).workspace
+    } else {
+        usize::MAX
+    };
+    let usable = room.min(workspace.len());
+    loop {
+        let [effort, lesser @ ..] = efforts else { return Ok(()) };
+        let passes = effort.allows(target.passes(format));
+        let mut is_lowered = false;
+        let outcome =
+            to_ssa(kernel, target, passes, cfg!(debug_assertions), &mut workspace[..usable])
+                .inspect(|_| is_lowered = true)
+                .and_then(|mut function| back_end.add(kernel, &mut function, *effort));
+        efforts = match outcome.as_ref().map_err(Error::kind) {
+            _ if lesser.is_empty() => return outcome,
+            Err(ErrorKind::Full(Buffer::Workspace)) if usable == room => lesser,
+            // The optimiser may keep more values alive than there is memory to spill them to.
+            Err(ErrorKind::ExceedsTarget { .. }) if is_lowered => &lesser[lesser.len() - 1..],
+            _ => return outcome,
+        };
+    }
+}
+
+/// The passes between the verifier and the back end. With `verifies`, each form of the SSA is checked.
 pub(crate) fn to_ssa<'w>(
     kernel: &Kernel<'_>,
     target: Target,
@@ -139,9 +221,12 @@ pub(crate) fn to_ssa<'w>(
         Some(Err(flaw)) => Err(ErrorKind::Invalid(flaw.problem).into()),
         _ => Ok(()),
     };
-    verify(kernel)?;
     limits::check_launch(kernel, target)?;
     let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
+    debug_assert!(
+        function.nodes.len() <= lower::bound(kernel, &target.capabilities()).nodes,
+        "lowering has outgrown the size bound"
+    );
     ssa::remove_dead_code(&mut function);
     check(&function)?;
     if passes != Passes::NONE {

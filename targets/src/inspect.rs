@@ -1,6 +1,7 @@
 //! A look at a kernel between the passes, for the `scopegen` command. It changes with any release.
 
-use crate::{Format, Target, compile};
+pub use crate::compile::Effort;
+use crate::{Format, Module, Target, compile};
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
 pub use scopegen_core::optimise::Pass;
@@ -39,5 +40,21 @@ pub fn ssa<'w>(
         After::Pass(last) => Passes::ALL.up_to(last),
         After::Optimiser => target.passes(Format::Native),
     };
+    scopegen_core::verify(kernel)?;
     compile::to_ssa(kernel, target, passes, true, workspace)
+}
+
+/// Like [`compile_as`](crate::compile_as), with this effort whether or not a better one would fit.
+///
+/// # Errors
+///
+/// Those of [`compile`](crate::compile()). The workspace is full if the effort does not fit in its bound.
+pub fn compile_with_effort<'kernels, 'output>(
+    kernels: &'kernels [Kernel<'kernels>],
+    (target, format, effort): (Target, Format, Effort),
+    workspace: &mut [u8],
+    output: &'output mut [u8],
+) -> Result<Module<'kernels, 'output>, Error> {
+    let job = compile::Job { target, format, only: Some(effort) };
+    compile::compile_with(kernels, job, workspace, output)
 }

@@ -1,6 +1,7 @@
 //! Appends text and bytes to the caller's buffer, without `core::fmt`.
 
 use scopegen_core::ir::Kernel;
+use scopegen_core::lower::Bound;
 use scopegen_core::{Buffer, Error, table};
 
 /// Writes past the end are counted and dropped, so only [`finish`](Self::finish) has to check.
@@ -13,13 +14,15 @@ pub(crate) struct Output<'a> {
 pub(crate) struct TextBound {
     pub(crate) frame: usize,
     pub(crate) per_argument: usize,
-    pub(crate) per_node: usize,
+    /// For each node and each unit of weight, so that a long statement counts as several.
+    pub(crate) per_step: usize,
 }
 
 impl TextBound {
-    pub(crate) fn of(self, kernel: &Kernel<'_>, nodes: usize) -> usize {
+    pub(crate) fn of(self, kernel: &Kernel<'_>, lowered: Bound) -> usize {
         let heading = kernel.name().len() + kernel.arguments().count() * self.per_argument;
-        nodes.saturating_mul(self.per_node).saturating_add(self.frame + heading)
+        let steps = lowered.nodes.saturating_add(lowered.weight);
+        steps.saturating_mul(self.per_step).saturating_add(self.frame + heading)
     }
 }
 

@@ -43,14 +43,6 @@ impl MatrixUnit {
             }
         }
     }
-
-    /// The most nodes that one matrix operation lowers to.
-    pub(super) const fn node_bound(self) -> u32 {
-        match self {
-            Self::Opaque { .. } => 64,
-            Self::Tiled(_) => 192,
-        }
-    }
 }
 
 /// Two 16-bit elements share a register.

@@ -10,7 +10,7 @@
 
 use super::Lowerer;
 use super::joins::Carrier;
-use crate::ir::Operation;
+use crate::ir::{Op, Operation};
 use crate::ssa::Value;
 use bytemuck::{Pod, Zeroable};
 
@@ -21,16 +21,19 @@ pub(super) const MOST_JOINS: usize = 8;
 pub(super) struct Allowance(u64);
 
 impl Allowance {
-    /// What every kernel starts with. Each component that an operation writes adds one.
+    /// What every kernel starts with. Each component that an operation computes adds one.
     pub(super) const START: u64 = 512;
 
     pub(super) const fn new() -> Self {
         Self(Self::START)
     }
 
+    /// Returns how much that was.
     #[inline]
-    pub(super) fn earn(&mut self, components: u16) {
-        self.0 += u64::from(components);
+    pub(super) fn earn(&mut self, op: Op, components: u16) -> u64 {
+        let earned = if op == Op::Local { 0 } else { components.into() };
+        self.0 += earned;
+        earned
     }
 
     /// Whether there was enough. If not, nothing is spent.

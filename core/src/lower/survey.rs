@@ -283,7 +283,7 @@ impl Surveyor<'_, '_> {
             Some(declaration) => self.assign(declaration, index)?,
             None => 0,
         };
-        self.allowance.earn(written_components);
+        self.allowance.earn(op, written_components);
         self.survey.expected_nodes =
             self.survey.expected_nodes.saturating_add(expected_nodes(op, written_components));
         match op {

@@ -64,10 +64,20 @@ pub(super) fn rewrite(
         Err(error) if !is_ample.get() => return Err(error),
         _ => 0,
     };
-    let (copy, spare) = spare.split_at_mut(length * size_of::<Node>());
-    function.spare = spare;
-    if length > 0 {
+    let bytes = length * size_of::<Node>();
+    if length > function.nodes.len() {
+        let copy;
+        (copy, function.spare) = spare.split_at_mut(bytes);
         function.nodes = bytemuck::cast_slice_mut(copy);
+    } else {
+        // The copy takes the old function's place, and leaves its own to the next stage.
+        if length > 0 {
+            function.nodes = &mut core::mem::take(&mut function.nodes)[..length];
+            function.nodes.copy_from_slice(bytemuck::cast_slice(&spare[..bytes]));
+        }
+        function.spare = spare;
+    }
+    if length > 0 {
         ssa::remove_dead_code(function);
     }
     Ok(length > 0)
@@ -94,8 +104,7 @@ pub(super) struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    pub(super) const BYTES_PER_OLD_NODE: usize = size_of::<Value>();
-    pub(super) const BYTES_PER_NEW_NODE: usize = size_of::<Node>() + size_of::<Held>();
+    const BYTES_PER_NEW_NODE: usize = size_of::<Node>() + size_of::<Held>();
 
     /// What `old` has become. A leaf is copied when it is first asked for, since it may stand anywhere.
     #[inline]

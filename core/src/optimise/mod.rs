@@ -24,7 +24,7 @@ mod simplify;
 mod sink;
 mod unroll;
 
-pub use budget::bound;
+pub use budget::growth;
 
 use crate::Error;
 use crate::ir::Kernel;
@@ -73,6 +73,11 @@ impl Passes {
     /// Those of them that come no later than `last`.
     pub const fn up_to(self, last: Pass) -> Self {
         Self(self.0 & ((2 << last.value()) - 1))
+    }
+
+    /// All of them but `pass`.
+    pub const fn without(self, pass: Pass) -> Self {
+        Self(self.0 & !(1 << pass.value()))
     }
 
     /// Whether `pass` is one of them.

@@ -1,8 +1,9 @@
 //! What must hold of any kernel. None of it needs an outside tool.
 
 use crate::Outcome;
+use scopegen::inspect::{Effort, compile_with_effort};
 use scopegen::ir::{Kernel, KernelSeed};
-use scopegen::{Buffer, Error, Format, Target, size_bound, text};
+use scopegen::{Error, Format, Target, size_bound, text};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
 use scopegen_harness::kernels;
 use serde::de::DeserializeSeed;
@@ -38,31 +39,32 @@ pub(crate) const ALL: [(&str, Property); 5] = [
             )
         })
     }),
-    ("output_ignores_what_the_buffers_held", |kernel| {
-        let target = sm_90a();
-        let (sizes, clean) =
-            (size_bound(&[*kernel], target), Compiler::default().compile(kernel, target)?);
-        let noise = |index: usize| (index.wrapping_mul(0x9e37_79b9) >> 13) as u8;
-        let mut workspace: Vec<u8> = (0..sizes.workspace + 3).map(noise).collect();
-        let mut output = vec![0xff; sizes.output];
-        // After the first, each finds what the one before left, at another alignment.
-        [0, 0, 1, 3].into_iter().try_for_each(|offset| {
-            let dirty = compile(kernel, target, &mut workspace[offset..], &mut output)?;
-            require(dirty == clean, "the output differs")
+    ("the_best_and_the_plainest_effort_fit_the_bound", |kernel| {
+        let (kernels, target) = ([*kernel], "gfx942".parse()?);
+        let sizes = size_bound(&kernels, target);
+        let (mut workspace, mut output) = (vec![0; sizes.workspace], vec![0; sizes.output]);
+        [Effort::Full, Effort::Plain].into_iter().try_for_each(|effort| {
+            let job = (target, Format::Native, effort);
+            let result = compile_with_effort(&kernels, job, &mut workspace, &mut output);
+            require(
+                result.err().is_none_or(|it| it.full_buffer().is_none()),
+                &format!("{effort:?} does not"),
+            )
         })
     }),
-    // AMD's bound is too large to fill for every kernel, so this workspace grows.
-    ("amd_output_ignores_what_the_buffers_held", |kernel| {
-        let target = "gfx942".parse()?;
-        let clean = Compiler::default().compile(kernel, target);
-        let mut output = vec![0xff; clean.as_ref().map_or(0, Vec::len) + 1];
-        let mut size = 64 << 10;
-        loop {
-            match compile(kernel, target, &mut vec![0xa5; size][1..], &mut output) {
-                Err(error) if error.full_buffer() == Some(Buffer::Workspace) => size *= 4,
-                dirty => break require(dirty == clean, "the output differs"),
-            }
-        }
+    ("output_ignores_what_the_buffers_held", |kernel| {
+        [sm_90a(), "gfx942".parse()?].into_iter().try_for_each(|target| {
+            let (sizes, clean) =
+                (size_bound(&[*kernel], target), Compiler::default().compile(kernel, target));
+            let noise = |index: usize| (index.wrapping_mul(0x9e37_79b9) >> 13) as u8;
+            let mut workspace: Vec<u8> = (0..sizes.workspace + 3).map(noise).collect();
+            let mut output = vec![0xff; sizes.output];
+            // After the first, each finds what the one before left, at another alignment.
+            [0, 0, 1, 3].into_iter().try_for_each(|offset| {
+                let dirty = compile(kernel, target, &mut workspace[offset..], &mut output);
+                require(dirty == clean, "the output differs")
+            })
+        })
     }),
 ];
 

@@ -9,26 +9,29 @@
 //!   across a branch, since a long one overwrites it;
 //! - no padding, and only those waits that the kernel or the memory model asks for.
 //!
-//! The lower half, [`finish`], makes that safe to run.
+//! The lower half, [`finish`], makes that safe to run. With the [plain](Effort::Plain) effort the code
+//! is handed over folded instead, and [`cdna::cautious`] does both jobs as it is written.
 
 mod bound;
 mod cdna;
 mod machine;
 mod select;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod write;
 
 pub(crate) use bound::size_bound;
 
-use crate::compile::BackEnd;
+use crate::compile::{BackEnd, Effort};
+use crate::machine::Instruction;
+use crate::machine::allocate::allocate_folded;
 use crate::output::Output;
 use crate::{Format, Target};
 use machine::{Amd, Budget, Code, Frame, Resources};
-use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
+use scopegen_core::{Error, lower};
 use select::Selection;
 use write::Writer;
 
@@ -48,23 +51,45 @@ impl<'a> Module<'a> {
     ) -> Self {
         Self { writer: Writer::begin(kernels, target, format, out), target }
     }
+
+    #[cold]
+    #[inline(never)]
+    fn add_folded(
+        &mut self,
+        kernel: &Kernel<'_>,
+        code: &mut Code<'_>,
+        registers: u32,
+        budget: Budget,
+        mut resources: Resources,
+    ) -> Result<(), Error> {
+        debug_assert!(
+            code.insts().iter().map(Instruction::weight).sum::<usize>()
+                <= lower::bound(kernel, &self.target.capabilities()).weight,
+            "selection has outgrown the size bound"
+        );
+        let mut frame = Frame::new(budget, resources.scratch_bytes, self.target);
+        let folding = allocate_folded(Amd, code, registers, budget.per_class(), &mut frame)?;
+        frame.count(folding.used, &mut resources)?;
+        let code = cdna::Cautious::new(code, folding, &frame, &mut resources, self.target)?;
+        self.writer.add(kernel, &code, resources);
+        Ok(())
+    }
 }
 
 impl<'a> BackEnd<'a> for Module<'a> {
-    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
+    const EFFORTS: &'static [Effort] = &Effort::ALL;
+
+    fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        function: &mut Function<'_>,
+        effort: Effort,
+    ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let budget = cdna::registers::budget(kernel.block_size());
 
         let Selection { mut code, registers, inputs } =
             select::select(kernel, function, &mut arena)?;
-        debug_assert!(
-            code.len
-                <= bound::selected(
-                    kernel,
-                    crate::bound::middle(kernel, self.target, Format::Native).nodes
-                ),
-            "selection has outgrown the size bound"
-        );
         let mut resources = Resources {
             sgprs: 0,
             vgprs: 0,
@@ -72,6 +97,9 @@ impl<'a> BackEnd<'a> for Module<'a> {
             scratch_bytes: function.private_bytes,
             inputs,
         };
+        if effort == Effort::Plain {
+            return self.add_folded(kernel, &mut code, registers, budget, resources);
+        }
         schedule_and_allocate(&mut code, registers, budget, &mut resources, self.target)?;
         finish(&mut code, &mut resources, self.target)?;
         self.writer.add(kernel, &code, resources);

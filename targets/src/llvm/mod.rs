@@ -13,13 +13,14 @@ mod pointers;
 mod template;
 mod wave;
 
-use crate::compile::BackEnd;
+use crate::compile::{BackEnd, Effort};
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
 use control::Label;
 use pointers::Pointers;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
+use scopegen_core::lower::Bound;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
 use scopegen_core::{Error, ErrorKind};
 
@@ -32,11 +33,10 @@ const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
 const NO_SUCH_OPERATION: ErrorKind =
     ErrorKind::Invalid("lowering gave an operation that AMD chips do not have");
 
-/// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
-pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
-    // A guarded atomic is the longest.
-    let text = TextBound { frame: 768, per_argument: 32, per_node: 768 };
-    Sizes { workspace: Pointers::workspace_size(nodes), output: text.of(kernel, nodes) }
+/// What a module with this kernel alone takes beyond lowering.
+pub(crate) fn size_bound(kernel: &Kernel<'_>, lowered: Bound) -> Sizes {
+    let text = TextBound { frame: 768, per_argument: 32, per_step: 128 };
+    Sizes { workspace: Pointers::workspace_size(lowered.nodes), output: text.of(kernel, lowered) }
 }
 
 /// A module being printed.
@@ -54,7 +54,12 @@ impl<'a> Module<'a> {
 }
 
 impl<'a> BackEnd<'a> for Module<'a> {
-    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
+    fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        function: &mut Function<'_>,
+        _: Effort,
+    ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let pointers = Pointers::find(function, &mut arena)?;
         let mut printer = Printer {

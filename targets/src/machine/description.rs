@@ -22,6 +22,11 @@ pub(crate) trait Instruction: Pod {
     fn is_copy(&self) -> bool;
     /// Whether it is the pseudo instruction that names its first result without writing it.
     fn is_undefined(&self) -> bool;
+
+    /// Its share of a kernel's [weight](scopegen_core::lower::Bound::weight).
+    fn weight(&self) -> usize {
+        self.defs().iter().map(|it| usize::from(it.width)).sum::<usize>().div_ceil(2).max(1)
+    }
 }
 
 /// A value, so that one type can stand for several generations. The methods that have a body are for

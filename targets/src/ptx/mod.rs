@@ -13,7 +13,7 @@ mod memory;
 mod private;
 mod registers;
 
-use crate::compile::BackEnd;
+use crate::compile::{BackEnd, Effort};
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
@@ -23,13 +23,13 @@ use registers::Registers;
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
+use scopegen_core::lower::Bound;
 use scopegen_core::ssa::{Function, Node, Opcode, Value};
 
-/// What a module with this kernel alone takes beyond lowering, given the kernel's nodes.
-pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize) -> Sizes {
-    // The longer statements each stand for several nodes.
-    let text = TextBound { frame: 780, per_argument: 40, per_node: 80 };
-    Sizes { workspace: Registers::workspace_size(nodes), output: text.of(kernel, nodes) }
+/// What a module with this kernel alone takes beyond lowering.
+pub(crate) fn size_bound(kernel: &Kernel<'_>, lowered: Bound) -> Sizes {
+    let text = TextBound { frame: 780, per_argument: 40, per_step: 64 };
+    Sizes { workspace: Registers::workspace_size(lowered.nodes), output: text.of(kernel, lowered) }
 }
 
 /// A module being printed.
@@ -57,7 +57,12 @@ impl<'a> Module<'a> {
 }
 
 impl<'a> BackEnd<'a> for Module<'a> {
-    fn add(&mut self, kernel: &Kernel<'_>, function: &mut Function<'_>) -> Result<(), Error> {
+    fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        function: &mut Function<'_>,
+        _: Effort,
+    ) -> Result<(), Error> {
         if function.shared_bytes > STATIC_SHARED_BYTES && !self.has_dynamic_shared {
             self.has_dynamic_shared = true;
             self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod chips;
+mod efforts;
 mod launch;
 mod limits;
 mod names;

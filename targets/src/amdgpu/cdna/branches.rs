@@ -11,13 +11,8 @@ use scopegen_core::Error;
 const REACH: usize = 128 << 10;
 /// The instructions that a long branch adds, and its bytes.
 const LONG_ADDS: usize = 5;
-const LONG_BYTES: usize = 24;
+pub(super) const LONG_BYTES: usize = 24;
 const _: () = assert!(Code::MOST * LONG_BYTES <= i32::MAX as usize);
-
-/// The bytes of tables for each label.
-pub(super) const PER_LABEL: usize = 3 * size_of::<u32>();
-/// For the label that each long branch makes.
-pub(super) const PER_INSTRUCTION: usize = size_of::<u32>().div_ceil(LONG_ADDS);
 
 /// Afterwards the immediate of whatever names a label is the bytes from its own start to the label.
 pub(crate) fn resolve_branches(
@@ -45,7 +40,7 @@ fn set_distances(code: &mut Code<'_>) -> Result<bool, Error> {
     Ok(all_reach)
 }
 
-fn is_too_far(distance: i32) -> bool {
+pub(super) fn is_too_far(distance: i32) -> bool {
     distance.unsigned_abs() as usize + LONG_BYTES >= REACH
 }
 
@@ -77,8 +72,7 @@ fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error>
         count += usize::from(is_far(inst, offset));
         offset += size(inst) as i32;
     }
-    let address = Operand::sgpr(resources.sgprs.next_multiple_of(2), 2);
-    resources.sgprs = address.value + 2;
+    let address = reserve_address(resources);
 
     // Moves the code up, and rewrites it downwards.
     let (len, shift) = (code.len, count * LONG_ADDS);
@@ -93,17 +87,33 @@ fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error>
         match inst.target().filter(|_| is_far(&inst, offset)) {
             None => push(inst),
             Some(target) => {
-                let jump = jump(target, offsets[target.index()] <= offset, address);
-                let past = Label(code.labels);
-                let skip = opposite(inst.op).map(|op| Inst::branch(op, past));
-                let end = skip.map(|_| Inst::label(past));
-                skip.into_iter().chain(jump).chain(end).for_each(push);
+                let is_backward = offsets[target.index()] <= offset;
+                long(inst, is_backward, address, Label(code.labels)).for_each(push);
                 code.labels += 1;
             }
         }
         offset += size(&inst) as i32;
     }
     Ok(())
+}
+
+/// The pair of scalar registers that long branches jump through.
+pub(super) fn reserve_address(resources: &mut Resources) -> Operand {
+    let address = Operand::sgpr(resources.sgprs.next_multiple_of(2), 2);
+    resources.sgprs = address.value + 2;
+    address
+}
+
+/// The long form of `branch`, which ends at the new label `past` if it has a condition.
+pub(super) fn long(
+    branch: Inst,
+    is_backward: bool,
+    address: Operand,
+    past: Label,
+) -> impl Iterator<Item = Inst> {
+    let skip = opposite(branch.op).map(|op| Inst::branch(op, past));
+    let jump = jump(Label(branch.uses[0].value), is_backward, address);
+    skip.into_iter().chain(jump).chain(skip.map(|_| Inst::label(past)))
 }
 
 /// `s_getpc_b64` gives the address of the addition, whose label stands for the distance from there.

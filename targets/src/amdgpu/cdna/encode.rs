@@ -2,7 +2,6 @@
 
 use crate::amdgpu::machine::{Encoding, Flags, Inst, Kind, Op, Operand, Traits};
 
-pub(crate) const MOST_BYTES: usize = 8;
 /// `s_nop 0`, which fills the gaps between kernels.
 pub(crate) const FILLER: u32 = 0xbf80_0000;
 

@@ -7,9 +7,6 @@ use super::forms;
 use crate::amdgpu::machine::{Code, Encoding, Inst, Op};
 use scopegen_core::Error;
 
-/// The bytes of tables for each label.
-pub(super) const PER_LABEL: usize = size_of::<u32>();
-
 #[inline(never)]
 pub(crate) fn shrink(code: &mut Code<'_>) -> Result<(), Error> {
     let branches_to = code.take_table(code.labels as usize, 0_u32)?;
@@ -48,8 +45,8 @@ pub(crate) fn shrink(code: &mut Code<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-#[inline]
-fn shorten(inst: &mut Inst) {
+#[inline(always)]
+pub(super) fn shorten(inst: &mut Inst) {
     debug_assert!(!inst.reads().chain(inst.writes()).any(|it| it.is_virtual()), "{inst:?}");
     let value = inst.uses[0].value as i32;
     if inst.row().is_valu() {

@@ -45,6 +45,17 @@ impl Frame {
         }
     }
 
+    /// Whether every home is in a register or within an immediate's reach, for code that has no scratch
+    /// memory of its own and writes so many registers.
+    pub(crate) fn stays_near(budget: Budget, written: usize) -> bool {
+        let in_rows = Self::most_resident_rows(budget) * wave::LANES;
+        written <= in_rows.min(offsets::SCRATCH / 4) as usize
+    }
+
+    const fn most_resident_rows(budget: Budget) -> u32 {
+        (budget.vgprs - 1) / 16
+    }
+
     /// Counts the registers that allocation `used`, and what spills add.
     pub(crate) fn count(&self, used: PerClass, resources: &mut Resources) -> Result<(), Error> {
         let [sgprs, vgprs, ..] = used;
@@ -114,17 +125,13 @@ impl machine::Frame<Inst> for Frame {
         self.has_spills = true;
         if class == File::Scalar.class() {
             let rows = words.div_ceil(wave::LANES);
-            self.resident_rows = rows.min(self.page.value / 16);
+            self.resident_rows = rows.min(Self::most_resident_rows(self.budget));
             self.vectors = (self.paged_rows + 4 * (rows - self.resident_rows)).next_multiple_of(16);
             self.end = self.vectors;
         } else {
             self.end = self.vectors.saturating_add(words.saturating_mul(4));
         }
         self.check(self.end)
-    }
-
-    fn is_cheap(&self) -> bool {
-        self.vectors == self.paged_rows
     }
 
     fn transfer(&self, way: Way, registers: Operand, home: u32, out: &mut Rewriter<'_, Inst>) {

@@ -25,7 +25,7 @@ use emit::Memo;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Access, Function, Node, Opcode, Type, Uniformity, Value};
-use scopegen_core::{AmdScheduleBarrierMask, Buffer, Error};
+use scopegen_core::{AmdScheduleBarrierMask, Buffer, Error, Limit};
 use values::Values;
 
 /// A kernel before register allocation.
@@ -39,9 +39,11 @@ pub(crate) struct Selection<'w> {
 
 /// The most workspace that the tables of [`select`] take, the code aside.
 pub(crate) fn table_bound(kernel: &Kernel<'_>, nodes: usize) -> usize {
-    // A construct is at least two nodes.
-    let per_node = Uniformity::BYTES_PER_NODE + Values::BYTES_PER_NODE + size_of::<Frame>() / 2;
-    nodes.saturating_mul(per_node).saturating_add(entry::table_bound(kernel))
+    // A construct is at least two nodes. Lowering makes two of a scope at most, and a few inside them all.
+    let depth = (nodes / 2 + 1).min(2 * Limit::Depth.max() + 8);
+    let nesting = depth * (size_of::<Frame>() + Values::BYTES_PER_CONSTRUCT);
+    let per_node = Uniformity::BYTES_PER_NODE + Values::BYTES_PER_NODE;
+    nodes.saturating_mul(per_node).saturating_add(nesting + entry::table_bound(kernel))
 }
 
 /// Selects the live nodes of `function`. The code's buffer is all that is then left of `arena`.

@@ -2,7 +2,7 @@
 
 use super::random::{Generator, operations};
 use super::*;
-use crate::amdgpu::machine::{Encoding, Traits, Type};
+use crate::amdgpu::machine::{Budget, Encoding, Traits, Type};
 use fastrand::Rng;
 
 fn judge(kernels: &[Finished], target: Target) {
@@ -82,6 +82,24 @@ fn waits_and_hazards_of_random_programs() {
         };
         judge(&(0..300).map(kernel).collect::<Vec<_>>(), target);
     }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_plain_effort_leaves_no_wait_or_hazard() {
+    let kernel = |(number, body)| {
+        let plain = allocate::crowded(body).plain(Budget { sgprs: 32, vgprs: 32 });
+        assert!(plain.resources.scratch_bytes > 0);
+        Finished { name: format!("k{number}"), ..plain }
+    };
+    let far = format!(
+        "for i in 0..@thread_pos {{ {} }}",
+        "if c0 { v0 = rem v0, v1; v0 = add v0, v2 };".repeat(200)
+    );
+    let bodies = allocate::BODIES.into_iter().chain([far.as_str()]);
+    let kernels: Vec<_> = bodies.enumerate().map(kernel).collect();
+    assert!(kernels.iter().flat_map(|it| &it.insts).any(|it| it.op == Op::S_SETPC_B64));
+    judge(&kernels, chips()[1]);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 extern crate std;
 
 mod allocate;
-mod bounds;
 mod judge;
 mod judged;
 mod passes;
@@ -13,14 +12,15 @@ mod schedule;
 use super::machine::{Code, Inputs, Inst, Label, Op, Operand, Resources};
 use super::write::Writer;
 use crate::amdgpu::cdna::{Wait, registers};
+use crate::compile::to_ssa;
 use crate::output::Output;
 use crate::{Format, Target};
 use allocate::Program;
 use judge::Forms;
 use scopegen_core::arena::Arena;
-use scopegen_core::ir::{Elem, KernelBuilder};
-use scopegen_core::optimise::{Passes, optimise};
-use scopegen_core::{lower, ssa, text};
+use scopegen_core::ir::{Elem, Kernel, KernelBuilder};
+use scopegen_core::optimise::Passes;
+use scopegen_core::text;
 use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
@@ -37,26 +37,25 @@ fn chips() -> [Target; 2] {
     ["gfx942", "gfx950"].map(|name| name.parse().unwrap())
 }
 
-/// What selection makes of a kernel whose lines end in `;`, if it is valid, and the bound on its length.
-fn selected(source: &str, passes: Passes) -> Option<(Program, usize)> {
+/// What selection makes of a kernel whose lines end in `;`, if it is valid.
+fn selected(source: &str, passes: Passes) -> Option<Program> {
     let source = source.replace(';', "\n");
     let mut storage = vec![0; text::storage_bound(&source)];
     let kernel =
         text::parse(&source, &mut storage, &mut vec![0; text::workspace_bound(&source)]).ok()?;
-    let capabilities = chips()[0].capabilities();
-    let lowered = lower::bound(&kernel, &capabilities);
-    let mut workspace = vec![0; lowered.workspace + (1 << 22)];
-    let mut function = lower::lower(&kernel, &capabilities, &mut workspace).unwrap();
-    ssa::remove_dead_code(&mut function);
-    optimise(&kernel, &mut function, passes, |_| Ok(())).unwrap();
+    Some(select(&kernel, passes))
+}
+
+pub(crate) fn select(kernel: &Kernel<'_>, passes: Passes) -> Program {
+    let mut workspace = vec![0; crate::size_bound(&[*kernel], chips()[0]).workspace];
+    let mut function = to_ssa(kernel, chips()[0], passes, false, &mut workspace).unwrap();
     let mut arena = Arena::new(core::mem::take(&mut function.spare));
-    let selection = super::select::select(&kernel, &function, &mut arena).unwrap();
-    let program = Program::of(&selection.code, selection.registers);
-    Some((program, super::bound::selected(&kernel, lowered.nodes)))
+    let selection = super::select::select(kernel, &function, &mut arena).unwrap();
+    Program::of(&selection.code, selection.registers)
 }
 
 /// A kernel after the late passes.
-struct Finished {
+pub(crate) struct Finished {
     name: String,
     insts: Vec<Inst>,
     labels: u32,
@@ -69,11 +68,8 @@ impl Finished {
         let labels = insts.iter().filter_map(Inst::marks).map(|it| it.0 + 1).max().unwrap_or(0);
         let (end, len) = (Inst::new(Op::S_ENDPGM, [], []), insts.len() + 1);
         let mut buffer = insts.to_vec();
-        let branches = insts.iter().filter_map(Inst::target).count();
-        // Each may get a wait and padding, and a branch may become six.
-        let bytes =
-            super::cdna::workspace_bound(3 * len + 5 * branches, labels as usize, labels as usize);
-        buffer.resize(bytes / size_of::<Inst>(), end);
+        // Each may get a wait and padding, a branch may become six, and a label has tables.
+        buffer.resize(8 * len + 16 * labels as usize + 16, end);
         let mut code = Code { buffer: &mut buffer, len, labels };
         super::finish(&mut code, &mut resources, target).unwrap();
         Self { name: name.into(), insts: code.insts().to_vec(), labels: code.labels, resources }
@@ -91,7 +87,8 @@ fn forms(kernels: &[Finished], target: Target) -> Forms {
     let signatures: Vec<_> = kernels.iter().zip(&mut storage).map(signature).collect();
     let pairs = || kernels.iter().zip(&signatures);
     let write = |format| {
-        let bound = pairs().map(|(it, kernel)| Writer::bound(kernel, it.insts.len(), format));
+        let bound = pairs()
+            .map(|(it, kernel)| Writer::bound(kernel, it.insts.len(), 8 * it.insts.len(), format));
         let mut buffer = vec![0xaa; bound.sum()];
         let mut writer = Writer::begin(&signatures, target, format, Output::new(&mut buffer));
         for (Finished { insts, labels, resources, .. }, kernel) in pairs() {

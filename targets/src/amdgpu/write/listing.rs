@@ -1,10 +1,10 @@
 //! Assembly from which `llvm-mc` makes the same code, descriptors and metadata.
 
 use super::metadata::{self, Yaml};
-use super::{CACHE_LINE, END_PADDING, ENTRY_ALIGNMENT, TRIPLE, write_at};
+use super::{CACHE_LINE, END_PADDING, ENTRY_ALIGNMENT, Finished, TRIPLE, write_at};
 use crate::Target;
 use crate::amdgpu::cdna::{assembly, encode};
-use crate::amdgpu::machine::{Code, Resources};
+use crate::amdgpu::machine::Resources;
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -37,16 +37,16 @@ impl<'a> Listing<'a> {
         Self { out, target, metadata_room, metadata_end, kernels: 0 }
     }
 
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &dyn Finished, resources: Resources) {
         let (out, name) = (&mut self.out, kernel.name());
         let add_metadata = |out: &mut Output<'_>| metadata::add::<Yaml>(out, kernel, resources);
         let descriptor = write_at(out, &mut self.metadata_end, add_metadata);
         out.text("\n\t.text\n\t.globl ").text(name).text("\n\t.protected ").text(name);
         out.text("\n\t.type ").text(name).text(",@function\n\t.p2align ");
         out.decimal(ENTRY_ALIGNMENT.ilog2()).text("\n").text(name).text(":\n");
-        for inst in code.insts() {
-            assembly::print(out, inst, self.kernels);
-        }
+        code.each_run(&mut |insts| {
+            insts.iter().for_each(|it| assembly::print(out, it, self.kernels))
+        });
         out.text("\t.size ").text(name).text(", .-").text(name);
         out.text("\n\n\t.rodata\n\t.p2align 6\n\t.amdhsa_kernel ").text(name).text("\n");
         descriptor.print(out);

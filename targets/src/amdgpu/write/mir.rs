@@ -1,8 +1,9 @@
 //! The finished code as LLVM's machine IR, for its verifier and its wait and hazard passes to judge.
 
+use super::Finished;
 use crate::Target;
 use crate::amdgpu::cdna::mir;
-use crate::amdgpu::machine::{Code, Op};
+use crate::amdgpu::machine::{Inst, Op};
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -28,10 +29,10 @@ impl<'a> Mir<'a> {
     }
 
     /// A label's block has its number. The other blocks count on from the last label.
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &dyn Finished) {
         let out = self.0.text("---\nname: '").text(kernel.name());
         out.text("'\nmachineFunctionInfo:\n  isEntryFunction: true\nbody: |\n");
-        let mut unlabelled = code.labels..;
+        let mut unlabelled = code.labels()..;
         let mut begin_block = |out: &mut Output<'_>, label: Option<u32>| {
             let number = label.or_else(|| unlabelled.next()).unwrap_or_default();
             out.text("  bb.").decimal(number).text(":\n");
@@ -39,11 +40,11 @@ impl<'a> Mir<'a> {
         // The entry block may not be a branch's target.
         begin_block(out, None);
         let mut has_ended = false;
-        for inst in code.insts() {
+        let mut print = |inst: &Inst| {
             if let Some(label) = inst.marks() {
                 begin_block(out, Some(label.0));
                 has_ended = false;
-                continue;
+                return;
             }
             if inst.op == Op::S_SETPC_B64 {
                 begin_block(out, None);
@@ -53,7 +54,8 @@ impl<'a> Mir<'a> {
             }
             mir::print(out, inst);
             has_ended = inst.target().is_some() || !inst.falls_through();
-        }
+        };
+        code.each_run(&mut |insts| insts.iter().for_each(&mut print));
         out.text("...\n");
     }
 

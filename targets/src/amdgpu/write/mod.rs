@@ -6,7 +6,7 @@ mod metadata;
 mod mir;
 mod object;
 
-use super::machine::{Code, Resources};
+use super::machine::{Code, Inst, Resources};
 use crate::machine::elf::write_at;
 use crate::output::Output;
 use crate::{Format, Target};
@@ -26,6 +26,24 @@ const ENTRY_ALIGNMENT: usize = 256;
 const END_PADDING: usize = 1024;
 const CACHE_LINE: usize = 64;
 
+/// A kernel's instructions, ready to be written.
+pub(super) trait Finished {
+    /// One more than the highest label.
+    fn labels(&self) -> u32;
+    /// Gives `each` all of them, in order.
+    fn each_run(&self, each: &mut dyn FnMut(&[Inst]));
+}
+
+impl Finished for Code<'_> {
+    fn labels(&self) -> u32 {
+        self.labels
+    }
+
+    fn each_run(&self, each: &mut dyn FnMut(&[Inst])) {
+        each(self.insts());
+    }
+}
+
 /// A module being written in one form.
 pub(super) struct Writer<'a>(Form<'a>);
 
@@ -36,14 +54,15 @@ enum Form<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// The most bytes of a module with this kernel alone.
-    pub(super) fn bound(kernel: &Kernel<'_>, insts: usize, format: Format) -> usize {
-        let (frame, each) = match format {
-            Format::Assembly => (Listing::frame_bound(kernel), Listing::PER_INSTRUCTION),
-            Format::Mir => (Mir::frame_bound(kernel), Mir::PER_INSTRUCTION),
-            _ => (Object::frame_bound(kernel), Object::PER_INSTRUCTION),
+    /// The most bytes of a module with this kernel alone, whose `insts` take `bytes` when encoded.
+    pub(super) fn bound(kernel: &Kernel<'_>, insts: usize, bytes: usize, format: Format) -> usize {
+        let lines = |each| insts.saturating_mul(each);
+        let (frame, code) = match format {
+            Format::Assembly => (Listing::frame_bound(kernel), lines(Listing::PER_INSTRUCTION)),
+            Format::Mir => (Mir::frame_bound(kernel), lines(Mir::PER_INSTRUCTION)),
+            _ => (Object::frame_bound(kernel), bytes),
         };
-        insts.saturating_mul(each).saturating_add(frame)
+        code.saturating_add(frame)
     }
 
     pub(super) fn begin(
@@ -60,7 +79,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds the next of the kernels.
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &dyn Finished, resources: Resources) {
         match &mut self.0 {
             Form::Object(object) => object.add(kernel, code, resources),
             Form::Listing(listing) => listing.add(kernel, code, resources),

@@ -5,10 +5,10 @@
 
 use super::elf::{self, Layout, Section};
 use super::metadata::{self, MessagePack};
-use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, write_at};
+use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, Finished, write_at};
 use crate::Target;
 use crate::amdgpu::cdna::{Descriptor, encode};
-use crate::amdgpu::machine::{Code, Resources};
+use crate::amdgpu::machine::Resources;
 use crate::machine::elf::{HEADER_BYTES, SEGMENT_BYTES, SYMBOL_BYTES, words};
 use crate::output::Output;
 use scopegen_core::Error;
@@ -31,8 +31,6 @@ fn name_bytes(kernel: &Kernel<'_>) -> usize {
 }
 
 impl<'a> Object<'a> {
-    pub(super) const PER_INSTRUCTION: usize = encode::MOST_BYTES;
-
     pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
         const HEADERS_AND_TABLES: usize = 2048;
         let metadata = metadata::bound::<MessagePack>(core::slice::from_ref(kernel));
@@ -70,13 +68,15 @@ impl<'a> Object<'a> {
         object
     }
 
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &Code<'_>, resources: Resources) {
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &dyn Finished, resources: Resources) {
         let entry = self.out.len().next_multiple_of(ENTRY_ALIGNMENT);
         self.out.fill(FILLER, entry);
-        for inst in code.insts() {
-            let [first, second] = encode::encode(inst).map(u64::from);
-            self.out.prefix(&(second << 32 | first).to_le_bytes(), encode::size(inst));
-        }
+        code.each_run(&mut |insts| {
+            for inst in insts {
+                let [first, second] = encode::encode(inst).map(u64::from);
+                self.out.prefix(&(second << 32 | first).to_le_bytes(), encode::size(inst));
+            }
+        });
         let descriptor =
             self.extend(Section::Note, |out| metadata::add::<MessagePack>(out, kernel, resources));
         let place = self.layout[Section::Descriptors].end;

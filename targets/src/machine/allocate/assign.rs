@@ -4,9 +4,8 @@ use super::bank::Bank;
 use super::costs::{Recipe, is_remade};
 use super::eviction::Holders;
 use super::homes::{Lot, give_homes};
-use super::labels::Labels;
 use super::lives::{Lives, NEVER, Point, Strand, Write};
-use super::{Frame, MOST_INPUTS, MOST_REGISTERS, split};
+use super::{Frame, MOST_INPUTS, MOST_REGISTERS, detour};
 use crate::machine::{Class, Instruction, Machine, PerClass, RegisterSet};
 use core::ops::Range;
 use scopegen_core::Error;
@@ -50,18 +49,26 @@ pub(super) fn fit<M: Machine>(
     Some(placer.banks.map(|bank| bank.used))
 }
 
+/// What may be done with values that do not fit.
+pub(super) struct Spilling<'a> {
+    /// With these, constants need no homes.
+    pub(super) recipes: Option<&'a [Recipe]>,
+    /// Whether residents may want homes while they lend their registers.
+    pub(super) shelters: bool,
+    /// Room for a table.
+    pub(super) lots: &'a mut [Lot],
+}
+
 /// Gives every root a register or a home, or leaves it to be made again.
 #[inline(never)]
 pub(super) fn fit_or_spill<M: Machine>(
     machine: M,
     insts: &[M::Inst],
     lives: &mut Lives<'_>,
-    recipes: &[Recipe],
-    labels: &Labels<'_>,
     frame: &mut impl Frame<M::Inst>,
-    lots: &mut [Lot],
+    Spilling { recipes, shelters, lots }: Spilling<'_>,
 ) -> Result<Plan, Error> {
-    let (mut plan, for_detours) = (Plan::default(), split::temporaries(machine, insts));
+    let (mut plan, for_detours) = (Plan::default(), detour::temporaries(machine, insts));
     // In order, since the homes of one class may take registers of the next.
     for class in Class::first(M::CLASSES) {
         let (limit, taken) = (frame.limit(class), frame.taken(class));
@@ -94,13 +101,13 @@ pub(super) fn fit_or_spill<M: Machine>(
                 && lives.strands[root].class() == class
             {
                 spilled += 1;
-                if is_remade(&recipes[Strand::tuple(lives.strands, root)]) {
+                if recipes.is_some_and(|it| is_remade(&it[Strand::tuple(lives.strands, root)])) {
                     lives.strands[root].place = Strand::REMADE;
                 }
             }
         }
         let homes = give_homes(lives, class, lots)?;
-        let mut end = homes + if labels.has_loops() { residents.min(spilled) } else { 0 };
+        let mut end = homes + if shelters { residents.min(spilled) } else { 0 };
         if frame.hold(class, end).is_err() {
             end = homes;
             frame.hold(class, end)?;

@@ -21,8 +21,6 @@ pub(crate) trait Frame<Inst> {
     /// Makes room for the homes of a class. The classes come in order, and a refusal may be followed
     /// by a smaller request.
     fn hold(&mut self, class: Class, homes: u32) -> Result<(), Error>;
-    /// Whether every transfer is so short that the size bound has room for further ones round loops.
-    fn is_cheap(&self) -> bool;
     /// Moves `registers`, which need not be aligned, from or to the homes that start at `home`. These
     /// lie within a power of two of homes, aligned to as many, that is no larger than a tuple needs.
     /// In a class that is per lane, only the active lanes move.

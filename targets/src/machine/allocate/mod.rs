@@ -2,7 +2,8 @@
 //!
 //! [`scan`] finds the intervals, [`coalesce`] joins those of copies, and [`assign`] places them. If all
 //! fit, [`rewrite`] ends it. Otherwise [`costs`] weighs them, the cheapest get [`homes`] in memory, and
-//! [`split`] gives pieces of their lives the registers that it can find.
+//! [`split`] gives pieces of their lives the registers that it can find. Where the workspace has no room
+//! for spill code, the code is left [`folded`] instead.
 //!
 //! A resident is a value that is not spilled, and keeps one register for its whole life.
 //!
@@ -25,7 +26,9 @@ mod assign;
 mod bank;
 mod coalesce;
 mod costs;
+mod detour;
 mod eviction;
+mod folded;
 mod frame;
 mod homes;
 mod labels;
@@ -36,39 +39,23 @@ mod rewrite;
 mod scan;
 mod split;
 
+pub(crate) use folded::{Folding, allocate_folded, folded_workspace};
 pub(crate) use frame::{Frame, Way};
 pub(crate) use pressure::spare_registers;
 pub(crate) use rewrite::Rewriter;
 
 use super::{Code, Machine, PerClass};
+use assign::Spilling;
 use bytemuck::Pod;
 use labels::Labels;
 use lives::{Extent, Lives};
 use scopegen_core::arena::Arena;
 use scopegen_core::{Buffer, Error};
 
-/// For each instruction of a kernel, no more registers than this are moved on the way into loops and
-/// out of them. A back end's size bound counts on it.
-pub(crate) const LOAN_ALLOWANCE: u32 = 2;
-
 const MOST_INPUTS: usize = 8;
 
 /// In all classes together.
 const MOST_REGISTERS: usize = 384;
-
-/// The bytes of the code's buffer that allocation needs past its `insts` instructions, which write
-/// four registers each at most on average, and become no more than `allocated`.
-pub(crate) fn workspace_bound<M: Machine>(
-    insts: usize,
-    allocated: usize,
-    registers: usize,
-    labels: usize,
-) -> usize {
-    let written = insts.saturating_mul(4);
-    let extent = Extent { registers, labels, written, copied: written, insts };
-    let code = allocated.saturating_add(3).saturating_mul(size_of::<M::Inst>());
-    extent.workspace().saturating_add(spill_workspace(insts, written, labels)).saturating_add(code)
-}
 
 /// The bytes of the tables that only spilling needs.
 fn spill_workspace(insts: usize, strands: usize, labels: usize) -> usize {
@@ -116,8 +103,9 @@ pub(crate) fn allocate<M: Machine>(
     let (insts, spare) = buffer.split_at_mut(len);
     let labels = Labels::find(insts, labels, &mut arena)?;
     let recipes = costs::weigh(machine, insts, &labels, &mut lives, &mut arena)?;
-    let spare = bytemuck::cast_slice_mut(spare);
-    let plan = assign::fit_or_spill(machine, insts, &mut lives, recipes, &labels, frame, spare)?;
+    let lots = bytemuck::cast_slice_mut(spare);
+    let spilling = Spilling { recipes: Some(recipes), shelters: labels.has_loops(), lots };
+    let plan = assign::fit_or_spill(machine, insts, &mut lives, frame, spilling)?;
     let splitter = split::Splitter { machine, frame, plan: &plan, labels: &labels, recipes };
     code.len = splitter.rewrite(buffer, len, &mut lives, &mut arena)?;
     Ok(Some(plan.map(|class| class.used)))

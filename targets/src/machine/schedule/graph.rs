@@ -111,16 +111,6 @@ impl<'w, M: Machine> Graph<'w, M> {
     /// The sources, the flag or the favourite, a space, the order of memory, and two pipes.
     const MOST_READS: usize = M::Inst::USES + 5;
 
-    pub(super) fn workspace_bound(nodes: usize, registers: usize) -> usize {
-        // An edge to and from each read, to each write, and from the last group of each sequence.
-        let edges = 2 * Self::MOST_READS + 1 + PIPES + super::groups::SEQUENCES;
-        let node = size_of::<Node>() + Self::MOST_READS * size_of::<Read>();
-        let resources = registers.saturating_add(FIRST_REGISTER);
-        resources
-            .saturating_mul(size_of::<Resource>())
-            .saturating_add(nodes * (node + edges * size_of::<Edge>()))
-    }
-
     /// For passages of up to `nodes` instructions. It takes the rest of the arena.
     pub(super) fn new(
         machine: M,

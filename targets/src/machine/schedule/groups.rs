@@ -10,7 +10,7 @@ use super::set::{Set, SparseSet};
 use crate::machine::{Directive, Machine, Pipes};
 
 /// Each takes a pass, so sequences whose numbers are equal modulo this are taken as one.
-pub(super) const SEQUENCES: usize = 16;
+const SEQUENCES: usize = 16;
 
 #[inline(never)]
 pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, passage: &[M::Inst]) {

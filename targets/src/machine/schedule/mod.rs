@@ -16,13 +16,6 @@ use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use set::WORD;
 
-/// The bytes of the code's buffer that scheduling needs past its `insts` instructions.
-pub(crate) fn workspace_bound<M: Machine>(insts: usize, registers: usize) -> usize {
-    let passage = insts.min(LONGEST_PASSAGE);
-    Graph::<M>::workspace_bound(passage, registers)
-        .saturating_add(Arena::OVERHEAD + passage * size_of::<M::Inst>())
-}
-
 /// Reorders code whose virtual registers are numbered below `registers`. It then needs no more than
 /// `spare` further registers, and those of one more result, but where group barriers demand it.
 /// `moves` has a zero for each instruction, and is left with how far on from it each one was.

@@ -212,10 +212,6 @@ impl machine::Frame<Inst> for Frame {
         Ok(())
     }
 
-    fn is_cheap(&self) -> bool {
-        true
-    }
-
     fn transfer(&self, way: Way, registers: Operand, home: u32, out: &mut Rewriter<'_, Inst>) {
         let class = registers.class();
         for (part, name) in (0..registers.width).zip(self.starts[class.index()] + home..) {

@@ -11,10 +11,6 @@ use crate::amdgpu::machine::{Code, Inst, Op};
 use rules::{LONGEST, Rules};
 use scopegen_core::Error;
 
-/// The bytes of tables for each label and for each instruction.
-pub(super) const PER_LABEL: usize = size_of::<u32>();
-pub(super) const PER_INSTRUCTION: usize = size_of::<u8>();
-
 #[inline(never)]
 pub(crate) fn pad_hazards(code: &mut Code<'_>, target: Target) -> Result<(), Error> {
     let padding = code.take_table(code.len, 0_u8)?;
@@ -36,8 +32,16 @@ pub(crate) fn pad_hazards(code: &mut Code<'_>, target: Target) -> Result<(), Err
     }
     clauses::break_unrepeatable(insts, padding);
     let padded = padding.iter().enumerate().filter(|(_, states)| **states > 0);
-    let nop = |states: u8| Inst::new(Op::S_NOP, [], []).with_immediate(i32::from(states) - 1);
     code.insert(padded.map(|(position, states)| (position, nop(*states))))
+}
+
+/// The padding after which anything at all may follow `inst`.
+pub(super) fn padding_after(inst: &Inst, target: Target) -> Option<Inst> {
+    Some(Rules::for_any_code(target).reach(inst, &[])).filter(|states| *states > 0).map(nop)
+}
+
+fn nop(states: u8) -> Inst {
+    Inst::new(Op::S_NOP, [], []).with_immediate(i32::from(states) - 1)
 }
 
 /// Pads what lies within `reach` wait states after `first`, so that each is as far off as it `needs`.

@@ -24,6 +24,9 @@ use crate::target::Features;
 /// No hazard lasts more wait states, and one `s_nop` can supply them.
 pub(super) const LONGEST: u8 = 8;
 
+/// From a plain write to a matrix product that reads it, which is the longest wait after one.
+const BEFORE_PRODUCT: u8 = 2;
+
 pub(super) struct Rules {
     /// Until a matrix product's result is there. All in the table take four passes.
     product: u8,
@@ -34,6 +37,11 @@ pub(super) struct Rules {
 impl Rules {
     pub(super) fn new(target: Target) -> Self {
         Self { product: if target.has(Features::CDNA4) { 8 } else { 7 }, after_plain_write: 0 }
+    }
+
+    /// As if it had [noticed](Self::notice) every operation.
+    pub(super) fn for_any_code(target: Target) -> Self {
+        Self { after_plain_write: BEFORE_PRODUCT, ..Self::new(target) }
     }
 
     /// To be called with each instruction of the kernel first.
@@ -132,7 +140,7 @@ fn after_vector_write(first: &Inst, then: &Inst) -> u8 {
 #[inline]
 fn after_plain_write(reader: &Inst) -> u8 {
     let row = reader.row();
-    if row.encoding == Encoding::Mfma { 2 } else { when(row.defs[0] == Type::Lane, 1) }
+    if row.encoding == Encoding::Mfma { BEFORE_PRODUCT } else { when(row.defs[0] == Type::Lane, 1) }
 }
 
 #[inline(always)]

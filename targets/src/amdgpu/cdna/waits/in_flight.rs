@@ -193,9 +193,6 @@ pub(super) struct AtLabels<'w> {
 }
 
 impl<'w> AtLabels<'w> {
-    /// For each label.
-    pub(super) const MOST_BYTES: usize = 2 * VGPRS + size_of::<Unordered>();
-
     pub(super) fn new(code: &mut Code<'w>, labels: usize, vgprs: u32) -> Result<Self, Error> {
         let registers = tracked(vgprs);
         Ok(Self {

@@ -26,9 +26,6 @@ pub(super) struct Loops<'w> {
 }
 
 impl<'w> Loops<'w> {
-    /// For each label.
-    pub(super) const BYTES: usize = size_of::<Place>();
-
     pub(super) fn find(code: &mut Code<'w>) -> Result<Self, Error> {
         let places = code.take_table(code.labels as usize, Place::zeroed())?;
         let mut labels = 0;

@@ -19,11 +19,6 @@ use scopegen_core::Error;
 /// How many times over the walk may retrace the code.
 const RETRACING: usize = 8;
 
-/// The bytes of tables for each label, each that is in the code, and each instruction.
-pub(super) const PER_LABEL: usize = Loops::BYTES;
-pub(crate) const PER_PLACED_LABEL: usize = AtLabels::MOST_BYTES;
-pub(super) const PER_INSTRUCTION: usize = size_of::<Wait>();
-
 #[inline(never)]
 pub(crate) fn insert_waits(code: &mut Code<'_>, vgprs: u32) -> Result<(), Error> {
     let waits = code.take_table(code.len, Wait::NOTHING)?;

@@ -63,7 +63,8 @@ impl Facts {
 pub(super) struct Values<'w>(&'w mut [Facts]);
 
 impl Values<'_> {
-    pub(super) const BYTES_PER_NODE: usize = size_of::<Facts>() + size_of::<plan::Scope>() / 2;
+    pub(super) const BYTES_PER_NODE: usize = size_of::<Facts>();
+    pub(super) const BYTES_PER_CONSTRUCT: usize = size_of::<plan::Scope>();
 
     #[inline]
     pub(super) fn is_needed(&self, value: Value) -> bool {

@@ -8,11 +8,11 @@ use std::format;
 use std::string::String;
 
 fn optimised(source: &str) -> Program {
-    selected(source, chips()[0].passes(Format::Native)).unwrap().0
+    selected(source, chips()[0].passes(Format::Native)).unwrap()
 }
 
 /// Holds many vectors, scalars and masks across `body`, which may use `a`, `u` and the first of each.
-fn crowded(body: &str) -> Program {
+pub(crate) fn crowded(body: &str) -> Program {
     let each =
         |line: &str| (0..24).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     let source = format!(
@@ -24,19 +24,22 @@ fn crowded(body: &str) -> Program {
     optimised(&source)
 }
 
+pub(crate) const BODIES: [&str; 6] = [
+    "let i: u32 = cast v1; v0 = load x, i; store y, i, v2",
+    "for i in 0..trips { v0 = add v0, v1; s0 = add s0, s1; a = select c0, a, v0 }",
+    "for i in 0..@thread_pos { v0 = load x, i; if c0 { v1 = add v1, s0; continue }; v2 = add v2, v1 }",
+    "for i in 0..trips { for j in 0..@thread_pos { v0 = add v0, v1; let stop = eq v0, s0; if stop { return } } }",
+    "loop { v0 = div v0, v1; let stop = lt v0, v2; if stop { break }; c0 = gt v0, s1 }",
+    "if c0 { v0 = add v1, s0 } else { v1 = warp_sum v0 }",
+];
+
 #[test]
 fn selected_code_is_proved() {
-    for body in [
-        "let i: u32 = cast v1; v0 = load x, i; store y, i, v2",
-        "for i in 0..trips { v0 = add v0, v1; s0 = add s0, s1; a = select c0, a, v0 }",
-        "for i in 0..@thread_pos { v0 = load x, i; if c0 { v1 = add v1, s0; continue }; v2 = add v2, v1 }",
-        "for i in 0..trips { for j in 0..@thread_pos { v0 = add v0, v1; let stop = eq v0, s0; if stop { return } } }",
-        "loop { v0 = div v0, v1; let stop = lt v0, v2; if stop { break }; c0 = gt v0, s1 }",
-        "if c0 { v0 = add v1, s0 } else { v1 = warp_sum v0 }",
-    ] {
+    for body in BODIES {
         let program = crowded(body).scheduled();
-        for budget in [FULL, TIGHT] {
-            let (allocated, resources) = program.pass(Pass::Allocate, budget);
+        for (pass, budget) in [(Pass::Allocate, FULL), (Pass::Allocate, TIGHT), (Pass::Fold, TIGHT)]
+        {
+            let (allocated, resources) = program.pass(pass, budget);
             assert!(resources.sgprs <= budget.sgprs && allocated.count(Op::V_WRITELANE_B32) > 0);
             prove(&program, &allocated).unwrap_or_else(|fault| panic!("{body}: {fault}"));
         }

@@ -8,6 +8,7 @@ mod program;
 mod random;
 mod steps;
 
+pub(crate) use kernels::{BODIES, crowded};
 pub(crate) use machine::run;
 pub(crate) use program::{FULL, PRIVATE_BYTES, Pass, Program};
 pub(crate) use random::random;
@@ -30,9 +31,13 @@ fn prove(program: &Program, allocated: &Program) -> Result<(), String> {
 }
 
 fn checked(program: &Program, budget: Budget, seed: u32) -> (Program, Resources) {
+    checked_after(Pass::Allocate, program, budget, seed)
+}
+
+fn checked_after(pass: Pass, program: &Program, budget: Budget, seed: u32) -> (Program, Resources) {
     // A proof takes time and memory as the square of the registers.
     const LONGEST_PROVED: usize = 5000;
-    let (allocated, resources) = program.pass(Pass::Allocate, budget);
+    let (allocated, resources) = program.pass(pass, budget);
     assert!(resources.sgprs <= budget.sgprs && resources.vgprs <= budget.vgprs);
     assert!(agree(program, &allocated, resources, seed), "seed {seed}");
     if program.insts.len() <= LONGEST_PROVED {
@@ -61,6 +66,16 @@ fn random_programs_keep_their_values_when_they_spill() {
     let both = spills
         .filter(|it| it.count(Op::SCRATCH_STORE_DWORD) > 0 && it.count(Op::V_WRITELANE_B32) > 20);
     assert!(both.count() > 150);
+}
+
+#[test]
+fn folded_code_keeps_its_values() {
+    let sizes = (0..120).map(|seed| (seed, 120)).chain([(120, 4000)]);
+    let spills = sizes.map(|(seed, size)| {
+        let budget = if seed % 4 == 1 { FULL } else { TIGHT };
+        checked_after(Pass::Fold, &random(seed, size, 1 + seed % 4), budget, seed).0
+    });
+    assert!((60..=91).contains(&spills.filter(|it| it.count(Op::SCRATCH_STORE_DWORD) > 0).count()));
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! Code on virtual registers, and the passes over it.
 
-use crate::amdgpu::bound::ALLOCATED_GROWTH;
-use crate::amdgpu::cdna::{offsets, registers};
+use crate::amdgpu::cdna::{Cautious, offsets, registers};
 use crate::amdgpu::machine::{
     Amd, Budget, Code, File, Frame, Inputs, Inst, Label, Op, Operand, Resources,
 };
 use crate::amdgpu::schedule_and_allocate;
-use crate::machine::allocate::{self, Spill};
-use crate::machine::schedule;
+use crate::amdgpu::tests::{Finished, RESOURCES, chips};
+use crate::amdgpu::write::Finished as _;
+use crate::machine::allocate::{self, Spill, allocate_folded, folded_workspace};
+use crate::machine::{Instruction, schedule};
 use bytemuck::Zeroable;
 use scopegen_core::Error;
 use std::vec::Vec;
@@ -19,6 +20,8 @@ pub(crate) const FULL: Budget = Budget { sgprs: registers::SGPRS, vgprs: registe
 #[derive(Clone, Copy)]
 pub(crate) enum Pass {
     Allocate,
+    /// Allocates without growing, and then unfolds.
+    Fold,
     ScheduleAndAllocate,
 }
 
@@ -89,17 +92,9 @@ impl Program {
         self.add(Op::S_MOV_B64, [Operand::EXEC], [entered]);
     }
 
-    /// The rows that the passes promise are enough past the code.
-    fn rows_bound(&self) -> usize {
-        let (insts, registers) = (self.insts.len(), self.registers as usize);
-        allocate::workspace_bound::<Amd>(
-            insts,
-            ALLOCATED_GROWTH * insts,
-            registers,
-            self.labels as usize,
-        )
-        .max(schedule::workspace_bound::<Amd>(insts, registers))
-            / size_of::<Inst>()
+    /// Rows past the code that are enough for any pass.
+    fn ample_rows(&self) -> usize {
+        48 * self.insts.len() + 64
     }
 
     /// Runs a pass in a buffer with `rows` to spare, which hold junk.
@@ -119,7 +114,7 @@ impl Program {
 
     pub(crate) fn scheduled(&self) -> Self {
         let moves = &mut std::vec![0; self.insts.len()];
-        self.after(self.rows_bound(), |code| {
+        self.after(self.ample_rows(), |code| {
             schedule::schedule(Amd, code, self.registers, FULL.per_class(), moves)
         })
         .unwrap()
@@ -137,6 +132,18 @@ impl Program {
         let mut resources = Resources { sgprs: 0, vgprs: 0, lds_bytes: 0, scratch_bytes, inputs };
         let (registers, target) = (self.registers, "gfx942".parse().unwrap());
         let program = self.after(rows, |code| match pass {
+            Pass::Fold => {
+                let mut frame = Frame::new(budget, scratch_bytes, target);
+                let folding =
+                    allocate_folded(Amd, code, registers, budget.per_class(), &mut frame)?;
+                let folded = code.insts().to_vec();
+                code.len = 0;
+                folding.unfold(Amd, &frame, &folded, |inst| {
+                    code.buffer[code.len] = inst;
+                    code.len += 1;
+                })?;
+                frame.count(folding.used, &mut resources)
+            }
             Pass::Allocate => {
                 let mut frame = Frame::new(budget, scratch_bytes, target);
                 let used = allocate::allocate(
@@ -157,7 +164,33 @@ impl Program {
     }
 
     pub(crate) fn pass(&self, pass: Pass, budget: Budget) -> (Self, Resources) {
-        self.try_pass(pass, budget, self.rows_bound() + self.insts.len()).unwrap()
+        self.try_pass(pass, budget, self.ample_rows()).unwrap()
+    }
+
+    /// What the plain effort makes of it, in no more workspace than its weight is promised.
+    pub(crate) fn plain(&self, budget: Budget) -> Finished {
+        let scratch_bytes = if self.far_homes { 2 * offsets::SCRATCH } else { 0 };
+        let mut resources = Resources { sgprs: 0, vgprs: 0, scratch_bytes, ..RESOURCES };
+        let (target, mut finished) = (chips()[1], None);
+        let bytes = folded_workspace::<Amd>(self.weight(), self.labels as usize);
+        let finish = |code: &mut Code<'_>| {
+            let mut frame = Frame::new(budget, scratch_bytes, target);
+            let folding =
+                allocate_folded(Amd, code, self.registers, budget.per_class(), &mut frame)?;
+            frame.count(folding.used, &mut resources)?;
+            let (code, mut insts) =
+                (Cautious::new(code, folding, &frame, &mut resources, target)?, Vec::new());
+            code.each_run(&mut |run| insts.extend(run));
+            finished =
+                Some(Finished { name: "plain".into(), insts, labels: code.labels(), resources });
+            Ok(())
+        };
+        self.after(bytes / size_of::<Inst>() - self.insts.len(), finish).unwrap();
+        finished.unwrap()
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.insts.iter().map(Instruction::weight).sum()
     }
 
     pub(crate) fn count(&self, op: Op) -> usize {

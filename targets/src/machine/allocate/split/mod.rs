@@ -3,17 +3,17 @@
 //! Between loops, the registers that no resident needs are a [`cache`] of the homes: a piece starts
 //! where a value is fetched or written, and lasts until its register is wanted or control flow ends
 //! it. Round an innermost loop, the registers that the loop does not mention are [`lent`](lending) to
-//! the spilled values that it does. An instruction that suits neither takes a [`detour`].
+//! the spilled values that it does. An instruction that suits neither takes a [`detour()`].
 
 mod cache;
-mod detour;
 mod lending;
 
 use super::assign::Plan;
 use super::costs::Recipe;
+use super::detour::{detour, temporaries};
 use super::labels::Labels;
 use super::lives::{Lives, NEVER, Point, Strand};
-use super::{Frame, LOAN_ALLOWANCE, MOST_REGISTERS, Rewriter, Way};
+use super::{Frame, MOST_REGISTERS, Rewriter, Way};
 use crate::machine::{Class, Instruction, Machine, Operand, RegisterSet};
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
@@ -21,9 +21,11 @@ use lending::Loan;
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 
-pub(super) use detour::temporaries;
-
 const NONE: u32 = u32::MAX;
+
+/// For each instruction of a kernel, no more registers than this are moved on the way into loops and
+/// out of them, which keeps the code linear in the kernel.
+const LOAN_ALLOWANCE: u32 = 2;
 
 /// The bytes of tables.
 pub(super) const PER_INSTRUCTION: usize = size_of::<Events>();
@@ -113,7 +115,7 @@ impl<'a, M: Machine, F: Frame<M::Inst>> Splitter<'a, M, F> {
         let (events, whereabouts) = (arena.take(len + 1)?, arena.take(lives.strands.len())?);
         list_events(lives.strands, events, whereabouts);
         let mut walk = Walk {
-            allowance: if self.frame.is_cheap() { LOAN_ALLOWANCE * len as u32 } else { 0 },
+            allowance: LOAN_ALLOWANCE * len as u32,
             given: self,
             lives,
             out: Rewriter::new(buffer, len),
@@ -131,6 +133,24 @@ impl<'a, M: Machine, F: Frame<M::Inst>> Splitter<'a, M, F> {
             walk.step(&inst);
         }
         walk.out.finish()
+    }
+
+    /// Moves `registers` from or to wherever the roots from `root` on are kept, which is `place`.
+    fn transfer(
+        &self,
+        way: Way,
+        registers: Operand,
+        (root, place): (usize, u32),
+        out: &mut Rewriter<'_, M::Inst>,
+    ) {
+        if place != Strand::REMADE {
+            return self.frame.transfer(way, registers, place - Strand::SPILLED, out);
+        }
+        for (part, recipe) in (0..registers.width).zip(&self.recipes[root..]) {
+            if way == Way::Fetch && !recipe.constant.is_none() {
+                out.copy(self.machine, registers.part(part, 1), recipe.constant);
+            }
+        }
     }
 }
 
@@ -198,7 +218,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
             per_lane().for_each(|class| self.clean_all(class));
         }
         if !self.among_residents(inst) && !self.copy_directly(inst) && !self.through_cache(1) {
-            self.detour();
+            self.take_detour();
         }
         if sets_lanes {
             per_lane().for_each(|class| self.forget_since(class, 0));
@@ -305,16 +325,32 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
     }
 
-    /// Moves `registers` from or to wherever the roots from `root` on are kept, which is `place`.
     fn transfer(&mut self, way: Way, registers: Operand, root: usize, place: u32) {
-        let Splitter { machine, frame, recipes, .. } = self.given;
-        if place != Strand::REMADE {
-            return frame.transfer(way, registers, place - Strand::SPILLED, &mut self.out);
-        }
-        for (part, recipe) in (0..registers.width).zip(&recipes[root..]) {
-            if way == Way::Fetch && !recipe.constant.is_none() {
-                self.out.copy(machine, registers.part(part, 1), recipe.constant);
+        self.given.transfer(way, registers, (root, place), &mut self.out);
+    }
+
+    /// Rewrites the next instruction without the cache.
+    #[cold]
+    fn take_detour(&mut self) {
+        let Some(mut inst) = self.read() else { return };
+        let (defs, uses) = inst.operands_mut();
+        for operand in uses.iter_mut().chain(defs) {
+            match self.spilled(*operand) {
+                Some(roots) => {
+                    (operand.value, operand.first) = (roots.start as u32, 0);
+                    self.evict_roots(operand.class(), roots);
+                }
+                None => self.place(operand),
             }
         }
+        let Splitter { machine, frame, plan, .. } = self.given;
+        let (free, taken) = (plan.map(|it| it.temporaries), temporaries(machine, &[inst]));
+        for class in Class::first(M::CLASSES) {
+            (0..taken[class.index()]).for_each(|it| self.evict(class, free[class.index()] + it));
+        }
+        let (given, strands) = (&self.given, &*self.lives.strands);
+        detour(machine, frame, &inst, free, &mut self.out, &|way, registers, root, out| {
+            given.transfer(way, registers, (root as usize, strands[root as usize].place), out);
+        });
     }
 }

@@ -1,0 +1,212 @@
+//! What each operation costs, apart from carrying variables to joins.
+
+use super::arithmetic;
+use super::cost::{Cost, FREE, Family, cost};
+use crate::ir::{
+    Body, Bounds, Builtin, Class, Convention, Effect, Elem, Extension, Item, Op, Operation,
+    Options, Origin, ReadingStrategy, Variable,
+};
+use crate::lower::Capabilities;
+use crate::lower::memory::WIDEST;
+use crate::memory::Consistency;
+
+/// The check of a matrix or tile access, and up to 16 elements moved one by one.
+const PARTIAL_ACCESS: Cost = cost(360, 512);
+/// From an array and an index, with the parts of an offset that an access cannot add.
+const ADDRESS: Cost = cost(7, 8);
+/// A row of `info` under CubeCL's convention, and a number from it.
+const INFO: Cost = cost(6, 9);
+const WORD: Item = Item::scalar(Elem::U32);
+
+pub(super) struct Costs<'k> {
+    pub(super) body: &'k Body<'k>,
+    pub(super) options: Options,
+    pub(super) capabilities: &'k Capabilities,
+}
+
+impl Costs<'_> {
+    /// `result` is the type of what it writes.
+    #[inline]
+    pub(super) fn of(&self, operation: &Operation, result: Item) -> Cost {
+        let operands = operation.operands().filter(|it| it.declaration().is_none());
+        operands.fold(self.own(operation, result), |sum, it| sum + self.mention(it))
+    }
+
+    /// Making an operand that no operation declares.
+    #[inline]
+    pub(super) fn mention(&self, variable: Variable) -> Cost {
+        use Builtin::*;
+        let step = arithmetic::of(Op::Fma, Elem::U32);
+        match (variable.origin(), self.body.classify(variable)) {
+            (_, Some((Class::Constant, _))) => cost(1, 0),
+            (_, Some((Class::Scalar, item))) => cost(1, 2) + packing(item.elem()),
+            (Origin::Builtin(AbsolutePos), _) => step.times(5),
+            (Origin::Builtin(ThreadPos | BlockPos | GridSize), _) => step.times(2),
+            (Origin::Builtin(AbsolutePosX | AbsolutePosY | AbsolutePosZ), _) => step,
+            (Origin::Builtin(Rank), _) => cost(1, 2),
+            _ => FREE,
+        }
+    }
+
+    #[inline]
+    fn own(&self, operation: &Operation, result: Item) -> Cost {
+        let (op, width) = (operation.op(), u64::from(result.width()));
+        let item = |position| self.item(operation.operand(position));
+        match op {
+            Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => FREE,
+            Op::Shared | Op::LocalArray | Op::Matrix => cost(1, 0),
+            Op::Slice => ADDRESS + cost(5, 6) + self.length(operation.operand(0)),
+            Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge => {
+                arithmetic::of(op, item(0).elem()).times(width)
+            }
+            Op::Div | Op::Rem
+                if result.elem() == Elem::U32 && self.is_power_of_two(operation.operand(1)) =>
+            {
+                cost(3, 2).times(width)
+            }
+            Op::Cast => arithmetic::cast(item(0).elem(), result.elem()).times(width),
+            Op::Extract | Op::Insert => {
+                let each = cost(1, 2) + arithmetic::select(Family::of(result.elem()));
+                let components = width.max(item(0).width().into());
+                each.times(components).when(!self.is_constant(operation.operand(1)))
+            }
+
+            Op::Len => self.length(operation.operand(0)),
+            Op::Shape | Op::Stride => {
+                self.extent(operation.operand(0), self.is_constant(operation.operand(1)))
+            }
+            Op::IndexOffset => self.offset(operation.operand(0)),
+            Op::ReadArray => {
+                let is_strided = operation.reading_strategy() == ReadingStrategy::OutputLayout;
+                self.offset(operation.operand(0)).when(is_strided)
+                    + self.access(operation, false)
+                    + arithmetic::cast(item(0).elem(), result.elem()).times(width)
+            }
+            Op::WriteGlobal => {
+                self.access(operation, true)
+                    + arithmetic::cast(item(2).elem(), item(0).elem()).times(item(0).width().into())
+            }
+            Op::Load | Op::Store => self.access(operation, op == Op::Store),
+            Op::Fence | Op::Barrier | Op::WarpBarrier => cost(1, 6),
+
+            Op::If => cost(2, 9),
+            Op::Else | Op::Break | Op::Continue | Op::Return => cost(2, 5),
+            Op::Loop => cost(3, 10),
+            Op::For => cost(8, 16),
+            Op::End => FREE,
+            Op::EarlyReturn => cost(4, 8) + self.length(operation.operand(0)),
+
+            Op::MatrixFill => cost(1, 6),
+            Op::MatrixMulAdd => self.capabilities.matrix_unit.cost_bound(),
+            Op::MatrixLoad | Op::MatrixStore => {
+                self.capabilities.matrix_unit.cost_bound()
+                    + PARTIAL_ACCESS.when(self.is_checked(operation))
+            }
+            _ => match op.signature().effect {
+                // An atomic may become a loop.
+                Effect::Memory => self.access(operation, true).times(2) + cost(16, 32),
+                Effect::Warp => self.warp(op, result.elem()).times(width),
+                Effect::Schedule => cost(1, 1),
+                Effect::Extension(Extension::TileLoads | Extension::TileStores) => PARTIAL_ACCESS,
+                // A back end spells out each of an accumulator's registers.
+                Effect::Extension(Extension::GroupProducts) => cost(112, 128),
+                Effect::Extension(_) => cost(104, 96),
+                _ => arithmetic::of(op, result.elem()).times(width),
+            },
+        }
+    }
+
+    #[inline]
+    fn item(&self, variable: Variable) -> Item {
+        self.body.item(variable).unwrap_or(WORD)
+    }
+
+    fn is_constant(&self, variable: Variable) -> bool {
+        self.body.constant(variable).is_some()
+    }
+
+    fn is_power_of_two(&self, variable: Variable) -> bool {
+        self.body.constant(variable).is_some_and(|it| it.bits().is_power_of_two())
+    }
+
+    fn is_checked(&self, operation: &Operation) -> bool {
+        let bounds = operation.bounds();
+        bounds == Bounds::Checked || bounds == Bounds::Default && self.options.checked
+    }
+
+    fn has_info(&self) -> bool {
+        self.options.convention == Convention::CubeCl
+    }
+
+    fn length(&self, array: Variable) -> Cost {
+        INFO.when(self.has_info() && array.declaration().is_none())
+    }
+
+    fn rank(&self, tensor: Variable) -> u64 {
+        self.body.nameless_parameter(tensor).map_or(0, |it| it.rank.into())
+    }
+
+    fn extent(&self, tensor: Variable, is_dimension_known: bool) -> Cost {
+        match (self.has_info(), is_dimension_known) {
+            (true, true) => INFO + cost(4, 3),
+            (true, false) => INFO.times(2),
+            (false, true) => FREE,
+            (false, false) => cost(2, 6).times(self.rank(tensor)),
+        }
+    }
+
+    /// From a position in one tensor's layout to an index in this one.
+    fn offset(&self, tensor: Variable) -> Cost {
+        let dimension = arithmetic::of(Op::Div, Elem::U32).times(2) + cost(8, 14);
+        cost(6, 6)
+            + if self.has_info() {
+                dimension + self.extent(tensor, false).times(3) + cost(20, 28)
+            } else {
+                dimension.times(self.rank(tensor))
+            }
+    }
+
+    /// To the array that is the first operand.
+    #[inline]
+    fn access(&self, operation: &Operation, stores: bool) -> Cost {
+        let array = operation.operand(0);
+        let (item, is_checked) = (self.item(array), self.is_checked(operation));
+        let words = u64::from(item.size().div_ceil(4));
+        let piece = ADDRESS
+            + cost(1, 1)
+            + cost(0, 4).when(is_checked)
+            + cost(0, 8).when(operation.ordering().consistency != Consistency::Weak);
+        let component =
+            packing(item.elem()) + Family::of(item.elem()).placing().when(stores) + cost(1, 0);
+        // Where it may not happen, a load's registers are first named and cleared.
+        let registers = cost(0, words / 2) + cost(0, words).when(is_checked && !stores);
+        piece.times(item.size().div_ceil(WIDEST).into())
+            + component.times(item.width().into())
+            + registers
+            + (cost(1, 2) + self.length(array)).when(is_checked)
+    }
+
+    /// Of one component.
+    fn warp(&self, op: Op, elem: Elem) -> Cost {
+        let shuffle = if elem.size() == 8 { cost(18, 40) } else { cost(6, 16) };
+        let combining = match op {
+            Op::WarpSum | Op::WarpXor | Op::WarpAnd | Op::WarpOr => Op::Add,
+            Op::WarpProd => Op::Mul,
+            Op::WarpMin | Op::WarpMax => Op::Min,
+            _ => return shuffle + cost(8, 12),
+        };
+        // A butterfly for a whole warp, and two visits of single lanes for one with gaps.
+        let steps = u64::from(self.capabilities.warp_size.ilog2()) + 2;
+        (shuffle + arithmetic::of(combining, elem)).times(steps) + cost(48, 96)
+    }
+}
+
+/// Moving a component into a word with others, or out of one.
+const fn packing(elem: Elem) -> Cost {
+    match Family::of(elem) {
+        Family::Flag => cost(10, 8),
+        Family::Narrow => cost(7, 4),
+        Family::F16 | Family::BF16 => cost(2, 1),
+        Family::Word | Family::Wide | Family::F32 | Family::F64 => FREE,
+    }
+}

@@ -1,0 +1,197 @@
+//! That no operation becomes more than lowering's bound charges for it.
+
+use crate::compile::to_ssa;
+use crate::{Format, Target, amdgpu, compile_as, size_bound_as};
+use scopegen_core::ir::{Effect, Elem, Kernel, Op};
+use scopegen_core::optimise::Passes;
+use scopegen_core::{lower, text};
+use std::collections::BTreeMap;
+use std::string::String;
+use std::vec::Vec;
+use std::{format, vec};
+
+/// What a kernel takes of something, and what it is allowed.
+type Measure = (&'static str, [usize; 2]);
+
+fn measures(kernel: &Kernel<'_>) -> Option<Vec<Measure>> {
+    let [amd, nvidia]: [Target; 2] = ["gfx942", "sm_90"].map(|it| it.parse().unwrap());
+    let bound = |target: Target| lower::bound(kernel, &target.capabilities());
+    let mut workspace = vec![0; 4 * bound(amd).workspace.max(bound(nvidia).workspace)];
+    let mut text = |target, format| {
+        let allowed = size_bound_as(&[*kernel], target, format).output;
+        let (kernels, mut output) = ([*kernel], vec![0; 2 * allowed]);
+        let module = compile_as(&kernels, target, format, &mut workspace, &mut output);
+        assert!(!module.as_ref().is_err_and(|it| it.full_buffer().is_some()), "{kernel}");
+        Some([module.ok()?.code().len(), allowed])
+    };
+    let texts = [("PTX", text(nvidia, Format::Native)?), ("LLVM IR", text(amd, Format::LlvmIr)?)];
+    let mut nodes = |target| {
+        let function = to_ssa(kernel, target, Passes::NONE, false, &mut workspace).unwrap();
+        [function.nodes.len(), bound(target).nodes]
+    };
+    let weight = [amdgpu::tests::select(kernel, Passes::NONE).weight(), bound(amd).weight];
+    let others = [("AMD nodes", nodes(amd)), ("NVIDIA nodes", nodes(nvidia)), ("weight", weight)];
+    Some(texts.into_iter().chain(others).collect())
+}
+
+/// The worst excess that each step has shown, so that one run names all that are wrong.
+#[derive(Default)]
+struct Excesses(BTreeMap<String, [usize; 2]>);
+
+impl Excesses {
+    /// Whether `step` is valid on `a`, `b` and `c`. Repeating it must not outgrow the bound, whether they
+    /// differ between lanes or not. `#` is the number of the repeat, `ITEM` their type, and `i` an index.
+    fn check(&mut self, item: &str, options: &str, step: &str) -> bool {
+        const REPEATS: [usize; 2] = [1, 4];
+        ["@thread_pos", "s"].into_iter().all(|index| {
+            let measure = |times| {
+                let steps = (1..=times).map(|it| step.replace("ITEM", item).replace('#', &format!("{it}")) + "\n");
+                let source = format!(
+                    "scopegen 1; kernel k(input x: {item} rank 3, output y: {item} rank 3, scalar s: u32) {options} {{
+                    let i = copy {index}; let a = load x, i; let b = load x, 1; let c = load x, 2
+                    let near: {item} = shared 64; {} store y, i, a; }}",
+                    steps.collect::<String>()
+                );
+                let source = source.replace(';', "\n");
+                let mut storage = vec![0; text::storage_bound(&source)];
+                let mut workspace = vec![0; text::workspace_bound(&source)];
+                measures(&text::parse(&source, &mut storage, &mut workspace).ok()?)
+            };
+            let [Some(few), Some(more)] = REPEATS.map(measure) else { return false };
+            for ((name, few), (_, more)) in few.into_iter().zip(more) {
+                let added = [0, 1].map(|it| more[it].saturating_sub(few[it]));
+                for [taken, allowed] in [few, added].into_iter().filter(|it| it[0] > it[1]) {
+                    let worst = self.0.entry(format!("{name}: {step} on {item}")).or_default();
+                    *worst = [taken, allowed].max(*worst);
+                }
+            }
+            true
+        })
+    }
+
+    #[track_caller]
+    fn assert_none(self) {
+        let lines: Vec<_> =
+            self.0.iter().map(|(what, sizes)| format!("{what}: {sizes:?}")).collect();
+        assert!(lines.is_empty(), "taken and allowed:\n{}", lines.join("\n"));
+    }
+}
+
+const UNCHECKED: &str = "no_alias unchecked";
+
+#[test]
+fn arithmetic_and_warp_operations() {
+    let computes = |op: &&Op| matches!(op.signature().effect, Effect::Pure | Effect::Warp);
+    let (mut excesses, mut untried) = (Excesses::default(), Vec::new());
+    for op in Op::ALL.iter().filter(computes) {
+        let count = op.signature().operands.len().min(3);
+        let forms = [
+            ["a", "b", "c"],
+            ["a", "10#", "9#"],
+            ["10#", "a", "b"],
+            ["a", "i", "b"],
+            ["n#", "b", "c"],
+        ];
+        let steps = forms.into_iter().flat_map(|operands| {
+            let negates = if operands[0] == "n#" { "let n# = neg a;" } else { "" };
+            let operands = operands[..count].join(", ");
+            [
+                format!("{negates} a = {op} {operands}"),
+                format!("{negates} let t# = {op} {operands}; a = select t#, b, a"),
+            ]
+        });
+        let mut steps: Vec<_> = steps.collect();
+        steps.sort();
+        steps.dedup();
+        let tries =
+            op.signature().types.iter().flat_map(|elem| steps.iter().map(move |it| (elem, it)));
+        if tries.filter(|(elem, step)| excesses.check(elem.name(), UNCHECKED, step)).count() == 0 {
+            untried.push(op.name());
+        }
+    }
+    assert_eq!(
+        untried,
+        ["len", "shape", "stride", "index_offset", "ballot"],
+        "these are tried below"
+    );
+    excesses.assert_none();
+}
+
+#[test]
+fn conversions() {
+    let mut excesses = Excesses::default();
+    for (from, to) in Elem::ALL.iter().flat_map(|from| Elem::ALL.iter().map(move |to| (from, to))) {
+        // Each source is new, and a store needs each result.
+        let step = format!(
+            "let t#: {to} = shared 1; let v# = load x, 1#; let w#: {to} = cast v#; store t#, 0, w#"
+        );
+        assert!(excesses.check(from.name(), UNCHECKED, &step));
+        let step = format!("let t#: {to} = cast a; a = cast t#; a = select true, a, b");
+        assert!(excesses.check(from.name(), UNCHECKED, &step));
+        excesses.check(
+            from.name(),
+            UNCHECKED,
+            &format!("let t#: {to} = bitcast a; a = bitcast t#"),
+        );
+    }
+    excesses.assert_none();
+}
+
+#[test]
+fn accesses_and_control_flow_with_every_item() {
+    let mut excesses = Excesses::default();
+    let items =
+        Elem::ALL.iter().flat_map(|elem| ["", "x2", "x4", "x8"].map(|it| format!("{elem}{it}")));
+    for (item, options) in items.flat_map(|it| [(it.clone(), UNCHECKED), (it, "convention cubecl")])
+    {
+        if !excesses.check(&item, options, "") {
+            assert!(item.ends_with("64x8"), "{item}");
+            continue;
+        }
+        for step in [
+            "i = xor i, #; let v# = load x, i; store y, i, v#",
+            "let v# = load x, #00000; store y, #00000, v#",
+            "i = xor i, #; let v# = load near, i; store near, i, v#",
+            "let v#: ITEM = read_array x, #, y; write_global y, #, v#",
+            "let t# = slice x, i, #000; let v# = load t#, s; store y, s, v#",
+            "i = xor i, #; let e# = extract a, i; b = insert b, i, e#; store y, #, b",
+            "let t# = gt i, #; if t# { a = copy b; b = copy c } else { c = copy a }",
+            "for j in i..s { let t# = eq j, #; if t# { a = copy b; continue }; b = copy c; if t# { break }; c = copy a }",
+            "loop { let t# = warp_elect; if t# { a = copy b; break }; if t# { return }; b = copy a }",
+        ] {
+            assert!(excesses.check(&item, options, step), "{step} on {item}");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
+fn metadata_atomics_and_matrices() {
+    let mut excesses = Excesses::default();
+    let matrices = "let l#: f16 = matrix.a 16, 16, 16; let r#: f16 = matrix.b 16, 16, 16
+        let m#: f16 = matrix.accumulator 16, 16, 16; i = xor i, #;";
+    let words = [
+        "let t# = len y; a = xor a, t#",
+        "a = shape x, a",
+        "let t# = stride x, 2; a = xor a, t#",
+        "let t# = eq a, b; let v# = ballot t#; a = cast v#",
+        "if true { a = xor a, @absolute_pos; a = mul a, @block_pos }; early_return y, a",
+        "let t# = gt a, #; if t# { a = xor a, @absolute_pos; a = xor a, @grid_size }",
+        "a = load.acquire.system y, a",
+        "a = atomic_cas.sc.system y, a, b, c",
+        "a = atomic_max.sc.system y, a, b",
+        "fence.sc.system; barrier",
+        "a = index_offset x, a, b, c, y",
+    ];
+    let halves = ["l# = matrix_load x, i; r# = matrix_load near, i", "matrix_store y, i, m#"];
+    let product = "m# = matrix_fill a; m# = matrix_mul_add l#, r#, m#; matrix_store y, i, m#";
+    let halves = halves.into_iter().map(|it| format!("{matrices} {it}; {product}"));
+    let steps =
+        words.map(|it| ("u32", String::from(it))).into_iter().chain(halves.map(|it| ("f16", it)));
+    for (item, step) in steps {
+        for options in [UNCHECKED, "", "convention cubecl", "convention cubecl unchecked"] {
+            assert!(excesses.check(item, options, &step), "{step}");
+        }
+    }
+    excesses.assert_none();
+}

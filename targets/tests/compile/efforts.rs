@@ -1,0 +1,49 @@
+//! A kernel whose best code does not fit in its bound gets the best that does, in any workspace.
+
+use crate::{Owned, chip, compile_in, kernel};
+use scopegen::inspect::{Effort, compile_with_effort};
+use scopegen::{Buffer, Format, size_bound};
+
+/// The effort that `compile` makes, given the bound or more.
+fn effort_of(kernel: &Owned) -> Effort {
+    let (kernels, form) = ([kernel.kernel()], (chip("gfx942"), Format::Native));
+    let bound = size_bound(&kernels, form.0);
+    let (mut workspace, mut output) = (vec![0; 8 * bound.workspace], vec![0; bound.output]);
+    let mut within = |size| compile_in(kernel, form, &mut workspace[..size], &mut output);
+    let (code, short) = (within(bound.workspace).unwrap(), within(bound.workspace - 1));
+    assert!(within(8 * bound.workspace).unwrap() == code);
+    assert!(short.map_or_else(|it| it.full_buffer() == Some(Buffer::Workspace), |it| it == code));
+    let gives_it = |effort: &Effort| {
+        compile_with_effort(&kernels, (form.0, form.1, *effort), &mut workspace, &mut output)
+            .is_ok_and(|module| module.code() == code)
+    };
+    Effort::ALL.into_iter().find(gives_it).unwrap()
+}
+
+fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|it| line(it) + ";").collect()
+}
+
+#[test]
+fn a_loop_stays_rolled_if_its_copies_do_not_fit() {
+    let looping = |loops| {
+        let body = each(16, |_| "p = add p, a; p = xor p, i".into());
+        let loops = each(loops, |_| format!("for i in 1..11 {{ {body} }}"));
+        kernel(&format!("{{ let p = copy @thread_pos; {loops} store n, 0, p }}"))
+    };
+    assert_eq!(effort_of(&looping(1)), Effort::Full);
+    let efforts = [10, 20, 30].map(|loops| effort_of(&looping(loops)));
+    assert!(efforts.contains(&Effort::Rolled) && !efforts.contains(&Effort::Plain), "{efforts:?}");
+}
+
+#[test]
+fn spill_code_that_does_not_fit_is_made_as_it_is_written() {
+    const SCALARS: usize = 6000;
+    let scalars = each(SCALARS, |it| format!("let v{it} = xor a, {it}"));
+    let step =
+        |it| format!("v{} = xor v{}, v{}", it % SCALARS, it * 7 % SCALARS, (it * 13 + 1) % SCALARS);
+    let sum = each(SCALARS, |it| format!("p = xor p, v{it}"));
+    let source =
+        format!("{{ let p = copy a; {scalars} {} {sum} store n, 0, p }}", each(5 * SCALARS, step));
+    assert_eq!(effort_of(&kernel(&source)), Effort::Plain);
+}
