@@ -26,13 +26,16 @@ fn each(count: usize, line: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn a_loop_stays_rolled_if_its_copies_do_not_fit() {
-    let looping = |loops| {
-        let body = each(16, |_| "p = add p, a; p = xor p, i".into());
-        let loops = each(loops, |_| format!("for i in 1..11 {{ {body} }}"));
-        kernel(&format!("{{ let p = copy @thread_pos; {loops} store n, 0, p }}"))
+    let looping = |steps| {
+        let body = each(steps, |_| "w = mul w, v; v = mul v, w".into());
+        kernel(&format!(
+            "{{ let own: i64 = local_array 16; let w: i64 = cast @thread_pos; let v: i64 = cast a
+            for i in 0..16 {{ {body} store own, i, w }}
+            w = load own, 3; v = load own, 15; w = xor w, v; let p: u32 = cast w; store n, 0, p }}"
+        ))
     };
-    assert_eq!(effort_of(&looping(1)), Effort::Full);
-    let efforts = [10, 20, 30].map(|loops| effort_of(&looping(loops)));
+    let efforts = [1, 32, 48, 64, 80].map(|steps| effort_of(&looping(steps)));
+    assert_eq!(efforts[0], Effort::Full);
     assert!(efforts.contains(&Effort::Rolled) && !efforts.contains(&Effort::Plain), "{efforts:?}");
 }
 

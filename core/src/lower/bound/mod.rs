@@ -134,7 +134,7 @@ fn declaration_of(body: &Body<'_>, variable: Option<Variable>) -> Option<(u32, O
 }
 
 /// What it adds if the variables of these `declarations` are residents: a slot for each component, and a read or write
-/// wherever one is named. Those of a counter are part of each [`STEP`].
+/// wherever one is named but just after a write. Those of a counter are part of each [`STEP`].
 #[cold]
 fn residents(
     body: &Body<'_>,
@@ -150,12 +150,17 @@ fn residents(
             },
         )
     };
-    (0..).zip(body.operations()).fold(FREE, |sum, (index, operation)| {
-        let slots = each_component(operation.result(), |_| cost(1, 1));
-        let own = each_component(operation.result(), joins::writing)
-            + slots.when(operation.declares(index));
-        operation
-            .operands()
-            .fold(sum + own, |sum, it| sum + each_component(Some(it), joins::reading))
-    })
+    let (mut sum, mut just_written) = (FREE, None);
+    for (index, operation) in (0..).zip(body.operations()) {
+        let is_in_line =
+            !matches!(operation.op().signature().effect, Effect::Control | Effect::Deferred);
+        for operand in operation.operands().map(Some) {
+            sum += each_component(operand, joins::reading)
+                .when(!is_in_line || operand != just_written);
+        }
+        sum += each_component(operation.result(), joins::writing)
+            + each_component(operation.result(), |_| cost(1, 1)).when(operation.declares(index));
+        just_written = operation.result().filter(|_| is_in_line);
+    }
+    sum
 }
