@@ -1,12 +1,12 @@
 //! What lowering is told of a chip.
 
 use crate::target::Features;
-use crate::{Target, Vendor};
+use crate::{Format, Target, Vendor};
 use scopegen_core::ir::{Elem, Matrix, MatrixRole};
 use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout};
 
 impl Target {
-    pub(crate) fn capabilities(self) -> Capabilities {
+    pub(crate) fn capabilities(self, format: Format) -> Capabilities {
         let bf16 = self.has(Features::BF16);
         Capabilities {
             target: self.name(),
@@ -22,19 +22,25 @@ impl Target {
                 MatrixUnit::Tiled(TileLayout::WMMA_RDNA3)
             } else if self.has(Features::WMMA_RDNA4) {
                 MatrixUnit::Tiled(TileLayout::WMMA_RDNA4)
+            } else if matches!(format, Format::Cubin | Format::Sass) {
+                MatrixUnit::Opaque { registers: registers_without_copies, bf16 }
             } else {
-                MatrixUnit::Opaque { registers: tensor_core_registers, bf16 }
+                MatrixUnit::Opaque { registers: registers_in_ptx, bf16 }
             },
         }
     }
 }
 
-fn tensor_core_registers(matrix: Matrix) -> u8 {
+fn registers_without_copies(matrix: Matrix) -> u8 {
     const BYTES_PER_REGISTER_OF_A_WARP: u32 = 32 * 4;
     let [rows, columns] = matrix.dimensions();
+    (rows * columns * matrix.elem.size() / BYTES_PER_REGISTER_OF_A_WARP) as u8
+}
+
+fn registers_in_ptx(matrix: Matrix) -> u8 {
     match (matrix.role, matrix.elem) {
         // Whatever the shape: lanes hold copies.
         (MatrixRole::A | MatrixRole::B, Elem::F16) => 8,
-        _ => (rows * columns * matrix.elem.size() / BYTES_PER_REGISTER_OF_A_WARP) as u8,
+        _ => registers_without_copies(matrix),
     }
 }

@@ -120,10 +120,17 @@ pub(crate) fn compile_with<'kernels, 'output>(
     workspace: &mut [u8],
     output: &'output mut [u8],
 ) -> Result<Module<'kernels, 'output>, Error> {
+    let mut counts = None;
     let code = match BackEndKind::of(target, format)? {
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => {
             let back_end = crate::ptx::Module::begin(target, Output::new(output));
+            compile_module(kernels, job, workspace, back_end)?
+        }
+        #[cfg(feature = "cubin")]
+        BackEndKind::Sass => {
+            let (out, counts) = (Output::new(output), counts.insert(crate::Counts::NONE));
+            let back_end = crate::sass::Module::begin(kernels, target, format, out, counts)?;
             compile_module(kernels, job, workspace, back_end)?
         }
         #[cfg(feature = "amdgpu")]
@@ -138,7 +145,7 @@ pub(crate) fn compile_with<'kernels, 'output>(
             compile_module(kernels, job, workspace, back_end)?
         }
     };
-    Ok(Module { kernels, target, code })
+    Ok(Module { kernels, target, code, counts })
 }
 
 /// A module being written.
@@ -195,10 +202,15 @@ fn add_kernel<'output, B: BackEnd<'output>>(
         let [effort, lesser @ ..] = efforts else { return Ok(()) };
         let passes = effort.allows(target.passes(format));
         let mut is_lowered = false;
-        let outcome =
-            to_ssa(kernel, target, passes, cfg!(debug_assertions), &mut workspace[..usable])
-                .inspect(|_| is_lowered = true)
-                .and_then(|mut function| back_end.add(kernel, &mut function, *effort));
+        let outcome = to_ssa(
+            kernel,
+            (target, format),
+            passes,
+            cfg!(debug_assertions),
+            &mut workspace[..usable],
+        )
+        .inspect(|_| is_lowered = true)
+        .and_then(|mut function| back_end.add(kernel, &mut function, *effort));
         efforts = match outcome.as_ref().map_err(Error::kind) {
             _ if lesser.is_empty() => return outcome,
             Err(ErrorKind::Full(Buffer::Workspace)) if usable == room => lesser,
@@ -212,7 +224,7 @@ fn add_kernel<'output, B: BackEnd<'output>>(
 /// The passes between the verifier and the back end. With `verifies`, each form of the SSA is checked.
 pub(crate) fn to_ssa<'w>(
     kernel: &Kernel<'_>,
-    target: Target,
+    (target, format): (Target, Format),
     passes: Passes,
     verifies: bool,
     workspace: &'w mut [u8],
@@ -222,9 +234,9 @@ pub(crate) fn to_ssa<'w>(
         _ => Ok(()),
     };
     limits::check_launch(kernel, target)?;
-    let mut function = lower::lower(kernel, &target.capabilities(), workspace)?;
+    let mut function = lower::lower(kernel, &target.capabilities(format), workspace)?;
     debug_assert!(
-        function.nodes.len() <= lower::bound(kernel, &target.capabilities()).nodes,
+        function.nodes.len() <= lower::bound(kernel, &target.capabilities(format)).nodes,
         "lowering has outgrown the size bound"
     );
     ssa::remove_dead_code(&mut function);

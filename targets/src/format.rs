@@ -5,7 +5,7 @@ use crate::{Target, Vendor};
 use scopegen_core::ErrorKind;
 use scopegen_core::optimise::Passes;
 
-/// The form of a [`Module`](crate::Module)'s code. All but AMD's code objects are ASCII text.
+/// The form of a [`Module`](crate::Module)'s code. All but code objects and cubins are ASCII text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -18,6 +18,11 @@ pub enum Format {
     /// For AMD, the native code as LLVM's machine IR, which LLVM's passes can check. Its text
     /// follows LLVM's, now version 22.
     Mir,
+    /// For sm_90 and sm_90a, machine code, which the driver loads without compiling anything. A kernel
+    /// that uses mbarriers, a cluster's barrier or another of Hopper's extensions has only PTX.
+    Cubin,
+    /// The code of a [`Cubin`](Self::Cubin), as `nvdisasm` lists it.
+    Sass,
 }
 
 /// The back ends that this build has.
@@ -25,6 +30,8 @@ pub enum Format {
 pub(crate) enum BackEndKind {
     #[cfg(feature = "ptx")]
     Ptx,
+    #[cfg(feature = "cubin")]
+    Sass,
     #[cfg(feature = "amdgpu")]
     Amdgpu,
     #[cfg(feature = "llvm")]
@@ -36,6 +43,12 @@ impl BackEndKind {
         let feature = match (target.vendor(), format) {
             #[cfg(feature = "ptx")]
             (Vendor::Nvidia, Format::Native | Format::Assembly) => return Ok(Self::Ptx),
+            #[cfg(feature = "cubin")]
+            (Vendor::Nvidia, Format::Cubin | Format::Sass)
+                if target.has(Features::MACHINE_CODE) =>
+            {
+                return Ok(Self::Sass);
+            }
             #[cfg(feature = "llvm")]
             (Vendor::Amd, Format::LlvmIr) => return Ok(Self::Llvm),
             #[cfg(feature = "amdgpu")]
@@ -48,16 +61,21 @@ impl BackEndKind {
             (_, Format::Assembly) => "a back end for assembly",
             (_, Format::LlvmIr) => "a back end for LLVM IR",
             (_, Format::Mir) => "a back end for MIR",
+            (_, Format::Cubin | Format::Sass) => "a back end for cubins",
         };
         Err(ErrorKind::unsupported(feature, target.name()))
     }
 }
 
 impl Target {
-    /// What the optimiser does for this form of code. LLVM has an optimiser of its own.
+    /// What the optimiser does for this form of code. LLVM and NVIDIA's driver have their own.
     pub(crate) const fn passes(self, format: Format) -> Passes {
         // A build that writes no machine code then links no optimiser.
-        let is_machine_code = cfg!(feature = "amdgpu") && !matches!(format, Format::LlvmIr);
+        let is_machine_code = match (self.vendor(), format) {
+            (Vendor::Amd, _) => cfg!(feature = "amdgpu") && !matches!(format, Format::LlvmIr),
+            (_, Format::Cubin | Format::Sass) => cfg!(feature = "cubin"),
+            _ => false,
+        };
         if is_machine_code { self.0.passes } else { Passes::NONE }
     }
 

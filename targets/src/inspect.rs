@@ -41,7 +41,7 @@ pub fn ssa<'w>(
         After::Optimiser => target.passes(Format::Native),
     };
     scopegen_core::verify(kernel)?;
-    compile::to_ssa(kernel, target, passes, true, workspace)
+    compile::to_ssa(kernel, (target, Format::Native), passes, true, workspace)
 }
 
 /// Like [`compile_as`](crate::compile_as), with this effort whether or not a better one would fit.

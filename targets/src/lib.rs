@@ -30,6 +30,7 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | `ptx` (default) | PTX for NVIDIA |
+//! | `cubin` (default) | machine code and listings for NVIDIA's sm_90 |
 //! | `amdgpu` (default) | code objects and listings for AMD |
 //! | `llvm` (default) | LLVM IR for AMD. It does not link LLVM |
 //! | `serde` | kernels, scopes and the vocabulary in any serde format |
@@ -43,7 +44,7 @@
     clippy::return_self_not_must_use
 )]
 #![cfg_attr(
-    not(all(feature = "ptx", feature = "amdgpu", feature = "llvm")),
+    not(all(feature = "ptx", feature = "cubin", feature = "amdgpu", feature = "llvm")),
     allow(unused, reason = "the back ends that are left out have their share of the common code")
 )]
 
@@ -63,13 +64,15 @@ mod launch;
 mod limits;
 #[cfg(feature = "llvm")]
 mod llvm;
-#[cfg(feature = "amdgpu")]
+#[cfg(any(feature = "amdgpu", feature = "cubin"))]
 mod machine;
 mod module;
 mod names;
 mod output;
 #[cfg(feature = "ptx")]
 mod ptx;
+#[cfg(feature = "cubin")]
+mod sass;
 mod target;
 
 pub use bound::{Sizes, size_bound, size_bound_as};
@@ -77,7 +80,7 @@ pub use compile::{OUTPUT_VERSION, compile, compile_as};
 pub use format::Format;
 pub use launch::{LaunchLimits, TooLarge};
 pub use limits::TargetLimits;
-pub use module::{Entry, Module};
+pub use module::{Counts, Entry, Module};
 pub use scopegen_core::{
     AmdScheduleBarrierMask, Buffer, Consistency, Error, ErrorKind, Limit, MemoryScope, Place,
     ScheduleOps, Site, UnknownValue, ir, memory, pipeline, schedule, text, verify,

@@ -10,6 +10,21 @@ pub struct Module<'kernels, 'output> {
     pub(crate) kernels: &'kernels [Kernel<'kernels>],
     pub(crate) code: &'output [u8],
     pub(crate) target: Target,
+    pub(crate) counts: Option<Counts>,
+}
+
+/// The size of a module's machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The instructions of all its kernels, without those that pad the end of each.
+    pub instructions: u64,
+    /// The registers of a thread, in the kernel that takes the most.
+    pub registers: u32,
+}
+
+impl Counts {
+    pub(crate) const NONE: Self = Self { instructions: 0, registers: 0 };
 }
 
 impl<'kernels, 'output> Module<'kernels, 'output> {
@@ -22,6 +37,11 @@ impl<'kernels, 'output> Module<'kernels, 'output> {
     /// The chip that the code is for.
     pub const fn target(&self) -> Target {
         self.target
+    }
+
+    /// The size of a [cubin](crate::Format::Cubin), or of the one that a listing shows.
+    pub const fn counts(&self) -> Option<Counts> {
+        self.counts
     }
 
     /// The entry points, in the order their kernels were given.

@@ -40,7 +40,7 @@ pub(crate) struct Chip {
     pub(crate) extensions: Extensions,
     limits: TargetLimits,
     costs: Costs,
-    /// The optimiser's passes for its native code.
+    /// The optimiser's passes for its machine code.
     pub(crate) passes: Passes,
     /// NVIDIA: ten times the compute capability.
     capability: u32,
@@ -67,7 +67,7 @@ bitflags::bitflags! {
         const WAITCNT_RDNA3 = 1 << 6;
         /// Each counter has its own wait instruction.
         const SPLIT_WAITS = 1 << 7;
-        /// The `amdgpu` back end writes its machine code.
+        /// A back end writes its machine code.
         const MACHINE_CODE = 1 << 8;
         /// The instructions and hazards that gfx950 adds.
         const CDNA4 = 1 << 9;
@@ -92,7 +92,8 @@ const HOPPER: Generation = AMPERE.with(
     Features::empty(),
     &[Extension::TileStores, Extension::Clusters, Extension::TensorCopies],
 );
-const HOPPER_ALONE: Generation = HOPPER.with(
+const SM_90: Generation = HOPPER.with(Features::MACHINE_CODE, &[]);
+const HOPPER_ALONE: Generation = SM_90.with(
     Features::CHIP_SPECIFIC,
     &[Extension::Multicast, Extension::GroupProducts, Extension::RegisterReallocation],
 );
@@ -131,8 +132,7 @@ const fn nvidia(
         extensions,
         limits,
         costs,
-        // The driver does all that they do again.
-        passes: Passes::NONE,
+        passes: Passes::ALL,
         capability,
         ptx_version,
         arguments_start: match capability {
@@ -175,7 +175,7 @@ impl Target {
         Self(&nvidia("sm_80", 80, 70, 163, AMPERE, nvidia_costs(550, 8))),
         Self(&nvidia("sm_86", 86, 71, 99, AMPERE, nvidia_costs(550, 32))),
         Self(&nvidia("sm_89", 89, 78, 99, AMPERE, nvidia_costs(600, 32))),
-        Self(&nvidia("sm_90", 90, 78, 227, HOPPER, nvidia_costs(650, 6))),
+        Self(&nvidia("sm_90", 90, 78, 227, SM_90, nvidia_costs(650, 6))),
         Self(&nvidia("sm_90a", 90, 80, 227, HOPPER_ALONE, nvidia_costs(650, 6))),
         Self(&nvidia("sm_100", 100, 86, 227, HOPPER, nvidia_costs(800, 8))),
         Self(&nvidia("sm_120", 120, 87, 99, HOPPER, nvidia_costs(800, 32))),

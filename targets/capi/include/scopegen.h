@@ -50,7 +50,7 @@ typedef struct scopegen_error {
 // Bits that change what a kernel means.
 typedef uint32_t scopegen_options;
 
-// The form of the code. All but AMD's code objects are ASCII text, followed by a NUL.
+// The form of the code. All but code objects and cubins are ASCII text, followed by a NUL.
 typedef uint32_t scopegen_format;
 
 // How to launch one kernel of a module. `scopegen_get_grid_limits` says with how many blocks.
@@ -161,6 +161,12 @@ typedef uint32_t scopegen_variable;
 
 // For AMD, the native code as LLVM's machine IR. Its text follows LLVM's, now version 22.
 #define SCOPEGEN_FORMAT_MIR 3
+
+// For sm_90 and sm_90a, machine code, which the driver loads without compiling anything.
+#define SCOPEGEN_FORMAT_CUBIN 4
+
+// The code of a cubin, as `nvdisasm` lists it.
+#define SCOPEGEN_FORMAT_SASS 5
 
 // It succeeded.
 #define SCOPEGEN_OK 0

@@ -8,7 +8,7 @@ use core::slice;
 use scopegen::Buffer;
 use scopegen::ir::Kernel;
 
-/// The form of the code. All but AMD's code objects are ASCII text, followed by a NUL.
+/// The form of the code. All but code objects and cubins are ASCII text, followed by a NUL.
 pub type Format = u32;
 /// What the driver loads: PTX for NVIDIA, a code object for AMD.
 pub const SCOPEGEN_FORMAT_NATIVE: Format = 0;
@@ -18,6 +18,10 @@ pub const SCOPEGEN_FORMAT_ASSEMBLY: Format = 1;
 pub const SCOPEGEN_FORMAT_LLVM_IR: Format = 2;
 /// For AMD, the native code as LLVM's machine IR. Its text follows LLVM's, now version 22.
 pub const SCOPEGEN_FORMAT_MIR: Format = 3;
+/// For sm_90 and sm_90a, machine code, which the driver loads without compiling anything.
+pub const SCOPEGEN_FORMAT_CUBIN: Format = 4;
+/// The code of a cubin, as `nvdisasm` lists it.
+pub const SCOPEGEN_FORMAT_SASS: Format = 5;
 
 /// Gives sizes with which `scopegen_compile` is sure not to run out.
 ///
@@ -127,6 +131,8 @@ unsafe fn request<'a>(
         SCOPEGEN_FORMAT_ASSEMBLY => scopegen::Format::Assembly,
         SCOPEGEN_FORMAT_LLVM_IR => scopegen::Format::LlvmIr,
         SCOPEGEN_FORMAT_MIR => scopegen::Format::Mir,
+        SCOPEGEN_FORMAT_CUBIN => scopegen::Format::Cubin,
+        SCOPEGEN_FORMAT_SASS => scopegen::Format::Sass,
         _ => return Err(bad("format", "stands for no format")),
     };
     Ok((kernels, target::named(target)?, format))

@@ -15,7 +15,7 @@ static void every_target_and_format(scopegen_kernel *kernel) {
     const char *target;
     size_t compiled = 0, unused;
     for (size_t n = 0; (target = scopegen_target(n)); n++) {
-        for (scopegen_format format = SCOPEGEN_FORMAT_NATIVE; format <= SCOPEGEN_FORMAT_MIR; format++) {
+        for (scopegen_format format = SCOPEGEN_FORMAT_NATIVE; format <= SCOPEGEN_FORMAT_SASS; format++) {
             if (try(&kernel, 1, target, format)) {
                 CHECK(says(&error, SCOPEGEN_UNSUPPORTED, "lacks a back end"));
                 REFUSES(scopegen_compile_bound(&kernel, 1, target, format, &size, &unused, &error),
@@ -24,17 +24,18 @@ static void every_target_and_format(scopegen_kernel *kernel) {
             }
             buffer code = compile(&kernel, 1, target, format, NULL);
             CHECK(code.size == size && !memcmp(code.bytes, output, size));
-            const char *marks[] = {"\177ELF", ".amdhsa_kernel", "define ", "S_ENDPGM"};
-            const char *mark = target[0] == 's' ? ".entry double_it" : marks[format];
-            CHECK(strstr(code.bytes, mark) && (mark == marks[0] || strlen(code.bytes) == size));
+            const char *marks[] = {"\177ELF", ".amdhsa_kernel", "define ", "S_ENDPGM", "\177ELF", "EXIT"};
+            const int is_ptx = target[0] == 's' && format < SCOPEGEN_FORMAT_CUBIN;
+            const char *mark = is_ptx ? ".entry double_it" : marks[format];
+            CHECK(strstr(code.bytes, mark) && (*mark == '\177' || strlen(code.bytes) == size));
             free(code.bytes);
             compiled++;
         }
     }
-    CHECK(compiled >= 8 * 2 + 2 * 4 + 3);
+    CHECK(compiled >= 8 * 2 + 2 * 2 + 2 * 4 + 3);
     CHECK(!try(&kernel, 1, "gfx942:sramecc+:xnack-", SCOPEGEN_FORMAT_NATIVE));
     REFUSES(try(&kernel, 1, "sm_20", SCOPEGEN_FORMAT_NATIVE), SCOPEGEN_UNSUPPORTED, "are sm_75 sm_80");
-    REFUSES(try(&kernel, 1, "sm_90", 4), SCOPEGEN_BAD_ARGUMENT, "`format`");
+    REFUSES(try(&kernel, 1, "sm_90", 6), SCOPEGEN_BAD_ARGUMENT, "`format`");
     CHECK(!strcmp(scopegen_target_for_compute_capability(8, 7), "sm_86"));
     CHECK(!scopegen_target_for_compute_capability(7, 0) && !scopegen_target(SIZE_MAX));
 }

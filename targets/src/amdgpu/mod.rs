@@ -64,7 +64,7 @@ impl<'a> Module<'a> {
     ) -> Result<(), Error> {
         debug_assert!(
             code.insts().iter().map(Instruction::weight).sum::<usize>()
-                <= lower::bound(kernel, &self.target.capabilities()).weight,
+                <= lower::bound(kernel, &self.target.capabilities(Format::Native)).weight,
             "selection has outgrown the size bound"
         );
         let mut frame = Frame::new(budget, resources.scratch_bytes, self.target);

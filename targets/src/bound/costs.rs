@@ -15,7 +15,7 @@ type Measure = (&'static str, [usize; 2]);
 
 fn measures(kernel: &Kernel<'_>) -> Option<Vec<Measure>> {
     let [amd, nvidia]: [Target; 2] = ["gfx942", "sm_90"].map(|it| it.parse().unwrap());
-    let bound = |target: Target| lower::bound(kernel, &target.capabilities());
+    let bound = |target: Target| lower::bound(kernel, &target.capabilities(Format::Native));
     let mut workspace = vec![0; 4 * bound(amd).workspace.max(bound(nvidia).workspace)];
     let mut text = |target, format| {
         let allowed = size_bound_as(&[*kernel], target, format).output;
@@ -26,7 +26,8 @@ fn measures(kernel: &Kernel<'_>) -> Option<Vec<Measure>> {
     };
     let texts = [("PTX", text(nvidia, Format::Native)?), ("LLVM IR", text(amd, Format::LlvmIr)?)];
     let mut nodes = |target| {
-        let function = to_ssa(kernel, target, Passes::NONE, false, &mut workspace).unwrap();
+        let function =
+            to_ssa(kernel, (target, Format::Native), Passes::NONE, false, &mut workspace).unwrap();
         [function.nodes.len(), bound(target).nodes]
     };
     let weight = [amdgpu::tests::select(kernel, Passes::NONE).weight(), bound(amd).weight];

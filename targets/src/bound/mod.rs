@@ -62,10 +62,12 @@ pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Size
     let Ok(back_end) = BackEndKind::of(target, format) else {
         return Sizes { workspace: 0, output: 0 };
     };
-    let lowered = lower::bound(kernel, &target.capabilities());
+    let lowered = lower::bound(kernel, &target.capabilities(format));
     let own: Sizes = match back_end {
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered),
+        #[cfg(feature = "cubin")]
+        BackEndKind::Sass => crate::sass::size_bound(kernel, lowered.nodes, format),
         #[cfg(feature = "amdgpu")]
         BackEndKind::Amdgpu => crate::amdgpu::size_bound(kernel, lowered, format),
         #[cfg(feature = "llvm")]

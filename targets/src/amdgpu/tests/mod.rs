@@ -48,7 +48,8 @@ fn selected(source: &str, passes: Passes) -> Option<Program> {
 
 pub(crate) fn select(kernel: &Kernel<'_>, passes: Passes) -> Program {
     let mut workspace = vec![0; crate::size_bound(&[*kernel], chips()[0]).workspace];
-    let mut function = to_ssa(kernel, chips()[0], passes, false, &mut workspace).unwrap();
+    let mut function =
+        to_ssa(kernel, (chips()[0], crate::Format::Native), passes, false, &mut workspace).unwrap();
     let mut arena = Arena::new(core::mem::take(&mut function.spare));
     let selection = super::select::select(kernel, &function, &mut arena).unwrap();
     Program::of(&selection.code, selection.registers)

@@ -1,0 +1,106 @@
+//! What the shared scheduler and allocator are told of NVIDIA's instructions.
+//!
+//! Beyond the rules of [`allocate`](crate::machine::allocate), the code keeps these.
+//!
+//! - The only physical registers are the descriptor and the window of the subroutines.
+//! - The uniform registers all fit, and are never the result of a copy. Spill code for them would be
+//!   wrong where a warp has split.
+//! - A constant that is copied to several registers is zero. None is copied to a predicate.
+
+use super::isa::choices::{READ_ONLY, TRUTHS, WEAK};
+use super::isa::*;
+use super::timing;
+use crate::machine::{Access, Class, Constraints, Machine, Operand, PerClass, Rewriter, Space};
+
+#[derive(Clone, Copy)]
+pub(super) struct Nvidia;
+
+/// Sets a predicate to another, which may be inverted or constant.
+pub(super) const fn copy_predicate(to: Operand, from: Operand) -> Inst {
+    Inst::new(Op::PLOP3, to, [from, TRUE, NONE]).with_immediate(TRUTHS[0] & TRUTHS[1] & TRUTHS[2])
+}
+
+impl Machine for Nvidia {
+    type Inst = Inst;
+
+    const CLASSES: usize = 3;
+
+    #[inline(always)]
+    fn alignment(self, class: Class, width: u8) -> u32 {
+        if class == PREDICATE { 1 } else { u32::from(width).next_power_of_two().min(4) }
+    }
+
+    #[inline(always)]
+    fn is_per_lane(self, class: Class) -> bool {
+        class != UNIFORM
+    }
+
+    #[inline(always)]
+    fn constraints(self, inst: &Inst) -> Option<Constraints> {
+        (!inst.guard().is_none() && !inst.defs[0].is_none())
+            .then(|| Constraints { partial: true, ..Constraints::default() })
+    }
+
+    #[inline(always)]
+    fn preferred_source(self, inst: &Inst) -> Option<Operand> {
+        (inst.op == Op::HMMA).then_some(inst.uses[2])
+    }
+
+    fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Inst>) {
+        if to.is_in(PREDICATE) {
+            return out.push(copy_predicate(to, from));
+        }
+        if from == ZERO && (to.value | u32::from(to.width)).is_multiple_of(2) {
+            let pairs = (0..to.width).step_by(2);
+            return pairs.for_each(|it| out.push(Inst::new(Op::CS2R, to.part(it, 2), [NONE; 3])));
+        }
+        for count in 0..to.width {
+            // Where the two overlap, no move may overwrite the source of a later one.
+            let part = if to.value > from.value { to.width - 1 - count } else { count };
+            let source = if from.is_register() { from.part(part, 1) } else { from };
+            out.push(Inst::unary(Op::MOV, to.part(part, 1), source));
+        }
+    }
+
+    fn constant_part(self, constant: Operand, _: u8, _: u8) -> Operand {
+        constant
+    }
+
+    #[inline(always)]
+    fn most_added(self) -> PerClass {
+        [3, 64, 24, 0]
+    }
+
+    #[inline(always)]
+    fn latency(self, inst: &Inst) -> u8 {
+        timing::expected(inst)
+    }
+
+    #[inline(always)]
+    fn ends_passage(self, inst: &Inst) -> bool {
+        // The scheduler does not follow physical registers.
+        let is_physical = |it: Operand| it.is_register() && !it.is_virtual();
+        inst.row().has(Traits::PARTS) || is_physical(inst.defs[0]) || is_physical(inst.uses[1])
+    }
+
+    #[inline(always)]
+    fn access(self, inst: &Inst) -> Option<Access> {
+        let row = inst.row();
+        if !row.has(Traits::ORDERS | Traits::LOADS | Traits::STORES) {
+            return None;
+        }
+        let space = match row.unit {
+            _ if row.has(Traits::ORDERS) => return Some(Access::Ordered),
+            _ if row.has(Traits::PRIVATE) => Space::Private,
+            Unit::Global => Space::Global,
+            _ => Space::Shared,
+        };
+        let strength = if matches!(inst.op, Op::LDSM | Op::STSM) { WEAK } else { inst.choices[1] };
+        Some(match strength {
+            READ_ONLY => Access::Independent,
+            WEAK if row.has(Traits::STORES) => Access::Writes(space),
+            WEAK => Access::Reads(space),
+            _ => Access::Ordered,
+        })
+    }
+}

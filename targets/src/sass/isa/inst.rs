@@ -1,0 +1,173 @@
+//! An instruction and its operands, before and after allocation.
+
+use super::{Op, Row, Traits};
+use crate::machine::{Class, Instruction, Kind, Label, Operand};
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) const PREDICATE: Class = Class(0);
+/// A warp has one of each, whichever of its lanes are running.
+pub(crate) const UNIFORM: Class = Class(1);
+pub(crate) const GENERAL: Class = Class(2);
+
+pub(crate) const NONE: Operand = Operand::NONE;
+/// The register that reads as zero.
+pub(crate) const ZERO: Operand = Operand::new(Kind::INLINE, 0, 0);
+/// The predicate that always holds.
+pub(crate) const TRUE: Operand = Operand::new(Kind::INLINE, 1, 0);
+/// Every global access names this pair, which lies past those that are allocated.
+pub(crate) const DESCRIPTOR: Operand = Operand::physical(UNIFORM, 60, 2);
+
+/// An operand's modifiers. A predicate, and a source of a sum with a carry, is inverted by `NEGATED`.
+pub(crate) const NEGATED: u8 = 1;
+pub(crate) const ABSOLUTE: u8 = 2;
+/// One 16-bit half stands for both.
+pub(crate) const LOW_HALF: u8 = 8;
+pub(crate) const HIGH_HALF: u8 = 12;
+
+#[inline]
+pub(crate) const fn literal(bits: u32) -> Operand {
+    if bits == 0 { ZERO } else { Operand::new(Kind::LITERAL, bits, 0) }
+}
+
+#[inline]
+pub(crate) const fn single(number: f32) -> Operand {
+    literal(number.to_bits())
+}
+
+/// An instruction carries only the upper word of an f64.
+#[inline]
+pub(crate) const fn double(number: f64) -> Operand {
+    literal((number.to_bits() >> 32) as u32)
+}
+
+/// The bits of a constant.
+#[inline]
+pub(crate) const fn known(operand: Operand) -> Option<u32> {
+    if operand.is_constant() { Some(operand.value) } else { None }
+}
+
+/// Of a register or a predicate.
+#[inline]
+pub(crate) const fn negated(operand: Operand) -> Operand {
+    operand.with_modifiers(operand.modifiers ^ NEGATED)
+}
+
+/// A [`Row`] with its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Inst {
+    pub(crate) op: Op,
+    /// The value of each of the row's suffixes.
+    pub(crate) choices: [u8; 3],
+    /// An offset, a truth table or another number that the row names.
+    pub(crate) immediate: u32,
+    pub(crate) defs: [Operand; 2],
+    /// The sources A, B and C, and a predicate. That is the guard, unless the row reads it otherwise.
+    pub(crate) uses: [Operand; 4],
+}
+
+impl Inst {
+    #[inline(always)]
+    pub(crate) const fn new(op: Op, result: Operand, [a, b, c]: [Operand; 3]) -> Self {
+        Self { op, choices: [0; 3], immediate: 0, defs: [result, NONE], uses: [a, b, c, NONE] }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn bare(op: Op) -> Self {
+        Self::new(op, NONE, [NONE; 3])
+    }
+
+    /// An operation with one source, which the machine takes as B.
+    #[inline(always)]
+    pub(crate) const fn unary(op: Op, result: Operand, source: Operand) -> Self {
+        Self::new(op, result, [NONE, source, NONE])
+    }
+
+    #[inline(always)]
+    pub(crate) const fn labelled(op: Op, label: Label) -> Self {
+        Self::new(op, NONE, [Operand::label(label), NONE, NONE])
+    }
+
+    #[inline(always)]
+    pub(crate) const fn choosing<const N: usize>(mut self, choices: [u8; N]) -> Self {
+        self.choices.split_at_mut(N).0.copy_from_slice(&choices);
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) const fn with_immediate(self, immediate: u32) -> Self {
+        Self { immediate, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn with_predicate(mut self, predicate: Operand) -> Self {
+        self.uses[3] = predicate;
+        self
+    }
+
+    /// With a predicate as its second result.
+    #[inline(always)]
+    pub(crate) const fn setting(mut self, flag: Operand) -> Self {
+        self.defs[1] = flag;
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self) -> &'static Row {
+        self.op.row()
+    }
+
+    /// The predicate that it runs under, if any.
+    #[inline(always)]
+    pub(crate) fn guard(&self) -> Operand {
+        if self.uses[3].is_none() || self.row().has(Traits::READS_PREDICATE) {
+            return NONE;
+        }
+        self.uses[3]
+    }
+
+    #[inline(always)]
+    pub(crate) const fn label(&self) -> Label {
+        Label(self.uses[0].value)
+    }
+}
+
+impl Instruction for Inst {
+    const DEFS: usize = 2;
+    const USES: usize = 4;
+
+    #[inline(always)]
+    fn defs(&self) -> &[Operand] {
+        &self.defs
+    }
+
+    #[inline(always)]
+    fn uses(&self) -> &[Operand] {
+        &self.uses
+    }
+
+    #[inline(always)]
+    fn operands_mut(&mut self) -> (&mut [Operand], &mut [Operand]) {
+        (&mut self.defs, &mut self.uses)
+    }
+
+    #[inline(always)]
+    fn named_label(&self) -> Option<Label> {
+        matches!(self.op, Op::LABEL | Op::BRA).then(|| self.label())
+    }
+
+    #[inline(always)]
+    fn is_label(&self) -> bool {
+        self.op == Op::LABEL
+    }
+
+    #[inline(always)]
+    fn is_copy(&self) -> bool {
+        self.op == Op::COPY
+    }
+
+    #[inline(always)]
+    fn is_undefined(&self) -> bool {
+        self.op == Op::UNDEFINED
+    }
+}

@@ -1,0 +1,278 @@
+//! The ELF file that the driver loads, in the flavour that CUDA 12 wrote too.
+//!
+//! The tables that all kernels share come first. Their sizes follow from the kernels' names, so each
+//! kernel fills in its rows as it is added, and appends its own sections.
+
+use super::encode::encode;
+use super::{CODE_ALIGNMENT, Program, Resources};
+use crate::Target;
+use crate::limits::STATIC_SHARED_BYTES;
+use crate::machine::elf::{self, SectionHeader, Symbol, write_at};
+use crate::output::Output;
+use crate::sass::generation::Generation;
+use core::ops::Range;
+use scopegen_core::ir::Kernel;
+use scopegen_core::{Error, ErrorKind};
+
+/// The sections that all share.
+const NAMES: u32 = 1;
+const SYMBOLS: u32 = 2;
+const COMMON_SECTIONS: usize = 4;
+const COMMON_NAMES: &str = "\0.strtab\0.symtab\0.nv.info\0";
+/// The names of a kernel's sections end in its own. Only a kernel with shared memory has the last.
+const PREFIXES: [&str; 4] = [".text.", ".nv.info.", ".nv.constant0.", ".nv.shared."];
+/// ELF keeps the higher numbers of sections for itself.
+const MOST_KERNELS: u32 = 16_000;
+
+const PROGRAM_BITS: u32 = 1;
+const SYMBOL_TABLE: u32 = 2;
+const STRING_TABLE: u32 = 3;
+const NO_BITS: u32 = 8;
+const ATTRIBUTES: u32 = 0x7000_0000;
+const WRITTEN: u64 = 1;
+const LOADED: u64 = 2;
+const EXECUTED: u64 = 4;
+const NAMES_A_SECTION: u64 = 0x40;
+const ONE_BARRIER: u64 = 1 << 20;
+
+/// What the driver is told of a kernel.
+#[derive(Clone, Copy)]
+enum Attribute {
+    ArgumentBank = 0x0a,
+    BlockSize = 0x10,
+    FrameBytes = 0x11,
+    StackBytes = 0x12,
+    Argument = 0x17,
+    ArgumentBytes = 0x19,
+    Registers = 0x2f,
+    ClusterSize = 0x3d,
+    IsClustered = 0x3e,
+    FarArgument = 0x45,
+}
+
+/// The three attributes of a kernel that are in the common section.
+const COMMON_ATTRIBUTE_BYTES: usize = 3 * 12;
+/// With more bytes of arguments than this, each is a far one.
+const FEW_ARGUMENT_BYTES: u32 = 4352;
+
+impl Attribute {
+    fn flag(self, out: &mut Output<'_>) {
+        out.array([1, self as u8, 0, 0]);
+    }
+
+    fn number(self, out: &mut Output<'_>, number: u32) {
+        out.array([3, self as u8]).array((number as u16).to_le_bytes());
+    }
+
+    fn words<const N: usize>(self, out: &mut Output<'_>, words: [u32; N]) {
+        elf::words(out.array([4, self as u8, 4 * N as u8, 0]), words);
+    }
+}
+
+/// Where the next kernel's rows go.
+pub(super) struct Cubin {
+    target: Target,
+    headers: usize,
+    section: u32,
+    /// Each kernel has a local symbol for its constant bank, and the global ones follow all those.
+    symbols: usize,
+    kernels: u32,
+    added: u32,
+    attributes: usize,
+    names: usize,
+    first_name: usize,
+}
+
+fn prefixes(kernel: &Kernel<'_>) -> &'static [&'static str] {
+    &PREFIXES[..PREFIXES.len() - usize::from(kernel.shared_bytes() == 0)]
+}
+
+const fn section(name: u32, kind: u32, bytes: Range<usize>, alignment: usize) -> SectionHeader {
+    SectionHeader {
+        name,
+        kind,
+        flags: 0,
+        address: 0,
+        bytes,
+        link: 0,
+        info: 0,
+        alignment,
+        entry_bytes: 0,
+    }
+}
+
+fn pad(out: &mut Output<'_>, alignment: usize) -> usize {
+    out.fill([0], out.len().next_multiple_of(alignment)).len()
+}
+
+impl Cubin {
+    pub(super) fn begin(
+        kernels: &[Kernel<'_>],
+        target: Target,
+        out: &mut Output<'_>,
+    ) -> Result<Self, Error> {
+        ErrorKind::check_fits(
+            "kernels in a cubin",
+            kernels.len() as u64,
+            MOST_KERNELS,
+            target.name(),
+        )?;
+        let (mut sections, mut name_bytes) = (COMMON_SECTIONS, COMMON_NAMES.len());
+        for kernel in kernels {
+            for prefix in prefixes(kernel) {
+                (sections, name_bytes) =
+                    (sections + 1, name_bytes + prefix.len() + kernel.name().len() + 1);
+            }
+        }
+        let symbols = elf::HEADER_BYTES + sections * elf::SECTION_BYTES;
+        let attributes = symbols + (1 + 2 * kernels.len()) * elf::SYMBOL_BYTES;
+        let names = attributes + kernels.len() * COMMON_ATTRIBUTE_BYTES;
+        elf::Header {
+            os_abi: 0x33,
+            abi_version: 7,
+            kind: 2,
+            machine: 190,
+            flags: Generation::of(target).elf_flags(target),
+            segments: 0,
+            sections,
+            section_headers: elf::HEADER_BYTES,
+            names: NAMES as usize,
+        }
+        .write(out);
+        // In place of ELF's version, it has that of the toolkit whose conventions it follows: 12.4.
+        out.patch(20, &[124]);
+        out.array([0; elf::SECTION_BYTES]);
+        section(1, STRING_TABLE, names..names + name_bytes, 1).write(out);
+        SectionHeader {
+            link: NAMES,
+            info: 1 + kernels.len() as u32,
+            entry_bytes: elf::SYMBOL_BYTES,
+            ..section(9, SYMBOL_TABLE, symbols..attributes, 8)
+        }
+        .write(out);
+        SectionHeader { link: SYMBOLS, ..section(17, ATTRIBUTES, attributes..names, 4) }.write(out);
+        let headers = out.seek(symbols);
+        out.array([0; elf::SYMBOL_BYTES]).seek(names);
+        let first_free = out.text(COMMON_NAMES).seek(names + name_bytes);
+        Ok(Self {
+            target,
+            headers,
+            section: COMMON_SECTIONS as u32,
+            symbols,
+            kernels: kernels.len() as u32,
+            added: 0,
+            attributes,
+            names: first_free,
+            first_name: names,
+        })
+    }
+
+    pub(super) fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        program: &Program<'_>,
+        resources: Resources,
+        out: &mut Output<'_>,
+    ) {
+        let mut names = [0; PREFIXES.len()];
+        for (name, prefix) in names.iter_mut().zip(prefixes(kernel)) {
+            *name = (self.names - self.first_name) as u32;
+            write_at(out, &mut self.names, |out| {
+                _ = out.text(prefix).text(kernel.name()).array([0])
+            });
+        }
+        self.added += 1;
+        let (text, bank_symbol, symbol) = (self.section, self.added, self.kernels + self.added);
+        self.section += prefixes(kernel).len() as u32;
+
+        let attributes = pad(out, 4);
+        let bank_bytes = self.describe(kernel, bank_symbol, out);
+        let bank = out.len();
+        let bank_end = out.fill([0], bank + bank_bytes).len();
+        let code = pad(out, CODE_ALIGNMENT as usize);
+        program.each(|placed| _ = out.array(encode(&placed)));
+        let end = out.len();
+
+        let of_kernel = |flags: u64, header| SectionHeader {
+            flags: flags | NAMES_A_SECTION,
+            info: text,
+            ..header
+        };
+        let declared =
+            if resources.shared_bytes > STATIC_SHARED_BYTES { 0 } else { resources.shared_bytes };
+        let shared = end..end + (Generation::of(self.target).shared_start + declared) as usize;
+        let headers = [
+            SectionHeader {
+                flags: LOADED | EXECUTED | if resources.has_barrier { ONE_BARRIER } else { 0 },
+                link: SYMBOLS,
+                info: symbol,
+                ..section(names[0], PROGRAM_BITS, code..end, CODE_ALIGNMENT as usize)
+            },
+            SectionHeader {
+                link: SYMBOLS,
+                ..of_kernel(0, section(names[1], ATTRIBUTES, attributes..bank, 4))
+            },
+            of_kernel(LOADED, section(names[2], PROGRAM_BITS, bank..bank_end, 4)),
+            of_kernel(LOADED | WRITTEN, section(names[3], NO_BITS, shared, 1024)),
+        ];
+        write_at(out, &mut self.headers, |out| {
+            headers[..prefixes(kernel).len()].iter().for_each(|it| it.write(out));
+        });
+
+        const OF_A_SECTION: u8 = 3;
+        const GLOBAL_FUNCTION: u8 = 0x12;
+        const IS_ENTRY: u8 = 0x10;
+        let bank = Symbol {
+            name: names[2],
+            info: OF_A_SECTION,
+            other: 0,
+            section: text as u16 + 2,
+            address: 0,
+            size: 0,
+        };
+        let name = names[0] + PREFIXES[0].len() as u32;
+        let entry = Symbol {
+            name,
+            info: GLOBAL_FUNCTION,
+            other: IS_ENTRY,
+            section: text as u16,
+            size: end - code,
+            ..bank
+        };
+        for (number, symbol) in [(bank_symbol, bank), (symbol, entry)] {
+            write_at(out, &mut (self.symbols + number as usize * elf::SYMBOL_BYTES), |out| {
+                symbol.write(out)
+            });
+        }
+        write_at(out, &mut self.attributes, |out| {
+            Attribute::Registers.words(out, [symbol, resources.registers]);
+            Attribute::FrameBytes.words(out, [symbol, resources.stack_bytes]);
+            Attribute::StackBytes.words(out, [symbol, resources.stack_bytes]);
+        });
+    }
+
+    /// Writes the attributes of the kernel's own section, and returns the size of its constant bank.
+    fn describe(&self, kernel: &Kernel<'_>, bank_symbol: u32, out: &mut Output<'_>) -> usize {
+        const IN_CONSTANT_BANK: u32 = 0x1_f000;
+        let start = u32::from(self.target.0.arguments_start);
+        let bytes = kernel.arguments().last().map_or(0, |last| last.offset + last.size);
+        for (position, argument) in (0..).zip(kernel.arguments()) {
+            let place = position | argument.offset << 16;
+            match bytes {
+                ..=FEW_ARGUMENT_BYTES => Attribute::Argument
+                    .words(out, [0, place, argument.size << 18 | IN_CONSTANT_BANK]),
+                _ => Attribute::FarArgument.words(out, [0, place, argument.size]),
+            }
+        }
+        if bytes > 0 {
+            Attribute::ArgumentBytes.number(out, bytes);
+            Attribute::ArgumentBank.words(out, [bank_symbol, start | bytes << 16]);
+        }
+        Attribute::BlockSize.words(out, kernel.block_size());
+        if kernel.cluster_size() != [1; 3] {
+            Attribute::IsClustered.flag(out);
+            Attribute::ClusterSize.words(out, kernel.cluster_size());
+        }
+        (start + bytes) as usize
+    }
+}

@@ -1,0 +1,130 @@
+//! Lays out a kernel's instructions, and writes them as a cubin or as a listing.
+
+mod cubin;
+pub(super) mod encode;
+pub(super) mod listing;
+
+use super::Code;
+use super::generation::INSTRUCTION_BYTES;
+use super::hazards::{Control, LONGEST_STALL};
+use super::isa::{Inst, Op};
+use crate::machine::Label;
+use crate::output::Output;
+use crate::{Format, Target};
+use cubin::Cubin;
+use scopegen_core::Error;
+use scopegen_core::ir::Kernel;
+
+/// The chip fetches ahead, so the code goes on for this much past its last instruction.
+const TAIL_BYTES: u32 = 128 + INSTRUCTION_BYTES;
+const CODE_ALIGNMENT: u32 = 128;
+
+/// What a kernel takes of the chip.
+#[derive(Clone, Copy)]
+pub(super) struct Resources {
+    /// As the cubin declares them.
+    pub(super) registers: u32,
+    pub(super) shared_bytes: u32,
+    pub(super) stack_bytes: u32,
+    pub(super) has_barrier: bool,
+}
+
+/// An instruction in its place.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'a> {
+    pub(super) inst: &'a Inst,
+    pub(super) control: Control,
+    pub(super) address: u32,
+    /// The address of the label that it names.
+    pub(super) target: u32,
+}
+
+/// A kernel's finished code.
+pub(super) struct Program<'a> {
+    insts: &'a [Inst],
+    controls: &'a [Control],
+    labels: &'a [u32],
+    /// Where the instructions end.
+    end: u32,
+}
+
+impl<'a> Program<'a> {
+    pub(super) fn lay_out(code: &'a mut Code<'_>, controls: &'a [Control]) -> Result<Self, Error> {
+        let (labels, mut end) = (code.take_table(code.labels as usize, 0)?, 0);
+        for (inst, control) in code.insts().iter().zip(controls) {
+            let count = u32::from(inst.op != Op::LABEL) + u32::from(control.stall > LONGEST_STALL);
+            end += count * INSTRUCTION_BYTES;
+            match inst.op {
+                Op::LABEL | Op::BSYNC => labels[inst.label().index()] = end,
+                Op::CALL => labels[inst.uses[1].value as usize] = end,
+                _ => {}
+            }
+        }
+        Ok(Self { insts: code.insts(), controls, labels, end })
+    }
+
+    pub(super) const fn instructions(&self) -> u32 {
+        self.end / INSTRUCTION_BYTES
+    }
+
+    const fn bytes(&self) -> u32 {
+        (self.end + TAIL_BYTES).next_multiple_of(CODE_ALIGNMENT)
+    }
+
+    /// Visits each instruction, and then those that pad the code.
+    #[inline(always)]
+    fn each(&self, mut visit: impl FnMut(Placed<'_>)) {
+        const IDLE: &Inst = &Inst::bare(Op::NOP);
+        let mut address = 0;
+        let mut place = |inst: &Inst, control: Control, target: u32| {
+            visit(Placed { inst, control, address, target });
+            address += INSTRUCTION_BYTES;
+        };
+        for (inst, control) in self.insts.iter().zip(self.controls) {
+            if inst.op == Op::LABEL {
+                continue;
+            }
+            let target = self.labels.get(inst.label().index()).copied().unwrap_or(0);
+            place(inst, Control { stall: control.stall.min(LONGEST_STALL), ..*control }, target);
+            if control.stall > LONGEST_STALL {
+                place(IDLE, Control::stalling(control.stall - LONGEST_STALL), 0);
+            }
+        }
+        place(&Inst::labelled(Op::BRA, Label(0)), Control::stalling(0), self.end);
+        for _ in 1..(self.bytes() - self.end) / INSTRUCTION_BYTES {
+            place(IDLE, Control::stalling(0), 0);
+        }
+    }
+}
+
+/// A module in one of the two formats.
+pub(super) struct Writer<'a> {
+    out: Output<'a>,
+    cubin: Option<Cubin>,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn begin(
+        kernels: &[Kernel<'_>],
+        target: Target,
+        format: Format,
+        mut out: Output<'a>,
+    ) -> Result<Self, Error> {
+        if format == Format::Cubin {
+            return Ok(Self { cubin: Some(Cubin::begin(kernels, target, &mut out)?), out });
+        }
+        out.text("\t.target ").text(target.name()).text("\n");
+        Ok(Self { out, cubin: None })
+    }
+
+    pub(super) fn add(&mut self, kernel: &Kernel<'_>, program: &Program<'_>, resources: Resources) {
+        match &mut self.cubin {
+            Some(cubin) => cubin.add(kernel, program, resources, &mut self.out),
+            None => listing::kernel(kernel, program, resources, &mut self.out),
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<&'a [u8], Error> {
+        self.out.finish()
+    }
+}
