@@ -51,19 +51,20 @@ impl<'w, Inst: Pod> Code<'w, Inst> {
         Ok(table)
     }
 
-    /// Puts each new instruction before the old one at its position. They come in program order.
+    /// Puts each of `count` new instructions before the old one at its position. They come in program order.
     pub(crate) fn insert(
         &mut self,
-        insertions: impl DoubleEndedIterator<Item = (usize, Inst)> + Clone,
+        count: usize,
+        insertions: impl DoubleEndedIterator<Item = (usize, Inst)>,
     ) -> Result<(), Error> {
-        let mut shift = insertions.clone().count();
+        let mut shift = count;
         Self::check_len(self.len + shift)?;
         if self.buffer.len() - self.len < shift {
             return Err(Buffer::Workspace.into());
         }
         let mut unmoved = self.len;
         self.len += shift;
-        for (position, inst) in insertions.rev() {
+        for (position, inst) in insertions.rev().take(count) {
             self.buffer.copy_within(position..unmoved, position + shift);
             (unmoved, shift) = (position, shift - 1);
             self.buffer[position + shift] = inst;

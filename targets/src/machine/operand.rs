@@ -53,6 +53,18 @@ impl Kind {
     const VIRTUAL: u8 = Class::MOST as u8;
     const REGISTER: u8 = 2 * Self::VIRTUAL;
 
+    /// The rows of a table by [`number`](Self::number).
+    pub(crate) const COUNT: usize = 2 * Self::REGISTER as usize;
+
+    #[inline]
+    pub(crate) const fn number(self) -> usize {
+        self.0 as usize % Self::COUNT
+    }
+
+    pub(crate) const fn from_number(number: usize) -> Self {
+        Self(number as u8)
+    }
+
     pub(crate) const fn physical(class: Class) -> Self {
         Self(Self::REGISTER | class.0)
     }

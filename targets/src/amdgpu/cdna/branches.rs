@@ -5,7 +5,7 @@
 //! another.
 
 use super::encode;
-use crate::amdgpu::machine::{Code, Inst, Kind, Label, Op, Operand, Resources};
+use crate::amdgpu::machine::{Code, Encoding, Inst, Kind, Label, Op, Operand, Resources};
 use scopegen_core::Error;
 
 const REACH: usize = 128 << 10;
@@ -28,41 +28,48 @@ pub(crate) fn resolve_branches(
 
 /// Returns whether every label is within the reach of a branch.
 fn set_distances(code: &mut Code<'_>) -> Result<bool, Error> {
-    let offsets = label_offsets(code, encode::size)?;
-    let (mut offset, mut all_reach) = (0, true);
-    for inst in code.insts_mut() {
-        if let Some(label) = inst.uses.iter().find(|source| source.kind == Kind::LABEL) {
-            inst.immediate = offsets[label.value as usize] - offset;
-            all_reach &= !is_too_far(inst.immediate);
+    let offsets = code.take_table(code.labels as usize, 0)?;
+    let insts = code.insts_mut();
+    // What names a label keeps its own offset for now. Until the first, no offset matters.
+    let first = insts.iter().position(|it| named_label(it).is_some()).unwrap_or(insts.len());
+    let (mut offset, mut end) = (0, first);
+    for (position, inst) in insts.iter_mut().enumerate().skip(first) {
+        if let Some(label) = inst.marks() {
+            offsets[label.index()] = offset;
+            continue;
+        } else if inst.row().encoding <= Encoding::Sop2 && named_label(inst).is_some() {
+            (inst.immediate, end) = (offset, position + 1);
         }
         offset += encode::size(inst) as i32;
     }
+    let mut all_reach = true;
+    for inst in insts[first..end].iter_mut().filter(|it| it.op != Op::LABEL) {
+        if let Some(label) = named_label(inst) {
+            inst.immediate = offsets[label.index()] - inst.immediate;
+            all_reach &= !is_too_far(inst.immediate);
+        }
+    }
     Ok(all_reach)
+}
+
+/// A long branch names its label in any place.
+#[inline]
+pub(super) fn named_label(inst: &Inst) -> Option<Label> {
+    inst.uses.iter().find(|source| source.kind == Kind::LABEL).map(|it| Label(it.value))
 }
 
 pub(super) fn is_too_far(distance: i32) -> bool {
     distance.unsigned_abs() as usize + LONG_BYTES >= REACH
 }
 
-fn label_offsets<'w>(
-    code: &mut Code<'w>,
-    size: impl Fn(&Inst) -> usize,
-) -> Result<&'w mut [i32], Error> {
-    let offsets = code.take_table(code.labels as usize, 0)?;
-    let mut offset = 0;
-    for inst in code.insts() {
-        if let Some(label) = inst.marks() {
-            offsets[label.index()] = offset;
-        }
-        offset += size(inst) as i32;
-    }
-    Ok(offsets)
-}
-
 #[cold]
 fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error> {
     let size = |inst: &Inst| if inst.target().is_some() { LONG_BYTES } else { encode::size(inst) };
-    let offsets = label_offsets(code, size)?;
+    let offsets = code.take_table(code.labels as usize, 0)?;
+    code.insts().iter().fold(0, |offset, inst| {
+        inst.marks().inspect(|label| offsets[label.index()] = offset);
+        offset + size(inst) as i32
+    });
     let is_far = |inst: &Inst, offset: i32| {
         is_too_far(inst.target().map_or(0, |target| offsets[target.index()] - offset))
     };
@@ -76,7 +83,7 @@ fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error>
 
     // Moves the code up, and rewrites it downwards.
     let (len, shift) = (code.len, count * LONG_ADDS);
-    code.insert(core::iter::repeat_n((0, Inst::new(Op::NOTHING, [], [])), shift))?;
+    code.insert(shift, core::iter::repeat_n((0, Inst::new(Op::NOTHING, [], [])), shift))?;
     (code.len, offset) = (0, 0);
     for position in shift..shift + len {
         let inst = code.buffer[position];

@@ -6,7 +6,7 @@
 use super::hazards::padding_after;
 use super::{Wait, branches, encode, shrink};
 use crate::Target;
-use crate::amdgpu::machine::{Amd, Code, Encoding, Frame, Inst, Kind, Label, Operand, Resources};
+use crate::amdgpu::machine::{Amd, Code, Encoding, Frame, Inst, Label, Operand, Resources};
 use crate::amdgpu::write::Finished;
 use crate::machine::allocate::Folding;
 use bytemuck::{Pod, Zeroable};
@@ -88,8 +88,8 @@ impl<'a> Cautious<'a> {
             let place_of =
                 |label: u32| self.places.get(label as usize).map_or(past_long_branch, Cell::get);
             let mut emit = |mut inst: Inst| {
-                if let Some(label) = inst.uses.iter().find(|it| it.kind == Kind::LABEL) {
-                    inst.immediate = place_of(label.value).offset.wrapping_sub(here.offset);
+                if let Some(label) = branches::named_label(&inst) {
+                    inst.immediate = place_of(label.0).offset.wrapping_sub(here.offset);
                 }
                 each(&inst, here);
                 let size = encode::size(&inst) as i32;

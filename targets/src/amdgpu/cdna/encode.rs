@@ -73,11 +73,15 @@ pub(crate) fn encode(inst: &Inst) -> [u32; 2] {
 /// The nine bits that name a source, and 0 for none.
 #[inline]
 fn source(operand: Operand) -> u32 {
-    match operand.kind {
-        Kind::VGPR => 256 + operand.value,
-        Kind::LITERAL | Kind::LABEL => LITERAL,
-        _ => operand.value,
-    }
+    // What to keep of the value, and what to add. Looking them up is quicker than three branches.
+    const BY_KIND: [[u32; 2]; Kind::COUNT] =
+        scopegen_core::table!(|number| match Kind::from_number(number) {
+            Kind::VGPR => [u32::MAX, 256],
+            Kind::LITERAL | Kind::LABEL => [0, LITERAL],
+            _ => [u32::MAX, 0],
+        });
+    let [kept, added] = BY_KIND[operand.kind.number()];
+    operand.value & kept | added
 }
 
 /// A bit for each source that has `modifier`.

@@ -39,19 +39,24 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         queue.describe(index, node, M::CLASSES);
     }
 
+    // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
+    let for_loads = room.map(|room| room - RESERVE.min(room / 4));
+    let ample: PerClass = core::array::from_fn(|class| room[class].min(for_loads[class] + 1));
     let (mut position, mut oldest, mut early) = (0, 0, [0; Class::MOST]);
     while oldest < nodes.len() {
         let first_word = oldest / WORD % WORDS;
         let window = first_word..WORDS.min(first_word + WINDOW);
-        let is_full =
-            core::array::from_fn(|class| class < M::CLASSES && early[class] >= room[class]);
-        // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
-        let favours_loads =
-            (0..M::CLASSES).all(|class| early[class] + RESERVE.min(room[class] / 4) <= room[class]);
+        let is_ample = (0..M::CLASSES).all(|class| early[class] < ample[class]);
+        let choice = if is_ample {
+            queue.choose(nodes, window, oldest, [false; Class::MOST], true)
+        } else {
+            let is_full = core::array::from_fn(|it| it < M::CLASSES && early[it] >= room[it]);
+            let favours_loads = (0..M::CLASSES).all(|it| early[it] <= for_loads[it]);
+            queue.choose(nodes, window, oldest, is_full, favours_loads)
+        };
         // Only a group can block the oldest.
-        let Some(chosen) = queue
-            .choose(nodes, window, oldest, is_full, favours_loads)
-            .or_else(|| lowest(first_word..WORDS, |word| queue.unblocked.0[word]))
+        let Some(chosen) =
+            choice.or_else(|| lowest(first_word..WORDS, |word| queue.unblocked.0[word]))
         else {
             return;
         };

@@ -32,7 +32,8 @@ pub(crate) fn pad_hazards(code: &mut Code<'_>, target: Target) -> Result<(), Err
     }
     clauses::break_unrepeatable(insts, padding);
     let padded = padding.iter().enumerate().filter(|(_, states)| **states > 0);
-    code.insert(padded.map(|(position, states)| (position, nop(*states))))
+    let count = padding.iter().filter(|states| **states > 0).count();
+    code.insert(count, padded.map(|(position, states)| (position, nop(*states))))
 }
 
 /// The padding after which anything at all may follow `inst`.

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 /// How many accesses of each kind may still be in flight after an `s_waitcnt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(2))]
 pub(crate) struct Wait {
     /// Global and scratch memory.
     pub(crate) vm: u8,
@@ -25,6 +25,11 @@ impl Wait {
     /// Leaves at most `count` LDS and scalar accesses in flight.
     pub(crate) fn lgkm(count: u32) -> Self {
         Self { lgkm: count.min(Self::NOTHING.lgkm.into()) as u8, ..Self::NOTHING }
+    }
+
+    #[inline]
+    pub(crate) fn is_nothing(self) -> bool {
+        bytemuck::cast::<_, u16>(self) == bytemuck::cast(Self::NOTHING)
     }
 
     /// Waits for what either does.

@@ -26,16 +26,18 @@ pub(crate) fn insert_waits(code: &mut Code<'_>, vgprs: u32) -> Result<(), Error>
     let mut at_labels = AtLabels::new(code, loops.labels, vgprs)?;
     plan(code.insts(), waits, InFlight::new(vgprs), &mut at_labels, &mut loops);
 
-    let insts = code.insts_mut();
-    for (position, wait) in waits.iter_mut().enumerate().skip(1) {
-        if *wait != Wait::NOTHING && insts[position - 1].op == Op::S_WAITCNT {
-            let explicit = &mut insts[position - 1];
-            *explicit = Inst::wait(wait.and(Wait::from_bits(explicit.immediate)));
-            *wait = Wait::NOTHING;
+    let (insts, mut count) = (code.insts_mut(), 0);
+    for (position, wait) in waits.iter_mut().enumerate().filter(|(_, it)| !it.is_nothing()) {
+        match insts[..position].last_mut().filter(|it| it.op == Op::S_WAITCNT) {
+            Some(explicit) => {
+                *explicit = Inst::wait(wait.and(Wait::from_bits(explicit.immediate)));
+                *wait = Wait::NOTHING;
+            }
+            None => count += 1,
         }
     }
-    let needed = waits.iter().enumerate().filter(|(_, wait)| **wait != Wait::NOTHING);
-    code.insert(needed.map(|(position, wait)| (position, Inst::wait(*wait))))
+    let needed = waits.iter().enumerate().filter(|(_, wait)| !wait.is_nothing());
+    code.insert(count, needed.map(|(position, wait)| (position, Inst::wait(*wait))))
 }
 
 /// Finds the wait that goes before each instruction.
@@ -67,8 +69,9 @@ fn plan(
             continue;
         }
         if now.is_idle() && inst.row().is_alu() {
-            waits[position] = Wait::NOTHING;
-            position += 1;
+            let run = insts[position..].iter().take_while(|it| it.row().is_alu()).count();
+            waits[position..][..run].fill(Wait::NOTHING);
+            position += run;
             continue;
         }
         waits[position] = now.needed_by(inst);
