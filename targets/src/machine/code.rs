@@ -51,19 +51,24 @@ impl<'w, Inst: Pod> Code<'w, Inst> {
         Ok(table)
     }
 
+    /// Adds `count` instructions, which hold anything, and returns the new length.
+    pub(crate) fn grow(&mut self, count: usize) -> Result<usize, Error> {
+        Self::check_len(self.len + count)?;
+        if self.buffer.len() - self.len < count {
+            return Err(Buffer::Workspace.into());
+        }
+        self.len += count;
+        Ok(self.len)
+    }
+
     /// Puts each of `count` new instructions before the old one at its position. They come in program order.
     pub(crate) fn insert(
         &mut self,
         count: usize,
         insertions: impl DoubleEndedIterator<Item = (usize, Inst)>,
     ) -> Result<(), Error> {
-        let mut shift = count;
-        Self::check_len(self.len + shift)?;
-        if self.buffer.len() - self.len < shift {
-            return Err(Buffer::Workspace.into());
-        }
-        let mut unmoved = self.len;
-        self.len += shift;
+        let (mut unmoved, mut shift) = (self.len, count);
+        self.grow(count)?;
         for (position, inst) in insertions.rev().take(count) {
             self.buffer.copy_within(position..unmoved, position + shift);
             (unmoved, shift) = (position, shift - 1);

@@ -23,6 +23,14 @@ pub(crate) trait Instruction: Pod {
     /// Whether it is the pseudo instruction that names its first result without writing it.
     fn is_undefined(&self) -> bool;
 
+    /// Gives `each` its virtual sources, and then its virtual results.
+    #[inline(always)]
+    fn for_each_virtual(&self, mut each: impl FnMut(Operand)) {
+        for operands in [self.uses(), self.defs()] {
+            operands.iter().filter(|it| it.is_virtual()).for_each(|it| each(*it));
+        }
+    }
+
     /// Its share of a kernel's [weight](scopegen_core::lower::Bound::weight).
     fn weight(&self) -> usize {
         self.defs().iter().map(|it| usize::from(it.width)).sum::<usize>().div_ceil(2).max(1)

@@ -16,6 +16,13 @@ impl RegisterSet {
         self.insert_all(registers.value..registers.value + u32::from(registers.width));
     }
 
+    /// The registers below `end`.
+    #[inline]
+    pub(super) fn up_to(end: u32) -> Self {
+        let ones = |count: u32| u64::MAX.unbounded_shr(64 - count.min(64));
+        Self(core::array::from_fn(|word| ones(end.saturating_sub(64 * word as u32))))
+    }
+
     #[inline]
     pub(super) fn insert_all(&mut self, registers: Range<u32>) {
         for register in registers {
@@ -37,7 +44,7 @@ impl RegisterSet {
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.0 == [0; 4]
+        self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
     #[inline]

@@ -1,16 +1,15 @@
 //! Makes every branch reach its label.
 //!
 //! A branch reaches 128 KiB either way. If any does not, each that might not becomes a jump through
-//! a pair of scalar registers. That is decided once, as if every branch grew, so no decision undoes
-//! another.
+//! a pair of scalar registers. That is decided once, as if the code in between was all branches that
+//! grow, so no decision undoes another.
 
 use super::encode;
 use crate::amdgpu::machine::{Code, Encoding, Inst, Kind, Label, Op, Operand, Resources};
 use scopegen_core::Error;
 
 const REACH: usize = 128 << 10;
-/// The instructions that a long branch adds, and its bytes.
-const LONG_ADDS: usize = 5;
+/// Of a long branch.
 pub(super) const LONG_BYTES: usize = 24;
 const _: () = assert!(Code::MOST * LONG_BYTES <= i32::MAX as usize);
 
@@ -62,44 +61,27 @@ pub(super) fn is_too_far(distance: i32) -> bool {
     distance.unsigned_abs() as usize + LONG_BYTES >= REACH
 }
 
+/// Makes long branches, from the last instruction to the first. The distances have been set.
 #[cold]
 fn lengthen(code: &mut Code<'_>, resources: &mut Resources) -> Result<(), Error> {
-    let size = |inst: &Inst| if inst.target().is_some() { LONG_BYTES } else { encode::size(inst) };
-    let offsets = code.take_table(code.labels as usize, 0)?;
-    code.insts().iter().fold(0, |offset, inst| {
-        inst.marks().inspect(|label| offsets[label.index()] = offset);
-        offset + size(inst) as i32
-    });
-    let is_far = |inst: &Inst, offset: i32| {
-        is_too_far(inst.target().map_or(0, |target| offsets[target.index()] - offset))
-    };
-    let mut offset = 0;
-    let mut count = 0;
-    for inst in code.insts() {
-        count += usize::from(is_far(inst, offset));
-        offset += size(inst) as i32;
-    }
+    const MOST_GROWTH: i32 = LONG_BYTES as i32 / 4;
+    let is_far =
+        |it: &Inst| it.target().is_some() && is_too_far(it.immediate.saturating_mul(MOST_GROWTH));
     let address = reserve_address(resources);
-
-    // Moves the code up, and rewrites it downwards.
-    let (len, shift) = (code.len, count * LONG_ADDS);
-    code.insert(shift, core::iter::repeat_n((0, Inst::new(Op::NOTHING, [], [])), shift))?;
-    (code.len, offset) = (0, 0);
-    for position in shift..shift + len {
-        let inst = code.buffer[position];
-        let mut push = |inst| {
-            code.buffer[code.len] = inst;
-            code.len += 1;
-        };
-        match inst.target().filter(|_| is_far(&inst, offset)) {
-            None => push(inst),
-            Some(target) => {
-                let is_backward = offsets[target.index()] <= offset;
-                long(inst, is_backward, address, Label(code.labels)).for_each(push);
-                code.labels += 1;
-            }
+    let long = |branch: Inst, past| long(branch, branch.immediate <= 0, address, Label(past));
+    let added =
+        code.insts().iter().filter(|it| is_far(it)).map(|it| long(*it, 0).count() - 1).sum();
+    let (mut unmoved, mut end) = (code.len, code.grow(added)?);
+    while end > unmoved {
+        let position = code.buffer[..unmoved].iter().rposition(is_far).unwrap_or(0);
+        let branch = code.buffer[position];
+        end -= unmoved - position - 1;
+        code.buffer.copy_within(position + 1..unmoved, end);
+        for inst in long(branch, code.labels).rev() {
+            end -= 1;
+            code.buffer[end] = inst;
         }
-        offset += size(&inst) as i32;
+        (unmoved, code.labels) = (position, code.labels + 1);
     }
     Ok(())
 }
@@ -117,7 +99,7 @@ pub(super) fn long(
     is_backward: bool,
     address: Operand,
     past: Label,
-) -> impl Iterator<Item = Inst> {
+) -> impl DoubleEndedIterator<Item = Inst> {
     let skip = opposite(branch.op).map(|op| Inst::branch(op, past));
     let jump = jump(Label(branch.uses[0].value), is_backward, address);
     skip.into_iter().chain(jump).chain(skip.map(|_| Inst::label(past)))

@@ -44,12 +44,12 @@ pub(super) fn weigh<'w, M: Machine>(
             continue;
         }
         let cost = TRANSFER * ASSUMED_TRIPS.pow(DEEPEST.min(depth));
-        for operand in inst.uses().iter().chain(inst.defs()).filter(|it| it.is_virtual()) {
-            let strands = lives.roots(*operand);
+        inst.for_each_virtual(|operand| {
+            let strands = lives.roots(operand);
             for strand in &mut lives.strands[strands] {
                 strand.cost = strand.cost.saturating_add(cost);
             }
-        }
+        });
         let constant = Some(inst.uses()[0]).filter(|it| inst.is_copy() && it.is_constant());
         for result in inst.defs().iter().filter(|it| it.is_virtual()) {
             for (part, recipe) in (0..).zip(&mut recipes[lives.roots(*result)]) {

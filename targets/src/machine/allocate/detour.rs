@@ -8,9 +8,7 @@ use crate::machine::{Class, Instruction, Machine, Operand, PerClass};
 pub(super) fn temporaries<M: Machine>(machine: M, insts: &[M::Inst]) -> PerClass {
     insts.iter().fold([0; Class::MOST], |most, inst| {
         let mut taken = [0; Class::MOST];
-        for operand in inst.uses().iter().chain(inst.defs()).filter(|it| it.is_virtual()) {
-            take_temporary(machine, &mut taken, *operand);
-        }
+        inst.for_each_virtual(|operand| _ = take_temporary(machine, &mut taken, operand));
         core::array::from_fn(|class| most[class].max(taken[class]))
     })
 }

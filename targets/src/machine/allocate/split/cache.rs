@@ -218,9 +218,11 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         roots.for_each(|root| self.evict(class, self.whereabouts[root].cached_in));
     }
 
+    #[inline]
     pub(super) fn clean_all(&mut self, class: Class) {
-        while let Some(register) = self.pools[class.index()].dirty.members().next() {
-            self.clean(class, register);
+        while !self.pools[class.index()].dirty.is_empty() {
+            let highest = self.pools[class.index()].dirty.members().next();
+            self.clean(class, highest.unwrap_or(0));
         }
     }
 

@@ -154,7 +154,8 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
     fn survey(&mut self, len: usize) -> [RegisterSet; Class::MOST] {
         let mut unmentioned = [RegisterSet::default(); Class::MOST];
         for class in Class::first(M::CLASSES) {
-            unmentioned[class.index()].insert_all(0..self.given.plan[class.index()].temporaries);
+            unmentioned[class.index()] =
+                RegisterSet::up_to(self.given.plan[class.index()].temporaries);
             unmentioned[class.index()].remove_all(self.given.frame.taken(class));
         }
         for inst in self.out.unread()[..len].iter().filter(|inst| !inst.is_undefined()) {

@@ -183,7 +183,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
             let (pool, limit) =
                 (&mut self.pools[class.index()], self.given.plan[class.index()].limit);
             pool.base = base;
-            pool.idle.insert_all(0..limit);
+            pool.idle = RegisterSet::up_to(limit);
             pool.idle.remove_all(self.given.frame.taken(class));
             for (input, until) in (0..limit).zip(self.lives.inputs[class.index()]) {
                 self.registers[base + input as usize].busy_until = until;
@@ -243,7 +243,10 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
         self.read();
         if !inst.is_undefined() {
-            self.out.emit(self.given.machine, placed);
+            match placed.is_copy() || self.given.machine.constraints(&placed).is_some() {
+                true => self.out.emit(self.given.machine, placed),
+                false => self.out.push(placed),
+            }
         }
         true
     }
