@@ -96,6 +96,12 @@ fn main() -> ExitCode {
         trials.insert(0, output_version::trial(&batches));
         trials.extend(arguments::trials());
         trials.extend(ordering::trials());
+    } else {
+        // The suite has more maths and wide types for its size than real kernels do.
+        trials.push(Trial::test("size_bound_is_4_kib_an_operation", move || {
+            let kernels: Vec<_> = batches.iter().map(|it| it.kernels()).collect::<Outcome<_>>()?;
+            properties::bounds_are_small(&kernels.concat())
+        }));
     }
     runner::run_trials(trials)
 }

@@ -3,7 +3,7 @@
 use crate::Outcome;
 use scopegen::inspect::{Effort, compile_with_effort};
 use scopegen::ir::{Kernel, KernelSeed};
-use scopegen::{Error, Format, Target, size_bound, text};
+use scopegen::{Error, Format, Target, size_bound, size_bound_as, text};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
 use scopegen_harness::kernels;
 use serde::de::DeserializeSeed;
@@ -124,6 +124,21 @@ pub(crate) fn amd_reports_small_buffers() -> Outcome {
         sweep(if format == Format::Native { 3 } else { 61 }, Buffer::Output, &|size| {
             attempt(AMPLE, size)
         });
+    }
+    Ok(())
+}
+
+/// Both buffers, summed over the kernels, in each form that a driver or LLVM takes.
+pub(crate) fn bounds_are_small(kernels: &[OwnedKernel]) -> Outcome {
+    const PER_OPERATION: usize = 4096;
+    let operations: usize = kernels.iter().map(|it| it.kernel().body().operations().len()).sum();
+    let formats = [Format::Native, Format::Cubin, Format::LlvmIr];
+    for (&target, format) in Target::ALL.iter().flat_map(|it| formats.map(|format| (it, format))) {
+        let sizes = kernels.iter().map(|it| size_bound_as(&[it.kernel()], target, format));
+        let each = sizes.map(|it| it.workspace + it.output).sum::<usize>() / operations.max(1);
+        if each > PER_OPERATION {
+            return Err(format!("{each} bytes an operation for {format:?} on {target}").into());
+        }
     }
     Ok(())
 }
