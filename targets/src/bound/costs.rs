@@ -1,7 +1,7 @@
 //! That no operation becomes more than lowering's bound charges for it.
 
 use crate::compile::to_ssa;
-use crate::{Format, Target, amdgpu, compile_as, size_bound_as};
+use crate::{Format, Target, amdgpu, compile_as, sass, size_bound_as};
 use scopegen_core::ir::{Effect, Elem, Kernel, Op};
 use scopegen_core::optimise::Passes;
 use scopegen_core::{lower, text};
@@ -31,7 +31,12 @@ fn measures(kernel: &Kernel<'_>) -> Option<Vec<Measure>> {
         [function.nodes.len(), bound(target).nodes]
     };
     let weight = [amdgpu::tests::select(kernel, Passes::NONE).weight(), bound(amd).weight];
-    let others = [("AMD nodes", nodes(amd)), ("NVIDIA nodes", nodes(nvidia)), ("weight", weight)];
+    let others = [
+        ("AMD nodes", nodes(amd)),
+        ("NVIDIA nodes", nodes(nvidia)),
+        ("AMD weight", weight),
+        ("NVIDIA weight", sass::tests::weight(kernel)),
+    ];
     Some(texts.into_iter().chain(others).collect())
 }
 

@@ -1,6 +1,6 @@
 //! Buffer sizes that are sure to be enough.
 
-#[cfg(all(test, feature = "ptx", feature = "amdgpu", feature = "llvm"))]
+#[cfg(all(test, feature = "ptx", feature = "cubin", feature = "amdgpu", feature = "llvm"))]
 mod costs;
 
 use crate::format::BackEndKind;
@@ -67,7 +67,7 @@ pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Size
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered),
         #[cfg(feature = "cubin")]
-        BackEndKind::Sass => crate::sass::size_bound(kernel, lowered.nodes, format),
+        BackEndKind::Sass => crate::sass::size_bound(kernel, lowered, format),
         #[cfg(feature = "amdgpu")]
         BackEndKind::Amdgpu => crate::amdgpu::size_bound(kernel, lowered, format),
         #[cfg(feature = "llvm")]

@@ -1,16 +1,28 @@
-//! Buffer sizes that are sure to be enough.
+//! Buffer sizes in which the [plain](crate::compile::Effort::Plain) effort is sure to fit.
 
+use super::description::Nvidia;
+use super::isa::Inst;
+use super::subroutines::{self, Subroutine};
+use super::write::Writer;
+use super::{Code, cautious, select};
+use crate::machine::allocate::folded_workspace;
 use crate::{Format, Sizes};
+use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
+use scopegen_core::lower::Bound;
 
-/// What a module with this kernel alone takes beyond lowering, given the bound on its nodes.
-pub(crate) fn size_bound(kernel: &Kernel<'_>, nodes: usize, format: Format) -> Sizes {
-    const FRAME: usize = 64 << 10;
-    let insts = nodes.saturating_mul(64).saturating_add(512);
-    let line = if format == Format::Cubin { 16 } else { 160 };
-    let arguments = 64 * kernel.arguments().count();
+/// What a module with this kernel alone takes beyond lowering.
+pub(crate) fn size_bound(kernel: &Kernel<'_>, lowered: Bound, format: Format) -> Sizes {
+    // A branch makes three labels and a loop five at most, and each weighs at least twice as much.
+    let labels = lowered.weight / 2 + Subroutine::ALL.len();
+    let workspace = [
+        Arena::OVERHEAD + size_of::<Inst>(),
+        select::table_bound(kernel, lowered.nodes),
+        folded_workspace::<Nvidia>(lowered.weight, labels),
+    ];
+    let own = lowered.weight.saturating_mul(cautious::GROWTH).min(Code::MOST);
     Sizes {
-        workspace: insts.saturating_mul(128).saturating_add(FRAME),
-        output: insts.saturating_mul(line).saturating_add(FRAME + arguments),
+        workspace: workspace.into_iter().fold(0, usize::saturating_add),
+        output: Writer::bound(kernel, own + subroutines::INSTRUCTIONS, format),
     }
 }

@@ -3,6 +3,7 @@
 //! A thread's stack holds its local arrays at the top, and the homes below them. The first homes of
 //! predicates are general registers instead. Code that spills keeps the lowest registers for all this.
 
+use super::Code;
 use super::generation::Generation;
 use super::isa::choices::{DIFFERENT, ONE_WORD, UNSIGNED, words};
 use super::isa::*;
@@ -32,9 +33,10 @@ impl Frame {
         Self { target, budget, array_bytes, predicates: 0, words: 0 }
     }
 
-    /// The lowest general registers, which it keeps.
-    pub(super) fn registers(&self) -> u32 {
-        if self.predicates + self.words == 0 { 0 } else { self.taken_registers() }
+    /// One more than the highest general register that it keeps, or that allocation has `used`.
+    pub(super) fn registers(&self, used: PerClass) -> u32 {
+        let own = if self.predicates + self.words == 0 { 0 } else { self.taken_registers() };
+        own.max(used[GENERAL.index()])
     }
 
     fn taken_registers(&self) -> u32 {
@@ -65,6 +67,11 @@ impl Frame {
                 ),
             ]
         })
+    }
+
+    pub(super) fn set_up(&self, code: &mut Code<'_>) -> Result<(), Error> {
+        self.prologue()
+            .map_or(Ok(()), |prologue| code.insert(prologue.into_iter().map(|inst| (0, inst))))
     }
 
     fn transfer_predicate(&self, way: Way, flag: Operand, home: u32, out: &mut Rewriter<'_, Inst>) {

@@ -19,7 +19,7 @@ use scopegen_core::Error;
 const SCOREBOARDS: usize = 6;
 pub(super) const NO_SCOREBOARD: u8 = 7;
 /// It counts groups of asynchronous copies, in a kernel that has them.
-const FOR_COPIES: u8 = 0;
+pub(super) const FOR_COPIES: u8 = 0;
 /// Global loads leave the scoreboards below this one to quicker work.
 const FIRST_FOR_GLOBAL: usize = 2;
 pub(super) const LONGEST_STALL: u8 = 15;

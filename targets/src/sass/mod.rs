@@ -4,6 +4,7 @@
 //! on each.
 
 mod bound;
+mod cautious;
 mod description;
 mod frame;
 mod generation;
@@ -12,26 +13,29 @@ mod isa;
 mod select;
 mod subroutines;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod timing;
 mod write;
 
 pub(crate) use bound::size_bound;
 
 use crate::compile::{BackEnd, Effort};
-use crate::machine::{self, PerClass};
+use crate::machine::allocate::allocate_folded;
+use crate::machine::{self, Instruction, PerClass};
 use crate::output::Output;
 use crate::{Counts, Format, Target};
+use cautious::Cautious;
 use description::Nvidia;
 use frame::Frame;
 use generation::{HIDDEN_REGISTERS, PREDICATES};
-use isa::{DESCRIPTOR, GENERAL, Op};
-use scopegen_core::Error;
+use isa::{DESCRIPTOR, Op};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
+use scopegen_core::{Error, lower};
 use select::Selection;
-use write::{Program, Resources, Writer};
+use subroutines::Subroutines;
+use write::{Program, Resources, Steps, Writer};
 
 type Code<'w> = machine::Code<'w, isa::Inst>;
 
@@ -53,41 +57,69 @@ impl<'a, 'c> Module<'a, 'c> {
     ) -> Result<Self, Error> {
         Ok(Self { writer: Writer::begin(kernels, target, format, out)?, target, counts })
     }
+
+    fn write(
+        &mut self,
+        kernel: &Kernel<'_>,
+        program: &Program<'_, impl Steps>,
+        resources: Resources,
+    ) {
+        self.writer.add(kernel, program, resources);
+        self.counts.instructions += u64::from(program.instructions());
+        self.counts.registers = self.counts.registers.max(resources.registers);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_folded(
+        &mut self,
+        kernel: &Kernel<'_>,
+        function: &Function<'_>,
+        mut selection: Selection<'_>,
+    ) -> Result<(), Error> {
+        let (budget, code) = (budget(kernel, selection.called), &mut selection.code);
+        debug_assert!(
+            code.insts().iter().map(Instruction::weight).sum::<usize>()
+                <= lower::bound(kernel, &self.target.capabilities(Format::Cubin)).weight,
+            "selection has outgrown the size bound"
+        );
+        let mut frame = Frame::new(self.target, budget, function.private_bytes);
+        let folding = allocate_folded(Nvidia, code, selection.registers, budget, &mut frame)?;
+        let subroutines = Subroutines::new(selection.called, frame.registers(folding.used));
+        let labels = code.take_table(code.labels as usize, 0)?;
+        let steps = Cautious { folded: code.insts(), folding, frame: &frame, subroutines };
+        let resources = resources(function, code, &frame, subroutines);
+        self.write(kernel, &Program::lay_out(steps, labels)?, resources);
+        Ok(())
+    }
 }
 
 impl<'a> BackEnd<'a> for Module<'a, '_> {
+    const EFFORTS: &'static [Effort] = &Effort::ALL;
+
     fn add(
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        _: Effort,
+        effort: Effort,
     ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
-        let Selection { mut code, registers, called } =
-            select::select(kernel, function, self.target, &mut arena)?;
-        let budget = budget(kernel, called != 0);
+        let selection = select::select(kernel, function, self.target, effort, &mut arena)?;
+        if effort == Effort::Plain {
+            return self.add_folded(kernel, function, selection);
+        }
+        let Selection { mut code, registers, called } = selection;
+        let budget = budget(kernel, called);
         let mut frame = Frame::new(self.target, budget, function.private_bytes);
         let used =
             machine::schedule_and_allocate(Nvidia, &mut code, registers, budget, &mut frame)?;
-        let mut used = used[GENERAL.index()].max(frame.registers());
-        if let Some(prologue) = frame.prologue() {
-            code.insert(prologue.into_iter().map(|inst| (0, inst)))?;
-        }
-        if called != 0 {
-            subroutines::append(&mut code, called, used.next_multiple_of(2))?;
-            used = used.next_multiple_of(2) + subroutines::WINDOW;
-        }
-        let resources = Resources {
-            registers: used + HIDDEN_REGISTERS,
-            shared_bytes: function.shared_bytes,
-            stack_bytes: frame.stack_bytes(),
-            has_barrier: code.insts().iter().any(|inst| inst.op == Op::BAR),
-        };
-        let controls = hazards::resolve(&mut code, used)?;
-        let program = Program::lay_out(&mut code, controls)?;
-        self.writer.add(kernel, &program, resources);
-        self.counts.instructions += u64::from(program.instructions());
-        self.counts.registers = self.counts.registers.max(resources.registers);
+        frame.set_up(&mut code)?;
+        let subroutines = Subroutines::new(called, frame.registers(used));
+        subroutines.append(&mut code)?;
+        let controls = hazards::resolve(&mut code, subroutines.registers())?;
+        let labels = code.take_table(code.labels as usize, 0)?;
+        let program = Program::lay_out((code.insts(), controls), labels)?;
+        self.write(kernel, &program, resources(function, &code, &frame, subroutines));
         Ok(())
     }
 
@@ -97,10 +129,24 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
 }
 
 /// The registers that may be allocated. Subroutines keep some for themselves.
-fn budget(kernel: &Kernel<'_>, calls: bool) -> PerClass {
+fn budget(kernel: &Kernel<'_>, called: u8) -> PerClass {
     let general = generation::general_registers(kernel.block_size());
-    match calls {
+    match called != 0 {
         true => [PREDICATES - 1, DESCRIPTOR.value, (general - subroutines::WINDOW) & !1, 0],
         false => [PREDICATES, DESCRIPTOR.value, general, 0],
+    }
+}
+
+fn resources(
+    function: &Function<'_>,
+    code: &Code<'_>,
+    frame: &Frame,
+    subroutines: Subroutines,
+) -> Resources {
+    Resources {
+        registers: subroutines.registers() + HIDDEN_REGISTERS,
+        shared_bytes: function.shared_bytes,
+        stack_bytes: frame.stack_bytes(),
+        has_barrier: code.insts().iter().any(|inst| inst.op == Op::BAR),
     }
 }

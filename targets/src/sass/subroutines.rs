@@ -42,29 +42,71 @@ impl Subroutine {
     }
 }
 
-/// Moves the window down to `start`, and appends the subroutines whose bits are set in `called`.
-pub(super) fn append(code: &mut Code<'_>, called: u8, start: u32) -> Result<(), Error> {
-    for inst in code.insts_mut().iter_mut().filter(|it| matches!(it.op, Op::MOV | Op::MOV_LOCATION))
-    {
-        for operand in [&mut inst.defs[0], &mut inst.uses[1]] {
-            if operand.is_in(GENERAL) && operand.value >= PROVISIONAL_WINDOW {
-                operand.value = operand.value - PROVISIONAL_WINDOW + start;
+/// No fewer than the instructions of them all, with their labels.
+pub(super) const INSTRUCTIONS: usize = 160;
+
+/// The subroutines that a kernel calls, and where their window is.
+#[derive(Clone, Copy)]
+pub(super) struct Subroutines {
+    /// A bit for each.
+    called: u8,
+    start: u32,
+}
+
+impl Subroutines {
+    /// For a kernel whose own registers are below `used`.
+    pub(super) const fn new(called: u8, used: u32) -> Self {
+        Self { called, start: if called == 0 { used } else { used.next_multiple_of(2) } }
+    }
+
+    /// One more than the highest register of the kernel and the window.
+    pub(super) const fn registers(self) -> u32 {
+        if self.called == 0 { self.start } else { self.start + WINDOW }
+    }
+
+    /// Moves what an instruction of the kernel names of the window to its place.
+    pub(super) fn relocate(self, inst: &mut Inst) {
+        if self.called != 0 && matches!(inst.op, Op::MOV | Op::MOV_LOCATION) {
+            for operand in [&mut inst.defs[0], &mut inst.uses[1]] {
+                if operand.is_in(GENERAL) && operand.value >= PROVISIONAL_WINDOW {
+                    operand.value = operand.value - PROVISIONAL_WINDOW + self.start;
+                }
             }
         }
     }
-    let mut body = Body { code, start, is_full: false };
-    for subroutine in Subroutine::ALL.into_iter().filter(|it| called >> *it as u8 & 1 != 0) {
-        body.push(Inst::labelled(Op::LABEL, subroutine.label()));
-        match subroutine {
-            Subroutine::Unsigned => body.divide_unsigned(),
-            Subroutine::Signed => body.divide_signed(),
-            Subroutine::Float => body.divide_floats(),
+
+    /// Gives `emit` their instructions.
+    pub(super) fn each(self, emit: &mut dyn FnMut(Inst)) {
+        let mut body = Body { emit, start: self.start };
+        for subroutine in Subroutine::ALL.into_iter().filter(|it| self.called >> *it as u8 & 1 != 0)
+        {
+            body.push(Inst::labelled(Op::LABEL, subroutine.label()));
+            match subroutine {
+                Subroutine::Unsigned => body.divide_unsigned(),
+                Subroutine::Signed => body.divide_signed(),
+                Subroutine::Float => body.divide_floats(),
+            }
+            let back = body.pair(RETURN_ADDRESS);
+            body.push(Inst::unary(Op::MOV, high(back), ZERO));
+            body.push(Inst::new(Op::RET, NONE, [back, NONE, NONE]));
         }
-        let back = body.pair(RETURN_ADDRESS);
-        body.push(Inst::unary(Op::MOV, high(back), ZERO));
-        body.push(Inst::new(Op::RET, NONE, [back, NONE, NONE]));
     }
-    if body.is_full { Err(Buffer::Workspace.into()) } else { Ok(()) }
+
+    /// Relocates the kernel's code, and puts them after it.
+    pub(super) fn append(self, code: &mut Code<'_>) -> Result<(), Error> {
+        if self.called == 0 {
+            return Ok(());
+        }
+        code.insts_mut().iter_mut().for_each(|inst| self.relocate(inst));
+        let mut free = code
+            .buffer
+            .get_mut(code.len..code.len + INSTRUCTIONS)
+            .ok_or(Buffer::Workspace)?
+            .iter_mut();
+        self.each(&mut |inst| free.next().into_iter().for_each(|it| *it = inst));
+        code.len += INSTRUCTIONS - free.len();
+        Ok(())
+    }
 }
 
 const fn low(pair: Operand) -> Operand {
@@ -80,18 +122,14 @@ const fn power_of_two(exponent: i32) -> Operand {
     literal(((1023 + exponent) as u32) << 20)
 }
 
-struct Body<'a, 'w> {
-    code: &'a mut Code<'w>,
+struct Body<'a> {
+    emit: &'a mut dyn FnMut(Inst),
     start: u32,
-    is_full: bool,
 }
 
-impl Body<'_, '_> {
+impl Body<'_> {
     fn push(&mut self, inst: Inst) {
-        match self.code.buffer.get_mut(self.code.len) {
-            Some(free) => (*free, self.code.len) = (inst, self.code.len + 1),
-            None => self.is_full = true,
-        }
+        (self.emit)(inst);
     }
 
     fn op(&mut self, op: Op, result: Operand, sources: [Operand; 3]) {

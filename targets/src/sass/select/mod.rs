@@ -30,6 +30,7 @@ use super::generation::{Generation, LANES};
 use super::isa::*;
 use super::subroutines::Subroutine;
 use crate::Target;
+use crate::compile::Effort;
 use crate::machine::Operand;
 use control::Frame;
 use emit::Memo;
@@ -52,12 +53,21 @@ pub(super) struct Selection<'w> {
     pub(super) called: u8,
 }
 
+/// The most workspace that the tables of [`select`] take, the code aside.
+pub(super) fn table_bound(kernel: &Kernel<'_>, nodes: usize) -> usize {
+    // A construct is at least two nodes.
+    let per_node = Uniformity::BYTES_PER_NODE + size_of::<Facts>() + size_of::<Frame>() / 2;
+    let fixed = size_of::<Frame>() + kernel.arguments().count() * size_of::<u32>();
+    nodes.saturating_mul(per_node).saturating_add(fixed)
+}
+
 /// Selects the live nodes of `function`. The code's buffer is all that is then left of `arena`.
 #[inline(never)]
 pub(super) fn select<'w>(
     kernel: &Kernel<'_>,
     function: &Function<'_>,
     target: Target,
+    effort: Effort,
     arena: &mut Arena<'w>,
 ) -> Result<Selection<'w>, Error> {
     let is_lacking =
@@ -74,6 +84,7 @@ pub(super) fn select<'w>(
     let mut selector = Selector {
         function,
         generation: Generation::of(target),
+        is_brief: effort == Effort::Plain,
         facts,
         frames: arena.take(plan.depth as usize + 1)?,
         plan,
@@ -101,6 +112,8 @@ pub(super) fn select<'w>(
 struct Selector<'f, 'w> {
     function: &'f Function<'f>,
     generation: &'static Generation,
+    /// Whether the code must keep within the size bound, which counts on the shortest sequences.
+    is_brief: bool,
     facts: Table<'w, Facts>,
     plan: Plan,
     /// The open constructs, from the entry to the one at `depth`.

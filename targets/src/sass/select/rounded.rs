@@ -65,6 +65,11 @@ impl Selector<'_, '_> {
         if ty == Type::F64 {
             return self.divide_doubles(a, b);
         }
+        if self.is_brief {
+            let quotient = self.fresh(GENERAL, 1);
+            self.divide_through_doubles(quotient, a, b);
+            return quotient;
+        }
         let inverse = match known(b) {
             Some(bits) => single(1.0 / f32::from_bits(bits)),
             None => {

@@ -4,7 +4,7 @@
 //! kernel fills in its rows as it is added, and appends its own sections.
 
 use super::encode::encode;
-use super::{CODE_ALIGNMENT, Program, Resources};
+use super::{CODE_ALIGNMENT, Program, Resources, Steps};
 use crate::Target;
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::machine::elf::{self, SectionHeader, Symbol, write_at};
@@ -106,6 +106,15 @@ fn pad(out: &mut Output<'_>, alignment: usize) -> usize {
 }
 
 impl Cubin {
+    /// The most bytes of a module with this kernel alone, apart from its code.
+    pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
+        /// The headers, the symbols, the attributes, the start of the constant bank, and padding.
+        const FIXED: usize = 2048;
+        /// An attribute, and a pointer with the padding before it.
+        const PER_ARGUMENT: usize = 32;
+        FIXED + PREFIXES.len() * kernel.name().len() + PER_ARGUMENT * kernel.arguments().count()
+    }
+
     pub(super) fn begin(
         kernels: &[Kernel<'_>],
         target: Target,
@@ -170,7 +179,7 @@ impl Cubin {
     pub(super) fn add(
         &mut self,
         kernel: &Kernel<'_>,
-        program: &Program<'_>,
+        program: &Program<'_, impl Steps>,
         resources: Resources,
         out: &mut Output<'_>,
     ) {

@@ -1,6 +1,6 @@
 //! The code as nvdisasm prints it, with each instruction's stall and scoreboards in a comment.
 
-use super::{Placed, Program, Resources};
+use super::{Placed, Program, Resources, Steps};
 use crate::machine::Operand;
 use crate::output::Output;
 use crate::sass::hazards::NO_SCOREBOARD;
@@ -10,10 +10,14 @@ use core::fmt::Write;
 use scopegen_core::ir::Kernel;
 
 const COMMENT_COLUMN: usize = 72;
+/// The lines that name the target and a kernel, without its name.
+pub(super) const FRAME_BYTES: usize = 160;
+/// An address, a guarded sum of halves with two long literals, and a comment that names every scoreboard.
+pub(super) const LONGEST_LINE: usize = 176;
 
 pub(super) fn kernel(
     kernel: &Kernel<'_>,
-    program: &Program<'_>,
+    program: &Program<'_, impl Steps>,
     resources: Resources,
     out: &mut Output<'_>,
 ) {

@@ -39,28 +39,42 @@ pub(super) struct Placed<'a> {
     pub(super) target: u32,
 }
 
+/// A kernel's instructions and labels, which are the same each time that they are walked.
+pub(super) trait Steps {
+    fn each(&self, visit: impl FnMut(&Inst, Control)) -> Result<(), Error>;
+}
+
+impl Steps for (&[Inst], &[Control]) {
+    #[inline(always)]
+    fn each(&self, mut visit: impl FnMut(&Inst, Control)) -> Result<(), Error> {
+        self.0.iter().zip(self.1).for_each(|(inst, control)| visit(inst, *control));
+        Ok(())
+    }
+}
+
 /// A kernel's finished code.
-pub(super) struct Program<'a> {
-    insts: &'a [Inst],
-    controls: &'a [Control],
+pub(super) struct Program<'a, S> {
+    steps: S,
     labels: &'a [u32],
     /// Where the instructions end.
     end: u32,
 }
 
-impl<'a> Program<'a> {
-    pub(super) fn lay_out(code: &'a mut Code<'_>, controls: &'a [Control]) -> Result<Self, Error> {
-        let (labels, mut end) = (code.take_table(code.labels as usize, 0)?, 0);
-        for (inst, control) in code.insts().iter().zip(controls) {
-            let count = u32::from(inst.op != Op::LABEL) + u32::from(control.stall > LONGEST_STALL);
-            end += count * INSTRUCTION_BYTES;
+impl<'a, S: Steps> Program<'a, S> {
+    /// Fills in the address of each label.
+    pub(super) fn lay_out(steps: S, labels: &'a mut [u32]) -> Result<Self, Error> {
+        let mut count = 0;
+        steps.each(|inst, control| {
+            count += usize::from(inst.op != Op::LABEL) + usize::from(control.stall > LONGEST_STALL);
+            let end = (count as u32).wrapping_mul(INSTRUCTION_BYTES);
             match inst.op {
                 Op::LABEL | Op::BSYNC => labels[inst.label().index()] = end,
                 Op::CALL => labels[inst.uses[1].value as usize] = end,
                 _ => {}
             }
-        }
-        Ok(Self { insts: code.insts(), controls, labels, end })
+        })?;
+        Code::check_len(count)?;
+        Ok(Self { steps, labels, end: count as u32 * INSTRUCTION_BYTES })
     }
 
     pub(super) const fn instructions(&self) -> u32 {
@@ -80,16 +94,17 @@ impl<'a> Program<'a> {
             visit(Placed { inst, control, address, target });
             address += INSTRUCTION_BYTES;
         };
-        for (inst, control) in self.insts.iter().zip(self.controls) {
+        // Laying them out has shown that they can be walked.
+        _ = self.steps.each(|inst, control| {
             if inst.op == Op::LABEL {
-                continue;
+                return;
             }
             let target = self.labels.get(inst.label().index()).copied().unwrap_or(0);
-            place(inst, Control { stall: control.stall.min(LONGEST_STALL), ..*control }, target);
+            place(inst, Control { stall: control.stall.min(LONGEST_STALL), ..control }, target);
             if control.stall > LONGEST_STALL {
                 place(IDLE, Control::stalling(control.stall - LONGEST_STALL), 0);
             }
-        }
+        });
         place(&Inst::labelled(Op::BRA, Label(0)), Control::stalling(0), self.end);
         for _ in 1..(self.bytes() - self.end) / INSTRUCTION_BYTES {
             place(IDLE, Control::stalling(0), 0);
@@ -104,6 +119,17 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// The most bytes of a module with this kernel alone, if it has no more than `instructions`.
+    pub(super) fn bound(kernel: &Kernel<'_>, instructions: usize, format: Format) -> usize {
+        let padded = instructions
+            .saturating_add(((TAIL_BYTES + CODE_ALIGNMENT) / INSTRUCTION_BYTES) as usize);
+        let (frame, each) = match format {
+            Format::Cubin => (Cubin::frame_bound(kernel), INSTRUCTION_BYTES as usize),
+            _ => (listing::FRAME_BYTES + kernel.name().len(), listing::LONGEST_LINE),
+        };
+        padded.saturating_mul(each).saturating_add(frame)
+    }
+
     pub(super) fn begin(
         kernels: &[Kernel<'_>],
         target: Target,
@@ -117,7 +143,12 @@ impl<'a> Writer<'a> {
         Ok(Self { out, cubin: None })
     }
 
-    pub(super) fn add(&mut self, kernel: &Kernel<'_>, program: &Program<'_>, resources: Resources) {
+    pub(super) fn add(
+        &mut self,
+        kernel: &Kernel<'_>,
+        program: &Program<'_, impl Steps>,
+        resources: Resources,
+    ) {
         match &mut self.cubin {
             Some(cubin) => cubin.add(kernel, program, resources, &mut self.out),
             None => listing::kernel(kernel, program, resources, &mut self.out),
