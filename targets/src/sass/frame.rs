@@ -70,8 +70,9 @@ impl Frame {
     }
 
     pub(super) fn set_up(&self, code: &mut Code<'_>) -> Result<(), Error> {
-        self.prologue()
-            .map_or(Ok(()), |prologue| code.insert(prologue.into_iter().map(|inst| (0, inst))))
+        self.prologue().map_or(Ok(()), |prologue| {
+            code.insert(prologue.len(), prologue.into_iter().map(|inst| (0, inst)))
+        })
     }
 
     fn transfer_predicate(&self, way: Way, flag: Operand, home: u32, out: &mut Rewriter<'_, Inst>) {

@@ -27,6 +27,9 @@ pub(super) const LONGEST_STALL: u8 = 15;
 const LONGEST_HEAD: usize = 256;
 const NEVER: u32 = u32::MAX;
 
+const READ_BY_ACCESS: u8 = 1;
+const READ_BY_OTHER: u8 = 2;
+
 const FIRST_UNIFORM: usize = 8;
 const FIRST_GENERAL: usize = FIRST_UNIFORM + 64;
 
@@ -65,7 +68,7 @@ struct Register {
     read_at: u32,
     writer: Op,
     reader: Op,
-    /// Whether any of the marks has been set.
+    /// Whether any of the marks has been set, and for readers, by what.
     has_writers: u8,
     has_readers: u8,
 }
@@ -110,6 +113,7 @@ struct Walk<'a> {
     clock: u32,
     /// When every result of a fixed latency is there.
     settled_at: u32,
+    may_branch_at: u32,
 }
 
 /// The control of each instruction of `code`, which names general registers below `registers`.
@@ -134,6 +138,7 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
         previous: 0,
         clock: timing::MATRIX,
         settled_at: 0,
+        may_branch_at: 0,
     };
     for (position, (inst, due)) in code.insts().iter().zip(dues).enumerate() {
         match inst.op {
@@ -150,6 +155,12 @@ fn rows(operand: Operand) -> Range<usize> {
     const FIRSTS: [usize; 4] = [0, FIRST_UNIFORM, FIRST_GENERAL, 0];
     let first = FIRSTS[operand.class().index()] + usize::from(operand.value as u8);
     first..first + usize::from(operand.width)
+}
+
+/// Loads and stores read their sources in order, so one need not wait for another to do that.
+#[inline(always)]
+fn is_access(inst: &Inst) -> bool {
+    inst.row().has(Traits::LOADS | Traits::STORES)
 }
 
 /// Tells too whether there are asynchronous copies. A register's row has its next mention and write.
@@ -200,8 +211,10 @@ impl Walk<'_> {
         }
         for result in &inst.defs {
             for register in rows(*result).map(|row| &self.registers[row]) {
-                if register.has_writers | register.has_readers != 0 {
+                if register.has_writers != 0 {
                     waits |= later(&register.writers, &self.awaited);
+                }
+                if register.has_readers > if is_access(inst) { READ_BY_ACCESS } else { 0 } {
                     waits |= later(&register.readers, &self.awaited);
                 }
             }
@@ -235,6 +248,9 @@ impl Walk<'_> {
                 after_write(*result, register, false);
                 let distance = timing::overwrite(register.reader.row().unit, unit);
                 writable = writable.max(register.read_at + distance);
+                if unit.is_variable() {
+                    writable = writable.max(register.written_at + timing::OVERTAKING);
+                }
             }
         }
         earliest.max(writable)
@@ -249,6 +265,10 @@ impl Walk<'_> {
         }
         let waits = self.conflicts(inst);
         let previous = &mut self.controls[self.previous];
+        if row.unit == Unit::Branch {
+            earliest = earliest.max(self.may_branch_at);
+            previous.stall = previous.stall.max(timing::spacing(&self.insts[self.previous], inst));
+        }
         if previous.holds() & waits != 0 {
             previous.stall = previous.stall.max(timing::SCOREBOARD);
         }
@@ -267,6 +287,8 @@ impl Walk<'_> {
             self.note_fixed(inst);
         } else if inst.op == Op::MEMBAR_BLOCK {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
+        } else if inst.op == Op::BSSY {
+            self.may_branch_at = self.clock + timing::CONVERGENCE;
         } else if inst.op == Op::LDGDEPBAR {
             control.until_written = FOR_COPIES;
         }
@@ -310,7 +332,7 @@ impl Walk<'_> {
                 self.registers[row].has_writers = 1;
             }
         }
-        let late = inst.uses.iter().filter(|it| it.is_register() && !it.is_in(PREDICATE));
+        let late = inst.uses.iter().filter(|it| it.is_in(GENERAL));
         if late.clone().next().is_none() {
             return;
         }
@@ -322,9 +344,10 @@ impl Walk<'_> {
             NO_SCOREBOARD => control.until_written,
             own => own,
         };
+        let reader = if is_access(inst) { READ_BY_ACCESS } else { READ_BY_OTHER };
         for row in late.flat_map(|it| rows(*it)) {
             self.registers[row].readers[usize::from(scoreboard)] = mark;
-            self.registers[row].has_readers = 1;
+            self.registers[row].has_readers |= reader;
         }
     }
 

@@ -8,8 +8,9 @@ use super::isa::{Inst, Op, PREDICATE, Unit};
 pub(super) const MATRIX: u32 = 24;
 /// Between setting a scoreboard and waiting on it.
 pub(super) const SCOREBOARD: u8 = 2;
+pub(super) const BEFORE_CACHE_CONTROL: u8 = 4;
 
-/// From writing a general register to reading or writing it.
+/// From writing a general register to reading it, or to writing it with a fixed latency.
 #[inline]
 pub(super) const fn general(writer: Unit, user: Unit) -> u32 {
     use Unit::*;
@@ -24,6 +25,9 @@ pub(super) const fn general(writer: Unit, user: Unit) -> u32 {
         _ => 5,
     }
 }
+
+/// From writing a general register to writing it with a latency that varies, which could land first.
+pub(super) const OVERTAKING: u32 = 6;
 
 /// From writing a predicate to using it. A guard is read early, and so are the predicates of votes
 /// and of whatever is not plain arithmetic.
@@ -47,7 +51,8 @@ pub(super) const fn uniform(writer: Unit, user: Unit) -> u32 {
         (UniformLoad, Logic | Multiplier | WideMultiplier | Uniform) => 2,
         (UniformLoad, _) | (_, Uniform) => 4,
         (_, Logic | Multiplier | WideMultiplier) => 6,
-        _ => 12,
+        (_, UniformLoad) => 7,
+        _ => 13,
     }
 }
 
@@ -55,13 +60,26 @@ pub(super) const fn uniform(writer: Unit, user: Unit) -> u32 {
 #[inline]
 pub(super) const fn overwrite(reader: Unit, writer: Unit) -> u32 {
     match (reader, writer) {
-        (Unit::Matrix, Unit::Matrix) => 1,
+        (Unit::Matrix, Unit::Matrix) => 6,
         (Unit::Matrix, _) => 7,
         (Unit::Uniform, Unit::UniformLoad) => 3,
         _ if writer.is_variable() || matches!(writer, Unit::Matrix) => 2,
         _ => 1,
     }
 }
+
+/// The least stall of `earlier` if `later` follows it, though they share no register.
+#[inline]
+pub(super) fn spacing(earlier: &Inst, later: &Inst) -> u8 {
+    match (earlier.op, later.op) {
+        (_, Op::CCTL) => BEFORE_CACHE_CONTROL,
+        (_, Op::BSYNC | Op::CALL | Op::RET) if earlier.row().unit.is_variable() => 2,
+        _ => 0,
+    }
+}
+
+/// From setting up a convergence barrier to a branch.
+pub(super) const CONVERGENCE: u32 = 4;
 
 /// The distance after which any instruction may use a result of `inst`.
 #[inline]

@@ -177,7 +177,7 @@ impl Selector<'_, '_> {
     /// Puts what was hoisted since the `first` at `position`.
     pub(super) fn place_hoisted(&mut self, position: usize, first: usize) {
         let hoisted = self.memo.hoisted[first..].iter().map(|inst| (position, *inst));
-        self.overflowed |= self.code.insert(hoisted).is_err();
+        self.overflowed |= self.code.insert(hoisted.len(), hoisted).is_err();
         self.memo.hoisted.truncate(first);
     }
 

@@ -1,5 +1,6 @@
 //! Arithmetic on floats, and conversions.
 
+use super::plan::Marks;
 use super::values::{SIGN_BIT, words_of};
 use super::{Selector, width_of};
 use crate::machine::Operand;
@@ -10,6 +11,31 @@ use scopegen_core::ssa::{Node, Opcode, Type, Value};
 /// The source of an f32 or f64, negated.
 pub(super) const fn opposite(source: Operand) -> Operand {
     if source.is_literal() { literal(source.value ^ SIGN_BIT) } else { negated(source) }
+}
+
+/// A sum, a difference, a product or both. A type of 16 bits works on both halves.
+#[inline]
+fn basic(opcode: Opcode, ty: Type, [a, mut b, c]: [Operand; 3]) -> Inst {
+    let [add, multiply, fma] = match ty {
+        Type::F32 => [Op::FADD, Op::FMUL, Op::FFMA],
+        Type::F64 => [Op::DADD, Op::DMUL, Op::DFMA],
+        Type::F16 => [Op::HADD2, Op::HMUL2, Op::HFMA2],
+        _ => [Op::HFMA2_BF16; 3],
+    };
+    let op = match opcode {
+        Opcode::FMul | Opcode::PairMul => multiply,
+        Opcode::Fma | Opcode::PairFma => fma,
+        Opcode::FAdd | Opcode::PairAdd => add,
+        _ => {
+            b = if ty == Type::F16 && b.is_literal() {
+                literal(b.value ^ 0x8000_8000)
+            } else {
+                opposite(b)
+            };
+            add
+        }
+    };
+    Inst::new(op, NONE, [a, b, c])
 }
 
 impl Selector<'_, '_> {
@@ -33,7 +59,7 @@ impl Selector<'_, '_> {
         let [a, b, c] =
             node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
         let function = match opcode {
-            FAdd | FSub | FMul | Fma => return self.basic(opcode, ty, [a, b, c]),
+            FAdd | FSub | FMul | Fma => return self.accumulate(node, ty, [a, b, c]),
             FNeg | FAbs => {
                 let register = self.float_register(a, ty);
                 return if opcode == FNeg {
@@ -103,34 +129,34 @@ impl Selector<'_, '_> {
         self.compute(Inst::unary(Op::MUFU, NONE, a).choosing([function]), 1)
     }
 
-    /// A sum, a difference, a product or both. A type of 16 bits works on both halves.
+    /// Puts a sum in the register of an earlier one that it alone adds to. The whole chain can then share
+    /// the register of the slot that it comes from and goes to.
     #[inline]
-    pub(super) fn basic(
-        &mut self,
-        opcode: Opcode,
-        ty: Type,
-        [a, mut b, c]: [Operand; 3],
-    ) -> Operand {
-        let [add, multiply, fma] = match ty {
-            Type::F32 => [Op::FADD, Op::FMUL, Op::FFMA],
-            Type::F64 => [Op::DADD, Op::DMUL, Op::DFMA],
-            Type::F16 => [Op::HADD2, Op::HMUL2, Op::HFMA2],
-            _ => [Op::HFMA2_BF16; 3],
+    fn accumulate(&mut self, node: &Node, ty: Type, sources: [Operand; 3]) -> Operand {
+        use Opcode::*;
+        let addends: &[Value] = match node.opcode() {
+            Fma | PairFma => &node.arguments[2..],
+            FAdd | PairAdd => &node.arguments[..2],
+            _ => &[],
         };
-        let op = match opcode {
-            Opcode::FMul | Opcode::PairMul => multiply,
-            Opcode::Fma | Opcode::PairFma => fma,
-            Opcode::FAdd | Opcode::PairAdd => add,
-            _ => {
-                b = if ty == Type::F16 && b.is_literal() {
-                    literal(b.value ^ 0x8000_8000)
-                } else {
-                    opposite(b)
-                };
-                add
-            }
+        let is_spent = |it: &&Value| {
+            let sum = &self.function[**it];
+            matches!(sum.opcode(), Fma | FAdd | PairFma | PairAdd)
+                && (sum.region, sum.ty()) == (node.region, node.ty())
+                && !self.facts[**it].marks.contains(Marks::NEEDED_AGAIN)
         };
-        self.compute(Inst::new(op, NONE, [a, b, c]), width_of(ty))
+        let mut inst = basic(node.opcode(), ty, sources);
+        let Some(&spent) = addends.iter().find(is_spent) else {
+            return self.compute(inst, width_of(ty));
+        };
+        inst.defs[0] = self.facts[spent].operand;
+        self.arithmetic(inst);
+        inst.defs[0]
+    }
+
+    #[inline]
+    pub(super) fn basic(&mut self, opcode: Opcode, ty: Type, sources: [Operand; 3]) -> Operand {
+        self.compute(basic(opcode, ty, sources), width_of(ty))
     }
 
     /// Two f16 take one instruction, and two f32 take two.
@@ -141,7 +167,7 @@ impl Selector<'_, '_> {
             _ => [self.float_source(it); 2],
         });
         if node.ty() == Type::I32 {
-            return self.basic(node.opcode(), Type::F16, sources.map(|it| it[0]));
+            return self.accumulate(node, Type::F16, sources.map(|it| it[0]));
         }
         let words =
             [0, 1].map(|word| self.basic(node.opcode(), Type::F32, sources.map(|it| it[word])));

@@ -112,8 +112,13 @@ impl Selector<'_, '_> {
     }
 
     fn product(&mut self, sources: [Operand; 3], is_bf16: bool) -> Operand {
-        let sums = self.fresh(GENERAL, 4);
-        self.push(Inst::new(Op::HMMA, sums, sources).choosing([is_bf16.into()]));
+        let [a, b, mut c] = sources;
+        // Summing in place keeps a chain of products in one set of registers.
+        let sums = if c == ZERO { self.fresh(GENERAL, 4) } else { self.copied(c, 4) };
+        if c != ZERO {
+            c = sums;
+        }
+        self.push(Inst::new(Op::HMMA, sums, [a, b, c]).choosing([is_bf16.into()]));
         sums
     }
 

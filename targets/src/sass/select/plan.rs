@@ -49,6 +49,9 @@ bitflags::bitflags! {
         const SPLITS = 1 << 11;
         const JOINS = 1 << 12;
         const JOINS_TRIPS = 1 << 13;
+
+        /// More than one instruction reads it.
+        const NEEDED_AGAIN = 1 << 14;
     }
 }
 
@@ -151,7 +154,8 @@ impl Plan {
 impl Planner<'_, '_> {
     #[inline(always)]
     fn need(&mut self, value: Value) {
-        self.facts[value].marks |= Marks::NEEDED;
+        let facts = &mut self.facts[value];
+        facts.marks |= if facts.is_needed() { Marks::NEEDED_AGAIN } else { Marks::NEEDED };
     }
 
     fn need_list(&mut self, list: Value) {

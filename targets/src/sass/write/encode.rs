@@ -168,6 +168,7 @@ pub(in crate::sass) fn encode(placed: &Placed<'_>) -> [u8; 16] {
     }
     // A warp that has long to wait offers its turn to the others. It must with no stall, or the longest.
     let keeps_turn = match row.unit {
+        _ if inst.op == Op::DEPBAR => false,
         Unit::Branch | Unit::Slow | Unit::Shared | Unit::Global => (1..12).contains(&control.stall),
         _ => (1..3).contains(&control.stall),
     };
