@@ -84,6 +84,10 @@ pub(crate) trait Machine: Copy {
     fn replayed_with(self, _first: &Self::Inst, _following: &[Self::Inst]) -> u32 {
         0
     }
+    /// Whether every lane that gets to it is done, so that it no longer matters what any register holds.
+    fn ends_program(self, _inst: &Self::Inst) -> bool {
+        false
+    }
     /// Writes a copy to physical registers, from others that may overlap them or from a constant.
     fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Self::Inst>);
     /// The constant that a copy of `constant` to `width` registers puts in the one at `part`.

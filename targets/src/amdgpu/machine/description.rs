@@ -127,6 +127,10 @@ impl Machine for Amd {
             .map_or(0, |(distance, _)| distance)
     }
 
+    fn ends_program(self, inst: &Inst) -> bool {
+        inst.op == Op::S_ENDPGM
+    }
+
     fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Inst>) {
         let reads_a_lane = to.is_sgpr() && from.is_vgpr();
         let is_even = |it: Operand| !it.is_register() || it.value.is_multiple_of(2);

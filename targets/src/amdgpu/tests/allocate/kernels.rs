@@ -2,7 +2,7 @@
 
 use super::{FULL, Pass, Program, TIGHT, prove};
 use crate::Format;
-use crate::amdgpu::machine::Op;
+use crate::amdgpu::machine::{Encoding, Inst, Op};
 use crate::amdgpu::tests::{chips, selected};
 use std::format;
 use std::string::String;
@@ -74,4 +74,34 @@ fn a_product_and_a_sum_of_words_are_one_instruction_without_moves() {
     let vector_work =
         products.take_while(|it| it.target().is_none()).filter(|it| it.row().is_valu());
     assert!(vector_work.map(|it| it.op).eq([Op::V_MAD_U64_U32; 2]));
+}
+
+#[test]
+fn a_loop_that_may_return_has_no_spill_code() {
+    let each =
+        |line: &str| (0..300).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
+    let loops = (0..300).step_by(30).map(|first| {
+        let steps = (first..first + 30).map(|it| format!("v{it} = xor v{it}, i;"));
+        format!(
+            "for i in 0..n {{ {} let done = eq v{first}, n; if done {{ return }} }};",
+            steps.collect::<String>()
+        )
+    });
+    let source = format!(
+        "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) block 64 {{
+        let a = load x, @thread_pos; {} {} {} store y, @thread_pos, a; }}",
+        each("let v# = add a, 1#;"),
+        loops.collect::<String>(),
+        each("a = fma a, a, v#;"),
+    );
+    let program = optimised(&source).scheduled();
+    let (allocated, _) = program.pass(Pass::Allocate, FULL);
+    prove(&program, &allocated).unwrap();
+    let is_spill_code = |inst: &Inst| inst.row().encoding == Encoding::Scratch;
+    assert!(allocated.insts.iter().any(is_spill_code));
+    for (end, branch) in allocated.insts.iter().enumerate().filter(|(_, it)| it.target().is_some())
+    {
+        let head = allocated.insts[..end].iter().position(|it| it.marks() == branch.target());
+        assert!(head.is_none_or(|head| !allocated.insts[head..end].iter().any(is_spill_code)));
+    }
 }

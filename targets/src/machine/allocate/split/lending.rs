@@ -27,7 +27,7 @@ pub(super) struct Loan {
 #[derive(Clone, Copy)]
 struct Stretch {
     end: u32,
-    /// Whether the only way out is at its end, where registers can be handed back.
+    /// Whether every way out that goes on is at its end, where registers can be handed back.
     is_closed: bool,
 }
 
@@ -143,7 +143,9 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
             } else if (head.position..open.end + LONGEST_TAIL).contains(&target.position) {
                 end = end.max(target.position + 1);
             } else {
-                is_closed = false;
+                let after_label = target.position.wrapping_sub(head.position) as usize + 1;
+                let next = self.out.unread().get(after_label);
+                is_closed &= next.is_some_and(|it| self.given.machine.ends_program(it));
             }
         }
         (head.position + self.out.unread().len() as u32 >= open.end).then_some(open)
