@@ -6,8 +6,8 @@
 //! - one's life ends before the other's starts; or
 //! - one is a copy of the other, and neither is written again while the copy lives. That covers
 //!   reading a variable, and taking a tuple apart or building one; or
-//! - one is computed and then copied to the other, which the same lanes do not need in between. That
-//!   covers assigning a variable.
+//! - one is computed and then copied to the other, which no lane needs in between, and no lane that
+//!   computes it misses the copy. That covers assigning a variable, also after a branch or a loop.
 //!
 //! So of the strands that share, at most one has writes still to come.
 

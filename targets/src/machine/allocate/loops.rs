@@ -1,4 +1,7 @@
-//! The loops that are open during a walk over the code.
+//! The loops and branches that are open during a walk over the code.
+//!
+//! A branch is open until the walk reaches its label, or if that heads a loop, the loop's end. Lanes that
+//! were running before it may not be until then.
 
 use super::lives::{NEVER, Point};
 use crate::machine::{Instruction, Label};
@@ -13,6 +16,18 @@ struct Loop {
     start: Point,
     end: Point,
     outer: u32,
+    /// While a branch to it is the latest that is open so long: when that was, and the label of the
+    /// latest that is open longer.
+    left_at: Point,
+    longer: u32,
+}
+
+impl Loop {
+    const NONE: Self = Self { start: NEVER, end: 0, outer: 0, left_at: 0, longer: 0 };
+
+    const fn closes_at(&self) -> Point {
+        if self.end == 0 { self.start } else { self.end }
+    }
 }
 
 pub(super) struct Loops<'w> {
@@ -20,6 +35,8 @@ pub(super) struct Loops<'w> {
     rows: &'w mut [Loop],
     innermost: u32,
     innermost_start: Point,
+    /// The label of the latest open branch.
+    latest: u32,
 }
 
 impl<'w> Loops<'w> {
@@ -31,8 +48,8 @@ impl<'w> Loops<'w> {
         arena: &mut Arena<'w>,
     ) -> Result<Self, Error> {
         let rows = arena.take(labels + 1)?;
-        rows.fill(Loop { start: NEVER, end: 0, outer: 0 });
-        rows[labels] = Loop { start: 0, end: NEVER, outer: 0 };
+        rows.fill(Loop::NONE);
+        rows[labels] = Loop { start: 0, end: NEVER, ..Loop::NONE };
         for (position, inst) in (0..).zip(insts) {
             let Some(label) = inst.named_label() else { continue };
             let label = &mut rows[label.index()];
@@ -42,7 +59,7 @@ impl<'w> Loops<'w> {
                 label.end = 2 * position + 2;
             }
         }
-        Ok(Self { rows, innermost: labels as u32, innermost_start: 0 })
+        Ok(Self { rows, innermost: labels as u32, innermost_start: 0, latest: labels as u32 })
     }
 
     /// Goes past a label or branch that has finished by `end`.
@@ -54,6 +71,22 @@ impl<'w> Loops<'w> {
             self.innermost = self.rows[self.innermost as usize].outer;
         }
         self.innermost_start = self.rows[self.innermost as usize].start;
+
+        // The head of a loop counts as a branch to it.
+        let closes_at = self.rows[label as usize].closes_at();
+        while self.rows[self.latest as usize].closes_at() <= closes_at.max(end).min(NEVER - 1) {
+            self.latest = self.rows[self.latest as usize].longer;
+        }
+        if closes_at > end {
+            let row = &mut self.rows[label as usize];
+            (row.left_at, row.longer) = (end, core::mem::replace(&mut self.latest, label));
+        }
+    }
+
+    /// Since when every lane that has run an instruction gets here too, unless it has ended.
+    #[inline]
+    pub(super) fn straight_since(&self) -> Point {
+        self.rows[self.latest as usize].left_at
     }
 
     /// The start and end of the outermost open loop that began after `point`.

@@ -18,7 +18,8 @@ pub(crate) fn spare_registers<M: Machine>(
 ) -> Result<PerClass, Error> {
     let Analysis { buffer, len, lives } = Analysis::of(machine, code, registers)?;
     let used = peak::<M>(&lives, len, &mut buffer[len..])?;
-    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + MARGIN)))
+    let margin = |class: usize| MARGIN.min(budget[class] / 4);
+    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + margin(class))))
 }
 
 /// Whether a class that is per lane needs twice its budget, which no order would mend.

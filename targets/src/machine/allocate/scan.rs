@@ -31,7 +31,7 @@ pub(super) fn scan<'w, M: Machine>(
         machine,
         lives,
         loops,
-        straight_since: 0,
+        same_lanes_since: 0,
         replay_end: 0,
         strands: 0,
         writes: 1,
@@ -55,8 +55,8 @@ struct Scan<'w, M> {
     machine: M,
     lives: Lives<'w>,
     loops: Loops<'w>,
-    /// Since when the same lanes have run every instruction.
-    straight_since: Point,
+    /// Since when no instruction has switched lanes on or off.
+    same_lanes_since: Point,
     /// When the latest run of several instructions that are replayed together has finished.
     replay_end: Point,
     /// The rows in use.
@@ -71,7 +71,6 @@ impl<M: Machine> Scan<'_, M> {
     fn step(&mut self, inst: &M::Inst, now: Point, following: &[M::Inst]) {
         let machine = self.machine;
         if let Some(label) = inst.named_label() {
-            self.straight_since = now + 1;
             self.loops.pass(label, inst.is_label(), now + 1);
         }
         let mut until = now;
@@ -119,8 +118,8 @@ impl<M: Machine> Scan<'_, M> {
         if reads_favourite {
             self.read_physical(self.machine.favourite(), now + 1);
         }
-        if sets_lanes || partial {
-            self.straight_since = now + 1;
+        if sets_lanes || partial && self.machine.ignores_lane_mask(inst) {
+            self.same_lanes_since = now + 1;
         }
     }
 
@@ -184,11 +183,12 @@ impl<M: Machine> Scan<'_, M> {
         let is_new = self.is_unborn(result);
         let to = if is_new { self.strands } else { self.lives.strand(result) as u32 };
         let from = self.lives.strand(source) as u32;
+        let straight_since = self.same_lanes_since.max(self.loops.straight_since());
         for part in 0..u32::from(result.width) {
             let strand = &self.lives.strands[(to + part) as usize];
             let is_first =
                 is_new || (strand.start == NEVER && self.loops.since(strand.born).is_none());
-            let idle_since = if is_first { 0 } else { strand.mentioned.max(self.straight_since) };
+            let idle_since = if is_first { 0 } else { strand.mentioned.max(straight_since) };
             self.lives.moves[self.moves] =
                 Move { to: to + part, from: from + part, write: self.writes + part, idle_since };
             self.moves += 1;
@@ -270,7 +270,7 @@ impl<M: Machine> Scan<'_, M> {
     #[inline(never)]
     fn write_physical(&mut self, operand: Operand, now: Point) {
         if operand.overlaps(self.machine.lane_mask()) {
-            self.straight_since = now + 1;
+            self.same_lanes_since = now + 1;
         } else if operand.overlaps(self.machine.favourite()) {
             // A write to a part keeps the rest.
             match self.lives.favourite[..self.favourite].last_mut() {
