@@ -14,3 +14,19 @@ macro_rules! table {
         table
     }};
 }
+
+/// The expression's value for the opcode of an SSA node, as one look-up that needs no bounds check.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! by_opcode {
+    ($node:expr, |$opcode:ident| -> $ty:ty $entry:block) => {{
+        const TABLE: &[$ty; 256] = &$crate::table!(|number| {
+            let $opcode = match $crate::ssa::Opcode::from_value(number as u8) {
+                Some(opcode) => opcode,
+                None => $crate::ssa::Opcode::Entry,
+            };
+            $entry
+        });
+        TABLE[$node.opcode_number() as usize]
+    }};
+}

@@ -9,6 +9,9 @@ use scopegen_core::ir::Kernel;
 use scopegen_core::{Error, ErrorKind};
 
 pub(crate) fn check_differ(kernels: &[Kernel<'_>], workspace: &mut [u8]) -> Result<(), Error> {
+    if kernels.len() == 1 {
+        return Ok(());
+    }
     let name = |position: u32| kernels[position as usize].name();
     let sorted: &mut [u32] = Arena::new(workspace).take(kernels.len())?;
     (0..).zip(&mut *sorted).for_each(|(position, place)| *place = position);

@@ -199,7 +199,7 @@ impl<'a> Body<'a> {
         match variable.origin() {
             Origin::Operation(index) => {
                 let declaration = self.get(index).filter(|operation| operation.declares(index))?;
-                let class = match declaration.op() {
+                const CLASSES: &[Class; Op::ALL.len()] = &table!(|number| match Op::ALL[number] {
                     Op::Shared => Class::Shared,
                     Op::LocalArray => Class::LocalArray,
                     Op::Slice => Class::Slice,
@@ -207,8 +207,8 @@ impl<'a> Body<'a> {
                     Op::TensorMap => Class::TensorMap,
                     Op::Accumulator => Class::Accumulator,
                     _ => Class::Local,
-                };
-                Some((class, declaration.item()))
+                });
+                Some((CLASSES[declaration.op() as usize], declaration.item()))
             }
             Origin::Table(row) => {
                 let entry = self.entry(row)?;

@@ -183,7 +183,13 @@ impl Lowerer<'_, '_> {
                 self.reachable |= other_arm_runs || frame.join.is_reached;
                 return;
             }
-            Kind::Branch { .. } => self.fall_into(&mut frame.join),
+            Kind::Branch { .. } => {
+                let has_one_arm = self.e.region == frame.join.region;
+                if has_one_arm && !self.reachable && frame.gathering.is_none() {
+                    self.passed_test = frame.join.region;
+                }
+                self.fall_into(&mut frame.join);
+            }
             Kind::Loop { opener, end, mut trip, lanes_slot } => {
                 if let Some(gathering) = frame.gathering.take() {
                     self.fall_into(&mut trip);
@@ -294,8 +300,22 @@ impl Lowerer<'_, '_> {
         let (length, position) =
             (self.length(operation.operand(0)), self.scalar(operation.operand(1)));
         let past_the_end = self.e.le_u(length, position);
+        let test = self.e.next_value();
         self.e.jump_if(past_the_end, Opcode::Return, NONE);
+        if test < self.e.next_value() {
+            self.passed_test = test;
+        }
         self.count_survivors();
+    }
+
+    /// Whether the threads with `index` at or past `length` have left. Most kernels start with that test,
+    /// and their bounds checks would repeat it.
+    #[inline]
+    pub(super) fn is_known_below(&self, index: Value, length: Value) -> bool {
+        let test = self.e.node(self.e.node(self.passed_test).arguments[0]);
+        test.is(Opcode::LeU)
+            && test.arguments == [length, index, NONE]
+            && self.e.is_available(self.passed_test)
     }
 
     /// Emits `jump` for the lanes in which `condition` fails.

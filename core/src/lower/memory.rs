@@ -163,8 +163,8 @@ impl Lowerer<'_, '_> {
         ordering: Ordering,
     ) -> Option<Location> {
         let mut guard = NONE;
-        if self.is_checked(bounds) {
-            let length = self.length(array);
+        let length = self.is_checked(bounds).then(|| self.length(array));
+        if let Some(length) = length.filter(|it| !self.is_known_below(index, *it)) {
             let in_range = self.e.lt_u(index, length);
             match self.e.bits(in_range) {
                 Some(0) => return None,

@@ -100,6 +100,7 @@ pub fn lower<'w>(
         reachable: true,
         active: Value::NONE,
         factors_fit: None,
+        passed_test: Value::NONE,
     };
     lowerer.run()?;
     let Survey { shared_bytes, private_bytes, extensions, .. } = lowerer.survey;
@@ -145,6 +146,8 @@ struct Lowerer<'k, 'w> {
     active: Value,
     /// Whether the factors of the present run of group products are all in range.
     factors_fit: Option<Value>,
+    /// The latest `If` that no thread comes out of.
+    passed_test: Value,
 }
 
 impl Lowerer<'_, '_> {

@@ -155,7 +155,7 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
                 array if start != NONE && array.needs_memory == 0 => {
                     access(&mut c, array, value, node)
                 }
-                _ => c.copy(value),
+                _ => c.keep(value, node),
             }
         }
         Ok(Some(c))

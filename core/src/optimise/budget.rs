@@ -25,7 +25,7 @@ impl Budget {
     pub(super) fn of(kernel: &Kernel<'_>, lowered: &Function<'_>) -> Self {
         // More would push the code out of the instruction cache.
         const MOST_UNROLLING: u32 = 8192;
-        const PER_OPERATION: u32 = 8;
+        const PER_OPERATION: u32 = 6;
         let allowance =
             fixed_allowance(lowered.private_bytes > 0) + PER_OPERATION * kernel.body().len();
         let unrolling = MOST_UNROLLING.min(allowance / 4 * 3);

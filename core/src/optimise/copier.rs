@@ -4,7 +4,7 @@
 //! slot, its reads become the values that were written, and it dies.
 
 use super::budget::Budget;
-use crate::ssa::{self, Class, Emitter, Function, Node, Opcode, Value};
+use crate::ssa::{self, Class, Emitter, Function, Kind, Node, Opcode, Value, op};
 use crate::{Buffer, Error};
 use bytemuck::{Pod, Zeroable};
 use core::cell::Cell;
@@ -35,8 +35,7 @@ impl<'a> Room<'a> {
         old: &'a Function<'a>,
         expected_nodes: usize,
     ) -> Result<(Copier<'a>, &'a mut [T]), Error> {
-        let copies = self.take(old.nodes.len())?;
-        copies.fill(NONE);
+        let copies: &mut [Copied] = self.take(old.nodes.len())?;
         let buckets = self.take(Emitter::bucket_count(expected_nodes))?;
         let capacity =
             self.most_nodes.min(self.bytes.len() / (Copier::BYTES_PER_NEW_NODE + size_of::<T>()));
@@ -44,7 +43,16 @@ impl<'a> Room<'a> {
         let rows = if size_of::<T>() == 0 { &mut [] } else { self.take(capacity)? };
         let held = self.take(capacity)?;
         let nodes = bytemuck::cast_slice_mut(&mut self.bytes[..capacity * size_of::<Node>()]);
-        let e = Emitter::in_tables(nodes, buckets)?;
+        let mut e = Emitter::in_tables(nodes, buckets)?;
+        // A leaf may stand anywhere, even in what a stage leaves out.
+        for (copy, node) in copies.iter_mut().zip(&*old.nodes) {
+            let is_wanted = node.is_live() & (node.class() == Class::Leaf);
+            *copy = Copied::plain(if is_wanted {
+                e.leaf(node.opcode(), node.ty(), node.immediates)
+            } else {
+                NONE
+            });
+        }
         Ok((Copier { old, e, copies, held, innermost_loop: NONE, last_jump: NONE }, rows))
     }
 }
@@ -92,11 +100,28 @@ struct Held {
     witness: Value,
 }
 
+/// A value of the copy, and whether it differs from its original in a way that may fold its users.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct Copied(u32);
+
+impl Copied {
+    const IS_CHANGED: u32 = 1 << 31;
+
+    const fn plain(value: Value) -> Self {
+        Self(value.index())
+    }
+
+    const fn value(self) -> Value {
+        Value(self.0 & !Self::IS_CHANGED)
+    }
+}
+
 pub(super) struct Copier<'a> {
     pub(super) old: &'a Function<'a>,
     pub(super) e: Emitter<'a>,
     /// What each old node has become.
-    copies: &'a mut [Value],
+    copies: &'a mut [Copied],
     held: &'a mut [Held],
     /// In the copy. Its row of `held` has the loop around it.
     innermost_loop: Value,
@@ -106,69 +131,90 @@ pub(super) struct Copier<'a> {
 impl Copier<'_> {
     const BYTES_PER_NEW_NODE: usize = size_of::<Node>() + size_of::<Held>();
 
-    /// What `old` has become. A leaf is copied when it is first asked for, since it may stand anywhere.
+    /// What `old` has become.
     #[inline]
-    pub(super) fn get(&mut self, old: Value) -> Value {
-        match self.copies[old.index() as usize] {
-            NONE if old != NONE => self.copy_leaf(old),
-            copy => copy,
-        }
-    }
-
-    #[inline(never)]
-    fn copy_leaf(&mut self, old: Value) -> Value {
-        let node = &self.old[old];
-        // Anything else has no copy only once the workspace is full.
-        let copy = if node.opcode().is_leaf() {
-            self.e.leaf(node.opcode(), node.ty(), node.immediates)
-        } else {
-            NONE
-        };
-        self.set(old, copy);
-        copy
+    pub(super) fn get(&self, old: Value) -> Value {
+        self.copies[old.index() as usize].value()
     }
 
     #[inline]
     pub(super) fn set(&mut self, old: Value, copy: Value) {
-        self.copies[old.index() as usize] = copy;
+        self.copies[old.index() as usize] = Copied(copy.index() | Copied::IS_CHANGED);
     }
 
     #[inline]
-    pub(super) fn arguments(&mut self, node: &Node) -> [Value; 3] {
+    fn set_alike(&mut self, old: Value, copy: Value) {
+        self.copies[old.index() as usize] = Copied::plain(copy);
+    }
+
+    #[inline]
+    pub(super) fn arguments(&self, node: &Node) -> [Value; 3] {
         let [a, b, c] = node.arguments;
         [self.get(a), self.get(b), self.get(c)]
     }
 
-    /// Copies a live node as it is. The parts of one go with it.
-    #[inline]
+    /// Like [`copy`](Self::copy), for a node that stays where it is. It was folded and numbered when it
+    /// was made, so that is done again only if an argument has changed.
+    #[inline(always)]
+    pub(super) fn keep(&mut self, old: Value, node: &Node) {
+        let [a, b, c] = node.arguments.map(|it| self.copies[it.index() as usize].0);
+        let stands_alone = by_opcode!(node, |opcode| -> bool {
+            opcode.class().is_pure() && !opcode.is_leaf()
+                || matches!(opcode, Opcode::List | Opcode::Store)
+        });
+        if stands_alone & ((a | b | c) & Copied::IS_CHANGED == 0) {
+            let copy = self.e.push_as_it_is(node, [a, b, c].map(Value));
+            self.set_alike(old, copy);
+        } else if node.class() != Class::Leaf {
+            self.copy(old);
+        }
+    }
+
+    /// Copies the pure `node` with no attempt to fold it, and says so, unless an argument has changed.
+    #[inline(always)]
+    pub(super) fn number_if_unchanged(&mut self, old: Value, node: &Node) -> bool {
+        let [a, b, c] = node.arguments.map(|it| self.copies[it.index() as usize].0);
+        let is_unchanged = (a | b | c) & Copied::IS_CHANGED == 0;
+        if is_unchanged {
+            let fresh = self.e.next_value();
+            let copy = self.e.number_as_it_is(node, [a, b, c].map(Value));
+            self.note(old, copy, copy != fresh);
+        }
+        is_unchanged
+    }
+
+    /// Copies a live node. The parts of one go with it.
     pub(super) fn copy(&mut self, old: Value) {
         let node = &self.old[old];
-        let copy = match node.class() {
-            Class::Leaf => return,
-            Class::Tuple if node.opcode() == Opcode::Part => return,
-            Class::Integer
-            | Class::Division
-            | Class::Float
-            | Class::Pair
-            | Class::Comparison
-            | Class::Choice
-            | Class::Conversion
-            | Class::InvariantRead => {
-                let arguments = self.arguments(node);
-                self.compute(node, arguments)
+        match node.kind() {
+            Kind::Leaf(_) | Kind::Tuple(op::Tuple::Part) => {}
+            Kind::Integer(_)
+            | Kind::Division(_)
+            | Kind::Float(_)
+            | Kind::Pair(_)
+            | Kind::Comparison(_)
+            | Kind::Choice(_)
+            | Kind::Conversion(_)
+            | Kind::InvariantRead(_) => {
+                let copy = self.compute(node, self.arguments(node));
+                self.note(old, copy, self.e.node(copy).opcode_number() != node.opcode_number());
             }
-            Class::Slot | Class::Region | Class::Jump => self.structure(node),
-            Class::Tuple
-            | Class::Read
-            | Class::Collective
-            | Class::Write
-            | Class::Ordering
-            | Class::Schedule => {
-                let arguments = self.arguments(node);
-                return self.push_like(old, arguments, node.immediates);
-            }
-        };
-        self.set(old, copy);
+            Kind::Slot(op) => self.copy_slot_node(old, node, op),
+            Kind::Region(op) => self.copy_region_node(old, node, op),
+            Kind::Jump(_) => self.jump(node.opcode(), self.get(node.arguments[0])),
+            Kind::Tuple(op::Tuple::List)
+            | Kind::Read(_)
+            | Kind::Collective(_)
+            | Kind::Write(_)
+            | Kind::Ordering(_)
+            | Kind::Schedule(_) => self.push_like(old, self.arguments(node), node.immediates),
+        }
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, old: Value, copy: Value, is_changed: bool) {
+        self.copies[old.index() as usize] =
+            Copied(copy.index() | u32::from(is_changed) * Copied::IS_CHANGED);
     }
 
     /// What the pure `node` gives for other arguments.
@@ -191,31 +237,43 @@ impl Copier<'_> {
     pub(super) fn push_like(&mut self, old: Value, arguments: [Value; 3], immediates: [u32; 2]) {
         let (function, node) = (self.old, &self.old[old]);
         let whole = self.e.push(node.opcode(), node.ty(), arguments, immediates);
-        self.set(old, whole);
+        self.set_alike(old, whole);
         for part in function.parts(old) {
             let copy = self.e.push(Opcode::Part, function[part].ty(), [whole, NONE, NONE], [0; 2]);
-            self.set(part, copy);
+            self.set_alike(part, copy);
         }
     }
 
-    fn structure(&mut self, node: &Node) -> Value {
-        let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
-        if opcode == Opcode::Slot {
-            return self.slot(node.ty());
-        }
-        let a = self.get(a);
-        match opcode {
-            Opcode::Read => return self.read(a),
-            Opcode::Block | Opcode::If | Opcode::Loop => return self.open(opcode, a),
-            Opcode::Write => {
-                let value = self.get(b);
-                self.write(a, value);
+    #[inline]
+    pub(super) fn copy_slot_node(&mut self, old: Value, node: &Node, op: op::Slot) {
+        let [slot, value, _] = node.arguments;
+        match op {
+            op::Slot::Slot => {
+                let copy = self.slot(node.ty());
+                self.set(old, copy);
             }
-            Opcode::Else => self.e.open_else(a),
-            Opcode::End => self.close(a),
-            _ => self.jump(opcode, a),
+            op::Slot::Read => {
+                let fresh = self.e.next_value();
+                let copy = self.read(self.get(slot));
+                self.note(old, copy, copy != fresh);
+            }
+            op::Slot::Write => self.write(self.get(slot), self.get(value)),
         }
-        NONE
+    }
+
+    #[inline]
+    fn copy_region_node(&mut self, old: Value, node: &Node, op: op::Region) {
+        use op::Region::*;
+        let argument = self.get(node.arguments[0]);
+        match op {
+            Block | If | Loop => {
+                let copy = self.open(node.opcode(), argument);
+                self.set(old, copy);
+            }
+            Else => self.e.open_else(argument),
+            End => self.close(argument),
+            Entry => {}
+        }
     }
 
     pub(super) fn open(&mut self, opcode: Opcode, condition: Value) -> Value {

@@ -48,14 +48,17 @@ pub(super) struct Open {
     pub(super) opener: Value,
     /// The last node that it has work for.
     last: Value,
-    /// How many more values it may keep in registers from before its start.
+    /// How many more values it may keep in registers, besides its own variables.
     pub(super) registers_left: u8,
+    variables: u32,
     /// Whether every thread that enters gets as far as the node at hand, if that is not nested deeper.
     pub(super) is_certain: bool,
 }
 
 /// Holding more would risk spills, which cost more than computing again.
 const MOST_REGISTERS: u8 = 64;
+/// A loop's variables past this many count against that.
+const FREE_VARIABLES: u32 = 32;
 
 pub(super) struct Plan<'a> {
     pub(super) old: &'a Function<'a>,
@@ -137,6 +140,7 @@ impl Plan<'_> {
                     opener: value,
                     last: value,
                     registers_left: MOST_REGISTERS,
+                    variables: 0,
                     is_certain: true,
                 });
             }
@@ -162,6 +166,14 @@ impl Plan<'_> {
             }
             _ => {
                 self.row_mut(value).level = self.depth();
+                if let Some(open) =
+                    self.open.last_mut().filter(|it| node.is(Opcode::Read) && target < it.opener)
+                {
+                    open.variables += 1;
+                    open.registers_left = open
+                        .registers_left
+                        .saturating_sub(u8::from(open.variables > FREE_VARIABLES));
+                }
                 let is_hoisted = self.passes.has(Pass::Hoist) && hoist::plan(self, value, node);
                 if !is_hoisted && self.passes.has(Pass::Reduce) {
                     reduce::plan(self, value, node);
@@ -211,7 +223,7 @@ impl Plan<'_> {
                     .for_each(|it| promote::write_back(self, c, it));
                 rotate::leave(self, c, target);
             }
-            _ => c.copy(value),
+            _ => c.keep(value, node),
         }
         value.offset(1)
     }

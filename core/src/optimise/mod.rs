@@ -18,10 +18,12 @@ mod pairs;
 mod promote;
 mod ranges;
 mod reduce;
+mod repeat;
 mod rotate;
 mod selects;
 mod simplify;
 mod sink;
+mod survey;
 mod unroll;
 
 pub use budget::growth;
@@ -30,12 +32,13 @@ use crate::Error;
 use crate::ir::Kernel;
 use crate::ssa::Function;
 use budget::Budget;
+use survey::Found;
 
 named_enum! {
     /// One transformation. They take effect in this order.
     #[derive(Debug)]
     pub enum Pass as "pass" {
-        /// Unrolls loops of a few known trips.
+        /// Unrolls loops of a few trips whole, and light ones in part.
         Unroll = "unroll",
         /// Drops the tests and narrows the arithmetic that the ranges of values allow.
         Ranges = "ranges",
@@ -55,7 +58,7 @@ named_enum! {
         Reduce = "reduce",
         /// Does two float operations on the halves of a vector as one.
         Pairs = "pairs",
-        /// Moves the work that only a guarded store needs behind its guard.
+        /// Moves the work that only a branch or a guarded store needs behind its condition.
         Sink = "sink",
     }
 }
@@ -104,16 +107,16 @@ pub fn optimise(
     mut after_stage: impl FnMut(&Function<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     use Pass::*;
-    let (budget, mut has_loops) = (Budget::of(kernel, function), true);
+    let (budget, mut found) = (Budget::of(kernel, function), Found::all());
     if passes.has_any(&[Unroll, Ranges, Forward, Selects]) {
-        has_loops = simplify::run(function, budget, passes)?;
+        found = simplify::run(function, budget, passes)?;
         after_stage(function)?;
     }
     if passes.has(Arrays) && function.private_bytes > 0 {
         arrays::run(function, budget)?;
         after_stage(function)?;
     }
-    if has_loops && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
+    if found.contains(Found::LOOP) && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
         loops::run(function, budget, passes)?;
         after_stage(function)?;
     }
@@ -121,7 +124,7 @@ pub fn optimise(
         pairs::run(function, budget)?;
         after_stage(function)?;
     }
-    if passes.has(Sink) {
+    if found.contains(Found::CONDITIONAL_WORK) && passes.has(Sink) {
         sink::run(function, budget)?;
         after_stage(function)?;
     }

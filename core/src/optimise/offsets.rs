@@ -1,8 +1,9 @@
 //! Moves the constant part of an address to the offset that an access adds by itself. Accesses to
 //! neighbouring items then share one address, and are seen to be neighbours.
 
+use super::copier::NONE;
 use super::ranges::Ranges;
-use crate::ssa::{Emitter, Opcode, Space, Type, Value};
+use crate::ssa::{Emitter, Function, Node, Opcode, Space, Type, Value};
 
 /// The offsets that are worth taking are below these.
 const GLOBAL_LIMIT: u64 = 1 << 30;
@@ -33,9 +34,54 @@ pub(super) fn take(
     taken.and_then(with_offset).unwrap_or((address, offset))
 }
 
+/// Whether [`take`] may find something in a global address.
+pub(super) fn has_constant_part(function: &Function<'_>, address: Value) -> bool {
+    let is_constant_sum =
+        |it: &Node| it.is(Opcode::Add) && function[it.arguments[1]].is(Opcode::Const);
+    let node = &function[address];
+    is_constant_sum(node)
+        || node.is(Opcode::MulAddWide) && is_constant_sum(&function[node.arguments[0]])
+}
+
+/// The word that `opcode` makes of these arguments, as a step from one that is there already: if `i × 8 + j`
+/// has been computed, `(i + 1) × 8 + j` is that plus 8. In a loop's later copies of its body, where the
+/// step will be hoisted, it need not be a constant.
+#[inline]
+pub(super) fn from_neighbour(
+    e: &mut Emitter<'_>,
+    opcode: Opcode,
+    arguments: [Value; 3],
+    is_repeated: bool,
+) -> Option<Value> {
+    use Opcode::*;
+    if !matches!(opcode, Add | Mul | MulAdd | Shl) {
+        return None;
+    }
+    let (position, (rest, step)) =
+        (0..3).find_map(|at| Some((at, constant_sum(e, arguments[at])?)))?;
+    let mut plain = arguments;
+    plain[position] = rest;
+    let is_scaled = opcode != Add && position < 2;
+    let factor = if is_scaled { arguments[1 - position] } else { NONE };
+    if is_scaled && !(e.bits(factor).is_some() || is_repeated) || opcode == Shl && position == 1 {
+        return None;
+    }
+    if opcode.row().commutes && e.bits(plain[1]).is_none() && plain[0] > plain[1] {
+        plain.swap(0, 1);
+    }
+    let neighbour = e.find(opcode, Type::I32, plain)?;
+    let mut distance = e.constant(Type::I32, step);
+    if is_scaled {
+        distance = e.binary(if opcode == Shl { Shl } else { Mul }, distance, factor);
+    }
+    Some(e.add(neighbour, distance))
+}
+
+#[inline]
 fn constant_sum(e: &Emitter<'_>, value: Value) -> Option<(Value, u64)> {
-    let [rest, step, _] = e.node(value).arguments;
-    e.bits(step).filter(|_| e.node(value).opcode() == Opcode::Add).map(|step| (rest, step))
+    let node = e.node(value);
+    let [rest, step, _] = node.is(Opcode::Add).then_some(node.arguments)?;
+    Some((rest, e.bits(step)?))
 }
 
 /// An index wraps at 32 bits and a global address does not, so the sum must be known to stay below that.

@@ -2,7 +2,7 @@
 
 use super::copier::{NONE, Room, live};
 use crate::Error;
-use crate::ssa::{Access, AliasSet, Class, Function, Node, Opcode, Type, Value};
+use crate::ssa::{Access, AliasSet, Class, Function, Kind, Node, Opcode, Space, Value, op};
 use bytemuck::{Pod, Zeroable};
 use core::ops;
 
@@ -18,6 +18,9 @@ bitflags::bitflags! {
         const SCHEDULING = 1 << 2;
         const PRIVATE_ACCESS = 1 << 3;
         const ORDERING = 1 << 4;
+        const SHARED_ACCESS = 1 << 5;
+        /// What the lanes of a warp do together.
+        const COLLECTIVE = 1 << 6;
     }
 }
 
@@ -44,7 +47,7 @@ pub(super) struct Construct {
     pub(super) tests_left: u16,
 }
 
-/// A row for each node. Only those of constructs and of the entry mean anything.
+/// A row for each node. Only those of constructs mean anything.
 pub(super) struct Outline<'a>(&'a mut [Construct]);
 
 impl ops::Index<Value> for Outline<'_> {
@@ -66,19 +69,43 @@ impl ops::IndexMut<Value> for Outline<'_> {
 /// One for the node itself, and more if it becomes many instructions.
 #[inline]
 pub(super) fn weight(node: &Node) -> u32 {
-    let is_wide = node.ty().bits() == 64;
-    match (node.class(), node.opcode()) {
-        (Class::Leaf, _) => 0,
-        (Class::Division, _) => {
-            if is_wide {
-                100
-            } else {
-                14
-            }
+    let by_width = by_opcode!(node, |opcode| -> [u8; 2] {
+        match opcode.kind() {
+            Kind::Leaf(_) => [0, 0],
+            Kind::Division(_) => [14, 100],
+            Kind::Float(op::Float::FDiv | op::Float::Recip | op::Float::Sqrt) => [16, 16],
+            Kind::Integer(op::Integer::MulHighS | op::Integer::MulHighU) => [1, 16],
+            _ => [1, 1],
         }
-        (_, Opcode::FDiv | Opcode::Recip | Opcode::Sqrt) => 16,
-        (_, Opcode::MulHighS | Opcode::MulHighU) if node.ty() == Type::I64 => 16,
-        _ => 1,
+    });
+    by_width[usize::from(node.ty().bits() == 64)].into()
+}
+
+/// What a construct holds if it holds `opcode`, whatever its arguments.
+const fn holds(opcode: Opcode) -> Holds {
+    const MORE: Holds = Holds::MORE_THAN_ARITHMETIC;
+    match opcode.kind() {
+        Kind::Leaf(_)
+        | Kind::Integer(_)
+        | Kind::Float(_)
+        | Kind::Comparison(_)
+        | Kind::Choice(_)
+        | Kind::Conversion(_)
+        | Kind::Slot(op::Slot::Write)
+        | Kind::Region(op::Region::Else | op::Region::End) => Holds::empty(),
+        Kind::Region(op::Region::Loop) => MORE.union(Holds::LOOP),
+        Kind::Division(_)
+        | Kind::Pair(_)
+        | Kind::InvariantRead(_)
+        | Kind::Tuple(_)
+        | Kind::Slot(_)
+        | Kind::Region(_)
+        | Kind::Read(op::Read::Load)
+        | Kind::Write(_)
+        | Kind::Jump(_) => MORE,
+        Kind::Read(_) | Kind::Collective(_) => MORE.union(Holds::COLLECTIVE),
+        Kind::Ordering(_) => MORE.union(Holds::ORDERING),
+        Kind::Schedule(_) => MORE.union(Holds::ORDERING).union(Holds::SCHEDULING),
     }
 }
 
@@ -105,45 +132,40 @@ impl<'a> Outline<'a> {
         // The row of the innermost construct is kept here, and goes to the table when another opens.
         let (mut opener, mut row) = (NONE, empty);
         for (value, node) in live(function) {
-            let target = node.arguments[0];
+            // Nobody asks what the entry holds.
+            if (opener == NONE) & (node.class() != Class::Region) {
+                continue;
+            }
             row.weight = row.weight.saturating_add(weight(node));
-            match (node.class(), node.opcode()) {
-                (
-                    Class::Leaf
-                    | Class::Integer
-                    | Class::Float
-                    | Class::Comparison
-                    | Class::Choice
-                    | Class::Conversion,
-                    _,
-                )
-                | (_, Opcode::Write | Opcode::Else) => {}
-                (_, Opcode::Block | Opcode::If | Opcode::Loop) => {
-                    row.holds |= Holds::MORE_THAN_ARITHMETIC;
+            row.holds |= by_opcode!(node, |opcode| -> Holds { holds(opcode) });
+            if node.class() < Class::Region {
+                continue;
+            }
+            match node.kind() {
+                Kind::Region(op::Region::Entry | op::Region::Else) => {}
+                Kind::Region(op::Region::Block | op::Region::If | op::Region::Loop) => {
                     this[opener] = row;
                     (opener, row) = (value, empty);
                 }
-                (_, Opcode::End) => {
+                Kind::Region(op::Region::End) => {
                     row.end = value;
-                    let is_loop = function[opener].opcode() == Opcode::Loop;
-                    if is_loop {
+                    if function[opener].is(Opcode::Loop) {
                         at_loop_end(opener, &mut row);
                     }
                     this[opener] = row;
                     opener = construct_around(function, node);
                     row = this[opener].with(&row);
-                    row.holds.set(Holds::LOOP, row.holds.contains(Holds::LOOP) || is_loop);
                 }
-                (Class::Jump, opcode) => {
-                    row.holds |= Holds::MORE_THAN_ARITHMETIC;
+                Kind::Jump(jump) => {
+                    let target = node.arguments[0];
                     row.farthest_jump = row.farthest_jump.min(target);
                     let left = if target == opener { &mut row } else { &mut this[target] };
-                    left.note_jump(opcode, value);
+                    left.note_jump(jump, value);
                 }
                 _ => row.note_access(node),
             }
         }
-        this[NONE] = row;
+
         Ok(this)
     }
 }
@@ -159,8 +181,8 @@ impl Construct {
         }
     }
 
-    fn note_jump(&mut self, opcode: Opcode, jump: Value) {
-        if opcode == Opcode::Continue {
+    fn note_jump(&mut self, op: op::Jump, jump: Value) {
+        if op == op::Jump::Continue {
             self.continues = self.continues.saturating_add(1);
         } else {
             self.exit = if self.breaks == 0 { jump } else { self.exit };
@@ -171,18 +193,12 @@ impl Construct {
     #[inline]
     fn note_access(&mut self, node: &Node) {
         self.changes.0 |= changes(node).0;
-        self.holds |= Holds::MORE_THAN_ARITHMETIC;
-        match (node.class(), node.opcode()) {
-            (Class::Schedule, _) => self.holds |= Holds::SCHEDULING | Holds::ORDERING,
-            (Class::Ordering, _) => self.holds |= Holds::ORDERING,
-            (_, Opcode::Load | Opcode::Store)
-                if Access::from_bits(node.immediates[0])
-                    .touches()
-                    .intersects(AliasSet::PRIVATE) =>
-            {
-                self.holds |= Holds::PRIVATE_ACCESS;
-            }
-            _ => {}
+        if node.is(Opcode::Load) || node.is(Opcode::Store) {
+            self.holds |= match Access::from_bits(node.immediates[0]).space {
+                Space::Global => Holds::empty(),
+                Space::Shared => Holds::SHARED_ACCESS,
+                Space::Private => Holds::PRIVATE_ACCESS,
+            };
         }
     }
 

@@ -42,11 +42,8 @@ const fn paired(opcode: Opcode) -> Option<Opcode> {
 
 /// Whether the node may be the later of two twins that no operation has made.
 fn is_seed(node: &Node) -> bool {
-    match node.opcode() {
-        Opcode::Part => node.ty() == Type::F32,
-        Opcode::Half => node.ty() == Type::F16 && node.immediates[0] == 1,
-        _ => false,
-    }
+    node.is(Opcode::Part) && node.ty() == Type::F32
+        || node.is(Opcode::Half) && node.ty() == Type::F16 && node.immediates[0] == 1
 }
 
 struct Twins<'a> {
@@ -55,7 +52,10 @@ struct Twins<'a> {
 }
 
 pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
-    if !live(function).any(|(_, node)| is_seed(node)) {
+    let can_be_paired =
+        |node: &Node| by_opcode!(node, |opcode| -> bool { paired(opcode).is_some() });
+    let Some(last) = function.nodes.iter().rposition(can_be_paired) else { return Ok(()) };
+    if !function.nodes[..last].iter().any(is_seed) {
         return Ok(());
     }
     rewrite(function, budget, |old, mut room| {
@@ -68,7 +68,7 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
         let (mut c, _) = room.into_copier::<()>(old, old.nodes.len())?;
         for (value, node) in live(old) {
             match twins.row(value).twin {
-                twin if twin == NONE || node.opcode() == Opcode::Part => c.copy(value),
+                twin if twin == NONE || node.opcode() == Opcode::Part => c.keep(value, node),
                 twin if twin > value => twins.copy_both(&mut c, [value, twin]),
                 _ => {}
             }

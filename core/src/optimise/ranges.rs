@@ -1,13 +1,16 @@
 //! The range of each word and predicate, and what follows from it.
 //!
-//! A value gets an interval of unsigned numbers when it is made, from those of its operands. A branch
-//! narrows the intervals of its condition and of what that compares, until its region ends. So after
-//! `if i ≥ n { return }` both `i < n` and an upper bound on `i` are known, and a loop's test bounds its
-//! counter. Nothing is iterated: what comes round a loop starts as any number.
+//! A value gets an interval of unsigned numbers when one is first asked for, from those of its operands.
+//! A branch narrows the intervals of its condition and of what that compares, until its region ends. So
+//! after `if i ≥ n { return }` both `i < n` and an upper bound on `i` are known, and a loop's test bounds
+//! its counter. Nothing is iterated: what comes round a loop starts as any number.
 
 use super::copier::{Copier, NONE};
 use crate::ssa::{Access, Emitter, Node, Opcode, Special, Type, Value, Width};
 use bytemuck::{Pod, Zeroable};
+
+/// How many operations back a range is worked out from.
+const DEEPEST: u32 = 12;
 
 /// From `low` to `high`, both included. A predicate is 0 or 1.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -42,6 +45,10 @@ impl Range {
         (self.low as u64, self.high as u64)
     }
 
+    pub(super) const fn is_one_number(self) -> bool {
+        self.low == self.high
+    }
+
     /// Whether it means the same signed as unsigned.
     const fn is_small(self) -> bool {
         self.high <= i32::MAX as u32
@@ -56,113 +63,135 @@ impl Range {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Row {
-    /// Wherever the value can be used.
-    always: Range,
-    /// From the last branch that said something of it, until `region` ends.
-    narrowed: Range,
+    range: Range,
+    /// It holds until this region ends.
     region: Value,
+}
+
+impl Row {
+    const UNKNOWN: Self = Self { range: Range::ANY, region: Value(u32::MAX) };
 }
 
 /// A row for each node of the copy.
 pub(super) struct Ranges<'a> {
     rows: &'a mut [Row],
-    /// The nodes before this one have theirs.
-    next: Value,
+    /// The rows from this one on hold anything.
+    cleared: usize,
+    /// The innermost region that the range being worked out relies on.
+    basis: Value,
     block_size: [u32; 3],
 }
 
 impl<'a> Ranges<'a> {
     pub(super) const fn new(rows: &'a mut [Row], block_size: [u32; 3]) -> Self {
-        Self { rows, next: NONE, block_size }
+        Self { rows, cleared: 0, basis: NONE, block_size }
     }
 
-    /// The range of `value` here.
+    /// The range of the word or predicate `value` here.
     #[inline]
     pub(super) fn of(&mut self, e: &Emitter<'_>, value: Value) -> Range {
-        if value >= self.next {
-            self.catch_up(e);
+        if value.index() as usize >= self.cleared {
+            self.clear_past(value);
         }
-        self.present(e, value)
+        self.look_up(e, value, DEEPEST)
+    }
+
+    #[inline(never)]
+    fn clear_past(&mut self, value: Value) {
+        const BATCH: usize = 64;
+        let end = self.rows.len().min(value.index() as usize + BATCH);
+        self.rows[self.cleared..end].fill(Row::UNKNOWN);
+        self.cleared = end;
     }
 
     #[inline]
-    fn present(&self, e: &Emitter<'_>, value: Value) -> Range {
-        let row = &self.rows[value.index() as usize];
-        if e.is_open(row.region) { row.narrowed } else { row.always }
-    }
-
-    /// No branch has been learnt from since these nodes were made, and one that has ended since only
-    /// leaves their operands' ranges wider.
-    fn catch_up(&mut self, e: &Emitter<'_>) {
-        while self.next < e.next_value() {
-            let node = e.node(self.next);
-            let range = match node.ty() {
-                Type::I32 => self.of_word(e, node),
-                Type::Bool => self.of_predicate(e, node),
-                _ => Range::ANY,
-            };
-            self.rows[self.next.index() as usize] =
-                Row { always: range, narrowed: range, region: NONE };
-            self.next = self.next.offset(1);
+    fn look_up(&mut self, e: &Emitter<'_>, value: Value, depth: u32) -> Range {
+        let Row { range, region } = self.rows[value.index() as usize];
+        if region != Row::UNKNOWN.region && e.is_open(region) {
+            self.basis = self.basis.max(region);
+            return range;
         }
+        self.work_out(e, value, depth)
     }
 
-    fn of_word(&self, e: &Emitter<'_>, node: &Node) -> Range {
+    #[inline(never)]
+    fn work_out(&mut self, e: &Emitter<'_>, value: Value, depth: u32) -> Range {
+        let (node, outer_basis) = (e.node(value), core::mem::replace(&mut self.basis, NONE));
+        let range = match (node.ty(), depth.checked_sub(1)) {
+            _ if node.is(Opcode::Const) => Range::only(node.immediates[0]),
+            (Type::Bool, Some(depth)) => self.of_predicate(e, node, depth).unwrap_or(Range::EITHER),
+            (Type::Bool, None) => Range::EITHER,
+            (Type::I32, Some(depth)) => self.of_word(e, node, depth).unwrap_or(Range::ANY),
+            _ => Range::ANY,
+        };
+        self.rows[value.index() as usize] = Row { range, region: self.basis };
+        self.basis = self.basis.max(outer_basis);
+        range
+    }
+
+    #[inline]
+    fn of_word(&mut self, e: &Emitter<'_>, node: &Node, depth: u32) -> Option<Range> {
         use Opcode::*;
-        let operand = |position: usize| self.present(e, node.arguments[position]);
-        match node.opcode() {
-            Const => Range::only(node.immediates[0]),
-            Special => match self::Special::from_value(node.immediates[0] as u8) {
-                Some(
-                    axis @ (self::Special::ThreadX
-                    | self::Special::ThreadY
-                    | self::Special::ThreadZ),
-                ) => Range::up_to(self.block_size[usize::from(axis.value())].saturating_sub(1)),
-                Some(self::Special::Lane) => Range::up_to(63),
-                _ => Range::ANY,
+        let mut operand = |position: usize| self.look_up(e, node.arguments[position], depth);
+        // Most words may be any number, and then so may a sum or a product of them.
+        let mut bounded = |position| Some(operand(position)).filter(|it| *it != Range::ANY);
+        Some(match node.opcode() {
+            Special => match self::Special::from_value(node.immediates[0] as u8)? {
+                axis @ (self::Special::ThreadX
+                | self::Special::ThreadY
+                | self::Special::ThreadZ) => {
+                    Range::up_to(self.block_size[usize::from(axis.value())].saturating_sub(1))
+                }
+                self::Special::Lane => Range::up_to(63),
+                _ => return None,
             },
             Load | LoadInvariant => match Access::from_bits(node.immediates[0]).width {
                 Width::U8 => Range::up_to(u8::MAX.into()),
                 Width::U16 => Range::up_to(u16::MAX.into()),
-                Width::Full | Width::S8 | Width::S16 => Range::ANY,
+                Width::Full | Width::S8 | Width::S16 => return None,
             },
             CountOnes | LeadingZeros => Range::up_to(64),
-            Select => Range {
-                low: operand(1).low.min(operand(2).low),
-                high: operand(1).high.max(operand(2).high),
-            },
+            Select => {
+                let (a, b) = (bounded(1)?, bounded(2)?);
+                Range { low: a.low.min(b.low), high: a.high.max(b.high) }
+            }
             MulAdd => {
-                let [a, b, c] = [0, 1, 2].map(|position| operand(position).ends());
+                let (b, a, c) = (bounded(1)?.ends(), bounded(0)?.ends(), bounded(2)?.ends());
                 Range::of(a.0 * b.0 + c.0, a.1 * b.1 + c.1)
             }
-            Add | Sub | Mul | MulHighU | DivU | RemU | MinU | MaxU | And | Or | Xor | Shl
-            | ShrU => of_binary(node.opcode(), operand(0), operand(1)),
-            _ => Range::ANY,
-        }
+            opcode @ (Add | Sub | Mul) => of_binary(opcode, bounded(0)?, bounded(1)?),
+            opcode @ (MulHighU | DivU | RemU | MinU | MaxU | And | Or | Xor | Shl | ShrU) => {
+                of_binary(opcode, operand(0), operand(1))
+            }
+            _ => return None,
+        })
     }
 
-    fn of_predicate(&self, e: &Emitter<'_>, node: &Node) -> Range {
+    #[inline]
+    fn of_predicate(&mut self, e: &Emitter<'_>, node: &Node, depth: u32) -> Option<Range> {
         use Opcode::*;
-        let opcode = node.opcode();
-        if opcode == Const {
-            return Range::only(node.immediates[0]);
+        let (opcode, [x, y, _]) = (node.opcode(), node.arguments);
+        if !matches!(opcode, Not | And | Or | Eq | Ne | LtU | LeU) || e.ty(x) == Type::I64 {
+            return None;
         }
-        if !matches!(opcode, Not | And | Or | Eq | Ne | LtU | LeU)
-            || e.ty(node.arguments[0]) == Type::I64
-        {
-            return Range::EITHER;
+        if opcode == Not {
+            let a = self.look_up(e, x, depth);
+            return Some(Range { low: 1 - a.high, high: 1 - a.low });
         }
-        let [a, b] = [0, 1].map(|position| self.present(e, node.arguments[position]));
-        let (is_same, is_apart) = (a.low == a.high && a == b, a.high < b.low || b.high < a.low);
-        match opcode {
-            Not => Range { low: 1 - a.high, high: 1 - a.low },
+        // That is most bounds checks, whose index is then not worth a look.
+        let b = Some(self.look_up(e, y, depth))
+            .filter(|it| *it != Range::ANY || e.node(x).is(Const))?;
+        let a = self.look_up(e, x, depth);
+        let (is_same, is_apart) = (a.is_one_number() && a == b, a.high < b.low || b.high < a.low);
+        Some(match opcode {
             And => Range { low: a.low & b.low, high: a.high & b.high },
             Or => Range { low: a.low | b.low, high: a.high | b.high },
             Eq => Range::decided(is_same, is_apart),
             Ne => Range::decided(is_apart, is_same),
             LtU => Range::decided(a.high < b.low, a.low >= b.high),
-            _ => Range::decided(a.high <= b.low, a.low > b.high),
-        }
+            LeU => Range::decided(a.high <= b.low, a.low > b.high),
+            _ => return None,
+        })
     }
 
     /// `value`, or a constant if it can only be one number here.
@@ -241,7 +270,6 @@ impl<'a> Ranges<'a> {
     fn learn_of_one(&mut self, e: &mut Emitter<'_>, condition: Value, outcome: bool) {
         // The opposite of a comparison is another, which later code may spell out.
         let opposite = e.not(condition);
-        self.catch_up(e);
         self.narrow(e, condition, Range::only(outcome.into()));
         self.narrow(e, opposite, Range::only((!outcome).into()));
         let holding = e.node(if outcome { condition } else { opposite });
@@ -252,7 +280,7 @@ impl<'a> Ranges<'a> {
             return;
         }
         let (x, y, gap) =
-            (self.present(e, a), self.present(e, b), u32::from(holding.opcode() == Opcode::LtU));
+            (self.of(e, a), self.of(e, b), u32::from(holding.opcode() == Opcode::LtU));
         if holding.opcode() == Opcode::Eq {
             self.narrow(e, a, y);
             self.narrow(e, b, x);
@@ -263,12 +291,11 @@ impl<'a> Ranges<'a> {
     }
 
     fn narrow(&mut self, e: &Emitter<'_>, value: Value, to: Range) {
-        let present = self.present(e, value);
+        let present = self.of(e, value);
         let narrowed = Range { low: present.low.max(to.low), high: present.high.min(to.high) };
         // Where nothing is left, no thread gets here.
         if narrowed != present && narrowed.low <= narrowed.high {
-            let row = &mut self.rows[value.index() as usize];
-            (row.narrowed, row.region) = (narrowed, e.region);
+            self.rows[value.index() as usize] = Row { range: narrowed, region: e.region };
         }
     }
 }
@@ -300,15 +327,23 @@ fn of_binary(opcode: Opcode, x: Range, y: Range) -> Range {
     }
 }
 
-/// A 64-bit division or comparison of what are really words, done in 32 bits.
-fn narrowed(e: &mut Emitter<'_>, opcode: Opcode, [a, b, _]: [Value; 3]) -> Option<Value> {
+/// A 64-bit division, product or comparison of what are really words, done on those.
+fn narrowed(e: &mut Emitter<'_>, opcode: Opcode, [a, b, c]: [Value; 3]) -> Option<Value> {
     use Opcode::*;
+    let is_bare_product =
+        |it: Value| e.node(it).is(MulAddWide) && e.bits(e.node(it).arguments[2]) == Some(0);
+    if opcode == Add {
+        let (product, addend) =
+            [(a, b), (b, a)].into_iter().find(|(it, _)| is_bare_product(*it))?;
+        let [x, y, _] = e.node(product).arguments;
+        return Some(e.ternary(MulAddWide, x, y, addend));
+    }
     let unsigned = match opcode {
         DivS | DivU => DivU,
         RemS | RemU => RemU,
         LtS | LtU => LtU,
         LeS | LeU => LeU,
-        Eq | Ne | MinU | MaxU => opcode,
+        Eq | Ne | MinU | MaxU | Mul | MulAdd => opcode,
         _ => return None,
     };
     let is_word = |it: Value| {
@@ -318,6 +353,10 @@ fn narrowed(e: &mut Emitter<'_>, opcode: Opcode, [a, b, _]: [Value; 3]) -> Optio
         return None;
     }
     let [a, b] = [a, b].map(|it| e.convert(Narrow, Type::I32, it));
+    if let Mul | MulAdd = opcode {
+        let addend = if opcode == Mul { e.constant(Type::I64, 0) } else { c };
+        return Some(e.ternary(MulAddWide, a, b, addend));
+    }
     let result = e.binary(unsigned, a, b);
     Some(if e.ty(result) == Type::Bool { result } else { e.convert(WidenU, Type::I64, result) })
 }

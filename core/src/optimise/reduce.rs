@@ -52,8 +52,8 @@ pub(super) fn plan(plan: &mut Plan<'_>, value: Value, node: &Node) {
     }
 }
 
-/// Whether the index is a counter that starts as a constant, and is tested to be below something on
-/// each step of one. Such an address is the same in all lanes, and then dear to work out.
+/// Whether the index is a counter that starts as a constant, and is tested before each step to be so low
+/// that it does not wrap. Such an address is the same in all lanes, and then dear to work out.
 fn walks_an_array(plan: &Plan<'_>, opener: Value, address: &Node) -> bool {
     let (old, [index, size, start]) = (plan.old, address.arguments);
     let is_counter = old[index].opcode() == Opcode::Read
@@ -68,14 +68,29 @@ fn walks_an_array(plan: &Plan<'_>, opener: Value, address: &Node) -> bool {
     }
     let done = &old[old[plan.row(opener).made[0]].arguments[0]];
     let first_write = &old[old[old[old[index].arguments[0]].arguments[0]].arguments[2]];
+    let step = step_of(old, opener, &old[index]).and_then(|it| old[it].constant());
     done.opcode() == Opcode::LeU
         && done.arguments[1] == index
-        && step_of(old, opener, &old[index]).and_then(|it| old[it].constant()) == Some(1)
+        && step.is_some_and(|step| step <= 1 + room_above(old, done.arguments[0]))
         && old[first_write.arguments[1]].constant().is_some()
 }
 
+/// How much can be added to the word `end` without wrapping. Unrolling makes the end `max(n, r) − r`.
+fn room_above(function: &Function<'_>, end: Value) -> u64 {
+    let with_constant = |value: Value, opcode| {
+        let [a, b, _] = function[value].arguments;
+        function[b].constant().filter(|_| function[value].is(opcode)).map(|bits| (a, bits))
+    };
+    let lowered = || {
+        let (raised, addend) = with_constant(end, Opcode::Add)?;
+        let (_, least) = with_constant(raised, Opcode::MaxU)?;
+        (least + addend == 1 << 32).then_some(least)
+    };
+    function[end].constant().map(|bits| Type::I32.ones() - bits).or_else(lowered).unwrap_or(0)
+}
+
 /// What a counter's only write in the loop adds to it, if `read` reads one.
-fn step_of(function: &Function<'_>, opener: Value, read: &Node) -> Option<Value> {
+pub(super) fn step_of(function: &Function<'_>, opener: Value, read: &Node) -> Option<Value> {
     let write = &function[function[read.arguments[0]].arguments[0]];
     let sum = &function[write.arguments[1]];
     let is_the_read = |it: Value| core::ptr::eq(&function[it], read);
@@ -133,7 +148,10 @@ fn start_and_rise(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value, opener: Val
     let rise = match node.opcode() {
         Opcode::Add | Opcode::Sub => c.e.binary(node.opcode(), a_rise, b_rise),
         Opcode::Shl => c.e.binary(Opcode::Shl, a_rise, b),
-        Opcode::MulAddWide => c.e.convert(Opcode::WidenU, Type::I64, b),
+        Opcode::MulAddWide => {
+            let zero = c.e.constant(Type::I64, 0);
+            c.e.ternary(Opcode::MulAddWide, a_rise, b, zero)
+        }
         // One of the two products is zero.
         _ => {
             let first = c.e.mul_add(a_rise, b, addend_rise);

@@ -44,7 +44,7 @@ fn is_done(c: &mut Copier<'_>, opener: Value, test: Value) -> Value {
 }
 
 /// The reads at the head of the slots that were declared for this loop.
-fn carried<'a>(
+pub(super) fn carried<'a>(
     old: &'a Function<'_>,
     opener: Value,
     test: Value,

@@ -6,75 +6,155 @@ use super::copier::{Copier, NONE, live_between, rewrite};
 use super::forward::Recent;
 use super::outline::{Outline, other_arm};
 use super::ranges::Ranges;
+use super::survey::{self, Found};
 use super::{Pass, Passes, offsets, selects, unroll};
 use crate::Error;
-use crate::ssa::{Access, AliasSet, Class, Function, Node, Opcode, Value};
+use crate::ssa::{Access, AliasSet, Class, Function, Kind, Node, Opcode, Type, Value, op};
 
-/// Says whether any loop is left.
+/// The weight of a branch that holds only a jump.
+const JUMP_ALONE: u32 = 2;
+
+/// Says what is left for the later stages.
 pub(super) fn run(
     function: &mut Function<'_>,
     budget: Budget,
     passes: Passes,
-) -> Result<bool, Error> {
-    let mut has_loops = false;
+) -> Result<Found, Error> {
+    if let Some(found) = survey::without_simplifying(function) {
+        return Ok(found);
+    }
+    let mut found = Found::all();
     let is_rewritten = rewrite(function, budget, |old, mut room| {
         let mut unrolling_left = budget.unrolling;
         let outline = Outline::of(old, &mut room, |opener, row| {
             if passes.has(Pass::Unroll) {
                 unroll::decide(old, opener, row, &mut unrolling_left);
             }
-            has_loops |= row.tests == 0;
         })?;
         let (c, rows) =
             room.into_copier(old, old.nodes.len() + (budget.unrolling - unrolling_left) as usize)?;
         let (ranges, recent) = (Ranges::new(rows, old.block_size), Recent::new());
-        let mut stage = Simplifier { c, outline, ranges, recent, passes };
-        let mut next = Value(1);
-        while let Some(node) = old.nodes.get(next.index() as usize) {
-            next = if node.is_live() { stage.visit(next, node) } else { next.offset(1) };
-            stage.c.e.check()?;
-        }
+        let mut stage = Simplifier {
+            c,
+            outline,
+            ranges,
+            recent,
+            passes,
+            unrolling_left,
+            repeating: 0,
+            is_in_later_copy: false,
+            found: Found::empty(),
+        };
+        stage.copy_between(Value(1), Value(old.nodes.len() as u32));
+        found = stage.found;
         Ok(Some(stage.c))
     })?;
-    Ok(has_loops || !is_rewritten)
+    Ok(if is_rewritten { found } else { Found::all() })
 }
 
-struct Simplifier<'a> {
-    c: Copier<'a>,
-    outline: Outline<'a>,
-    ranges: Ranges<'a>,
-    recent: Recent,
+/// Whether ranges say nothing of an operation that lowering has not seen to, unless an argument changes.
+const fn is_settled(opcode: Opcode) -> bool {
+    use op::Integer::*;
+    matches!(
+        opcode.kind(),
+        Kind::Float(_)
+            | Kind::Conversion(_)
+            | Kind::Integer(MulAdd | MulAddWide | Sub | Shl | ShrU)
+    )
+}
+
+pub(super) struct Simplifier<'a> {
+    pub(super) c: Copier<'a>,
+    pub(super) outline: Outline<'a>,
+    pub(super) ranges: Ranges<'a>,
+    pub(super) recent: Recent,
     passes: Passes,
+    pub(super) unrolling_left: u32,
+    /// How many loops around the node at hand are being [repeated](super::repeat).
+    pub(super) repeating: u32,
+    /// Whether that node is in a loop that has had a copy of it already.
+    pub(super) is_in_later_copy: bool,
+    pub(super) found: Found,
 }
 
 impl Simplifier<'_> {
+    /// Copies whole constructs, from the node `next` up to `end`. It stops once the workspace is full.
+    #[inline(never)]
+    pub(super) fn copy_between(&mut self, mut next: Value, end: Value) {
+        let nodes = &self.c.old.nodes[..end.index() as usize];
+        while let Some(node) = nodes.get(next.index() as usize).filter(|_| self.c.e.check().is_ok())
+        {
+            let (value, is_settled) =
+                (next, by_opcode!(node, |opcode| -> bool { is_settled(opcode) }));
+            next = value.offset(1);
+            if by_opcode!(node, |opcode| -> bool {
+                opcode.is_leaf() || matches!(opcode, Opcode::Part)
+            }) | !node.is_live()
+            {
+                continue;
+            }
+            if !(is_settled && self.c.number_if_unchanged(value, node)) {
+                next = self.visit(value, node);
+            }
+        }
+    }
+
     /// Gives the node to visit next.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, value: Value, node: &Node) -> Value {
-        match (node.class(), node.opcode()) {
-            (Class::Region | Class::Jump, _) => return self.control(value, node),
-            (Class::Integer | Class::Division | Class::Comparison | Class::Choice, _)
+        match node.kind() {
+            Kind::Region(_) | Kind::Jump(_) => return self.control(value, node),
+            Kind::Integer(_) | Kind::Division(_) | Kind::Comparison(_) | Kind::Choice(_)
                 if self.passes.has(Pass::Ranges) =>
             {
-                let arguments = self.c.arguments(node);
-                let copy = self.ranges.compute(&mut self.c, node, arguments);
-                self.c.set(value, copy);
+                let (arguments, fresh) = (self.c.arguments(node), self.c.e.next_value());
+                let step = (node.ty() == Type::I32).then(|| {
+                    offsets::from_neighbour(
+                        &mut self.c.e,
+                        node.opcode(),
+                        arguments,
+                        self.is_in_later_copy,
+                    )
+                });
+                let copy = step
+                    .flatten()
+                    .unwrap_or_else(|| self.ranges.compute(&mut self.c, node, arguments));
+                // Its users may be steps from their neighbours.
+                let is_step = node.is(Opcode::Add) && self.c.e.bits(arguments[1]).is_some();
+                self.c.note(value, copy, is_step || !self.is_like(copy, fresh, node));
             }
-            (
-                _,
-                Opcode::Load
-                | Opcode::Store
-                | Opcode::LoadOrdered
-                | Opcode::Atomic
-                | Opcode::LoadInvariant,
-            ) => self.access(value, node),
-            (Class::Read | Class::Ordering | Class::Schedule, _) => {
+            Kind::Integer(_)
+            | Kind::Division(_)
+            | Kind::Comparison(_)
+            | Kind::Choice(_)
+            | Kind::Float(_)
+            | Kind::Pair(_)
+            | Kind::Conversion(_) => {
+                let fresh = self.c.e.next_value();
+                let copy = self.c.compute(node, self.c.arguments(node));
+                self.c.note(value, copy, !self.is_like(copy, fresh, node));
+            }
+            Kind::Slot(op) => self.c.copy_slot_node(value, node, op),
+            Kind::InvariantRead(op::InvariantRead::LoadInvariant)
+            | Kind::Read(op::Read::Load)
+            | Kind::Write(op::Write::Store)
+            | Kind::Ordering(op::Ordering::LoadOrdered | op::Ordering::Atomic) => {
+                self.access(value, node)
+            }
+            Kind::Read(_) | Kind::Ordering(_) | Kind::Schedule(_) => {
                 self.recent.forget(AliasSet::VISIBLE_TO_OTHERS, self.c.e.next_value());
                 self.c.copy(value);
             }
-            _ => self.c.copy(value),
+            Kind::Leaf(_) | Kind::Tuple(op::Tuple::Part) => {}
+            Kind::Tuple(op::Tuple::List) | Kind::Collective(_) => self.c.copy(value),
         }
         value.offset(1)
+    }
+
+    /// Whether `copy` is the new node `fresh`, and does what `node` does.
+    #[inline]
+    fn is_like(&self, copy: Value, fresh: Value, node: &Node) -> bool {
+        copy == fresh && self.c.e.node(copy).opcode_number() == node.opcode_number()
     }
 
     /// The copy of a predicate, as a constant if it is known here.
@@ -84,7 +164,7 @@ impl Simplifier<'_> {
     }
 
     /// A construct that has been taken away has no copy.
-    fn is_gone(&mut self, construct: Value) -> bool {
+    fn is_gone(&self, construct: Value) -> bool {
         construct != NONE && self.c.get(construct) == NONE
     }
 
@@ -96,7 +176,11 @@ impl Simplifier<'_> {
                 self.outline[value].tests_left = self.outline[value].tests;
                 self.c.set(value, NONE);
             }
+            Opcode::Loop if self.passes.has(Pass::Unroll) && self.repeat(value) => {
+                return self.outline[value].end.offset(1);
+            }
             Opcode::Loop => {
+                self.found |= Found::LOOP;
                 self.recent.forget(self.outline[value].changes, self.c.e.next_value());
                 self.c.copy(value);
             }
@@ -157,32 +241,14 @@ impl Simplifier<'_> {
             selects::convert(&mut self.c, condition, live_between(old, value.offset(1), row.end));
             return row.end.offset(1);
         }
-        if self.passes.has(Pass::Forward) && self.always_leaves(value, row.end) {
-            self.load_ahead(node.region, row.end);
+
+        if row.weight > JUMP_ALONE {
+            self.found |= Found::CONDITIONAL_WORK;
         }
         let copy = self.c.open(Opcode::If, condition);
         self.c.set(value, copy);
         self.learn(value, true);
         value.offset(1)
-    }
-
-    /// Starts the loads of sizes that follow an early exit before it, so that one wait serves for them
-    /// and for those that its test needs.
-    fn load_ahead(&mut self, region: Value, exit: Value) {
-        const LOOKAHEAD: u32 = 32;
-        let old = self.c.old;
-        let end = exit.offset(LOOKAHEAD).min(Value(old.nodes.len() as u32));
-        for (value, node) in live_between(old, exit, end).filter(|_| region == NONE) {
-            let address = node.arguments[0];
-            if node.opcode() == Opcode::LoadInvariant
-                && node.region == region
-                && address < exit
-                && Access::from_bits(node.immediates[0]).is_always_valid
-                && self.c.get(address) != NONE
-            {
-                self.access(value, node);
-            }
-        }
     }
 
     /// If `branch` is the test of a loop that is being unrolled: whether it ends the loop this time.
@@ -217,7 +283,7 @@ impl Simplifier<'_> {
         match node.opcode() {
             Opcode::LoadInvariant => {
                 let copy = self.c.e.number(Opcode::LoadInvariant, node.ty(), arguments, immediates);
-                self.c.set(value, copy);
+                self.c.note(value, copy, false);
             }
             Opcode::Store if never_happens => {}
             Opcode::Load if never_happens => {
@@ -229,6 +295,9 @@ impl Simplifier<'_> {
             Opcode::Load
                 if forwards && self.recent.answer(&mut self.c, value, arguments, immediates) => {}
             _ => {
+                if node.is(Opcode::Store) && guard != NONE {
+                    self.found |= Found::CONDITIONAL_WORK;
+                }
                 self.c.push_like(value, arguments, immediates);
                 if forwards {
                     let copy = self.c.get(value);

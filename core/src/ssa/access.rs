@@ -92,7 +92,6 @@ impl AliasSet {
     const STARTS: [u8; 4] = [0, 16, 26, 32];
     /// All that another thread may write.
     pub(crate) const VISIBLE_TO_OTHERS: Self = Self((1 << Self::STARTS[2]) - 1);
-    pub(crate) const PRIVATE: Self = Self(!Self::VISIBLE_TO_OTHERS.0);
 
     pub(crate) const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0

@@ -123,6 +123,12 @@ impl<'w> Emitter<'w> {
         self.append(node)
     }
 
+    /// Appends a node of another function with these arguments, neither folded nor numbered.
+    #[inline]
+    pub(crate) fn push_as_it_is(&mut self, node: &Node, arguments: [Value; 3]) -> Value {
+        self.append(node.moved(arguments, self.region))
+    }
+
     #[inline]
     pub(super) fn append(&mut self, node: Node) -> Value {
         match self.nodes.get_mut(self.len as usize) {

@@ -1,6 +1,6 @@
 //! Dead-code removal.
 
-use super::{Function, Node, Opcode, Value};
+use super::{Class, Function, Node, Opcode, Value};
 
 /// Marks the nodes that an effect depends on as live; back ends skip the rest.
 ///
@@ -10,13 +10,20 @@ use super::{Function, Node, Opcode, Value};
 pub fn remove_dead_code(function: &mut Function<'_>) {
     let nodes = &mut *function.nodes;
     nodes[0].live = 1;
-    for position in (1..nodes.len()).rev() {
+    // The ends and parts, which stand or fall with the node that they belong to.
+    let mut follower = 0;
+    // Leaves need nothing, and a copy starts with most of its own.
+    let leaves = nodes.iter().skip(1).take_while(|it| it.class() == Class::Leaf).count();
+    for position in (1 + leaves..nodes.len()).rev() {
         let node = &mut nodes[position];
-        if !node.is_live() && !node.opcode().has_effect() {
-            continue;
-        }
-        node.live = 1;
-        if node.opcode() == Opcode::Slot {
+        let [has_effect, follows] = by_opcode!(node, |opcode| -> [bool; 2] {
+            [opcode.class().has_effect(), matches!(opcode, Opcode::End | Opcode::Part)]
+        });
+        node.last_user = follower;
+        follower = core::hint::select_unpredictable(follows, position as u32, follower);
+        node.live |= u8::from(has_effect);
+        if !node.is_live() {
+        } else if node.is(Opcode::Slot) {
             keep_writes(nodes, position);
         } else {
             // Every other need points backwards, so the sweep gets to it.
@@ -25,11 +32,10 @@ pub fn remove_dead_code(function: &mut Function<'_>) {
             }
         }
     }
-    // These two stand or fall with the node they belong to.
-    for position in 1..nodes.len() {
-        if matches!(nodes[position].opcode(), Opcode::End | Opcode::Part) {
-            nodes[position].live = nodes[nodes[position].arguments[0].0 as usize].live;
-        }
+    while follower != 0 {
+        let Node { arguments: [owner, ..], last_user: next, .. } = nodes[follower as usize];
+        nodes[follower as usize].live = nodes[owner.0 as usize].live;
+        follower = next;
     }
 }
 

@@ -26,7 +26,7 @@ mod verify;
 pub use access::{Access, AliasSet, AtomicOp, Fragment, Space, Width};
 pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
-pub use opcode::{COUNTING_TABLE_LENGTH, Opcode, Queue, ShuffleMode, Special};
+pub use opcode::{COUNTING_TABLE_LENGTH, Kind, Opcode, Queue, ShuffleMode, Special, op};
 pub use row::{Class, Row, Takes, Uniform};
 pub use table::Table;
 pub use uniformity::{Flow, Uniformity};

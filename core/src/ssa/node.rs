@@ -1,4 +1,4 @@
-use super::{Class, Opcode};
+use super::{Class, Kind, Opcode};
 use crate::lower::Extensions;
 use bytemuck::{Pod, Zeroable};
 use core::{fmt, ops};
@@ -97,7 +97,8 @@ pub struct Node {
     pub region: Value,
     /// The next node in its [chain](super::numbering), or on the stack of [liveness](super::liveness).
     pub(super) next: u32,
-    /// Starts the [chain](super::numbering) of the pure nodes whose newest argument it is.
+    /// Starts the [chain](super::numbering) of the pure nodes whose newest argument it is. Liveness
+    /// makes a list with it afterwards.
     pub(super) last_user: u32,
 }
 
@@ -123,15 +124,34 @@ impl Node {
         }
     }
 
+    /// A new node like this one, with other arguments and in `region`.
+    #[inline]
+    pub(super) const fn moved(&self, arguments: [Value; 3], region: Value) -> Self {
+        Self { live: 0, closed: 0, arguments, region, next: 0, last_user: 0, ..*self }
+    }
+
     /// What it does.
     #[inline]
     pub const fn opcode(&self) -> Opcode {
-        const BY_NUMBER: &[Opcode; 256] =
-            &table!(|number| match Opcode::from_value(number as u8) {
-                Some(opcode) => opcode,
-                None => Opcode::Entry,
-            });
-        BY_NUMBER[self.opcode as usize]
+        by_opcode!(self, |opcode| -> Opcode { opcode })
+    }
+
+    /// The [value](Opcode::value) of its opcode.
+    #[inline]
+    pub const fn opcode_number(&self) -> u8 {
+        self.opcode
+    }
+
+    /// Whether it has this opcode.
+    #[inline]
+    pub const fn is(&self, opcode: Opcode) -> bool {
+        self.opcode == opcode.value()
+    }
+
+    /// What it does, by class.
+    #[inline]
+    pub const fn kind(&self) -> Kind {
+        by_opcode!(self, |opcode| -> Kind { opcode.kind() })
     }
 
     /// The type of its value.
@@ -148,7 +168,7 @@ impl Node {
     /// What kind of thing it does.
     #[inline]
     pub const fn class(&self) -> Class {
-        self.opcode().class()
+        by_opcode!(self, |opcode| -> Class { opcode.class() })
     }
 
     /// Whether a back end must emit it.
@@ -161,11 +181,7 @@ impl Node {
     #[inline]
     pub const fn constant(&self) -> Option<u64> {
         let [low, high] = self.immediates;
-        if self.opcode == Opcode::Const.value() {
-            Some((high as u64) << 32 | low as u64)
-        } else {
-            None
-        }
+        if self.is(Opcode::Const) { Some((high as u64) << 32 | low as u64) } else { None }
     }
 
     /// Everything that makes two pure nodes the same value: the fields before `region`. Until

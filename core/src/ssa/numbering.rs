@@ -31,11 +31,45 @@ impl Emitter<'_> {
     ) -> Value {
         let mut node = Node::new(opcode, ty, [a, b, c], immediates);
         node.region = self.region;
+        self.number_node(node)
+    }
+
+    #[inline(always)]
+    fn number_node(&mut self, node: Node) -> Value {
+        let [a, b, c] = node.arguments;
         let users = Chain::UsersOf(a.max(b).max(c));
         match self.search(users, &node) {
             Search::Missing { chain_length: MOST_USERS } => self.number_by_hash(node),
             search => self.reuse_or_insert(users, search, node),
         }
+    }
+
+    /// An available node that is this operation without immediates, if there is one.
+    pub(crate) fn find(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        [a, b, c]: [Value; 3],
+    ) -> Option<Value> {
+        let node = Node::new(opcode, ty, [a, b, c], [0; 2]);
+        let search = match self.search(Chain::UsersOf(a.max(b).max(c)), &node) {
+            Search::Missing { chain_length: MOST_USERS } => self.search(self.bucket(&node), &node),
+            search => search,
+        };
+        match search {
+            Search::Found(equal) => Some(equal).filter(|it| self.is_available(*it)),
+            Search::Missing { .. } => None,
+        }
+    }
+
+    /// Numbers a pure node of another function with these arguments, which give nothing to fold.
+    #[inline]
+    pub(crate) fn number_as_it_is(&mut self, node: &Node, [mut a, mut b, c]: [Value; 3]) -> Value {
+        let commutes = by_opcode!(node, |opcode| -> bool { opcode.row().commutes });
+        if commutes & (a > b) & !self.node(b).is(Opcode::Const) {
+            (a, b) = (b, a);
+        }
+        self.number_node(node.moved([a, b, c], self.region))
     }
 
     #[inline(never)]

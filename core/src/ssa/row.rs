@@ -116,6 +116,11 @@ impl Class {
         self as u8 <= Self::InvariantRead as u8
     }
 
+    /// Whether a node is needed even if nothing uses it.
+    pub(crate) const fn has_effect(self) -> bool {
+        self as u8 >= Self::Write as u8
+    }
+
     /// What a row gets unless it says otherwise. Taking a value for divergent is always safe.
     pub(super) const fn usual_uniformity(self) -> Uniform {
         if self.is_pure() || matches!(self, Self::Tuple) {

@@ -53,6 +53,9 @@ pub struct Uniformity<'w> {
     facts: &'w mut [Facts],
     /// Whether the present sweep has found something that its earlier steps denied.
     is_stale: bool,
+    /// How many constructs are open, and the most that ever are.
+    depth: usize,
+    deepest: usize,
 }
 
 impl<'w> Uniformity<'w> {
@@ -68,19 +71,18 @@ impl<'w> Uniformity<'w> {
     ) -> Result<Self, Error> {
         let facts: &mut [Facts] = arena.take(function.nodes.len())?;
         facts.fill(Facts::zeroed());
-        let mut this = Self { facts, is_stale: true };
+        let mut this = Self { facts, is_stale: true, depth: 0, deepest: 0 };
         let [x, y, _] = block_size;
-        let varies = |special| match special {
-            Special::ThreadX | Special::Lane => true,
-            Special::ThreadY => !x.is_multiple_of(warp_size),
-            Special::ThreadZ => !x.wrapping_mul(y).is_multiple_of(warp_size),
-            _ => false,
-        };
+        let bit = |special: Special, varies: bool| u32::from(varies) << special.value();
+        let varying = bit(Special::ThreadX, true)
+            | bit(Special::Lane, true)
+            | bit(Special::ThreadY, !x.is_multiple_of(warp_size))
+            | bit(Special::ThreadZ, !x.wrapping_mul(y).is_multiple_of(warp_size));
         for sweep in 1..=SWEEPS {
             if sweep == SWEEPS {
                 this.assume_the_worst(function);
             }
-            this.sweep(function, varies);
+            this.sweep(function, varying);
             if !this.is_stale {
                 break;
             }
@@ -98,6 +100,11 @@ impl<'w> Uniformity<'w> {
     #[inline]
     fn are_uniform(&self, [a, b, c]: [Value; 3]) -> bool {
         self.is_uniform(a) & self.is_uniform(b) & self.is_uniform(c)
+    }
+
+    /// The most constructs that are open at once.
+    pub const fn deepest_nesting(&self) -> usize {
+        self.deepest
     }
 
     /// How lanes get through `construct`.
@@ -121,17 +128,18 @@ impl<'w> Uniformity<'w> {
         }
     }
 
-    fn sweep(&mut self, function: &Function<'_>, varies: impl Fn(Special) -> bool) {
+    /// `varying` has a bit for each [`Special`].
+    fn sweep(&mut self, function: &Function<'_>, varying: u32) {
         self.is_stale = false;
         for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
-            let is_uniform = match node.opcode().row().uniform {
-                Uniform::Always => true,
-                Uniform::WithOperands => self.are_uniform(node.arguments),
-                Uniform::Never => false,
-                Uniform::ByRule => match self.by_rule(function, value, node, &varies) {
-                    Some(is_uniform) => is_uniform,
-                    None => continue,
-                },
+            let rule = by_opcode!(node, |opcode| -> Uniform { opcode.row().uniform });
+            let is_uniform = if rule != Uniform::ByRule {
+                (rule == Uniform::Always)
+                    | (rule == Uniform::WithOperands) & self.are_uniform(node.arguments)
+            } else if let Some(is_uniform) = self.by_rule(function, value, node, varying) {
+                is_uniform
+            } else {
+                continue;
             };
             self.at(value).is_divergent = (!is_uniform).into();
         }
@@ -144,7 +152,7 @@ impl<'w> Uniformity<'w> {
         function: &Function<'_>,
         value: Value,
         node: &Node,
-        varies: impl Fn(Special) -> bool,
+        varying: u32,
     ) -> Option<bool> {
         use Opcode::*;
         let [a, b, _] = node.arguments;
@@ -153,13 +161,13 @@ impl<'w> Uniformity<'w> {
             Block | If | Loop => self.open(value, node, construct_around(function, node)),
             End => {
                 self.at(a).is_in_use = 0;
+                self.depth -= 1;
                 return None;
             }
             Break | Continue | Return => self.jump(function, node),
             Write => self.write(function, node),
             Read => self.read(a),
-            Special => super::Special::from_value(node.immediates[0] as u8)
-                .is_some_and(|special| !varies(special)),
+            Special => varying.wrapping_shr(node.immediates[0]) & 1 == 0,
             Shuffle => {
                 let picks_one_lane = node.immediates[0] == ShuffleMode::Index.value().into();
                 self.is_uniform(a) || picks_one_lane && self.is_uniform(b)
@@ -173,6 +181,8 @@ impl<'w> Uniformity<'w> {
     }
 
     fn open(&mut self, construct: Value, node: &Node, parent: Value) -> bool {
+        self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         let (forks, around) = (!self.is_uniform(node.arguments[0]), *self.at(parent));
         let facts = self.at(construct);
         facts.flow.set(Flow::FORKS, forks);

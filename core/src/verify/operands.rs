@@ -1,7 +1,7 @@
 //! Checks an operation's variables against its row of the operation table.
 
 use super::Verifier;
-use crate::ir::{Class, Effect, Elem, Item, Op, Operation, Role, Variable};
+use crate::ir::{Class, Effect, Elem, Item, Op, Operation, Role, Signature, Variable};
 use crate::{ErrorKind, Place};
 
 /// What the variables seen so far have settled.
@@ -15,9 +15,43 @@ struct Typing {
 
 impl Verifier<'_> {
     pub(super) fn check_variables(&self, operation: &Operation) -> Result<(), ErrorKind> {
+        // Most operations are arithmetic. They get a copy of the checks in which the roles are known.
+        const IS_ARITHMETIC: &[bool; Op::ALL.len()] = &table!(|number| matches!(
+            Op::ALL[number].signature(),
+            Signature {
+                effect: Effect::Pure,
+                result: Some(Role::Lanes),
+                operands: [Role::Lanes]
+                    | [Role::Lanes, Role::Lanes]
+                    | [Role::Lanes, Role::Lanes, Role::Lanes],
+                ..
+            }
+        ));
+        let signature = operation.op().signature();
+        if IS_ARITHMETIC[operation.op() as usize] {
+            self.check_roles(operation, |_| Role::Lanes, Some(Role::Lanes), Effect::Pure)
+        } else {
+            self.check_roles(
+                operation,
+                |position| signature.operands[position],
+                signature.result,
+                signature.effect,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn check_roles(
+        &self,
+        operation: &Operation,
+        role_of: impl Fn(usize) -> Role,
+        result_role: Option<Role>,
+        effect: Effect,
+    ) -> Result<(), ErrorKind> {
         let signature = operation.op().signature();
         let mut typing = Typing { elem: None, width: 1, width_is_fixed: false };
-        for (position, &role) in signature.operands.iter().enumerate() {
+        for position in 0..signature.operands.len() {
+            let role = role_of(position);
             let (variable, place) = (operation.operand(position), Place::Operand(position as u8));
             if role == Role::Layout && variable == Variable::ABSENT {
                 continue;
@@ -30,13 +64,13 @@ impl Verifier<'_> {
                 return Err(ErrorKind::WrongKind { place, expected: "a constant above zero" });
             }
             // A product's fragments differ in type by design; `check_product` relates them.
-            if operation.op() != Op::MatrixMulAdd {
+            if role != Role::Matrix || operation.op() != Op::MatrixMulAdd {
                 typing.operand(role, item, place)?;
             }
         }
-        match (signature.result, operation.result()) {
+        match (result_role, operation.result()) {
             (Some(role), Some(result)) => {
-                let item = self.check_result(operation, role, result)?;
+                let item = self.check_result(operation, role, effect, result)?;
                 typing.result(role, item, operation.op())?;
             }
             (None, None) => {}
@@ -49,15 +83,16 @@ impl Verifier<'_> {
         }
     }
 
+    #[inline(always)]
     fn check_result(
         &self,
         operation: &Operation,
         role: Role,
+        effect: Effect,
         result: Variable,
     ) -> Result<Item, ErrorKind> {
-        let must_declare =
-            matches!(operation.op().signature().effect, Effect::Declares | Effect::Deferred)
-                || matches!(role, Role::Map | Role::Accumulator);
+        let must_declare = matches!(effect, Effect::Declares | Effect::Deferred)
+            || matches!(role, Role::Map | Role::Accumulator);
         let wrong = |expected| Err(ErrorKind::WrongKind { place: Place::Result, expected });
         match (operation.declares(self.index), must_declare) {
             (true, false) if role == Role::Matrix => return wrong("an existing matrix fragment"),
@@ -86,7 +121,7 @@ impl Verifier<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
     let (fits, expected) = match role {
         Role::Array => (
@@ -108,7 +143,7 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
 }
 
 impl Typing {
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, role: Role, found: Item, place: Place) -> Result<(), ErrorKind> {
         if role == Role::Counts && !found.elem().is_integer() {
             return Err(ErrorKind::WrongKind { place, expected: "an integer" });
@@ -126,7 +161,7 @@ impl Typing {
         self.expect(role, width, found, place)
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self, role: Role, found: Item, op: Op) -> Result<(), ErrorKind> {
         // A result may be a vector of scalar operands, unless it has to match an array's item.
         let follows_operands =
@@ -135,7 +170,7 @@ impl Typing {
         self.expect(role, width, found, Place::Result)
     }
 
-    #[inline]
+    #[inline(always)]
     fn widen(&mut self, width: u8) -> u8 {
         if self.width == 1 && !self.width_is_fixed {
             self.width = width;
@@ -143,7 +178,7 @@ impl Typing {
         self.width
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(
         &mut self,
         role: Role,

@@ -3,8 +3,8 @@
 use super::template::Piece::{Number, Text};
 use super::{NO_SUCH_OPERATION, Printer};
 use crate::target::Features;
-use scopegen_core::ErrorKind;
-use scopegen_core::ssa::{Node, Opcode, Type};
+use scopegen_core::ssa::{Class, Kind, Node, Opcode, Type, op};
+use scopegen_core::{ErrorKind, table};
 
 /// `from` is the type of the first argument. `$0` is its number of bits and `$1` twice that; `$2`
 /// extends an integer by the opcode's sign.
@@ -117,6 +117,18 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
         _ => return None,
     })
 }
+
+// An arithmetic opcode without a template stops the build, unless only the optimiser makes it.
+const _: [(); Opcode::ALL.len()] = table!(|number| {
+    let opcode = Opcode::ALL[number];
+    let is_needed = match opcode.kind() {
+        Kind::Leaf(_)
+        | Kind::Pair(_)
+        | Kind::Division(op::Division::InverseS | op::Division::InverseU) => false,
+        _ => opcode.class() as u8 <= Class::Conversion as u8,
+    };
+    assert!(template(opcode, Type::I32, Type::I32).is_some() == is_needed);
+});
 
 /// LLVM 22 would take an `fsub` for a negation in its user, though 0 − 0 is not −0.
 const SUBTRACT_FROM_ZERO: &str = "$v.zero = fcmp oeq $B, $a

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::template::Piece;
-use scopegen_core::ssa::{Node, Opcode, Value};
+use scopegen_core::ssa::{Node, Value};
 
 /// A basic block, named after its role and the node it belongs to.
 #[derive(Clone, Copy)]
@@ -22,34 +22,23 @@ impl Label {
         Self { stem: "end", owner }
     }
 
-    const fn other_arm(owner: Value) -> Self {
+    pub(super) const fn other_arm(owner: Value) -> Self {
         Self { stem: "else", owner }
     }
 
-    const fn trip(owner: Value) -> Self {
+    pub(super) const fn trip(owner: Value) -> Self {
         Self { stem: "loop", owner }
     }
 }
 
 impl Printer<'_, '_> {
-    pub(super) fn control(&mut self, node: &Node) {
-        let (own, [a, ..]) = (self.value, node.arguments);
-        match node.opcode() {
-            Opcode::If => {
-                let arm = node.immediates[0] as usize;
-                let has_else = arm != 0 && self.function.nodes[arm].is_live();
-                self.branch(a, if has_else { Label::other_arm(own) } else { Label::end(own) });
-            }
-            Opcode::Else => {
-                self.jump(Label::end(a));
-                self.start(Label::other_arm(a));
-            }
-            Opcode::Loop => self.start(Label::trip(own)),
-            Opcode::End => self.start(Label::end(a)),
-            Opcode::Break => self.jump(Label::end(a)),
-            Opcode::Continue => self.jump(Label::trip(a)),
-            _ => self.terminate("ret void", &[]),
-        }
+    pub(super) fn fork(&mut self, node: &Node) {
+        let (own, arm) = (self.value, node.immediates[0] as usize);
+        let has_else = arm != 0 && self.function.nodes[arm].is_live();
+        self.branch(
+            node.arguments[0],
+            if has_else { Label::other_arm(own) } else { Label::end(own) },
+        );
     }
 
     /// Goes on in the `then` block of the node at hand, and gives the block that branched.
@@ -61,7 +50,7 @@ impl Printer<'_, '_> {
         from
     }
 
-    fn jump(&mut self, target: Label) {
+    pub(super) fn jump(&mut self, target: Label) {
         self.terminate("br label %$0", &[Piece::Label(target)]);
     }
 

@@ -21,7 +21,7 @@ use pointers::Pointers;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::lower::Bound;
-use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::ssa::{Function, Kind, Node, Value, op};
 use scopegen_core::{Error, ErrorKind};
 
 const HEADER: &str = r#"target triple = "amdgcn-amd-amdhsa"
@@ -113,39 +113,53 @@ impl Printer<'_, '_> {
     }
 
     fn statement(&mut self, node: &Node) -> Result<(), ErrorKind> {
-        use Opcode::*;
-        match node.opcode() {
-            Const | Special | Argument | Pointer | TensorMap | CountingTable | SharedAddress
-            | PrivateAddress => {}
-            Entry | List | Part | Slot | Block => {}
-            Write => self.print("store $B, ptr addrspace(5) $a"),
-            Read => self.print("$v = load $t, ptr addrspace(5) $a"),
-            If | Else | Loop | End | Break | Continue | Return => self.control(node),
-            Load | LoadInvariant | LoadOrdered | Store | Atomic => self.access(node),
-            Fence => self.fence(node),
-            Barrier | WarpBarrier | Vote | Shuffle => self.collective(node),
-            ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {
-                self.direction(node)
+        use op::{Collective, Integer, Jump, Ordering::*, Read, Region, Slot};
+        let a = node.arguments[0];
+        match node.kind() {
+            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Slot(Slot::Slot) => {}
+            Kind::Slot(Slot::Write) => self.print("store $B, ptr addrspace(5) $a"),
+            Kind::Slot(Slot::Read) => self.print("$v = load $t, ptr addrspace(5) $a"),
+            Kind::Region(Region::Entry | Region::Block) => {}
+            Kind::Region(Region::If) => self.fork(node),
+            Kind::Region(Region::Else) => {
+                self.jump(Label::end(a));
+                self.start(Label::other_arm(a));
             }
-            MatrixMulAdd => self.matrix_product(node),
-            Add | MulAdd | MulAddWide if self.pointers.space(self.value).is_some() => {
+            Kind::Region(Region::Loop) => self.start(Label::trip(self.value)),
+            Kind::Region(Region::End) => self.start(Label::end(a)),
+            Kind::Jump(Jump::Break) => self.jump(Label::end(a)),
+            Kind::Jump(Jump::Continue) => self.jump(Label::trip(a)),
+            Kind::Jump(Jump::Return) => self.terminate("ret void", &[]),
+            Kind::Read(Read::Load)
+            | Kind::InvariantRead(op::InvariantRead::LoadInvariant)
+            | Kind::Write(op::Write::Store)
+            | Kind::Ordering(LoadOrdered | Atomic) => self.access(node),
+            Kind::Ordering(Fence) => self.fence(node),
+            Kind::Ordering(Barrier) => self.print(wave::BARRIER),
+            Kind::Ordering(WarpBarrier) => self.print(wave::WARP_BARRIER),
+            Kind::Collective(Collective::Vote) => self.print(wave::VOTE),
+            Kind::Collective(Collective::Shuffle) => self.shuffle(node),
+            Kind::Collective(Collective::MatrixMulAdd) => self.matrix_product(node),
+            Kind::Schedule(op) => self.direction(op, node),
+            Kind::Integer(Integer::Add | Integer::MulAdd | Integer::MulAddWide)
+                if self.pointers.space(self.value).is_some() =>
+            {
                 self.derived_pointer(node)
             }
-            Add | Sub | Mul | MulAdd | MulAddWide | MulHighS | MulHighU | DivS | DivU | RemS
-            | RemU | MinS | MinU | MaxS | MaxU | And | Or | Xor | Not | Shl | ShrS | ShrU
-            | ReverseBits | CountOnes | LeadingZeros | FAdd | FSub | FMul | Fma | FDiv | Recip
-            | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven | Exp2Approx
-            | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox | Eq | Ne | LtS
-            | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
-            | Bitcast | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
-            | FloatToSigned | FloatToUnsigned => self.arithmetic(node)?,
-            InverseS | InverseU | PairAdd | PairSub | PairMul | PairFma | MatrixLoad
-            | MatrixStore | LoadTiles | StoreTiles | Mma | Require | CopyAsync | Commit | Await
-            | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad
-            | TensorStore | AsyncFence | Accumulator | ReadAccumulator | ProductFence
-            | GroupMma | SetRegisters => {
-                return Err(NO_SUCH_OPERATION);
-            }
+            Kind::Integer(_)
+            | Kind::Division(_)
+            | Kind::Float(_)
+            | Kind::Comparison(_)
+            | Kind::Choice(_)
+            | Kind::Conversion(_) => self.arithmetic(node)?,
+            Kind::Pair(_)
+            | Kind::Read(Read::MatrixLoad | Read::LoadTiles | Read::ReadAccumulator)
+            | Kind::Collective(Collective::Mma)
+            | Kind::Ordering(
+                MatrixStore | StoreTiles | Require | CopyAsync | Commit | Await | ClusterBarrier
+                | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore
+                | AsyncFence | Accumulator | ProductFence | GroupMma | SetRegisters,
+            ) => return Err(NO_SUCH_OPERATION),
         }
         Ok(())
     }

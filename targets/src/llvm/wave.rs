@@ -3,32 +3,21 @@
 use super::Printer;
 use super::template::Piece::{Number, Text};
 use crate::target::Features;
-use scopegen_core::ssa::{Node, Opcode, ShuffleMode};
+use scopegen_core::ssa::{Node, ShuffleMode, op};
+
+// The intrinsics order no memory by themselves.
+pub(super) const BARRIER: &str = r#"fence syncscope("workgroup") release
+    call void @llvm.amdgcn.s.barrier()
+    fence syncscope("workgroup") acquire"#;
+pub(super) const WARP_BARRIER: &str = r#"fence syncscope("wavefront") release
+    call void @llvm.amdgcn.wave.barrier()
+    fence syncscope("wavefront") acquire"#;
+/// LLVM may have more lanes running here than the structured program has.
+pub(super) const VOTE: &str = "$v.running = call $t @llvm.amdgcn.ballot($A)
+    $v = and $t $v.running, $b";
 
 impl Printer<'_, '_> {
-    pub(super) fn collective(&mut self, node: &Node) {
-        self.print(match node.opcode() {
-            // The intrinsics order no memory by themselves.
-            Opcode::Barrier => {
-                r#"fence syncscope("workgroup") release
-                   call void @llvm.amdgcn.s.barrier()
-                   fence syncscope("workgroup") acquire"#
-            }
-            Opcode::WarpBarrier => {
-                r#"fence syncscope("wavefront") release
-                   call void @llvm.amdgcn.wave.barrier()
-                   fence syncscope("wavefront") acquire"#
-            }
-            // LLVM may have more lanes running here than the structured program has.
-            Opcode::Vote => {
-                "$v.running = call $t @llvm.amdgcn.ballot($A)
-                 $v = and $t $v.running, $b"
-            }
-            _ => return self.shuffle(node),
-        });
-    }
-
-    fn shuffle(&mut self, node: &Node) {
+    pub(super) fn shuffle(&mut self, node: &Node) {
         let mode = ShuffleMode::from_value(node.immediates[0] as u8).unwrap_or(ShuffleMode::Index);
         if mode != ShuffleMode::Index {
             self.lane("$v.lane");
@@ -71,25 +60,26 @@ impl Printer<'_, '_> {
         self.print_with(template, &[Text(name)]);
     }
 
-    pub(super) fn direction(&mut self, node: &Node) {
+    pub(super) fn direction(&mut self, op: op::Schedule, node: &Node) {
+        use op::Schedule::*;
         let [i, _] = node.immediates;
         let has_split_waits = self.target.has(Features::SPLIT_WAITS);
-        let template = match node.opcode() {
-            Opcode::ScheduleBarrier => "call void @llvm.amdgcn.sched.barrier(i32 $i)",
-            Opcode::ScheduleGroupBarrier => {
+        let template = match op {
+            ScheduleBarrier => "call void @llvm.amdgcn.sched.barrier(i32 $i)",
+            ScheduleGroupBarrier => {
                 "call void @llvm.amdgcn.sched.group.barrier(i32 $0, i32 $1, i32 $j)"
             }
-            Opcode::SetPriority => "call void @llvm.amdgcn.s.setprio(i16 $i)",
-            Opcode::WaitVm if has_split_waits => {
+            SetPriority => "call void @llvm.amdgcn.s.setprio(i16 $i)",
+            WaitVm if has_split_waits => {
                 "call void @llvm.amdgcn.s.wait.loadcnt(i16 $i)
                  call void @llvm.amdgcn.s.wait.storecnt(i16 $i)"
             }
-            Opcode::WaitLgkm if has_split_waits => {
+            WaitLgkm if has_split_waits => {
                 "call void @llvm.amdgcn.s.wait.dscnt(i16 $i)
                  call void @llvm.amdgcn.s.wait.kmcnt(i16 $i)"
             }
-            Opcode::WaitVm => return self.wait(Some(i), None),
-            _ => return self.wait(None, Some(i)),
+            WaitVm => return self.wait(Some(i), None),
+            WaitLgkm => return self.wait(None, Some(i)),
         };
         self.print_with(template, &[i & 0xffff, i >> 16].map(Number));
     }

@@ -5,11 +5,12 @@ use super::disguise::may_forget_nan;
 use super::registers::Class;
 use crate::output::Padded;
 use crate::target::Features;
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
+use scopegen_core::ssa::{self, Function, Node, Opcode, Type, Value};
 use scopegen_core::table;
 
 /// An instruction up to the bits of its first operand's type.
 ///
+/// It runs while this crate compiles, so an arithmetic opcode without an arm stops the build.
 /// Float arithmetic always names its rounding, since ptxas would otherwise fuse it.
 const fn stem(opcode: Opcode) -> &'static str {
     use Opcode::*;
@@ -76,7 +77,16 @@ const fn stem(opcode: Opcode) -> &'static str {
         Trunc | FloatToSigned | FloatToUnsigned => "\tcvt.rzi",
         RoundEven => "\tcvt.rni",
         SignedToFloat | UnsignedToFloat | FloatToFloat => "\tcvt.rn",
-        _ => "",
+        // These are printed in ways of their own, or are made only by passes that PTX does not ask for.
+        MulAddWide | Bitcast | Half | PackHalves | InverseS | InverseU | PairAdd | PairSub
+        | PairMul | PairFma => "",
+        _ => {
+            assert!(
+                opcode.class() as u8 > ssa::Class::Conversion as u8 || opcode.is_leaf(),
+                "it has no instruction"
+            );
+            ""
+        }
     }
 }
 
@@ -116,6 +126,7 @@ impl Printer<'_, '_> {
         let (opcode, [a, b, c]) = (node.opcode(), node.arguments);
         let (stem, from, to) = (&STEMS[opcode as usize], self.function[a].ty(), node.ty());
         match opcode {
+            Bitcast => return self.copy(value, a),
             Half | PackHalves => return self.halves(value, node),
             MulAddWide => return self.wide_multiply_add(value, node),
             FLt | FLe if may_forget_nan(self.function, a, b) => {

@@ -3,18 +3,17 @@
 //! `$L` marks the start of a loop or of an else arm, and `$E` the end of a construct.
 
 use super::Printer;
-use scopegen_core::ssa::{Node, Opcode, ShuffleMode, Value};
+use scopegen_core::ssa::{Kind, Node, Opcode, ShuffleMode, Value, op};
 
-/// The jump that is all there is to `branch`, given the live nodes after it.
+/// The jump that is all there is to `branch`, and its target, given the live nodes after it.
 #[inline]
 pub(super) fn lone_jump<'f>(
     branch: Value,
     mut following: impl Iterator<Item = (Value, &'f Node)>,
-) -> Option<&'f Node> {
+) -> Option<(op::Jump, Value)> {
     let (_, jump) = following.next()?;
-    let is_jump = matches!(jump.opcode(), Opcode::Break | Opcode::Continue | Opcode::Return);
-    (is_jump && jump.arguments[0] != branch && following.next()?.1.opcode() == Opcode::End)
-        .then_some(jump)
+    let (Kind::Jump(op), target) = (jump.kind(), jump.arguments[0]) else { return None };
+    (target != branch && following.next()?.1.is(Opcode::End)).then_some((op, target))
 }
 
 impl Printer<'_, '_> {
@@ -29,12 +28,11 @@ impl Printer<'_, '_> {
         self
     }
 
-    pub(super) fn jump(&mut self, node: &Node) {
-        let target = node.arguments[0].index();
-        match node.opcode() {
-            Opcode::Break => self.out.text("bra $E").decimal(target),
-            Opcode::Continue => self.out.text("bra $L").decimal(target),
-            _ => self.out.text("ret"),
+    pub(super) fn jump(&mut self, op: op::Jump, target: Value) {
+        match op {
+            op::Jump::Break => self.out.text("bra $E").decimal(target.index()),
+            op::Jump::Continue => self.out.text("bra $L").decimal(target.index()),
+            op::Jump::Return => self.out.text("ret"),
         };
         self.end();
     }
@@ -51,42 +49,27 @@ impl Printer<'_, '_> {
         self.end();
     }
 
-    pub(super) fn label(&mut self, value: Value, node: &Node) {
-        let opener = node.arguments[0].index();
-        match node.opcode() {
-            Opcode::Else => {
-                self.out.text("\tbra $E").decimal(opener).text(";\n$L").decimal(value.index())
-            }
-            Opcode::Loop => self.out.text("$L").decimal(value.index()),
-            _ => self.out.text("$E").decimal(opener),
-        }
-        .text(":\n");
+    pub(super) fn label(&mut self, stem: [u8; 2], owner: Value) {
+        self.out.numbered(stem, owner.index()).text(":\n");
     }
 
-    pub(super) fn collective(&mut self, value: Value, node: &Node) {
+    pub(super) fn vote(&mut self, value: Value, node: &Node) {
+        self.out.text("\tvote.sync.ballot.b32 ");
+        self.operand(value).then(node.arguments[0]).then(node.arguments[1]).end();
+        self.space_vote(value);
+    }
+
+    pub(super) fn shuffle(&mut self, value: Value, node: &Node) {
         let [a, b, c] = node.arguments;
-        match node.opcode() {
-            // Not `bar.sync`, which assumes that a warp arrives whole: some lanes may be yet to return.
-            Opcode::Barrier => _ = self.out.text("\tbarrier.sync 0"),
-            Opcode::WarpBarrier => _ = self.out.text("\tbar.warp.sync 0xffffffff"),
-            Opcode::Vote => {
-                self.out.text("\tvote.sync.ballot.b32 ");
-                self.operand(value).then(a).then(b).end();
-                return self.space_vote(value);
-            }
-            _ => {
-                // The clamp is the last lane that a shuffle in that direction may reach.
-                let (mode, clamp) = match ShuffleMode::from_value(node.immediates[0] as u8) {
-                    Some(ShuffleMode::Xor) => ("bfly", ", 31"),
-                    Some(ShuffleMode::Up) => ("up", ", 0"),
-                    Some(ShuffleMode::Down) => ("down", ", 31"),
-                    _ => ("idx", ", 31"),
-                };
-                self.out.text("\tshfl.sync.").text(mode).text(".b32 ");
-                self.operand(value).then(a).then(b).out.text(clamp);
-                self.then(c);
-            }
-        }
-        self.end();
+        // The clamp is the last lane that a shuffle in that direction may reach.
+        let (mode, clamp) = match ShuffleMode::from_value(node.immediates[0] as u8) {
+            Some(ShuffleMode::Xor) => ("bfly", ", 31"),
+            Some(ShuffleMode::Up) => ("up", ", 0"),
+            Some(ShuffleMode::Down) => ("down", ", 31"),
+            Some(ShuffleMode::Index) | None => ("idx", ", 31"),
+        };
+        self.out.text("\tshfl.sync.").text(mode).text(".b32 ");
+        self.operand(value).then(a).then(b).out.text(clamp);
+        self.then(c).end();
     }
 }

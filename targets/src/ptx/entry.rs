@@ -3,8 +3,10 @@
 use super::Printer;
 use super::registers::Class;
 use crate::limits::STATIC_SHARED_BYTES;
+use crate::output::Padded;
 use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
-use scopegen_core::ssa::{Node, Opcode, Special, Value, Width};
+use scopegen_core::ssa::{Kind, Node, Opcode, Special, Value, Width, op};
+use scopegen_core::table;
 
 const REGISTERS_PER_BLOCK: u32 = 64 << 10;
 const REGISTERS_PER_THREAD: u32 = 255;
@@ -78,9 +80,13 @@ impl Printer<'_, '_> {
     }
 
     pub(super) fn leaves(&mut self) {
-        for (value, node) in self.function.iter() {
-            if node.is_live() && node.opcode().is_leaf() && self.registers.has(value) {
-                self.leaf(value, node);
+        let mut value = self.registers.first_leaf();
+        while value != Value::NONE {
+            let node = &self.function[value];
+            if let Kind::Leaf(op) = node.kind()
+                && self.registers.has(value)
+            {
+                self.leaf(op, value, node);
                 let is_wide_constant = node.opcode() == Opcode::Const && node.ty().bits() >= 32;
                 if self.disguises.constants && is_wide_constant {
                     self.disguise(value);
@@ -88,43 +94,46 @@ impl Printer<'_, '_> {
                     self.end();
                 }
             }
+            value = self.registers.after(value);
         }
     }
 
-    fn leaf(&mut self, value: Value, node: &Node) {
+    fn leaf(&mut self, op: op::Leaf, value: Value, node: &Node) {
+        use op::Leaf::*;
         let [number, width] = node.immediates;
-        if let Opcode::Argument | Opcode::Pointer = node.opcode() {
-            self.out.text("\tld.param");
-            self.memory_type(Width::from_value(width as u8).unwrap_or(Width::Full), node.ty());
-            self.operand(value).out.text(", [$p").decimal(number).text("]");
-            if node.opcode() == Opcode::Pointer {
-                self.out.text(";\n\tcvta.to.global.u64 ");
-                self.operand(value).then(value);
+        if !matches!(op, Argument | Pointer | CountingTable) {
+            self.move_to(value).out.text(", ");
+        }
+        let (out, is_dynamic) = (&mut self.out, self.function.shared_bytes > STATIC_SHARED_BYTES);
+        match op {
+            Argument | Pointer => {
+                out.text("\tld.param");
+                self.memory_type(Width::from_value(width as u8).unwrap_or(Width::Full), node.ty());
+                self.operand(value).out.text(", [$p").decimal(number).text("]");
+                if op == Pointer {
+                    self.out.text(";\n\tcvta.to.global.u64 ");
+                    self.operand(value).then(value);
+                }
             }
-            return;
-        }
-        if node.opcode() == Opcode::CountingTable {
-            return self.counting_table(value);
-        }
-        let is_dynamic = self.function.shared_bytes > STATIC_SHARED_BYTES;
-        let in_registers = self.cells.is_some();
-        let out = self.move_to(value).out.text(", ");
-        match node.opcode() {
-            Opcode::TensorMap => {
+            CountingTable => self.counting_table(value),
+            TensorMap => {
                 out.text("$map").decimal(number).text(";\n\tcvta.param.u64 ");
                 self.operand(value).then(value);
             }
-            Opcode::SharedAddress if is_dynamic => _ = out.text("$dynamic+").decimal(number),
-            Opcode::Special => {
-                _ = out.text(Special::from_value(number as u8).map_or("", special_register))
+            Special => {
+                _ = out.padded(&SPECIAL_REGISTERS[number as usize % SPECIAL_REGISTERS.len()])
             }
-            Opcode::SharedAddress => _ = out.text("$shared+").decimal(number),
-            Opcode::PrivateAddress if in_registers => _ = out.decimal(number),
-            Opcode::PrivateAddress => _ = out.text("$local+").decimal(number),
-            _ => self.immediate(node),
+            SharedAddress if is_dynamic => _ = out.text("$dynamic+").decimal(number),
+            SharedAddress => _ = out.text("$shared+").decimal(number),
+            PrivateAddress if self.cells.is_some() => _ = out.decimal(number),
+            PrivateAddress => _ = out.text("$local+").decimal(number),
+            Const => self.immediate(node),
         }
     }
 }
+
+static SPECIAL_REGISTERS: [Padded; Special::ALL.len()] =
+    table!(|number| Padded::new(special_register(Special::ALL[number])));
 
 const fn special_register(special: Special) -> &'static str {
     match special {

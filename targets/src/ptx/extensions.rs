@@ -14,66 +14,46 @@ const HOPPER_VERSION: u8 = 80;
 const OWN_BLOCK_VERSION: u8 = 86;
 
 impl Printer<'_, '_> {
-    pub(super) fn extension(&mut self, value: Value, node: &Node) {
-        let ([a, ..], [i, j]) = (node.arguments, node.immediates);
-        match node.opcode() {
-            Opcode::CopyAsync => self.copy_async(node),
-            Opcode::Commit | Opcode::Await => self.queue(node),
-            Opcode::LoadTiles | Opcode::StoreTiles => self.move_tiles(value, node),
-            Opcode::Mma => self.mma(value, node),
-            Opcode::ClusterBarrier => {
-                self.out.text("\tbarrier.cluster.arrive;\n\tbarrier.cluster.wait");
-            }
-            Opcode::MbarrierInit => self.init(node),
-            Opcode::MbarrierArrive => return self.arrive(node),
-            Opcode::MbarrierWait => return self.await_phase(node),
-            Opcode::TensorLoad | Opcode::TensorStore => self.tensor_copy(node),
-            Opcode::AsyncFence => {
-                self.hopper("\tfence.proxy.async").out.text(if i == 1 {
-                    ""
-                } else {
-                    ".shared::cta"
-                });
-            }
-            // ptxas waits for every group product in a kernel that may trap among them. A store to
-            // address 0 faults too, and is no branch.
-            Opcode::Require if self.function.extensions.contains(Extension::GroupProducts) => {
-                self.out.text("\t{ .reg .b64 %null; mov.b64 %null, 0; @!");
-                self.operand(a).out.text(" st.volatile.global.u32 [%null], 0; }\n");
-                return;
-            }
-            Opcode::Require => {
-                self.out.text("\t@!");
-                self.operand(a).out.text(" trap");
-            }
-            Opcode::Accumulator => {
-                self.out
-                    .text("\t.reg .b32 %a")
-                    .decimal(value.index())
-                    .text("_<")
-                    .decimal(i)
-                    .text(">");
-                for register in 0..i {
-                    self.end();
-                    self.zero_apart(value, register);
-                }
-            }
-            Opcode::ProductFence => _ = self.out.text("\twgmma.fence.sync.aligned"),
-            Opcode::GroupMma => return self.group_mma(node),
-            Opcode::ReadAccumulator => {
-                self.move_to(value).out.text(", ");
-                self.accumulator(a, i);
-            }
-            _ => {
-                let direction = if j == 1 { "inc" } else { "dec" };
-                self.out
-                    .text("\tsetmaxnreg.")
-                    .text(direction)
-                    .text(".sync.aligned.u32 ")
-                    .decimal(i);
-            }
+    pub(super) fn async_fence(&mut self, node: &Node) {
+        let space = if node.immediates[0] == 1 { "" } else { ".shared::cta" };
+        self.hopper("\tfence.proxy.async").out.text(space).text(";\n");
+    }
+
+    pub(super) fn require(&mut self, condition: Value) {
+        // ptxas waits for every group product in a kernel that may trap among them. A store to
+        // address 0 faults too, and is no branch.
+        if self.function.extensions.contains(Extension::GroupProducts) {
+            self.out.text("\t{ .reg .b64 %null; mov.b64 %null, 0; @!");
+            self.operand(condition).out.text(" st.volatile.global.u32 [%null], 0; }\n");
+        } else {
+            self.out.text("\t@!");
+            self.operand(condition).out.text(" trap;\n");
         }
-        self.end();
+    }
+
+    pub(super) fn declare_accumulator(&mut self, value: Value, node: &Node) {
+        let count = node.immediates[0];
+        self.out
+            .text("\t.reg .b32 %a")
+            .decimal(value.index())
+            .text("_<")
+            .decimal(count)
+            .text(">;\n");
+        for register in 0..count {
+            self.zero_apart(value, register);
+            self.end();
+        }
+    }
+
+    pub(super) fn read_accumulator(&mut self, value: Value, node: &Node) {
+        self.move_to(value).out.text(", ");
+        self.accumulator(node.arguments[0], node.immediates[0]).end();
+    }
+
+    pub(super) fn set_registers(&mut self, node: &Node) {
+        let [count, is_more] = node.immediates;
+        self.out.text(if is_more == 1 { "\tsetmaxnreg.inc" } else { "\tsetmaxnreg.dec" });
+        self.out.text(".sync.aligned.u32 ").decimal(count).text(";\n");
     }
 
     /// Starts an instruction that came with PTX 8.0.
@@ -83,7 +63,7 @@ impl Printer<'_, '_> {
         self
     }
 
-    fn copy_async(&mut self, node: &Node) {
+    pub(super) fn copy_async(&mut self, node: &Node) {
         let ([_, guard, list], size) = (node.arguments, node.immediates[0]);
         let [source, bytes_read, _] = self.function[list].arguments;
         // Only whole sectors may bypass the first-level cache.
@@ -94,23 +74,25 @@ impl Printer<'_, '_> {
         if bytes_read != Value::NONE {
             self.then(bytes_read);
         }
+        self.end();
     }
 
-    fn queue(&mut self, node: &Node) {
+    pub(super) fn queue(&mut self, node: &Node) {
         let [queue, groups_left] = node.immediates;
         let is_wait = node.opcode() == Opcode::Await;
         let action = if is_wait { ".wait_group" } else { ".commit_group" };
         match Queue::from_value(queue as u8) {
             Some(Queue::Stores) => self.hopper("\tcp.async.bulk").out.text(action),
             Some(Queue::Products) => self.out.text("\twgmma").text(action).text(".sync.aligned"),
-            _ => self.out.text("\tcp.async").text(action),
+            Some(Queue::Copies) | None => self.out.text("\tcp.async").text(action),
         };
         if is_wait {
             self.out.text(" ").decimal(groups_left);
         }
+        self.end();
     }
 
-    fn move_tiles(&mut self, value: Value, node: &Node) {
+    pub(super) fn move_tiles(&mut self, value: Value, node: &Node) {
         let (function, is_load) = (self.function, node.opcode() == Opcode::LoadTiles);
         self.version = self.version.max(LDMATRIX_VERSION);
         self.out.text(if is_load { "\tld" } else { "\tst" }).text("matrix.sync.aligned.m8n8.x4");
@@ -122,9 +104,10 @@ impl Printer<'_, '_> {
             self.address(node).out.text(", ");
             self.vector(function.list(node.arguments[2]));
         }
+        self.end();
     }
 
-    fn mma(&mut self, value: Value, node: &Node) {
+    pub(super) fn mma(&mut self, value: Value, node: &Node) {
         let function = self.function;
         self.out
             .text("\tmma.sync.aligned.m16n8k16.row.col.f32")
@@ -135,10 +118,11 @@ impl Printer<'_, '_> {
             self.out.text(", ");
             self.vector(function.list(list));
         }
+        self.end();
     }
 
     /// The fences let other blocks and the copy engine use it after the next barrier.
-    fn init(&mut self, node: &Node) {
+    pub(super) fn init(&mut self, node: &Node) {
         self.out.text("\tmbarrier.init.shared.b64 ");
         self.address(node).then(node.arguments[1]);
         if self.function.extensions.contains(Extension::Clusters) {
@@ -147,9 +131,10 @@ impl Printer<'_, '_> {
         if self.function.extensions.contains(Extension::TensorCopies) {
             self.hopper(";\n\tfence.proxy.async.shared::cta");
         }
+        self.end();
     }
 
-    fn arrive(&mut self, node: &Node) {
+    pub(super) fn arrive(&mut self, node: &Node) {
         match node.arguments {
             [_, Value::NONE, Value::NONE] => {
                 self.version = self.version.max(PARITY_VERSION);
@@ -171,7 +156,7 @@ impl Printer<'_, '_> {
     }
 
     /// The clock is read only once a first look has failed. Its upper half counts 4.3 seconds.
-    fn await_phase(&mut self, node: &Node) {
+    pub(super) fn await_phase(&mut self, node: &Node) {
         self.version = self.version.max(PARITY_VERSION);
         self.out.text("\t{ .reg .pred %over; .reg .b32 %start, %waited;\n");
         self.leave_if_over(node);
@@ -190,14 +175,13 @@ impl Printer<'_, '_> {
         self.address(node).then(node.arguments[1]).out.text(";\n\t@%over bra $done;\n");
     }
 
-    fn tensor_copy(&mut self, node: &Node) {
+    pub(super) fn tensor_copy(&mut self, node: &Node) {
         let ([_, mbarrier, list], blocks) = (node.arguments, node.immediates[0]);
         self.hopper("\tcp.async.bulk.tensor.2d");
         if node.opcode() == Opcode::TensorStore {
             self.out.text(".global.shared::cta.bulk_group ");
             self.tensor_position(list).out.text(", ");
-            self.address(node);
-            return;
+            return self.address(node).end();
         }
         let is_own = blocks == 0 && self.target.0.ptx_version >= OWN_BLOCK_VERSION;
         self.out.text(if is_own { ".shared::cta" } else { ".shared::cluster" });
@@ -209,6 +193,7 @@ impl Printer<'_, '_> {
         if blocks != 0 {
             self.out.text(", ").decimal(blocks);
         }
+        self.end();
     }
 
     fn tensor_position(&mut self, list: Value) -> &mut Self {
@@ -219,7 +204,7 @@ impl Printer<'_, '_> {
         self
     }
 
-    fn group_mma(&mut self, node: &Node) {
+    pub(super) fn group_mma(&mut self, node: &Node) {
         let (function, [sums, _, list]) = (self.function, node.arguments);
         let registers = function[sums].immediates[0];
         let [a, b, rest] = function[list].arguments;

@@ -20,11 +20,11 @@ use crate::{Sizes, Target};
 use disguise::{Disguises, VoteRun};
 use private::Cells;
 use registers::Registers;
-use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::lower::Bound;
-use scopegen_core::ssa::{Function, Node, Opcode, Value};
+use scopegen_core::ssa::{Class, Function, Kind, Node, Opcode, Value, op};
+use scopegen_core::{Error, by_opcode};
 
 /// What a module with this kernel alone takes beyond lowering.
 pub(crate) fn size_bound(kernel: &Kernel<'_>, lowered: Bound) -> Sizes {
@@ -108,12 +108,17 @@ struct Printer<'a, 'f> {
 
 impl Printer<'_, '_> {
     fn body(&mut self) {
-        let mut nodes = self.function.iter().filter(|(_, node)| node.is_live());
+        let prints = |node: &Node| {
+            by_opcode!(node, |opcode| -> bool {
+                !matches!(opcode.class(), Class::Leaf | Class::Tuple)
+            })
+        };
+        let mut nodes = self.function.iter().filter(|(_, node)| node.is_live() & prints(node));
         while let Some((value, node)) = nodes.next() {
-            if node.opcode() == Opcode::If
-                && let Some(jump) = control::lone_jump(value, nodes.clone())
+            if node.is(Opcode::If)
+                && let Some((op, target)) = control::lone_jump(value, nodes.clone())
             {
-                self.predicate(node.arguments[0]).jump(jump);
+                self.predicate(node.arguments[0]).jump(op, target);
                 nodes.nth(1);
                 continue;
             }
@@ -127,40 +132,64 @@ impl Printer<'_, '_> {
 
     #[inline]
     fn statement(&mut self, value: Value, node: &Node) {
-        use Opcode::*;
+        use op::{Collective, Ordering::*, Read, Region, Slot};
         let [a, b, _] = node.arguments;
-        match node.opcode() {
-            Const | Special | Argument | Pointer | TensorMap | CountingTable | SharedAddress
-            | PrivateAddress => {}
-            Entry | List | Part | Slot | Block => {}
-            ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {}
-            Write => self.copy(a, b),
-            Read if self.registers.is_shared(value, a) => {}
-            Read | Bitcast => self.copy(value, a),
-            If => self.branch(value, node),
-            Else | Loop | End => self.label(value, node),
-            Break | Continue | Return => self.predicate(Value::NONE).jump(node),
-            Load | LoadInvariant | LoadOrdered => self.load(value, node),
-            Store => self.store(node),
-            Atomic => self.atomic(value, node),
-            Fence => self.fence(node),
-            Barrier | WarpBarrier | Vote | Shuffle => self.collective(value, node),
-            MatrixLoad | MatrixStore => self.matrix_transfer(value, node),
-            MatrixMulAdd => self.matrix_product(value, node),
-            LoadTiles | StoreTiles | Mma | Require | CopyAsync | Commit | Await
-            | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad
-            | TensorStore | AsyncFence | Accumulator | ReadAccumulator | ProductFence
-            | GroupMma | SetRegisters => self.extension(value, node),
-            Add | Sub | Mul | MulAdd | MulAddWide | MulHighS | MulHighU | DivS | DivU | RemS
-            | RemU | MinS | MinU | MaxS | MaxU | And | Or | Xor | Not | Shl | ShrS | ShrU
-            | ReverseBits | CountOnes | LeadingZeros | FAdd | FSub | FMul | Fma | FDiv | Recip
-            | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven | Exp2Approx
-            | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox | Eq | Ne | LtS
-            | LeS | LtU | LeU | FEq | FNe | FLt | FLe | Select | Narrow | WidenS | WidenU
-            | Half | PackHalves | FloatToFloat | SignedToFloat | UnsignedToFloat
-            | FloatToSigned | FloatToUnsigned => self.arithmetic(value, node),
-            // Only passes that PTX does not ask for make these.
-            InverseS | InverseU | PairAdd | PairSub | PairMul | PairFma => {}
+        match node.kind() {
+            Kind::Integer(_)
+            | Kind::Division(_)
+            | Kind::Float(_)
+            | Kind::Pair(_)
+            | Kind::Comparison(_)
+            | Kind::Choice(_)
+            | Kind::Conversion(_) => self.arithmetic(value, node),
+            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) | Kind::Slot(Slot::Slot) => {}
+            Kind::Slot(Slot::Write) => self.copy(a, b),
+            Kind::Slot(Slot::Read) if self.registers.is_shared(value, a) => {}
+            Kind::Slot(Slot::Read) => self.copy(value, a),
+            Kind::Region(Region::Entry | Region::Block) => {}
+            Kind::Region(Region::If) => self.branch(value, node),
+            Kind::Region(Region::Else) => {
+                self.out.text("\tbra $E").decimal(a.index()).text(";\n");
+                self.label(*b"$L", value);
+            }
+            Kind::Region(Region::Loop) => self.label(*b"$L", value),
+            Kind::Region(Region::End) => self.label(*b"$E", a),
+            Kind::Jump(op) => self.predicate(Value::NONE).jump(op, a),
+            Kind::Read(Read::Load)
+            | Kind::InvariantRead(op::InvariantRead::LoadInvariant)
+            | Kind::Ordering(LoadOrdered) => self.load(value, node),
+            Kind::Write(op::Write::Store) => self.store(node),
+            Kind::Ordering(Atomic) => self.atomic(value, node),
+            Kind::Ordering(Fence) => self.fence(node),
+            // Not `bar.sync`, which assumes that a warp arrives whole: some lanes may be yet to return.
+            Kind::Ordering(Barrier) => _ = self.out.text("\tbarrier.sync 0;\n"),
+            Kind::Ordering(WarpBarrier) => _ = self.out.text("\tbar.warp.sync 0xffffffff;\n"),
+            Kind::Collective(Collective::Vote) => self.vote(value, node),
+            Kind::Collective(Collective::Shuffle) => self.shuffle(value, node),
+            Kind::Read(Read::MatrixLoad) | Kind::Ordering(MatrixStore) => {
+                self.matrix_transfer(value, node)
+            }
+            Kind::Collective(Collective::MatrixMulAdd) => self.matrix_product(value, node),
+            Kind::Read(Read::LoadTiles) | Kind::Ordering(StoreTiles) => {
+                self.move_tiles(value, node)
+            }
+            Kind::Collective(Collective::Mma) => self.mma(value, node),
+            Kind::Read(Read::ReadAccumulator) => self.read_accumulator(value, node),
+            Kind::Ordering(Require) => self.require(a),
+            Kind::Ordering(CopyAsync) => self.copy_async(node),
+            Kind::Ordering(Commit | Await) => self.queue(node),
+            Kind::Ordering(ClusterBarrier) => {
+                _ = self.out.text("\tbarrier.cluster.arrive;\n\tbarrier.cluster.wait;\n")
+            }
+            Kind::Ordering(MbarrierInit) => self.init(node),
+            Kind::Ordering(MbarrierArrive) => self.arrive(node),
+            Kind::Ordering(MbarrierWait) => self.await_phase(node),
+            Kind::Ordering(TensorLoad | TensorStore) => self.tensor_copy(node),
+            Kind::Ordering(AsyncFence) => self.async_fence(node),
+            Kind::Ordering(Accumulator) => self.declare_accumulator(value, node),
+            Kind::Ordering(ProductFence) => _ = self.out.text("\twgmma.fence.sync.aligned;\n"),
+            Kind::Ordering(GroupMma) => self.group_mma(node),
+            Kind::Ordering(SetRegisters) => self.set_registers(node),
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use super::Printer;
 use super::arithmetic::paired_conversion;
+use super::disguise::is_suspect;
 use crate::output::Padded;
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::arena::Arena;
-use scopegen_core::ssa::{Function, Node, Opcode, Table, Type, Value};
-use scopegen_core::{Error, table};
+use scopegen_core::ssa::{self, Function, Node, Opcode, Table, Type, Value};
+use scopegen_core::{Error, by_opcode, table};
 
 /// PTX's untyped register classes, which integers and floats share.
 #[derive(Clone, Copy)]
@@ -58,9 +59,13 @@ struct Place {
     prefix: [u8; 2],
     /// Of a read: whether it shares the register of a slot that has been written since.
     is_overwritten: u16,
-    /// Chains a slot to its reads since its last write, and a loop to the one around it.
+    /// Chains a slot to its reads since its last write, a loop to the one around it, and a leaf or
+    /// a suspect to the next.
     next: Value,
 }
+
+const LEAVES: usize = 0;
+const SUSPECTS: usize = 1;
 
 /// The registers of a function, numbered densely in each class.
 pub(super) struct Registers<'w> {
@@ -68,6 +73,8 @@ pub(super) struct Registers<'w> {
     pub(super) counts: [u32; Class::ALL.len()],
     /// No read from here on is overwritten, which saves looking most values up.
     intact_from: Value,
+    /// The first leaf, and the first node that [may need a disguise](is_suspect).
+    firsts: [Value; 2],
 }
 
 impl<'w> Registers<'w> {
@@ -78,14 +85,36 @@ impl<'w> Registers<'w> {
     /// A read shares its slot's register, unless it may still be needed after the slot's next write.
     /// ptxas does not always see through such copies, and then holds every accumulator of a loop twice.
     pub(super) fn assign(function: &Function<'_>, arena: &mut Arena<'w>) -> Result<Self, Error> {
-        let mut this =
-            Self { places: Table::new(function, arena)?, counts: [0; _], intact_from: Value::NONE };
-        let mut innermost_loop = Value::NONE;
+        let mut this = Self {
+            places: Table::new(function, arena)?,
+            counts: [0; _],
+            intact_from: Value::NONE,
+            firsts: [Value::NONE; 2],
+        };
+        let (mut innermost_loop, mut lasts) = (Value::NONE, [Value::NONE; 2]);
         for (value, node) in function.iter().filter(|(_, node)| node.is_live()) {
-            let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
+            let [a, b, _] = node.arguments;
             this.places[value] = Place::zeroed();
+            if node.class() == ssa::Class::Leaf {
+                // Half-precision instructions take no immediates, and few take a constant predicate.
+                if !(node.is(Opcode::Const) && node.ty().bits() >= 32) {
+                    this.give(value, node.ty());
+                }
+                this.append(LEAVES, &mut lasts, value);
+                continue;
+            }
             node.arguments.into_iter().for_each(|it| this.preserve(function, it));
-            match opcode {
+            if by_opcode!(node, |opcode| -> bool { is_suspect(opcode) }) {
+                this.append(SUSPECTS, &mut lasts, value);
+            }
+            if !by_opcode!(node, |opcode| -> bool {
+                matches!(opcode, Opcode::Read | Opcode::PackHalves)
+            }) & (node.ty() != Type::None)
+            {
+                this.give(value, node.ty());
+                continue;
+            }
+            match node.opcode() {
                 Opcode::Read => {
                     this.places[value] = this.places[a];
                     this.places[a].next = value;
@@ -95,9 +124,7 @@ impl<'w> Registers<'w> {
                     this.places[value].next = core::mem::replace(&mut innermost_loop, value)
                 }
                 Opcode::End if a == innermost_loop => innermost_loop = this.places[a].next,
-                // Half-precision instructions take no immediates, and few take a constant predicate.
-                Opcode::Const if node.ty().bits() >= 32 => {}
-                // Nor do matrix instructions, or a store of several registers.
+                // Matrix instructions take no immediates, nor does a store of several registers.
                 Opcode::List if b != Value::NONE => {
                     this.insist(function, a);
                     this.insist(function, b);
@@ -107,7 +134,6 @@ impl<'w> Registers<'w> {
                     sources.for_each(|source| this.preserve(function, source));
                     this.give(value, node.ty());
                 }
-                _ if node.ty() != Type::None => this.give(value, node.ty()),
                 _ => {}
             }
         }
@@ -115,10 +141,33 @@ impl<'w> Registers<'w> {
     }
 
     #[inline]
+    fn append(&mut self, chain: usize, lasts: &mut [Value; 2], value: Value) {
+        match core::mem::replace(&mut lasts[chain], value) {
+            Value::NONE => self.firsts[chain] = value,
+            last => self.places[last].next = value,
+        }
+    }
+
+    pub(super) const fn first_leaf(&self) -> Value {
+        self.firsts[LEAVES]
+    }
+
+    pub(super) const fn first_suspect(&self) -> Value {
+        self.firsts[SUSPECTS]
+    }
+
+    /// The leaf or the suspect after `value`, or `NONE`.
+    #[inline]
+    pub(super) fn after(&self, value: Value) -> Value {
+        self.places[value].next
+    }
+
+    #[inline]
     fn give(&mut self, value: Value, ty: Type) {
         let class = Class::of(ty);
         let count = &mut self.counts[class as usize];
-        self.places[value] = Place { number: *count, prefix: class.prefix(), ..Place::zeroed() };
+        let place = &mut self.places[value];
+        (place.number, place.prefix, place.is_overwritten) = (*count, class.prefix(), 0);
         *count += 1;
     }
 

@@ -32,6 +32,13 @@ pub(super) enum Shared {
         addend: u32,
         width: u8,
     },
+    /// The same of one scalar register, copied to a vector one.
+    VectorAddress {
+        index: Value,
+        scale: u32,
+        base: Value,
+        addend: u32,
+    },
 }
 
 /// The latest [`Shared`] things with each hash, and the regions that computed them.
@@ -60,6 +67,7 @@ impl Memo {
             Shared::Address { index, scale, base, addend, .. } => {
                 index.index() ^ base.index() << 12 ^ scale << 22 ^ addend
             }
+            Shared::VectorAddress { index, base, .. } => !(index.index() ^ base.index() << 12),
         };
         (number.wrapping_mul(0x9e37_79b9) >> (32 - Self::SIZE.ilog2())).max(1) as usize
     }

@@ -7,7 +7,7 @@ use crate::amdgpu::machine::{File, Flags, Inputs, Inst, Op, Operand};
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
-use scopegen_core::ssa::{Node, Opcode, Special, Type, Value, Width};
+use scopegen_core::ssa::{Kind, Node, Opcode, Special, Type, Value, Width, op};
 
 /// The most words that one load fetches. They all stay in registers until the last is done with.
 const WIDEST_LOAD: usize = 8;
@@ -62,27 +62,39 @@ impl<'w> Arguments<'w> {
 
 impl Selector<'_, '_> {
     pub(super) fn enter(&mut self, block_size: [u32; 3], mut arguments: Arguments<'_>) -> Inputs {
-        let leaves = self.function.iter().filter(|(_, it)| it.opcode().is_leaf() && it.is_live());
+        let (function, mut value) = (self.function, self.values[Value::NONE].home);
         let mut inputs = Inputs::empty();
         let mut specials = [Value::NONE; Special::ALL.len()];
         // The others are chained through their operands, to save a second walk.
         let mut last_argument = Value::NONE;
-        for (value, node) in leaves {
-            if let Opcode::Const | Opcode::SharedAddress | Opcode::PrivateAddress = node.opcode() {
-                self.enter_constant(value, node);
-            } else if !self.values.is_needed(value) {
-            } else if let Some(offset) = arguments.offset_of(node) {
-                arguments.words[offset / 4..][..width_of(node.ty()).into()].fill(WANTED);
-                inputs |= Inputs::ARGUMENTS;
-                if node.opcode() == Opcode::Special {
-                    inputs |= Inputs::GRID;
+        while value != Value::NONE {
+            use op::Leaf::*;
+            let node = &function[value];
+            match node.kind() {
+                Kind::Leaf(Const | SharedAddress | PrivateAddress) => {
+                    self.enter_constant(value, node)
                 }
-                self.values[value].operand.value = last_argument.index();
-                last_argument = value;
-            } else if let Some(special) = Special::from_value(node.immediates[0] as u8) {
-                specials[special as usize] = value;
-                inputs |= input_for(special);
+                _ if !self.values.is_needed(value) => {}
+                Kind::Leaf(Argument | Pointer | Special)
+                    if let Some(offset) = arguments.offset_of(node) =>
+                {
+                    arguments.words[offset / 4..][..width_of(node.ty()).into()].fill(WANTED);
+                    inputs |= Inputs::ARGUMENTS;
+                    if node.is(Opcode::Special) {
+                        inputs |= Inputs::GRID;
+                    }
+                    self.values[value].operand.value = last_argument.index();
+                    last_argument = value;
+                }
+                Kind::Leaf(Special)
+                    if let Some(special) = self::Special::from_value(node.immediates[0] as u8) =>
+                {
+                    specials[special as usize] = value;
+                    inputs |= input_for(special);
+                }
+                _ => self.refuse(),
             }
+            value = self.values[value].home;
         }
         self.enter_positions(block_size, specials, inputs);
         self.load_arguments(&mut arguments, inputs);

@@ -19,13 +19,15 @@ mod values;
 mod warp;
 
 use super::cdna::{Wait, ordering, wave};
-use super::machine::{Code, Flags, Inputs, Inst, Op, Operand};
+use super::machine::{Code, Flags, Inputs, Inst, Op};
 use control::Frame;
 use emit::Memo;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
-use scopegen_core::ssa::{Access, Function, Node, Opcode, Type, Uniformity, Value};
-use scopegen_core::{AmdScheduleBarrierMask, Buffer, Error, Limit};
+use scopegen_core::ssa::{
+    Access, Class, Function, Kind, Node, Opcode, Type, Uniformity, Value, op,
+};
+use scopegen_core::{AmdScheduleBarrierMask, Buffer, Error, ErrorKind, Limit, by_opcode};
 use values::Values;
 
 /// A kernel before register allocation.
@@ -53,7 +55,8 @@ pub(crate) fn select<'w>(
     arena: &mut Arena<'w>,
 ) -> Result<Selection<'w>, Error> {
     let uniformity = Uniformity::of(function, kernel.block_size(), wave::LANES, arena)?;
-    let depth = nesting_depth(function);
+    // The entry has a frame too.
+    let depth = uniformity.deepest_nesting() + 1;
     let values = Values::plan(function, &uniformity, depth, arena)?;
     let arguments = entry::Arguments::of(kernel, arena)?;
     let mut selector = Selector {
@@ -69,25 +72,20 @@ pub(crate) fn select<'w>(
         registers: 0,
         wide_sums: 0,
         overflowed: false,
+        has_refused: false,
     };
     let inputs = selector.enter(kernel.block_size(), arguments);
     selector.body();
+    if selector.has_refused {
+        return Err(
+            ErrorKind::Invalid("lowering gave an operation that AMD chips do not have").into()
+        );
+    }
     Code::check_len(selector.code.len)?;
     if selector.overflowed {
         return Err(Buffer::Workspace.into());
     }
     Ok(Selection { code: selector.code, registers: selector.registers, inputs })
-}
-
-/// The most constructs that are open at once, the entry included.
-fn nesting_depth(function: &Function<'_>) -> usize {
-    let (mut depth, mut deepest) = (1, 1);
-    for node in function.nodes.iter() {
-        depth += usize::from(matches!(node.opcode(), Opcode::Block | Opcode::If | Opcode::Loop));
-        deepest = deepest.max(depth);
-        depth -= usize::from(node.opcode() == Opcode::End);
-    }
-    deepest
 }
 
 struct Selector<'f, 'w> {
@@ -107,15 +105,25 @@ struct Selector<'f, 'w> {
     /// How many sums of words have been made in pairs of registers.
     wide_sums: u32,
     overflowed: bool,
+    has_refused: bool,
 }
 
 impl Selector<'_, '_> {
     fn body(&mut self) {
         self.begin_program();
-        let mut nodes = self.function.iter().filter(|(_, node)| node.is_live());
+        let is_statement = |node: &Node| {
+            node.is_live()
+                & by_opcode!(node, |opcode| -> bool {
+                    !matches!(opcode.class(), Class::Leaf | Class::Tuple)
+                })
+        };
+        let mut nodes = self.function.iter().filter(|(_, node)| is_statement(node));
         while let Some((value, node)) = nodes.next() {
             self.region = node.region;
-            if node.opcode() == Opcode::If && self.conditional_jump(value, node, nodes.clone()) {
+            if node.is(Opcode::If) && node.region == Value::NONE {
+                self.load_ahead(value);
+            }
+            if node.is(Opcode::If) && self.conditional_jump(value, node, nodes.clone()) {
                 nodes.nth(1);
             } else {
                 self.statement(value, node);
@@ -126,69 +134,109 @@ impl Selector<'_, '_> {
 
     #[inline]
     fn statement(&mut self, value: Value, node: &Node) {
-        use Opcode::*;
-        match node.opcode() {
-            Entry | List | Part => {}
-            Slot => self.declare_slot(value, node),
-            Write => self.write_slot(value, node),
-            Block | If | Loop => self.open(value, node),
-            Else => self.switch_arm(value, node),
-            End => self.close(),
-            Break | Continue | Return => self.jump(value, node),
-            Store => self.store(value, node),
-            Fence => {
+        use op::{Collective, Ordering, Read, Region, Slot};
+        let first_new = self.registers;
+        let result = match node.kind() {
+            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Region(Region::Entry) => return,
+            Kind::Region(Region::Block | Region::If | Region::Loop) => {
+                return self.open(value, node);
+            }
+            Kind::Region(Region::Else) => return self.switch_arm(value, node),
+            Kind::Region(Region::End) => return self.close(),
+            Kind::Jump(_) => return self.jump(value, node),
+            Kind::Slot(Slot::Slot) => return self.declare_slot(value, node),
+            Kind::Slot(Slot::Write) => return self.write_slot(value, node),
+            Kind::Write(op::Write::Store) => return self.store(value, node),
+            Kind::Schedule(op) => return self.direct_scheduling(op, node),
+            Kind::Ordering(Ordering::Fence) => {
                 let asked = Access::from_bits(node.immediates[0]).ordering;
-                self.push_ordered(ordering::fence(asked.consistency, asked.scope));
+                return self.push_ordered(ordering::fence(asked.consistency, asked.scope));
             }
-            Barrier => self.push_ordered(ordering::block_barrier()),
-            WarpBarrier => self.push_ordered(ordering::warp_barrier()),
-            ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority => {
-                self.direct_scheduling(node);
+            Kind::Ordering(Ordering::Barrier) => {
+                return self.push_ordered(ordering::block_barrier());
             }
-            // A tiled matrix unit has neither.
-            MatrixLoad | MatrixStore => {}
-            LoadInvariant
-                if !self.values.awaits_selection(value)
-                    || self.load_with_neighbours(value, node) => {}
-            opcode if opcode.is_leaf() => {}
-            opcode => {
-                self.values.note_range(value, node, self.function);
-                if self.values.is_needed(value) || matches!(opcode, LoadOrdered | Atomic) {
-                    let first_new = self.registers;
-                    let result = self.expression(value, node);
-                    self.define(value, node, result, first_new);
+            Kind::Ordering(Ordering::WarpBarrier) => {
+                return self.push_ordered(ordering::warp_barrier());
+            }
+            Kind::Ordering(Ordering::LoadOrdered) => self.load(value, node),
+            Kind::Ordering(Ordering::Atomic) => self.atomic(value, node),
+            Kind::Read(Read::Load) | Kind::InvariantRead(op::InvariantRead::LoadInvariant) => {
+                return self.plain_load(value, node);
+            }
+            Kind::Integer(op) => {
+                // One that is absorbed has a range too.
+                self.values.note_integer_range(op, value, node, self.function);
+                if !self.values.is_needed(value) {
+                    return;
                 }
+                self.integer(op, value, node)
             }
-        }
+            // Lowering makes none of these for a chip with no extensions and a tiled matrix unit.
+            Kind::Read(Read::MatrixLoad | Read::LoadTiles | Read::ReadAccumulator)
+            | Kind::Collective(Collective::Mma)
+            | Kind::Ordering(
+                Ordering::Require
+                | Ordering::MatrixStore
+                | Ordering::CopyAsync
+                | Ordering::Commit
+                | Ordering::Await
+                | Ordering::StoreTiles
+                | Ordering::ClusterBarrier
+                | Ordering::MbarrierInit
+                | Ordering::MbarrierArrive
+                | Ordering::MbarrierWait
+                | Ordering::TensorLoad
+                | Ordering::TensorStore
+                | Ordering::AsyncFence
+                | Ordering::Accumulator
+                | Ordering::ProductFence
+                | Ordering::GroupMma
+                | Ordering::SetRegisters,
+            ) => return self.refuse(),
+            _ if !self.values.is_needed(value) => return,
+            Kind::Slot(Slot::Read) => self.values[node.arguments[0]].operand,
+            Kind::Collective(Collective::Vote) => self.vote(node),
+            Kind::Collective(Collective::Shuffle) => self.shuffle(node),
+            Kind::Collective(Collective::MatrixMulAdd) => self.matrix_product(node),
+            Kind::Comparison(op) => self.comparison(op, node),
+            Kind::Choice(op::Choice::Select) => {
+                self.values.note_chosen_range(value, node);
+                self.select(value, node)
+            }
+            Kind::Division(op) => {
+                self.values.note_divided_range(op, value, node);
+                self.divide(op, node)
+            }
+            Kind::Conversion(op) => {
+                self.values.note_half_range(value, node);
+                self.convert(op, node)
+            }
+            Kind::Float(op) if node.ty() == Type::F16 => {
+                self.values.note_half_range(value, node);
+                self.half_float(op, node)
+            }
+            Kind::Float(op) => self.float(op, node),
+            Kind::Pair(op) => self.packed(op, node),
+        };
+        self.define(value, node, result, first_new);
     }
 
-    #[inline]
-    fn expression(&mut self, value: Value, node: &Node) -> Operand {
-        use Opcode::*;
-        match node.opcode() {
-            Read => self.values[node.arguments[0]].operand,
-            Load | LoadInvariant | LoadOrdered => self.load(value, node),
-            Atomic => self.atomic(value, node),
-            Vote => self.vote(node),
-            Shuffle => self.shuffle(node),
-            MatrixMulAdd => self.matrix_product(node),
-            Select => self.select(value, node),
-            _ if node.ty() == Type::Bool => self.predicate(node),
-            _ => self.arithmetic(value, node),
-        }
+    /// Notes a node that has no instructions here, so that no code comes of the kernel.
+    #[cold]
+    fn refuse(&mut self) {
+        self.has_refused = true;
     }
 
-    fn direct_scheduling(&mut self, node: &Node) {
+    fn direct_scheduling(&mut self, op: op::Schedule, node: &Node) {
+        use op::Schedule::*;
         let [operand, sync_id] = node.immediates;
         let mask = AmdScheduleBarrierMask::from_bits_truncate(operand as u16 as _);
-        self.push(match node.opcode() {
-            Opcode::ScheduleBarrier => Inst::schedule_barrier(mask),
-            Opcode::ScheduleGroupBarrier => {
-                Inst::schedule_group_barrier(mask, operand >> 16, sync_id)
-            }
-            Opcode::WaitVm => Inst::wait(Wait::vm(operand)).with_flags(Flags::ORDERED),
-            Opcode::WaitLgkm => Inst::wait(Wait::lgkm(operand)).with_flags(Flags::ORDERED),
-            _ => Inst::new(Op::S_SETPRIO, [], []).with_immediate(operand as i32),
+        self.push(match op {
+            ScheduleBarrier => Inst::schedule_barrier(mask),
+            ScheduleGroupBarrier => Inst::schedule_group_barrier(mask, operand >> 16, sync_id),
+            WaitVm => Inst::wait(Wait::vm(operand)).with_flags(Flags::ORDERED),
+            WaitLgkm => Inst::wait(Wait::lgkm(operand)).with_flags(Flags::ORDERED),
+            SetPriority => Inst::new(Op::S_SETPRIO, [], []).with_immediate(operand as i32),
         });
     }
 }

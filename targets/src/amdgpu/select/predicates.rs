@@ -4,7 +4,8 @@ use super::emit::{file_for, halves};
 use super::{Selector, width_of};
 use crate::amdgpu::cdna::wave;
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Uniformity, Value};
+use scopegen_core::by_opcode;
+use scopegen_core::ssa::{Function, Kind, Node, Type, Uniformity, Value, op};
 
 /// Where the outcome of a comparison is.
 #[derive(Clone, Copy)]
@@ -15,51 +16,91 @@ pub(super) enum Test {
     Lanes(Operand),
 }
 
-/// Whether branches on `condition` compare its operands afresh, which is as cheap as testing a mask.
+/// A comparison of integers.
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    Eq,
+    Ne,
+    LtS,
+    LeS,
+    LtU,
+    LeU,
+}
+
+enum Compared {
+    Integers(Order),
+    /// By these instructions, for f32 and f64.
+    Floats([Op; 2]),
+}
+
+const fn compared(op: op::Comparison) -> Compared {
+    use Compared::*;
+    use op::Comparison::*;
+    match op {
+        Eq => Integers(Order::Eq),
+        Ne => Integers(Order::Ne),
+        LtS => Integers(Order::LtS),
+        LeS => Integers(Order::LeS),
+        LtU => Integers(Order::LtU),
+        LeU => Integers(Order::LeU),
+        FEq => Floats([Op::V_CMP_EQ_F32, Op::V_CMP_EQ_F64]),
+        FNe => Floats([Op::V_CMP_NEQ_F32, Op::V_CMP_NEQ_F64]),
+        FLt => Floats([Op::V_CMP_LT_F32, Op::V_CMP_LT_F64]),
+        FLe => Floats([Op::V_CMP_LE_F32, Op::V_CMP_LE_F64]),
+    }
+}
+
+/// How branches on `condition` compare its operands afresh, if that is as cheap as testing a mask.
 #[inline]
-pub(super) fn is_retested(
+pub(super) fn retest(
     function: &Function<'_>,
     uniformity: &Uniformity<'_>,
     condition: Value,
-) -> bool {
-    (Opcode::Eq..=Opcode::LeU).contains(&function[condition].opcode())
-        && uniformity.is_uniform(condition)
+) -> Option<Order> {
+    let order = by_opcode!(function[condition], |opcode| -> Option<Order> {
+        match opcode.kind() {
+            Kind::Comparison(op) if let Compared::Integers(order) = compared(op) => Some(order),
+            _ => None,
+        }
+    });
+    order.filter(|_| uniformity.is_uniform(condition))
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn predicate(&mut self, node: &Node) -> Operand {
+    pub(super) fn comparison(&mut self, op: op::Comparison, node: &Node) -> Operand {
         let [a, b, _] = node.arguments;
-        match node.opcode() {
-            Opcode::Not => self.modified(a).negated(),
-            opcode @ (Opcode::And | Opcode::Or | Opcode::Xor) => {
-                let (a, b) = (self.modified(a), self.modified(b));
-                self.combine_masks(opcode, a, b)
+        match compared(op) {
+            Compared::Integers(order) => {
+                let test = self.compare_arguments(order, node);
+                self.mask(test)
             }
-            opcode @ (Opcode::FEq | Opcode::FNe | Opcode::FLt | Opcode::FLe) => {
-                let ops = match opcode {
-                    Opcode::FEq => [Op::V_CMP_EQ_F32, Op::V_CMP_EQ_F64],
-                    Opcode::FNe => [Op::V_CMP_NEQ_F32, Op::V_CMP_NEQ_F64],
-                    Opcode::FLt => [Op::V_CMP_LT_F32, Op::V_CMP_LT_F64],
-                    _ => [Op::V_CMP_LE_F32, Op::V_CMP_LE_F64],
-                };
+            Compared::Floats(ops) => {
                 let sources = [self.modified(a), self.modified(b)];
                 self.vector(ops[usize::from(self.function[a].ty() == Type::F64)], sources)
-            }
-            _ => {
-                let test = self.compare_arguments(node);
-                self.mask(test)
             }
         }
     }
 
-    fn combine_masks(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {
+    /// An integer operation on predicates.
+    pub(super) fn logic(&mut self, op: op::Integer, node: &Node) -> Operand {
+        use op::Integer::*;
+        let (a, b) = (self.modified(node.arguments[0]), self.modified(node.arguments[1]));
+        match op {
+            Not => a.negated(),
+            And => self.combine_masks([wave::AND, wave::ANDN2, wave::NOR], a, b),
+            Or => self.combine_masks([wave::OR, wave::ORN2, wave::NAND], a, b),
+            Xor => self.combine_masks([wave::XOR, wave::XNOR, wave::XOR], a, b),
+            Add | Sub | Mul | MulAdd | MulAddWide | MulHighS | MulHighU | MinS | MinU | MaxS
+            | MaxU | Shl | ShrS | ShrU | ReverseBits | CountOnes | LeadingZeros => {
+                self.refuse();
+                a
+            }
+        }
+    }
+
+    /// `ops` go by how many of the two are inverted.
+    fn combine_masks(&mut self, ops: [Op; 3], a: Operand, b: Operand) -> Operand {
         let (a, b) = if a.modifiers > b.modifiers { (b, a) } else { (a, b) };
-        // By how many of the two are inverted.
-        let ops = match opcode {
-            Opcode::And => [wave::AND, wave::ANDN2, wave::NOR],
-            Opcode::Or => [wave::OR, wave::ORN2, wave::NAND],
-            _ => [wave::XOR, wave::XNOR, wave::XOR],
-        };
         let inverted = usize::from(a.modifiers != 0) + usize::from(b.modifiers != 0);
         self.scalar(ops[inverted], [a.with_modifiers(0), b.with_modifiers(0)])
     }
@@ -76,27 +117,27 @@ impl Selector<'_, '_> {
         self.scalar_into(lanes, op, [among, mask.with_modifiers(0)]);
     }
 
-    fn compare_arguments(&mut self, node: &Node) -> Test {
+    fn compare_arguments(&mut self, order: Order, node: &Node) -> Test {
         let [a, b, _] = node.arguments;
         let sources = [self.plain(a), self.plain(b)];
-        self.compare(node.opcode(), width_of(self.function[a].ty()), sources)
+        self.compare(order, width_of(self.function[a].ty()), sources)
     }
 
     /// An integer comparison of operands that are `width` registers wide.
-    pub(super) fn compare(&mut self, opcode: Opcode, width: u8, sources: [Operand; 2]) -> Test {
-        let (scalar, vector) = match (opcode, width) {
-            (Opcode::Eq, 1) => (Some(Op::S_CMP_EQ_U32), Op::V_CMP_EQ_U32),
-            (Opcode::Ne, 1) => (Some(Op::S_CMP_LG_U32), Op::V_CMP_NE_U32),
-            (Opcode::LtS, 1) => (Some(Op::S_CMP_LT_I32), Op::V_CMP_LT_I32),
-            (Opcode::LeS, 1) => (Some(Op::S_CMP_LE_I32), Op::V_CMP_LE_I32),
-            (Opcode::LtU, 1) => (Some(Op::S_CMP_LT_U32), Op::V_CMP_LT_U32),
-            (_, 1) => (Some(Op::S_CMP_LE_U32), Op::V_CMP_LE_U32),
-            (Opcode::Eq, _) => (Some(Op::S_CMP_EQ_U64), Op::V_CMP_EQ_U64),
-            (Opcode::Ne, _) => (Some(Op::S_CMP_LG_U64), Op::V_CMP_NE_U64),
-            (Opcode::LtS, _) => (None, Op::V_CMP_LT_I64),
-            (Opcode::LeS, _) => (None, Op::V_CMP_LE_I64),
-            (Opcode::LtU, _) => (None, Op::V_CMP_LT_U64),
-            _ => (None, Op::V_CMP_LE_U64),
+    pub(super) fn compare(&mut self, order: Order, width: u8, sources: [Operand; 2]) -> Test {
+        let (scalar, vector) = match (order, width) {
+            (Order::Eq, 1) => (Some(Op::S_CMP_EQ_U32), Op::V_CMP_EQ_U32),
+            (Order::Ne, 1) => (Some(Op::S_CMP_LG_U32), Op::V_CMP_NE_U32),
+            (Order::LtS, 1) => (Some(Op::S_CMP_LT_I32), Op::V_CMP_LT_I32),
+            (Order::LeS, 1) => (Some(Op::S_CMP_LE_I32), Op::V_CMP_LE_I32),
+            (Order::LtU, 1) => (Some(Op::S_CMP_LT_U32), Op::V_CMP_LT_U32),
+            (Order::LeU, 1) => (Some(Op::S_CMP_LE_U32), Op::V_CMP_LE_U32),
+            (Order::Eq, _) => (Some(Op::S_CMP_EQ_U64), Op::V_CMP_EQ_U64),
+            (Order::Ne, _) => (Some(Op::S_CMP_LG_U64), Op::V_CMP_NE_U64),
+            (Order::LtS, _) => (None, Op::V_CMP_LT_I64),
+            (Order::LeS, _) => (None, Op::V_CMP_LE_I64),
+            (Order::LtU, _) => (None, Op::V_CMP_LT_U64),
+            (Order::LeU, _) => (None, Op::V_CMP_LE_U64),
         };
         match scalar.filter(|_| file_for(&sources) == File::Scalar) {
             Some(op) => {
@@ -118,8 +159,8 @@ impl Selector<'_, '_> {
 
     /// Tests the condition of a branch, a guard or a uniform choice.
     fn test(&mut self, condition: Value) -> Test {
-        if is_retested(self.function, &self.uniformity, condition) {
-            self.compare_arguments(&self.function[condition])
+        if let Some(order) = retest(self.function, &self.uniformity, condition) {
+            self.compare_arguments(order, &self.function[condition])
         } else {
             Test::Lanes(self.modified(condition))
         }

@@ -2,9 +2,10 @@
 
 use super::Selector;
 use super::emit::{Shared, known};
+use super::predicates::Order;
 use crate::amdgpu::cdna::{choices, wave};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
-use scopegen_core::ssa::{Fragment, Node, Opcode, ShuffleMode};
+use scopegen_core::ssa::{Fragment, Node, ShuffleMode};
 
 impl Selector<'_, '_> {
     /// The exec mask is exactly the lanes that reach the vote, so the voters need not be looked at.
@@ -62,7 +63,7 @@ impl Selector<'_, '_> {
         if mode == ShuffleMode::Xor {
             return other;
         }
-        let exists = self.compare(Opcode::LtU, 1, [other, Operand::constant(wave::LANES)]);
+        let exists = self.compare(Order::LtU, 1, [other, Operand::constant(wave::LANES)]);
         self.choose(exists, 1, [other, own])
     }
 

@@ -13,8 +13,8 @@ pub(in crate::ptx) fn becomes_a_loop(atomic: &Node) -> bool {
 impl Printer<'_, '_> {
     /// Opens a scope in which `%at` is the atomic's address, and seems to differ between lanes.
     pub(in crate::ptx) fn scatter_address(&mut self, atomic: &Node) {
-        self.out.text("\t{ .reg .b32 %at, %own; mov.b32 %at, %nctaid.y; mov.b32 %own, %laneid; ");
-        self.out.text("add.s32 %at, %at, %own; shr.b32 %at, %at, 17; add.s32 %at, %at");
+        self.out.text("\t{ .reg .b32 %at, %own; ");
+        self.hide_zero("%at", "%own").out.text(" add.s32 %at, %at");
         self.then(atomic.arguments[0]).out.text(";\n");
     }
 }

@@ -4,25 +4,44 @@ use crate::ptx::Printer;
 use crate::ptx::registers::Class;
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
-/// The constant that has to be disguised for the sake of `node`, if any.
+/// Looking at no more writes of a counter's slot keeps the time linear.
+const MOST_WRITES: usize = 64;
+
+/// Hands `disguise` each constant that has to be disguised for the sake of `node`. Says whether it has
+/// found them all; if not, [`any_step`] finds the rest.
 #[inline]
-pub(super) fn misleading_constant(function: &Function<'_>, node: &Node) -> Option<Value> {
+pub(super) fn misleading_constants(
+    function: &Function<'_>,
+    node: &Node,
+    mut disguise: impl FnMut(Value),
+) -> bool {
     let [a, b, c] = node.arguments;
-    let either = |test: &dyn Fn(Value, Value) -> bool, x, y| {
-        test(x, y).then_some(x).or_else(|| test(y, x).then_some(y))
-    };
-    let caps_at_one = |one, other| is_one(&function[one]) && function[other].constant().is_none();
-    let wrapping = |is_signed| {
-        wrapping_step(function, [a, b], is_signed)
-            .or_else(|| wrapping_step(function, [b, a], is_signed))
-    };
-    match node.opcode() {
-        Opcode::FMin => either(&caps_at_one, a, b),
-        Opcode::Select => either(&caps_at_one, b, c),
-        Opcode::LtU | Opcode::LeU => wrapping(false),
-        Opcode::LtS | Opcode::LeS => wrapping(true),
-        _ => None,
+    let pair = if node.is(Opcode::Select) { [b, c] } else { [a, b] };
+    let mut is_complete = true;
+    for [first, second] in [pair, [pair[1], pair[0]]] {
+        match node.opcode() {
+            Opcode::FMin | Opcode::Select
+                if is_one(&function[first]) && !function[second].is(Opcode::Const) =>
+            {
+                disguise(first)
+            }
+            opcode @ (Opcode::LtU | Opcode::LeU | Opcode::LtS | Opcode::LeS) => {
+                let (bound, is_signed) =
+                    (function[second].constant(), matches!(opcode, Opcode::LtS | Opcode::LeS));
+                let mut writes = later_writes(function, first);
+                for step in
+                    writes.by_ref().take(MOST_WRITES).filter_map(|it| any_step(function, it))
+                {
+                    if may_wrap(&function[step], bound, is_signed) {
+                        disguise(step);
+                    }
+                }
+                is_complete &= writes.next().is_none();
+            }
+            _ => {}
+        }
     }
+    is_complete
 }
 
 fn is_one(node: &Node) -> bool {
@@ -33,42 +52,37 @@ fn is_one(node: &Node) -> bool {
     }
 }
 
-/// The constant step of `counter`, if it may wrap before the comparison with `bound` ends its loop.
-fn wrapping_step(
-    function: &Function<'_>,
-    [counter, bound]: [Value; 2],
-    is_signed: bool,
-) -> Option<Value> {
+/// Whether a counter with this constant `step` may wrap before a comparison with `bound` ends its loop.
+fn may_wrap(step: &Node, bound: Option<u64>, is_signed: bool) -> bool {
     /// Unrolling multiplies a step, and beyond this that may overflow.
     const LARGE: u64 = 1 << 24;
-    let constant = step_of(function, counter)?;
-    let unused = 64 - function[constant].ty().bits();
-    let step = (function[constant].constant()? << unused) as i64;
-    let (size, bound) = ((step >> unused).unsigned_abs(), function[bound].constant());
+    let unused = 64 - step.ty().bits();
+    let step = (step.constant().unwrap_or(0) << unused) as i64;
+    let size = (step >> unused).unsigned_abs();
     // With the sign bit flipped, signed numbers are in the order of unsigned ones.
     let is_near_the_end = |bound: u64| {
         ((bound << unused) ^ (u64::from(is_signed) << 63)).checked_add_signed(step).is_none()
     };
     let may_pass_zero = !is_signed && step < 0 && bound != Some(0);
-    (size >= LARGE || may_pass_zero || size > 1 && bound.is_some_and(is_near_the_end))
-        .then_some(constant)
+    size >= LARGE || may_pass_zero || size > 1 && bound.is_some_and(is_near_the_end)
 }
 
-/// What each trip adds, if `counter` is a loop's variable or a constant away from one.
-fn step_of(function: &Function<'_>, counter: Value) -> Option<Value> {
-    const MOST_WRITES: usize = 64;
-    let as_kind = |value: Value, opcode| Some(&function[value]).filter(|it| it.opcode() == opcode);
-    let variable = as_kind(counter, Opcode::Add).map_or(counter, |sum| sum.arguments[0]);
-    let slot = as_kind(variable, Opcode::Read)?.arguments[0];
-    // A resident's slot is written after its loop too.
-    let writes = core::iter::successors(Some(function[slot].arguments[0]), |it| {
-        Some(function[*it].arguments[2])
-    });
-    let later = writes.take(MOST_WRITES).take_while(|write| *write > variable);
-    let mut sums = later.filter_map(|write| as_kind(function[write].arguments[1], Opcode::Add));
-    let last = sums.next()?;
-    let is_own = |sum: &&Node| sum.arguments[0] == variable;
-    Some(Some(last).filter(is_own).or_else(|| sums.find(is_own)).unwrap_or(last).arguments[1])
+/// If `counter` is read from a slot, or is a sum with what is: the slot's writes after that read, last first.
+#[inline]
+fn later_writes<'a>(function: &'a Function<'_>, counter: Value) -> impl Iterator<Item = &'a Node> {
+    let read =
+        if function[counter].is(Opcode::Add) { function[counter].arguments[0] } else { counter };
+    let last =
+        function[read].is(Opcode::Read).then(|| function[function[read].arguments[0]].arguments[0]);
+    let writes = core::iter::successors(last, |it| Some(function[*it].arguments[2]));
+    writes.take_while(move |write| *write > read).map(|write| &function[write])
+}
+
+/// The constant that `node` adds, if it writes such a sum to a slot.
+pub(super) fn any_step(function: &Function<'_>, node: &Node) -> Option<Value> {
+    let sum = Some(&function[node.arguments[1]])
+        .filter(|it| node.is(Opcode::Write) && it.is(Opcode::Add))?;
+    Some(sum.arguments[1]).filter(|it| function[*it].is(Opcode::Const))
 }
 
 impl Printer<'_, '_> {

@@ -41,9 +41,9 @@ pub(super) use votes::VoteRun;
 
 use super::Printer;
 use super::registers::{Class, Registers};
-use constants::misleading_constant;
+use constants::{any_step, misleading_constants};
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
-use scopegen_core::table;
+
 use selections::may_be_remade;
 
 /// What a kernel has to disguise.
@@ -54,25 +54,42 @@ pub(super) struct Disguises {
     accumulators: bool,
 }
 
+impl Disguises {
+    fn add_constant(
+        &mut self,
+        function: &Function<'_>,
+        registers: &mut Registers<'_>,
+        constant: Value,
+    ) {
+        registers.insist(function, constant);
+        self.constants = true;
+    }
+}
+
+/// Whether any of the tests below could pick such a node.
+pub(super) const fn is_suspect(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, FMin | MinS | MaxS | LtU | LeU | LtS | LeS | Select | Write | Accumulator)
+}
+
 /// Finds them, and gives each such constant a register.
 pub(super) fn find(function: &Function<'_>, registers: &mut Registers<'_>) -> Disguises {
-    use Opcode::*;
-    /// One look-up passes over the nodes that none of the tests below could pick.
-    const IS_OF_INTEREST: &[bool; Opcode::ALL.len()] = &table!(|number| matches!(
-        Opcode::ALL[number],
-        FMin | MinS | MaxS | LtU | LeU | LtS | LeS | Select | Write | Accumulator
-    ));
-    let mut found = Disguises::default();
-    for (value, node) in function.iter() {
-        if !IS_OF_INTEREST[node.opcode() as usize] || !node.is_live() {
-            continue;
-        }
-        found.accumulators |= node.opcode() == Accumulator;
+    let mut is_complete = true;
+    let (mut found, mut value) = (Disguises::default(), registers.first_suspect());
+    while value != Value::NONE {
+        let node = &function[value];
+        found.accumulators |= node.is(Opcode::Accumulator);
         found.results |= must_be_pinned(function, value, node);
-        if let Some(constant) = misleading_constant(function, node) {
-            registers.insist(function, constant);
-            found.constants = true;
-        }
+        is_complete &= misleading_constants(function, node, |constant| {
+            found.add_constant(function, registers, constant)
+        });
+        value = registers.after(value);
+    }
+    if !is_complete {
+        let writes = function.nodes.iter().filter(|it| it.is_live());
+        writes
+            .filter_map(|it| any_step(function, it))
+            .for_each(|step| found.add_constant(function, registers, step));
     }
     found
 }
@@ -92,11 +109,34 @@ impl Printer<'_, '_> {
     pub(super) fn declare_hidden_zero(&mut self) {
         if self.disguises.results || self.disguises.accumulators {
             self.out.text("\t.reg .b16 %z16; .reg .b32 %z32, %lane; .reg .b64 %z64;\n");
-            self.out.text("\tmov.b32 %z32, %nctaid.y; mov.b32 %lane, %laneid; ");
-            // The sum may take one bit more than the grid's height.
-            self.out.text("add.s32 %z32, %z32, %lane; shr.b32 %z32, %z32, 17;\n");
+            self.out.text("\t");
+            self.hide_zero("%z32", "%lane").out.text("\n");
             self.out.text("\tcvt.u16.u32 %z16, %z32; mov.b64 %z64, {%z32, %z32};\n");
         }
+    }
+
+    /// Sets the register `zero` so, with the help of the register `lane`.
+    fn hide_zero(&mut self, zero: &str, lane: &str) -> &mut Self {
+        // The sum may take one bit more than the grid's height.
+        let pieces = [
+            "mov.b32 ",
+            zero,
+            ", %nctaid.y; mov.b32 ",
+            lane,
+            ", %laneid; add.s32 ",
+            zero,
+            ", ",
+            zero,
+            ", ",
+            lane,
+            "; shr.b32 ",
+            zero,
+            ", ",
+            zero,
+            ", 17;",
+        ];
+        pieces.into_iter().for_each(|piece| _ = self.out.text(piece));
+        self
     }
 
     /// Follows each statement, and disguises its result if that needs it.

@@ -1,6 +1,6 @@
 //! Selections that ptxas may make a second time, from a predicate register that it has reused since.
 
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Class, Function, Node, Opcode, Type, Value};
 
 /// Whether `node`, at `position`, chooses a value that is cheap to make again, by a condition from an
 /// earlier basic block. A write in an arm of an `if` counts, since ptxas turns those into selections.
@@ -32,7 +32,7 @@ pub(super) fn may_be_remade(function: &Function<'_>, position: Value, node: &Nod
 fn is_cheap(function: &Function<'_>, value: Value) -> bool {
     let node = &function[value];
     let is_known = |it: &Value| *it == Value::NONE || function[*it].opcode().is_leaf();
-    node.opcode() < Opcode::LoadInvariant && node.arguments.iter().all(is_known)
+    node.class() < Class::InvariantRead && node.arguments.iter().all(is_known)
 }
 
 /// Whether a basic block of ptxas's may start between `condition` and `user`.
@@ -43,11 +43,11 @@ fn is_stale(function: &Function<'_>, condition: Value, user: Value) -> bool {
     let may_branch = |node: &Node| match node.opcode() {
         _ if !node.is_live() => false,
         // These have slow paths.
-        DivS | DivU | RemS | RemU | FDiv | Recip | Sqrt => true,
-        Slot | Write | Read => false,
+        FDiv | Recip | Sqrt => true,
         Load | LoadInvariant => node.arguments[1] != Value::NONE,
+        Entry => false,
         // Control flow, the other accesses, and what a warp runs together.
-        opcode => opcode > Load,
+        _ => node.class() == Class::Division || node.class() > Class::Slot,
     };
     // A negation is no instruction of its own.
     let node = &function[condition];

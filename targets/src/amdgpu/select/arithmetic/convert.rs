@@ -3,20 +3,21 @@
 use super::super::Selector;
 use super::super::emit::{as_half, file_for, halves, known};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Type, Value, op};
 
 impl Selector<'_, '_> {
-    pub(super) fn convert(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
+    pub(in super::super) fn convert(&mut self, op: op::Conversion, node: &Node) -> Operand {
+        use op::Conversion::*;
         let [x, y, _] = node.arguments;
         let (from, to) = (self.function[x].ty(), node.ty());
-        let a = match node.opcode() {
-            PackHalves if from == Type::F32 => return self.pack_singles([x, y]),
-            PackHalves => return self.pack_halves(x, y),
+        let a = match op {
+            PackHalves => Operand::NONE,
             FloatToFloat | FloatToSigned | FloatToUnsigned if from != Type::F16 => self.modified(x),
             _ => self.plain(x),
         };
-        let op = match (node.opcode(), from, to) {
+        let op = match (op, from, to) {
+            (PackHalves, Type::F32, _) => return self.pack_singles([x, y]),
+            (PackHalves, ..) => return self.pack_halves(x, y),
             (Narrow, ..) => return halves(a)[0],
             (WidenU, ..) => return self.join([a, Operand::ZERO]),
             (WidenS, ..) => {
@@ -33,19 +34,23 @@ impl Selector<'_, '_> {
             (FloatToFloat, Type::F64, _) => Op::V_CVT_F32_F64,
             (FloatToFloat, _, Type::F64) => Op::V_CVT_F64_F32,
             (FloatToFloat, ..) => Op::V_CVT_F16_F32,
-            (opcode, Type::I64, Type::F32) => {
-                return self.pair_to_single(a, opcode == SignedToFloat);
+            (SignedToFloat | UnsignedToFloat, Type::I64, Type::F32) => {
+                return self.pair_to_single(a, op == SignedToFloat);
             }
-            (opcode, Type::I64, _) => return self.pair_to_double(a, opcode == SignedToFloat),
-            (opcode, _, Type::I64) => return self.float_to_pair(a, from, opcode == FloatToSigned),
+            (SignedToFloat | UnsignedToFloat, Type::I64, _) => {
+                return self.pair_to_double(a, op == SignedToFloat);
+            }
+            (FloatToSigned | FloatToUnsigned, _, Type::I64) => {
+                return self.float_to_pair(a, from, op == FloatToSigned);
+            }
             (SignedToFloat, _, Type::F32) => Op::V_CVT_F32_I32,
             (SignedToFloat, ..) => Op::V_CVT_F64_I32,
             (UnsignedToFloat, _, Type::F32) => Op::V_CVT_F32_U32,
             (UnsignedToFloat, ..) => Op::V_CVT_F64_U32,
             (FloatToSigned, Type::F32, _) => Op::V_CVT_I32_F32,
             (FloatToSigned, ..) => Op::V_CVT_I32_F64,
-            (_, Type::F32, _) => Op::V_CVT_U32_F32,
-            _ => Op::V_CVT_U32_F64,
+            (FloatToUnsigned, Type::F32, _) => Op::V_CVT_U32_F32,
+            (FloatToUnsigned, ..) => Op::V_CVT_U32_F64,
         };
         self.vector(op, [a])
     }

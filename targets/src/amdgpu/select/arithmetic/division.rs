@@ -6,9 +6,9 @@
 
 use super::super::Selector;
 use super::super::emit::{Shared, halves, known};
-use super::super::predicates::Test;
+use super::super::predicates::{Order, Test};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Type, Value, op};
 
 /// Outweighs the reciprocal's error of 1 ulp and the roundings around it, with room to spare.
 const UNDERESTIMATE: f32 = 1.0 - 4.0 * f32::EPSILON;
@@ -19,15 +19,20 @@ fn float(value: f32) -> Operand {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn divide(&mut self, node: &Node) -> Operand {
+    pub(in super::super) fn divide(&mut self, op: op::Division, node: &Node) -> Operand {
+        use op::Division::*;
         let [dividend, divisor, inverse] = node.arguments;
-        if let Opcode::InverseS | Opcode::InverseU = node.opcode() {
-            let d = self.plain(dividend);
-            let d = if node.opcode() == Opcode::InverseS { self.magnitude(d) } else { d };
-            return self.reciprocal(d);
-        }
-        let is_signed = matches!(node.opcode(), Opcode::DivS | Opcode::RemS);
-        let wants_remainder = matches!(node.opcode(), Opcode::RemS | Opcode::RemU);
+        let (is_signed, wants_remainder) = match op {
+            DivS => (true, false),
+            DivU => (false, false),
+            RemS => (true, true),
+            RemU => (false, true),
+            InverseS | InverseU => {
+                let d = self.plain(dividend);
+                let d = if op == InverseS { self.magnitude(d) } else { d };
+                return self.reciprocal(d);
+            }
+        };
         let (n, d) = (self.plain(dividend), self.plain(divisor));
         if node.ty() == Type::I64 {
             return self.divide64(n, d, is_signed, wants_remainder);
@@ -83,7 +88,7 @@ impl Selector<'_, '_> {
         let mut remainder = self.subtract(n, multiple);
         for is_last in [false, true].into_iter().filter(|_| !d.is_constant()) {
             if !wants_remainder {
-                let is_short = self.compare(Opcode::LeU, 1, [d, remainder]);
+                let is_short = self.compare(Order::LeU, 1, [d, remainder]);
                 quotient = self.increment_if(is_short, quotient);
             }
             if wants_remainder || !is_last {
@@ -176,7 +181,7 @@ impl Selector<'_, '_> {
         let multiple = self.multiply64(quotient, d);
         let mut remainder = self.subtract64(n, multiple);
         for is_last in [false, true] {
-            let is_short = self.compare(Opcode::LeU, 2, [d, remainder]);
+            let is_short = self.compare(Order::LeU, 2, [d, remainder]);
             if !wants_remainder {
                 let next = self.add64(quotient, Operand::constant(1));
                 quotient = self.choose(is_short, 2, [next, quotient]);

@@ -4,7 +4,7 @@ use super::super::emit::{Shared, as_half};
 use super::super::predicates::Test;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
-use scopegen_core::ssa::{Class, Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Class, Node, Opcode, Type, Value, op};
 
 /// For `V_CMP_CLASS`: either zero, or positive infinity. These are their own square roots.
 const ZERO_OR_INFINITE: u32 = 1 << 5 | 1 << 6 | 1 << 9;
@@ -15,16 +15,13 @@ fn single(value: f32) -> Operand {
 
 impl Selector<'_, '_> {
     #[inline]
-    pub(super) fn float(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
-        if node.ty() == Type::F16 {
-            return self.half_float(node);
-        }
+    pub(in super::super) fn float(&mut self, op: op::Float, node: &Node) -> Operand {
+        use op::Float::*;
         let [x, y, z] = node.arguments;
         let is_double = node.ty() == Type::F64;
         let sized = |single, double| if is_double { double } else { single };
         let (a, b) = (self.modified(x), self.modified(y));
-        let unary = match node.opcode() {
+        let unary = match op {
             FAdd => return self.vector(sized(Op::V_ADD_F32, Op::V_ADD_F64), [a, b]),
             FSub if is_double => return self.vector(Op::V_ADD_F64, [a, b.negated()]),
             FSub => return self.vector(Op::V_SUB_F32, [a, b]),
@@ -35,7 +32,7 @@ impl Selector<'_, '_> {
             }
             FNeg => return a.negated(),
             FAbs => return a.absolute(),
-            opcode @ (FMin | FMax) => {
+            FMin | FMax => {
                 let (min, max) =
                     (sized(Op::V_MIN_F32, Op::V_MIN_F64), sized(Op::V_MAX_F32, Op::V_MAX_F64));
                 // These would answer a signalling NaN with a NaN, so they must not meet one.
@@ -43,7 +40,7 @@ impl Selector<'_, '_> {
                     true => self.shared(Shared::Quiet(value), |this| this.vector(max, [it, it])),
                     false => it,
                 });
-                return self.vector(if opcode == FMin { min } else { max }, sources);
+                return self.vector(if op == FMin { min } else { max }, sources);
             }
             FDiv => {
                 let (n, d) = (self.plain(x), self.plain(y));
@@ -63,26 +60,33 @@ impl Selector<'_, '_> {
             Log2Approx => Op::V_LOG_F32,
             RecipApprox => Op::V_RCP_F32,
             SqrtApprox => Op::V_SQRT_F32,
-            opcode => {
+            SinApprox | CosApprox => {
                 let turn = single(0.5 * core::f32::consts::FRAC_1_PI);
                 let turns = self.vector(Op::V_MUL_F32, [turn, a]);
-                let op = if opcode == SinApprox { Op::V_SIN_F32 } else { Op::V_COS_F32 };
+                let op = if op == SinApprox { Op::V_SIN_F32 } else { Op::V_COS_F32 };
                 return self.vector(op, [turns]);
             }
         };
         self.vector(unary, [a])
     }
 
-    fn half_float(&mut self, node: &Node) -> Operand {
-        let is_fused = node.opcode() == Opcode::Fma;
+    pub(in super::super) fn half_float(&mut self, op: op::Float, node: &Node) -> Operand {
+        use op::Float::*;
+        let is_fused = op == Fma;
         let source =
             |value| as_half(if is_fused { self.modified(value) } else { self.plain(value) });
         let [a, b, c] = node.arguments.map(source);
-        match node.opcode() {
-            Opcode::FAdd => self.vector(Op::V_ADD_F16, [a, b]),
-            Opcode::FSub => self.vector(Op::V_SUB_F16, [a, b]),
-            Opcode::FMul => self.vector(Op::V_MUL_F16, [a, b]),
-            _ => self.vector(Op::V_FMA_F16, [a, b, c]),
+        match op {
+            FAdd => self.vector(Op::V_ADD_F16, [a, b]),
+            FSub => self.vector(Op::V_SUB_F16, [a, b]),
+            FMul => self.vector(Op::V_MUL_F16, [a, b]),
+            Fma => self.vector(Op::V_FMA_F16, [a, b, c]),
+            // Lowering does these in f32.
+            FDiv | Recip | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven
+            | Exp2Approx | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox => {
+                self.refuse();
+                a
+            }
         }
     }
 

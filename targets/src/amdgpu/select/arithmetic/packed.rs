@@ -3,12 +3,12 @@
 use super::super::emit::Shared;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Opcode, Type, Value, op};
 
 const BOTH_NEGATED: u8 = Operand::NEG | Operand::ABS;
 
 impl Selector<'_, '_> {
-    pub(super) fn packed(&mut self, node: &Node) -> Operand {
+    pub(in super::super) fn packed(&mut self, op: op::Pair, node: &Node) -> Operand {
         // An instruction reads one scalar register at most.
         let mut least_file = File::Scalar;
         let [a, b, c] = node.arguments.map(|source| {
@@ -20,11 +20,13 @@ impl Selector<'_, '_> {
             Type::I64 => [Op::V_PK_ADD_F32, Op::V_PK_MUL_F32, Op::V_PK_FMA_F32],
             _ => [Op::V_PK_ADD_F16, Op::V_PK_MUL_F16, Op::V_PK_FMA_F16],
         };
-        match node.opcode() {
-            Opcode::PairAdd => self.vector(add, [a, b]),
-            Opcode::PairSub => self.vector(add, [a, b.with_modifiers(b.modifiers ^ BOTH_NEGATED)]),
-            Opcode::PairMul => self.vector(multiply, [a, b]),
-            _ => self.vector(fused, [a, b, c]),
+        match op {
+            op::Pair::PairAdd => self.vector(add, [a, b]),
+            op::Pair::PairSub => {
+                self.vector(add, [a, b.with_modifiers(b.modifiers ^ BOTH_NEGATED)])
+            }
+            op::Pair::PairMul => self.vector(multiply, [a, b]),
+            op::Pair::PairFma => self.vector(fused, [a, b, c]),
         }
     }
 

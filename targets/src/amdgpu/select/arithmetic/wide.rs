@@ -2,16 +2,17 @@
 
 use super::super::Selector;
 use super::super::emit::{file_for, halves};
+use super::super::predicates::Order;
 use crate::amdgpu::cdna::choices;
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode};
+use scopegen_core::ssa::{Node, op};
 
 impl Selector<'_, '_> {
-    pub(super) fn wide(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
+    pub(super) fn wide(&mut self, op: op::Integer, node: &Node) -> Operand {
+        use op::Integer::*;
         let [a, b, c] = node.arguments.map(|argument| self.plain(argument));
         let [low, high] = halves(a);
-        match node.opcode() {
+        match op {
             Add => self.add64(a, b),
             Sub => self.subtract64(a, b),
             Mul => self.multiply64(a, b),
@@ -29,10 +30,10 @@ impl Selector<'_, '_> {
                     self.subtract64(sum, excess)
                 })
             }
-            opcode @ (MinS | MinU | MaxS | MaxU) => {
-                let order = if matches!(opcode, MinS | MaxS) { LtS } else { LtU };
+            MinS | MinU | MaxS | MaxU => {
+                let order = if matches!(op, MinS | MaxS) { Order::LtS } else { Order::LtU };
                 let is_less = self.compare(order, 2, [a, b]);
-                self.choose(is_less, 2, if matches!(opcode, MinS | MinU) { [a, b] } else { [b, a] })
+                self.choose(is_less, 2, if matches!(op, MinS | MinU) { [a, b] } else { [b, a] })
             }
             And => self.bitwise64([Op::S_AND_B64, Op::V_AND_B32], a, b),
             Or => self.bitwise64([Op::S_OR_B64, Op::V_OR_B32], a, b),
@@ -50,13 +51,13 @@ impl Selector<'_, '_> {
                 .into_iter()
                 .fold(Operand::ZERO, |sum, word| self.vector(Op::V_BCNT_U32_B32, [word, sum])),
             CountOnes => self.scalar(Op::S_BCNT1_I32_B64, [a]),
-            _ if a.is_vgpr() => {
+            LeadingZeros if a.is_vgpr() => {
                 let (in_high, in_low) =
                     (self.vector(Op::V_FFBH_U32, [high]), self.leading_zeros(low));
                 let past_high = self.add(in_low, Operand::constant(32));
                 self.minimum(in_high, past_high)
             }
-            _ => {
+            LeadingZeros => {
                 let count = self.scalar(Op::S_FLBIT_I32_B64, [a]);
                 self.minimum(count, Operand::constant(64))
             }

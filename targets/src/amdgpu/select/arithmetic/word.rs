@@ -3,18 +3,18 @@
 use super::super::Selector;
 use super::super::emit::{file_for, known};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Value};
+use scopegen_core::ssa::{Node, Opcode, Value, op};
 
 /// Factors of this many bits multiply at full speed.
 const FAST_FACTOR_BITS: u32 = 24;
 
 impl Selector<'_, '_> {
     #[inline]
-    pub(super) fn word(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
+    pub(super) fn word(&mut self, op: op::Integer, node: &Node) -> Operand {
+        use op::Integer::*;
         let [x, y, z] = node.arguments;
         let (a, b) = (self.plain(x), self.plain(y));
-        let ops = match node.opcode() {
+        let ops = match op {
             Add => return self.add(a, b),
             Sub => return self.subtract(a, b),
             Mul => return self.multiply_values(x, y, Operand::ZERO),
@@ -41,7 +41,8 @@ impl Selector<'_, '_> {
             MinU => return self.minimum(a, b),
             MaxS => [Op::S_MAX_I32, Op::V_MAX_I32],
             MaxU => [Op::S_MAX_U32, Op::V_MAX_U32],
-            _ => return self.xor(a, b),
+            Xor => return self.xor(a, b),
+            MulAddWide => return self.wide(op, node),
         };
         self.either(ops, [a, b])
     }

@@ -77,7 +77,13 @@ impl Selector<'_, '_> {
             Space::Global => self.global_address(address, addend),
             Space::Shared => {
                 let sum = self.sum32(address.terms[0], address.base, addend);
-                [self.in_file(File::Vector, sum, 1), Operand::NONE]
+                if !sum.is_sgpr() {
+                    [self.in_file(File::Vector, sum, 1), Operand::NONE]
+                } else {
+                    let (Term { index, scale }, base) = (address.terms[0], address.base);
+                    let key = Shared::VectorAddress { index, scale, base, addend };
+                    [self.shared(key, |this| this.copy_to(File::Vector, sum, 1)), Operand::NONE]
+                }
             }
             Space::Private => match self.sum32(address.terms[0], address.base, addend) {
                 Operand::ZERO => [Operand::NONE; 2],

@@ -9,7 +9,7 @@ use super::{Selector, width_of};
 use crate::amdgpu::cdna::ordering;
 use crate::amdgpu::machine::{File, Flags, Inst, Op, Operand};
 use scopegen_core::Consistency;
-use scopegen_core::ssa::{Access, AtomicOp, Node, Space, Type, Value, Width};
+use scopegen_core::ssa::{Access, AtomicOp, Node, Opcode, Space, Type, Value, Width};
 
 /// An operation in each [`Space`].
 type BySpace = [Op; 3];
@@ -87,6 +87,38 @@ const fn atomics(operation: AtomicOp, ty: Type) -> [Op; 3] {
 impl Selector<'_, '_> {
     fn address_of(&self, access: Value, node: &Node) -> Address {
         Address::of(self.function, node, self.values[access].absorbed().is_some())
+    }
+
+    /// Selects a load that is not ordered, unless it has been made already.
+    #[inline]
+    pub(super) fn plain_load(&mut self, value: Value, node: &Node) {
+        if self.values.awaits_selection(value) && !self.load_with_neighbours(value, node) {
+            self.values.note_loaded_range(value, node);
+            let first_new = self.registers;
+            let result = self.load(value, node);
+            self.define(value, node, result, first_new);
+        }
+    }
+
+    /// If the outermost `branch` is an early exit, starts the loads of sizes that follow it first, so that
+    /// one wait serves for them and for those that its test needs.
+    pub(super) fn load_ahead(&mut self, branch: Value) {
+        const LOOKAHEAD: usize = 32;
+        let function = self.function;
+        if !function[branch.offset(1)].is(Opcode::Return) {
+            return;
+        }
+        for (distance, node) in
+            (0..).zip(&function.nodes[branch.index() as usize..]).take(LOOKAHEAD)
+        {
+            if node.is(Opcode::LoadInvariant)
+                && node.region == Value::NONE
+                && (node.arguments[0] < branch || function[node.arguments[0]].is(Opcode::Pointer))
+                && Access::from_bits(node.immediates[0]).is_always_valid
+            {
+                self.plain_load(branch.offset(distance), node);
+            }
+        }
     }
 
     pub(super) fn load(&mut self, value: Value, node: &Node) -> Operand {

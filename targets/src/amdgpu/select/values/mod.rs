@@ -31,7 +31,7 @@ pub(super) struct Facts {
     /// Of a slot, its first write; of a write, the slot's next.
     next_write: u32,
     /// Of a slot or its last read: the `Write` that hands it on to an outer slot, whose register is
-    /// idle until then.
+    /// idle until then. Of the entry and of a leaf: the next leaf.
     pub(super) home: Value,
     /// The owner of its register. While planning, a slot's next mention.
     owner: Value,

@@ -5,13 +5,13 @@
 
 use super::super::arithmetic::fusible_argument;
 use super::super::memory::Address;
-use super::super::predicates::is_retested;
+use super::super::predicates::retest;
 
 use super::{Facts, NEVER, Values};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
-use scopegen_core::ssa::{Function, Node, Opcode, Type, Uniformity, Value};
+use scopegen_core::ssa::{Class, Function, Kind, Node, Opcode, Type, Uniformity, Value, op};
 
 /// A construct around the node at hand.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,15 +43,23 @@ impl<'w> Values<'w> {
     ) -> Result<Self, Error> {
         let (rows, scopes) = (arena.take(function.nodes.len())?, arena.take(depth)?);
         rows.fill(Facts { next_write: NEVER, overwritten_at: NEVER, ..Facts::zeroed() });
+        // So that a missing argument needs no test.
+        rows[0].last_use = NEVER;
         scopes[0] = Scope { next_escape: NEVER, ..Scope::zeroed() };
         let mut planner =
             Planner { function, uniformity, values: Self(rows), scopes, depth: 0, position: 0 };
+        let mut first_leaf = Value::NONE;
         for (position, node) in function.nodes.iter().enumerate().rev() {
-            if node.is_live() {
+            let value = Value::NONE.offset(position as u32);
+            if !node.is_live() {
+            } else if node.class() == Class::Leaf {
+                planner.values[value].home = core::mem::replace(&mut first_leaf, value);
+            } else {
                 planner.position = position as u32;
-                planner.visit(Value::NONE.offset(position as u32), node);
+                planner.visit(value, node);
             }
         }
+        planner.values[Value::NONE].home = first_leaf;
         Ok(planner.values)
     }
 }
@@ -59,19 +67,19 @@ impl<'w> Values<'w> {
 impl Planner<'_, '_> {
     #[inline]
     fn visit(&mut self, value: Value, node: &Node) {
-        use Opcode::*;
+        use op::{Collective, Ordering, Region, Slot};
         let [a, b, c] = node.arguments;
         if self.values[value].home != Value::NONE {
             self.check_home(value, node);
         }
-        match node.opcode() {
-            End => self.enter(a),
-            Block | Loop => self.depth -= 1,
-            If => {
+        match node.kind() {
+            Kind::Region(Region::End) => self.enter(a),
+            Kind::Region(Region::Block | Region::Loop) => self.depth -= 1,
+            Kind::Region(Region::If) => {
                 self.depth -= 1;
                 self.need_condition(a);
             }
-            Else => {
+            Kind::Region(Region::Else) => {
                 self.scopes[self.depth].next_escape = NEVER;
                 // The other arm's lanes are worked out when it starts.
                 let condition = self.function[a].arguments[0];
@@ -79,32 +87,50 @@ impl Planner<'_, '_> {
                     self.need(condition);
                 }
             }
-            Break | Continue => {
+            Kind::Jump(op::Jump::Break | op::Jump::Continue) => {
                 let left = self.scopes[..=self.depth].iter_mut().rev();
                 left.take_while(|it| it.opener >= a).for_each(|it| it.next_escape = self.position);
             }
-            Write => {
+            Kind::Slot(Slot::Write) => {
                 self.values[value].next_write = self.values[a].next_write;
                 self.values[a].next_write = self.position;
                 self.mention(a, value);
                 self.need(b);
-                if self.function[b].opcode() == Read {
+                if self.function[b].is(Opcode::Read) {
                     self.values[b].home = value;
                 }
             }
-            Store | Atomic | LoadOrdered => self.access(value, node),
-            Slot | List => {}
+            Kind::Write(op::Write::Store)
+            | Kind::Ordering(Ordering::Atomic | Ordering::LoadOrdered) => self.access(value, node),
+            // Selection takes no other ordering that has arguments.
+            Kind::Ordering(_) | Kind::Schedule(_) | Kind::Jump(op::Jump::Return) => {}
+            Kind::Leaf(_)
+            | Kind::Region(Region::Entry)
+            | Kind::Slot(Slot::Slot)
+            | Kind::Tuple(op::Tuple::List) => {}
             _ if !self.values.is_needed(value) => {}
-            Load | LoadInvariant => self.access(value, node),
-            Read => self.read(value, a),
-            Vote => self.need(a),
-            Shuffle => [a, b].into_iter().for_each(|it| self.need(it)),
-            MatrixMulAdd => node.arguments.into_iter().for_each(|it| self.need_list(it)),
-            Select if self.uniformity.is_uniform(value) => {
+            Kind::Read(_) | Kind::InvariantRead(_) => self.access(value, node),
+            Kind::Slot(Slot::Read) => self.read(value, a),
+            Kind::Collective(Collective::Vote) | Kind::Tuple(op::Tuple::Part) => self.need(a),
+            Kind::Collective(Collective::Shuffle) => {
+                [a, b].into_iter().for_each(|it| self.need(it))
+            }
+            Kind::Collective(Collective::MatrixMulAdd | Collective::Mma) => {
+                node.arguments.into_iter().for_each(|it| self.need_list(it))
+            }
+            Kind::Choice(op::Choice::Select) if self.uniformity.is_uniform(value) => {
                 self.need_condition(a);
                 [b, c].into_iter().for_each(|it| self.need(it));
             }
-            _ => self.operation(value, node),
+            Kind::Integer(_) => self.operation(value, node),
+            Kind::Division(_)
+            | Kind::Float(_)
+            | Kind::Pair(_)
+            | Kind::Comparison(_)
+            | Kind::Choice(_)
+            | Kind::Conversion(_) => {
+                [a, b, c].into_iter().for_each(|it| self.need(it));
+            }
         }
     }
 
@@ -119,9 +145,13 @@ impl Planner<'_, '_> {
 
     #[inline]
     fn need(&mut self, value: Value) {
-        if value == Value::NONE || self.values.is_needed(value) {
-            return;
+        if !self.values.is_needed(value) {
+            self.note_last_use(value);
         }
+    }
+
+    #[inline]
+    fn note_last_use(&mut self, value: Value) {
         let (mut position, mut depth) =
             (self.position, self.scopes[self.depth].loop_depth as usize);
         while self.scopes[depth].opener > value {
@@ -132,7 +162,7 @@ impl Planner<'_, '_> {
     }
 
     fn need_condition(&mut self, condition: Value) {
-        if is_retested(self.function, self.uniformity, condition) {
+        if retest(self.function, self.uniformity, condition).is_some() {
             self.function[condition].arguments.into_iter().for_each(|it| self.need(it));
         } else {
             self.need(condition);
