@@ -2,6 +2,7 @@
 
 use crate::{chip, kernel};
 use scopegen::inspect::{self, After, Pass};
+use scopegen::{Format, compile_as};
 
 fn ssa(after: After, rest: &str) -> String {
     let mut workspace = vec![0; 1 << 20];
@@ -47,7 +48,8 @@ fn a_function_prints_one_node_to_a_line() {
 
 #[test]
 fn short_loops_of_known_trips_are_unrolled() {
-    for (range, loops) in [("0..4", 0), ("3..9 step 2", 0), ("0..a", 1), ("0..100000", 1)] {
+    // A long one is unrolled in part, and unless its trips are known a second loop does the rest.
+    for (range, loops) in [("0..4", 0), ("3..9 step 2", 0), ("0..a", 2), ("0..100001", 1)] {
         assert_changes(
             Pass::Unroll,
             &format!("{{ for i in {range} {{ store n, i, a }} }}"),
@@ -56,6 +58,65 @@ fn short_loops_of_known_trips_are_unrolled() {
         );
     }
     assert_changes(Pass::Unroll, "{ for i in 0..4 { store n, i, a } }", "store", [1, 4]);
+}
+
+#[test]
+fn a_loop_of_a_few_possible_trips_is_unrolled_behind_tests() {
+    for (range, also, loops) in [
+        ("0..b", "", 0),
+        ("b..4", "", 0),
+        ("0..b", "barrier", 0),
+        ("b..4", "barrier", 1),
+        ("b..9 step 2", "", 1),
+    ] {
+        let body = format!("{{ let b = min a, 4; for i in {range} {{ store n, i, a; {also} }} }}");
+        assert_changes(Pass::Unroll, &body, "loop {", [1, loops]);
+    }
+}
+
+#[test]
+fn an_inner_loop_is_counted_again_in_each_copy_of_the_outer() {
+    let body = "unchecked { for i in 0..4 { for j in 0..i { store n, j, a } } }";
+    assert_changes(Pass::Unroll, body, "loop {", [2, 0]);
+    assert_changes(Pass::Unroll, body, "store", [1, 6]);
+}
+
+#[test]
+fn a_loop_in_which_threads_meet_is_not_unrolled_in_part() {
+    for also in ["barrier", "let b = shuffle i, 0; store n, 0, b"] {
+        assert_changes(
+            Pass::Unroll,
+            &format!("{{ for i in 0..a {{ store n, i, a; {also} }} }}"),
+            "loop {",
+            [1, 1],
+        );
+    }
+}
+
+#[test]
+fn an_index_is_a_step_from_its_neighbour() {
+    let body = "unchecked { let b = min a, 9; let i = fma @thread_pos, 24, b; let j = add @thread_pos, 1; j = fma j, 24, b; store n, i, 1; store n, j, 2 }";
+    assert_changes(Pass::Ranges, body, ", 24, ", [2, 1]);
+}
+
+#[test]
+fn a_wide_product_of_words_is_one_operation() {
+    let body = "unchecked { let b: u64 = cast a; let c: u64 = cast @thread_pos; c = mul b, c; c = add c, b; c = shr c, 9; let e: u32 = cast c; store n, 0, e }";
+    assert_changes(Pass::Ranges, body, "i64 = mul_add_wide", [0, 1]);
+    assert_changes(Pass::Ranges, body, "i64 = add", [1, 0]);
+}
+
+#[test]
+fn lowering_drops_the_check_that_an_early_exit_has_made() {
+    for (exit, guards) in [
+        ("return", 0),
+        ("store.unchecked n, 0, 0", 1),
+        ("return } else { store.unchecked n, 0, 0", 1),
+    ] {
+        let body =
+            format!("{{ let m = len y; let c = ge a, m; if c {{ {exit} }}; store y, a, 1 }}");
+        assert_eq!(ssa(After::Lowering, &body).matches(", if ").count(), guards, "{exit}");
+    }
 }
 
 #[test]
@@ -128,7 +189,7 @@ fn a_local_array_leaves_memory_unless_it_is_searched_often() {
 
 #[test]
 fn a_loop_is_tested_once_before_its_start() {
-    assert_changes(Pass::Rotate, "{ for i in 0..a { store n, i, i } }", "= if ", [1, 2]);
+    assert_changes(Pass::Rotate, "{ for i in 0..a { store n, i, i; barrier } }", "= if ", [1, 2]);
 }
 
 #[test]
@@ -140,7 +201,7 @@ fn a_load_leaves_a_loop_only_if_that_is_safe() {
         ("no_alias", "let c = eq i, @thread_pos; if c { break }", 1),
     ] {
         let body = format!(
-            "unchecked {options} {{ for i in 0..a {{ {before}; let b = load x, a; store y, i, b }} }}"
+            "unchecked {options} {{ for i in 0..a {{ {before}; let b = load x, a; let j = div i, a; store y, j, b }} }}"
         );
         assert_changes_in_loop(Pass::Hoist, &body, "load.global", [1, loads]);
     }
@@ -150,7 +211,7 @@ fn a_load_leaves_a_loop_only_if_that_is_safe() {
 fn an_item_that_a_loop_updates_is_stored_once() {
     for (options, also, stores) in [("no_alias", "", 0), ("", "", 1), ("no_alias", "barrier", 1)] {
         let body = format!(
-            "unchecked {options} {{ for i in 0..a {{ let b = load x, i; let c = load y, a; c = add c, b; store y, a, c; {also} }} }}"
+            "unchecked {options} {{ for i in 0..a {{ let j = div i, a; let b = load x, j; let c = load y, a; c = add c, b; store y, a, c; {also} }} }}"
         );
         assert_changes_in_loop(Pass::Promote, &body, "store", [1, stores]);
     }
@@ -177,5 +238,66 @@ fn long_work_for_a_guarded_store_moves_behind_the_guard() {
         let body =
             format!("{{ let b = load x, @thread_pos; b = {work}; store y, @thread_pos, b }}");
         assert_changes(Pass::Sink, &body, "= if ", [0, branches]);
+    }
+}
+
+/// How many times `word` is in the outermost region, before and after sinking.
+fn outermost(rest: &str, word: &str) -> [usize; 2] {
+    let is_outermost = |line: &&str| !line.starts_with("     ");
+    counts(Pass::Sink, rest, |text| {
+        text.lines().filter(is_outermost).filter(|it| it.contains(word)).count()
+    })
+}
+
+#[test]
+fn work_moves_into_the_one_arm_that_needs_it_but_not_into_a_loop() {
+    for (user, left) in [
+        ("if c { store y, 0, b }", 0),
+        ("if c { store y, 0, b } else { store y, 1, b }", 1),
+        ("loop { store y, 0, b; barrier; if c { break } }", 1),
+    ] {
+        let body =
+            format!("unchecked {{ let c = lt a, 7; let b = load x, 0; b = sqrt b; {user} }}");
+        assert_eq!(outermost(&body, "sqrt"), [1, left], "{user}");
+    }
+}
+
+#[test]
+fn sinking_keeps_only_so_many_values_waiting() {
+    let sums: String =
+        (1..100).map(|it| format!("c = load.unchecked x, {it}; b = add b, c;")).collect();
+    let body = format!("{{ let b = load x, 0; let c = copy b; {sums} store y, a, b }}");
+    let [before, after] = outermost(&body, "fadd");
+    assert!(before == 99 && (70..90).contains(&after), "{after} sums stay");
+}
+
+#[test]
+fn neighbouring_shared_words_are_read_together_if_they_are_aligned() {
+    for (stride, between, reads) in [
+        (4, "", [1, 0, 0]),
+        (2, "", [0, 2, 0]),
+        (1, "", [0, 0, 4]),
+        (4, "store s, a, 0", [0, 2, 0]),
+        (4, "barrier", [0, 2, 0]),
+    ] {
+        let read = |it| format!("j = add i, {it}; j = load s, j; b = xor b, j;");
+        let body = format!(
+            "unchecked {{ let s: u32 = shared 2048; let i = mul @thread_pos, {stride}; let j = copy i; let b = copy a; {} {} {between}; {} {} store n, 0, b }}",
+            read(0),
+            read(1),
+            read(2),
+            read(3)
+        );
+        let (mut workspace, mut output) = (vec![0; 1 << 20], vec![0; 1 << 20]);
+        let (kernel, target) = (kernel(&body), chip("gfx942"));
+        let kernels = [kernel.kernel()];
+        let module =
+            compile_as(&kernels, target, Format::Assembly, &mut workspace, &mut output).unwrap();
+        let text = str::from_utf8(module.code()).unwrap();
+        assert_eq!(
+            ["ds_read_b128", "ds_read_b64", "ds_read_b32"].map(|it| text.matches(it).count()),
+            reads,
+            "{text}"
+        );
     }
 }
