@@ -68,6 +68,13 @@ fn ptx() {
 }
 
 #[test]
+fn cubins() {
+    let source = "{ for i in @thread_pos..a { let value = load x, i; value = sqrt value; store y, i, value } }";
+    grow_each(source, "sm_90", Format::Cubin);
+    grow(&kernel(source), (chip("sm_90"), Format::Sass), Buffer::Output);
+}
+
+#[test]
 fn llvm_ir() {
     grow_each(
         "{ for i in 0..a { let value = load x, i; store y, i, value } }",

@@ -62,6 +62,8 @@ pub(super) struct Facts {
     /// Where it is, once selected. Before that, a leaf has the next one here, and a region the
     /// most constructs and barriers that are open within it.
     pub(super) operand: Operand,
+    /// Of a value: the slot that was last preset with it. Of that slot: the value, until its next write.
+    pub(super) twin: Value,
     pub(super) marks: Marks,
     /// One more than the position of the argument that it absorbs, if it does.
     absorbed: u8,

@@ -142,7 +142,15 @@ impl Selector<'_, '_> {
         let class = if node.ty() == Type::Bool { PREDICATE } else { GENERAL };
         match node.opcode() {
             Opcode::Slot => self.facts[value].operand = self.undefined(class, width_of(node.ty())),
-            Opcode::Write => self.write_slot(self.facts[slot].operand, written),
+            Opcode::Write => {
+                let source = self.holder_of(written);
+                self.write_slot(self.facts[slot].operand, source);
+                let presets = node.region == self.function[slot].region && self.guard.is_none();
+                self.facts[slot].twin = if presets { written } else { Value::NONE };
+                if presets {
+                    self.facts[written].twin = slot;
+                }
+            }
             _ if self.facts[value].is_needed() => {
                 let copy = self.fresh(class, width_of(node.ty()));
                 self.copy(copy, self.facts[slot].operand);
@@ -150,6 +158,18 @@ impl Selector<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    /// The slot that is sure to hold `value` still, or else the value itself. Nested slots that start from
+    /// one value so form a chain of copies, and can all share its register.
+    fn holder_of(&self, value: Value) -> Value {
+        let slot = self.facts[value].twin;
+        let (region, frames) = (self.function[slot].region, &self.frames[..=self.depth]);
+        let within_loop = &frames[frames[self.depth].loop_depth as usize..];
+        let holds = self.facts[slot].twin == value
+            && self.function[value].constant().is_none()
+            && within_loop.iter().rev().skip(1).take(2).any(|it| it.region == region);
+        if holds { slot } else { value }
     }
 
     fn write_slot(&mut self, slot: Operand, value: Value) {

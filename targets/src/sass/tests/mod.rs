@@ -1,6 +1,9 @@
 //! Tests of the passes. Those that need nvdisasm are ignored unless asked for, and find it by the
 //! variable `SCOPEGEN_NVDISASM`. What the code computes is tested by the harness.
 
+mod allocation;
+mod kernels;
+mod modules;
 mod table;
 
 use super::isa::Inst;
