@@ -31,6 +31,10 @@ pub mod launch;
 #[doc(hidden)]
 pub mod litmus;
 #[doc(hidden)]
+pub mod nvidia;
+#[doc(hidden)]
+pub mod route;
+#[doc(hidden)]
 pub mod runner;
 #[doc(hidden)]
 pub mod sg;

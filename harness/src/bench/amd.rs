@@ -3,9 +3,10 @@
 use super::timing::{LENGTHY, thread_time};
 use super::{Error, Row};
 use crate::amd::llvm::{FileType, Llvm};
-use crate::amd::{self, CodeSize, Via};
+use crate::amd::{self, CodeSize};
 use crate::heap::Compiler;
 use crate::kernels;
+use crate::route::Via;
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target};
 

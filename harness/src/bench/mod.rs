@@ -3,7 +3,6 @@
 //! A [`Bench`] measures each [`Subject`] into a [`Row`]; a [`Summary`] takes the means.
 
 mod amd;
-mod assembler;
 mod chart;
 mod cuda_source;
 #[cfg(feature = "cuda")]
@@ -18,7 +17,6 @@ mod run_time;
 mod subject;
 mod timing;
 
-pub use assembler::Sass;
 pub use chart::chart;
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
@@ -31,7 +29,7 @@ use crate::amd::llvm::Llvm;
 use crate::device::select::Name;
 use crate::device::{self, DeviceError};
 use crate::heap::Compiler;
-use assembler::Ptxas;
+use crate::nvidia::Ptxas;
 use cuda_source::CudaSource;
 use gpu::Gpu;
 use nvrtc::{Nvrtc, Output};
@@ -67,7 +65,7 @@ impl Bench {
         let (mut gpu, mut of_device) = (no_gpu(), None);
         let is_amd = |target: Target| target.vendor() == Vendor::Amd;
         match device.map(|name| Name::parse(name).map(|parsed| (name, parsed))).transpose()? {
-            Some((_, Name::Cuda { ordinal })) => gpu = Ok(Gpu::open(ordinal)?),
+            Some((_, Name::Cuda { ordinal, .. })) => gpu = Ok(Gpu::open(ordinal)?),
             Some((name, _)) => of_device = device::open(name)?.target(),
             None if target.is_some_and(is_amd) => {}
             None => gpu = Gpu::open(0).map_err(|absent| absent.to_string()),

@@ -4,6 +4,7 @@ use super::run_time::{Enlarged, Lap};
 use super::{CudaSource, Error, Nvrtc, Row};
 use crate::case::Case;
 use crate::device::{DeviceError, select};
+use crate::route::Via;
 use scopegen::Target;
 
 #[derive(Debug)]
@@ -11,7 +12,7 @@ pub(super) enum Gpu {}
 
 impl Gpu {
     pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        Err(select::cuda_not_built(ordinal))
+        Err(select::cuda_not_built(ordinal, Via::Native))
     }
 
     pub(super) fn target(&self) -> Target {

@@ -1,7 +1,8 @@
 //! What was measured, and its geometric means.
 
-use super::{Memory, Sass, Time};
+use super::{Memory, Time};
 use crate::amd::CodeSize;
+use crate::nvidia::Sass;
 use serde::Serialize;
 
 /// One kernel's measurements. A peer that is absent or fails has none.

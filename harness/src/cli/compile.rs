@@ -7,9 +7,10 @@ use clap::{Args, ValueEnum};
 use scopegen::inspect::{After, Function, Pass};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
-use scopegen_harness::amd::{self, CodeSize, Via};
+use scopegen_harness::amd::{self, CodeSize};
 use scopegen_harness::device::DeviceError;
 use scopegen_harness::heap::{self, Compiler};
+use scopegen_harness::route::Via;
 use scopegen_harness::{bench, source};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -111,6 +112,7 @@ impl Compile {
             (Via::Native, format) if target.has_format(format) => return Ok(()),
             (Via::Native, _) if !is_amd => format!("that --emit is for AMD chips, not {target}"),
             (Via::Llvm, _) if !is_amd => format!("--via llvm is for AMD chips, not {target}"),
+            (Via::Cubin | Via::Ptx, _) => format!("--via {} is for running kernels", self.via),
             (Via::Llvm, Format::Mir) => "--emit mir shows our machine code, not LLVM's".into(),
             (Via::Llvm, _) => return Ok(()),
             (Via::Native, _) => {

@@ -1,17 +1,17 @@
 //! The flags that choose a device.
 
 use super::{Device, DeviceError};
-use crate::amd::Via;
+use crate::route::Via;
 use clap::Args;
 use std::sync::Arc;
 
 /// `--device` and `--via`.
 #[derive(Clone, Debug, Args)]
 pub struct Choice {
-    /// cpu, cpu:64, cuda, hip, sim:gfx942 or sim:gfx950. The second GPU is cuda:1 or hip:1
+    /// cpu, cpu:64, cuda, hip, sim:sm_90, sim:gfx942 or sim:gfx950. The second GPU is cuda:1 or hip:1
     #[arg(long, default_value = "cpu")]
     device: String,
-    /// The route to an AMD device's machine code
+    /// The route to the device's machine code
     #[arg(long, default_value = "native", ignore_case = true)]
     via: Via,
 }

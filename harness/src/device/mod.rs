@@ -18,8 +18,9 @@ pub use choice::Choice;
 pub use select::{best, open, survey};
 
 use crate::launch::{BadLaunch, Launch};
+use crate::route::Via;
 use scopegen::Target;
-use scopegen::ir::Kernel;
+use scopegen::ir::{Extension, Kernel};
 use std::time::{Duration, Instant};
 
 /// Something that runs kernels.
@@ -40,6 +41,16 @@ pub trait Device: Send + Sync {
 
     /// The chip it compiles for; `None` if it runs Scope IR as built.
     fn target(&self) -> Option<Target>;
+
+    /// The route to that chip's machine code.
+    fn route(&self) -> Option<Via> {
+        None
+    }
+
+    /// Why it cannot run kernels that use this extension.
+    fn lacks(&self, extension: Extension) -> Option<String> {
+        chip_lacks(self.target()?, extension)
+    }
 
     /// Whether undefined behaviour is reported as [`DeviceError::Fault`], and so is safe to try.
     fn reports_undefined_behaviour(&self) -> bool;
@@ -62,6 +73,10 @@ pub trait Device: Send + Sync {
 
     /// Makes `kernel` ready to run.
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
+}
+
+fn chip_lacks(target: Target, extension: Extension) -> Option<String> {
+    (!target.has_extension(extension)).then(|| format!("{target} lacks {extension}"))
 }
 
 /// Work that a vendor has its own code for. It runs on a launch's allocations, and needs no arguments.
@@ -108,8 +123,8 @@ pub trait Program {
 pub enum DeviceError {
     /// No device has a name of this form.
     #[error(
-        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP, \
-         and only the last two go through LLVM"
+        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP. \
+         AMD's may go through LLVM, and NVIDIA's through a cubin or PTX"
     )]
     Unknown(String),
     /// The device is not there.

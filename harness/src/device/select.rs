@@ -4,19 +4,19 @@ use super::cpu::Cpu;
 use super::faulty::{Faulty, Mishap};
 use super::sim::{self, Sim};
 use super::{Device, DeviceError};
-use crate::amd::Via;
-use scopegen::Target;
+use crate::route::Via;
+use scopegen::{Target, Vendor};
 use std::sync::Arc;
 
-/// Opens `cpu`, `cpu:64`, `cuda[:N]`, `hip[:N]` or `sim:CHIP`, the last two with any suffix of a
-/// [`Via`]. One that is absent is an error; no other stands in.
+/// Opens `cpu`, `cpu:64`, `cuda[:N]`, `hip[:N]` or `sim:CHIP`, the last three with the suffix of a
+/// [`Via`] that suits them. One that is absent is an error; no other stands in.
 pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
     if let Some(mishap) = Mishap::of_device(&name.to_ascii_lowercase()) {
         return Ok(Arc::new(Faulty::new(mishap)));
     }
     match Name::parse(name)? {
         Name::Cpu { warp_size } => Ok(Arc::new(Cpu::new(warp_size))),
-        Name::Cuda { ordinal } => open_cuda(ordinal),
+        Name::Cuda { ordinal, via } => open_cuda(ordinal, via),
         Name::Hip { ordinal, via } => open_hip(ordinal, via),
         Name::Sim { target, via } => open_sim(target, via),
     }
@@ -24,7 +24,9 @@ pub fn open(name: &str) -> Result<Arc<dyn Device>, DeviceError> {
 
 /// The first GPU if there is one, and otherwise the interpreter.
 pub fn best() -> Arc<dyn Device> {
-    open_cuda(0).or_else(|_| open_hip(0, Via::Native)).unwrap_or_else(|_| Arc::new(Cpu::new(32)))
+    open_cuda(0, Via::Native)
+        .or_else(|_| open_hip(0, Via::Native))
+        .unwrap_or_else(|_| Arc::new(Cpu::new(32)))
 }
 
 /// Every device that is present, and the reason for each kind that is not.
@@ -37,7 +39,9 @@ pub fn survey() -> Vec<Result<Arc<dyn Device>, DeviceError>> {
     let amd = super::hip::count().unwrap_or(0).max(1);
     #[cfg(not(feature = "hip"))]
     let amd = 1;
-    let gpus = (0..nvidia).map(open_cuda).chain((0..amd).map(|it| open_hip(it, Via::Native)));
+    let gpus = (0..nvidia)
+        .map(|it| open_cuda(it, Via::Native))
+        .chain((0..amd).map(|it| open_hip(it, Via::Native)));
     let interpreters = ["cpu", "cpu:64"].into_iter().map(open);
     let simulators = sim::targets().map(|target| open_sim(target, Via::Native));
     interpreters.chain(gpus).chain(simulators).collect()
@@ -48,19 +52,19 @@ fn open_sim(target: Target, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
 }
 
 #[cfg(feature = "cuda")]
-fn open_cuda(ordinal: u32) -> Result<Arc<dyn Device>, DeviceError> {
-    Ok(Arc::new(super::cuda::Cuda::open(ordinal)?))
+fn open_cuda(ordinal: u32, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
+    Ok(Arc::new(super::cuda::Cuda::open(ordinal, via)?))
 }
 
 #[cfg(not(feature = "cuda"))]
-fn open_cuda(ordinal: u32) -> Result<Arc<dyn Device>, DeviceError> {
-    Err(cuda_not_built(ordinal))
+fn open_cuda(ordinal: u32, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
+    Err(cuda_not_built(ordinal, via))
 }
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) fn cuda_not_built(ordinal: u32) -> DeviceError {
+pub(crate) fn cuda_not_built(ordinal: u32, via: Via) -> DeviceError {
     DeviceError::Absent {
-        device: format!("cuda:{ordinal}"),
+        device: format!("cuda:{ordinal}{}", via.suffix()),
         reason: "scopegen was built without `--features cuda`".into(),
     }
 }
@@ -81,7 +85,7 @@ fn open_hip(ordinal: u32, via: Via) -> Result<Arc<dyn Device>, DeviceError> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Name {
     Cpu { warp_size: u32 },
-    Cuda { ordinal: u32 },
+    Cuda { ordinal: u32, via: Via },
     Hip { ordinal: u32, via: Via },
     Sim { target: Target, via: Via },
 }
@@ -96,11 +100,16 @@ impl Name {
             ("cpu", Via::Native) => number(32)
                 .filter(|it| [32, 64].contains(it))
                 .map(|warp_size| Self::Cpu { warp_size }),
-            ("cuda", Via::Native) => number(0).map(|ordinal| Self::Cuda { ordinal }),
-            ("hip", _) => number(0).map(|ordinal| Self::Hip { ordinal, via }),
-            ("sim", _) => {
-                detail.and_then(|it| it.parse().ok()).map(|target| Self::Sim { target, via })
+            ("cuda", _) if via.suits(Vendor::Nvidia) => {
+                number(0).map(|ordinal| Self::Cuda { ordinal, via })
             }
+            ("hip", _) if via.suits(Vendor::Amd) => {
+                number(0).map(|ordinal| Self::Hip { ordinal, via })
+            }
+            ("sim", _) => detail
+                .and_then(|it| it.parse().ok())
+                .filter(|it: &Target| via.suits(it.vendor()))
+                .map(|target| Self::Sim { target, via }),
             _ => None,
         };
         parsed.ok_or_else(|| DeviceError::Unknown(name.into()))
@@ -115,8 +124,8 @@ mod tests {
     fn names_parse_in_any_case() {
         assert_eq!(Name::parse("CPU").ok(), Some(Name::Cpu { warp_size: 32 }));
         assert_eq!(Name::parse("cpu:64").ok(), Some(Name::Cpu { warp_size: 64 }));
-        assert_eq!(Name::parse("cuda").ok(), Some(Name::Cuda { ordinal: 0 }));
-        assert_eq!(Name::parse("Cuda:3").ok(), Some(Name::Cuda { ordinal: 3 }));
+        assert_eq!(Name::parse("cuda").ok(), Some(Name::Cuda { ordinal: 0, via: Via::Native }));
+        assert_eq!(Name::parse("Cuda:3+PTX").ok(), Some(Name::Cuda { ordinal: 3, via: Via::Ptx }));
         assert_eq!(Name::parse("hip").ok(), Some(Name::Hip { ordinal: 0, via: Via::Native }));
         assert_eq!(Name::parse("HIP:2+LLVM").ok(), Some(Name::Hip { ordinal: 2, via: Via::Llvm }));
     }
@@ -133,6 +142,11 @@ mod tests {
             "cuda:x",
             "cuda+llvm",
             "cpu+llvm",
+            "cpu+ptx",
+            "hip+cubin",
+            "sim:gfx942+ptx",
+            "sim:sm_90+llvm",
+            "sim:sm_90+ptx+cubin",
             "hip:",
             "cuda:0:1",
             "sim",

@@ -50,7 +50,7 @@ impl Abilities {
         let warp_size = device.warp_size();
         // The interpreter has them all, but tiles are made for warps of 32.
         let has = |it: &Extension| {
-            device.target().map_or(warp_size == 32, |chip| chip.has_extension(*it))
+            device.lacks(*it).is_none() && (device.target().is_some() || warp_size == 32)
         };
         Self { warp_size, extensions: Extension::ALL.iter().copied().filter(has).collect() }
     }

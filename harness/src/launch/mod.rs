@@ -70,7 +70,7 @@ impl Launch {
         Ok(Self { grid, allocations, arguments, races: Races::Fault })
     }
 
-    /// The arguments of a checked launch on an AMD chip as one block, given the address of each allocation.
+    /// The arguments of a checked launch without tensor maps as one block, given the address of each allocation.
     pub(crate) fn pack_arguments(
         &self,
         kernel: &Kernel<'_>,
@@ -81,7 +81,7 @@ impl Launch {
             let bits = match value {
                 Value::Pointer(allocation) => address(*allocation),
                 Value::Number(number) => number.bits(),
-                Value::Matrix(_) => unreachable!("no AMD kernel has a tensor map"),
+                Value::Matrix(_) => unreachable!("no such kernel is loaded"),
             };
             block.resize(argument.offset as usize, 0);
             block.extend(&bits.to_le_bytes()[..argument.size as usize]);

@@ -1,10 +1,10 @@
 //! One test: when it is skipped, and how it runs on a device.
 
-use crate::amd::Via;
 use crate::case::Case;
 use crate::cubecl::checks::Check;
 use crate::device::Device;
 use crate::heap::{Compiler, OwnedKernel};
+use crate::route::Via;
 use crate::suite::{self, Trace};
 use scopegen::ir::{Elem, Extension, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
 use scopegen::{ErrorKind, Format, Target};
@@ -53,7 +53,7 @@ impl Test {
     /// A test of one case, or one that fails because its file could not be read.
     pub(crate) fn ready(name: String, case: Result<Case, String>) -> Self {
         let trace =
-            |fault: &String| if fault.contains("race") { Trace::Race } else { Trace::FOLDABLE };
+            |fault: &String| if fault.contains("race") { Trace::Race } else { Trace::Foldable };
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
             undefined: case.iter().find_map(|case| case.fault.as_ref()).map(trace),
@@ -122,10 +122,8 @@ struct Cases {
 impl Experiment for Cases {
     fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         let (name, lanes) = (device.name(), device.warp_size());
-        if let Some(target) = device.target()
-            && let Some(lacked) = self.extensions.iter().find(|it| !target.has_extension(**it))
-        {
-            return Some(format!("{target} lacks {lacked}"));
+        if let Some(reason) = self.extensions.iter().find_map(|it| device.lacks(*it)) {
+            return Some(reason);
         }
         if let Some(needed) = self.warp_size.filter(|needed| *needed != lanes) {
             return Some(format!("needs warps of {needed} lanes, and {name} has {lanes}"));
@@ -135,7 +133,10 @@ impl Experiment for Cases {
             _ if !device.reports_undefined_behaviour() => {
                 Some(format!("tries undefined behaviour, which {name} does not report"))
             }
-            Trace::LostInLlvm(reason) if Via::split(name).1 == Via::Llvm => well_defined(reason),
+            Trace::Foldable if matches!(device.route(), Some(Via::Llvm | Via::Ptx)) => {
+                well_defined("LLVM and ptxas fold away what they see to be undefined")
+            }
+            Trace::LostInLlvm(reason) if device.route() == Some(Via::Llvm) => well_defined(reason),
             Trace::Lost(reason) if device.target().is_some() => well_defined(reason),
             Trace::Race if device.target().is_some() => {
                 Some(format!("has a data race, which {name} does not look for"))

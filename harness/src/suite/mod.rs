@@ -105,18 +105,14 @@ pub(crate) struct Test {
 pub(crate) enum Trace {
     /// It depends on the launch's data, so every compiler keeps it.
     Kept,
+    /// It may be plain from the kernel alone. Our back ends keep it, but other compilers fold it away.
+    Foldable,
     /// Our back ends keep it, but LLVM's code is well defined, for this reason.
     LostInLlvm(&'static str),
     /// Nothing: the machine code is well defined, for this reason.
     Lost(&'static str),
     /// A data race, which only the interpreter looks for.
     Race,
-}
-
-impl Trace {
-    /// Of undefined behaviour that may be plain from the kernel alone.
-    pub(crate) const FOLDABLE: Self =
-        Self::LostInLlvm("LLVM folds away what it sees to be undefined");
 }
 
 /// A test that could not be built, which is a bug in the suite.

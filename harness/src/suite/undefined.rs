@@ -3,7 +3,7 @@
 //! Most of it hides behind indices that are loaded, and ends in a store, so that no compiler drops it.
 
 use super::Test;
-use super::Trace::{self, Kept, Lost, LostInLlvm};
+use super::Trace::{self, Foldable, Kept, Lost, LostInLlvm};
 use super::kit::{Draft, Space};
 use scopegen::ir::Builtin::{AbsolutePos, LanePos};
 use scopegen::ir::Elem::U32;
@@ -18,8 +18,8 @@ const LONG: u32 = 512;
 
 /// The ways to come by an undefined value.
 const SOURCES: [(&str, Trace, Source); 11] = [
-    ("fresh_shared", Trace::FOLDABLE, |k| k.load(k.create_shared(U32, 64), AbsolutePos)),
-    ("fresh_local_array", Trace::FOLDABLE, |k| k.load(k.create_local_array(U32, 4), 1)),
+    ("fresh_shared", Foldable, |k| k.load(k.create_shared(U32, 64), AbsolutePos)),
+    ("fresh_local_array", Foldable, |k| k.load(k.create_local_array(U32, 4), 1)),
     ("unwritten_shared", Kept, |k| unwritten(k, Space::Shared)),
     ("unwritten_local", Kept, |k| unwritten(k, Space::Local)),
     ("unchecked_read", Kept, |k| k.load_unchecked(k.input(U32, 0..63), AbsolutePos)),

@@ -8,8 +8,9 @@ use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSection};
 use scopegen::ir::{Elem, Extension, Kernel};
 use scopegen::{Entry, Format, Target};
-use scopegen_harness::amd::{self, Via, llvm::Llvm};
+use scopegen_harness::amd::{self, llvm::Llvm};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
+use scopegen_harness::route::Via;
 use scopegen_harness::{runner, sg};
 use serde::Deserialize;
 

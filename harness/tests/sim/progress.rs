@@ -52,5 +52,5 @@ fn a_wave_that_only_repeats_barriers_may_wait_for_one_that_counts() {
 fn a_loop_that_counts_for_ever_meets_the_work_limit() {
     let mut program = Program::new("s_mov_b32 s6, 0; again: s_add_u32 s6, s6, 1; s_branch again");
     program.function = program.function.with_work_limit(10_000);
-    program.faults(&["no wave has ended in 10000 instructions"]);
+    program.faults(&["no warp has ended in 10000 instructions"]);
 }

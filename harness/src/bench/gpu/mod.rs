@@ -5,6 +5,7 @@ mod race;
 
 use crate::device::cuda::Cuda;
 use crate::device::{Device, DeviceError};
+use crate::route::Via;
 use scopegen::Target;
 use std::cell::Cell;
 
@@ -17,7 +18,7 @@ pub(super) struct Gpu {
 
 impl Gpu {
     pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        Ok(Self { device: Cuda::open(ordinal)?, is_warm: Cell::new(false) })
+        Ok(Self { device: Cuda::open(ordinal, Via::Native)?, is_warm: Cell::new(false) })
     }
 
     pub(super) fn target(&self) -> Target {

@@ -15,6 +15,7 @@ use super::gpu::Turns;
 use super::limits::Limits;
 use super::{Device, DeviceError, Peer, Program};
 use crate::heap::Compiler;
+use crate::route::Via;
 use cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
 use cust::sys::CUcontext;
 use scopegen::Target;
@@ -46,8 +47,14 @@ pub(super) fn count() -> Result<u32, DeviceError> {
 
 impl Cuda {
     /// Opens the GPU with this number, and creates its context.
-    pub(crate) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        let name = format!("cuda:{ordinal}");
+    pub(crate) fn open(ordinal: u32, via: Via) -> Result<Self, DeviceError> {
+        let name = format!("cuda:{ordinal}{}", via.suffix());
+        if via == Via::Cubin {
+            return Err(DeviceError::Absent {
+                device: name,
+                reason: "it has only the route `--via ptx`".into(),
+            });
+        }
         Self::find(name.clone(), ordinal)
             .map_err(|reason| DeviceError::Absent { device: name, reason: reason.to_string() })
     }
@@ -123,6 +130,10 @@ impl Device for Cuda {
 
     fn target(&self) -> Option<Target> {
         Some(self.target)
+    }
+
+    fn route(&self) -> Option<Via> {
+        Some(Via::Ptx)
     }
 
     fn reports_undefined_behaviour(&self) -> bool {

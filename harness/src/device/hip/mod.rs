@@ -11,7 +11,8 @@ mod timeline;
 use super::gpu::Turns;
 use super::limits::Limits;
 use super::{Device, DeviceError, Program};
-use crate::amd::{self, Via};
+use crate::amd;
+use crate::route::Via;
 use function::Function;
 use properties::Properties;
 use scopegen::ir::Kernel;
@@ -62,11 +63,11 @@ impl Hip {
         let target: Target = chip.parse().map_err(|why| format!("{model} is {chip}: {why}"))?;
         let via = if target.has_format(Format::Native) { via } else { Via::Llvm };
         let route = match via {
-            Via::Native => String::new(),
             Via::Llvm => {
                 let llvm = amd::llvm::Llvm::get().map_err(|why| format!("this {target} {why}"))?;
                 format!(", through LLVM {}", llvm.description())
             }
+            _ => String::new(),
         };
         let driver = properties::runtime_version()?;
         Ok(Self {
@@ -122,6 +123,10 @@ impl Device for Hip {
 
     fn target(&self) -> Option<Target> {
         Some(self.target)
+    }
+
+    fn route(&self) -> Option<Via> {
+        Some(self.via)
     }
 
     fn reports_undefined_behaviour(&self) -> bool {

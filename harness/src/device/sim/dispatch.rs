@@ -1,63 +1,15 @@
 //! One launch, as the runtime hands it to the hardware.
 
 use super::execute::Machine;
-use super::memory::{ARGUMENTS, Cells, Global, IMAGE, PACKET};
-use super::{Error, Function, Region, scheduler};
+use super::memory::{ARGUMENTS, IMAGE, PACKET};
+use super::{Dispatch, Error, Function, Region};
+use scopegen_sim::memory::{Cells, Global};
+use scopegen_sim::scheduler;
 
 const MOST_THREADS: u32 = 1024;
 /// The vector registers of a compute unit, which all the waves of a block must fit in.
 const SIMDS: u32 = 4;
 const REGISTERS_PER_SIMD: u32 = 512;
-
-/// The shape and arguments of a launch.
-#[derive(Clone, Copy, Debug)]
-pub struct Dispatch<'a> {
-    /// Blocks along x, y and z.
-    pub grid: [u32; 3],
-    /// Threads of a block along x, y and z.
-    pub block: [u32; 3],
-    /// The explicit arguments, each at its offset. The hidden ones are filled in.
-    pub arguments: &'a [u8],
-    /// Decides how waves interleave and how approximate instructions err.
-    pub seed: u64,
-}
-
-impl Dispatch<'_> {
-    pub(super) fn threads(&self) -> u32 {
-        self.block.into_iter().fold(1, u32::saturating_mul)
-    }
-
-    pub(super) fn blocks(&self) -> u64 {
-        self.grid.map(u64::from).into_iter().fold(1, u64::saturating_mul)
-    }
-
-    /// The value of a hidden argument, if it is one that the simulator knows.
-    fn hidden(&self, kind: &str) -> Option<u32> {
-        let (kind, axis) = kind.rsplit_once('_')?;
-        let axis = ["x", "y", "z"].into_iter().position(|it| it == axis);
-        match (kind, axis) {
-            ("block_count", Some(axis)) => Some(self.grid[axis]),
-            ("group_size", Some(axis)) => Some(self.block[axis]),
-            ("remainder" | "global_offset", Some(_)) => Some(0),
-            _ => None,
-        }
-    }
-
-    /// HSA's dispatch packet, as far as it gives the block's and the grid's size in threads.
-    fn packet(&self) -> Result<Cells, Error> {
-        let mut packet = Cells::undefined(64);
-        for (axis, (threads, blocks)) in self.block.into_iter().zip(self.grid).enumerate() {
-            let all = threads.checked_mul(blocks).filter(|all| *all > 0).ok_or_else(|| {
-                let shape = format!("{:?} blocks of {:?}", self.grid, self.block);
-                Error::Launch(format!("{shape} is not 1 to 2^32 - 1 threads along each axis"))
-            })?;
-            packet.fill(4 + 2 * axis, &(threads as u16).to_le_bytes());
-            packet.fill(12 + 4 * axis, &all.to_le_bytes());
-        }
-        packet.fill(10, &[0; 2]);
-        Ok(packet)
-    }
-}
 
 impl Function {
     /// The size of its explicit arguments.
@@ -75,10 +27,10 @@ impl Function {
     /// Runs it to the end, and gives the instructions that its waves ran. `memory` is all that it may write.
     pub fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
         self.check(dispatch).map_err(Error::Launch)?;
-        let (arguments, packet) = (self.arguments(dispatch), dispatch.packet()?);
+        let (arguments, packet) = (self.arguments(dispatch), packet(dispatch)?);
         let constants = [(IMAGE, &*self.image), (ARGUMENTS, &arguments), (PACKET, &packet)];
-        let machine = Machine::new(self, *dispatch, Global::new(memory, constants));
-        scheduler::run(machine).map_err(Error::Fault)
+        let machine = Machine::new(self, *dispatch, Global::new(memory, &constants));
+        scheduler::run(machine, dispatch, self.work_limit)
     }
 
     fn check(&self, dispatch: &Dispatch<'_>) -> Result<(), String> {
@@ -105,7 +57,7 @@ impl Function {
         let mut segment = Cells::undefined(self.signature.argument_bytes as usize);
         for argument in &self.signature.arguments {
             let bytes = argument.bytes();
-            match argument.hidden().map(|kind| dispatch.hidden(kind)) {
+            match argument.hidden().map(|kind| hidden(dispatch, kind)) {
                 None => segment.fill(bytes.start, &dispatch.arguments[bytes]),
                 Some(Some(value)) => {
                     segment
@@ -116,4 +68,31 @@ impl Function {
         }
         segment
     }
+}
+
+/// The value of a hidden argument, if it is one that the simulator knows.
+fn hidden(dispatch: &Dispatch<'_>, kind: &str) -> Option<u32> {
+    let (kind, axis) = kind.rsplit_once('_')?;
+    let axis = ["x", "y", "z"].into_iter().position(|it| it == axis);
+    match (kind, axis) {
+        ("block_count", Some(axis)) => Some(dispatch.grid[axis]),
+        ("group_size", Some(axis)) => Some(dispatch.block[axis]),
+        ("remainder" | "global_offset", Some(_)) => Some(0),
+        _ => None,
+    }
+}
+
+/// HSA's dispatch packet, as far as it gives the block's and the grid's size in threads.
+fn packet(dispatch: &Dispatch<'_>) -> Result<Cells, Error> {
+    let mut packet = Cells::undefined(64);
+    for (axis, (threads, blocks)) in dispatch.block.into_iter().zip(dispatch.grid).enumerate() {
+        let all = threads.checked_mul(blocks).filter(|all| *all > 0).ok_or_else(|| {
+            let shape = format!("{:?} blocks of {:?}", dispatch.grid, dispatch.block);
+            Error::Launch(format!("{shape} is not 1 to 2^32 - 1 threads along each axis"))
+        })?;
+        packet.fill(4 + 2 * axis, &(threads as u16).to_le_bytes());
+        packet.fill(12 + 4 * axis, &all.to_le_bytes());
+    }
+    packet.fill(10, &[0; 2]);
+    Ok(packet)
 }

@@ -3,12 +3,13 @@
 use super::decode::decode;
 use super::descriptor::Descriptor;
 use super::inst::Inst;
-use super::memory::Cells;
 use super::metadata::{Metadata, Signature};
 use super::{Chip, Error};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSymbol, elf};
 use scopegen::Target;
+use scopegen_sim::memory::Cells;
+use scopegen_sim::scheduler::WORK_LIMIT;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,8 +25,6 @@ const NT_AMDGPU_METADATA: u32 = 32;
 /// Far more than any kernel has, of code and of arguments.
 const MOST_BYTES: u64 = 1 << 28;
 const MOST_SCRATCH_BYTES: u32 = 128 << 10;
-/// See [`Function::with_work_limit`].
-const WORK_LIMIT: u64 = 1 << 28;
 
 /// A loaded code object.
 #[derive(Debug)]

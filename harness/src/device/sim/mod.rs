@@ -1,18 +1,16 @@
-//! Device `sim:CHIP`: a simulator of the machine code of gfx942 and gfx950.
+//! Device `sim:CHIP`: the simulator of gfx942 and gfx950, and a way to that of sm_90 (`sm90`).
 //!
-//! It takes the bytes that HIP would be given (`loader`), starts waves from the kernel's descriptor
+//! The first takes the bytes that HIP would be given (`loader`), starts waves from the kernel's descriptor
 //! (`block`) and gives them turns (`scheduler`). Each instruction is decoded when it is first reached
 //! (`decode`), and then run for all lanes at once (`execute`, with the tables of `operations`).
 //!
 //! It is stricter than a chip, so that code which is only right by luck fails: see `fault` for what
 //! ends a launch. Memory is sequentially consistent, and neither time nor hazards are modelled.
 
-mod block;
 mod decode;
 mod descriptor;
 mod dispatch;
 mod execute;
-mod fault;
 mod inst;
 mod loader;
 mod memory;
@@ -20,39 +18,25 @@ mod metadata;
 mod opcode_log;
 mod operations;
 mod registers;
-mod scheduler;
-mod spin;
+mod sm90;
 mod value;
 mod waits;
+mod wave;
 
-pub use dispatch::Dispatch;
 pub use loader::{CodeObject, Function};
-pub use memory::Region;
 pub use opcode_log::OPCODE_LOG;
+pub use scopegen_sim::{Dispatch, Error, Region};
 
 use super::{Device, DeviceError, Program};
-use crate::amd::{self, Via};
+use crate::amd;
 use crate::launch::{BadLaunch, Launch};
+use crate::nvidia::{self, Ptxas};
+use crate::route::Via;
 use opcode_log::OpcodeLog;
 use scopegen::Target;
-use scopegen::ir::Kernel;
+use scopegen::ir::{Extension, Kernel};
 use std::cell::Cell;
 use std::sync::Mutex;
-
-/// Why the simulator gave no result.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The code object is malformed, is for another chip, or lacks the kernel.
-    #[error("{0}")]
-    Object(String),
-    /// The launch does not fit the kernel.
-    #[error("{0}")]
-    Launch(String),
-    /// An instruction did something that it may not.
-    #[error("{0}")]
-    Fault(String),
-}
 
 impl From<Error> for DeviceError {
     fn from(error: Error) -> Self {
@@ -86,7 +70,10 @@ impl Chip {
 
 /// The chips that can be simulated.
 pub fn targets() -> impl Iterator<Item = Target> {
-    Target::ALL.iter().copied().filter(|target| Chip::of(*target).is_some())
+    Target::ALL
+        .iter()
+        .copied()
+        .filter(|target| target.name() == sm90::CHIP || Chip::of(*target).is_some())
 }
 
 /// The simulator of one chip, with a route to its code.
@@ -96,6 +83,7 @@ pub struct Sim {
     description: String,
     target: Target,
     via: Via,
+    ptxas: Option<Ptxas>,
     log: Option<OpcodeLog>,
     /// The instructions of each launch, once somebody has asked for them.
     executed: Mutex<Option<Vec<u64>>>,
@@ -105,18 +93,28 @@ impl Sim {
     /// Fails unless `target` is one of [`targets`] and the route's tools are installed.
     pub fn open(target: Target, via: Via) -> Result<Self, DeviceError> {
         let name = format!("sim:{target}{}", via.suffix());
-        if Chip::of(target).is_none() {
-            let chips = Chip::ALL.map(|chip| chip.name).join(" and ");
-            let reason = format!("only {chips} can be simulated");
-            return Err(DeviceError::Absent { device: name, reason });
+        let absent = |reason| DeviceError::Absent { device: name.clone(), reason };
+        if targets().all(|it| it != target) {
+            let chips: Vec<_> = targets().map(Target::name).collect();
+            return Err(absent(format!(
+                "the chips that can be simulated are {}",
+                chips.join(", ")
+            )));
         }
-        via.check(&name)?;
-        let description = format!("simulator of {target} machine code");
+        amd::check_route(via, &name)?;
+        if target.name() == sm90::CHIP && via != Via::Ptx {
+            return Err(absent("it has only the route `--via ptx`".into()));
+        }
+        let ptxas = (via == Via::Ptx).then(Ptxas::find).transpose().map_err(absent)?;
+        let through = ptxas.as_ref().map(|it| format!(", through ptxas {}", it.description()));
+        let description =
+            format!("simulator of {target} machine code{}", through.unwrap_or_default());
         Ok(Self {
             name,
             description,
             target,
             via,
+            ptxas,
             log: OpcodeLog::from_environment(),
             executed: Mutex::default(),
         })
@@ -144,6 +142,17 @@ impl Device for Sim {
         Some(self.target)
     }
 
+    fn route(&self) -> Option<Via> {
+        Some(self.via)
+    }
+
+    fn lacks(&self, extension: Extension) -> Option<String> {
+        let is_simulated = nvidia::machine_code_has(extension);
+        super::chip_lacks(self.target, extension).or_else(|| {
+            (!is_simulated).then(|| format!("{} does not simulate {extension}", self.name))
+        })
+    }
+
     fn reports_undefined_behaviour(&self) -> bool {
         true
     }
@@ -153,16 +162,48 @@ impl Device for Sim {
     }
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
-        let bytes = amd::code_object(&[*kernel], self.target, self.via)?;
-        let function = CodeObject::load(&bytes, self.target)?.function(kernel.name())?;
-        Ok(Box::new(Loaded { device: self, kernel: *kernel, function, runs: Cell::new(0) }))
+        if let Some(reason) = kernel
+            .extensions()
+            .find_map(|it| self.lacks(it).filter(|_| self.target.has_extension(it)))
+        {
+            return Err(DeviceError::Driver(reason));
+        }
+        let code = match &self.ptxas {
+            Some(ptxas) => sm90::load(kernel, self.target, ptxas)?,
+            None => {
+                let bytes = amd::code_object(&[*kernel], self.target, self.via)?;
+                Box::new(CodeObject::load(&bytes, self.target)?.function(kernel.name())?)
+            }
+        };
+        Ok(Box::new(Loaded { device: self, kernel: *kernel, code, runs: Cell::new(0) }))
+    }
+}
+
+/// A kernel's machine code, ready to run.
+trait Code {
+    /// Gives the instructions that it ran.
+    fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error>;
+
+    /// Adds the opcodes that it has run to the log, if its simulator keeps them.
+    fn record(&self, _: &OpcodeLog, _: &str) -> Result<(), DeviceError> {
+        Ok(())
+    }
+}
+
+impl Code for Function {
+    fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
+        self.run(dispatch, memory)
+    }
+
+    fn record(&self, log: &OpcodeLog, device: &str) -> Result<(), DeviceError> {
+        log.record(device, self)
     }
 }
 
 struct Loaded<'a> {
     device: &'a Sim,
     kernel: Kernel<'a>,
-    function: Function,
+    code: Box<dyn Code>,
     /// Each run takes the next seed.
     runs: Cell<u64>,
 }
@@ -184,8 +225,8 @@ impl Program for Loaded<'_> {
         });
         let (block, seed) = (self.kernel.block_size(), self.runs.replace(self.runs.get() + 1));
         let dispatch = Dispatch { grid: launch.grid, block, arguments: &arguments, seed };
-        self.device.count(self.function.run(&dispatch, &mut regions.collect::<Vec<_>>())?);
-        self.device.log.iter().try_for_each(|log| log.record(&self.device.name, &self.function))
+        self.device.count(self.code.run(&dispatch, &mut regions.collect::<Vec<_>>())?);
+        self.device.log.iter().try_for_each(|log| self.code.record(log, &self.device.name))
     }
 }
 

@@ -1,8 +1,6 @@
-//! Values whose bits may each be undefined.
-//!
-//! Machine code packs unrelated things into one register, such as the conditions of 64 lanes or two
-//! halves, so poison is followed bit by bit.
+//! The values of all the lanes of a wave, and fields of words.
 
+pub(super) use scopegen_sim::value::{Word, lanes_of, ones, signed};
 use std::array;
 
 /// The lanes of a wave.
@@ -10,47 +8,6 @@ pub(super) const LANES: usize = 64;
 
 /// One number for each lane.
 pub(super) type Column = [u64; LANES];
-
-/// Up to 64 bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Word {
-    pub(super) bits: u64,
-    /// Which of them are poison.
-    pub(super) undefined: u64,
-}
-
-impl Word {
-    pub(super) const fn new(bits: u64) -> Self {
-        Self { bits, undefined: 0 }
-    }
-
-    /// `width` bits of poison.
-    pub(super) const fn poison(width: u32) -> Self {
-        Self { bits: 0, undefined: ones(width) }
-    }
-
-    pub(super) fn defined(self) -> Option<u64> {
-        (self.undefined == 0).then_some(self.bits)
-    }
-
-    /// Whether any bit is set, unless that depends on poison.
-    pub(super) fn any(self) -> Option<bool> {
-        let known = self.bits & !self.undefined != 0;
-        (known || self.undefined == 0).then_some(known)
-    }
-
-    /// Applies a function that only moves, copies or clears bits.
-    #[inline]
-    pub(super) fn moved(self, f: impl Fn(u64) -> u64) -> Self {
-        Self { bits: f(self.bits), undefined: f(self.undefined) }
-    }
-
-    /// Joins two words that have no bit in common.
-    #[inline]
-    pub(super) fn join(self, other: Self) -> Self {
-        Self { bits: self.bits | other.bits, undefined: self.undefined | other.undefined }
-    }
-}
 
 /// A [`Word`] for each lane.
 #[derive(Clone)]
@@ -101,28 +58,6 @@ impl Lanes {
     pub(super) fn join(&mut self, other: &Self) {
         (0..LANES).for_each(|lane| self.set(lane, self.get(lane).join(other.get(lane))));
     }
-}
-
-/// The lanes whose bit is set in `mask`, in order.
-#[inline]
-pub(super) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The lowest `count` bits, of at most 64.
-#[inline]
-pub(super) const fn ones(count: u32) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
-}
-
-/// The lowest `width` bits of `bits`, as a signed number.
-#[inline]
-pub(super) const fn signed(bits: u64, width: u32) -> i64 {
-    if width == 0 { 0 } else { (bits << (64 - width)) as i64 >> (64 - width) }
 }
 
 /// `width` bits of an instruction or descriptor word, from bit `first`.

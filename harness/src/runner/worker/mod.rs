@@ -58,5 +58,7 @@ pub(crate) struct Identity {
     pub(super) hardware: bool,
     /// The chip that kernels are compiled for.
     pub(super) chip: Option<String>,
+    /// The way to its machine code.
+    pub(super) route: Option<String>,
     pub(super) driver: Option<String>,
 }

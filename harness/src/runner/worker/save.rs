@@ -1,9 +1,10 @@
 //! Saves a failed test's kernels, as IR and as the device's code.
 
-use crate::amd::{self, Via};
+use crate::amd;
 use crate::device::Device;
 use crate::file;
 use crate::heap::Compiler;
+use crate::route::Via;
 use crate::runner::{RunError, Test};
 use scopegen::Vendor;
 use std::fs;

@@ -90,6 +90,7 @@ fn identify(device: &dyn Device) -> Identity {
         description: device.description().into(),
         hardware: device.is_hardware(),
         chip: device.target().map(|target| target.name().into()),
+        route: device.route().map(|route| route.to_string()),
         driver: device.driver().map(Into::into),
     }
 }

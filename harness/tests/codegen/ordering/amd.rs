@@ -6,8 +6,9 @@ use scopegen::Consistency::{AcqRel, Acquire, Relaxed, Release, SeqCst, Weak};
 use scopegen::ir::Op;
 use scopegen::memory::{Access, Ordering};
 use scopegen::{Format, MemoryScope, Target};
-use scopegen_harness::amd::{self, Via};
+use scopegen_harness::amd;
 use scopegen_harness::heap::{Compiler, OwnedKernel};
+use scopegen_harness::route::Via;
 
 pub(super) fn ir_keeps_orderings(chip: Target) -> Outcome {
     let mut compiler = Compiler::new(Format::LlvmIr);

@@ -1,9 +1,9 @@
 //! Registers whose numbers are computed: how LLVM indexes an array that it keeps in them.
 
 use super::Turn;
-use crate::device::sim::fault::Cause;
 use crate::device::sim::inst::{Action, Inst, M0, Operand};
 use crate::device::sim::value::flag;
+use scopegen_sim::fault::Cause;
 
 impl Turn<'_, '_, '_> {
     /// The index is the low byte of `m0`.

@@ -1,9 +1,9 @@
 //! Moves between lanes.
 
 use super::Turn;
-use crate::device::sim::fault::Cause;
 use crate::device::sim::inst::{Inst, Operand};
 use crate::device::sim::value::{LANES, Lanes, Word, field, flag, lanes_of};
+use scopegen_sim::fault::Cause;
 
 impl Turn<'_, '_, '_> {
     /// The chip reads whatever an inactive lane has left. Only spilled scalars may count on that.

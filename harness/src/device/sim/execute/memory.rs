@@ -1,11 +1,11 @@
 //! Loads, stores and atomics.
 
 use super::Turn;
-use crate::device::sim::fault::{Cause, Stray};
 use crate::device::sim::inst::{Access, Inst, Kind, Operand, Space};
 use crate::device::sim::memory::{LDS_APERTURE, SCRATCH_APERTURE, window};
 use crate::device::sim::operations::{Context, Row};
 use crate::device::sim::value::{Column, Lanes, Word, lanes_of, ones, signed};
+use scopegen_sim::fault::{Cause, Stray};
 
 const UNDEFINED_ADDRESS: Cause = Cause::PoisonUsed("an address");
 
@@ -38,8 +38,10 @@ impl Turn<'_, '_, '_> {
         // The hardware drops the two lowest bits of each part.
         let address = (part(0)? & !3).wrapping_add(part(1)? & !3).wrapping_add_signed(offset & !3);
         for register in 0..inst.defs[0].registers().len() as u32 {
-            let word =
-                self.machine.global.read_constant(address.wrapping_add(4 * u64::from(register)))?;
+            let word = self
+                .machine
+                .global
+                .read_constant(address.wrapping_add(4 * u64::from(register)), 4)?;
             let word = self.note(word);
             self.wave.registers.set_scalar(inst.defs[0].part(register, 1), word);
         }
@@ -174,7 +176,7 @@ impl Turn<'_, '_, '_> {
                 changed.ok_or_else(|| past("scratch", descriptor.scratch_bytes))?
             }
         };
-        self.machine.changes += u64::from(changed);
+        self.machine.progress.changes += u64::from(changed);
         Ok(())
     }
 }

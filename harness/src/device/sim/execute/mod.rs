@@ -6,31 +6,24 @@ mod matrix;
 mod memory;
 mod vector;
 
-use super::block::{Block, State, Wave};
-use super::fault::Cause;
 use super::inst::{Action, EXEC, Inst, Operand, SCALAR_REGISTERS};
-use super::memory::{Cells, Global, IMAGE};
+use super::memory::IMAGE;
 use super::operations::{Context, Row};
-use super::value::{Lanes, Word};
+use super::value::{LANES, Lanes, Word};
+use super::wave::Wave;
 use super::{Dispatch, Function};
+use scopegen_sim::block::{Block, State};
+use scopegen_sim::fault::Cause;
+use scopegen_sim::memory::{Cells, Global};
+use scopegen_sim::scheduler::{self, Progress, TRIPS_PER_TURN};
 use std::sync::atomic::Ordering::Relaxed;
-
-/// The loop trips that make a turn, if nothing ends it sooner.
-const TRIPS_PER_TURN: u32 = 1024;
 
 /// All that the waves of a launch share.
 pub(super) struct Machine<'a, 'regions> {
     pub(super) function: &'a Function,
     pub(super) dispatch: Dispatch<'a>,
     pub(super) global: Global<'a, 'regions>,
-    /// How often any memory has changed.
-    pub(super) changes: u64,
-    /// The instructions that all waves have run.
-    pub(super) executed: u64,
-    /// Those run since a wave last ended.
-    pub(super) work: u64,
-    /// Whether a loop has read global memory as one that waits for another block would.
-    pub(super) has_polled: bool,
+    progress: Progress,
     /// Room for the sources of a vector instruction.
     sources: Box<[Lanes; 4]>,
 }
@@ -42,46 +35,7 @@ impl<'a, 'regions> Machine<'a, 'regions> {
         global: Global<'a, 'regions>,
     ) -> Self {
         let sources = Box::new([Lanes::ZERO; 4]);
-        Self {
-            function,
-            dispatch,
-            global,
-            changes: 0,
-            executed: 0,
-            work: 0,
-            has_polled: false,
-            sources,
-        }
-    }
-
-    /// Runs one wave for at most this many memory instructions.
-    pub(super) fn take_turn(
-        &mut self,
-        block: &mut Block,
-        index: usize,
-        accesses: u32,
-    ) -> Result<(), String> {
-        let held = block.waves.iter().find(|wave| wave.state == State::AtBarrier);
-        let mut turn = Turn {
-            barrier: held.map(|wave| wave.address),
-            machine: self,
-            wave: &mut block.waves[index],
-            lds: &mut block.lds,
-            accesses_left: accesses,
-            trips_left: TRIPS_PER_TURN,
-        };
-        turn.run().map_err(|cause| self.report(block, index, &cause))
-    }
-
-    /// Says what the instruction that a wave is at did wrong.
-    pub(super) fn report(&self, block: &Block, index: usize, cause: &Cause) -> String {
-        let wave = &block.waves[index];
-        let (inst, position) = (self.describe(wave.address), block.position);
-        let mut report = format!("in wave {index} of block {position:?}, {inst} {cause}");
-        if let Some(source) = wave.poison_source.filter(|_| cause.is_poison()) {
-            report += &format!("; the latest undefined read was by {}", self.describe(source));
-        }
-        report
+        Self { function, dispatch, global, progress: Progress::default(), sources }
     }
 
     /// Names an instruction, with the address that a disassembler shows for it.
@@ -98,6 +52,58 @@ impl<'a, 'regions> Machine<'a, 'regions> {
             Some(vector) if vector < accumulators => format!("v{vector}"),
             Some(vector) => format!("a{}", vector - accumulators),
         }
+    }
+}
+
+impl scheduler::Machine for Machine<'_, '_> {
+    type Warp = Wave;
+
+    fn footprint(&self) -> u64 {
+        let descriptor = &self.function.descriptor;
+        let lane = u64::from(4 * descriptor.vector_registers + descriptor.scratch_bytes);
+        let lanes = self.dispatch.threads().next_multiple_of(LANES as u32);
+        2 * (lane * u64::from(lanes) + u64::from(descriptor.lds_bytes))
+    }
+
+    fn start(&mut self, position: [u32; 3]) -> Block<Wave> {
+        let firsts = (0..self.dispatch.threads()).step_by(LANES);
+        Block {
+            position,
+            warps: firsts.map(|first| Wave::start(self, position, first)).collect(),
+            shared: Cells::undefined(self.function.descriptor.lds_bytes as usize),
+        }
+    }
+
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn take_turn(
+        &mut self,
+        block: &mut Block<Wave>,
+        index: usize,
+        accesses: u32,
+    ) -> Result<(), Cause> {
+        let held = block.warps.iter().find(|wave| wave.state == State::AtBarrier);
+        let mut turn = Turn {
+            barrier: held.map(|wave| wave.address),
+            machine: self,
+            wave: &mut block.warps[index],
+            lds: &mut block.shared,
+            accesses_left: accesses,
+            trips_left: TRIPS_PER_TURN,
+        };
+        turn.run()
+    }
+
+    fn report(&self, block: &Block<Wave>, index: usize, cause: &Cause) -> String {
+        let wave = &block.warps[index];
+        let (inst, position) = (self.describe(wave.address), block.position);
+        let mut report = format!("in wave {index} of block {position:?}, {inst} {cause}");
+        if let Some(source) = wave.poison_source.filter(|_| cause.is_poison()) {
+            report += &format!("; the latest undefined read was by {}", self.describe(source));
+        }
+        report
     }
 }
 
@@ -118,8 +124,8 @@ impl Turn<'_, '_, '_> {
         let mut decoded = fetch(self.wave.address)?;
         while self.accesses_left > 0 && self.trips_left > 0 {
             let inst = &decoded.inst;
-            self.machine.work += 1;
-            self.machine.executed += 1;
+            self.machine.progress.work += 1;
+            self.machine.progress.executed += 1;
             if self.active() != 0 {
                 decoded.has_run.store(true, Relaxed);
             }
@@ -153,7 +159,7 @@ impl Turn<'_, '_, '_> {
         match &inst.action {
             Action::Invalid(reason) => return Err(Cause::Invalid(reason.clone())),
             Action::Nothing => {}
-            Action::End => (self.wave.state, self.machine.work) = (State::Ended, 0),
+            Action::End => (self.wave.state, self.machine.progress.work) = (State::Ended, 0),
             Action::Barrier => self.arrive()?,
             Action::Wait { vmcnt, lgkmcnt } => self.wave.waits.wait(*vmcnt, *lgkmcnt),
             Action::Branch { target, when } => {
@@ -220,10 +226,10 @@ impl Turn<'_, '_, '_> {
 
     /// Follows a jump backwards. A wave that polls or repeats itself lets the others run.
     fn start_trip(&mut self) {
-        let (wave, changes) = (&mut *self.wave, self.machine.changes);
+        let (wave, changes) = (&mut *self.wave, self.machine.progress.changes);
         wave.spin.observe(changes, wave.address, &wave.registers);
         let has_polled = std::mem::take(&mut wave.has_polled);
-        self.machine.has_polled |= has_polled;
+        self.machine.progress.has_polled |= has_polled;
         let yields = has_polled || wave.spin.cycle(changes).is_some();
         self.trips_left = if yields { 0 } else { self.trips_left - 1 };
     }

@@ -2,10 +2,11 @@
 //!
 //! An `f64` holds the sum, product or fused product of `f16`s closely enough to round it again.
 
-use super::approximate::{coarse, faithful, flushing, reciprocal, turns};
+use super::approximate::coarse;
 use super::number::compare;
 use super::{Context, Float, Number, Outcome, Row, division, each_lane};
 use half::{bf16, f16};
+use scopegen_sim::approximate::{faithful, flushing, reciprocal, turns};
 
 pub(super) static ROWS: &[Row] = rows! { context;
     16: class_f32(a: f32, classes: u32) -> bool = classes >> class(a) & 1 == 1;
@@ -60,17 +61,17 @@ pub(super) static ROWS: &[Row] = rows! { context;
     349: v_ceil_f32(a: f32) -> f32 = whole(a, f64::ceil);
     350: v_rndne_f32(a: f32) -> f32 = whole(a, f64::round_ties_even);
     351: v_floor_f32(a: f32) -> f32 = whole(a, f64::floor);
-    352: v_exp_f32(a: f32) -> f32 = flushing(context, a, libm::exp2);
-    353: v_log_f32(a: f32) -> f32 = flushing(context, a, libm::log2);
-    354: v_rcp_f32(a: f32) -> f32 = reciprocal(context, a);
-    355: v_rcp_iflag_f32(a: f32) -> f32 = reciprocal(context, a);
-    356: v_rsq_f32(a: f32) -> f32 = flushing(context, a, |a| a.sqrt().recip());
-    357: v_rcp_f64(a: f64) -> f64 = coarse(context, a, f64::recip);
-    358: v_rsq_f64(a: f64) -> f64 = coarse(context, a, |a| a.sqrt().recip());
-    359: v_sqrt_f32(a: f32) -> f32 = flushing(context, a, f64::sqrt);
-    360: v_sqrt_f64(a: f64) -> f64 = coarse(context, a, f64::sqrt);
-    361: v_sin_f32(a: f32) -> f32 = faithful(context, a, |a| libm::sin(turns(a)));
-    362: v_cos_f32(a: f32) -> f32 = faithful(context, a, |a| libm::cos(turns(a)));
+    352: v_exp_f32(a: f32) -> f32 = flushing(context.seed, a, libm::exp2);
+    353: v_log_f32(a: f32) -> f32 = flushing(context.seed, a, libm::log2);
+    354: v_rcp_f32(a: f32) -> f32 = reciprocal(context.seed, a);
+    355: v_rcp_iflag_f32(a: f32) -> f32 = reciprocal(context.seed, a);
+    356: v_rsq_f32(a: f32) -> f32 = flushing(context.seed, a, |a| a.sqrt().recip());
+    357: v_rcp_f64(a: f64) -> f64 = coarse(context.seed, a, f64::recip);
+    358: v_rsq_f64(a: f64) -> f64 = coarse(context.seed, a, |a| a.sqrt().recip());
+    359: v_sqrt_f32(a: f32) -> f32 = flushing(context.seed, a, f64::sqrt);
+    360: v_sqrt_f64(a: f64) -> f64 = coarse(context.seed, a, f64::sqrt);
+    361: v_sin_f32(a: f32) -> f32 = faithful(context.seed, a, |a| libm::sin(turns(a)));
+    362: v_cos_f32(a: f32) -> f32 = faithful(context.seed, a, |a| libm::cos(turns(a)));
     368: v_frexp_exp_i32_f64(a: f64) -> i32 = split(a).1;
     369: v_frexp_mant_f64(a: f64) -> f64 = split(a).0;
     370: v_fract_f64(a: f64) -> f64 = fraction(a);

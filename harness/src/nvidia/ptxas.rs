@@ -1,4 +1,4 @@
-//! How much machine code ptxas makes of PTX.
+//! NVIDIA's assembler, and how much machine code it makes of PTX.
 
 use object::{Object, ObjectSection, SectionKind};
 use scopegen::Target;
@@ -6,6 +6,8 @@ use serde::Serialize;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
+
+type Error = Box<dyn std::error::Error>;
 
 /// The size of one kernel's machine code on an NVIDIA chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -16,15 +18,16 @@ pub struct Sass {
     pub registers: u32,
 }
 
+/// The one that `SCOPEGEN_PTXAS` names, or else the one on `PATH`.
 #[derive(Debug)]
-pub(super) struct Ptxas {
+pub struct Ptxas {
     path: PathBuf,
     description: String,
 }
 
 impl Ptxas {
     /// Finds it, or says why it is absent.
-    pub(super) fn find() -> Result<Self, String> {
+    pub fn find() -> Result<Self, String> {
         let named = env::var_os("SCOPEGEN_PTXAS").filter(|it| !it.is_empty());
         let path = PathBuf::from(named.unwrap_or("ptxas".into()));
         let output = Command::new(&path).arg("--version").output().map_err(|error| {
@@ -35,16 +38,23 @@ impl Ptxas {
         Ok(Self { description: format!("{version}, {}", path.display()), path })
     }
 
-    pub(super) fn description(&self) -> &str {
+    /// Its version and place.
+    pub fn description(&self) -> &str {
         &self.description
     }
 
-    /// Assembles a module of one kernel, with default options.
-    pub(super) fn measure(&self, ptx: &[u8], target: Target) -> Result<Sass, String> {
-        self.assemble(ptx, target).map_err(|error| format!("ptxas: {error}"))
+    /// Assembles a module, with default options.
+    pub fn cubin(&self, ptx: &[u8], target: Target) -> Result<Vec<u8>, String> {
+        self.assemble(ptx, target).map(|(cubin, _)| cubin).map_err(blame)
     }
 
-    fn assemble(&self, ptx: &[u8], target: Target) -> Result<Sass, super::Error> {
+    /// The same for a module of one kernel, of which it gives the size.
+    pub fn measure(&self, ptx: &[u8], target: Target) -> Result<Sass, String> {
+        self.assemble(ptx, target).and_then(|(cubin, log)| size(&cubin, &log)).map_err(blame)
+    }
+
+    /// Gives the cubin and the log.
+    fn assemble(&self, ptx: &[u8], target: Target) -> Result<(Vec<u8>, String), Error> {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("kernel.ptx"), ptx.strip_suffix(b"\0").unwrap_or(ptx))?;
         let cubin = folder.path().join("kernel.cubin");
@@ -55,15 +65,23 @@ impl Ptxas {
         if !output.status.success() {
             return Err(log.lines().next().unwrap_or("it failed").into());
         }
-        let registers = word_after("Used ", &log).ok_or("it gave no count of registers")?;
-        let (cubin, mut instructions) = (fs::read(cubin)?, 0);
-        for section in object::File::parse(&*cubin)?.sections() {
-            if section.kind() == SectionKind::Text {
-                instructions += count_instructions(section.data()?);
-            }
-        }
-        Ok(Sass { instructions, registers: registers.parse()? })
+        Ok((fs::read(cubin)?, log.into()))
     }
+}
+
+fn blame(error: Error) -> String {
+    format!("ptxas: {error}")
+}
+
+fn size(cubin: &[u8], log: &str) -> Result<Sass, Error> {
+    let registers = word_after("Used ", log).ok_or("it gave no count of registers")?;
+    let mut instructions = 0;
+    for section in object::File::parse(cubin)?.sections() {
+        if section.kind() == SectionKind::Text {
+            instructions += count_instructions(section.data()?);
+        }
+    }
+    Ok(Sass { instructions, registers: registers.parse()? })
 }
 
 fn word_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {

@@ -1,19 +1,15 @@
-//! A block and its waves, as the hardware starts them.
+//! A wave, as the hardware starts it.
 
-use super::descriptor::{Descriptor, Input};
+use super::descriptor::Input;
 use super::execute::Machine;
 use super::inst::{EXEC, Operand};
-use super::memory::{ARGUMENTS, Cells, PACKET};
+use super::memory::{ARGUMENTS, PACKET};
 use super::registers::Registers;
-use super::spin::{Cycle, Spin};
 use super::value::{LANES, Word, ones};
 use super::waits::Waits;
-
-pub(super) struct Block {
-    pub(super) position: [u32; 3],
-    pub(super) waves: Vec<Wave>,
-    pub(super) lds: Cells,
-}
+use scopegen_sim::block::{State, Warp};
+use scopegen_sim::memory::Cells;
+use scopegen_sim::spin::{Cycle, Spin};
 
 pub(super) struct Wave {
     pub(super) state: State,
@@ -27,64 +23,32 @@ pub(super) struct Wave {
     pub(super) indexing: u32,
     /// The vector registers that `v_writelane` has written, whose lanes hold scalars.
     pub(super) spill_rows: Vec<Operand>,
-    pub(super) spin: Spin,
+    pub(super) spin: Spin<Registers>,
     /// Whether it has made an access that [polls](super::inst::Access::polls) on this loop trip.
     pub(super) has_polled: bool,
     /// The address of the latest instruction that read poison from memory or from another lane.
     pub(super) poison_source: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
-    Running,
-    AtBarrier,
-    Ended,
-}
+impl Warp for Wave {
+    type Shared = Cells;
 
-impl Block {
-    pub(super) fn start(machine: &mut Machine<'_, '_>, position: [u32; 3]) -> Self {
-        let firsts = (0..machine.dispatch.threads()).step_by(LANES);
-        Self {
-            position,
-            waves: firsts.map(|first| Wave::start(machine, position, first)).collect(),
-            lds: Cells::undefined(machine.function.descriptor.lds_bytes as usize),
-        }
+    fn state(&self) -> State {
+        self.state
     }
 
-    /// Roughly the host's memory that one takes.
-    pub(super) fn footprint(descriptor: &Descriptor, threads: u32) -> u64 {
-        let lane = u64::from(4 * descriptor.vector_registers + descriptor.scratch_bytes);
-        2 * (lane * u64::from(threads.next_multiple_of(64)) + u64::from(descriptor.lds_bytes))
+    fn leave_barrier(&mut self) {
+        (self.state, self.address) = (State::Running, self.address + 4);
+        self.spin.pass_barrier();
     }
 
-    pub(super) fn has_ended(&self) -> bool {
-        self.waves.iter().all(|wave| wave.state == State::Ended)
-    }
-
-    /// Lets the waves at the barrier go on if all that have not ended are there.
-    pub(super) fn open_barrier(&mut self) {
-        if self.waves.iter().all(|wave| wave.state != State::Running) {
-            for wave in self.waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
-                (wave.state, wave.address) = (State::Running, wave.address + 4);
-                wave.spin.pass_barrier();
-            }
-        }
-    }
-
-    /// Whether nothing new can happen in it before memory has changed more than `changes` times.
-    pub(super) fn is_stuck(&self, changes: u64) -> bool {
-        let cycle = |wave: &Wave| wave.spin.cycle(changes);
-        let is_shut = self.waves.iter().any(|wave| cycle(wave) == Some(Cycle::WithoutBarrier));
-        self.waves.iter().all(|wave| match wave.state {
-            State::Ended => true,
-            State::AtBarrier if is_shut => true,
-            _ => cycle(wave).is_some(),
-        })
+    fn cycle(&self, changes: u64) -> Option<Cycle> {
+        self.spin.cycle(changes)
     }
 }
 
 impl Wave {
-    fn start(machine: &mut Machine<'_, '_>, block: [u32; 3], first_thread: u32) -> Self {
+    pub(super) fn start(machine: &mut Machine<'_, '_>, block: [u32; 3], first_thread: u32) -> Self {
         let descriptor = &machine.function.descriptor;
         let mut registers = Registers::new(descriptor.vector_registers);
         for &(first, input) in &descriptor.inputs {
@@ -102,9 +66,8 @@ impl Wave {
         }
         let lanes = (machine.dispatch.threads() - first_thread).min(LANES as u32);
         registers.set_scalar(EXEC, Word::new(ones(lanes)));
-        let [width, height, _] = machine.dispatch.block;
         for (lane, thread) in (first_thread..first_thread + lanes).enumerate() {
-            let (x, y, z) = (thread % width, thread / width % height, thread / width / height);
+            let [x, y, z] = machine.dispatch.thread_position(thread);
             let position = u64::from(x | y << 10 | z << 20) & ones(10 * descriptor.thread_axes);
             registers.set_lane(Operand::Vector { first: 0, count: 1 }, lane, Word::new(position));
         }

@@ -1,0 +1,209 @@
+//! The least distances between two uses of a register, as sums of stall counts.
+//!
+//! NVIDIA publishes none for this chip. Each is the least that ptxas leaves between two such
+//! instructions, which the example `distances` measures. Instructions share a row or a column only
+//! where ptxas is seen to treat them alike.
+
+use super::pending::Use;
+use crate::sm90::inst::Unit::{self, *};
+use crate::sm90::inst::{File, Port, Touch};
+
+/// From setting a scoreboard to waiting for it. Any sooner, the wait may not see it.
+pub(super) const SET_TO_WAIT: u8 = 2;
+
+/// The cycles from `earlier`, which takes a fixed time, to `later`. One or both write.
+pub(super) fn least(earlier: Use, later: Use) -> u8 {
+    let table = match (earlier.touch.register.file(), earlier.is_write(), later.is_write()) {
+        (File::Vector, true, false) => register_read,
+        (File::Vector, true, true) => register_rewritten,
+        (File::Vector, false, _) => source_overwritten,
+        (File::Predicate, true, false) => predicate_read,
+        (File::Predicate, true, true) => predicate_rewritten,
+        (File::Uniform, true, false) => uniform_read,
+        (File::Uniform, true, true) => uniform_rewritten,
+        (File::Uniform, false, _) => uniform_source_overwritten,
+        (File::UniformPredicate, true, false) => uniform_predicate_read,
+        (File::UniformPredicate, true, true) => uniform_predicate_rewritten,
+        (File::Predicate | File::UniformPredicate, false, _) => return 1,
+    };
+    table(earlier, later)
+}
+
+/// No distance from this use is longer.
+pub(super) fn longest(of: Use) -> u8 {
+    match (of.touch.register.file(), of.is_write(), of.unit) {
+        (File::Vector, true, Tensor) => 24,
+        (File::Vector, true, Double | HalfOnTensor) => 11,
+        (File::Vector, true, _) | (File::Vector, false, Tensor) => 7,
+        (_, true, _) => 14,
+        (File::Vector | File::Uniform, false, _) => 3,
+        (_, false, _) => 1,
+    }
+}
+
+fn register_read(writer: Use, reader: Use) -> u8 {
+    let column = match (reader.unit, reader.touch.port, reader.touch.is_high) {
+        (Alu | Vote, ..) => 0,
+        (Fma, ..) | (Wide, Port::C, false) => 1,
+        (Wide, Port::C, true) => 3,
+        (Wide, ..) => 2,
+        (Half, ..) => 4,
+        (HalfCompare, ..) => 5,
+        (Double | HalfOnTensor, ..) => 6,
+        (Tensor, ..) => 7,
+        (Slow | SlowDouble | Match | Reduce | Constant | Branch | ToUniform, ..) => 8,
+        _ => 9,
+    };
+    #[rustfmt::skip]
+    let row = match writer.unit {
+        // To                           ALU FMA  wide    halves   f64 HMMA MUFU memory
+        //                                      AB  CH  sum compare
+        Alu | Vote =>                  [ 4,  5,  5,  3,  5,  5,    6,  7,   4,   5],
+        Fma =>                         [ 5,  4,  4,  2,  5,  5,    6,  7,   4,   5],
+        Wide if writer.touch.is_high => [5,  4,  6,  4,  5,  5,    6,  7,   4,   5],
+        Wide =>                        [ 3,  4,  4,  4,  5,  5,    6,  7,   4,   5],
+        Half =>                        [ 5,  5,  5,  3,  4,  5,    6,  7,   4,   5],
+        HalfCompare =>                 [ 5,  5,  5,  3,  5,  4,    6,  7,   4,   5],
+        Double | HalfOnTensor =>       [10, 10, 10,  8, 10, 10,    8, 11,   6,   7],
+        Tensor =>                      [24, 24, 24, 24, 24, 24,   24, 24,  22,  23],
+        _ =>                           [ 6,  6,  6,  6,  6,  6,    7,  7,   6,   5],
+    };
+    row[column]
+}
+
+/// The first write could land last, or a guarded second one could pass on what was there before it.
+fn register_rewritten(first: Use, second: Use) -> u8 {
+    let is_wide_low = second.unit == Wide && !second.touch.is_high;
+    match (first.unit, second.unit) {
+        (Tensor, _) if second.unit.needs_scoreboard() => 23,
+        (Tensor, Alu | Fma) => 20,
+        (Tensor, _) => 24,
+        (Double | HalfOnTensor, _) if second.unit.needs_scoreboard() => 10,
+        (Double | HalfOnTensor, Alu | Fma | Vote) => 6,
+        (Double | HalfOnTensor, Tensor) => 11,
+        (Double | HalfOnTensor, _) => 8,
+        (_, Tensor) => 7,
+        _ if second.unit.needs_scoreboard() => 6,
+        (_, Double) => 4,
+        (Clear, _) if is_wide_low => 6,
+        (Clear, _) => 2,
+        (Fma, _) if is_wide_low => 2,
+        _ if is_wide_low => 3,
+        (_, Wide) => 2,
+        (Wide, _) if first.touch.is_high => 4,
+        _ => 1,
+    }
+}
+
+fn source_overwritten(reader: Use, writer: Use) -> u8 {
+    match (reader.unit, writer.unit) {
+        (Tensor, Tensor) => 6,
+        (Tensor | Double, _) if writer.unit.needs_scoreboard() => 1,
+        (Tensor, _) => 7,
+        _ if writer.unit == Tensor || writer.unit.needs_scoreboard() => 2,
+        _ => 1,
+    }
+}
+
+fn predicate_read(writer: Use, reader: Use) -> u8 {
+    let is_operand = reader.touch.port != Port::Guard;
+    match (writer.unit, reader.unit) {
+        (Alu | Vote, Alu) | (Wide, Fma | Wide) if is_operand => 4,
+        (Alu | Vote | Wide | HalfCompare, Alu | Fma | Wide) if is_operand => 5,
+        (HalfCompare, HalfCompare) if is_operand => 5,
+        (Double, Alu | Fma | Wide | Double) if is_operand => 6,
+        (Double, _) => 14,
+        _ => 13,
+    }
+}
+
+fn predicate_rewritten(first: Use, second: Use) -> u8 {
+    match (first.unit, second.unit) {
+        (ToUniform, _) => 13,
+        _ if second.unit.needs_scoreboard() => 12,
+        (HalfCompare, HalfCompare) => 5,
+        (Double, HalfCompare) => 11,
+        (_, HalfCompare) => 10,
+        (Double, _) | (_, ToUniform) => 6,
+        (_, Double) => 7,
+        _ => 2,
+    }
+}
+
+fn uniform_read(writer: Use, reader: Use) -> u8 {
+    match (writer.unit, reader.unit) {
+        (ToUniform, _) => 13,
+        (Uniform, Uniform) => 4,
+        (Uniform, Alu | Fma | Wide | Half | HalfCompare) => 6,
+        (Uniform, UniformMove) => 7,
+        (Uniform, Branch) => 12,
+        (Uniform, _) => 9,
+        (_, Branch) => 3,
+        _ => 2,
+    }
+}
+
+fn uniform_rewritten(first: Use, second: Use) -> u8 {
+    match (first.unit, second.unit) {
+        (ToUniform, _) => 13,
+        (Uniform, Uniform) => 2,
+        (Uniform, Reduce | UniformSpecial) => 13,
+        (Uniform, _) => 7,
+        (_, Reduce | UniformSpecial) => 4,
+        _ => 1,
+    }
+}
+
+fn uniform_source_overwritten(reader: Use, writer: Use) -> u8 {
+    match (reader.unit, writer.unit) {
+        (Uniform, UniformLoad | UniformMove | UniformVote) => 3,
+        _ => 1,
+    }
+}
+
+fn uniform_predicate_read(writer: Use, reader: Use) -> u8 {
+    match (writer.unit, reader.touch.port, reader.unit) {
+        (Uniform, Port::Guard, _) => 11,
+        (Uniform, _, Uniform) => 4,
+        (Uniform, ..) => 6,
+        (_, Port::Guard, _) => 5,
+        _ => 1,
+    }
+}
+
+fn uniform_predicate_rewritten(_: Use, second: Use) -> u8 {
+    if second.unit == UniformVote { 8 } else { 4 }
+}
+
+/// Whether only a scoreboard tells when this is over. Predicates and uniform registers are read at once.
+pub(super) fn needs_scoreboard(of: Use) -> bool {
+    of.unit.needs_scoreboard() && (of.is_write() || of.touch.register.file() == File::Vector)
+}
+
+/// Whether `earlier`, which needs a scoreboard, is sure to end before the same part of a later
+/// instruction does. Each unit reads its sources in order, and all of memory counts as one. Results
+/// come in order too, but for those of global memory.
+pub(super) fn ends_before(earlier: Use, later: Unit) -> bool {
+    if earlier.is_write() {
+        return earlier.unit == later && later != Global;
+    }
+    earlier.unit == later
+        || [earlier.unit, later].iter().all(|it| matches!(it, Shared | Global | Fence))
+}
+
+/// Whether each lane has its own.
+pub(super) fn is_per_lane(touch: Touch) -> bool {
+    matches!(touch.register.file(), File::Vector | File::Predicate)
+}
+
+/// Names all that `least` goes by.
+pub(super) fn kind(earlier: Use, later: Use) -> String {
+    let part = |of: Use| match (of.unit, of.touch) {
+        (_, Touch { port: Port::Guard, .. }) => "guard".into(),
+        (Wide, Touch { port, is_high, .. }) => format!("Wide.{port:?}.{}", u8::from(is_high)),
+        (unit, _) => format!("{unit:?}"),
+    };
+    let verb = |of: Use| if of.is_write() { "write" } else { "read" };
+    let file = earlier.touch.register.file();
+    format!("{}-{} {file:?} {} {}", verb(earlier), verb(later), part(earlier), part(later))
+}

@@ -1,0 +1,210 @@
+//! The reads and writes that may be in flight at a place in the code.
+
+use super::distances::{self, SET_TO_WAIT};
+use crate::sm90::inst::{Action, Inst, Port, Predicate, Touch, Unit};
+
+/// One instruction's read or write of one register.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Use {
+    at: u32,
+    pub(super) unit: Unit,
+    pub(super) touch: Touch,
+    pub(super) is_guarded: bool,
+}
+
+impl Use {
+    pub(super) fn at(self) -> usize {
+        self.at as usize
+    }
+
+    pub(super) fn is_write(self) -> bool {
+        self.touch.port == Port::Result
+    }
+
+    fn is_alike(self, other: Self) -> bool {
+        (self.touch, self.unit, self.is_guarded) == (other.touch, other.unit, other.is_guarded)
+    }
+}
+
+/// Something that a path shows, and that is a hazard unless there is time enough.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Meeting {
+    /// Two uses of a register, of which one or both write, and the first takes a fixed time.
+    Timed { earlier: Use, later: Use, cycles: u8 },
+    /// The same where the first takes any time, and has not been waited for.
+    Unwaited { earlier: Use, later: Use },
+    /// A wait for a scoreboard that was set this long before.
+    Waited { at: usize, board: usize, cycles: u8 },
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Flight {
+    of: Use,
+    end: End,
+    /// It happens only in lanes where this is true.
+    guard: Predicate,
+}
+
+/// What ends a flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum End {
+    /// Time, of which at least so many cycles have passed.
+    Time(u8),
+    /// A wait for any of these scoreboards.
+    Wait(u8),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pending {
+    flights: Vec<Flight>,
+    /// For each scoreboard, the cycles until a wait would see that it has been set.
+    unsettled: [u8; 6],
+}
+
+impl Pending {
+    /// Starts `inst`, and lets its stall pass.
+    pub(super) fn issue(&mut self, inst: &Inst, at: usize, meet: &mut dyn FnMut(Meeting)) {
+        self.wait(inst, at, meet);
+        let is_guarded = inst.guard != Predicate::TRUE;
+        let uses = inst.touches.iter().map(|&touch| Use {
+            at: at as u32,
+            unit: inst.unit,
+            touch,
+            is_guarded,
+        });
+        if inst.guard != Predicate::FALSE {
+            uses.clone().for_each(|later| self.meet(later, inst.guard, meet));
+            self.queue_behind(inst);
+            uses.clone().for_each(|it| self.start(it, inst));
+        }
+        for written in uses.filter(|it| it.is_write()).map(|it| Some(it.touch.register)) {
+            let guarded = self.flights.iter_mut().filter(|it| it.guard.register() == written);
+            guarded.for_each(|flight| flight.guard = Predicate::TRUE);
+        }
+        self.pass(inst);
+    }
+
+    fn wait(&mut self, inst: &Inst, at: usize, meet: &mut dyn FnMut(Meeting)) {
+        let waits = inst.control.waits;
+        for board in (0..6).filter(|board| waits >> board & 1 == 1 && self.unsettled[*board] > 0) {
+            meet(Meeting::Waited { at, board, cycles: SET_TO_WAIT - self.unsettled[board] });
+        }
+        let ended =
+            if let Action::Await { board, left: 0 } = inst.action { waits | board } else { waits };
+        if ended == 0 {
+            return;
+        }
+        self.flights.retain(|it| !matches!(it.end, End::Wait(boards) if boards & ended != 0));
+    }
+
+    fn meet(&self, later: Use, guard: Predicate, meet: &mut dyn FnMut(Meeting)) {
+        for flight in self.flights.iter().filter(|it| it.of.touch.register == later.touch.register)
+        {
+            let earlier = flight.of;
+            let is_apart = flight.guard == guard.negated() && distances::is_per_lane(later.touch);
+            match flight.end {
+                _ if is_apart || !(earlier.is_write() || later.is_write()) => {}
+                End::Time(cycles) => meet(Meeting::Timed { earlier, later, cycles }),
+                End::Wait(_) if later.is_write() && distances::ends_before(earlier, later.unit) => {
+                }
+                End::Wait(_) => meet(Meeting::Unwaited { earlier, later }),
+            }
+        }
+    }
+
+    /// What ends before `inst` does is also waited for by its scoreboards.
+    fn queue_behind(&mut self, inst: &Inst) {
+        let (written, read) = (inst.control.until_written, inst.control.until_read);
+        for flight in self.flights.iter_mut().filter(|_| written | read != 0) {
+            if let End::Wait(boards) = &mut flight.end
+                && distances::ends_before(flight.of, inst.unit)
+            {
+                *boards |= written | if flight.of.is_write() { 0 } else { read };
+            }
+        }
+    }
+
+    fn start(&mut self, of: Use, inst: &Inst) {
+        let (written, read) = (inst.control.until_written, inst.control.until_read);
+        let end = match () {
+            _ if !distances::needs_scoreboard(of) => End::Time(0),
+            _ if of.is_write() => End::Wait(written),
+            _ => End::Wait(written | read),
+        };
+        if end == End::Time(0) && distances::longest(of) <= inst.control.stall {
+            if of.is_write() && !of.is_guarded {
+                self.flights
+                    .retain(|it| it.of.touch.register != of.touch.register || it.of.at == of.at);
+            }
+            return;
+        }
+        let mut guard = inst.guard;
+        self.flights.retain(|old| {
+            let is_overwritten = old.of.touch.register == of.touch.register
+                && old.of.at != of.at
+                && of.is_write()
+                && !of.is_guarded;
+            // The new one stands for an older one that it cannot end before.
+            let is_covered = old.of.is_alike(of)
+                && (end == End::Time(0) && old.guard == guard
+                    || distances::ends_before(old.of, of.unit));
+            if is_covered && old.guard != guard {
+                guard = Predicate::TRUE;
+            }
+            !(is_overwritten || is_covered)
+        });
+        self.flights.push(Flight { of, end, guard });
+    }
+
+    fn pass(&mut self, inst: &Inst) {
+        let (stall, set) =
+            (inst.control.stall.max(1), inst.control.until_written | inst.control.until_read);
+        for (board, left) in self.unsettled.iter_mut().enumerate() {
+            *left = if set >> board & 1 == 1 { SET_TO_WAIT } else { *left }.saturating_sub(stall);
+        }
+        self.flights.retain_mut(|flight| match &mut flight.end {
+            End::Time(cycles) => {
+                *cycles += stall;
+                *cycles < distances::longest(flight.of)
+            }
+            End::Wait(_) => true,
+        });
+    }
+
+    /// What is in flight in lanes where `known` is true.
+    pub(super) fn given(mut self, known: Predicate) -> Self {
+        self.flights
+            .retain(|it| it.guard != known.negated() || !distances::is_per_lane(it.of.touch));
+        self
+    }
+
+    /// Takes in what another path brings, and says whether that is more.
+    pub(super) fn join(&mut self, other: &Self) -> bool {
+        let before = self.unsettled;
+        self.unsettled = std::array::from_fn(|board| before[board].max(other.unsettled[board]));
+        let mut has_grown = self.unsettled != before;
+        for new in &other.flights {
+            let is_same = |it: &&mut Flight| {
+                it.of.is_alike(new.of)
+                    && it.guard == new.guard
+                    && match (it.end, new.end) {
+                        (End::Wait(a), End::Wait(b)) => a & b == a || a & b == b,
+                        _ => true,
+                    }
+            };
+            let Some(old) = self.flights.iter_mut().find(is_same) else {
+                self.flights.push(*new);
+                has_grown = true;
+                continue;
+            };
+            let is_worse = match (old.end, new.end) {
+                (End::Time(old), End::Time(new)) | (End::Wait(old), End::Wait(new)) => new < old,
+                _ => false,
+            };
+            if is_worse {
+                (*old, has_grown) = (*new, true);
+            }
+        }
+        has_grown
+    }
+}

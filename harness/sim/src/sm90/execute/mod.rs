@@ -1,0 +1,198 @@
+//! Runs a warp's instructions, all lanes at a time.
+
+mod compute;
+mod exchange;
+mod flow;
+mod matrix;
+mod memory;
+
+use super::inst::{Action, Inst};
+use super::lanewise::{Inputs, Outputs};
+use super::warp::{Shared, Warp};
+use super::{Function, LANES, check::describe};
+use crate::Dispatch;
+use crate::block::{Block, State};
+use crate::fault::Cause;
+use crate::memory::{Cells, Global};
+use crate::scheduler::{self, Progress, TRIPS_PER_TURN};
+use crate::value::{Word, lanes_of};
+
+/// All that the warps of a launch share.
+pub(super) struct Machine<'a, 'regions> {
+    function: &'a Function,
+    dispatch: Dispatch<'a>,
+    /// Constant bank 0.
+    bank: &'a Cells,
+    shared_bytes: u32,
+    global: Global<'a, 'regions>,
+    progress: Progress,
+    /// Room for the operands and the results of arithmetic.
+    inputs: Inputs,
+    outputs: Outputs,
+}
+
+impl<'a, 'regions> Machine<'a, 'regions> {
+    pub(super) fn new(
+        function: &'a Function,
+        dispatch: Dispatch<'a>,
+        bank: &'a Cells,
+        shared_bytes: u32,
+        global: Global<'a, 'regions>,
+    ) -> Self {
+        let (progress, outputs) = Default::default();
+        let inputs = Inputs { seed: dispatch.seed, ..Inputs::default() };
+        Self { function, dispatch, bank, shared_bytes, global, progress, inputs, outputs }
+    }
+
+    fn describe(&self, at: usize) -> String {
+        describe(&self.function.code, at)
+    }
+}
+
+impl scheduler::Machine for Machine<'_, '_> {
+    type Warp = Warp;
+
+    fn footprint(&self) -> u64 {
+        let lane = u64::from(4 * (64 + self.function.registers) + self.function.stack_bytes);
+        let lanes = self.dispatch.threads().next_multiple_of(LANES as u32);
+        2 * (lane * u64::from(lanes) + u64::from(self.shared_bytes))
+    }
+
+    fn start(&mut self, position: [u32; 3]) -> Block<Warp> {
+        let threads = self.dispatch.threads();
+        let firsts = (0..threads).step_by(LANES);
+        Block {
+            position,
+            warps: firsts.map(|first| Warp::start(self.function, first, threads)).collect(),
+            shared: Shared::undefined(self.shared_bytes as usize),
+        }
+    }
+
+    fn take_turn(
+        &mut self,
+        block: &mut Block<Warp>,
+        warp: usize,
+        accesses: u32,
+    ) -> Result<(), Cause> {
+        let held = block.warps.iter().find(|warp| warp.state == State::AtBarrier);
+        let mut turn = Turn {
+            barrier: held.map(|warp| warp.at),
+            machine: self,
+            warp: &mut block.warps[warp],
+            shared: &mut block.shared,
+            position: block.position,
+            accesses_left: accesses,
+            trips_left: TRIPS_PER_TURN,
+        };
+        turn.run()
+    }
+
+    fn progress(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    fn report(&self, block: &Block<Warp>, index: usize, cause: &Cause) -> String {
+        let warp = &block.warps[index];
+        let (inst, position) = (self.describe(warp.at), block.position);
+        let mut report = format!("in warp {index} of block {position:?}, {inst} {cause}");
+        if let Some(source) = warp.poison_source.filter(|_| cause.is_poison()) {
+            report += &format!("; the latest undefined read was by {}", self.describe(source));
+            report += if warp.has_read_early { ", before the wait for a copy" } else { "" };
+        }
+        report
+    }
+}
+
+struct Turn<'t, 'a, 'regions> {
+    machine: &'t mut Machine<'a, 'regions>,
+    warp: &'t mut Warp,
+    shared: &'t mut Shared,
+    position: [u32; 3],
+    /// The barrier that other warps of the block are at.
+    barrier: Option<usize>,
+    accesses_left: u32,
+    trips_left: u32,
+}
+
+impl Turn<'_, '_, '_> {
+    fn run(&mut self) -> Result<(), Cause> {
+        let code = &self.machine.function.code;
+        while self.accesses_left > 0 && self.trips_left > 0 && self.warp.state == State::Running {
+            self.machine.progress.work += 1;
+            self.machine.progress.executed += 1;
+            // The checker has shown that no path leaves the code.
+            self.step(&code[self.warp.at])?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, inst: &Inst) -> Result<(), Cause> {
+        if !self.warp.copies.groups.is_empty() {
+            self.finish_copies(inst.control.waits, 0);
+        }
+        let active = u64::from(self.warp.own.active);
+        let guard = self.warp.own.registers.predicate(inst.guard).moved(|bits| bits & active);
+        // Where the guard is poison, arithmetic runs and gives poison.
+        let (lanes, doubtful) = ((guard.bits | guard.undefined) as u32, guard.undefined as u32);
+        match &inst.action {
+            Action::Flow(_) | Action::Access(..) if doubtful != 0 => {
+                return Err(Cause::PoisonUsed("the condition of a branch or an access"));
+            }
+            Action::Flow(flow) => return self.flow(flow, lanes),
+            _ if lanes == 0 => {}
+            Action::Nothing => {}
+            Action::Compute(compute) => self.compute(compute, lanes),
+            Action::Logic { tables, sources, results } => {
+                self.logic(*tables, sources, results, lanes)
+            }
+            &Action::PackFlags { result, base, first, mask, shift } => {
+                self.pack_flags(result, &base, (first, mask, shift), lanes);
+            }
+            &Action::UnpackFlags { source, first, mask } => {
+                self.unpack_flags(&source, first, mask, lanes)
+            }
+            Action::Special { result, which } => self.special(*result, *which, lanes),
+            &Action::Constant { result, bank, index, offset, size } => {
+                self.constant(result, (bank, &index, offset), size, lanes)?;
+            }
+            Action::Access(address, access) => self.access(address, access, lanes)?,
+            Action::Commit => self.commit_copies(inst.control.until_written),
+            Action::Await { board, left } => self.finish_copies(*board, (*left).into()),
+            Action::Exchange(exchange) => self.exchange(exchange, lanes)?,
+        }
+        if doubtful != 0 {
+            self.spoil_results(inst, doubtful);
+        }
+        self.warp.at += 1;
+        Ok(())
+    }
+
+    /// Remembers the instruction if `word`, which it read, holds poison.
+    #[inline]
+    fn note(&mut self, word: Word) -> Word {
+        if word.undefined != 0 {
+            (self.warp.poison_source, self.warp.has_read_early) = (Some(self.warp.at), false);
+        }
+        word
+    }
+}
+
+fn each(lanes: u32) -> impl Iterator<Item = usize> {
+    lanes_of(lanes.into())
+}
+
+/// The mask of the lanes for which `holds` does, and of those for which that is unknown.
+fn mask_of(lanes: u32, mut holds: impl FnMut(usize) -> Option<bool>) -> Word {
+    let bit = |lane| {
+        holds(lane).map_or(Word::poison(1), |it| Word::new(it.into())).moved(|it| it << lane)
+    };
+    each(lanes).map(bit).fold(Word::new(0), Word::join)
+}
+
+fn whole_warp(lanes: u32) -> Result<(), Cause> {
+    if lanes == u32::MAX {
+        Ok(())
+    } else {
+        Err(Cause::PartialWarp { needed: "all 32 lanes", lanes })
+    }
+}

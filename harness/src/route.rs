@@ -1,0 +1,61 @@
+//! The routes from a kernel to machine code.
+
+use clap::ValueEnum;
+use scopegen::Vendor;
+use std::fmt;
+
+/// A route. A device's name ends in its [`suffix`](Self::suffix).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Via {
+    /// The device's usual route: our machine code, but PTX on cuda.
+    #[default]
+    Native,
+    /// For AMD: LLVM IR, then LLVM at -O2 and its linker.
+    Llvm,
+    /// For NVIDIA: our own machine code.
+    Cubin,
+    /// For NVIDIA: our PTX, then the driver's JIT or, on a simulator, ptxas.
+    Ptx,
+}
+
+impl Via {
+    /// What a device's name ends in: `sim:gfx942+llvm`.
+    pub const fn suffix(self) -> &'static str {
+        match self {
+            Self::Native => "",
+            Self::Llvm => "+llvm",
+            Self::Cubin => "+cubin",
+            Self::Ptx => "+ptx",
+        }
+    }
+
+    /// A device's name without its suffix, and the route that the suffix names.
+    pub fn split(name: &str) -> (&str, Self) {
+        let strip = |via: Self| Some((name.strip_suffix(via.suffix())?, via));
+        [Self::Llvm, Self::Cubin, Self::Ptx]
+            .into_iter()
+            .find_map(strip)
+            .unwrap_or((name, Self::Native))
+    }
+
+    /// The name of `device` on this route. If that names another route, no device has the result.
+    pub fn name(self, device: &str) -> String {
+        let is_named = Self::split(&device.to_ascii_lowercase()).1 == self;
+        format!("{device}{}", if is_named { "" } else { self.suffix() })
+    }
+
+    /// Whether it leads to the machine code of this vendor's chips.
+    pub fn suits(self, vendor: Vendor) -> bool {
+        match self {
+            Self::Native => true,
+            Self::Llvm => vendor == Vendor::Amd,
+            Self::Cubin | Self::Ptx => vendor == Vendor::Nvidia,
+        }
+    }
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.to_possible_value().expect("no route is hidden").get_name())
+    }
+}
