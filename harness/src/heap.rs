@@ -87,6 +87,12 @@ impl Compiler {
         Self { format, workspace: Vec::new(), output: Vec::new() }
     }
 
+    /// Writes `format` from now on, in the same buffers.
+    pub const fn writing(&mut self, format: Format) -> &mut Self {
+        self.format = format;
+        self
+    }
+
     /// Compiles `kernels` into one module and hands it to `use_module`.
     pub fn compile_with<T>(
         &mut self,

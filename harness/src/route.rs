@@ -40,8 +40,9 @@ impl Via {
 
     /// The name of `device` on this route. If that names another route, no device has the result.
     pub fn name(self, device: &str) -> String {
-        let is_named = Self::split(&device.to_ascii_lowercase()).1 == self;
-        format!("{device}{}", if is_named { "" } else { self.suffix() })
+        let (bare, suffixes) = device.split_at(device.find('+').unwrap_or(device.len()));
+        let is_named = suffixes.to_ascii_lowercase().starts_with(self.suffix());
+        format!("{bare}{}{suffixes}", if is_named { "" } else { self.suffix() })
     }
 
     /// Whether it leads to the machine code of this vendor's chips.

@@ -11,7 +11,7 @@ use scopegen_harness::amd::{self, CodeSize};
 use scopegen_harness::device::DeviceError;
 use scopegen_harness::heap::{self, Compiler};
 use scopegen_harness::route::Via;
-use scopegen_harness::{bench, source};
+use scopegen_harness::{bench, nvidia, source};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -25,13 +25,13 @@ pub(super) struct Compile {
     /// The file to write in place of standard output. A failure leaves it as it was
     #[arg(long, short, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Write this instead of what the driver loads
+    /// Write this instead of PTX or a code object
     #[arg(long, ignore_case = true)]
     emit: Option<Emit>,
     /// With --emit ssa: stop after `lowering`, or after this pass of the optimiser
     #[arg(long, value_name = "PASS", value_parser = stages(), ignore_case = true)]
     after: Option<After>,
-    /// The route to an AMD chip's machine code
+    /// The route to the chip's machine code. For NVIDIA the usual one is PTX
     #[arg(long, default_value = "native", ignore_case = true)]
     via: Via,
     /// Print the compile time and the code's size on standard error, as one line of JSON
@@ -49,6 +49,10 @@ enum Emit {
     Ssa,
     /// The chip's assembly, which for NVIDIA is the PTX itself
     Asm,
+    /// For sm_90, our own machine code, which the driver loads without compiling
+    Cubin,
+    /// For sm_90, the listing of that
+    Sass,
     /// For AMD, LLVM IR
     Llvm,
     /// For AMD, our machine code as LLVM's machine IR
@@ -75,10 +79,18 @@ impl Compile {
                 return Err(Error::usage(format!("give a --target: {}", targets.join(", "))));
             }
         }
-        let is_binary =
-            self.emit.is_none() && self.target.is_some_and(|it| it.vendor() == Vendor::Amd);
-        if is_binary && output::is_standard_output(&self.output) && io::stdout().is_terminal() {
-            return Err(Error::usage("a code object is not text: give -o FILE, or --emit asm"));
+        let binary = match (self.emit, self.format()) {
+            (None | Some(Emit::Cubin), Format::Cubin) => Some(("a cubin", "sass")),
+            (None, _) if self.target.is_some_and(|it| it.vendor() == Vendor::Amd) => {
+                Some(("a code object", "asm"))
+            }
+            _ => None,
+        };
+        let is_shown = output::is_standard_output(&self.output) && io::stdout().is_terminal();
+        if let Some((what, listing)) = binary.filter(|_| is_shown) {
+            return Err(Error::usage(format!(
+                "{what} is not text: give -o FILE, or --emit {listing}"
+            )));
         }
         let kind = if emits_ir { Output::Kernel } else { Output::Other };
         output::check(kind, &self.output, Some(&self.file))?;
@@ -99,7 +111,10 @@ impl Compile {
             {
                 Format::LlvmIr
             }
-            None | Some(Emit::Ir | Emit::Ssa) => Format::Native,
+            None | Some(Emit::Ir | Emit::Ssa) => nvidia::format(self.via),
+            Some(Emit::Cubin) => Format::Cubin,
+            Some(Emit::Sass) => Format::Sass,
+            Some(Emit::Asm) if self.via == Via::Cubin => Format::Sass,
             Some(Emit::Asm) => Format::Assembly,
             Some(Emit::Llvm) => Format::LlvmIr,
             Some(Emit::Mir) => Format::Mir,
@@ -107,15 +122,25 @@ impl Compile {
     }
 
     fn check_route(&self, target: Target) -> Result<(), Error> {
-        let is_amd = target.vendor() == Vendor::Amd;
-        Err(Error::usage(match (self.via, self.format()) {
-            (Via::Native, format) if target.has_format(format) => return Ok(()),
-            (Via::Native, _) if !is_amd => format!("that --emit is for AMD chips, not {target}"),
-            (Via::Llvm, _) if !is_amd => format!("--via llvm is for AMD chips, not {target}"),
-            (Via::Cubin | Via::Ptx, _) => format!("--via {} is for running kernels", self.via),
+        let (is_amd, via) = (target.vendor() == Vendor::Amd, self.via);
+        Err(Error::usage(match (via, self.format()) {
+            _ if !via.suits(target.vendor()) => {
+                format!(
+                    "--via {via} is for {} chips, not {target}",
+                    if is_amd { "NVIDIA" } else { "AMD" }
+                )
+            }
+            (Via::Ptx, Format::Cubin | Format::Sass) => {
+                "that --emit shows our machine code, which is not made from PTX".into()
+            }
+            (_, format) if via != Via::Llvm && target.has_format(format) => return Ok(()),
+            (_, Format::Cubin | Format::Sass) => {
+                format!("cubins are for sm_90 and sm_90a, not {target}")
+            }
+            _ if !is_amd => format!("that --emit is for AMD chips, not {target}"),
             (Via::Llvm, Format::Mir) => "--emit mir shows our machine code, not LLVM's".into(),
             (Via::Llvm, _) => return Ok(()),
-            (Via::Native, _) => {
+            _ => {
                 format!("only LLVM writes machine code for {target}: use --via llvm or --emit llvm")
             }
         }))
@@ -143,6 +168,13 @@ impl Compile {
                 let size = CodeSize::of(&listing);
                 stats["instructions"] = size.map(|it| it.instructions).into();
                 stats["vgprs"] = size.map(|it| it.vgprs).into();
+            }
+            if matches!(self.format(), Format::Cubin | Format::Sass) {
+                let counts =
+                    Compiler::new(Format::Cubin).compile_with(&[*kernel], target, |it| it.counts());
+                let counts = counts.map_err(|error| refused(error.into()))?;
+                stats["instructions"] = counts.map(|it| it.instructions).into();
+                stats["registers"] = counts.map(|it| it.registers).into();
             }
             writeln!(io::stderr(), "{stats}")?;
         }

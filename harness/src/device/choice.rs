@@ -1,11 +1,12 @@
 //! The flags that choose a device.
 
+use super::select::CROWDED;
 use super::{Device, DeviceError};
 use crate::route::Via;
 use clap::Args;
 use std::sync::Arc;
 
-/// `--device` and `--via`.
+/// `--device`, `--via` and `--crowded`.
 #[derive(Clone, Debug, Args)]
 pub struct Choice {
     /// cpu, cpu:64, cuda, hip, sim:sm_90, sim:gfx942 or sim:gfx950. The second GPU is cuda:1 or hip:1
@@ -14,12 +15,15 @@ pub struct Choice {
     /// The route to the device's machine code
     #[arg(long, default_value = "native", ignore_case = true)]
     via: Via,
+    /// On cuda, keep every multiprocessor busy with other work during each launch
+    #[arg(long)]
+    crowded: bool,
 }
 
 impl Choice {
-    /// The one name that says both.
+    /// The one name that says all three.
     pub fn name(&self) -> String {
-        self.via.name(&self.device)
+        self.via.name(&self.device) + if self.crowded { CROWDED } else { "" }
     }
 
     /// See [`open`](super::open).

@@ -28,6 +28,11 @@ pub trait Device: Send + Sync {
     /// What `--device` calls it, such as `cpu` or `cuda:0`.
     fn name(&self) -> &str;
 
+    /// Its name with its route, even if that is the usual one.
+    fn full_name(&self) -> String {
+        self.route().unwrap_or_default().name(self.name())
+    }
+
     /// What it is, in a line: for hardware the model, chip and driver.
     fn description(&self) -> &str;
 
@@ -112,6 +117,11 @@ pub trait Program {
         (0..count).map(timed).collect()
     }
 
+    /// How long the driver took to load it, without our compiling and checking.
+    fn load_time(&self) -> Option<Duration> {
+        None
+    }
+
     /// The most blocks of it that the device holds at once; `None` if no such number is known.
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
         Ok(None)
@@ -124,7 +134,7 @@ pub enum DeviceError {
     /// No device has a name of this form.
     #[error(
         "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP. \
-         AMD's may go through LLVM, and NVIDIA's through a cubin or PTX"
+         AMD's may go through LLVM, NVIDIA's through a cubin or PTX, and only cuda can be crowded"
     )]
     Unknown(String),
     /// The device is not there.

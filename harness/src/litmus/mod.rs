@@ -21,12 +21,12 @@ pub use histogram::Histogram;
 pub use read::{Malformed, is_table};
 
 use crate::device::{Device, DeviceError};
-use crate::heap::OwnedKernel;
+use crate::heap::{Compiler, OwnedKernel};
 use crate::launch::BadLaunch;
 use layout::Layout;
 use program::{Program, Quantifier};
 use run::Goal;
-use scopegen::ir::Extension;
+use scopegen::ErrorKind;
 
 /// One litmus test.
 #[derive(Clone, Debug)]
@@ -86,7 +86,10 @@ impl Test {
             Ok(layout) => layout,
             Err(reason) => return Some(reason),
         };
-        device.lacks(Extension::Clusters).filter(|_| layout.cluster_size > 1)
+        let target = device.target().filter(|_| layout.cluster_size > 1)?;
+        let kernel = kernel::build(&layout).ok()?;
+        let refusal = Compiler::default().compile(&kernel.kernel(), target).err()?.kind();
+        matches!(refusal, ErrorKind::Unsupported { .. }).then(|| refusal.to_string())
     }
 
     /// The kernel that runs it on `device`.

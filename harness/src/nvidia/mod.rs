@@ -1,13 +1,32 @@
-//! Cubins for NVIDIA chips, from our back end or through ptxas.
+//! Code for NVIDIA chips: our cubins, our PTX, and what ptxas makes of that.
 
 mod ptxas;
 
 pub use ptxas::{Ptxas, Sass};
 
+use crate::route::Via;
 use scopegen::ir::Extension;
+use scopegen::{Entry, Format};
+use scopegen_sim::Error;
+use scopegen_sim::sm90::Function;
 
-/// Whether our machine code and its simulator have this extension. They lack Hopper's own.
-pub fn machine_code_has(extension: Extension) -> bool {
+/// What we compile to on this route.
+pub const fn format(via: Via) -> Format {
+    if matches!(via, Via::Cubin) { Format::Cubin } else { Format::Native }
+}
+
+/// Whether our cubins and their simulator have all of this extension. They lack Hopper's own.
+pub fn cubins_have(extension: Extension) -> bool {
     use Extension::{AsyncCopies, TileLoads, TileProducts, TileStores};
     matches!(extension, AsyncCopies | TileLoads | TileStores | TileProducts)
+}
+
+/// Loads a kernel of an sm_90 cubin, if it has no hazard and takes its arguments where `entry` puts them.
+pub fn check(cubin: &[u8], entry: &Entry<'_>) -> Result<Function, Error> {
+    let function = Function::load(cubin, entry.name())?;
+    let places = entry.arguments().map(|it| it.offset as usize..(it.offset + it.size) as usize);
+    if !places.eq(function.parameters().iter().cloned()) {
+        return Err(Error::Object(format!("the cubin of `{}` has other parameters", entry.name())));
+    }
+    Ok(function)
 }

@@ -6,6 +6,7 @@ use crate::bench::{self, Error, Time};
 use crate::device::{Device, Peer, Program};
 use crate::heap::Compiler;
 use crate::launch::{Allocation, Launch};
+use crate::nvidia;
 use std::time::{Duration, Instant};
 
 /// Ours and the peer take turns, so that a chip that slows as it warms slows both.
@@ -31,7 +32,7 @@ impl Meter<'_> {
         let job = workload.prepare(self.0)?;
         let start = Instant::now();
         let program = self.0.load(&job.case.kernel.kernel())?;
-        let load = Time(start.elapsed().as_nanos() as u64);
+        let load = Time(program.load_time().unwrap_or_else(|| start.elapsed()).as_nanos() as u64);
         let mut launch = job.case.launch();
         program.run(&mut launch)?;
         job.case.check(&launch)?;
@@ -74,7 +75,8 @@ impl Meter<'_> {
         else {
             return Ok(None);
         };
-        let (mut storage, mut compiler) = (vec![0; STORAGE], Compiler::default());
+        let format = nvidia::format(self.0.route().unwrap_or_default());
+        let (mut storage, mut compiler) = (vec![0; STORAGE], Compiler::new(format));
         let both = || {
             Ok(compiler
                 .compile_with(&[(job.build)(&mut storage)?], target, |it| it.code().len())?)

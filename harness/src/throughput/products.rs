@@ -30,9 +30,10 @@ fn target(device: &dyn Device) -> Target {
 
 impl Variant {
     pub(super) fn reason_to_skip(self, device: &dyn Device) -> Option<String> {
-        let (target, needed) = (target(device), Extension::GroupProducts);
-        (self == Self::Hopper && !target.has_extension(needed))
-            .then(|| format!("{} lacks {needed}", device.name()))
+        let needed = Extension::GroupProducts;
+        let is_lacking = !target(device).has_extension(needed) || device.lacks(needed).is_some();
+        (self == Self::Hopper && is_lacking)
+            .then(|| format!("{} lacks {needed}", device.full_name()))
     }
 
     pub(super) fn prepare(self, device: &dyn Device, side: u32) -> Result<Job, Error> {

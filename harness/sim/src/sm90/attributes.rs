@@ -7,6 +7,7 @@ pub(super) const STACK_BYTES: u8 = 0x12;
 pub(super) const PARAMETER: u8 = 0x17;
 pub(super) const PARAMETER_BYTES: u8 = 0x19;
 pub(super) const REGISTERS: u8 = 0x2f;
+pub(super) const CLUSTER_SIZE: u8 = 0x3d;
 /// What stands for `PARAMETER` when they take more than 4 KiB.
 pub(super) const FAR_PARAMETER: u8 = 0x45;
 pub(super) const BARRIERS: u8 = 0x4c;

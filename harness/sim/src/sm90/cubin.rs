@@ -36,6 +36,8 @@ pub struct Function {
     /// With those that lie before the kernel's own.
     pub(super) shared_bytes: u32,
     pub(super) block: Option<[u32; 3]>,
+    /// In blocks.
+    pub(super) cluster: [u32; 3],
     /// Among the arguments, in order.
     pub(super) parameters: Vec<Range<usize>>,
     /// The module's global variables, and the constant bank that holds their addresses.
@@ -122,6 +124,7 @@ fn read(cubin: &[u8], name: &str) -> Result<Function, Refusal> {
         stack_bytes,
         shared_bytes: SHARED_START.max(shared_bytes as u32),
         block: own.get(attributes::REQUIRED_BLOCK),
+        cluster: own.get(attributes::CLUSTER_SIZE).unwrap_or([1; 3]),
         parameters: parameters(&own, needed(".nv.constant0")?.size())?,
         data,
         addresses,

@@ -45,6 +45,13 @@ impl Function {
         scheduler::run(machine, dispatch, self.work_limit)
     }
 
+    /// The number in its cluster of the block at this position.
+    pub(super) fn rank(&self, position: [u32; 3]) -> u32 {
+        (0..3)
+            .rev()
+            .fold(0, |rank, axis| rank * self.cluster[axis] + position[axis] % self.cluster[axis])
+    }
+
     fn argument_bytes(&self) -> usize {
         self.parameters.last().map_or(0, |last| last.end)
     }
@@ -59,6 +66,11 @@ impl Function {
             }
             _ if warps * self.registers.next_multiple_of(8) > REGISTERS_PER_PARTITION => {
                 format!("{} registers, too many for a block of {threads} threads", self.registers)
+            }
+            _ if (0..3)
+                .any(|axis| dispatch.grid[axis].checked_rem(self.cluster[axis]) != Some(0)) =>
+            {
+                format!("whole clusters of {:?} blocks, not {:?}", self.cluster, dispatch.grid)
             }
             _ if shared_bytes > MOST_SHARED_BYTES => {
                 format!("{shared_bytes} bytes of shared memory, of at most {MOST_SHARED_BYTES}")

@@ -61,17 +61,15 @@ impl Strands {
         }
     }
 
-    /// Lets a convergence barrier do without these lanes.
-    pub(super) fn leave(&mut self, barrier: usize, lanes: u32) {
-        for (lane, awaited) in self.barriers[barrier].iter_mut().enumerate() {
-            *awaited &= if lanes >> lane & 1 == 1 { 0 } else { !lanes };
+    /// Takes `lanes` out of the `members` that wait for each other at a convergence barrier.
+    pub(super) fn leave(&mut self, barrier: usize, members: u32, lanes: u32) {
+        let own = self.barriers[barrier].iter_mut().enumerate();
+        for (lane, awaited) in own.filter(|(_, awaited)| **awaited == members) {
+            *awaited = if lanes >> lane & 1 == 1 { 0 } else { members & !lanes };
         }
-        for strand in &mut self.others {
-            if let Wait::Barrier(awaited, number) = &mut strand.wait
-                && *number == barrier
-            {
-                *awaited &= !lanes;
-            }
+        for strand in self.others.iter_mut().filter(|it| it.wait == Wait::Barrier(members, barrier))
+        {
+            strand.wait = Wait::Barrier(members & !lanes, barrier);
         }
     }
 
@@ -128,8 +126,8 @@ impl Strands {
                 }
                 released.push(strand);
             }
-            if let Wait::Barrier(_, barrier) = wait {
-                self.leave(barrier, lanes);
+            if let Wait::Barrier(members, barrier) = wait {
+                self.leave(barrier, members, lanes);
             }
         }
         released.iter().for_each(|strand| self.park(strand.lanes, strand.at + 1, Wait::Nothing));

@@ -6,6 +6,7 @@ use crate::bench::{CudaSource, Error, FirstResult, Nvrtc, Output, Row};
 use crate::case::Case;
 use crate::device::cuda::{Function, Resident};
 use crate::heap::Compiler;
+use crate::route::Via;
 use std::time::Instant;
 
 impl Gpu {
@@ -21,7 +22,8 @@ impl Gpu {
         }
         let (device, kernel) = (&self.device, case.kernel.kernel());
         let mut compiler = Compiler::default();
-        let ours = self.route(case, || Ok(device.compile_and_load(&mut compiler, &kernel)?))?;
+        let ours =
+            self.route(case, || Ok(device.load_again(&mut compiler, &kernel, Via::Ptx)?))?;
 
         let [nvrtc_ptx, nvrtc_cubin] = [Output::Ptx, Output::Cubin].map(|output| {
             let (nvrtc, cpp) = rival?;

@@ -18,7 +18,7 @@ pub(super) struct Gpu {
 
 impl Gpu {
     pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        Ok(Self { device: Cuda::open(ordinal, Via::Native)?, is_warm: Cell::new(false) })
+        Ok(Self { device: Cuda::open(ordinal, Via::Native, false)?, is_warm: Cell::new(false) })
     }
 
     pub(super) fn target(&self) -> Target {

@@ -5,6 +5,7 @@ use crate::bench::Error;
 use crate::bench::run_time::{Enlarged, Lap};
 use crate::device::cuda::{Function, Resident};
 use crate::heap::Compiler;
+use crate::route::Via;
 use crate::throughput::{LAUNCHES, ROUNDS, WARM_UP};
 
 impl Gpu {
@@ -16,7 +17,7 @@ impl Gpu {
         entry: &str,
     ) -> Result<[Lap; 2], Error> {
         let (device, kernel) = (&self.device, large.kernel());
-        let ours = device.compile_and_load(&mut Compiler::default(), &kernel)?;
+        let ours = device.load_checked(&mut Compiler::default(), &kernel, &[Via::Ptx])?;
         let of_nvrtc = |error: &dyn std::fmt::Display| format!("NVRTC's kernel: {error}");
         let theirs = Function::load(device, kernel, ptx, entry).map_err(|it| of_nvrtc(&it))?;
 

@@ -46,6 +46,8 @@ calls! {
     free = cuMemFree_v2(address: CUdeviceptr);
     copy_in = cuMemcpyHtoD_v2(to: CUdeviceptr, from: *const c_void, size: usize);
     copy_out = cuMemcpyDtoH_v2(to: *mut c_void, from: CUdeviceptr, size: usize);
+    create_stream = cuStreamCreate(stream: *mut sys::CUstream, flags: c_uint);
+    destroy_stream = cuStreamDestroy_v2(stream: sys::CUstream);
     create_event = cuEventCreate(event: *mut CUevent, flags: c_uint);
     record_event = cuEventRecord(event: CUevent, stream: sys::CUstream);
     time_between = cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);

@@ -1,13 +1,13 @@
 //! Code that the driver has loaded.
 
-use super::{Cuda, Resident, driver, event};
+use super::{Crowd, Cuda, Resident, driver, event};
 use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
-use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule, CUstream};
 use scopegen::ir::Kernel;
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const LOG_SIZE: usize = 16 << 10;
 
@@ -19,6 +19,9 @@ pub(crate) struct Function<'a> {
     module: CUmodule,
     function: CUfunction,
     dynamic_shared_bytes: u32,
+    load_time: Duration,
+    /// What runs beside it.
+    crowd: Option<Box<Crowd<'a>>>,
 }
 
 impl<'a> Function<'a> {
@@ -31,11 +34,20 @@ impl<'a> Function<'a> {
     ) -> Result<Self, DeviceError> {
         let entry = CString::new(entry).map_err(|_| BadLaunch("a name contains NUL".into()))?;
         device.enter()?;
+        let start = Instant::now();
         let module = load_module(image)?;
-        let mut loaded =
-            Self { device, kernel, module, function: ptr::null_mut(), dynamic_shared_bytes: 0 };
+        let mut loaded = Self {
+            device,
+            kernel,
+            module,
+            function: ptr::null_mut(),
+            dynamic_shared_bytes: 0,
+            load_time: Duration::ZERO,
+            crowd: None,
+        };
         // SAFETY: the module is loaded, and the name ends in NUL.
         unsafe { driver::find_function(&mut loaded.function, module, entry.as_ptr()) }?;
+        loaded.load_time = start.elapsed();
         Ok(loaded)
     }
 
@@ -48,6 +60,11 @@ impl<'a> Function<'a> {
         }
         self.dynamic_shared_bytes = bytes;
         Ok(self)
+    }
+
+    pub(super) fn with_crowd(mut self, crowd: Option<Crowd<'a>>) -> Self {
+        self.crowd = crowd.map(Box::new);
+        self
     }
 
     /// Launches it on memory that is already on the GPU, and waits for its end.
@@ -89,27 +106,28 @@ impl<'a> Function<'a> {
         let mut values = memory.arguments(&self.kernel)?;
         let mut arguments: Vec<*mut c_void> =
             values.iter_mut().map(|value| ptr::from_mut(value).cast()).collect();
-        let ([grid_x, grid_y, grid_z], [x, y, z]) = (launch.grid, self.kernel.block_size());
-        // SAFETY: the arguments were checked against the kernel's, and outlive the call. Whatever
-        // the kernel does, it has no address of host memory.
-        unsafe {
-            let (stream, extra, arguments) =
-                (ptr::null_mut(), ptr::null_mut(), arguments.as_mut_ptr());
+        self.crowd.iter().try_for_each(|crowd| crowd.start())?;
+        // SAFETY: the arguments were checked against the kernel's.
+        unsafe { self.start(launch.grid, &mut arguments, ptr::null_mut()) }
+    }
+
+    /// # Safety
+    ///
+    /// `arguments` point to those that the kernel takes, and `stream` is null or of this context.
+    pub(super) unsafe fn start(
+        &self,
+        [grid_x, grid_y, grid_z]: [u32; 3],
+        arguments: &mut [*mut c_void],
+        stream: CUstream,
+    ) -> Result<(), DeviceError> {
+        let ([x, y, z], shared) = (self.kernel.block_size(), self.dynamic_shared_bytes);
+        let (function, arguments, extra) = (self.function, arguments.as_mut_ptr(), ptr::null_mut());
+        // SAFETY: the arguments outlive the call. Whatever the kernel does, it has no address of host memory.
+        Ok(unsafe {
             driver::launch(
-                self.function,
-                grid_x,
-                grid_y,
-                grid_z,
-                x,
-                y,
-                z,
-                self.dynamic_shared_bytes,
-                stream,
-                arguments,
-                extra,
-            )?;
-        }
-        Ok(())
+                function, grid_x, grid_y, grid_z, x, y, z, shared, stream, arguments, extra,
+            )
+        }?)
     }
 }
 
@@ -148,6 +166,10 @@ impl Program for Function<'_> {
         let mut memory = Resident::upload(self.device, launch)?;
         let times = event::time_each(count, || self.enqueue(&memory), || self.wait())?;
         memory.download().map(|()| times)
+    }
+
+    fn load_time(&self) -> Option<Duration> {
+        Some(self.load_time)
     }
 
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {

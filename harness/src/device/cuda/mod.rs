@@ -1,11 +1,14 @@
-//! Device `cuda`: an NVIDIA GPU, through cust. Kernels go in as PTX, which the driver's JIT finishes.
+//! Device `cuda`: an NVIDIA GPU, through cust. Kernels go in as our cubins, or as PTX that the
+//! driver's JIT finishes.
 
+mod crowd;
 mod driver;
 mod event;
 mod function;
 mod limits;
 mod memory;
 mod peers;
+mod routes;
 mod tensor_map;
 
 pub(crate) use function::Function;
@@ -13,13 +16,17 @@ pub(crate) use memory::Resident;
 
 use super::gpu::Turns;
 use super::limits::Limits;
+use super::select::CROWDED;
 use super::{Device, DeviceError, Peer, Program};
 use crate::heap::Compiler;
+use crate::nvidia;
 use crate::route::Via;
+use crowd::Crowd;
 use cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
 use cust::sys::CUcontext;
+use routes::Setback;
 use scopegen::Target;
-use scopegen::ir::Kernel;
+use scopegen::ir::{Extension, Kernel};
 use std::error::Error;
 
 /// One NVIDIA GPU. Threads may share it: they load kernels side by side, and launch in turn.
@@ -29,6 +36,9 @@ pub(crate) struct Cuda {
     description: String,
     driver: String,
     target: Target,
+    /// Those to try for each kernel, in order.
+    routes: Vec<Via>,
+    is_crowded: bool,
     limits: Limits,
     context: Context,
     turns: Turns,
@@ -46,20 +56,21 @@ pub(super) fn count() -> Result<u32, DeviceError> {
 }
 
 impl Cuda {
-    /// Opens the GPU with this number, and creates its context.
-    pub(crate) fn open(ordinal: u32, via: Via) -> Result<Self, DeviceError> {
-        let name = format!("cuda:{ordinal}{}", via.suffix());
-        if via == Via::Cubin {
-            return Err(DeviceError::Absent {
-                device: name,
-                reason: "it has only the route `--via ptx`".into(),
-            });
-        }
-        Self::find(name.clone(), ordinal)
+    /// Opens the GPU with this number, and creates its context. If `is_crowded`, other work fills it
+    /// during each run.
+    pub(crate) fn open(ordinal: u32, via: Via, is_crowded: bool) -> Result<Self, DeviceError> {
+        let name =
+            format!("cuda:{ordinal}{}{}", via.suffix(), if is_crowded { CROWDED } else { "" });
+        Self::find(name.clone(), ordinal, via, is_crowded)
             .map_err(|reason| DeviceError::Absent { device: name, reason: reason.to_string() })
     }
 
-    fn find(name: String, ordinal: u32) -> Result<Self, Box<dyn Error>> {
+    fn find(
+        name: String,
+        ordinal: u32,
+        via: Via,
+        is_crowded: bool,
+    ) -> Result<Self, Box<dyn Error>> {
         let count = count()?;
         if ordinal >= count {
             return Err(format!("the driver counts {count}, numbered from 0").into());
@@ -71,35 +82,77 @@ impl Cuda {
         let mut chip = format!("sm_{major}{minor}");
         let target = Target::for_compute_capability(major, minor)
             .ok_or_else(|| format!("{model} is {chip}, which is older than every target"))?;
+        // PTX suits any later chip, and a cubin only its own.
+        let mut routes = routes::to(target, via);
         if chip != target.name() {
+            routes.retain(|via| *via == Via::Ptx);
             chip += &format!(" (not in the chip table, so compiled for as {target})");
         }
+        let through = match routes.first() {
+            Some(Via::Cubin) => "our cubins",
+            Some(_) => "PTX",
+            None => return Err(format!("{model} is {chip}, for which we write no cubins").into()),
+        };
         let driver = cust::CudaApiVersion::get()?;
         // The chip's own target has more, but came with CUDA 12.
         let own = format!("{chip}a").parse().ok().filter(|_| driver.major() >= 12);
         let driver = format!("CUDA {}.{}", driver.major(), driver.minor());
         Ok(Self {
             name,
-            description: format!("{model}, {chip}, driver for {driver}"),
+            description: format!("{model}, {chip}, driver for {driver}, through {through}"),
             driver,
             target: own.unwrap_or(target),
+            routes,
+            is_crowded,
             limits: limits::of(device)?,
             context: Context::retain(device)?,
             turns: Turns::default(),
         })
     }
 
-    /// Compiles `kernel` in `compiler`'s buffers and loads it.
-    pub(crate) fn compile_and_load<'a>(
+    /// Compiles `kernel` in `compiler`'s buffers and loads it, by the first of `routes` that is open.
+    /// A wrong cubin could hang the GPU, so the driver gets none that the checker refuses.
+    pub(crate) fn load_checked<'a>(
         &'a self,
         compiler: &mut Compiler,
         kernel: &Kernel<'a>,
+        routes: &[Via],
     ) -> Result<Function<'a>, DeviceError> {
-        compiler.compile_with(&[*kernel], self.target, |module| {
+        routes::first_open(routes, |via| {
+            self.compile_and_load(compiler, kernel, via, via == Via::Cubin)
+        })
+    }
+
+    /// The same as a user's program does it, for timing. The kernel must have passed the checks before.
+    pub(crate) fn load_again<'a>(
+        &'a self,
+        compiler: &mut Compiler,
+        kernel: &Kernel<'a>,
+        via: Via,
+    ) -> Result<Function<'a>, DeviceError> {
+        routes::first_open(&[via], |via| self.compile_and_load(compiler, kernel, via, false))
+    }
+
+    fn compile_and_load<'a>(
+        &'a self,
+        compiler: &mut Compiler,
+        kernel: &Kernel<'a>,
+        via: Via,
+        checks: bool,
+    ) -> Result<Function<'a>, Setback> {
+        compiler.writing(nvidia::format(via)).compile_with(&[*kernel], self.target, |module| {
             let entry = module.entries().next().expect("a module has an entry for each kernel");
-            self.limits.check_block(entry.block_size(), entry.shared_bytes().into())?;
-            Function::load(self, *kernel, module.code(), entry.name())?
+            let fits = self.limits.check_block(entry.block_size(), entry.shared_bytes().into());
+            fits.map_err(|error| Setback::Failed(error.into()))?;
+            if checks {
+                nvidia::check(module.code(), &entry)
+                    .map_err(|error| Setback::Failed(error.into()))?;
+            }
+            let function = Function::load(self, *kernel, module.code(), entry.name());
+            function
+                .map_err(Setback::Closed)?
                 .with_dynamic_shared(entry.dynamic_shared_bytes())
+                .map_err(Setback::Failed)
         })?
     }
 
@@ -133,7 +186,13 @@ impl Device for Cuda {
     }
 
     fn route(&self) -> Option<Via> {
-        Some(Via::Ptx)
+        Some(self.routes[0])
+    }
+
+    fn lacks(&self, extension: Extension) -> Option<String> {
+        let has_route = nvidia::cubins_have(extension) || self.routes.contains(&Via::Ptx);
+        super::chip_lacks(self.target, extension)
+            .or_else(|| (!has_route).then(|| format!("our cubins lack {extension}")))
     }
 
     fn reports_undefined_behaviour(&self) -> bool {
@@ -149,7 +208,8 @@ impl Device for Cuda {
     }
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
-        Ok(Box::new(self.compile_and_load(&mut Compiler::default(), kernel)?))
+        let function = self.load_checked(&mut Compiler::default(), kernel, &self.routes)?;
+        Ok(Box::new(function.with_crowd(self.is_crowded.then(|| Crowd::load(self)).transpose()?)))
     }
 }
 

@@ -102,13 +102,14 @@ impl Sim {
             )));
         }
         amd::check_route(via, &name)?;
-        if target.name() == sm90::CHIP && via != Via::Ptx {
-            return Err(absent("it has only the route `--via ptx`".into()));
-        }
+        let via = if target.name() == sm90::CHIP && via == Via::Native { Via::Cubin } else { via };
         let ptxas = (via == Via::Ptx).then(Ptxas::find).transpose().map_err(absent)?;
-        let through = ptxas.as_ref().map(|it| format!(", through ptxas {}", it.description()));
-        let description =
-            format!("simulator of {target} machine code{}", through.unwrap_or_default());
+        let through = match &ptxas {
+            Some(ptxas) => format!(", through PTX and ptxas {}", ptxas.description()),
+            None if via == Via::Cubin => ", through our cubins".into(),
+            None => String::new(),
+        };
+        let description = format!("simulator of {target} machine code{through}");
         Ok(Self {
             name,
             description,
@@ -147,7 +148,7 @@ impl Device for Sim {
     }
 
     fn lacks(&self, extension: Extension) -> Option<String> {
-        let is_simulated = nvidia::machine_code_has(extension);
+        let is_simulated = nvidia::cubins_have(extension);
         super::chip_lacks(self.target, extension).or_else(|| {
             (!is_simulated).then(|| format!("{} does not simulate {extension}", self.name))
         })
@@ -162,18 +163,16 @@ impl Device for Sim {
     }
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
-        if let Some(reason) = kernel
-            .extensions()
-            .find_map(|it| self.lacks(it).filter(|_| self.target.has_extension(it)))
-        {
-            return Err(DeviceError::Driver(reason));
-        }
-        let code = match &self.ptxas {
-            Some(ptxas) => sm90::load(kernel, self.target, ptxas)?,
-            None => {
-                let bytes = amd::code_object(&[*kernel], self.target, self.via)?;
-                Box::new(CodeObject::load(&bytes, self.target)?.function(kernel.name())?)
+        let code = if matches!(self.via, Via::Cubin | Via::Ptx) {
+            // A cluster's size is simulated, and its barrier is refused as an instruction.
+            let mut extensions = kernel.extensions().filter(|it| *it != Extension::Clusters);
+            if let Some(reason) = extensions.find_map(|it| self.lacks(it)) {
+                return Err(DeviceError::Driver(reason));
             }
+            sm90::load(kernel, self.target, self.ptxas.as_ref())?
+        } else {
+            let bytes = amd::code_object(&[*kernel], self.target, self.via)?;
+            Box::new(CodeObject::load(&bytes, self.target)?.function(kernel.name())?)
         };
         Ok(Box::new(Loaded { device: self, kernel: *kernel, code, runs: Cell::new(0) }))
     }

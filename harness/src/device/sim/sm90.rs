@@ -3,9 +3,9 @@
 use super::{Code, Dispatch, Error, Region};
 use crate::device::DeviceError;
 use crate::heap::Compiler;
-use crate::nvidia::Ptxas;
-use scopegen::Target;
+use crate::nvidia::{self, Ptxas};
 use scopegen::ir::Kernel;
+use scopegen::{Entry, Format, Target};
 use scopegen_sim::sm90::Function;
 
 pub(super) const CHIP: &str = "sm_90";
@@ -15,23 +15,20 @@ struct Cubin {
     dynamic_shared_bytes: u32,
 }
 
-/// Loads what ptxas makes of our PTX.
+/// Loads our own cubin or, given ptxas, what that makes of our PTX.
 pub(super) fn load(
     kernel: &Kernel<'_>,
     target: Target,
-    ptxas: &Ptxas,
+    ptxas: Option<&Ptxas>,
 ) -> Result<Box<dyn Code>, DeviceError> {
-    Compiler::default().compile_with(&[*kernel], target, |module| {
-        let entry = module.entries().next().expect("a module has an entry for each kernel");
-        let cubin = ptxas.cubin(module.code(), target).map_err(DeviceError::Driver)?;
-        let function = Function::load(&cubin, entry.name())?;
-        let places =
-            kernel.arguments().map(|it| it.offset as usize..(it.offset + it.size) as usize);
-        if !places.eq(function.parameters().iter().cloned()) {
-            return Err(DeviceError::Driver("the cubin's parameters are not the kernel's".into()));
-        }
-        Ok(Box::new(Cubin { function, dynamic_shared_bytes: entry.dynamic_shared_bytes() }) as _)
-    })?
+    let format = if ptxas.is_some() { Format::Native } else { Format::Cubin };
+    let mut code = Compiler::new(format).compile(kernel, target)?;
+    if let Some(ptxas) = ptxas {
+        code = ptxas.cubin(&code, target).map_err(DeviceError::Driver)?;
+    }
+    let entry = Entry::new(kernel, target);
+    let function = nvidia::check(&code, &entry)?;
+    Ok(Box::new(Cubin { function, dynamic_shared_bytes: entry.dynamic_shared_bytes() }))
 }
 
 impl Code for Cubin {

@@ -6,7 +6,7 @@ use crate::file;
 use crate::heap::Compiler;
 use crate::route::Via;
 use crate::runner::{RunError, Test};
-use scopegen::Vendor;
+use scopegen::Format;
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -32,14 +32,15 @@ pub(super) fn save(
         // First, since it may be the compiler that crashed.
         write("sg", kernel.to_string().as_bytes())?;
         let Some(target) = device.target() else { continue };
-        let (extension, code) = if target.vendor() == Vendor::Nvidia {
-            ("ptx", Compiler::default().compile(&kernel, target).ok())
-        } else {
-            ("hsaco", amd::code_object(&[kernel], target, Via::split(device.name()).1).ok())
+        let compile = |format| Compiler::new(format).compile(&kernel, target).ok();
+        let files = match device.route().unwrap_or_default() {
+            Via::Ptx => vec![("ptx", compile(Format::Native))],
+            Via::Cubin => vec![("cubin", compile(Format::Cubin)), ("sass", compile(Format::Sass))],
+            via => vec![("hsaco", amd::code_object(&[kernel], target, via).ok())],
         };
         // A refusal is already the test's message.
-        if let Some(code) = code {
-            write(extension, &code)?;
+        for (extension, code) in files {
+            code.iter().try_for_each(|code| write(extension, code))?;
         }
     }
     Ok(Some(folder.display().to_string()))

@@ -95,7 +95,7 @@ impl Turn<'_, '_, '_> {
                 self.machine.dispatch.thread_position(thread)[axis].into()
             }
             Special::Block(axis) => self.position[axis].into(),
-            Special::RankInCluster => 0,
+            Special::RankInCluster => self.rank.into(),
             Special::Lanes(cases) => {
                 let parts = [ones(lane as u32), 1 << lane, !ones(lane as u32 + 1)];
                 each(cases.into()).map(|case| parts[case]).sum()

@@ -57,23 +57,23 @@ impl Turn<'_, '_, '_> {
                 self.warp.own.strands.park(active, at + 1, Wait::Yielded);
                 self.switch(active)?;
             }
-            Flow::Enter { barrier } => self.set_barrier(barrier, lanes, lanes),
+            Flow::Enter { barrier } => {
+                if each(lanes).any(|lane| self.warp.own.strands.barriers[barrier][lane] != 0) {
+                    return Err(Cause::Invalid(format!(
+                        "is reached by lanes that never left B{barrier}"
+                    )));
+                }
+                self.set_barrier(barrier, lanes, lanes);
+            }
             Flow::Leave { barrier, condition } => {
-                let lanes = self.passing(condition, lanes)?;
-                self.warp.own.strands.leave(barrier, lanes);
+                for (members, group) in self.members(barrier, self.passing(condition, lanes)?)? {
+                    self.warp.own.strands.leave(barrier, members as u32, group);
+                }
                 self.warp.at += 1;
             }
             Flow::Converge { barrier } => {
-                let strands = &mut self.warp.own.strands;
-                for (awaited, group) in
-                    groups(lanes, |lane| Ok(strands.barriers[barrier][lane].into()))?
-                {
-                    if group & !awaited as u32 != 0 {
-                        return Err(Cause::Invalid(format!(
-                            "is reached by lanes that are not in B{barrier}"
-                        )));
-                    }
-                    strands.park(group, at, Wait::Barrier(awaited as u32, barrier));
+                for (members, group) in self.members(barrier, lanes)? {
+                    self.warp.own.strands.park(group, at, Wait::Barrier(members as u32, barrier));
                 }
                 self.switch(lanes)?;
             }
@@ -122,6 +122,14 @@ impl Turn<'_, '_, '_> {
         groups(lanes, |lane| {
             let value = self.warp.own.registers.source(source, lane).defined();
             value.ok_or(Cause::PoisonUsed("the operand of a branch or a barrier"))
+        })
+    }
+
+    /// Sorts lanes by those that they wait for at a convergence barrier.
+    fn members(&self, barrier: usize, lanes: u32) -> Result<Vec<(u64, u32)>, Cause> {
+        groups(lanes, |lane| match self.warp.own.strands.barriers[barrier][lane] {
+            members if members >> lane & 1 == 1 => Ok(members.into()),
+            _ => Err(Cause::Invalid(format!("is reached by lanes that are not in B{barrier}"))),
         })
     }
 

@@ -117,9 +117,15 @@ impl Turn<'_, '_, '_> {
         let (Some(base), Some(uniform)) = (part(address.base), part(address.uniform)) else {
             return Err(Cause::PoisonUsed("an address"));
         };
+        let space = address.space;
         let sum = base.wrapping_add(uniform).wrapping_add_signed(address.offset.into());
-        let width = if address.space == Space::Global { 64 } else { 32 };
-        Ok(Place { space: address.space, lane, address: sum & ones(width) })
+        let address = match space {
+            Space::Global => sum,
+            // The highest byte is the number in the cluster of the block that owns it.
+            Space::Shared => (sum as u32 ^ self.rank << 24).into(),
+            Space::Private => sum & ones(32),
+        };
+        Ok(Place { space, lane, address })
     }
 
     /// The offset of a place in the cells of shared or private memory.

@@ -77,6 +77,7 @@ impl scheduler::Machine for Machine<'_, '_> {
         let held = block.warps.iter().find(|warp| warp.state == State::AtBarrier);
         let mut turn = Turn {
             barrier: held.map(|warp| warp.at),
+            rank: self.function.rank(block.position),
             machine: self,
             warp: &mut block.warps[warp],
             shared: &mut block.shared,
@@ -108,6 +109,8 @@ struct Turn<'t, 'a, 'regions> {
     warp: &'t mut Warp,
     shared: &'t mut Shared,
     position: [u32; 3],
+    /// The block's number in its cluster.
+    rank: u32,
     /// The barrier that other warps of the block are at.
     barrier: Option<usize>,
     accesses_left: u32,

@@ -1,0 +1,67 @@
+//! Which route a kernel takes to an NVIDIA GPU.
+
+use crate::device::DeviceError;
+use crate::nvidia;
+use crate::route::Via;
+use scopegen::{ErrorKind, Target};
+
+/// Those to try, in order, when none is named. Put `Via::Cubin` first to prefer our machine code.
+const USUAL: &[Via] = &[Via::Ptx];
+
+/// The routes to try for `target`. There is none if the one that is named does not lead there.
+pub(super) fn to(target: Target, via: Via) -> Vec<Via> {
+    let wanted = if via == Via::Native { USUAL } else { &[via] };
+    wanted.iter().copied().filter(|via| target.has_format(nvidia::format(*via))).collect()
+}
+
+/// Why a route gave nothing.
+pub(super) enum Setback {
+    /// Another may do: this one lacks what the kernel uses, or the driver does not take its code.
+    Closed(DeviceError),
+    Failed(DeviceError),
+}
+
+impl From<scopegen::Error> for Setback {
+    fn from(error: scopegen::Error) -> Self {
+        let is_lacking = matches!(error.kind(), ErrorKind::Unsupported { .. });
+        if is_lacking { Self::Closed(error.into()) } else { Self::Failed(error.into()) }
+    }
+}
+
+/// Takes the first of `routes` that is open. It says so if that is not the first, which results name.
+pub(super) fn first_open<T>(
+    routes: &[Via],
+    mut attempt: impl FnMut(Via) -> Result<T, Setback>,
+) -> Result<T, DeviceError> {
+    match (attempt(routes[0]), &routes[1..]) {
+        (Ok(loaded), _) => Ok(loaded),
+        (Err(Setback::Closed(why)), rest @ [next, ..]) => {
+            eprintln!("note: this kernel goes via {next}, not {}: {why}", routes[0]);
+            first_open(rest, attempt)
+        }
+        (Err(Setback::Closed(error) | Setback::Failed(error)), _) => Err(error),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_closed_route_gives_way_and_only_to_one_that_was_offered() {
+        let take = |routes: &[Via], setback: fn(DeviceError) -> Setback| {
+            let refused = || setback(DeviceError::Driver("no".into()));
+            first_open(routes, |via| if via == Via::Ptx { Ok(via) } else { Err(refused()) }).ok()
+        };
+        assert_eq!(take(&[Via::Cubin, Via::Ptx], Setback::Closed), Some(Via::Ptx));
+        assert_eq!(take(&[Via::Cubin, Via::Ptx], Setback::Failed), None);
+        assert_eq!(take(&[Via::Cubin], Setback::Closed), None);
+    }
+
+    #[test]
+    fn a_named_route_stands_alone() {
+        let [older, hopper] = ["sm_80", "sm_90a"].map(|chip| chip.parse().unwrap());
+        assert_eq!((to(older, Via::Cubin), to(hopper, Via::Cubin)), (vec![], vec![Via::Cubin]));
+        assert_eq!(to(older, Via::Native), [Via::Ptx]);
+    }
+}
