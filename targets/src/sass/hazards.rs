@@ -9,11 +9,11 @@
 //! waited for. A label keeps the earliest of what the ways to it say. What is still on its way when a
 //! loop goes round is awaited in the straight code at the loop's head.
 
+use super::Code;
 use super::isa::*;
-use super::{Code, timing};
-use crate::machine::Operand;
+use super::timing::{self, Distances, Write};
+use crate::machine::{Class, Operand};
 use bytemuck::{Pod, Zeroable};
-use core::ops::Range;
 use scopegen_core::Error;
 
 const SCOREBOARDS: usize = 6;
@@ -63,11 +63,11 @@ type Marks = [u32; SCOREBOARDS];
 struct Register {
     writers: Marks,
     readers: Marks,
-    /// The cycle of its last write and read of a fixed latency, and the operations that made them.
+    /// The cycle of its last write and read of a fixed latency, and what made them.
     written_at: u32,
     read_at: u32,
-    writer: Op,
-    reader: Op,
+    write: Write,
+    reader: u8,
     /// Whether any of the marks has been set, and for readers, by what.
     has_writers: u8,
     has_readers: u8,
@@ -149,12 +149,49 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
     Ok(controls)
 }
 
-/// The rows of an operand's registers.
+/// The row of an operand's first register. What is no register has the last predicate's, which is never written.
 #[inline(always)]
-fn rows(operand: Operand) -> Range<usize> {
+fn first_row(operand: Operand) -> usize {
     const FIRSTS: [usize; 4] = [0, FIRST_UNIFORM, FIRST_GENERAL, 0];
-    let first = FIRSTS[operand.class().index()] + usize::from(operand.value as u8);
-    first..first + usize::from(operand.width)
+    let row = FIRSTS[operand.class().index()] + usize::from(operand.value as u8);
+    if operand.is_register() { row } else { FIRST_UNIFORM - 1 }
+}
+
+/// The rows of the registers of some operands, none of which has more than four.
+struct Rows {
+    rows: [u16; 16],
+    len: usize,
+}
+
+impl Rows {
+    #[inline(always)]
+    fn of(operands: &[Operand]) -> Self {
+        let mut this = Self { rows: [0; _], len: 0 };
+        for operand in operands {
+            let first = first_row(*operand) as u16;
+            this.rows[this.len.min(12)..][..4].copy_from_slice(&[0, 1, 2, 3].map(|it| first + it));
+            this.len += usize::from(operand.width);
+        }
+        this
+    }
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        self.rows.iter().take(self.len).map(|it| usize::from(*it))
+    }
+}
+
+/// What an instruction reads and writes.
+struct Touches {
+    sources: Rows,
+    results: Rows,
+}
+
+impl Touches {
+    #[inline(always)]
+    fn of(inst: &Inst) -> Self {
+        Self { sources: Rows::of(&inst.uses), results: Rows::of(&inst.defs) }
+    }
 }
 
 /// Loads and stores read their sources in order, so one need not wait for another to do that.
@@ -164,20 +201,25 @@ fn is_access(inst: &Inst) -> bool {
 }
 
 /// Tells too whether there are asynchronous copies. A register's row has its next mention and write.
+/// These only steer the choice of scoreboards, so a tuple is known by its two ends.
 fn find_dues(insts: &[Inst], dues: &mut [Due], next: &mut [Due]) -> bool {
+    let ends =
+        |it: Operand| [first_row(it), first_row(it) + usize::from(it.width.saturating_sub(1))];
     let mut has_copies = false;
     for (position, (inst, due)) in insts.iter().zip(dues).enumerate().rev() {
         has_copies |= matches!(inst.op, Op::LDGDEPBAR | Op::DEPBAR);
+        let ([result, _], [a, b, c, _]) = (inst.defs, inst.uses);
         if inst.row().unit.is_variable() {
-            let sources = inst.uses[..3].iter().flat_map(|it| rows(*it));
+            let sources = [a, b].into_iter().filter(|it| it.is_register()).flat_map(ends);
             due.sources = sources.fold(NEVER, |due, row| due.min(next[row].sources));
-            due.result = rows(inst.defs[0]).fold(NEVER, |due, row| due.min(next[row].result));
+            due.result =
+                Rows::of(&[result]).iter().fold(NEVER, |due, row| due.min(next[row].result));
         }
         let position = position as u32;
-        for row in rows(inst.defs[0]) {
-            next[row] = Due { result: position, sources: position };
-        }
-        inst.uses.iter().for_each(|it| rows(*it).for_each(|row| next[row].result = position));
+        ends(result)
+            .into_iter()
+            .for_each(|row| next[row] = Due { result: position, sources: position });
+        [a, b, c].into_iter().for_each(|it| next[first_row(it)].result = position);
     }
     has_copies
 }
@@ -198,72 +240,41 @@ impl Walk<'_> {
         self.awaited = core::array::from_fn(|it| self.awaited[it].min(place.awaited[it]));
     }
 
-    /// The scoreboards that `inst` must wait for.
+    /// The scoreboards that `inst` must wait for, and the first cycle at which the results of a fixed
+    /// latency allow it.
     #[inline(always)]
-    fn conflicts(&self, inst: &Inst) -> u8 {
-        let mut waits = if inst.row().has(Traits::DRAINS) { self.held() } else { 0 };
-        for source in &inst.uses {
-            for register in rows(*source).map(|row| &self.registers[row]) {
-                if register.has_writers != 0 {
-                    waits |= later(&register.writers, &self.awaited);
-                }
+    fn needs(&self, inst: &Inst, touches: &Touches) -> (u8, u32) {
+        let (row, guard) = (inst.row(), &self.registers[first_row(inst.guard())]);
+        let distances = Distances::to(row.unit);
+        let mut waits = if row.has(Traits::DRAINS) { self.held() } else { 0 };
+        let mut earliest = guard.written_at + Distances::to(Unit::Branch).read_after(guard.write);
+        for register in touches.sources.iter().map(|row| &self.registers[row]) {
+            earliest = earliest.max(register.written_at + distances.read_after(register.write));
+            if register.has_writers != 0 {
+                waits |= later(&register.writers, &self.awaited);
             }
         }
-        for result in &inst.defs {
-            for register in rows(*result).map(|row| &self.registers[row]) {
-                if register.has_writers != 0 {
-                    waits |= later(&register.writers, &self.awaited);
-                }
-                if register.has_readers > if is_access(inst) { READ_BY_ACCESS } else { 0 } {
-                    waits |= later(&register.readers, &self.awaited);
-                }
+        for register in touches.results.iter().map(|row| &self.registers[row]) {
+            earliest = earliest.max(register.written_at + distances.write_after(register.write));
+            earliest = earliest.max(register.read_at + distances.write_after_read(register.reader));
+            if register.has_writers != 0 {
+                waits |= later(&register.writers, &self.awaited);
+            }
+            if register.has_readers > if is_access(inst) { READ_BY_ACCESS } else { 0 } {
+                waits |= later(&register.readers, &self.awaited);
             }
         }
-        waits
-    }
-
-    /// The first cycle at which the results of a fixed latency allow `inst`.
-    #[inline(always)]
-    fn earliest(&self, inst: &Inst) -> u32 {
-        let (unit, mut earliest) = (inst.row().unit, 0);
-        let mut after_write = |operand: Operand, register: &Register, is_guard: bool| {
-            if register.written_at + timing::MATRIX > self.clock {
-                let writer = register.writer.row().unit;
-                let distance = match operand.class() {
-                    GENERAL => timing::general(writer, unit),
-                    UNIFORM => timing::uniform(writer, unit),
-                    _ => timing::predicate(writer, inst, is_guard),
-                };
-                earliest = earliest.max(register.written_at + distance);
-            }
-        };
-        for (index, source) in inst.uses.iter().enumerate() {
-            for row in rows(*source) {
-                after_write(*source, &self.registers[row], index == 3 && !inst.guard().is_none());
-            }
-        }
-        let mut writable = 0;
-        for result in &inst.defs {
-            for register in rows(*result).map(|row| &self.registers[row]) {
-                after_write(*result, register, false);
-                let distance = timing::overwrite(register.reader.row().unit, unit);
-                writable = writable.max(register.read_at + distance);
-                if unit.is_variable() {
-                    writable = writable.max(register.written_at + timing::OVERTAKING);
-                }
-            }
-        }
-        earliest.max(writable)
+        (waits, earliest)
     }
 
     #[inline(always)]
     fn issue(&mut self, inst: &Inst, position: usize, due: Due) {
         let (row, jumps) = (inst.row(), matches!(inst.op, Op::BRA | Op::CALL | Op::RET));
-        let mut earliest = self.earliest(inst);
+        let touches = Touches::of(inst);
+        let (waits, mut earliest) = self.needs(inst, &touches);
         if jumps {
             earliest = earliest.max(self.settled_at.saturating_sub(LONGEST_STALL.into()));
         }
-        let waits = self.conflicts(inst);
         let previous = &mut self.controls[self.previous];
         if row.unit == Unit::Branch {
             earliest = earliest.max(self.may_branch_at);
@@ -282,9 +293,9 @@ impl Walk<'_> {
 
         let mut control = Control { waits, ..Control::stalling(row.stall) };
         if row.unit.is_variable() {
-            self.hold(inst, position as u32 + 1, due, &mut control);
+            self.hold(inst, &touches, position as u32 + 1, due, &mut control);
         } else if row.unit != Unit::Branch {
-            self.note_fixed(inst);
+            self.note_fixed(inst, &touches);
         } else if inst.op == Op::MEMBAR_BLOCK {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
         } else if inst.op == Op::BSSY {
@@ -305,35 +316,40 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn note_fixed(&mut self, inst: &Inst) {
-        for row in inst.uses.iter().flat_map(|it| rows(*it)) {
+    fn note_fixed(&mut self, inst: &Inst, touches: &Touches) {
+        let (unit, now) = (inst.row().unit, self.clock);
+        for row in touches.sources.iter() {
             let register = &mut self.registers[row];
             // A matrix product goes on reading after later instructions have.
-            if register.reader != Op::HMMA || register.read_at + timing::MATRIX < self.clock {
-                register.reader = inst.op;
-            }
-            register.read_at = self.clock;
+            let is_busy =
+                register.reader == Unit::Matrix as u8 && now <= register.read_at + timing::MATRIX;
+            (register.reader, register.read_at) =
+                (if is_busy { Unit::Matrix } else { unit } as u8, now);
         }
-        for row in inst.defs.iter().flat_map(|it| rows(*it)) {
-            (self.registers[row].written_at, self.registers[row].writer) = (self.clock, inst.op);
+        for row in touches.results.iter() {
+            let write = Write::new(
+                Class(u8::from(row >= FIRST_UNIFORM) + u8::from(row >= FIRST_GENERAL)),
+                unit,
+            );
+            (self.registers[row].written_at, self.registers[row].write) = (now, write);
+            self.settled_at = self.settled_at.max(now + write.settled());
         }
-        self.settled_at = self.settled_at.max(self.clock + timing::settled(inst));
     }
 
     /// Gives an instruction of a variable latency its scoreboards.
     #[inline(never)]
-    fn hold(&mut self, inst: &Inst, mark: u32, due: Due, control: &mut Control) {
+    fn hold(&mut self, inst: &Inst, touches: &Touches, mark: u32, due: Due, control: &mut Control) {
         let has_result = inst.defs[0].is_register();
         if has_result {
             let weight = if inst.row().unit == Unit::Global { 16 } else { 2 };
             control.until_written = self.take(mark, due.result, weight);
-            for row in rows(inst.defs[0]) {
+            for row in touches.results.iter() {
                 self.registers[row].writers[usize::from(control.until_written)] = mark;
                 self.registers[row].has_writers = 1;
             }
         }
-        let late = inst.uses.iter().filter(|it| it.is_in(GENERAL));
-        if late.clone().next().is_none() {
+        let late = || touches.sources.iter().filter(|row| *row >= FIRST_GENERAL);
+        if late().next().is_none() {
             return;
         }
         // Once the result is there, the sources have been read.
@@ -345,7 +361,7 @@ impl Walk<'_> {
             own => own,
         };
         let reader = if is_access(inst) { READ_BY_ACCESS } else { READ_BY_OTHER };
-        for row in late.flat_map(|it| rows(*it)) {
+        for row in late() {
             self.registers[row].readers[usize::from(scoreboard)] = mark;
             self.registers[row].has_readers |= reader;
         }
@@ -394,7 +410,8 @@ impl Walk<'_> {
                 continue;
             }
             let is_last = matches!(inst.op, Op::BRA | Op::CALL) || ahead >= head + LONGEST_HEAD;
-            let waits = if is_last { carried } else { carried & self.conflicts(inst) };
+            let waits =
+                if is_last { carried } else { carried & self.needs(inst, &Touches::of(inst)).0 };
             if self.controls[previous].holds() & waits != 0 {
                 self.controls[previous].stall =
                     self.controls[previous].stall.max(timing::SCOREBOARD);

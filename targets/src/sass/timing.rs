@@ -2,7 +2,10 @@
 //!
 //! No distance here is shorter than those that ptxas leaves.
 
-use super::isa::{Inst, Op, PREDICATE, Unit};
+use super::isa::{GENERAL, Inst, Op, PREDICATE, UNIFORM, Unit};
+use crate::machine::Class;
+use bytemuck::{Pod, Zeroable};
+use scopegen_core::table;
 
 /// The longest of the distances, after which every result of a fixed latency is there.
 pub(super) const MATRIX: u32 = 24;
@@ -11,8 +14,7 @@ pub(super) const SCOREBOARD: u8 = 2;
 pub(super) const BEFORE_CACHE_CONTROL: u8 = 4;
 
 /// From writing a general register to reading it, or to writing it with a fixed latency.
-#[inline]
-pub(super) const fn general(writer: Unit, user: Unit) -> u32 {
+const fn general(writer: Unit, user: Unit) -> u32 {
     use Unit::*;
     match (writer, user) {
         (Matrix, _) => MATRIX,
@@ -27,25 +29,20 @@ pub(super) const fn general(writer: Unit, user: Unit) -> u32 {
 }
 
 /// From writing a general register to writing it with a latency that varies, which could land first.
-pub(super) const OVERTAKING: u32 = 6;
+const OVERTAKING: u32 = 6;
 
-/// From writing a predicate to using it. A guard is read early, and so are the predicates of votes
-/// and of whatever is not plain arithmetic.
-#[inline]
-pub(super) fn predicate(writer: Unit, user: &Inst, is_guard: bool) -> u32 {
-    let is_early =
-        is_guard || user.row().unit != Unit::Logic || matches!(user.op, Op::VOTE | Op::VOTE_ANY);
-    match (writer, is_early) {
-        (Unit::Double, true) => 14,
-        (_, true) => 13,
-        (Unit::Double, false) => 6,
-        (_, false) => 4,
+/// From writing a predicate to using it. All but plain logic read one early, as every guard is read.
+const fn predicate(writer: Unit, user: Unit) -> u32 {
+    match (writer, matches!(user, Unit::Logic)) {
+        (Unit::Double, false) => 14,
+        (_, false) => 13,
+        (Unit::Double, true) => 6,
+        (_, true) => 4,
     }
 }
 
 /// From writing a uniform register to reading or writing it.
-#[inline]
-pub(super) const fn uniform(writer: Unit, user: Unit) -> u32 {
+const fn uniform(writer: Unit, user: Unit) -> u32 {
     use Unit::*;
     match (writer, user) {
         (UniformLoad, Logic | Multiplier | WideMultiplier | Uniform) => 2,
@@ -57,8 +54,7 @@ pub(super) const fn uniform(writer: Unit, user: Unit) -> u32 {
 }
 
 /// From reading a register to overwriting it, where `writer` is the unit that does that.
-#[inline]
-pub(super) const fn overwrite(reader: Unit, writer: Unit) -> u32 {
+const fn overwrite(reader: Unit, writer: Unit) -> u32 {
     match (reader, writer) {
         (Unit::Matrix, Unit::Matrix) => 6,
         (Unit::Matrix, _) => 7,
@@ -81,15 +77,92 @@ pub(super) fn spacing(earlier: &Inst, later: &Inst) -> u8 {
 /// From setting up a convergence barrier to a branch.
 pub(super) const CONVERGENCE: u32 = 4;
 
-/// The distance after which any instruction may use a result of `inst`.
-#[inline]
-pub(super) fn settled(inst: &Inst) -> u32 {
-    match inst.row().unit {
-        Unit::Double if inst.defs[0].is_in(PREDICATE) => 14,
-        _ if inst.defs[0].is_in(PREDICATE) || !inst.defs[1].is_none() => 13,
-        Unit::Uniform | Unit::UniformLoad => uniform(inst.row().unit, Unit::Slow),
-        unit => general(unit, Unit::Matrix),
+/// A write of a fixed latency: the class of its register and its unit, as a column of [`Distances`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Write(u8);
+
+const UNITS: usize = Unit::ALL.len().next_power_of_two();
+const WRITES: usize = Class::MOST * UNITS;
+
+impl Write {
+    #[inline(always)]
+    pub(super) const fn new(class: Class, unit: Unit) -> Self {
+        Self(class.0 * UNITS as u8 + unit as u8)
     }
+
+    /// The distance after which any instruction may use what it writes.
+    #[inline(always)]
+    pub(super) fn settled(self) -> u32 {
+        static SETTLED: [u8; WRITES] = table!(|write| {
+            let (mut longest, mut user) = (0, 0);
+            while user < Unit::ALL.len() {
+                let distance = DISTANCES[user].to_rewrite[write];
+                (longest, user) = (if distance > longest { distance } else { longest }, user + 1);
+            }
+            longest
+        });
+        SETTLED[usize::from(self.0) % WRITES].into()
+    }
+}
+
+/// Those to an instruction of one unit.
+#[derive(Clone, Copy)]
+pub(super) struct Distances {
+    to_read: [u8; WRITES],
+    to_rewrite: [u8; WRITES],
+    to_overwrite: [u8; UNITS],
+}
+
+static DISTANCES: [Distances; Unit::ALL.len()] = table!(|user| Distances::new(Unit::ALL[user]));
+
+impl Distances {
+    const fn new(user: Unit) -> Self {
+        const fn unit(column: usize) -> Unit {
+            Unit::ALL[column % UNITS % Unit::ALL.len()]
+        }
+        let to_read: [u8; WRITES] = table!(|write| match Class((write / UNITS) as u8) {
+            GENERAL => general(unit(write), user),
+            UNIFORM => uniform(unit(write), user),
+            _ => predicate(unit(write), user),
+        } as u8);
+        let least = if user.is_variable() { OVERTAKING as u8 } else { 0 };
+        let to_rewrite =
+            table!(|write| if to_read[write] < least { least } else { to_read[write] });
+        Self {
+            to_read,
+            to_rewrite,
+            to_overwrite: table!(|reader| overwrite(unit(reader), user) as u8),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn to(user: Unit) -> &'static Self {
+        &DISTANCES[user as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn read_after(&self, write: Write) -> u32 {
+        self.to_read[usize::from(write.0) % WRITES].into()
+    }
+
+    #[inline(always)]
+    pub(super) fn write_after(&self, write: Write) -> u32 {
+        self.to_rewrite[usize::from(write.0) % WRITES].into()
+    }
+
+    /// `reader` is the number of a unit.
+    #[inline(always)]
+    pub(super) fn write_after_read(&self, reader: u8) -> u32 {
+        self.to_overwrite[usize::from(reader) % UNITS].into()
+    }
+}
+
+/// The distance after which any instruction may use the results of `inst`.
+#[inline(always)]
+pub(super) fn settled(inst: &Inst) -> u32 {
+    let results = inst.defs.iter().filter(|it| it.is_register());
+    results.fold(1, |longest, it| longest.max(Write::new(it.class(), inst.row().unit).settled()))
 }
 
 /// What the scheduler takes to be the latency, in instructions.
@@ -97,10 +170,12 @@ pub(super) fn settled(inst: &Inst) -> u32 {
 pub(super) fn expected(inst: &Inst) -> u8 {
     match inst.row().unit {
         Unit::Pseudo if inst.defs[0].kind == inst.uses[0].kind || inst.op == Op::UNDEFINED => 0,
-        Unit::Logic if inst.defs[0].is_in(PREDICATE) => 8,
+        Unit::Logic | Unit::Vote if inst.defs[0].is_in(PREDICATE) => 8,
         Unit::Branch => 1,
         Unit::UniformLoad => 2,
-        Unit::Pseudo | Unit::Logic | Unit::Multiplier | Unit::Half | Unit::Uniform => 4,
+        Unit::Pseudo | Unit::Logic | Unit::Vote | Unit::Multiplier | Unit::Half | Unit::Uniform => {
+            4
+        }
         Unit::WideMultiplier | Unit::Clearer => 5,
         Unit::Double => 8,
         Unit::Matrix => 12,

@@ -80,6 +80,7 @@ pub(crate) enum Unit {
     /// It is not in the finished code.
     Pseudo,
     Logic,
+    Vote,
     Multiplier,
     /// Products of 64 bits.
     WideMultiplier,
@@ -98,6 +99,27 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
+    pub(crate) const ALL: [Self; 15] = {
+        use Unit::*;
+        [
+            Pseudo,
+            Logic,
+            Vote,
+            Multiplier,
+            WideMultiplier,
+            Half,
+            Double,
+            Matrix,
+            Clearer,
+            Uniform,
+            UniformLoad,
+            Branch,
+            Slow,
+            Shared,
+            Global,
+        ]
+    };
+
     #[inline]
     pub(crate) const fn is_variable(self) -> bool {
         self as u8 >= Self::Slow as u8

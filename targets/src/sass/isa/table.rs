@@ -330,8 +330,8 @@ table! {
         .set(75, 3);
 
     /// The mask of the active lanes in which its source holds, and whether there is one.
-    VOTE = Row::new("VOTE.ANY", 0x806, Unit::Logic, &[Result, Text("PT"), Predicate(0, 87)]).set(72, 1).set(81, PT);
-    VOTE_ANY = Row::new("VOTE.ANY", 0x806, Unit::Logic, &[Flag(0), Predicate(0, 87)]).set(16, RZ).set(72, 1);
+    VOTE = Row::new("VOTE.ANY", 0x806, Unit::Vote, &[Result, Text("PT"), Predicate(0, 87)]).set(72, 1).set(81, PT);
+    VOTE_ANY = Row::new("VOTE.ANY", 0x806, Unit::Vote, &[Flag(0), Predicate(0, 87)]).set(16, RZ).set(72, 1);
     /// The immediate is the last lane that it may reach.
     SHFL = shared("SHFL", 0x589, &[Text("PT"), Result, Register(0, 24), DATA, Immediate(40, 5)])
         .suffixes(&[SHUFFLE])
