@@ -36,11 +36,20 @@ pub fn own(kernel: &Kernel<'_>) -> OwnedKernel {
 pub fn build(
     mut build: impl FnMut(&mut [u8]) -> Result<Kernel<'_>, Error>,
 ) -> Result<OwnedKernel, Error> {
-    let mut storage = vec![0; FIRST_SIZE];
+    until_large_enough([(Buffer::Storage, &mut vec![0; FIRST_SIZE])], |[storage]| build(storage).map(|kernel| own(&kernel)))
+}
+
+/// Repeats `attempt`, and each time grows the one of its `buffers` that it finds full.
+fn until_large_enough<const N: usize, T>(
+    mut buffers: [(Buffer, &mut Vec<u8>); N],
+    mut attempt: impl FnMut([&mut [u8]; N]) -> Result<T, Error>,
+) -> Result<T, Error> {
     loop {
-        match build(&mut storage).map(|kernel| own(&kernel)) {
-            Err(error) if error.full_buffer() == Some(Buffer::Storage) => grow(&mut storage),
-            result => return result,
+        let result = attempt(buffers.each_mut().map(|(_, bytes)| bytes.as_mut_slice()));
+        let full = result.as_ref().err().and_then(Error::full_buffer);
+        match buffers.iter_mut().find(|(buffer, _)| Some(*buffer) == full) {
+            Some((_, bytes)) => grow(bytes),
+            None => return result,
         }
     }
 }
@@ -50,16 +59,11 @@ pub fn with_ssa<T>(
     kernel: &Kernel<'_>,
     target: Target,
     after: After,
-    use_function: impl FnOnce(&Function<'_>) -> T,
+    mut use_function: impl FnMut(&Function<'_>) -> T,
 ) -> Result<T, Error> {
-    let mut workspace = vec![0; 4 * FIRST_SIZE];
-    loop {
-        match inspect::ssa(kernel, target, after, &mut workspace) {
-            Err(error) if error.full_buffer() == Some(Buffer::Workspace) => {}
-            result => return result.map(|function| use_function(&function)),
-        }
-        grow(&mut workspace);
-    }
+    until_large_enough([(Buffer::Workspace, &mut vec![0; 4 * FIRST_SIZE])], |[workspace]| {
+        inspect::ssa(kernel, target, after, workspace).map(|function| use_function(&function))
+    })
 }
 
 /// Replaces a buffer with a larger one.
@@ -98,20 +102,13 @@ impl Compiler {
         &mut self,
         kernels: &[Kernel<'_>],
         target: Target,
-        use_module: impl FnOnce(Module<'_, '_>) -> T,
+        mut use_module: impl FnMut(Module<'_, '_>) -> T,
     ) -> Result<T, Error> {
         self.make_room(kernels.iter().map(|kernel| kernel.body().storage_size()).sum());
-        loop {
-            let Self { format, workspace, output } = self;
-            match scopegen::compile_as(kernels, target, *format, workspace, output) {
-                Ok(module) => return Ok(use_module(module)),
-                Err(error) => match error.full_buffer() {
-                    Some(Buffer::Workspace) => grow(&mut self.workspace),
-                    Some(Buffer::Output) => grow(&mut self.output),
-                    _ => return Err(error),
-                },
-            }
-        }
+        let Self { format, workspace, output } = self;
+        until_large_enough([(Buffer::Workspace, workspace), (Buffer::Output, output)], |[workspace, output]| {
+            scopegen::compile_as(kernels, target, *format, workspace, output).map(&mut use_module)
+        })
     }
 
     /// A buffer that is found short wastes a compilation, so each starts at more than most kernels take.

@@ -145,7 +145,7 @@ pub(super) fn bind(
     let parameter =
         body.parameter(variable).ok_or(ErrorKind::Invalid("only a parameter can be bound"))?;
     if !parameter.is_buffer() && (rank != 0 || parameter.item.width() != 1) {
-        return Err(ErrorKind::Invalid("a scalar parameter has one lane and no rank"));
+        return Err(ErrorKind::Invalid("a scalar parameter has one component and no rank"));
     }
     if usize::from(rank) > Limit::Rank.max() {
         return Err(ErrorKind::TooMany(Limit::Rank));

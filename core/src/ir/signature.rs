@@ -26,7 +26,8 @@ pub struct Signature {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
-    /// A value of the operation's type, component by component. A scalar operand is broadcast.
+    /// A value of the operation's type, component by component. A scalar operand is broadcast. This role
+    /// and [`is_lanewise`](Self::is_lanewise) have nothing to do with the lanes of a warp.
     Lanes,
     /// Booleans, component by component.
     Flags,

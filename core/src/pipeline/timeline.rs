@@ -85,9 +85,9 @@ impl<K> Schedule<'_, K> {
                     [bar.start, bar.issued, bar.finished].map(|it| x(it + trip * interval));
                 let colour = COLOURS[trip.rem_euclid(COLOURS.len() as i64) as usize];
                 // In flight is a thin line, and those of successive trips lie one below another.
-                let lane = top + 3 + 3 * trip.rem_euclid(4);
+                let row = top + 3 + 3 * trip.rem_euclid(4);
                 for (from, to, y, height) in
-                    [(start, issued, top + 2, 16), (issued, finished, lane, 2)]
+                    [(start, issued, top + 2, 16), (issued, finished, row, 2)]
                 {
                     if to > LEFT && from < LEFT + WIDTH {
                         write!(f, r#"<rect x="{from}" y="{y}" width="{}" "#, (to - from).max(1))?;

@@ -29,7 +29,7 @@ pub trait ScheduleOps: Sized {
     const SCHEDULE_BARRIER: Op<Self> = Op::branded(132);
     /// Claims a group of instructions for the scheduler to issue in order.
     const SCHED_GROUP_BARRIER: Op<Self> = Op::branded(133);
-    /// Marks an empty slot.
+    /// Stands for no operation.
     const NONE: Op<Self> = Op::branded(255);
 }
 

@@ -148,7 +148,7 @@ fn a_scope_is_verified_on_load() {
         ("/name", json!("k"), "unknown field `name`"),
         ("/operations/1/op", json!("and"), "`and` (operation 1): not defined on f32"),
         ("/operations/4", json!({"op": "loop"}), "there is no output layout"),
-        ("/parameters/2/type", json!("i32x2"), "one lane"),
+        ("/parameters/2/type", json!("i32x2"), "one component"),
     ] {
         let saved = edited(json!(fixed(fused)), pointer, Some(new));
         let error = serde_json::from_value::<Fixed>(saved).unwrap_err().to_string();

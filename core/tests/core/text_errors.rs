@@ -31,7 +31,7 @@ fn in_the_header() {
         ("scopegen 1\nkernel k(input «%0»: f32) {}", "does not start with a digit"),
         ("scopegen 1\nkernel k(input «x»: f32 rank 9) {}", "more than 8 dimensions"),
         ("scopegen 1\nkernel k(input «x»: f32 rank 256) {}", "more than 8 dimensions"),
-        ("scopegen 1\nkernel k(scalar «x»: f32x2) {}", "one lane"),
+        ("scopegen 1\nkernel k(scalar «x»: f32x2) {}", "one component"),
         ("scopegen 1\nkernel k(input x: u8, output «x»: u8) {}", "the same name"),
         ("scopegen 1\nkernel k(output y: u8, «input» x: u8) {}", "inputs, then outputs"),
         ("scopegen 1\nkernel k(input x: u8 «output» y: u8) {}", "expected `,` or `)`"),

@@ -45,7 +45,7 @@ impl<'k, 's> Draft<'k, 's> {
             _ if tokens.eat("=") => {
                 let parameter = self.parameter(first)?;
                 let binding = self.binding(&parameter, first, tokens)?;
-                self.slot(&parameter).replace(binding).is_some()
+                self.binding_of(&parameter).replace(binding).is_some()
             }
             "grid" => self.grid.replace(grid(tokens)?).is_some(),
             "warp_size" => self.warp_size.replace(warp_size(tokens)?).is_some(),
@@ -65,7 +65,7 @@ impl<'k, 's> Draft<'k, 's> {
         parameter.ok_or_else(|| Fault::new(written, "the kernel has no parameter of this name"))
     }
 
-    fn slot(&mut self, parameter: &Parameter<'_>) -> &mut Option<Binding> {
+    fn binding_of(&mut self, parameter: &Parameter<'_>) -> &mut Option<Binding> {
         &mut self.bindings[usize::from(parameter.position)]
     }
 
@@ -135,7 +135,7 @@ impl<'k, 's> Draft<'k, 's> {
             (None, Some(size)) => {
                 let allocation = self.allocate(&parameter, Contents::poison(size));
                 let binding = View::default().bind(&parameter, allocation, size, name)?;
-                *self.slot(&parameter) = Some(binding);
+                *self.binding_of(&parameter) = Some(binding);
                 allocation
             }
             (None, None) => return Err(missing(&parameter, name)),

@@ -74,13 +74,13 @@ pub(super) fn tolerance<'s>(tokens: &mut Tokens<'s>, elem: Elem) -> Result<Toler
     }
     let (mut absolute, mut relative) = (None, None);
     loop {
-        let slot = match tokens.peek() {
+        let limit = match tokens.peek() {
             "absolute" => &mut absolute,
             "relative" => &mut relative,
             _ => return Err(tokens.expected("`absolute` or `relative`")),
         };
         let kind = tokens.take();
-        if slot.replace(bound(text)?).is_some() {
+        if limit.replace(bound(text)?).is_some() {
             return Err(Fault::new(kind, "it is given twice"));
         }
         if !tokens.eat("or") {

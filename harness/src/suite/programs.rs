@@ -63,7 +63,7 @@ fn never(body: Vec<Statement>) -> Statement {
 }
 
 /// The same program, with every variable and counter assigned so deep down that lowering keeps it in
-/// a slot of its own. None of those assignments runs.
+/// a phi of its own. None of those assignments runs.
 fn with_residents(program: Vec<Statement>) -> Vec<Statement> {
     fn buried(variable: usize) -> Statement {
         (0..9).fold(Assign(variable, Expression::Number(0)), |inner, _| never(vec![inner]))

@@ -8,7 +8,7 @@ use scopegen::ir::{Constant, Elem, Item, Op, Variable};
 
 pub(super) fn tests() -> Vec<Test> {
     let elems = || Elem::ALL.iter().copied();
-    let mut tests = Test::for_each("vectors::lanes", elems(), |k, elem| {
+    let mut tests = Test::for_each("vectors::components", elems(), |k, elem| {
         items(elem).into_iter().for_each(|item| components(k, item));
     });
     for space in Space::ALL {
@@ -64,7 +64,7 @@ fn components(k: &Draft<'_>, item: Item) {
 
     let ones = k.create_with_value(1, item);
     let picked = k.extract(k.insert(ones, 0, 0.to(item.elem())), k.and(AbsolutePos, 7));
-    k.expect(&format!("a lane of a constant {item}"), picked, |t| (1..width).contains(&(t & 7)));
+    k.expect(&format!("a component of a constant {item}"), picked, |t| (1..width).contains(&(t & 7)));
 }
 
 /// Each thread writes two items and reads them back: its neighbour's, where threads share memory.
@@ -95,7 +95,7 @@ fn through_memory(k: &Draft<'_>, space: Space, item: Item) {
     k.expect(&label("past the last"), k.load(array, k.add(other, length)), |_| 0);
     // One component alone may get a narrower load, which must extend by the right sign.
     let last = k.extract(k.load_unchecked(array, other), width - 1);
-    k.expect(&label("the last lane of"), k.cast(last, Elem::F64), |t| {
+    k.expect(&label("the last component of"), k.cast(last, Elem::F64), |t| {
         value(t ^ neighbour, width - 1)
     });
     k.expect(&label("the array before"), k.load(padding, AbsolutePos), |_| 7);

@@ -68,7 +68,7 @@ impl Warps<'_, '_> {
         (first..self.k.threads().min(first + self.lanes)).filter(|it| (self.reaches)(*it))
     }
 
-    /// `expected` is given a thread that reaches this place and a lane of the vector.
+    /// `expected` is given a thread that reaches this place and a component of the vector.
     fn expect<T: Number>(
         &self,
         what: &str,
@@ -99,12 +99,12 @@ fn votes(warps: &Warps<'_, '_>, _: Elem) {
 }
 
 /// Operands whose result is the same in any order, and is changed by a wrong identity or a lane too
-/// many. `lane` is that of the vector.
-fn operand(combine: Op, elem: Elem, thread: u32, lane: u32, rng: &mut Rng) -> Constant {
+/// many.
+fn operand(combine: Op, elem: Elem, thread: u32, component: u32, rng: &mut Rng) -> Constant {
     let one_bit = 1_u64 << rng.u32(..elem.bits());
-    match (combine, lane) {
-        (Op::And, _) if elem == Elem::Bool => (thread != 2 + 70 * lane).to(elem),
-        (Op::Or, _) if elem == Elem::Bool => (thread == 2 + 70 * lane).to(elem),
+    match (combine, component) {
+        (Op::And, _) if elem == Elem::Bool => (thread != 2 + 70 * component).to(elem),
+        (Op::Or, _) if elem == Elem::Bool => (thread == 2 + 70 * component).to(elem),
         (Op::And, _) => if thread % 9 == 1 { !one_bit } else { !0 }.to(elem),
         (Op::Or, _) => if thread % 9 == 1 { one_bit } else { 0 }.to(elem),
         (Op::Min, 1) if thread < 64 => rng.i32(5..100).to(elem),

@@ -123,6 +123,20 @@ fn constants_that_mislead_ptxas_are_disguised_and_no_others() {
 }
 
 #[test]
+fn a_step_is_disguised_however_often_its_counter_is_assigned_later() {
+    let (open, close) = ("if c {".repeat(9), "};".repeat(9));
+    for later in [1, 100] {
+        // Assigned so deep down, the counter keeps one phi throughout.
+        let body = format!(
+            "unchecked {{ let c = lt a, 5; let i = copy a; {open} i = load n, 0; {close}
+                loop {{ let d = lt i, 7; if d {{ break }}; store n, 0, i; i = sub i, 3 }}; {} }}",
+            "if c { i = load n, i }; store n, 1, i;".repeat(later)
+        );
+        assert_counts(&body, &[("xor.b32", 1)]);
+    }
+}
+
+#[test]
 fn a_choice_of_cheap_values_is_disguised_if_its_condition_is_from_another_block() {
     let apart = "if d { store n, 1, a }";
     for (between, choice, disguises) in [

@@ -34,8 +34,7 @@ impl Scope<'_> {
         row: impl Into<Operand>,
         layout: MatrixLayout,
     ) -> Variable {
-        let load = self.operation(Op::LoadTiles, &[shared.into(), row.into()], None);
-        self.register(load.with_matrix_layout(layout))
+        self.laid_out(Op::LoadTiles, &[shared.into(), row.into()], layout, Bounds::Default)
     }
 
     /// Likewise without a bounds check, even in a checked kernel.
@@ -45,8 +44,7 @@ impl Scope<'_> {
         row: impl Into<Operand>,
         layout: MatrixLayout,
     ) -> Variable {
-        let load = self.operation(Op::LoadTiles, &[shared.into(), row.into()], None);
-        self.register(load.with_matrix_layout(layout).with_bounds(Bounds::Unchecked))
+        self.laid_out(Op::LoadTiles, &[shared.into(), row.into()], layout, Bounds::Unchecked)
     }
 
     /// Records [`Op::StoreTiles`]. Column-major tiles are transposed.
@@ -57,9 +55,7 @@ impl Scope<'_> {
         tiles: Variable,
         layout: MatrixLayout,
     ) {
-        let store =
-            self.operation(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], None);
-        self.register(store.with_matrix_layout(layout));
+        self.laid_out(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], layout, Bounds::Default);
     }
 
     /// Likewise without a bounds check, even in a checked kernel.
@@ -70,9 +66,7 @@ impl Scope<'_> {
         tiles: Variable,
         layout: MatrixLayout,
     ) {
-        let store =
-            self.operation(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], None);
-        self.register(store.with_matrix_layout(layout).with_bounds(Bounds::Unchecked));
+        self.laid_out(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], layout, Bounds::Unchecked);
     }
 
     /// Records [`Op::ReadAccumulator`].

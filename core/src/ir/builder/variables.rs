@@ -58,7 +58,7 @@ impl Scope<'_> {
         start: impl Into<Operand>,
         end: impl Into<Operand>,
     ) -> Variable {
-        self.apply(Op::Slice, &[array.into(), start.into(), end.into()])
+        self.slice([array.into(), start.into(), end.into()], Bounds::Default)
     }
 
     /// Likewise, with a length of `end − start` whatever that of `array`. Checked accesses trust it.
@@ -68,8 +68,11 @@ impl Scope<'_> {
         start: impl Into<Operand>,
         end: impl Into<Operand>,
     ) -> Variable {
-        let slice = self.operation(Op::Slice, &[array.into(), start.into(), end.into()], None);
-        self.register(slice.with_bounds(Bounds::Unchecked))
+        self.slice([array.into(), start.into(), end.into()], Bounds::Unchecked)
+    }
+
+    fn slice(&self, operands: [Operand; 3], bounds: Bounds) -> Variable {
+        self.register(self.operation(Op::Slice, &operands, None).with_bounds(bounds))
     }
 
     /// A matrix-unit fragment, which starts at zero.

@@ -12,7 +12,7 @@ impl Scope<'_> {
     pub fn vectorize(&self, width: u8) {
         self.record(|recorder| {
             let components = Item::new(Elem::U32, width)
-                .ok_or(ErrorKind::Invalid("a vector has 1, 2, 4 or 8 lanes"))?;
+                .ok_or(ErrorKind::Invalid("a vector has 1, 2, 4 or 8 components"))?;
             widen_buffers(recorder, components);
             for index in recorder.level().opener.wrapping_add(1)..recorder.state.extent.operations {
                 let Some(operation) = recorder.body().get(index).filter(|it| it.declares(index))

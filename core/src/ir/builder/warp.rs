@@ -39,7 +39,7 @@ impl Scope<'_> {
 
     /// Loads `matrix` from the start of `array`, whose rows or columns are `stride` elements apart.
     pub fn matrix_load(&self, matrix: Variable, array: Variable, stride: impl Into<Operand>) {
-        self.apply_to(matrix, Op::MatrixLoad, &[array.into(), stride.into()]);
+        self.load_matrix(matrix, [array.into(), stride.into()], Bounds::Default);
     }
 
     /// Likewise without a bounds check, even in a checked kernel.
@@ -49,9 +49,12 @@ impl Scope<'_> {
         array: Variable,
         stride: impl Into<Operand>,
     ) {
-        let load =
-            self.operation(Op::MatrixLoad, &[array.into(), stride.into()], self.item(matrix));
-        self.register_to(matrix, load.with_bounds(Bounds::Unchecked));
+        self.load_matrix(matrix, [array.into(), stride.into()], Bounds::Unchecked);
+    }
+
+    fn load_matrix(&self, matrix: Variable, operands: [Operand; 2], bounds: Bounds) {
+        let load = self.operation(Op::MatrixLoad, &operands, self.item(matrix));
+        self.register_to(matrix, load.with_bounds(bounds));
     }
 
     /// `d = a × b + c`.
@@ -67,9 +70,8 @@ impl Scope<'_> {
         matrix: Variable,
         layout: MatrixLayout,
     ) {
-        let operands = [array.into(), stride.into(), matrix.into()];
-        self.register(self.operation(Op::MatrixStore, &operands, None).with_matrix_layout(layout));
-    }
+        self.laid_out(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], layout, Bounds::Default);
+ }
 
     /// Likewise without a bounds check, even in a checked kernel.
     pub fn matrix_store_unchecked(
@@ -79,8 +81,11 @@ impl Scope<'_> {
         matrix: Variable,
         layout: MatrixLayout,
     ) {
-        let store =
-            self.operation(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], None);
-        self.register(store.with_matrix_layout(layout).with_bounds(Bounds::Unchecked));
+        self.laid_out(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], layout, Bounds::Unchecked);
+    }
+
+    /// Records an access to a matrix or to tiles.
+    pub(super) fn laid_out(&self, op: Op, operands: &[Operand], layout: MatrixLayout, bounds: Bounds) -> Variable {
+        self.register(self.operation(op, operands, None).with_matrix_layout(layout).with_bounds(bounds))
     }
 }

@@ -111,11 +111,11 @@ fn positions(k: &Draft) {
         };
         let values =
             (0..count(all)).map(at).map(|([x, y, z], whole)| format!(" {x} {y} {z} {whole}"));
-        let (output, lanes) =
+        let (output, components) =
             (k.output(&format!("u32x4{}", String::from_iter(values))), k.local("u32x4"));
-        for (lane, axis) in (0..).zip(["X", "Y", "Z", ""]) {
-            k.op("IndexAssign", &[&uint(lane), &json!(format!("{family}{axis}"))], &lanes);
+        for (component, axis) in (0..).zip(["X", "Y", "Z", ""]) {
+            k.op("IndexAssign", &[&uint(component), &json!(format!("{family}{axis}"))], &components);
         }
-        k.op("IndexAssign", &[&json!("AbsolutePos"), &lanes], &output);
+        k.op("IndexAssign", &[&json!("AbsolutePos"), &components], &output);
     }
 }

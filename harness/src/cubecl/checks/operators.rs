@@ -1,4 +1,4 @@
-//! Lane-wise operators, as tables.
+//! Componentwise operators, as tables.
 
 use super::json::{constant, parse_data};
 use super::{Draft, checks};
@@ -14,7 +14,7 @@ checks![
     constants,
     widths,
     bitcasts,
-    lanes,
+    components,
     conditional_assign,
     result_is_an_operand,
 ];
@@ -225,8 +225,8 @@ fn bitcasts(k: &Draft) {
     );
 }
 
-/// The result starts at zero, which shows the lanes that an operator leaves alone.
-fn lanes(k: &Draft) {
+/// The result starts at zero, which shows the components that an operator leaves alone.
+fn components(k: &Draft) {
     table(
         k,
         &[

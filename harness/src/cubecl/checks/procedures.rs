@@ -71,7 +71,7 @@ fn fused_at_a_computed_position(k: &Draft) {
     k.push("writes_global", json!([value, k.in_place("u32 0 0 0", "u32 0 0 7"), at]));
 }
 
-/// The second read counts in the lanes of the first: at position 1 its index is 2 × 3 ÷ 2.
+/// The second read counts in the components of the first: at position 1 its index is 2 × 3 ÷ 2.
 fn fused_in_mixed_widths(k: &Draft) {
     let wide = k.shaped(k.input("u32x2 1 2 3 4"), [1, 4], [4, 1]);
     let narrow = k.shaped(k.input("u32 10 20 30 40 50 60 70"), [1, 3], [4, 3]);

@@ -71,7 +71,7 @@ fn an_operation_at_fault_is_named() {
     );
     refused(|k| k.op("Assign", &[&uint(1)], &json!("UnitPos")), "`UnitPos` cannot be assigned");
     refused(|k| _ = k.eval("Abs", &[&k.input("u32 1")], "u32"), "input 0 stands where a value");
-    refused(|k| _ = k.eval("Abs", &[&k.local("u32x2")], "u32x4"), "2 lanes of 4 needed");
+    refused(|k| _ = k.eval("Abs", &[&k.local("u32x2")], "u32x4"), "2 components of 4 needed");
     refused(|k| _ = k.eval("AtomicLoad", &[&k.local("atomic:u32")], "u32"), "does not refer to");
     refused(|k| k.expect(&k.scalars::<2>("f32 1")[1], "f32 1"), "f32 scalar 1 is not declared");
     refused(|k| _ = k.eval("Exp", &[&k.given("f64 1")], "f64"), "tag 1): not defined on f64");
@@ -103,7 +103,7 @@ fn a_malformed_definition_is_explained() {
         json_of(|k| k.expect(&k.eval("Abs", &[&k.scalars::<1>("i32 1")[0]], "i32x2"), "i32x2 1 1"));
     let changes = [
         ("\"Abs\"", "\"Sign\"", "unknown variant `Sign`"),
-        ("\"vectorization\":2", "\"vectorization\":3", "1, 2, 4 or 8 lanes, not 3"),
+        ("\"vectorization\":2", "\"vectorization\":3", "1, 2, 4 or 8 components, not 3"),
         ("\"cube_dim\"", "\"block\"", "missing field `cube_dim`"),
         ("\"info\"", "\"shapes\"", "must start with `info`"),
         ("\"size\":1", "\"size\":null", "`scalars_i32` in `named` needs a size"),

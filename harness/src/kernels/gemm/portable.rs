@@ -42,7 +42,7 @@ pub(crate) struct Portable {
     pub(crate) depth: u32,
     /// How many trips are under way at once.
     pub(crate) stages: u32,
-    /// Promises that `n` and `k` are multiples of 8. The buffers are then of 8-lane vectors, and
+    /// Promises that `n` and `k` are multiples of 8. The buffers are then of vectors of 8, and
     /// are copied asynchronously where the chip can.
     pub(crate) aligned: bool,
 }

@@ -27,10 +27,10 @@ fn vectors(length: u32) -> (Item, u32) {
     item.map_or((F32.into(), length), |item| (item, length / u32::from(item.width())))
 }
 
-/// Combines a vector's lanes.
-fn across_lanes(s: &Scope<'_>, vector: Variable, combine: Op) -> Variable {
-    let lanes = (1..s.item(vector).map_or(1, Item::width)).map(|lane| s.extract(vector, lane));
-    lanes.fold(s.extract(vector, 0), |so_far, lane| s.apply(combine, &[so_far.into(), lane.into()]))
+/// Combines a vector's components.
+fn across_components(s: &Scope<'_>, vector: Variable, combine: Op) -> Variable {
+    let components = (1..s.item(vector).map_or(1, Item::width)).map(|component| s.extract(vector, component));
+    components.fold(s.extract(vector, 0), |so_far, component| s.apply(combine, &[so_far.into(), component.into()]))
 }
 
 /// Gives every thread the reduction of `value` over the block: first within warps, then across.
@@ -53,7 +53,7 @@ pub(super) fn across_block(
     total
 }
 
-/// The sum of every lane of every thread's `vector`.
+/// The sum of every component of every thread's `vector`.
 fn block_sum(s: &Scope<'_>, vector: Variable) -> Variable {
-    across_block(s, across_lanes(s, vector, Op::Add), Op::WarpSum, Op::Add)
+    across_block(s, across_components(s, vector, Op::Add), Op::WarpSum, Op::Add)
 }

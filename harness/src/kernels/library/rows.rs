@@ -1,6 +1,6 @@
 //! Normalising each row of a matrix. Launch a block for each row.
 
-use super::{THREADS, across_block, across_lanes, block_sum, builder, vectors};
+use super::{THREADS, across_block, across_components, block_sum, builder, vectors};
 use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, ThreadPos};
 use scopegen::ir::Elem::F32;
@@ -17,7 +17,7 @@ pub(crate) fn softmax(columns: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Er
 
     let max = s.create_with_value(f32::NEG_INFINITY, item);
     row.for_each(|_, x| s.assign(max, s.max(max, x)));
-    let max = across_block(&s, across_lanes(&s, max, Op::Max), Op::WarpMax, Op::Max);
+    let max = across_block(&s, across_components(&s, max, Op::Max), Op::WarpMax, Op::Max);
     let weight = |x| s.exp(s.sub(x, max));
     let scale = s.recip(row.sum(weight));
     row.write(y, |_, x| s.mul(weight(x), scale));

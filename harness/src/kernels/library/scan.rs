@@ -4,7 +4,7 @@
 //! back to the nearest one that knows its own running sum, and publishes its own. Each sum is a plain
 //! store, which a flag releases and its reader acquires.
 
-use super::{THREADS, across_lanes, builder, vectors};
+use super::{THREADS, across_components, builder, vectors};
 use scopegen::Consistency::{Acquire, Relaxed, Release};
 use scopegen::Error;
 use scopegen::MemoryScope::Gpu;
@@ -54,7 +54,7 @@ pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error
     let kept: Vec<_> = (0..).zip(&places).map(read).collect();
 
     let (of_warps, earlier) = (s.create_shared(F32, THREADS / 32), s.create_shared(F32, 1));
-    let of_warp = s.warp_sum(across_lanes(&s, own, Op::Add));
+    let of_warp = s.warp_sum(across_components(&s, own, Op::Add));
     s.if_then(s.eq(LanePos, 0), || s.store(of_warps, warp, of_warp));
     s.barrier();
     let of_warps = s.create_slice(of_warps, 0, s.div(THREADS, WarpSize));
@@ -71,7 +71,7 @@ pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error
     let running = s.add(earlier, s.shuffle(before_warps, warp));
     for ((i, place), kept) in (0..).zip(places).zip(kept) {
         let value = kept.unwrap_or_else(|| s.load_unchecked(shelf, s.add(ThreadPos, i * THREADS)));
-        let (before, total) = scan_warp(&s, scan_lanes(&s, value));
+        let (before, total) = scan_warp(&s, scan_components(&s, value));
         s.store(y, place, s.add(value, s.add(running, before)));
         s.assign(running, s.add(running, total));
     }
@@ -96,10 +96,10 @@ fn take_ticket(s: &Scope<'_>, tickets: Variable) -> (Variable, Variable) {
 }
 
 /// Turns a vector into its running sums, and gives the last.
-fn scan_lanes(s: &Scope<'_>, vector: Variable) -> Variable {
-    (1..s.item(vector).map_or(1, Item::width)).fold(s.extract(vector, 0), |before, lane| {
-        let sum = s.add(before, s.extract(vector, lane));
-        s.assign(vector, s.insert(vector, lane, sum));
+fn scan_components(s: &Scope<'_>, vector: Variable) -> Variable {
+    (1..s.item(vector).map_or(1, Item::width)).fold(s.extract(vector, 0), |before, component| {
+        let sum = s.add(before, s.extract(vector, component));
+        s.assign(vector, s.insert(vector, component, sum));
         sum
     })
 }

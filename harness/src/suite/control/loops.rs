@@ -73,7 +73,7 @@ fn carried(k: &Draft<'_>, elem: Elem) {
         };
         k.expect(&format!("local {which}"), local, |t| start(t, source(t % 7)));
     }
-    k.expect("swapped lanes", pair, |place| start(place / 2, (place + place / 2 % 7) % 2));
+    k.expect("swapped components", pair, |place| start(place / 2, (place + place / 2 % 7) % 2));
     k.expect("a local that starts at zero", untouched, |place| place / 2 % 7 > 4);
 }
 

@@ -148,7 +148,7 @@ fn beyond_four_gibibytes(k: &Draft<'_>) {
         k.expect("word 2^30", k.load(huge, given(HIGH)), |_| 4);
         k.expect("word 2^29", k.load_unchecked(huge, given(HIGH / 2)), |_| 3);
         k.expect("byte 2^31", k.load(bytes, given(1 << 31)), |_| 3);
-        k.expect("vector 2^28", k.load(fours, given(HIGH / 4)), |lane| 4 + lane);
+        k.expect("vector 2^28", k.load(fours, given(HIGH / 4)), |component| 4 + component);
         let upper = k.create_slice(bytes, given(3 << 30), given(u32::MAX));
         let beyond = k.create_slice(upper, given(1 << 30), given((1 << 30) + 8));
         k.expect("a slice that starts at byte 2^32", k.load_unchecked(beyond, given(4)), |_| 5);

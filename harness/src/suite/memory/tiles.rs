@@ -35,7 +35,7 @@ fn is_inside(element: u32) -> bool {
     element / 8 % 32 < LENGTHS[element as usize / 256] && element / 8 != FAR_LANE
 }
 
-/// The element of the array that is the number `thread × 8 + lane` of the tiles.
+/// The element of the array that is the number `thread × 8 + component` of the tiles.
 fn element(number: u32, layout: MatrixLayout) -> u32 {
     let (thread, tile, half) = (number / 8, number % 8 / 2, number % 2);
     let (row, column) = (thread % 32 / 4, thread % 4 * 2 + half);

@@ -177,7 +177,7 @@ impl Executor<'_, '_> {
     #[inline]
     fn read(&self, source: Source, lane: u32) -> Value {
         match source {
-            Source::Register(register) => self.warp.registers[self.slot(register.index(), lane)],
+            Source::Register(register) => self.warp.registers[self.place(register.index(), lane)],
             Source::Uniform(index) => self.machine.uniforms[index as usize],
         }
     }
@@ -185,13 +185,13 @@ impl Executor<'_, '_> {
     #[inline]
     fn write(&mut self, step: Step<'_>, lane: u32, result: Value) {
         if let Some(register) = step.instruction.result {
-            let slot = self.slot(register.index(), lane);
-            self.warp.registers[slot] = result;
+            let place = self.place(register.index(), lane);
+            self.warp.registers[place] = result;
         }
     }
 
     #[inline]
-    fn slot(&self, register: usize, lane: u32) -> usize {
+    fn place(&self, register: usize, lane: u32) -> usize {
         register * self.machine.geometry.warp_size as usize + lane as usize
     }
 

@@ -1,4 +1,4 @@
-//! The accesses of one kind to one slot that a later access may still race with.
+//! The accesses of one kind to one granule that a later access may still race with.
 
 use super::clock::Time;
 use super::order::{Order, Viewpoint};

@@ -21,11 +21,11 @@ pub(super) enum Agent {
     Place(Place),
 }
 
-/// A slot of an allocation's shadow, or of a block's shared memory's.
+/// A granule of an allocation's shadow, or of a block's shared memory's.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Place {
-    Global { allocation: usize, slot: u64 },
-    Shared { block: u32, slot: u64 },
+    Global { allocation: usize, granule: u64 },
+    Shared { block: u32, granule: u64 },
 }
 
 impl Agent {
@@ -41,10 +41,10 @@ impl Agent {
             Self::Thread(block, position) => in_block(block, 2, position),
             Self::Queue(block, position, queue) => in_block(block, 3 + queue as u64, position),
             Self::Load(time) => 1 << 60 | time,
-            Self::Place(Place::Global { allocation, slot }) => {
-                2 << 60 | (allocation as u64) << 44 | slot
+            Self::Place(Place::Global { allocation, granule }) => {
+                2 << 60 | (allocation as u64) << 44 | granule
             }
-            Self::Place(Place::Shared { block, slot }) => 3 << 60 | (block as u64) << 24 | slot,
+            Self::Place(Place::Shared { block, granule }) => 3 << 60 | (block as u64) << 24 | granule,
         }
     }
 }

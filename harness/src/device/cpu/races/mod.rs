@@ -81,30 +81,30 @@ struct Memory {
     signals: Signals,
 }
 
-/// Where an array's elements lie among the slots of a memory. A slot is the size of the smallest
+/// Where an array's elements lie among the granules of a memory. A granule is the size of the smallest
 /// element that the memory is accessed as.
 #[derive(Clone, Copy, Debug)]
 struct Region {
     /// `None` for shared memory.
     allocation: Option<usize>,
-    first_slot: u64,
+    first_granule: u64,
     elements: u64,
-    slots_per_element: u32,
-    slot_bits: u32,
+    granules_per_element: u32,
+    granule_bits: u32,
 }
 
 impl Region {
     #[inline]
-    const fn place(&self, block: u32, slot: u64) -> Place {
+    const fn place(&self, block: u32, granule: u64) -> Place {
         match self.allocation {
-            Some(allocation) => Place::Global { allocation, slot },
-            None => Place::Shared { block, slot },
+            Some(allocation) => Place::Global { allocation, granule },
+            None => Place::Shared { block, granule },
         }
     }
 
     #[inline]
-    const fn slot(&self, element: u64) -> u64 {
-        self.first_slot + element * self.slots_per_element as u64
+    const fn granule(&self, element: u64) -> u64 {
+        self.first_granule + element * self.granules_per_element as u64
     }
 
     #[inline]
@@ -115,9 +115,9 @@ impl Region {
 
 fn regions(code: &Code, arguments: &Arguments, allocations: &[Allocation]) -> Vec<Option<Region>> {
     let ids = || (0..).map(ArrayId).zip(&code.arrays);
-    let mut slot_sizes = vec![u32::MAX; allocations.len()];
+    let mut granule_sizes = vec![u32::MAX; allocations.len()];
     for (id, buffer) in ids().filter(|(_, it)| matches!(it.space, Space::Global)) {
-        let size = &mut slot_sizes[arguments.allocation(id)];
+        let size = &mut granule_sizes[arguments.allocation(id)];
         *size = buffer.item.elem().size().min(*size);
     }
     let mut is_written = vec![false; allocations.len()];
@@ -130,19 +130,19 @@ fn regions(code: &Code, arguments: &Arguments, allocations: &[Allocation]) -> Ve
         Space::Local { .. } => None,
         Space::Shared { offset, length } => Some(Region {
             allocation: None,
-            first_slot: offset,
+            first_granule: offset,
             elements: length,
-            slots_per_element: 1,
-            slot_bits: u64::BITS,
+            granules_per_element: 1,
+            granule_bits: u64::BITS,
         }),
         Space::Global => {
             let (allocation, size) = (arguments.allocation(id), array.item.elem().size());
             is_written[allocation].then(|| Region {
                 allocation: Some(allocation),
-                first_slot: 0,
+                first_granule: 0,
                 elements: allocations[allocation].bytes().len() as u64 / u64::from(size),
-                slots_per_element: size / slot_sizes[allocation],
-                slot_bits: 8 * slot_sizes[allocation],
+                granules_per_element: size / granule_sizes[allocation],
+                granule_bits: 8 * granule_sizes[allocation],
             })
         }
     });
@@ -206,12 +206,12 @@ impl<'a> Detector<'a> {
             return;
         };
         let signals = &mut region.memory(&mut self.global, &mut own.shared).signals;
-        let (slot, is_store) = (region.slot(element), matches!(kind, TouchKind::Store(_)));
+        let (granule, is_store) = (region.granule(element), matches!(kind, TouchKind::Store(_)));
         if !is_store {
-            signals.read(&self.order, &mut own.order, thread, slot, ordering);
+            signals.read(&self.order, &mut own.order, thread, granule, ordering);
         }
         if kind != TouchKind::Read {
-            let place = region.place(thread.block, slot);
+            let place = region.place(thread.block, granule);
             signals.write(&mut self.order, &mut own.order, thread, place, ordering, !is_store);
         }
     }
@@ -229,20 +229,20 @@ impl Memory {
         if touch.element >= region.elements {
             return Ok(());
         }
-        for part in 0..region.slots_per_element {
-            let slot = region.slot(touch.element) + u64::from(part);
+        for part in 0..region.granules_per_element {
+            let granule = region.granule(touch.element) + u64::from(part);
             let changes = |bits: u64| {
-                bits >> (part * region.slot_bits) << (u64::BITS - region.slot_bits) != 0
+                bits >> (part * region.granule_bits) << (u64::BITS - region.granule_bits) != 0
             };
             let effect = match touch.kind {
                 TouchKind::Read => Effect::Read,
                 TouchKind::Store(bits) => Effect::Store { changes: changes(bits) },
                 TouchKind::Update(bits) => Effect::Update { changes: changes(bits) },
             };
-            let visit = self.shadow.visit(region.place(block, slot), new, effect);
+            let visit = self.shadow.visit(region.place(block, granule), new, effect);
             visit.map_err(|rival| Race::new(*touch, new, rival))?;
             if effect != Effect::Read && touch.manner.scope().is_none() {
-                self.signals.clear(slot);
+                self.signals.clear(granule);
             }
         }
         Ok(())

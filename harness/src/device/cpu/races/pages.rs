@@ -7,7 +7,7 @@ use super::history::History;
 use super::record::Record;
 use std::collections::VecDeque;
 
-const PAGE_SLOTS: usize = 512;
+const PAGE_GRANULES: usize = 512;
 /// How many pages are opened after one before it is packed.
 const OPEN_PAGES: usize = 2048;
 const POSITION_BITS: u32 = 10;
@@ -29,26 +29,26 @@ struct Page {
 
 /// A page's histories of each kind.
 pub(super) type Columns = [Option<Box<Column>>; KINDS];
-pub(super) type Column = [History; PAGE_SLOTS];
+pub(super) type Column = [History; PAGE_GRANULES];
 
-/// A column with at most one access to a slot, in 2 bytes each instead of 16.
+/// A column with at most one access to a granule, in 2 bytes each instead of 16.
 #[derive(Debug)]
 struct Packed {
     /// The accesses, but for their positions.
     accesses: Vec<Option<Record>>,
     /// An index into those, above a position.
-    slots: [u16; PAGE_SLOTS],
+    granules: [u16; PAGE_GRANULES],
 }
 
 impl Pages {
-    /// The page that holds a slot, and the slot's index there.
+    /// The page that holds a granule, and the granule's index there.
     #[inline]
-    pub(super) fn open(&mut self, slot: u64) -> (&mut Columns, usize) {
-        let number = slot as usize / PAGE_SLOTS;
+    pub(super) fn open(&mut self, granule: u64) -> (&mut Columns, usize) {
+        let number = granule as usize / PAGE_GRANULES;
         if !matches!(self.pages.get(number), Some(Some(page)) if page.packed.is_empty()) {
             self.prepare(number);
         }
-        (&mut self.pages[number].get_or_insert_default().open, slot as usize % PAGE_SLOTS)
+        (&mut self.pages[number].get_or_insert_default().open, granule as usize % PAGE_GRANULES)
     }
 
     #[cold]
@@ -82,8 +82,8 @@ pub(super) fn empty_column() -> Box<Column> {
 
 impl Packed {
     fn of(column: &Column) -> Option<Box<Self>> {
-        let mut packed = Box::new(Self { accesses: Vec::new(), slots: [0; _] });
-        for (history, slot) in column.iter().zip(&mut packed.slots) {
+        let mut packed = Box::new(Self { accesses: Vec::new(), granules: [0; _] });
+        for (history, granule) in column.iter().zip(&mut packed.granules) {
             let (access, position) = match history {
                 History::Empty => (None, 0),
                 History::One(record) => (Some(record.at(0)), record.position),
@@ -93,14 +93,14 @@ impl Packed {
                 packed.accesses.push(access);
                 packed.accesses.len() - 1
             });
-            *slot = u16::try_from(index << POSITION_BITS).ok()? | position;
+            *granule = u16::try_from(index << POSITION_BITS).ok()? | position;
         }
         Some(packed)
     }
 
     fn unpack(&self) -> Box<Column> {
-        Box::new(self.slots.map(|slot| {
-            let (index, position) = (slot >> POSITION_BITS, slot % (1 << POSITION_BITS));
+        Box::new(self.granules.map(|granule| {
+            let (index, position) = (granule >> POSITION_BITS, granule % (1 << POSITION_BITS));
             self.accesses[usize::from(index)]
                 .map_or(History::Empty, |it| History::One(it.at(position)))
         }))

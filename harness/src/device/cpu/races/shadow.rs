@@ -1,4 +1,4 @@
-//! The histories of a memory's slots, and the rule for which accesses conflict.
+//! The histories of a memory's granules, and the rule for which accesses conflict.
 
 use super::history::History;
 use super::knowledge::{Agent, Place};
@@ -6,7 +6,7 @@ use super::order::Viewpoint;
 use super::pages::{self, Columns, Pages};
 use super::record::Record;
 
-/// What an access does to a slot.
+/// What an access does to a granule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effect {
     Read,
@@ -20,7 +20,7 @@ pub(super) enum Effect {
     },
 }
 
-/// The kinds of access that a slot has a history of.
+/// The kinds of access that a granule has a history of.
 #[derive(Clone, Copy)]
 enum Kind {
     Reads,
@@ -52,25 +52,25 @@ impl Shadow {
         new: &Viewpoint<'_>,
         effect: Effect,
     ) -> Result<(), Rival> {
-        let (Place::Global { slot, .. } | Place::Shared { slot, .. }) = place;
-        let (page, index) = self.0.open(slot);
-        let mut slot = Slot { page, index, place, new };
+        let (Place::Global { granule, .. } | Place::Shared { granule, .. }) = place;
+        let (page, index) = self.0.open(granule);
+        let mut granule = Granule { page, index, place, new };
         match effect {
-            Effect::Read => slot.read(),
-            Effect::Store { changes } => slot.write(Kind::Stores, changes),
-            Effect::Update { changes } => slot.write(Kind::Atomics, changes),
+            Effect::Read => granule.read(),
+            Effect::Store { changes } => granule.write(Kind::Stores, changes),
+            Effect::Update { changes } => granule.write(Kind::Atomics, changes),
         }
     }
 }
 
-struct Slot<'s> {
+struct Granule<'s> {
     page: &'s mut Columns,
     index: usize,
     place: Place,
     new: &'s Viewpoint<'s>,
 }
 
-impl Slot<'_> {
+impl Granule<'_> {
     #[inline]
     fn read(&mut self) -> Result<(), Rival> {
         self.check_writes(true)?;

@@ -54,7 +54,7 @@ pub(in crate::device::cpu) fn has_signals(code: &Code) -> bool {
     !scopes(code).is_empty() || code.instructions.iter().flat_map(|it| it.operands).any(is_ticket)
 }
 
-/// What the values in one memory carry, by slot.
+/// What the values in one memory carry, by granule.
 #[derive(Debug, Default)]
 pub(super) struct Signals(FxHashMap<u64, Signal>);
 
@@ -108,9 +108,9 @@ impl Fences {
 impl Signals {
     /// After a plain write.
     #[inline]
-    pub(super) fn clear(&mut self, slot: u64) {
+    pub(super) fn clear(&mut self, granule: u64) {
         if !self.0.is_empty() {
-            self.0.remove(&slot);
+            self.0.remove(&granule);
         }
     }
 
@@ -120,10 +120,10 @@ impl Signals {
         order: &Order<'_>,
         own: &mut BlockOrder,
         thread: Thread,
-        slot: u64,
+        granule: u64,
         ordering: Ordering,
     ) {
-        let Some(signal) = self.0.get(&slot) else { return };
+        let Some(signal) = self.0.get(&granule) else { return };
         for scope in order.scopes_within(ordering) {
             let Some(news) = signal.released.get(&order.instance(scope, thread)) else { continue };
             if acquires(ordering) {
@@ -145,12 +145,12 @@ impl Signals {
         ordering: Ordering,
         is_update: bool,
     ) {
-        let (Place::Global { slot, .. } | Place::Shared { slot, .. }) = place;
+        let (Place::Global { granule, .. } | Place::Shared { granule, .. }) = place;
         let writer = Some((thread.block, thread.position));
-        if let Some(signal) = self.0.get_mut(&slot).filter(|it| it.sole_writer != writer) {
+        if let Some(signal) = self.0.get_mut(&granule).filter(|it| it.sole_writer != writer) {
             signal.sole_writer = None;
             if !is_update {
-                self.0.remove(&slot);
+                self.0.remove(&granule);
             }
         }
         let scopes: heapless::Vec<_, { Span::COUNT }> = order.scopes_within(ordering).collect();
@@ -167,7 +167,7 @@ impl Signals {
                 // Whoever acquires this has seen the write itself, which comes after its fence.
                 news.ordered.extend(Agent::Place(place), order.speak(own));
                 let fresh = || Signal { sole_writer: writer, ..Signal::default() };
-                let released = &mut self.0.entry(slot).or_insert_with(fresh).released;
+                let released = &mut self.0.entry(granule).or_insert_with(fresh).released;
                 released.entry(order.instance(scope, thread)).or_default().join(&news);
             }
         }

@@ -97,7 +97,7 @@ impl<'a, 's> Source<'a, 's> {
         let s = self.s;
         for item in 0..RUN / u32::from(self.gemm.item().width()) {
             for (&run, index) in self.in_transit[slot].iter().zip(self.indices(trip, item)) {
-                // The first element goes to every lane, which leaves nothing of an earlier trip.
+                // The first element goes to every component, which leaves nothing of an earlier trip.
                 let value = s.load(self.buffer, index);
                 s.assign(run, if item == 0 { value } else { s.insert(run, item, value) });
             }

@@ -87,11 +87,11 @@ impl Share for TensorCore<'_, '_> {
         let left = s.fma(s.rem(LanePos, 4), RUN, self.corner[1]);
         for (down, sums) in (0..).zip(&self.sums) {
             for (across, pair) in (0..).zip(sums.chunks(2)) {
-                // Lanes 0, 1, 4 and 5 of a sum are in one row, and the others 8 rows below.
+                // Components 0, 1, 4 and 5 of a sum are in one row, and the others 8 rows below.
                 for half in 0..2 {
                     let run = (0..RUN).fold(pair[0], |run, column| {
-                        let lane = column % 2 + 2 * half + column / 2 % 2 * 4;
-                        s.insert(run, column, s.extract(pair[column as usize / 4], lane))
+                        let component = column % 2 + 2 * half + column / 2 % 2 * 4;
+                        s.insert(run, column, s.extract(pair[column as usize / 4], component))
                     });
                     store([s.add(top, 16 * down + 8 * half), s.add(left, 32 * across)], run);
                 }

@@ -80,8 +80,8 @@ impl Caller<'_> {
             Role::Converted => self.pick(Elem::ALL),
             _ => role.fixed_elem().unwrap_or(item.elem()),
         };
-        let has_lanes = role.is_lanewise() || role == Role::Array;
-        let item = if has_lanes { item.with_elem(elem) } else { elem.into() };
+        let has_components = role.is_lanewise() || role == Role::Array;
+        let item = if has_components { item.with_elem(elem) } else { elem.into() };
         let existing = match (op.signature().effect, role) {
             (Effect::Declares | Effect::Deferred, _) | (_, Role::Map | Role::Accumulator) => None,
             (_, Role::Matrix) => {

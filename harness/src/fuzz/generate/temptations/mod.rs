@@ -1,0 +1,36 @@
+//! Statements that tempt the optimiser: each looks like what a pass improves, and often is not.
+
+mod arithmetic;
+mod loops;
+mod memory;
+
+use super::{Generator, emit};
+use scopegen::ir::{Elem, Item};
+
+/// Numbers at which a sum wraps or changes its sign.
+const BRINKS: [u32; 6] = [0, 0, 64, 1 << 30, 1 << 31, u32::MAX];
+
+impl Generator<'_> {
+    fn near_a_brink(&mut self) -> u32 {
+        self.pick(&BRINKS).wrapping_add_signed(self.rng.i32(-4..=4))
+    }
+
+    /// A new variable that starts as any value, and that later statements see.
+    fn total(&mut self, item: Item) -> String {
+        let start = self.fresh(item, false);
+        self.declare(item, false, &start);
+        self.variables.last().expect("it was just declared").name.clone()
+    }
+
+    /// Keeps every value that is folded in, and their order, from being lost.
+    fn add_to(&mut self, total: &str, value: &str) {
+        emit!(self, "{total} = fma {total}, 31, {value}");
+    }
+
+    fn signed(&mut self, op: &str, a: &str, b: &str) -> String {
+        let item = Item::from(self.pick(&[Elem::I32, Elem::I32, Elem::I64, Elem::U64]));
+        let [a, b] = [a, b].map(|it| self.temporary(item, &format!("cast {it}")));
+        self.temporary(item, &format!("{op} {a}, {b}"))
+    }
+
+}
