@@ -36,7 +36,9 @@ pub fn own(kernel: &Kernel<'_>) -> OwnedKernel {
 pub fn build(
     mut build: impl FnMut(&mut [u8]) -> Result<Kernel<'_>, Error>,
 ) -> Result<OwnedKernel, Error> {
-    until_large_enough([(Buffer::Storage, &mut vec![0; FIRST_SIZE])], |[storage]| build(storage).map(|kernel| own(&kernel)))
+    until_large_enough([(Buffer::Storage, &mut vec![0; FIRST_SIZE])], |[storage]| {
+        build(storage).map(|kernel| own(&kernel))
+    })
 }
 
 /// Repeats `attempt`, and each time grows the one of its `buffers` that it finds full.
@@ -106,9 +108,13 @@ impl Compiler {
     ) -> Result<T, Error> {
         self.make_room(kernels.iter().map(|kernel| kernel.body().storage_size()).sum());
         let Self { format, workspace, output } = self;
-        until_large_enough([(Buffer::Workspace, workspace), (Buffer::Output, output)], |[workspace, output]| {
-            scopegen::compile_as(kernels, target, *format, workspace, output).map(&mut use_module)
-        })
+        until_large_enough(
+            [(Buffer::Workspace, workspace), (Buffer::Output, output)],
+            |[workspace, output]| {
+                scopegen::compile_as(kernels, target, *format, workspace, output)
+                    .map(&mut use_module)
+            },
+        )
     }
 
     /// A buffer that is found short wastes a compilation, so each starts at more than most kernels take.

@@ -48,14 +48,14 @@ enum Kind {
         /// What a `for` has compared its counter with on this trip.
         end: Value,
         trip: Join,
-        lanes_slot: Value,
+        lanes_phi: Value,
     },
 }
 
 /// The end of a branch or of a trip, where lanes that are leaving meet those that stay.
 #[derive(Clone, Copy)]
 struct Gathering {
-    reason_slot: Value,
+    reason_phi: Value,
     voters: Value,
 }
 
@@ -143,13 +143,13 @@ impl Lowerer<'_, '_> {
                 self.put_back(index, operation);
             }
         }
-        let lanes_slot = if tracks_lanes { self.e.slot_with(entered) } else { NONE };
+        let lanes_phi = if tracks_lanes { self.e.phi_with(entered) } else { NONE };
         let mut join = self.new_join(index, true);
         join.region = self.e.open(Opcode::Loop, NONE);
-        self.read_slots(&join);
+        self.read_phis(&join);
 
         if tracks_lanes {
-            self.active = self.e.read(lanes_slot);
+            self.active = self.e.read(lanes_phi);
         }
         let end = if is_counted { self.scalar(operation.operand(1)) } else { NONE };
         if is_counted {
@@ -168,7 +168,7 @@ impl Lowerer<'_, '_> {
             gathering
         });
         Frame {
-            kind: Kind::Loop { opener: index, end, trip, lanes_slot },
+            kind: Kind::Loop { opener: index, end, trip, lanes_phi },
             join,
             holds,
             entered,
@@ -190,14 +190,14 @@ impl Lowerer<'_, '_> {
                 }
                 self.fall_into(&mut frame.join);
             }
-            Kind::Loop { opener, end, mut trip, lanes_slot } => {
+            Kind::Loop { opener, end, mut trip, lanes_phi } => {
                 if let Some(gathering) = frame.gathering.take() {
                     self.fall_into(&mut trip);
 
                     self.gather(gathering, CONTINUES, |this, _| this.break_to(&mut frame.join));
                 }
                 if self.reachable {
-                    self.next_trip(opener, end, &frame.join, lanes_slot);
+                    self.next_trip(opener, end, &frame.join, lanes_phi);
                 }
                 self.pass(&frame.join);
             }
@@ -218,7 +218,7 @@ impl Lowerer<'_, '_> {
         self.pass(join);
     }
 
-    fn next_trip(&mut self, opener: u32, end: Value, join: &Join, lanes_slot: Value) {
+    fn next_trip(&mut self, opener: u32, end: Value, join: &Join, lanes_phi: Value) {
         let operation = self.body.opener(opener);
         if operation.op() == Op::For {
             let (counter, step) = (self.counter(&operation), self.scalar(operation.operand(2)));
@@ -234,14 +234,14 @@ impl Lowerer<'_, '_> {
             if let Some(resident) = declaration.filter(|it| self.survey.is_resident(*it)) {
                 self.write_residences(resident);
             }
-            self.write_slots(join);
+            self.write_phis(join);
             // The code after a `continue` is still on this trip.
             self.set_result(&operation, &[counter]);
         } else {
-            self.write_slots(join);
+            self.write_phis(join);
         }
-        if lanes_slot != NONE {
-            self.e.write(lanes_slot, self.active);
+        if lanes_phi != NONE {
+            self.e.write(lanes_phi, self.active);
         }
         self.e.jump(Opcode::Continue, join.region);
     }
@@ -277,14 +277,14 @@ impl Lowerer<'_, '_> {
         let Some(depth) = self.frames.iter().rposition(stops) else { return };
         let mut frame = self.frames[depth];
         if let Some(gathering) = frame.gathering {
-            self.e.write(gathering.reason_slot, reason);
+            self.e.write(gathering.reason_phi, reason);
         }
         match (&mut frame.kind, frame.gathering) {
             (Kind::Loop { trip, .. }, Some(_)) => self.break_to(trip),
-            (Kind::Loop { opener, end, lanes_slot, .. }, None)
+            (Kind::Loop { opener, end, lanes_phi, .. }, None)
                 if self.e.bits(reason) == Some(CONTINUES.into()) =>
             {
-                self.next_trip(*opener, *end, &frame.join, *lanes_slot);
+                self.next_trip(*opener, *end, &frame.join, *lanes_phi);
             }
             _ => self.break_to(&mut frame.join),
         }
@@ -328,7 +328,7 @@ impl Lowerer<'_, '_> {
 
     fn new_gathering(&mut self) -> Gathering {
         let stays = self.e.i32(STAYS);
-        Gathering { reason_slot: self.e.slot_with(stays), voters: self.active }
+        Gathering { reason_phi: self.e.phi_with(stays), voters: self.active }
     }
 
     /// Goes on with the lanes whose reason is at most `last_to_stay`, and sends the others on.
@@ -339,7 +339,7 @@ impl Lowerer<'_, '_> {
         send_on: impl FnOnce(&mut Self, Value),
     ) {
         if self.reachable {
-            let reason = self.e.read(gathering.reason_slot);
+            let reason = self.e.read(gathering.reason_phi);
             let stays = self.e.with_constant(Opcode::LeU, reason, last_to_stay.into());
             self.active = self.vote(stays, gathering.voters);
             self.unless(stays, |this| send_on(this, reason));

@@ -1,9 +1,9 @@
 //! Carries variables across the points where control flow meets.
 //!
-//! A join has one slot for each component of each variable that its scope assigns, apart from the
+//! A join has one phi for each component of each variable that its scope assigns, apart from the
 //! [residents](super::residents), which have their own.
 //!
-//! Two components that are 16-bit floats share a slot, packed as they are in memory. A vector that is
+//! Two components that are 16-bit floats share a phi, packed as they are in memory. A vector that is
 //! loaded in one trip and stored or multiplied in the next then stays in its registers, untouched.
 
 use super::Lowerer;
@@ -14,16 +14,16 @@ use core::ops::Range;
 const NOTHING_YET: Value = Value::NONE;
 const SEVERAL: Value = Value(u32::MAX);
 
-/// A slot, and the one or two components that go in it.
+/// A phi, and the one or two components that go in it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Carrier {
-    pub(super) slot: Value,
+    pub(super) phi: Value,
     first_component: u32,
     pub(super) component_count: u32,
 }
 
-/// What is known about one slot of a join that is still ahead.
+/// What is known about one phi of a join that is still ahead.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Carried {
@@ -41,7 +41,7 @@ pub(super) struct Join {
     /// Where its rows lie on the stack of [`Carried`].
     first_row: u32,
     end_row: u32,
-    /// Whether the slots hold the values of the scope's start, so that an edge writes only changes.
+    /// Whether the phis hold the values of the scope's start, so that an edge writes only changes.
     is_preset: bool,
     /// Whether any edge leads to it.
     pub(super) is_reached: bool,
@@ -57,7 +57,7 @@ impl Join {
 }
 
 impl Lowerer<'_, '_> {
-    /// Makes the slots for the scope that operation `opener` opens.
+    /// Makes the phis for the scope that operation `opener` opens.
     pub(super) fn new_join(&mut self, opener: u32, is_preset: bool) -> Join {
         let first_row = self.carried_count;
         let mut link = self.survey.operations[opener as usize].detail;
@@ -79,20 +79,20 @@ impl Lowerer<'_, '_> {
             let value = self.value_for(carrier);
             self.carried[row].at_start = value;
             if is_preset {
-                self.e.write(carrier.slot, value);
+                self.e.write(carrier.phi, value);
             }
         }
         join
     }
 
-    /// Makes a slot for the first of a variable's remaining `components`, and takes them off.
+    /// Makes a phi for the first of a variable's remaining `components`, and takes them off.
     #[inline]
     pub(super) fn new_carrier(&mut self, components: &mut Range<usize>) -> Option<Carrier> {
         let first = components.next()?;
         let ty = self.e.ty(self.components[first]);
         let is_paired = matches!(ty, Type::F16 | Type::BF16) && components.next().is_some();
         Some(Carrier {
-            slot: self.e.slot(if is_paired { Type::I32 } else { ty }),
+            phi: self.e.phi(if is_paired { Type::I32 } else { ty }),
             first_component: first as u32,
             component_count: 1 + u32::from(is_paired),
         })
@@ -108,7 +108,7 @@ impl Lowerer<'_, '_> {
         self.e.pack_halves(self.components[first], self.components[first + 1])
     }
 
-    /// Sets its components from what its slot has held.
+    /// Sets its components from what its phi has held.
     #[inline(always)]
     pub(super) fn set_from(&mut self, carrier: Carrier, value: Value) {
         let first = carrier.first_component as usize;
@@ -121,27 +121,27 @@ impl Lowerer<'_, '_> {
             [0, 1].map(|half| self.e.half(ty, value, half));
     }
 
-    /// At the head of a loop: the variables are whatever the slots hold.
-    pub(super) fn read_slots(&mut self, join: &Join) {
+    /// At the head of a loop: the variables are whatever the phis hold.
+    pub(super) fn read_phis(&mut self, join: &Join) {
         for row in join.rows() {
             let carrier = self.carried[row].carrier;
-            let value = self.e.read(carrier.slot);
+            let value = self.e.read(carrier.phi);
             self.carried[row].at_start = value;
             self.set_from(carrier, value);
         }
     }
 
-    /// Puts the variables in the slots, for an edge that is about to be taken.
-    pub(super) fn write_slots(&mut self, join: &Join) {
-        join.rows().for_each(|row| _ = self.write_slot(join, row));
+    /// Puts the variables in the phis, for an edge that is about to be taken.
+    pub(super) fn write_phis(&mut self, join: &Join) {
+        join.rows().for_each(|row| _ = self.write_phi(join, row));
     }
 
     #[inline(always)]
-    fn write_slot(&mut self, join: &Join, row: usize) -> Value {
+    fn write_phi(&mut self, join: &Join, row: usize) -> Value {
         let Carried { carrier, at_start, .. } = self.carried[row];
         let value = self.value_for(carrier);
         if !join.is_preset || value != at_start {
-            self.e.write(carrier.slot, value);
+            self.e.write(carrier.phi, value);
         }
         value
     }
@@ -150,7 +150,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn arrive(&mut self, join: &mut Join) {
         join.is_reached = true;
         for row in join.rows() {
-            let value = self.write_slot(join, row);
+            let value = self.write_phi(join, row);
             let brought = &mut self.carried[row].brought;
             *brought = if *brought == NOTHING_YET || *brought == value { value } else { SEVERAL };
         }
@@ -172,7 +172,7 @@ impl Lowerer<'_, '_> {
             let Carried { carrier, brought, .. } = self.carried[row];
             let is_agreed =
                 !matches!(brought, NOTHING_YET | SEVERAL) && self.e.is_available(brought);
-            let value = if is_agreed { brought } else { self.e.read(carrier.slot) };
+            let value = if is_agreed { brought } else { self.e.read(carrier.phi) };
             self.set_from(carrier, value);
         }
         self.carried_count = join.first_row;

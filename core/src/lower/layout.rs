@@ -144,9 +144,9 @@ impl Lowerer<'_, '_> {
         }
 
         let zero = self.e.i32(0);
-        let counter = self.e.slot_with(start);
+        let counter = self.e.phi_with(start);
         let sums: heapless::Vec<Value, BATCH> =
-            tensors.iter().map(|_| self.e.slot_with(zero)).collect();
+            tensors.iter().map(|_| self.e.phi_with(zero)).collect();
         let repeat = self.e.open(Opcode::Loop, Value::NONE);
         let dimension = self.e.read(counter);
         let done = self.e.le_u(end, dimension);

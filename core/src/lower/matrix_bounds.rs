@@ -44,10 +44,10 @@ impl Lowerer<'_, '_> {
             Some(_) => return whole(self),
             None => {}
         }
-        let mut slots = NO_COMPONENTS;
-        slots[..count].fill_with(|| self.e.slot(ty));
+        let mut phis = NO_COMPONENTS;
+        phis[..count].fill_with(|| self.e.phi(ty));
         let hand_over = |this: &mut Self, registers: Components| {
-            slots[..count].iter().zip(registers).for_each(|(slot, it)| this.e.write(*slot, it));
+            phis[..count].iter().zip(registers).for_each(|(phi, it)| this.e.write(*phi, it));
         };
         let branch = self.e.open(Opcode::If, fits);
         let registers = whole(self);
@@ -56,7 +56,7 @@ impl Lowerer<'_, '_> {
         let registers = partial(self);
         hand_over(self, registers);
         self.e.close(branch);
-        slots.map(|slot| if slot == NONE { NONE } else { self.e.read(slot) })
+        phis.map(|phi| if phi == NONE { NONE } else { self.e.read(phi) })
     }
 
     /// Whether its last element is in the array.

@@ -292,19 +292,19 @@ impl Lowerer<'_, '_> {
         let guess = self.e.push(Opcode::LoadOrdered, bits, arguments, immediates);
         location.access.atomic = AtomicOp::CompareAndSwap;
 
-        let slot = self.e.slot_with(guess);
+        let phi = self.e.phi_with(guess);
         let repeat = self.e.open(Opcode::Loop, NONE);
-        let expected = self.e.read(slot);
+        let expected = self.e.read(phi);
         let old = self.e.bitcast(ty, expected);
         let new = self.e.binary(opcode, old, operand);
         let new = self.e.bitcast(bits, new);
         let found = self.push_atomic(&location, bits, &[expected, new]);
         let is_done = self.e.eq(found, expected);
-        self.e.write(slot, found);
+        self.e.write(phi, found);
         self.e.jump_if(is_done, Opcode::Break, repeat);
         self.e.jump(Opcode::Continue, repeat);
         self.e.close(repeat);
-        let old = self.e.read(slot);
+        let old = self.e.read(phi);
         self.e.bitcast(ty, old)
     }
 }

@@ -130,7 +130,7 @@ struct Lowerer<'k, 'w> {
     order: RunOrder<'k>,
     /// The present value of each component of each variable.
     components: &'w mut [Value],
-    /// A stack of the slots of the joins that are ahead, and its height.
+    /// A stack of the phis of the joins that are ahead, and its height.
     carried: &'w mut [joins::Carried],
     carried_count: u32,
     /// A row for each component, if the kernel has [residents].

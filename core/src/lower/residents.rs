@@ -1,11 +1,11 @@
-//! Variables that live in slots of their own, so that no join has to carry them.
+//! Variables that live in phis of their own, so that no join has to carry them.
 //!
-//! A join gives the best code, since its slots last for one construct and are uniform wherever that
-//! is. But a variable costs a slot at every branch and loop around its assignment, and a write at
+//! A join gives the best code, since its phis last for one construct and are uniform wherever that
+//! is. But a variable costs a phi at every branch and loop around its assignment, and a write at
 //! every jump, which multiplies the code by the depth or by the number of jumps.
 //!
 //! So joins are paid for from an [`Allowance`] that grows with the kernel. A variable that it does not
-//! cover is a *resident*: it gets its slots where it is declared, each assignment writes them, and
+//! cover is a *resident*: it gets its phis where it is declared, each assignment writes them, and
 //! each use reads them. That costs the same at any depth, and nothing at a jump.
 
 use super::Lowerer;
@@ -43,7 +43,7 @@ impl Allowance {
     }
 }
 
-/// One slot of a resident, in the row of its first component.
+/// One phi of a resident, in the row of its first component.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Residence {
@@ -53,19 +53,19 @@ pub(super) struct Residence {
 }
 
 impl Lowerer<'_, '_> {
-    /// Brings the components of a resident up to date with its slots, and gives the first.
+    /// Brings the components of a resident up to date with its phis, and gives the first.
     #[cold]
     pub(super) fn fetch(&mut self, declaration: u32) -> Value {
         self.for_each_residence(declaration, |this, Residence { carrier, seen_in }| {
             if seen_in != this.e.region {
-                let value = this.e.read(carrier.slot);
+                let value = this.e.read(carrier.phi);
                 this.set_from(carrier, value);
             }
         });
         self.components[self.component_range(declaration).start]
     }
 
-    /// Writes the result of operation `index` to its slots, if it is a resident.
+    /// Writes the result of operation `index` to its phis, if it is a resident.
     #[cold]
     pub(super) fn put_back(&mut self, index: u32, operation: &Operation) {
         let declaration = operation.result_declaration();
@@ -84,7 +84,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn write_residences(&mut self, declaration: u32) {
         self.for_each_residence(declaration, |this, Residence { carrier, .. }| {
             let value = this.value_for(carrier);
-            this.e.write(carrier.slot, value);
+            this.e.write(carrier.phi, value);
         });
     }
 

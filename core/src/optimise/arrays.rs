@@ -1,5 +1,5 @@
 //! Local arrays in registers: each *cell* of an array, which is what one register of an access holds,
-//! becomes a slot.
+//! becomes a phi.
 //!
 //! The copier then hands most stored values straight to their loads. An access at an index that is not
 //! known tries each cell in turn, so an array stays in memory if many are. So does one with a cell that
@@ -30,8 +30,8 @@ pub(super) struct Array {
     tries: u32,
     /// The tries that the code has.
     written_tries: u32,
-    /// The slot of the first cell. Those of the others follow.
-    first_slot: Value,
+    /// The phi of the first cell. Those of the others follow.
+    first_phi: Value,
     ty: u8,
     cell_bytes: u8,
     needs_memory: u16,
@@ -78,7 +78,7 @@ fn survey(function: &Function<'_>, arrays: &mut [Array]) {
     let mut depth = 0_u32;
     arrays[0].start = NONE;
     for (value, node) in live(function) {
-        // The first argument of a slot is a later node.
+        // The first argument of a phi is a later node.
         let earlier = node
             .arguments
             .map(|it| if it < value { arrays[it.index() as usize].start } else { NONE });
@@ -141,9 +141,9 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
                 // Addresses become distances from the start.
                 let zero = c.e.i32(0);
                 c.set(start, zero);
-                array.first_slot = c.e.next_value();
+                array.first_phi = c.e.next_value();
                 (0..array.cells)
-                    .for_each(|_| _ = c.slot(Type::from_value(array.ty).unwrap_or(Type::I32)));
+                    .for_each(|_| _ = c.phi(Type::from_value(array.ty).unwrap_or(Type::I32)));
             }
         }
         for (value, node) in live(old) {
@@ -196,15 +196,15 @@ fn access(c: &mut Copier<'_>, array: &Array, value: Value, node: &Node) {
             is_here = c.e.and(is_here, guard);
         }
         for (cell, new) in (first..).zip(stored.clone()) {
-            let (slot, mut new) = (array.first_slot.offset(cell), c.get(new));
+            let (phi, mut new) = (array.first_phi.offset(cell), c.get(new));
             if c.e.bits(is_here) != Some(1) {
-                let held = c.read(slot);
+                let held = c.read(phi);
                 new = c.e.select(is_here, new, held);
             }
-            c.write(slot, new);
+            c.write(phi, new);
         }
         for (cell, result) in (first..).zip(results.clone()) {
-            let (held, so_far) = (c.read(array.first_slot.offset(cell)), c.get(result));
+            let (held, so_far) = (c.read(array.first_phi.offset(cell)), c.get(result));
             let chosen = c.e.select(is_here, held, so_far);
             c.set(result, chosen);
         }

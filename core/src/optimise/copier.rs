@@ -1,7 +1,7 @@
 //! Copies a function node by node into the workspace after it, which is how every stage works.
 //!
-//! The copier remembers what each slot holds. So where a stage takes away the control flow around a
-//! slot, its reads become the values that were written, and it dies.
+//! The copier remembers what each phi holds. So where a stage takes away the control flow around a
+//! phi, its reads become the values that were written, and it dies.
 
 use super::budget::Budget;
 use crate::ssa::{self, Class, Emitter, Function, Kind, Node, Opcode, Value, op};
@@ -91,7 +91,7 @@ pub(super) fn rewrite(
     Ok(length > 0)
 }
 
-/// What a slot of the copy was last seen to hold.
+/// What a phi of the copy was last seen to hold.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Held {
@@ -199,7 +199,7 @@ impl Copier<'_> {
                 let copy = self.compute(node, self.arguments(node));
                 self.note(old, copy, self.e.node(copy).opcode_number() != node.opcode_number());
             }
-            Kind::Slot(op) => self.copy_slot_node(old, node, op),
+            Kind::Phi(op) => self.copy_phi_node(old, node, op),
             Kind::Region(op) => self.copy_region_node(old, node, op),
             Kind::Jump(_) => self.jump(node.opcode(), self.get(node.arguments[0])),
             Kind::Tuple(op::Tuple::List)
@@ -245,19 +245,19 @@ impl Copier<'_> {
     }
 
     #[inline]
-    pub(super) fn copy_slot_node(&mut self, old: Value, node: &Node, op: op::Slot) {
-        let [slot, value, _] = node.arguments;
+    pub(super) fn copy_phi_node(&mut self, old: Value, node: &Node, op: op::Phi) {
+        let [phi, value, _] = node.arguments;
         match op {
-            op::Slot::Slot => {
-                let copy = self.slot(node.ty());
+            op::Phi::Phi => {
+                let copy = self.phi(node.ty());
                 self.set(old, copy);
             }
-            op::Slot::Read => {
+            op::Phi::Read => {
                 let fresh = self.e.next_value();
-                let copy = self.read(self.get(slot));
+                let copy = self.read(self.get(phi));
                 self.note(old, copy, copy != fresh);
             }
-            op::Slot::Write => self.write(self.get(slot), self.get(value)),
+            op::Phi::Write => self.write(self.get(phi), self.get(value)),
         }
     }
 
@@ -302,44 +302,44 @@ impl Copier<'_> {
         self.e.node(earlier).region == self.e.region && earlier > self.last_jump
     }
 
-    pub(super) fn slot(&mut self, ty: ssa::Type) -> Value {
-        let slot = self.e.slot(ty);
-        self.held[slot.index() as usize] = Held::zeroed();
-        slot
+    pub(super) fn phi(&mut self, ty: ssa::Type) -> Value {
+        let phi = self.e.phi(ty);
+        self.held[phi.index() as usize] = Held::zeroed();
+        phi
     }
 
-    pub(super) fn slot_with(&mut self, value: Value) -> Value {
-        let slot = self.slot(self.e.ty(value));
-        self.write(slot, value);
-        slot
+    pub(super) fn phi_with(&mut self, value: Value) -> Value {
+        let phi = self.phi(self.e.ty(value));
+        self.write(phi, value);
+        phi
     }
 
-    /// What `slot` holds, if every way here has gone by its last write or read, and by no other since.
-    fn known(&self, slot: Value) -> Option<Value> {
-        let Held { value, witness } = self.held[slot.index() as usize];
+    /// What `phi` holds, if every way here has gone by its last write or read, and by no other since.
+    fn known(&self, phi: Value) -> Option<Value> {
+        let Held { value, witness } = self.held[phi.index() as usize];
         (witness > self.innermost_loop && self.e.is_available(witness)).then_some(value)
     }
 
-    pub(super) fn read(&mut self, slot: Value) -> Value {
-        self.known(slot).unwrap_or_else(|| {
-            let value = self.e.read(slot);
-            self.held[slot.index() as usize] = Held { value, witness: value };
+    pub(super) fn read(&mut self, phi: Value) -> Value {
+        self.known(phi).unwrap_or_else(|| {
+            let value = self.e.read(phi);
+            self.held[phi.index() as usize] = Held { value, witness: value };
             value
         })
     }
 
-    pub(super) fn write(&mut self, slot: Value, value: Value) {
-        if self.known(slot) == Some(value) {
+    pub(super) fn write(&mut self, phi: Value, value: Value) {
+        if self.known(phi) == Some(value) {
             return;
         }
-        let witness = self.held[slot.index() as usize].witness;
+        let witness = self.held[phi.index() as usize].witness;
         let last = *self.e.node(witness);
         // A write that nothing has seen leaves the chain, and so dies.
         if last.opcode() == Opcode::Write && self.always_follows(witness) {
-            self.e.node_mut(slot).arguments[0] = last.arguments[2];
+            self.e.node_mut(phi).arguments[0] = last.arguments[2];
         }
-        self.e.write(slot, value);
-        self.held[slot.index() as usize] = Held { value, witness: self.e.node(slot).arguments[0] };
+        self.e.write(phi, value);
+        self.held[phi.index() as usize] = Held { value, witness: self.e.node(phi).arguments[0] };
     }
 }
 

@@ -11,7 +11,7 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Pod, Zeroable)]
     #[repr(transparent)]
     pub(super) struct Holds: u16 {
-        /// Anything but arithmetic and writes of slots.
+        /// Anything but arithmetic and writes of phis.
         const MORE_THAN_ARITHMETIC = 1;
         const LOOP = 1 << 1;
         /// Directions for the scheduler, which are written for the loop as it is.
@@ -91,14 +91,14 @@ const fn holds(opcode: Opcode) -> Holds {
         | Kind::Comparison(_)
         | Kind::Choice(_)
         | Kind::Conversion(_)
-        | Kind::Slot(op::Slot::Write)
+        | Kind::Phi(op::Phi::Write)
         | Kind::Region(op::Region::Else | op::Region::End) => Holds::empty(),
         Kind::Region(op::Region::Loop) => MORE.union(Holds::LOOP),
         Kind::Division(_)
         | Kind::Pair(_)
         | Kind::InvariantRead(_)
         | Kind::Tuple(_)
-        | Kind::Slot(_)
+        | Kind::Phi(_)
         | Kind::Region(_)
         | Kind::Read(op::Read::Load)
         | Kind::Write(_)

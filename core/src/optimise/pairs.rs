@@ -103,8 +103,8 @@ impl Twins<'_> {
                 self.join(early, value);
                 [early, value].into_iter().for_each(|it| self.row_mut(it).is_related = 1);
             }
-            // The halves of a pair are in registers that a slot cannot have.
-            Class::Slot if node.opcode() == Opcode::Write => self.charge(b, INSTRUCTION),
+            // The halves of a pair are in registers that a phi cannot have.
+            Class::Phi if node.opcode() == Opcode::Write => self.charge(b, INSTRUCTION),
             Class::Integer
             | Class::Float
             | Class::Comparison

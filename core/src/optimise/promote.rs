@@ -69,7 +69,7 @@ pub(super) fn plan(plan: &mut Plan<'_>, opener: Value) {
     }
 }
 
-/// Makes the slot for the item that the loop first touches with `first`.
+/// Makes the phi for the item that the loop first touches with `first`.
 pub(super) fn start(c: &mut Copier<'_>, first: Value) -> Value {
     let ty = register(c.old, first).unwrap_or(Type::I32);
     let start = if c.old[first].opcode() == Opcode::Load {
@@ -78,13 +78,13 @@ pub(super) fn start(c: &mut Copier<'_>, first: Value) -> Value {
     } else {
         c.e.constant(ty, 0)
     };
-    c.slot_with(start)
+    c.phi_with(start)
 }
 
 pub(super) fn access(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value) {
-    let (node, slot) = (&plan.old[value], plan.row(plan.row(value).made[0]).made[1]);
+    let (node, phi) = (&plan.old[value], plan.row(plan.row(value).made[0]).made[1]);
     if node.opcode() == Opcode::Load {
-        let held = c.read(slot);
+        let held = c.read(phi);
         return c.set(value, held);
     }
     let (guard, mut stored) =
@@ -94,7 +94,7 @@ pub(super) fn access(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value) {
         let zero = c.e.like(stored, 0);
         stored = c.e.select(guard, stored, zero);
     }
-    c.write(slot, stored);
+    c.write(phi, stored);
 }
 
 pub(super) fn write_back(plan: &Plan<'_>, c: &mut Copier<'_>, first: Value) {

@@ -39,7 +39,7 @@ pub(super) fn plan(plan: &mut Plan<'_>, value: Value, node: &Node) {
     };
     if let Some(cost) = cost.filter(|it| *it <= DEAREST) {
         plan.row_mut(value).linear_cost = cost;
-    } else if !matches!(node.class(), Class::Slot | Class::Region) {
+    } else if !matches!(node.class(), Class::Phi | Class::Region) {
         for operand in node.arguments {
             let row = plan.row(operand);
             if row.linear_cost >= CHEAPEST
@@ -140,8 +140,8 @@ fn start_and_rise(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value, opener: Val
         return [c.get(value), c.e.i32(0)];
     }
     if node.opcode() == Opcode::Read {
-        let slot = c.get(node.arguments[0]);
-        return [c.read(slot), c.get(step_of(plan.old, opener, node).unwrap_or(NONE))];
+        let phi = c.get(node.arguments[0]);
+        return [c.read(phi), c.get(step_of(plan.old, opener, node).unwrap_or(NONE))];
     }
     let [[a, a_rise], [b, b_rise], [addend, addend_rise]] =
         node.arguments.map(|it| start_and_rise(plan, c, it, opener));
@@ -161,16 +161,16 @@ fn start_and_rise(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value, opener: Val
     [c.compute(node, [a, b, addend]), rise]
 }
 
-/// Gives the new counter's slot, and its step.
+/// Gives the new counter's phi, and its step.
 pub(super) fn start_counter(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value) -> [Value; 2] {
     let [start, rise] = start_and_rise(plan, c, value, plan.old[value].region);
-    [c.slot_with(start), rise]
+    [c.phi_with(start), rise]
 }
 
-pub(super) fn step(c: &mut Copier<'_>, &Row { made: [slot, rise], .. }: &Row) {
-    let count = c.read(slot);
+pub(super) fn step(c: &mut Copier<'_>, &Row { made: [phi, rise], .. }: &Row) {
+    let count = c.read(phi);
     let next = c.e.add(count, rise);
-    c.write(slot, next);
+    c.write(phi, next);
 }
 
 pub(super) fn invert(c: &mut Copier<'_>, division: Value) -> Value {

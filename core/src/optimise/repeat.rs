@@ -26,7 +26,7 @@ impl Simplifier<'_> {
         let end = self.ranges.settled(&mut self.c.e, end);
         // What a partial unrolling leaves may be a few known trips.
         for is_remainder in [false, true] {
-            let start = self.c.read(self.counter_slot(&counted));
+            let start = self.c.read(self.counter_phi(&counted));
             let start = self.ranges.settled(&mut self.c.e, start);
             let ranges = [start, end].map(|it| self.ranges.of(&self.c.e, it));
             let mut budget = self.unrolling_left;
@@ -60,7 +60,7 @@ impl Simplifier<'_> {
         self.c.get(value)
     }
 
-    fn counter_slot(&self, counted: &Counted) -> Value {
+    fn counter_phi(&self, counted: &Counted) -> Value {
         self.c.get(self.c.old[counted.counter].arguments[0])
     }
 
@@ -93,7 +93,7 @@ impl Simplifier<'_> {
             if e.bits(runs).is_none() {
                 _ = open.push(self.c.open(Opcode::If, runs));
             }
-            self.c.write(self.counter_slot(counted), count);
+            self.c.write(self.counter_phi(counted), count);
             self.copy_head(counted);
             self.copy_body(counted);
             if !first.is_one_number() {
@@ -128,18 +128,18 @@ impl Simplifier<'_> {
         self.c.close(repeat);
         self.found |= Found::LOOP;
 
-        // A counter is known by its slot's having one write in one loop, so the remainder gets new slots.
-        for (_, slot) in rotate::carried(old, counted.opener, counted.test) {
-            let last = self.c.read(self.c.get(slot));
-            let fresh = self.c.slot_with(last);
-            self.c.set(slot, fresh);
+        // A counter is known by its phi's having one write in one loop, so the remainder gets new phis.
+        for (_, phi) in rotate::carried(old, counted.opener, counted.test) {
+            let last = self.c.read(self.c.get(phi));
+            let fresh = self.c.phi_with(last);
+            self.c.set(phi, fresh);
         }
         if let (Some(start), Some(limit)) = (self.c.e.bits(start), self.c.e.bits(limit)) {
             let stride = u64::from(copies * counted.step);
             let reached = start + limit.saturating_sub(start).next_multiple_of(stride);
             if let Ok(reached) = u32::try_from(reached) {
                 let reached = self.c.e.i32(reached);
-                self.c.write(self.counter_slot(counted), reached);
+                self.c.write(self.counter_phi(counted), reached);
             }
         }
     }

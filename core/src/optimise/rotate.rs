@@ -23,7 +23,7 @@ pub(super) fn test_at_head(
     for (_, node) in live_between(function, opener.offset(1), test) {
         match node.class() {
             Class::Leaf => {}
-            Class::Slot if node.opcode() == Opcode::Read => {}
+            Class::Phi if node.opcode() == Opcode::Read => {}
             Class::Integer | Class::Comparison | Class::InvariantRead
                 if operations < LONGEST_HEAD =>
             {
@@ -37,13 +37,13 @@ pub(super) fn test_at_head(
     only_breaks.then_some(test)
 }
 
-/// Whether the loop ends, going by what its slots hold now.
+/// Whether the loop ends, going by what its phis hold now.
 fn is_done(c: &mut Copier<'_>, opener: Value, test: Value) -> Value {
     live_between(c.old, opener.offset(1), test).for_each(|(value, _)| c.copy(value));
     c.get(c.old[test].arguments[0])
 }
 
-/// The reads at the head of the slots that were declared for this loop.
+/// The reads at the head of the phis that were declared for this loop.
 pub(super) fn carried<'a>(
     old: &'a Function<'_>,
     opener: Value,
@@ -53,10 +53,10 @@ pub(super) fn carried<'a>(
         live_between(old, opener.offset(1), test).filter(|(_, node)| node.opcode() == Opcode::Read);
     reads
         .map(|(read, node)| (read, node.arguments[0]))
-        .filter(move |(_, slot)| old[*slot].region == old[opener].region)
+        .filter(move |(_, phi)| old[*phi].region == old[opener].region)
 }
 
-/// Opens the branch around a rotated loop, if it may have no trips. The loop gets slots of its own
+/// Opens the branch around a rotated loop, if it may have no trips. The loop gets phis of its own
 /// in there, since one that only some lanes write would not be the same in all.
 pub(super) fn enter(plan: &mut Plan<'_>, c: &mut Copier<'_>, opener: Value) {
     let test = plan.row(opener).made[0];
@@ -69,11 +69,11 @@ pub(super) fn enter(plan: &mut Plan<'_>, c: &mut Copier<'_>, opener: Value) {
         return;
     }
     plan.row_mut(opener).made[1] = c.open(Opcode::If, runs);
-    for (read, slot) in carried(c.old, opener, test) {
-        let outer = c.get(slot);
+    for (read, phi) in carried(c.old, opener, test) {
+        let outer = c.get(phi);
         let start = c.read(outer);
-        let inner = c.slot_with(start);
-        c.set(slot, inner);
+        let inner = c.phi_with(start);
+        c.set(phi, inner);
         plan.row_mut(read).made[0] = outer;
     }
 }
@@ -91,16 +91,16 @@ pub(super) fn leave(plan: &Plan<'_>, c: &mut Copier<'_>, opener: Value) {
     if branch == NONE {
         return;
     }
-    // Backwards, in case the head reads a slot twice.
+    // Backwards, in case the head reads a phi twice.
     let reads = (opener.index()..test.index()).rev().map(Value);
     for read in
         reads.filter(|it| plan.old[*it].opcode() == Opcode::Read && plan.row(*it).made[0] != NONE)
     {
-        let (slot, outer) = (plan.old[read].arguments[0], plan.row(read).made[0]);
-        let inner = c.get(slot);
+        let (phi, outer) = (plan.old[read].arguments[0], plan.row(read).made[0]);
+        let inner = c.get(phi);
         let last = c.read(inner);
         c.write(outer, last);
-        c.set(slot, outer);
+        c.set(phi, outer);
     }
     c.close(branch);
 }

@@ -1,5 +1,5 @@
 //! If-conversion: a branch around a little arithmetic costs more than the arithmetic. So both arms
-//! are computed, and each slot that they write gets a selection between the two.
+//! are computed, and each phi that they write gets a selection between the two.
 
 use super::copier::{Copier, NONE, live_between};
 use super::outline::{Construct, Holds};
@@ -24,28 +24,28 @@ pub(super) fn convert<'a>(
     condition: Value,
     nodes: impl Iterator<Item = (Value, &'a Node)>,
 ) {
-    // Each slot, with what either arm writes there.
+    // Each phi, with what either arm writes there.
     let mut written = heapless::Vec::<(Value, [Value; 2]), { HEAVIEST as usize }>::new();
     let mut arm = 0;
     for (value, node) in nodes {
         match node.opcode() {
             Opcode::Else => arm = 1,
             Opcode::Write => {
-                let [slot, new] = [0, 1].map(|position| c.get(node.arguments[position]));
-                if !written.iter().any(|(other, _)| *other == slot) {
-                    _ = written.push((slot, [NONE; 2]));
+                let [phi, new] = [0, 1].map(|position| c.get(node.arguments[position]));
+                if !written.iter().any(|(other, _)| *other == phi) {
+                    _ = written.push((phi, [NONE; 2]));
                 }
                 written
                     .iter_mut()
-                    .filter(|(other, _)| *other == slot)
+                    .filter(|(other, _)| *other == phi)
                     .for_each(|(_, arms)| arms[arm] = new);
             }
             _ => c.copy(value),
         }
     }
-    for (slot, arms) in written {
-        let [then, otherwise] = arms.map(|new| if new == NONE { c.read(slot) } else { new });
+    for (phi, arms) in written {
+        let [then, otherwise] = arms.map(|new| if new == NONE { c.read(phi) } else { new });
         let chosen = c.e.select(condition, then, otherwise);
-        c.write(slot, chosen);
+        c.write(phi, chosen);
     }
 }

@@ -134,7 +134,7 @@ impl Simplifier<'_> {
                 let copy = self.c.compute(node, self.c.arguments(node));
                 self.c.note(value, copy, !self.is_like(copy, fresh, node));
             }
-            Kind::Slot(op) => self.c.copy_slot_node(value, node, op),
+            Kind::Phi(op) => self.c.copy_phi_node(value, node, op),
             Kind::InvariantRead(op::InvariantRead::LoadInvariant)
             | Kind::Read(op::Read::Load)
             | Kind::Write(op::Write::Store)

@@ -19,7 +19,7 @@ const HEAVIEST: u32 = 400;
 const HEAVIEST_WITH_ARRAY: u32 = 6000;
 /// And for one that indexes shared memory, whose neighbouring items may then be read together.
 const HEAVIEST_WITH_SHARED: u32 = 1000;
-/// No loop that weighs more is found to be light once its slots and invariants are left out.
+/// No loop that weighs more is found to be light once its phis and invariants are left out.
 const HEAVIEST_LIGHT: u32 = 36;
 /// What a copy of a loop's body makes besides its work: the counter's number, a test and writes.
 const NODES_PER_COPY: u32 = 6;
@@ -63,10 +63,10 @@ fn count_tests(function: &Function<'_>, opener: Value, row: &Construct, most: u1
     let condition = function[test].arguments[0];
     let counter =
         find_read(function, condition, DEEPEST).filter(|it| function[*it].region == opener)?;
-    let slot = function[counter].arguments[0];
+    let phi = function[counter].arguments[0];
 
     // From the last write back: the step, perhaps one on the way out, and the start.
-    let mut writes = core::iter::successors(Some(function[slot].arguments[0]), |it| {
+    let mut writes = core::iter::successors(Some(function[phi].arguments[0]), |it| {
         Some(function[*it].arguments[2])
     });
     let step = writes
@@ -212,7 +212,7 @@ impl Counted {
         Some(Unrolling::Partial { copies })
     }
 
-    /// The weight of a short loop's trip, without its slots and what will be hoisted.
+    /// The weight of a short loop's trip, without its phis and what will be hoisted.
     fn work(&self, function: &Function<'_>, row: &Construct) -> Option<u32> {
         const GUARD: u32 = 3;
         let bit =
@@ -223,7 +223,7 @@ impl Counted {
             let varies = |it: &Value| bit(*it).is_some_and(|bit| varying & bit != 0);
             if !node.class().is_pure() || node.arguments.iter().any(varies) {
                 varying |= bit(value)?;
-                let is_free = matches!(node.class(), Class::Tuple | Class::Slot)
+                let is_free = matches!(node.class(), Class::Tuple | Class::Phi)
                     || value >= self.test && value <= row.exit.offset(1);
                 let is_guarded =
                     matches!(node.class(), Class::Read | Class::Write) && node.arguments[1] != NONE;

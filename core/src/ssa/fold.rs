@@ -121,7 +121,7 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         // These are not computed from their arguments.
         Entry | Const | Special | Argument | Pointer | TensorMap | CountingTable
         | SharedAddress | PrivateAddress | LoadInvariant | List | Part | Load | Vote | Shuffle
-        | MatrixLoad | MatrixMulAdd | LoadTiles | Mma | ReadAccumulator | Slot | Write | Read
+        | MatrixLoad | MatrixMulAdd | LoadTiles | Mma | ReadAccumulator | Phi | Write | Read
         | Block | If | Else | Loop | End | LoadOrdered | Store | Atomic | Require | Fence
         | Barrier | WarpBarrier | ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm
         | SetPriority | MatrixStore | CopyAsync | Commit | Await | StoreTiles | ClusterBarrier

@@ -4,7 +4,7 @@ use super::{Class, Function, Node, Opcode, Value};
 
 /// Marks the nodes that an effect depends on as live; back ends skip the rest.
 ///
-/// A live node keeps its arguments and its region alive. A slot's argument is the chain of its
+/// A live node keeps its arguments and its region alive. A phi's argument is the chain of its
 /// writes, so values that only feed each other around a loop die together, and so does a branch with
 /// nothing left in it.
 pub fn remove_dead_code(function: &mut Function<'_>) {
@@ -23,7 +23,7 @@ pub fn remove_dead_code(function: &mut Function<'_>) {
         follower = core::hint::select_unpredictable(follows, position as u32, follower);
         node.live |= u8::from(has_effect);
         if !node.is_live() {
-        } else if node.is(Opcode::Slot) {
+        } else if node.is(Opcode::Phi) {
             keep_writes(nodes, position);
         } else {
             // Every other need points backwards, so the sweep gets to it.
@@ -45,7 +45,7 @@ const fn needs(node: &Node) -> [Value; 4] {
     [a, b, c, node.region]
 }
 
-/// Marks what the slot at `position` needs. The sweep has passed its writes and some of what those
+/// Marks what the phi at `position` needs. The sweep has passed its writes and some of what those
 /// need in turn, so they wait on a stack that runs through `next`.
 fn keep_writes(nodes: &mut [Node], position: usize) {
     let (mut visiting, mut stack) = (position, Value::NONE);

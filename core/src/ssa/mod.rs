@@ -5,8 +5,8 @@
 //! A function is a list of [`Node`]s, each the definition of at most one [`Value`]. Integers have no
 //! sign and are 32 or 64 bits wide; narrower ones live extended in 32. [`Opcode::If`],
 //! [`Opcode::Loop`] and [`Opcode::Block`] open regions, and a value is used only inside the region
-//! that defines it. It leaves one through a [`Opcode::Slot`], which each incoming edge writes and
-//! the join reads: a phi taken apart, so that no back end has parallel copies to order.
+//! that defines it. It leaves one through a [`Opcode::Phi`]. That is a variable, which each incoming edge
+//! writes and the join reads, so no back end has parallel copies to order.
 
 mod access;
 mod emitter;

@@ -270,13 +270,13 @@ opcodes! {
         Part "part" (Node) -> Any;
     }
 
-    Slot {
+    Phi {
         /// A variable that carries a value to a join. `a` is its last write.
-        Slot "slot" (Link) -> Any, uniform: ByRule;
-        /// Sets the slot `a` to `b`. `c` is the write before it.
-        Write "write" (Slot, First, Link) -> Nothing, uniform: ByRule;
-        /// What the slot `a` holds.
-        Read "read" (Slot) -> First, uniform: ByRule;
+        Phi "phi" (Link) -> Any, uniform: ByRule;
+        /// Sets the phi `a` to `b`. `c` is the write before it.
+        Write "write" (Phi, First, Link) -> Nothing, uniform: ByRule;
+        /// What the phi `a` holds.
+        Read "read" (Phi) -> First, uniform: ByRule;
     }
 
     Read {

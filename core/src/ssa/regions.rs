@@ -1,4 +1,4 @@
-//! Structured control flow, and the slots that carry values across it.
+//! Structured control flow, and the phis that carry values across it.
 
 use super::{Emitter, Opcode, Type, Value};
 
@@ -44,25 +44,25 @@ impl Emitter<'_> {
         }
     }
 
-    pub(crate) fn slot(&mut self, ty: Type) -> Value {
-        self.push(Opcode::Slot, ty, [NONE; 3], [0; 2])
+    pub(crate) fn phi(&mut self, ty: Type) -> Value {
+        self.push(Opcode::Phi, ty, [NONE; 3], [0; 2])
     }
 
-    pub(crate) fn write(&mut self, slot: Value, value: Value) {
-        let previous = self.node(slot).arguments[0];
-        self.node_mut(slot).arguments[0] =
-            self.push(Opcode::Write, Type::None, [slot, value, previous], [0; 2]);
+    pub(crate) fn write(&mut self, phi: Value, value: Value) {
+        let previous = self.node(phi).arguments[0];
+        self.node_mut(phi).arguments[0] =
+            self.push(Opcode::Write, Type::None, [phi, value, previous], [0; 2]);
     }
 
-    pub(crate) fn read(&mut self, slot: Value) -> Value {
-        self.push(Opcode::Read, self.ty(slot), [slot, NONE, NONE], [0; 2])
+    pub(crate) fn read(&mut self, phi: Value) -> Value {
+        self.push(Opcode::Read, self.ty(phi), [phi, NONE, NONE], [0; 2])
     }
 
-    /// A slot that holds `value`.
-    pub(crate) fn slot_with(&mut self, value: Value) -> Value {
-        let slot = self.slot(self.ty(value));
-        self.write(slot, value);
-        slot
+    /// A phi that holds `value`.
+    pub(crate) fn phi_with(&mut self, value: Value) -> Value {
+        let phi = self.phi(self.ty(value));
+        self.write(phi, value);
+        phi
     }
 
     /// What `replace` computes where `condition` holds, and `values` elsewhere. Only the threads
@@ -78,13 +78,13 @@ impl Emitter<'_> {
             Some(_) => return replace(self),
             None => {}
         }
-        let slots = values.map(|value| self.slot_with(value));
+        let phis = values.map(|value| self.phi_with(value));
         let branch = self.open(Opcode::If, condition);
-        for (slot, value) in slots.into_iter().zip(replace(self)) {
-            self.write(slot, value);
+        for (phi, value) in phis.into_iter().zip(replace(self)) {
+            self.write(phi, value);
         }
         self.close(branch);
-        slots.map(|slot| self.read(slot))
+        phis.map(|phi| self.read(phi))
     }
 
     /// Runs `step` on `state` for as long as `proceed` says, and leaves the final state there.
@@ -95,21 +95,21 @@ impl Emitter<'_> {
         step: impl FnOnce(&mut Self, &mut [Value]),
     ) {
         let first = self.next_value();
-        state.iter().for_each(|value| _ = self.slot(self.ty(*value)));
+        state.iter().for_each(|value| _ = self.phi(self.ty(*value)));
         if self.check().is_err() {
             return;
         }
-        let slots = || (0..).map(|position| first.offset(position));
-        slots().zip(&*state).for_each(|(slot, value)| self.write(slot, *value));
+        let phis = || (0..).map(|position| first.offset(position));
+        phis().zip(&*state).for_each(|(phi, value)| self.write(phi, *value));
         let repeat = self.open(Opcode::Loop, NONE);
-        slots().zip(&mut *state).for_each(|(slot, value)| *value = self.read(slot));
+        phis().zip(&mut *state).for_each(|(phi, value)| *value = self.read(phi));
         let proceed = proceed(self, state);
         let done = self.not(proceed);
         self.jump_if(done, Opcode::Break, repeat);
         step(self, state);
-        slots().zip(&*state).for_each(|(slot, value)| self.write(slot, *value));
+        phis().zip(&*state).for_each(|(phi, value)| self.write(phi, *value));
         self.jump(Opcode::Continue, repeat);
         self.close(repeat);
-        slots().zip(state).for_each(|(slot, value)| *value = self.read(slot));
+        phis().zip(state).for_each(|(phi, value)| *value = self.read(phi));
     }
 }

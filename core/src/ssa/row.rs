@@ -50,13 +50,13 @@ pub enum Takes {
     List,
     /// A list or nothing.
     MaybeList,
-    /// A slot.
-    Slot,
+    /// A phi.
+    Phi,
     /// A construct that is still open.
     Region,
     /// An earlier node that has no value of its own.
     Node,
-    /// A write of the same slot, earlier or later, or nothing.
+    /// A write of the same phi, earlier or later, or nothing.
     Link,
 }
 
@@ -92,7 +92,7 @@ pub enum Class {
     /// Gathers values for a node that takes many, or hands out those of one that gives many.
     Tuple,
     /// Carries a value to a join.
-    Slot,
+    Phi,
     /// Opens or closes a region.
     Region,
     /// Reads what may change.

@@ -1,9 +1,9 @@
 //! Finds what is the same in every active lane of a warp, and where its lanes part ways.
 //!
-//! A value is used only inside its own region, so divergent control flow reaches values through slots
-//! alone. A slot is uniform if only uniform values go in, and no lane that will read it misses a
+//! A value is used only inside its own region, so divergent control flow reaches values through phis
+//! alone. A phi is uniform if only uniform values go in, and no lane that will read it misses a
 //! write. Lanes miss one while they wait at a join. Those that have left a loop wait too, but that
-//! matters only to a slot that is read after the loop.
+//! matters only to a phi that is read after the loop.
 //!
 //! The analysis starts from "uniform" and sweeps until nothing that it relied on changes.
 
@@ -12,7 +12,7 @@ use crate::Error;
 use crate::arena::Arena;
 use bytemuck::{Pod, Zeroable};
 
-/// After this many sweeps every slot and loop counts as divergent, which keeps the time linear.
+/// After this many sweeps every phi and loop counts as divergent, which keeps the time linear.
 const SWEEPS: u32 = 6;
 
 /// How the lanes of a warp get through an `If`, a `Block` or a `Loop`.
@@ -37,11 +37,11 @@ bitflags::bitflags! {
 #[repr(C)]
 struct Facts {
     is_divergent: u8,
-    /// A slot has been read; a construct is open.
+    /// A phi has been read; a construct is open.
     is_in_use: u8,
     flow: Flow,
     /// In a construct: the innermost one at whose joins lanes may be waiting by now.
-    /// In a slot: the loop that writes it while lanes that have left wait.
+    /// In a phi: the loop that writes it while lanes that have left wait.
     waiting: Value,
     /// In a construct: the same, not counting the ends of loops.
     split: Value,
@@ -90,7 +90,7 @@ impl<'w> Uniformity<'w> {
         Ok(this)
     }
 
-    /// Of a value or slot: whether all active lanes agree on it. Of a jump: whether it leaves no
+    /// Of a value or phi: whether all active lanes agree on it. Of a jump: whether it leaves no
     /// lane waiting on its way.
     #[inline]
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -121,7 +121,7 @@ impl<'w> Uniformity<'w> {
     fn assume_the_worst(&mut self, function: &Function<'_>) {
         for (value, node) in function.iter() {
             match node.opcode() {
-                Opcode::Slot => self.at(value).is_divergent = 1,
+                Opcode::Phi => self.at(value).is_divergent = 1,
                 Opcode::Loop => self.at(value).flow |= Flow::BREAKS,
                 _ => {}
             }
@@ -157,7 +157,7 @@ impl<'w> Uniformity<'w> {
         use Opcode::*;
         let [a, b, _] = node.arguments;
         Some(match node.opcode() {
-            Slot | Else => return None,
+            Phi | Else => return None,
             Block | If | Loop => self.open(value, node, construct_around(function, node)),
             End => {
                 self.at(a).is_in_use = 0;
@@ -221,32 +221,32 @@ impl<'w> Uniformity<'w> {
     }
 
     fn write(&mut self, function: &Function<'_>, node: &Node) -> bool {
-        let [slot, value, _] = node.arguments;
+        let [phi, value, _] = node.arguments;
         let here = *self.at(construct_around(function, node));
-        let mut is_uniform = self.is_uniform(value) && here.split < slot;
-        if here.waiting > slot {
-            let earlier = core::mem::replace(&mut self.at(slot).waiting, here.waiting);
+        let mut is_uniform = self.is_uniform(value) && here.split < phi;
+        if here.waiting > phi {
+            let earlier = core::mem::replace(&mut self.at(phi).waiting, here.waiting);
             is_uniform &= earlier == Value::NONE || earlier == here.waiting;
-            // Otherwise lanes could come back to the loop without a fresh start for the slot.
-            is_uniform &= function[here.waiting].region == function[slot].region;
+            // Otherwise lanes could come back to the loop without a fresh start for the phi.
+            is_uniform &= function[here.waiting].region == function[phi].region;
         }
         if !is_uniform {
-            self.spoil(slot);
+            self.spoil(phi);
         }
         is_uniform
     }
 
-    fn read(&mut self, slot: Value) -> bool {
-        let repeat = self.at(slot).waiting;
+    fn read(&mut self, phi: Value) -> bool {
+        let repeat = self.at(phi).waiting;
         if repeat != Value::NONE && self.at(repeat).is_in_use == 0 {
-            self.spoil(slot);
+            self.spoil(phi);
         }
-        self.at(slot).is_in_use = 1;
-        self.is_uniform(slot)
+        self.at(phi).is_in_use = 1;
+        self.is_uniform(phi)
     }
 
-    fn spoil(&mut self, slot: Value) {
-        let facts = self.at(slot);
+    fn spoil(&mut self, phi: Value) {
+        let facts = self.at(phi);
         let was_uniform = core::mem::replace(&mut facts.is_divergent, 1) == 0;
         self.is_stale |= facts.is_in_use != 0 && was_uniform;
     }

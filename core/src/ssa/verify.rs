@@ -6,7 +6,7 @@
 //! - each argument is live, comes before it, and is defined in a region that is still open;
 //! - it says that it is in the region that is open, and regions close in order;
 //! - a jump leaves a construct that it is in, and only a loop is continued;
-//! - parts follow their whole, and a write is in the chain of its slot's writes.
+//! - parts follow their whole, and a write is in the chain of its phi's writes.
 
 use super::{Class, Function, Node, Opcode, Takes, Type, Value};
 use core::fmt;
@@ -97,7 +97,7 @@ fn check(
             let is_chained = c < value && function[a].arguments[0] >= value;
             require(
                 is_chained && (c == NONE || function[c].arguments[0] == a),
-                "is not among its slot's writes",
+                "is not among its phi's writes",
             )?;
         }
         _ => {}
@@ -125,11 +125,11 @@ fn suits(function: &Function<'_>, argument: Value, takes: Takes, user: &Node) ->
             true
         }
         Takes::List | Takes::MaybeList => opcode == Opcode::List,
-        Takes::Slot => opcode == Opcode::Slot,
+        Takes::Phi => opcode == Opcode::Phi,
         Takes::Link => opcode == Opcode::Write,
         Takes::Region => matches!(opcode, Opcode::Block | Opcode::If | Opcode::Loop),
         Takes::Node => argument != NONE && ty == Type::None,
-        _ => opcode != Opcode::Slot && ty != Type::None && has_type(ty, takes, function, user),
+        _ => opcode != Opcode::Phi && ty != Type::None && has_type(ty, takes, function, user),
     }
 }
 
@@ -148,7 +148,7 @@ fn has_type(ty: Type, takes: Takes, function: &Function<'_>, node: &Node) -> boo
         Takes::Nothing
         | Takes::List
         | Takes::MaybeList
-        | Takes::Slot
+        | Takes::Phi
         | Takes::Region
         | Takes::Node
         | Takes::Link => ty == Type::None,

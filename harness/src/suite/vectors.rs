@@ -64,7 +64,9 @@ fn components(k: &Draft<'_>, item: Item) {
 
     let ones = k.create_with_value(1, item);
     let picked = k.extract(k.insert(ones, 0, 0.to(item.elem())), k.and(AbsolutePos, 7));
-    k.expect(&format!("a component of a constant {item}"), picked, |t| (1..width).contains(&(t & 7)));
+    k.expect(&format!("a component of a constant {item}"), picked, |t| {
+        (1..width).contains(&(t & 7))
+    });
 }
 
 /// Each thread writes two items and reads them back: its neighbour's, where threads share memory.

@@ -48,7 +48,7 @@ $5:
     pub(super) fn on_entry(&mut self, node: &Node) {
         let [number, width] = node.immediates.map(|it| it as u8);
         let template = match node.opcode() {
-            Opcode::Slot => "$v = alloca $t, addrspace(5)",
+            Opcode::Phi => "$v = alloca $t, addrspace(5)",
             Opcode::Special => {
                 return self.special(Special::from_value(number).unwrap_or(Special::Lane));
             }

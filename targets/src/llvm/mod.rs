@@ -1,7 +1,7 @@
 //! The LLVM back end. It prints each live SSA node as a few lines of AMDGPU LLVM IR, in the dialect
 //! of LLVM 22, which declares intrinsics by itself. The text needs no device library.
 //!
-//! Slots become `alloca`s, which LLVM's optimiser turns into phis. No instruction carries a
+//! Our phis become `alloca`s, of which LLVM's optimiser makes its own. No instruction carries a
 //! fast-math or no-wrap flag: lowering has already taken every liberty that the kernel allows.
 
 mod arithmetic;
@@ -113,12 +113,12 @@ impl Printer<'_, '_> {
     }
 
     fn statement(&mut self, node: &Node) -> Result<(), ErrorKind> {
-        use op::{Collective, Integer, Jump, Ordering::*, Read, Region, Slot};
+        use op::{Collective, Integer, Jump, Ordering::*, Phi, Read, Region};
         let a = node.arguments[0];
         match node.kind() {
-            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Slot(Slot::Slot) => {}
-            Kind::Slot(Slot::Write) => self.print("store $B, ptr addrspace(5) $a"),
-            Kind::Slot(Slot::Read) => self.print("$v = load $t, ptr addrspace(5) $a"),
+            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Phi(Phi::Phi) => {}
+            Kind::Phi(Phi::Write) => self.print("store $B, ptr addrspace(5) $a"),
+            Kind::Phi(Phi::Read) => self.print("$v = load $t, ptr addrspace(5) $a"),
             Kind::Region(Region::Entry | Region::Block) => {}
             Kind::Region(Region::If) => self.fork(node),
             Kind::Region(Region::Else) => {

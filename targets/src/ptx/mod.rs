@@ -132,7 +132,7 @@ impl Printer<'_, '_> {
 
     #[inline]
     fn statement(&mut self, value: Value, node: &Node) {
-        use op::{Collective, Ordering::*, Read, Region, Slot};
+        use op::{Collective, Ordering::*, Phi, Read, Region};
         let [a, b, _] = node.arguments;
         match node.kind() {
             Kind::Integer(_)
@@ -142,10 +142,10 @@ impl Printer<'_, '_> {
             | Kind::Comparison(_)
             | Kind::Choice(_)
             | Kind::Conversion(_) => self.arithmetic(value, node),
-            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) | Kind::Slot(Slot::Slot) => {}
-            Kind::Slot(Slot::Write) => self.copy(a, b),
-            Kind::Slot(Slot::Read) if self.registers.is_shared(value, a) => {}
-            Kind::Slot(Slot::Read) => self.copy(value, a),
+            Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) | Kind::Phi(Phi::Phi) => {}
+            Kind::Phi(Phi::Write) => self.copy(a, b),
+            Kind::Phi(Phi::Read) if self.registers.is_shared(value, a) => {}
+            Kind::Phi(Phi::Read) => self.copy(value, a),
             Kind::Region(Region::Entry | Region::Block) => {}
             Kind::Region(Region::If) => self.branch(value, node),
             Kind::Region(Region::Else) => {

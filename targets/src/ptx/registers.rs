@@ -57,9 +57,9 @@ struct Place {
     number: u32,
     /// Its class's [prefix](Class::prefix), or zeros if it has no register.
     prefix: [u8; 2],
-    /// Of a read: whether it shares the register of a slot that has been written since.
+    /// Of a read: whether it shares the register of a phi that has been written since.
     is_overwritten: u16,
-    /// Chains a slot to its reads since its last write, a loop to the one around it, and a leaf or
+    /// Chains a phi to its reads since its last write, a loop to the one around it, and a leaf or
     /// a suspect to the next.
     next: Value,
 }
@@ -82,7 +82,7 @@ impl<'w> Registers<'w> {
         Table::<Place>::workspace_size(nodes)
     }
 
-    /// A read shares its slot's register, unless it may still be needed after the slot's next write.
+    /// A read shares its phi's register, unless it may still be needed after the phi's next write.
     /// ptxas does not always see through such copies, and then holds every accumulator of a loop twice.
     pub(super) fn assign(function: &Function<'_>, arena: &mut Arena<'w>) -> Result<Self, Error> {
         let mut this = Self {
@@ -187,10 +187,10 @@ impl<'w> Registers<'w> {
         }
     }
 
-    /// Notes a write of `slot`. A read from before the loop may have a use that the next trip comes
+    /// Notes a write of `phi`. A read from before the loop may have a use that the next trip comes
     /// round to.
-    fn overwrite(&mut self, function: &Function<'_>, slot: Value, innermost_loop: Value) {
-        let mut read = core::mem::replace(&mut self.places[slot].next, Value::NONE);
+    fn overwrite(&mut self, function: &Function<'_>, phi: Value, innermost_loop: Value) {
+        let mut read = core::mem::replace(&mut self.places[phi].next, Value::NONE);
         while read != Value::NONE {
             let next = self.places[read].next;
             self.places[read].is_overwritten = 1;
@@ -209,8 +209,8 @@ impl<'w> Registers<'w> {
     }
 
     #[inline]
-    pub(super) fn is_shared(&self, read: Value, slot: Value) -> bool {
-        self.places[read].number == self.places[slot].number
+    pub(super) fn is_shared(&self, read: Value, phi: Value) -> bool {
+        self.places[read].number == self.places[phi].number
     }
 }
 

@@ -55,7 +55,12 @@ impl Scope<'_> {
         tiles: Variable,
         layout: MatrixLayout,
     ) {
-        self.laid_out(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], layout, Bounds::Default);
+        self.laid_out(
+            Op::StoreTiles,
+            &[shared.into(), row.into(), tiles.into()],
+            layout,
+            Bounds::Default,
+        );
     }
 
     /// Likewise without a bounds check, even in a checked kernel.
@@ -66,7 +71,12 @@ impl Scope<'_> {
         tiles: Variable,
         layout: MatrixLayout,
     ) {
-        self.laid_out(Op::StoreTiles, &[shared.into(), row.into(), tiles.into()], layout, Bounds::Unchecked);
+        self.laid_out(
+            Op::StoreTiles,
+            &[shared.into(), row.into(), tiles.into()],
+            layout,
+            Bounds::Unchecked,
+        );
     }
 
     /// Records [`Op::ReadAccumulator`].

@@ -70,8 +70,13 @@ impl Scope<'_> {
         matrix: Variable,
         layout: MatrixLayout,
     ) {
-        self.laid_out(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], layout, Bounds::Default);
- }
+        self.laid_out(
+            Op::MatrixStore,
+            &[array.into(), stride.into(), matrix.into()],
+            layout,
+            Bounds::Default,
+        );
+    }
 
     /// Likewise without a bounds check, even in a checked kernel.
     pub fn matrix_store_unchecked(
@@ -81,11 +86,24 @@ impl Scope<'_> {
         matrix: Variable,
         layout: MatrixLayout,
     ) {
-        self.laid_out(Op::MatrixStore, &[array.into(), stride.into(), matrix.into()], layout, Bounds::Unchecked);
+        self.laid_out(
+            Op::MatrixStore,
+            &[array.into(), stride.into(), matrix.into()],
+            layout,
+            Bounds::Unchecked,
+        );
     }
 
     /// Records an access to a matrix or to tiles.
-    pub(super) fn laid_out(&self, op: Op, operands: &[Operand], layout: MatrixLayout, bounds: Bounds) -> Variable {
-        self.register(self.operation(op, operands, None).with_matrix_layout(layout).with_bounds(bounds))
+    pub(super) fn laid_out(
+        &self,
+        op: Op,
+        operands: &[Operand],
+        layout: MatrixLayout,
+        bounds: Bounds,
+    ) -> Variable {
+        self.register(
+            self.operation(op, operands, None).with_matrix_layout(layout).with_bounds(bounds),
+        )
     }
 }

@@ -10,7 +10,7 @@ use crate::ir::Op;
 use crate::lower::residents::{Allowance, MOST_JOINS};
 use core::ops::RangeInclusive;
 
-/// Putting a component in its slot.
+/// Putting a component in its phi.
 pub(super) const fn writing(family: Family) -> Cost {
     match family {
         Family::F16 | Family::BF16 => cost(2, 1),
@@ -24,7 +24,7 @@ pub(super) const fn reading(family: Family) -> Cost {
     cost(if matches!(family, Family::F16 | Family::BF16) { 2 } else { 1 }, 1)
 }
 
-/// A slot, two edges and two reads.
+/// A phi, two edges and two reads.
 const fn joining(family: Family) -> Cost {
     cost(1, 1).plus(writing(family).plus(reading(family)).times(2))
 }

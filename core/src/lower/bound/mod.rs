@@ -133,7 +133,7 @@ fn declaration_of(body: &Body<'_>, variable: Option<Variable>) -> Option<(u32, O
     Some((position, body.get(position)?))
 }
 
-/// What it adds if the variables of these `declarations` are residents: a slot for each component, and a read or write
+/// What it adds if the variables of these `declarations` are residents: a phi for each component, and a read or write
 /// wherever one is named but just after a write. Those of a counter are part of each [`STEP`].
 #[cold]
 fn residents(

@@ -114,7 +114,11 @@ fn positions(k: &Draft) {
         let (output, components) =
             (k.output(&format!("u32x4{}", String::from_iter(values))), k.local("u32x4"));
         for (component, axis) in (0..).zip(["X", "Y", "Z", ""]) {
-            k.op("IndexAssign", &[&uint(component), &json!(format!("{family}{axis}"))], &components);
+            k.op(
+                "IndexAssign",
+                &[&uint(component), &json!(format!("{family}{axis}"))],
+                &components,
+            );
         }
         k.op("IndexAssign", &[&json!("AbsolutePos"), &components], &output);
     }

@@ -104,7 +104,9 @@ impl Importer<'_, '_> {
     pub(super) fn fit(&self, value: Value, like: Item) -> Result<Value> {
         match (value.item.width(), like.width()) {
             (have, need) if have == 1 || have == need => Ok(value),
-            (have, need) if have < need => refuse!("an operand has {have} components of {need} needed"),
+            (have, need) if have < need => {
+                refuse!("an operand has {have} components of {need} needed")
+            }
             (_, 1) => Ok(self.component(value, 0)),
             (_, need) => {
                 let item = like.with_elem(value.elem());

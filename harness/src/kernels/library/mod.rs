@@ -29,8 +29,11 @@ fn vectors(length: u32) -> (Item, u32) {
 
 /// Combines a vector's components.
 fn across_components(s: &Scope<'_>, vector: Variable, combine: Op) -> Variable {
-    let components = (1..s.item(vector).map_or(1, Item::width)).map(|component| s.extract(vector, component));
-    components.fold(s.extract(vector, 0), |so_far, component| s.apply(combine, &[so_far.into(), component.into()]))
+    let components =
+        (1..s.item(vector).map_or(1, Item::width)).map(|component| s.extract(vector, component));
+    components.fold(s.extract(vector, 0), |so_far, component| {
+        s.apply(combine, &[so_far.into(), component.into()])
+    })
 }
 
 /// Gives every thread the reduction of `value` over the block: first within warps, then across.

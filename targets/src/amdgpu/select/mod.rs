@@ -134,7 +134,7 @@ impl Selector<'_, '_> {
 
     #[inline]
     fn statement(&mut self, value: Value, node: &Node) {
-        use op::{Collective, Ordering, Read, Region, Slot};
+        use op::{Collective, Ordering, Phi, Read, Region};
         let first_new = self.registers;
         let result = match node.kind() {
             Kind::Leaf(_) | Kind::Tuple(_) | Kind::Region(Region::Entry) => return,
@@ -144,8 +144,8 @@ impl Selector<'_, '_> {
             Kind::Region(Region::Else) => return self.switch_arm(value, node),
             Kind::Region(Region::End) => return self.close(),
             Kind::Jump(_) => return self.jump(value, node),
-            Kind::Slot(Slot::Slot) => return self.declare_slot(value, node),
-            Kind::Slot(Slot::Write) => return self.write_slot(value, node),
+            Kind::Phi(Phi::Phi) => return self.declare_phi(value, node),
+            Kind::Phi(Phi::Write) => return self.write_phi(value, node),
             Kind::Write(op::Write::Store) => return self.store(value, node),
             Kind::Schedule(op) => return self.direct_scheduling(op, node),
             Kind::Ordering(Ordering::Fence) => {
@@ -194,7 +194,7 @@ impl Selector<'_, '_> {
                 | Ordering::SetRegisters,
             ) => return self.refuse(),
             _ if !self.values.is_needed(value) => return,
-            Kind::Slot(Slot::Read) => self.values[node.arguments[0]].operand,
+            Kind::Phi(Phi::Read) => self.values[node.arguments[0]].operand,
             Kind::Collective(Collective::Vote) => self.vote(node),
             Kind::Collective(Collective::Shuffle) => self.shuffle(node),
             Kind::Collective(Collective::MatrixMulAdd) => self.matrix_product(node),

@@ -4,7 +4,7 @@ use crate::ptx::Printer;
 use crate::ptx::registers::Class;
 use scopegen_core::ssa::{Function, Node, Opcode, Type, Value};
 
-/// Looking at no more writes of a counter's slot keeps the time linear.
+/// Looking at no more writes of a counter's phi keeps the time linear.
 const MOST_WRITES: usize = 64;
 
 /// Hands `disguise` each constant that has to be disguised for the sake of `node`. Says whether it has
@@ -67,7 +67,7 @@ fn may_wrap(step: &Node, bound: Option<u64>, is_signed: bool) -> bool {
     size >= LARGE || may_pass_zero || size > 1 && bound.is_some_and(is_near_the_end)
 }
 
-/// If `counter` is read from a slot, or is a sum with what is: the slot's writes after that read, last first.
+/// If `counter` is read from a phi, or is a sum with what is: the phi's writes after that read, last first.
 #[inline]
 fn later_writes<'a>(function: &'a Function<'_>, counter: Value) -> impl Iterator<Item = &'a Node> {
     let read =
@@ -78,7 +78,7 @@ fn later_writes<'a>(function: &'a Function<'_>, counter: Value) -> impl Iterator
     writes.take_while(move |write| *write > read).map(|write| &function[write])
 }
 
-/// The constant that `node` adds, if it writes such a sum to a slot.
+/// The constant that `node` adds, if it writes such a sum to a phi.
 pub(super) fn any_step(function: &Function<'_>, node: &Node) -> Option<Value> {
     let sum = Some(&function[node.arguments[1]])
         .filter(|it| node.is(Opcode::Write) && it.is(Opcode::Add))?;

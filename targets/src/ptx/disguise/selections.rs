@@ -47,7 +47,7 @@ fn is_stale(function: &Function<'_>, condition: Value, user: Value) -> bool {
         Load | LoadInvariant => node.arguments[1] != Value::NONE,
         Entry => false,
         // Control flow, the other accesses, and what a warp runs together.
-        _ => node.class() == Class::Division || node.class() > Class::Slot,
+        _ => node.class() == Class::Division || node.class() > Class::Phi,
     };
     // A negation is no instruction of its own.
     let node = &function[condition];

@@ -130,7 +130,7 @@ impl Selector<'_, '_> {
     }
 
     /// Puts a sum in the register of an earlier one that it alone adds to. The whole chain can then share
-    /// the register of the slot that it comes from and goes to.
+    /// the register of the phi that it comes from and goes to.
     #[inline]
     fn accumulate(&mut self, node: &Node, ty: Type, sources: [Operand; 3]) -> Operand {
         use Opcode::*;

@@ -3,7 +3,7 @@
 //! After the uniformity analysis, a backward walk [plans](plan) which values are needed, which
 //! operations fuse, and how each construct branches. One forward walk then emits the code.
 //!
-//! - A register is written once, but for those of slots and those that are made in several steps.
+//! - A register is written once, but for those of phis and those that are made in several steps.
 //! - Negating, inverting or taking a half costs nothing until an instruction cannot absorb it.
 //! - A 16-bit float is one half of a register, whatever the other holds.
 //! - A 64-bit integer may be in one register, and then its upper word is zero.
@@ -141,7 +141,7 @@ impl Selector<'_, '_> {
                 Class::Leaf | Class::Tuple | Class::Schedule => {}
                 Class::Region | Class::Jump => self.control(value, node),
                 Class::Write | Class::Ordering => self.effect(value, node),
-                Class::Slot => self.slot(value, node),
+                Class::Phi => self.phi(value, node),
                 _ if !self.facts[value].is_needed() => {}
                 _ => {
                     let result = self.expression(value, node);

@@ -62,7 +62,7 @@ pub(super) struct Facts {
     /// Where it is, once selected. Before that, a leaf has the next one here, and a region the
     /// most constructs and barriers that are open within it.
     pub(super) operand: Operand,
-    /// Of a value: the slot that was last preset with it. Of that slot: the value, until its next write.
+    /// Of a value: the phi that was last preset with it. Of that phi: the value, until its next write.
     pub(super) twin: Value,
     pub(super) marks: Marks,
     /// One more than the position of the argument that it absorbs, if it does.
@@ -178,7 +178,7 @@ impl Planner<'_, '_> {
             Class::Region | Class::Jump => return self.control(value, node),
             Class::Schedule => return,
             Class::Write | Class::Ordering => self.access(value, node),
-            Class::Slot if node.opcode() == Opcode::Write => {
+            Class::Phi if node.opcode() == Opcode::Write => {
                 self.need(node.arguments[1]);
                 let is_flag = self.function[a].ty() == Type::Bool;
                 self.note(node, Marks::empty(), if is_flag { u8::MAX } else { 1 });
@@ -191,7 +191,7 @@ impl Planner<'_, '_> {
                 return;
             }
             Class::Tuple => self.need(a),
-            Class::Slot => {}
+            Class::Phi => {}
             Class::InvariantRead | Class::Read | Class::Collective => self.access(value, node),
             _ => self.operation(value, node),
         }

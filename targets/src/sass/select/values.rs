@@ -136,58 +136,58 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// A slot is a register. Reads and writes are copies, most of which the allocator removes.
-    pub(super) fn slot(&mut self, value: Value, node: &Node) {
-        let [slot, written, _] = node.arguments;
+    /// A phi is a register. Reads and writes are copies, most of which the allocator removes.
+    pub(super) fn phi(&mut self, value: Value, node: &Node) {
+        let [phi, written, _] = node.arguments;
         let class = if node.ty() == Type::Bool { PREDICATE } else { GENERAL };
         match node.opcode() {
-            Opcode::Slot => self.facts[value].operand = self.undefined(class, width_of(node.ty())),
+            Opcode::Phi => self.facts[value].operand = self.undefined(class, width_of(node.ty())),
             Opcode::Write => {
                 let source = self.holder_of(written);
-                self.write_slot(self.facts[slot].operand, source);
-                let presets = node.region == self.function[slot].region && self.guard.is_none();
-                self.facts[slot].twin = if presets { written } else { Value::NONE };
+                self.write_phi(self.facts[phi].operand, source);
+                let presets = node.region == self.function[phi].region && self.guard.is_none();
+                self.facts[phi].twin = if presets { written } else { Value::NONE };
                 if presets {
-                    self.facts[written].twin = slot;
+                    self.facts[written].twin = phi;
                 }
             }
             _ if self.facts[value].is_needed() => {
                 let copy = self.fresh(class, width_of(node.ty()));
-                self.copy(copy, self.facts[slot].operand);
+                self.copy(copy, self.facts[phi].operand);
                 self.facts[value].operand = copy;
             }
             _ => {}
         }
     }
 
-    /// The slot that is sure to hold `value` still, or else the value itself. Nested slots that start from
+    /// The phi that is sure to hold `value` still, or else the value itself. Nested phis that start from
     /// one value so form a chain of copies, and can all share its register.
     fn holder_of(&self, value: Value) -> Value {
-        let slot = self.facts[value].twin;
-        let (region, frames) = (self.function[slot].region, &self.frames[..=self.depth]);
+        let phi = self.facts[value].twin;
+        let (region, frames) = (self.function[phi].region, &self.frames[..=self.depth]);
         let within_loop = &frames[frames[self.depth].loop_depth as usize..];
-        let holds = self.facts[slot].twin == value
+        let holds = self.facts[phi].twin == value
             && self.function[value].constant().is_none()
             && within_loop.iter().rev().skip(1).take(2).any(|it| it.region == region);
-        if holds { slot } else { value }
+        if holds { phi } else { value }
     }
 
-    fn write_slot(&mut self, slot: Operand, value: Value) {
-        if slot.is_in(PREDICATE) {
+    fn write_phi(&mut self, phi: Operand, value: Value) {
+        if phi.is_in(PREDICATE) {
             let flag = self.modified(value);
             let is_plain = flag.is_register() && flag.modifiers == 0;
             return if is_plain {
-                self.copy(slot, flag)
+                self.copy(phi, flag)
             } else {
-                self.push(copy_predicate(slot, flag))
+                self.push(copy_predicate(phi, flag))
             };
         }
         if self.guard.is_none() {
-            return self.assign(slot, value);
+            return self.assign(phi, value);
         }
-        let words = if slot.width == 2 { self.words(value) } else { [self.plain(value), NONE] };
-        for (part, word) in (0..slot.width).zip(words) {
-            self.push(Inst::unary(Op::MOV, slot.part(part, 1), word).with_predicate(self.guard));
+        let words = if phi.width == 2 { self.words(value) } else { [self.plain(value), NONE] };
+        for (part, word) in (0..phi.width).zip(words) {
+            self.push(Inst::unary(Op::MOV, phi.part(part, 1), word).with_predicate(self.guard));
         }
     }
 }

@@ -57,7 +57,7 @@ impl Expansion {
                     Opcode::End => skipping = false,
                     _ if skipping => {}
                     Opcode::If => skipping = e.bits(a) == Some(0),
-                    Opcode::Slot => {}
+                    Opcode::Phi => {}
                     Opcode::Write => values[node.arguments[0].index() as usize] = b,
                     Opcode::Read => values[index] = a,
                     Opcode::Select => values[index] = e.select(a, b, c),

@@ -44,7 +44,9 @@ impl Agent {
             Self::Place(Place::Global { allocation, granule }) => {
                 2 << 60 | (allocation as u64) << 44 | granule
             }
-            Self::Place(Place::Shared { block, granule }) => 3 << 60 | (block as u64) << 24 | granule,
+            Self::Place(Place::Shared { block, granule }) => {
+                3 << 60 | (block as u64) << 24 | granule
+            }
         }
     }
 }

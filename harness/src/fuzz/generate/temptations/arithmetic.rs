@@ -122,10 +122,12 @@ impl Generator<'_> {
             let index = self.below(input.length, false);
             self.temporary(item, &format!("load {}, {index}", input.name))
         });
-        let ops: Vec<_> = (0..self.rng.u32(1..4)).map(|_| self.pick(&["add", "sub", "sub", "fma"])).collect();
+        let ops: Vec<_> =
+            (0..self.rng.u32(1..4)).map(|_| self.pick(&["add", "sub", "sub", "fma"])).collect();
         let mut results = a.clone();
         for component in 0..width {
-            let mut operands = [&a, &b, &c].map(|it| self.temporary(elem.into(), &format!("extract {it}, {component}")));
+            let mut operands = [&a, &b, &c]
+                .map(|it| self.temporary(elem.into(), &format!("extract {it}, {component}")));
             for op in &ops {
                 let mut order: Vec<_> = operands[..if *op == "fma" { 3 } else { 2 }].into();
                 if self.one_in(3) {
@@ -133,7 +135,8 @@ impl Generator<'_> {
                 }
                 operands[0] = self.temporary(elem.into(), &format!("{op} {}", order.join(", ")));
             }
-            results = self.temporary(item, &format!("insert {results}, {component}, {}", operands[0]));
+            results =
+                self.temporary(item, &format!("insert {results}, {component}, {}", operands[0]));
         }
         self.observe(&results, item);
     }

@@ -80,13 +80,21 @@ impl Generator<'_> {
 
     /// A loop that does little, and of whose start and end much, something or nothing is known.
     pub(in super::super) fn light_loop(&mut self) {
-        let (total, is_uniform, most) = (self.total(INDEX), self.wants_uniform(), self.pick(&[3, 5, 9, MOST_TRIPS, MOST_TRIPS]));
+        let (total, is_uniform, most) = (
+            self.total(INDEX),
+            self.wants_uniform(),
+            self.pick(&[3, 5, 9, MOST_TRIPS, MOST_TRIPS]),
+        );
         let brink = self.near_a_brink();
         let base = self.pick(&[0, 0, 0, brink, brink.wrapping_sub(most)]);
         // What wraps may start at the bottom and end at the top.
         let room = most.min(u32::MAX - base).max(1);
         let [start, end] = [self.pick(&[1, 1, 4]), room].map(|bound| {
-            let distance = if self.one_in(4) { (bound.min(room) - 1).to_string() } else { self.below(bound.min(room), is_uniform) };
+            let distance = if self.one_in(4) {
+                (bound.min(room) - 1).to_string()
+            } else {
+                self.below(bound.min(room), is_uniform)
+            };
             let number = self.temporary(INDEX, &format!("add {distance}, {base}"));
             if self.one_in(5) { self.hidden(&number) } else { number }
         });

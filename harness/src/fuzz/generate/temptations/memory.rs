@@ -113,7 +113,8 @@ impl Generator<'_> {
             return;
         }
         let total = self.total(INDEX);
-        let name = self.shared_array(format!("rows_of_{stride}"), INDEX, threads * stride, Fill::Any).name;
+        let name =
+            self.shared_array(format!("rows_of_{stride}"), INDEX, threads * stride, Fill::Any).name;
         let first = self.temporary(INDEX, &format!("mul @thread_pos, {stride}"));
         for turn in 0..self.rng.u32(2..9) {
             self.optional(|it| {
@@ -137,7 +138,8 @@ impl Generator<'_> {
 
     /// A checked load after a test of its index, which may or may not have made the check needless.
     pub(in super::super) fn repeated_check(&mut self) {
-        let (total, input, is_wanted) = (self.total(INDEX), self.input(INDEX), self.condition(false));
+        let (total, input, is_wanted) =
+            (self.total(INDEX), self.input(INDEX), self.condition(false));
         let (counter, index) = (self.name("i"), self.below(2 * input.length, false));
         let length = self.temporary(INDEX, &format!("len {}", input.name));
         let (op, is_nested) = (self.pick(&["ge", "ge", "gt", "lt"]), self.one_in(3));
@@ -165,7 +167,10 @@ impl Generator<'_> {
     /// waits for the first read, writes the cell and returns, and a barrier orders that before the second.
     pub(in super::super) fn parting_gift(&mut self) {
         let (threads, flow) = (self.theme.block_threads(), self.flow);
-        let suits = flow.depth == 0 && flow.is_uniform && flow.may_return && (WIDEST_WARP + 1..=MOST_THREADS).contains(&threads);
+        let suits = flow.depth == 0
+            && flow.is_uniform
+            && flow.may_return
+            && (WIDEST_WARP + 1..=MOST_THREADS).contains(&threads);
         if !suits || self.shared.iter().any(|it| it == "gifts") {
             return;
         }
@@ -178,7 +183,8 @@ impl Generator<'_> {
         let gives = self.temporary(FLAG, &format!("lt {partner}, {WIDEST_WARP}"));
         emit!(self, "if {gives} {{");
         self.line("loop {");
-        let is_reading = self.temporary(INDEX, &format!("load.acquire.block is_reading, {partner}"));
+        let is_reading =
+            self.temporary(INDEX, &format!("load.acquire.block is_reading, {partner}"));
         let has_read = self.temporary(FLAG, &format!("ne {is_reading}, {READING}"));
         emit!(self, "if {has_read} {{");
         ["break", "}", "}"].into_iter().for_each(|it| self.line(it));

@@ -32,5 +32,4 @@ impl Generator<'_> {
         let [a, b] = [a, b].map(|it| self.temporary(item, &format!("cast {it}")));
         self.temporary(item, &format!("{op} {a}, {b}"))
     }
-
 }

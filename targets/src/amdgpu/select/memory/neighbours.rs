@@ -124,7 +124,7 @@ fn alignment(function: &Function<'_>, value: Value, depth: u32) -> u32 {
         Opcode::Mul => of(a) + of(b),
         Opcode::MulAdd => (of(a) + of(b)).min(of(c)),
         Opcode::Shl => of(a) + function[b].constant().map_or(0, |count| count as u32),
-        // A counter, whose slot is written with a start and then only with itself and a step.
+        // A counter, whose phi is written with a start and then only with itself and a step.
         Opcode::Read => {
             let last = &function[function[a].arguments[0]];
             let (sum, first) = (&function[last.arguments[1]], &function[last.arguments[2]]);

@@ -1,14 +1,14 @@
 //! Where each value is, and how to read it.
 //!
-//! Slots share registers with what is read from them, with their first values and with outer slots.
+//! Phis share registers with what is read from them, with their first values and with outer phis.
 //! The first to be put in a register is its *owner*, whose row tells how long the register is wanted.
 //! Positions are those of SSA nodes, and a use inside a loop of what was defined outside counts as
 //! being at the loop's end.
 
+mod phis;
 mod plan;
 mod ranges;
 mod results;
-mod slots;
 
 use super::Selector;
 use crate::amdgpu::cdna::wave;
@@ -26,26 +26,26 @@ const NEVER: u32 = u32::MAX;
 pub(super) struct Facts {
     /// Where it is, once selected.
     pub(super) operand: Operand,
-    /// Of a slot, its last mention. Zero if nothing needs it.
+    /// Of a phi, its last mention. Zero if nothing needs it.
     last_use: u32,
-    /// Of a slot, its first write; of a write, the slot's next.
+    /// Of a phi, its first write; of a write, the phi's next.
     next_write: u32,
-    /// Of a slot or its last read: the `Write` that hands it on to an outer slot, whose register is
+    /// Of a phi or its last read: the `Write` that hands it on to an outer phi, whose register is
     /// idle until then. Of the entry and of a leaf: the next leaf.
     pub(super) home: Value,
-    /// The owner of its register. While planning, a slot's next mention.
+    /// The owner of its register. While planning, a phi's next mention.
     owner: Value,
     /// Of an owner: the last use of any value in the register.
     busy_until: u32,
-    /// Of an owner: the last mention of any slot in the register.
+    /// Of an owner: the last mention of any phi in the register.
     held_until: u32,
-    /// Of an owner: when a slot next writes the register.
+    /// Of an owner: when a phi next writes the register.
     overwritten_at: u32,
     /// How many high bits of its register are known to be zero.
     leading_zeros: u8,
     /// One more than the position of the argument whose operation it takes over, if it does.
     absorbed: u8,
-    /// Of an owner: whether a slot may take the register over.
+    /// Of an owner: whether a phi may take the register over.
     is_free: u8,
     /// Of a region: whether it has ended.
     pub(super) has_ended: u8,

@@ -67,7 +67,7 @@ impl<'w> Values<'w> {
 impl Planner<'_, '_> {
     #[inline]
     fn visit(&mut self, value: Value, node: &Node) {
-        use op::{Collective, Ordering, Region, Slot};
+        use op::{Collective, Ordering, Phi, Region};
         let [a, b, c] = node.arguments;
         if self.values[value].home != Value::NONE {
             self.check_home(value, node);
@@ -91,7 +91,7 @@ impl Planner<'_, '_> {
                 let left = self.scopes[..=self.depth].iter_mut().rev();
                 left.take_while(|it| it.opener >= a).for_each(|it| it.next_escape = self.position);
             }
-            Kind::Slot(Slot::Write) => {
+            Kind::Phi(Phi::Write) => {
                 self.values[value].next_write = self.values[a].next_write;
                 self.values[a].next_write = self.position;
                 self.mention(a, value);
@@ -106,11 +106,11 @@ impl Planner<'_, '_> {
             Kind::Ordering(_) | Kind::Schedule(_) | Kind::Jump(op::Jump::Return) => {}
             Kind::Leaf(_)
             | Kind::Region(Region::Entry)
-            | Kind::Slot(Slot::Slot)
+            | Kind::Phi(Phi::Phi)
             | Kind::Tuple(op::Tuple::List) => {}
             _ if !self.values.is_needed(value) => {}
             Kind::Read(_) | Kind::InvariantRead(_) => self.access(value, node),
-            Kind::Slot(Slot::Read) => self.read(value, a),
+            Kind::Phi(Phi::Read) => self.read(value, a),
             Kind::Collective(Collective::Vote) | Kind::Tuple(op::Tuple::Part) => self.need(a),
             Kind::Collective(Collective::Shuffle) => {
                 [a, b].into_iter().for_each(|it| self.need(it))
@@ -169,17 +169,17 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn mention(&mut self, slot: Value, by: Value) {
-        self.need(slot);
-        self.values[slot].owner = by;
+    fn mention(&mut self, phi: Value, by: Value) {
+        self.need(phi);
+        self.values[phi].owner = by;
     }
 
-    /// A slot whose last act is to be copied to another may as well live there.
-    fn read(&mut self, value: Value, slot: Value) {
-        if !self.values.is_needed(slot) {
-            self.values[slot].home = self.values[value].home;
+    /// A phi whose last act is to be copied to another may as well live there.
+    fn read(&mut self, value: Value, phi: Value) {
+        if !self.values.is_needed(phi) {
+            self.values[phi].home = self.values[value].home;
         }
-        self.mention(slot, value);
+        self.mention(phi, value);
     }
 
     #[inline]
@@ -212,7 +212,7 @@ impl Planner<'_, '_> {
         self.function.list(list).for_each(|it| self.need(it));
     }
 
-    /// The outer slot is idle only if every lane goes on from here to the write, and nothing looks at
+    /// The outer phi is idle only if every lane goes on from here to the write, and nothing looks at
     /// it in between.
     fn check_home(&mut self, value: Value, node: &Node) {
         let home = self.values[value].home;

@@ -28,7 +28,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// For a value that is in the register of one of its arguments, unless a slot overwrites that.
+    /// For a value that is in the register of one of its arguments, unless a phi overwrites that.
     fn define_alias(&mut self, value: Value, node: &Node, result: Operand) {
         let source =
             node.arguments.into_iter().find(|it| self.values[*it].operand.overlaps(result));
