@@ -1,9 +1,10 @@
 //! Building and compiling with buffers from the heap, grown until they are large enough.
 
-use scopegen::inspect::{self, After, Function};
+use scopegen::inspect::{self, After, Effort, Function};
 use scopegen::ir::{Kernel, KernelBuf};
 use scopegen::{Buffer, Error, Format, Module, Target};
-use std::sync::Arc;
+use std::env;
+use std::sync::{Arc, LazyLock};
 
 /// A kernel that owns its storage, and is cheap to clone.
 pub type OwnedKernel = KernelBuf<Shared>;
@@ -25,6 +26,10 @@ impl AsMut<[u8]> for Shared {
 }
 
 const FIRST_SIZE: usize = 64 << 10;
+
+/// Few kernels need the plain effort, so it is tested by asking for it for all.
+static IS_PLAIN: LazyLock<bool> =
+    LazyLock::new(|| env::var_os("SCOPEGEN_PLAIN_EFFORT").is_some_and(|it| it == "1"));
 
 /// Copies a kernel to the heap.
 pub fn own(kernel: &Kernel<'_>) -> OwnedKernel {
@@ -111,8 +116,13 @@ impl Compiler {
         until_large_enough(
             [(Buffer::Workspace, workspace), (Buffer::Output, output)],
             |[workspace, output]| {
-                scopegen::compile_as(kernels, target, *format, workspace, output)
-                    .map(&mut use_module)
+                let module = if *IS_PLAIN {
+                    let job = (target, *format, Effort::Plain);
+                    inspect::compile_with_effort(kernels, job, workspace, output)
+                } else {
+                    scopegen::compile_as(kernels, target, *format, workspace, output)
+                };
+                module.map(&mut use_module)
             },
         )
     }
