@@ -4,13 +4,14 @@
 mod support;
 
 use scopegen_harness::bench::Bench;
+use scopegen_harness::route::Via;
 use scopegen_harness::{kernels, runner};
 use serde_json::Value;
 use std::process::ExitCode;
 use support::{Folder, assert_has, cubecl_copy};
 
 fn main() -> ExitCode {
-    let bench = Bench::start(Some("cpu"), None).expect("cpu is always present");
+    let bench = Bench::start(Some("cpu"), None, Via::Native).expect("cpu is always present");
     let trial = |name: &str, found: Result<&str, &str>, test: fn()| {
         runner::needing(found.map(drop), name, move |()| {
             test();
@@ -38,6 +39,9 @@ fn bundled() {
     let ratio = &report["geometric_means"]["instruction_ratio_to_nvrtc"];
     assert_eq!(ratio["kernels"], kernels::ALL.len(), "{report:#}");
     assert!(ratio["value"].as_f64().unwrap() <= 1.1, "{report:#}");
+    for figure in ["speed_up_over_nvrtc", "instruction_ratio_to_ptxas"] {
+        assert_eq!(report["geometric_means"]["cubin"][figure]["kernels"], kernels::ALL.len());
+    }
 }
 
 fn from_cubecl() {

@@ -17,12 +17,16 @@ pub fn chart(summaries: &[(Target, Summary)]) -> String {
 fn bars(target: Target, summary: &Summary) -> impl Iterator<Item = Bar> {
     let steps = [
         ("scopegen", summary.compile_ns),
+        ("scopegen, to a cubin", summary.cubin.compile_ns),
         ("CubeCL, to C++", summary.cubecl_to_cpp_ns),
         ("NVRTC", summary.nvrtc_to_ptx_ns),
+        ("NVRTC, to a cubin", summary.cubin.nvrtc_to_cubin_ns),
         ("LLVM", summary.llvm_to_object_ns),
-        ("first result, scopegen", summary.first_result_ours_ns),
+        ("first result, our cubin", summary.cubin.first_result_ns),
+        ("first result, our PTX", summary.first_result_ours_ns),
         ("first result, NVRTC's PTX", summary.first_result_nvrtc_ptx_ns),
         ("first result, NVRTC's cubin", summary.first_result_nvrtc_cubin_ns),
+        ("first result, NVRTC's fastest", summary.cubin.first_result_fastest_nvrtc_ns),
     ];
     steps.into_iter().filter_map(move |(step, mean)| {
         let Mean { value: nanoseconds, .. } = mean?;

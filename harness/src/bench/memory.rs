@@ -1,7 +1,7 @@
 //! The least memory that a kernel compiles in.
 
 use scopegen::ir::Kernel;
-use scopegen::{Error, Target};
+use scopegen::{Error, Format, Target};
 use serde::Serialize;
 
 /// The bytes of each of the caller's buffers.
@@ -17,14 +17,14 @@ pub struct Memory {
 
 impl Memory {
     /// Finds the sizes by trying them.
-    pub fn of(kernel: &Kernel<'_>, target: Target) -> Result<Self, Error> {
+    pub fn of(kernel: &Kernel<'_>, target: Target, format: Format) -> Result<Self, Error> {
         let kernels = [*kernel];
-        let bound = scopegen::size_bound(&kernels, target);
+        let bound = scopegen::size_bound_as(&kernels, target, format);
         let (mut workspace, mut output) = (vec![0; bound.workspace], vec![0; bound.output]);
         let mut compile = |workspace_size: usize, output_size: usize| {
             let (workspace, output) =
                 (&mut workspace[..workspace_size], &mut output[..output_size]);
-            scopegen::compile(&kernels, target, workspace, output).map(drop)
+            scopegen::compile_as(&kernels, target, format, workspace, output).map(drop)
         };
         compile(bound.workspace, bound.output)?;
         let workspace = smallest(bound.workspace, |size| compile(size, bound.output).is_ok());

@@ -4,6 +4,7 @@
 
 mod amd;
 mod chart;
+mod cubin;
 mod cuda_source;
 #[cfg(feature = "cuda")]
 mod gpu;
@@ -18,6 +19,7 @@ mod subject;
 mod timing;
 
 pub use chart::chart;
+pub use cubin::{Cubin, CubinSummary};
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
 pub use run_time::{RunTime, Untimed};
@@ -29,7 +31,8 @@ use crate::amd::llvm::Llvm;
 use crate::device::select::Name;
 use crate::device::{self, DeviceError};
 use crate::heap::Compiler;
-use crate::nvidia::Ptxas;
+use crate::nvidia::{self, Ptxas};
+use crate::route::Via;
 use cuda_source::CudaSource;
 use gpu::Gpu;
 use nvrtc::{Nvrtc, Output};
@@ -48,6 +51,8 @@ pub const BUILD_CAVEAT: Option<&str> =
 #[derive(Debug)]
 pub struct Bench {
     target: Target,
+    /// Whether our cubins are measured beside our PTX.
+    has_cubins: bool,
     nvrtc: Result<Nvrtc, String>,
     ptxas: Result<Ptxas, String>,
     llvm: Result<&'static Llvm, String>,
@@ -58,31 +63,54 @@ pub struct Bench {
 impl Bench {
     /// Starts the target's peer, NVRTC or LLVM, if it is present; and the NVIDIA GPU that `device`
     /// names, or else any that is present. The target defaults to the device's, or else to `sm_90`.
+    /// Cubins are measured where the chip has them, unless `via` or the device names PTX.
     ///
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver answers from its cache.
-    pub fn start(device: Option<&str>, target: Option<Target>) -> Result<Self, DeviceError> {
+    pub fn start(
+        device: Option<&str>,
+        target: Option<Target>,
+        mut via: Via,
+    ) -> Result<Self, DeviceError> {
         let no_gpu = || Err("it is timed only on an NVIDIA GPU".into());
         let (mut gpu, mut of_device) = (no_gpu(), None);
         let is_amd = |target: Target| target.vendor() == Vendor::Amd;
-        match device.map(|name| Name::parse(name).map(|parsed| (name, parsed))).transpose()? {
-            Some((_, Name::Cuda { ordinal, .. })) => gpu = Ok(Gpu::open(ordinal)?),
+        let named = device.map(|name| via.name(name));
+        via = named.as_deref().map_or(via, |name| Via::split(&name.to_ascii_lowercase()).1);
+        match named
+            .as_deref()
+            .map(|name| Name::parse(name).map(|parsed| (name, parsed)))
+            .transpose()?
+        {
+            Some((_, Name::Cuda { ordinal, via, is_crowded: false })) => {
+                gpu = Ok(Gpu::open(ordinal, via)?)
+            }
             Some((name, _)) => of_device = device::open(name)?.target(),
             None if target.is_some_and(is_amd) => {}
-            None => gpu = Gpu::open(0).map_err(|absent| absent.to_string()),
+            None => gpu = Gpu::open(0, via).map_err(|absent| absent.to_string()),
         }
         let target = target.or(of_device).or(gpu.as_ref().ok().map(Gpu::target));
         let target = target.unwrap_or_else(|| "sm_90".parse().expect("it is in the chip table"));
+        let has_cubins = via != Via::Ptx && target.has_format(Format::Cubin);
+        if !via.suits(target.vendor()) || via == Via::Cubin && !has_cubins {
+            let reason = format!("it is no route to {target}");
+            return Err(DeviceError::Absent { device: format!("--via {via}"), reason });
+        }
         let unrelated = || format!("it does not compile for {target}");
         let (nvrtc, ptxas, llvm, gpu) = match is_amd(target) {
             true => (Err(unrelated()), Err(unrelated()), amd::start_llvm(target), no_gpu()),
             false => (Nvrtc::start(target), Ptxas::find(), Err(unrelated()), gpu),
         };
-        Ok(Self { target, nvrtc, ptxas, llvm, gpu, nvrtc_usage: Usage::default() })
+        Ok(Self { target, has_cubins, nvrtc, ptxas, llvm, gpu, nvrtc_usage: Usage::default() })
     }
 
     /// Whether the peer is LLVM, and not NVRTC and CubeCL.
     pub fn is_amd(&self) -> bool {
         self.target.vendor() == Vendor::Amd
+    }
+
+    /// Whether our cubins are measured beside our PTX.
+    pub const fn has_cubins(&self) -> bool {
+        self.has_cubins
     }
 
     /// LLVM's version and file, or why it is absent.
@@ -120,23 +148,44 @@ impl Bench {
     /// is an error.
     pub fn measure(&self, subjects: &[Subject]) -> impl Iterator<Item = Result<Row, Error>> {
         let kernels: Vec<_> = subjects.iter().map(Subject::kernel).collect();
-        let in_turn = compile_times_in_turn(&kernels, self.target);
-        subjects.iter().zip(in_turn).map(|(subject, compile)| self.measure_one(subject, compile))
+        let in_turn = compile_times_in_turn(&kernels, self.target, Format::Native);
+        let cubins =
+            self.has_cubins.then(|| compile_times_in_turn(&kernels, self.target, Format::Cubin));
+        subjects.iter().enumerate().map(move |(at, subject)| {
+            self.measure_one(subject, in_turn[at], cubins.as_ref().and_then(|times| times[at]))
+        })
     }
 
-    fn measure_one(&self, subject: &Subject, compile: Option<Time>) -> Result<Row, Error> {
+    /// Takes the times in turn to PTX or a code object, and to a cubin.
+    fn measure_one(
+        &self,
+        subject: &Subject,
+        compile: Option<Time>,
+        cubin: Option<Time>,
+    ) -> Result<Row, Error> {
         let kernel = subject.kernel();
         let mut storage = subject.storage();
         let build = BRIEF.median(|| timed(|| subject.build(&mut storage).map(drop)))?;
         let warm = compile_time(&kernel, self.target, Format::Native)?;
         let compile = compile.expect("it has just compiled");
-        let mut row =
-            Row::new(subject.name(), build, [compile, warm], Memory::of(&kernel, self.target)?);
+        let mut row = Row::new(
+            subject.name(),
+            build,
+            [compile, warm],
+            Memory::of(&kernel, self.target, Format::Native)?,
+        );
         if self.is_amd() {
             amd::measure(&kernel, self.target, self.llvm.as_deref().ok(), &mut row)?;
             return Ok(row);
         }
 
+        match self.lacks_cubin(&kernel) {
+            Some(why) => row.notes.push(why),
+            None if self.has_cubins => {
+                row.cubin = Some(Cubin::measure(&kernel, self.target, cubin)?)
+            }
+            None => {}
+        }
         let cpp = row.note(CudaSource::of(subject));
         row.cubecl_to_cpp = cpp.as_ref().and_then(|cpp| cpp.time_to_cpp);
         let rival = self.nvrtc.as_ref().ok().zip(cpp.as_ref());
@@ -154,6 +203,12 @@ impl Bench {
         Ok(row)
     }
 
+    /// Why this kernel has no cubin, if others have.
+    fn lacks_cubin(&self, kernel: &Kernel<'_>) -> Option<String> {
+        let lacked = kernel.extensions().find(|it| self.has_cubins && !nvidia::cubins_have(*it))?;
+        Some(format!("our cubins lack {lacked}"))
+    }
+
     fn measure_nvrtc(&self, nvrtc: &Nvrtc, cpp: &CudaSource, kernel: &Kernel<'_>, row: &mut Row) {
         let mut ptx = Vec::new();
         let mut compile = || {
@@ -162,6 +217,10 @@ impl Bench {
         row.nvrtc_to_ptx = row.note(LENGTHY.median(|| self.nvrtc_usage.timed(&mut compile)));
         if let (Ok(ptxas), Some(_)) = (&self.ptxas, row.nvrtc_to_ptx) {
             row.nvrtc_sass = row.note(ptxas.measure(&ptx, self.target));
+        }
+        if row.cubin.is_some() && row.nvrtc_to_ptx.is_some() {
+            let compile = || nvrtc.compile(&cpp.text, kernel.options(), self.target, Output::Cubin);
+            row.nvrtc_to_cubin = row.note(LENGTHY.median(|| self.nvrtc_usage.timed(compile)));
         }
     }
 }

@@ -11,8 +11,8 @@ use scopegen::Target;
 pub(super) enum Gpu {}
 
 impl Gpu {
-    pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        Err(select::cuda_not_built(ordinal, Via::Native))
+    pub(super) fn open(ordinal: u32, via: Via) -> Result<Self, DeviceError> {
+        Err(select::cuda_not_built(ordinal, via))
     }
 
     pub(super) fn target(&self) -> Target {
@@ -32,7 +32,12 @@ impl Gpu {
         match *self {}
     }
 
-    pub(super) fn race(&self, _: &Enlarged<'_>, _: &[u8], _: &str) -> Result<[Lap; 2], Error> {
+    pub(super) fn race(
+        &self,
+        _: &Enlarged<'_>,
+        _: (&[u8], &str),
+        _: &[Via],
+    ) -> Result<Vec<Lap>, Error> {
         match *self {}
     }
 }

@@ -1,6 +1,6 @@
 //! What was measured, and its geometric means.
 
-use super::{Memory, Time};
+use super::{Cubin, CubinSummary, Memory, Time};
 use crate::amd::CodeSize;
 use crate::nvidia::Sass;
 use serde::Serialize;
@@ -28,6 +28,11 @@ pub struct Row {
     /// NVRTC's, from CUDA C++ to PTX.
     #[serde(rename = "nvrtc_to_ptx_ns")]
     pub nvrtc_to_ptx: Option<Time>,
+    /// NVRTC's, from CUDA C++ to a cubin.
+    #[serde(rename = "nvrtc_to_cubin_ns")]
+    pub nvrtc_to_cubin: Option<Time>,
+    /// Ours as a cubin, where the chip and the kernel have one.
+    pub cubin: Option<Cubin>,
     /// LLVM's, from its IR in memory to an object file.
     #[serde(rename = "llvm_to_object_ns")]
     pub llvm_to_object: Option<Time>,
@@ -51,14 +56,28 @@ pub struct Row {
 pub struct FirstResult {
     /// Our PTX, then the driver's JIT.
     pub ours: Time,
+    /// Our cubin.
+    pub cubin: Option<Time>,
     /// NVRTC's PTX, then the driver's JIT.
     pub nvrtc_ptx: Option<Time>,
     /// NVRTC's cubin.
     pub nvrtc_cubin: Option<Time>,
+    /// NVRTC's PTX with `--Ofast-compile=max`, then the driver's JIT.
+    pub nvrtc_hasty_ptx: Option<Time>,
+    /// NVRTC's cubin with that flag.
+    pub nvrtc_hasty_cubin: Option<Time>,
 }
 
 impl FirstResult {
-    /// Ours as a fraction of NVRTC's faster route.
+    /// The least of NVRTC's four.
+    pub fn fastest_nvrtc(self) -> Option<Time> {
+        [self.nvrtc_ptx, self.nvrtc_cubin, self.nvrtc_hasty_ptx, self.nvrtc_hasty_cubin]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// Our PTX's as a fraction of NVRTC's faster route with default options.
     pub fn fraction(self) -> Option<f64> {
         Some(ratio(self.ours, self.nvrtc_ptx.into_iter().chain(self.nvrtc_cubin).min()?))
     }
@@ -79,6 +98,8 @@ impl Row {
             memory,
             cubecl_to_cpp: None,
             nvrtc_to_ptx: None,
+            nvrtc_to_cubin: None,
+            cubin: None,
             llvm_to_object: None,
             sass: None,
             nvrtc_sass: None,
@@ -115,7 +136,7 @@ impl Row {
     }
 }
 
-fn ratio(numerator: Time, denominator: Time) -> f64 {
+pub(super) fn ratio(numerator: Time, denominator: Time) -> f64 {
     numerator.0 as f64 / denominator.0.max(1) as f64
 }
 
@@ -183,6 +204,8 @@ pub struct Summary {
     pub llvm_vgprs: Option<Mean>,
     /// How many kernels need at most 256 KiB in all.
     pub kernels_within_256_kib: usize,
+    /// Those for our cubins.
+    pub cubin: CubinSummary,
 }
 
 impl Summary {
@@ -225,6 +248,7 @@ impl Summary {
             vgprs: mean(|row| Some(row.code?.vgprs.max(1).into())),
             llvm_vgprs: mean(|row| Some(row.llvm_code?.vgprs.max(1).into())),
             kernels_within_256_kib: small.count(),
+            cubin: CubinSummary::of(rows),
         }
     }
 }
@@ -256,10 +280,20 @@ mod tests {
 
     #[test]
     fn first_result_is_set_against_the_faster_route_that_worked() {
-        let fraction = |ptx: Option<u64>, cubin: Option<u64>| {
-            FirstResult { ours: Time(10), nvrtc_ptx: ptx.map(Time), nvrtc_cubin: cubin.map(Time) }
-                .fraction()
+        let times = |ptx: Option<u64>, cubin: Option<u64>| FirstResult {
+            ours: Time(10),
+            cubin: Some(Time(2)),
+            nvrtc_ptx: ptx.map(Time),
+            nvrtc_cubin: cubin.map(Time),
+            nvrtc_hasty_ptx: None,
+            nvrtc_hasty_cubin: Some(Time(30)),
         };
+        let sooner = |ptx| {
+            Row { first_result: Some(times(ptx, None)), ..row(1, None) }
+                .cubin_first_result_speed_up()
+        };
+        assert_eq!([sooner(Some(40)), sooner(Some(20))], [Some(15.0), Some(10.0)]);
+        let fraction = |ptx, cubin| times(ptx, cubin).fraction();
         assert_eq!(fraction(Some(40), Some(20)), Some(0.5));
         assert_eq!(fraction(Some(40), None), Some(0.25));
         assert_eq!(fraction(None, None), None);

@@ -127,8 +127,12 @@ pub fn compile_time(kernel: &Kernel<'_>, target: Target, format: Format) -> Resu
 /// The same for each of `kernels` when they are compiled once each, in turn, as a program compiles its
 /// own. The processor has then not just learnt the kernel's branches. It is the median of some rounds,
 /// or `None` for a kernel that does not compile.
-pub(super) fn compile_times_in_turn(kernels: &[Kernel<'_>], target: Target) -> Vec<Option<Time>> {
-    let (mut compiler, mut samples) = (Compiler::default(), vec![Vec::new(); kernels.len()]);
+pub(super) fn compile_times_in_turn(
+    kernels: &[Kernel<'_>],
+    target: Target,
+    format: Format,
+) -> Vec<Option<Time>> {
+    let (mut compiler, mut samples) = (Compiler::new(format), vec![Vec::new(); kernels.len()]);
     let Ok(_) = ROUNDS.median(|| {
         timed(|| {
             for (kernel, samples) in kernels.iter().zip(&mut samples) {

@@ -18,6 +18,19 @@ pub struct Sass {
     pub registers: u32,
 }
 
+impl Sass {
+    /// Counts the instructions in a cubin of one kernel.
+    pub fn of(cubin: &[u8], registers: u32) -> Result<Self, object::Error> {
+        let mut instructions = 0;
+        for section in object::File::parse(cubin)?.sections() {
+            if section.kind() == SectionKind::Text {
+                instructions += count_instructions(section.data()?);
+            }
+        }
+        Ok(Self { instructions, registers })
+    }
+}
+
 /// The one that `SCOPEGEN_PTXAS` names, or else the one on `PATH`.
 #[derive(Debug)]
 pub struct Ptxas {
@@ -75,13 +88,7 @@ fn blame(error: Error) -> String {
 
 fn size(cubin: &[u8], log: &str) -> Result<Sass, Error> {
     let registers = word_after("Used ", log).ok_or("it gave no count of registers")?;
-    let mut instructions = 0;
-    for section in object::File::parse(cubin)?.sections() {
-        if section.kind() == SectionKind::Text {
-            instructions += count_instructions(section.data()?);
-        }
-    }
-    Ok(Sass { instructions, registers: registers.parse()? })
+    Ok(Sass::of(cubin, registers.parse()?)?)
 }
 
 fn word_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {

@@ -1,7 +1,7 @@
 //! Checks a workload, and then times it beside its peer.
 
 use super::job::STORAGE;
-use super::{Job, Row, Timing, Workload};
+use super::{Job, Route, Row, Timing, Workload};
 use crate::bench::{self, Error, Time};
 use crate::device::{Device, Peer, Program};
 use crate::heap::Compiler;
@@ -16,11 +16,16 @@ pub(crate) const LAUNCHES: u32 = 20;
 
 /// Measures workloads on one device.
 #[derive(Clone, Copy)]
-pub struct Meter<'a>(pub &'a dyn Device);
+pub struct Meter<'a> {
+    /// The device, on its route.
+    pub device: &'a dyn Device,
+    /// The same chip through our cubins, to be measured in turns with it.
+    pub cubins: Option<&'a dyn Device>,
+}
 
 impl std::fmt::Debug for Meter<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Meter").field(&self.0.name()).finish()
+        f.debug_tuple("Meter").field(&self.device.name()).finish()
     }
 }
 
@@ -29,34 +34,34 @@ impl Meter<'_> {
     ///
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver loads from its cache.
     pub fn measure(self, workload: &Workload) -> Result<Row, Error> {
-        let job = workload.prepare(self.0)?;
-        let start = Instant::now();
-        let program = self.0.load(&job.case.kernel.kernel())?;
-        let load = Time(program.load_time().unwrap_or_else(|| start.elapsed()).as_nanos() as u64);
-        let mut launch = job.case.launch();
-        program.run(&mut launch)?;
-        job.case.check(&launch)?;
-
-        let peer = self.0.peer(job.peer);
+        let job = workload.prepare(self.device)?;
+        let cubins = self.cubins.filter(|device| workload.reason_to_skip(*device).is_none());
+        let devices = [self.device].into_iter().chain(cubins);
+        let mut runners = devices.map(|it| Runner::new(it, &job)).collect::<Result<Vec<_>, _>>()?;
+        let peer = self.device.peer(job.peer);
         let mut rival = peer.as_deref().ok().map(|peer| Rival::new(peer, &job)).transpose()?;
-        let mut times = Vec::new();
-        for _ in 0..if self.0.is_hardware() { ROUNDS } else { 1 } {
-            times.extend(self.warm_times(&*program, &mut launch)?);
+        for _ in 0..if self.device.is_hardware() { ROUNDS } else { 1 } {
+            for runner in &mut runners {
+                runner.times.extend(self.warm_times(&*runner.program, &mut runner.launch)?);
+            }
             if let Some(rival) = &mut rival {
                 rival.times.extend(self.warm_times(rival.program, &mut rival.launch)?);
             }
         }
-        job.case.check(&launch).map_err(|failure| format!("once repeated, {failure}"))?;
 
+        let routes =
+            runners.into_iter().map(|it| it.finish(&job)).collect::<Result<Vec<_>, _>>()?;
+        let Route { ours, build_and_compile_ns, load_ns } = routes[0];
         Ok(Row {
             name: workload.name.into(),
             unit: job.unit,
-            ours: Timing::of(times, job.work, job.unit),
+            ours,
             limit_name: job.peer.to_string(),
             limit: rival.map(|rival| Timing::of(rival.times, rival.work, job.unit)),
             note: peer.as_ref().err().cloned(),
-            build_and_compile_ns: self.build_and_compile(&job)?.map(|time| time.0),
-            load_ns: load.0,
+            build_and_compile_ns,
+            load_ns,
+            cubin: routes.get(1).copied(),
             size: job.size,
         })
     }
@@ -66,16 +71,49 @@ impl Meter<'_> {
         program: &dyn Program,
         launch: &mut Launch,
     ) -> Result<Vec<Duration>, Error> {
-        let (warm_up, timed) = if self.0.is_hardware() { (WARM_UP, LAUNCHES) } else { (0, 1) };
+        let (warm_up, timed) = if self.device.is_hardware() { (WARM_UP, LAUNCHES) } else { (0, 1) };
         Ok(program.repeat(launch, warm_up + timed)?.split_off(warm_up as usize))
     }
+}
 
-    fn build_and_compile(self, job: &Job) -> Result<Option<Time>, Error> {
-        let Some(target) = self.0.target().filter(|it| it.has_format(scopegen::Format::Native))
-        else {
+/// Our kernel, by one route.
+struct Runner<'a> {
+    device: &'a dyn Device,
+    program: Box<dyn Program + 'a>,
+    load: Duration,
+    launch: Launch,
+    times: Vec<Duration>,
+}
+
+impl<'a> Runner<'a> {
+    fn new(device: &'a dyn Device, job: &'a Job) -> Result<Self, Error> {
+        let start = Instant::now();
+        let program = device.load(&job.case.kernel.kernel())?;
+        let load = program.load_time().unwrap_or_else(|| start.elapsed());
+        let mut launch = job.case.launch();
+        program.run(&mut launch)?;
+        job.case
+            .check(&launch)
+            .map_err(|failure| format!("on {}, {failure}", device.full_name()))?;
+        Ok(Self { device, program, load, launch, times: Vec::new() })
+    }
+
+    fn finish(self, job: &Job) -> Result<Route, Error> {
+        let repeated =
+            |failure| format!("on {}, once repeated, {failure}", self.device.full_name());
+        job.case.check(&self.launch).map_err(repeated)?;
+        Ok(Route {
+            build_and_compile_ns: self.build_and_compile(job)?.map(|time| time.0),
+            ours: Timing::of(self.times, job.work, job.unit),
+            load_ns: self.load.as_nanos() as u64,
+        })
+    }
+
+    fn build_and_compile(&self, job: &Job) -> Result<Option<Time>, Error> {
+        let format = nvidia::format(self.device.route().unwrap_or_default());
+        let Some(target) = self.device.target().filter(|it| it.has_format(format)) else {
             return Ok(None);
         };
-        let format = nvidia::format(self.0.route().unwrap_or_default());
         let (mut storage, mut compiler) = (vec![0; STORAGE], Compiler::new(format));
         let both = || {
             Ok(compiler

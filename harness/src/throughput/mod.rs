@@ -11,7 +11,7 @@ mod report;
 
 pub use job::Job;
 pub use meter::Meter;
-pub use report::{Report, Row, Timing, Unit};
+pub use report::{Report, Route, Row, Timing, Unit};
 
 pub(crate) use memory_bound::ragged_cases;
 #[cfg(feature = "cuda")]

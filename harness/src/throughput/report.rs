@@ -15,6 +15,8 @@ pub struct Report {
     pub version: u32,
     /// The device's description.
     pub device: String,
+    /// The way to its machine code. The first release did not record it.
+    pub route: Option<String>,
     /// Whether it is a real chip. If not, the times are those of an interpreter or a simulator.
     pub is_hardware: bool,
     /// In the order that they ran.
@@ -41,6 +43,19 @@ pub struct Row {
     /// Building, scheduling and compiling the kernel, warm.
     pub build_and_compile_ns: Option<u64>,
     /// Loading it once.
+    pub load_ns: u64,
+    /// The same as our cubin, if the report's route is PTX and both were measured.
+    pub cubin: Option<Route>,
+}
+
+/// The figures of a [`Row`] that depend on the route.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    /// See [`Row::ours`].
+    pub ours: Timing,
+    /// See [`Row::build_and_compile_ns`].
+    pub build_and_compile_ns: Option<u64>,
+    /// See [`Row::load_ns`].
     pub load_ns: u64,
 }
 
@@ -87,6 +102,13 @@ impl Timing {
 }
 
 impl Row {
+    /// Its figures for our cubin, as a row of their own.
+    pub fn via_cubin(&self) -> Option<Self> {
+        let (Route { ours, build_and_compile_ns, load_ns }, name) =
+            (self.cubin?, format!("{} via cubin", self.name));
+        Some(Self { name, ours, build_and_compile_ns, load_ns, cubin: None, ..self.clone() })
+    }
+
     /// Our rate as a percentage of the limit's.
     pub fn percent_of_limit(&self) -> Option<f64> {
         self.limit.map(|limit| 100.0 * self.ours.rate / limit.rate)
@@ -99,8 +121,9 @@ impl Report {
 
     /// One without workloads so far.
     pub fn new(device: &dyn crate::device::Device) -> Self {
+        let route = device.route().map(|route| route.to_string());
         let (device, is_hardware) = (device.description().into(), device.is_hardware());
-        Self { version: Self::VERSION, device, is_hardware, workloads: Vec::new() }
+        Self { version: Self::VERSION, device, route, is_hardware, workloads: Vec::new() }
     }
 
     /// Reads one that was saved as JSON.
@@ -135,7 +158,13 @@ impl Report {
                 )
             })
         };
-        Ok(pairs.into_iter().filter_map(regression).collect())
+        let of_cubins =
+            |(now, then): (&Row, &Row)| regression((&now.via_cubin()?, &then.via_cubin()?));
+        Ok(pairs
+            .into_iter()
+            .flat_map(|pair| [regression(pair), of_cubins(pair)])
+            .flatten()
+            .collect())
     }
 
     /// A line for each workload whose name has `filter` and that only one of the reports has.
@@ -185,8 +214,15 @@ mod tests {
             note: None,
             build_and_compile_ns: None,
             load_ns: 0,
+            cubin: None,
         };
-        Report { version: 1, device: "a <chip>".into(), is_hardware: true, workloads: vec![row] }
+        Report {
+            version: 1,
+            device: "a <chip>".into(),
+            route: None,
+            is_hardware: true,
+            workloads: vec![row],
+        }
     }
 
     #[test]
@@ -204,6 +240,21 @@ mod tests {
         assert_eq!(count(report("k", [104]), report("k", [100])), Ok(1));
         assert_eq!(count(report("k", 101..=111), report("k", 95..=105)), Ok(0));
         assert!(count(report("k", [100]), report("other", [100])).is_err());
+    }
+
+    #[test]
+    fn a_slower_cubin_is_a_regression_of_its_own() {
+        let with_cubin = |microseconds| {
+            let (mut both, ours) =
+                (report("k", [100]), report("k", [microseconds]).workloads[0].ours);
+            both.workloads[0].cubin = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
+            both
+        };
+        assert!(
+            with_cubin(110).regressions(&with_cubin(100)).unwrap()[0]
+                .starts_with("k via cubin takes 10.0%")
+        );
+        assert_eq!(with_cubin(110).regressions(&report("k", [100])), Ok(Vec::new()));
     }
 
     #[test]

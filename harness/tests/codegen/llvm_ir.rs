@@ -170,7 +170,7 @@ fn rejects_corruption(llvm: &Llvm) -> Outcome {
 
 fn is_benchmarked() -> Outcome {
     let subjects = Vec::from_iter(Subject::bundled().take(1));
-    let bench = Bench::start(None, Some("gfx942".parse()?))?;
+    let bench = Bench::start(None, Some("gfx942".parse()?), Via::Native)?;
     let row = bench.measure(&subjects).next().expect("there are bundled kernels")?;
     assert_eq!(row.notes, [""; 0]);
     let figures = [row.speed_up_over_llvm(), row.instruction_ratio()];

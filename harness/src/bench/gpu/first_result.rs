@@ -1,4 +1,4 @@
-//! Time from finished IR or source to a finished launch, by our route and NVRTC's two.
+//! Time from finished IR or source to a finished launch, by our two routes and NVRTC's four.
 
 use super::Gpu;
 use crate::bench::timing::{LENGTHY, Time};
@@ -25,7 +25,14 @@ impl Gpu {
         let ours =
             self.route(case, || Ok(device.load_again(&mut compiler, &kernel, Via::Ptx)?))?;
 
-        let [nvrtc_ptx, nvrtc_cubin] = [Output::Ptx, Output::Cubin].map(|output| {
+        let cubin = row.cubin.map(|_| {
+            device.load_checked(&mut compiler, &kernel, &[Via::Cubin])?;
+            self.route(case, || Ok(device.load_again(&mut compiler, &kernel, Via::Cubin)?))
+        });
+        let cubin = cubin.transpose()?;
+
+        let outputs = [Output::Ptx, Output::Cubin, Output::HastyPtx, Output::HastyCubin];
+        let [nvrtc_ptx, nvrtc_cubin, nvrtc_hasty_ptx, nvrtc_hasty_cubin] = outputs.map(|output| {
             let (nvrtc, cpp) = rival?;
             let source = cpp.runnable_text();
             let time = self.route(case, || {
@@ -34,7 +41,14 @@ impl Gpu {
             });
             row.note(time.map_err(|error| format!("NVRTC's {output} route: {error}")))
         });
-        row.first_result = Some(FirstResult { ours, nvrtc_ptx, nvrtc_cubin });
+        row.first_result = Some(FirstResult {
+            ours,
+            cubin,
+            nvrtc_ptx,
+            nvrtc_cubin,
+            nvrtc_hasty_ptx,
+            nvrtc_hasty_cubin,
+        });
         Ok(())
     }
 

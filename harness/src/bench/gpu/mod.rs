@@ -17,8 +17,9 @@ pub(super) struct Gpu {
 }
 
 impl Gpu {
-    pub(super) fn open(ordinal: u32) -> Result<Self, DeviceError> {
-        Ok(Self { device: Cuda::open(ordinal, Via::Native, false)?, is_warm: Cell::new(false) })
+    /// Fails if `via` names a route that the GPU lacks.
+    pub(super) fn open(ordinal: u32, via: Via) -> Result<Self, DeviceError> {
+        Ok(Self { device: Cuda::open(ordinal, via, false)?, is_warm: Cell::new(false) })
     }
 
     pub(super) fn target(&self) -> Target {
@@ -26,6 +27,6 @@ impl Gpu {
     }
 
     pub(super) fn description(&self) -> String {
-        format!("{}: {}", self.device.name(), self.device.description())
+        format!("{}: {}", Via::split(self.device.name()).0, self.device.hardware())
     }
 }

@@ -1,4 +1,4 @@
-//! Our kernel and NVRTC's, in turns on the same memory.
+//! Our kernels and NVRTC's, in turns on the same memory.
 
 use super::Gpu;
 use crate::bench::Error;
@@ -9,40 +9,43 @@ use crate::route::Via;
 use crate::throughput::{LAUNCHES, ROUNDS, WARM_UP};
 
 impl Gpu {
-    /// Runs our code for the launch, and `entry` in NVRTC's `ptx`.
+    /// Runs `entry` in NVRTC's `ptx` for the launch, and then our code by each of `routes`.
     pub(in crate::bench) fn race(
         &self,
         large: &Enlarged<'_>,
-        ptx: &[u8],
-        entry: &str,
-    ) -> Result<[Lap; 2], Error> {
+        (ptx, entry): (&[u8], &str),
+        routes: &[Via],
+    ) -> Result<Vec<Lap>, Error> {
         let (device, kernel) = (&self.device, large.kernel());
-        let ours = device.load_checked(&mut Compiler::default(), &kernel, &[Via::Ptx])?;
-        let of_nvrtc = |error: &dyn std::fmt::Display| format!("NVRTC's kernel: {error}");
-        let theirs = Function::load(device, kernel, ptx, entry).map_err(|it| of_nvrtc(&it))?;
+        let mut runners =
+            vec![("NVRTC's kernel".to_owned(), Function::load(device, kernel, ptx, entry))];
+        for &via in routes {
+            let ours = device.load_checked(&mut Compiler::default(), &kernel, &[via]);
+            runners.push((format!("our kernel via {via}"), ours));
+        }
 
-        let mut launch = large.launch();
-        let mut memory = Resident::upload(device, &mut launch)?;
-        ours.launch(&memory)?;
-        memory.download()?;
-        drop(memory);
-        let our_results = large.one_copy(&launch)?;
+        let (mut launch, mut functions, mut laps) = (large.launch(), Vec::new(), Vec::new());
+        for (name, function) in runners {
+            let first_launch = || -> Result<_, Error> {
+                let function = function?;
+                large.refill(&mut launch);
+                let mut memory = Resident::upload(device, &mut launch)?;
+                function.launch(&memory)?;
+                memory.download()?;
+                drop(memory);
+                Ok((function, large.one_copy(&launch)?))
+            };
+            let (function, results) = first_launch().map_err(|error| format!("{name}: {error}"))?;
+            functions.push(function);
+            laps.push(Lap { results, times: Vec::new() });
+        }
 
-        large.refill(&mut launch);
-        let mut memory = Resident::upload(device, &mut launch)?;
-        theirs.launch(&memory).map_err(|it| of_nvrtc(&it))?;
-        memory.download()?;
-        let (mut our_times, mut their_times) = (Vec::new(), Vec::new());
+        let memory = Resident::upload(device, &mut launch)?;
         for _ in 0..ROUNDS {
-            for (function, times) in [(&ours, &mut our_times), (&theirs, &mut their_times)] {
-                times.extend(&function.times(&memory, WARM_UP + LAUNCHES)?[WARM_UP as usize..]);
+            for (function, lap) in functions.iter().zip(&mut laps) {
+                lap.times.extend(&function.times(&memory, WARM_UP + LAUNCHES)?[WARM_UP as usize..]);
             }
         }
-        drop(memory);
-        let their_results = large.one_copy(&launch).map_err(|it| of_nvrtc(&it))?;
-        Ok([
-            Lap { results: our_results, times: our_times },
-            Lap { results: their_results, times: their_times },
-        ])
+        Ok(laps)
     }
 }

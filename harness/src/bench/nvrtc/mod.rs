@@ -19,9 +19,13 @@ type Getter = (
 
 /// What NVRTC is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a first result is hasty"))]
 pub(super) enum Output {
     Ptx,
     Cubin,
+    /// The same two, with as little optimisation as it can do.
+    HastyPtx,
+    HastyCubin,
 }
 
 #[derive(Debug)]
@@ -108,12 +112,14 @@ impl Nvrtc {
     ) -> Result<Vec<u8>, String> {
         // For a real chip it would run ptxas too, even if only the PTX were taken.
         let (chip, getter) = match output {
-            Output::Ptx => (target.name().replace("sm_", "compute_"), self.ptx),
-            Output::Cubin => (target.name().into(), self.cubin),
+            Output::Ptx | Output::HastyPtx => (target.name().replace("sm_", "compute_"), self.ptx),
+            Output::Cubin | Output::HastyCubin => (target.name().into(), self.cubin),
         };
         let mut flags = self.flags.clone();
         flags.push(format!("--gpu-architecture={chip}"));
         flags.extend(options.fast_math.then(|| "--use_fast_math".into()));
+        let is_hasty = matches!(output, Output::HastyPtx | Output::HastyCubin);
+        flags.extend(is_hasty.then(|| "--Ofast-compile=max".into()));
         flags.push(format!("--fmad={}", options.contract));
 
         let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
@@ -163,6 +169,8 @@ fn refusal(log: &[u8]) -> String {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Ptx { "PTX" } else { "cubin" })
+        f.write_str(
+            ["PTX", "cubin", "--Ofast-compile PTX", "--Ofast-compile cubin"][*self as usize],
+        )
     }
 }

@@ -10,6 +10,7 @@ use super::report::{Mean, geometric_mean};
 use super::{Bench, CudaSource, Error, Subject};
 use crate::case::{Case, Expected};
 use crate::launch::Launch;
+use crate::route::Via;
 use crate::throughput::{Timing, Unit};
 use serde::Serialize;
 use std::time::Duration;
@@ -25,21 +26,28 @@ pub struct RunTime {
     pub grid: [u32; 3],
     /// The size of its buffers.
     pub bytes: u64,
-    /// Our kernel, on a GPU. The rate is of those bytes, in GB/s.
+    /// Our PTX, on a GPU. The rate is of those bytes, in GB/s.
     pub ours: Option<Timing>,
+    /// Our cubin.
+    pub cubin: Option<Timing>,
     /// NVRTC's.
     pub nvrtc: Option<Timing>,
 }
 
 impl RunTime {
-    /// Our time over NVRTC's.
+    /// Our PTX's time over NVRTC's.
     pub fn ratio(&self) -> Option<f64> {
         Some(self.ours?.median_ns as f64 / self.nvrtc?.median_ns as f64)
     }
 
-    /// The geometric mean of the [`ratio`](Self::ratio)s.
-    pub fn mean_ratio(rows: &[Self]) -> Option<Mean> {
-        geometric_mean(rows.iter().filter_map(Self::ratio))
+    /// Our cubin's time over our PTX's.
+    pub fn cubin_ratio(&self) -> Option<f64> {
+        Some(self.cubin?.median_ns as f64 / self.ours?.median_ns as f64)
+    }
+
+    /// The geometric mean of one of those.
+    pub fn mean(rows: &[Self], ratio: fn(&Self) -> Option<f64>) -> Option<Mean> {
+        geometric_mean(rows.iter().filter_map(ratio))
     }
 }
 
@@ -67,17 +75,27 @@ impl Bench {
         let case = subject.case().ok_or_else(|| Untimed::LeftOut("it has no launch".into()))?;
         let large = Enlarged::to_fill_a_gpu(case).map_err(|why| Untimed::LeftOut(why.into()))?;
         let (copies, grid, bytes) = (large.copies(), large.grid(), large.bytes());
-        let row =
-            RunTime { name: subject.name().into(), copies, grid, bytes, ours: None, nvrtc: None };
+        let row = RunTime {
+            name: subject.name().into(),
+            copies,
+            grid,
+            bytes,
+            ours: None,
+            cubin: None,
+            nvrtc: None,
+        };
         let (Ok(gpu), Ok(nvrtc)) = (&self.gpu, &self.nvrtc) else { return Ok(row) };
 
         let cpp = CudaSource::of(subject).map_err(Untimed::LeftOut)?;
         let options = subject.kernel().options();
         let ptx = nvrtc.compile(&cpp.runnable_text(), options, self.target, Output::Ptx);
-        let [ours, theirs] = gpu.race(&large, &ptx.map_err(Untimed::LeftOut)?, cpp.entry)?;
-        check(case, &ours.results, &theirs.results)?;
-        let timing = |lap: Lap| Some(Timing::of(lap.times, bytes, Unit::GigabytesPerSecond));
-        Ok(RunTime { ours: timing(ours), nvrtc: timing(theirs), ..row })
+        let has_cubin = self.has_cubins && self.lacks_cubin(&subject.kernel()).is_none();
+        let routes = if has_cubin { &[Via::Ptx, Via::Cubin][..] } else { &[Via::Ptx] };
+        let laps = gpu.race(&large, (&ptx.map_err(Untimed::LeftOut)?, cpp.entry), routes)?;
+        laps[1..].iter().try_for_each(|ours| check(case, &ours.results, &laps[0].results))?;
+        let mut timings =
+            laps.into_iter().map(|lap| Timing::of(lap.times, bytes, Unit::GigabytesPerSecond));
+        Ok(RunTime { nvrtc: timings.next(), ours: timings.next(), cubin: timings.next(), ..row })
     }
 }
 

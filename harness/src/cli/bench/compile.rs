@@ -4,6 +4,7 @@ use super::table::Table;
 use super::{Error, Format};
 use scopegen::Target;
 use scopegen_harness::bench::{BUILD_CAVEAT, Bench, Subject, Summary};
+use scopegen_harness::route::Via;
 use std::io::{self, Write};
 
 const METHOD: &str = "\
@@ -20,6 +21,9 @@ memory: IR, the smallest workspace and the smallest output buffer.
 first result: compile, load, launch and wait, with the context made, the buffers on the GPU, the \
 JIT warm and the driver's cache off. Every result is checked, so CubeCL's locals are zeroed for it. \
 The fraction is ours over each kernel's faster NVRTC route.
+In the table of cubins, compile and NVRTC end at machine code, and ptxas's is what it makes of our PTX. \
+Fastest is the best of NVRTC's four routes for each kernel: to PTX or a cubin, with and without --Ofast-compile=max.
+A first result leaves out making the context, a warm driver cache, and loading behind running kernels.
 NVRTC and first results are medians of 3 runs, or the best of fewer once they pass 0.2 s.";
 
 const AMD_METHOD: &str = "\
@@ -51,7 +55,7 @@ pub(super) fn measure(
     let (mut report, summary) = measure_for_target(first, subjects, format, failures)?;
     let mut summaries = vec![(first.target(), summary)];
     if adds_amd && !first.is_amd() {
-        let amd = Bench::start(None, AMD_TARGET.parse().ok())?;
+        let amd = Bench::start(None, AMD_TARGET.parse().ok(), Via::Native)?;
         if format == Format::Table {
             writeln!(io::stdout())?;
         }

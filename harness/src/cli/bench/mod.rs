@@ -11,6 +11,7 @@ use clap::{Args, ValueEnum};
 use scopegen::Target;
 use scopegen_harness::bench::{self, Subject};
 use scopegen_harness::file::printable;
+use scopegen_harness::route::Via;
 use scopegen_harness::source;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -33,6 +34,9 @@ pub(super) struct Bench {
     /// Where to run kernels. By default any GPU that is present
     #[arg(long)]
     device: Option<String>,
+    /// The one route to measure. By default our cubins are measured beside our PTX
+    #[arg(long, default_value = "native", hide_default_value = true, ignore_case = true)]
+    via: Via,
     /// How to print the results
     #[arg(long, default_value = "table", ignore_case = true)]
     format: Format,
@@ -62,14 +66,14 @@ impl Bench {
                 return Err(Error::usage("a kernel's options need --compile or --from"));
             }
             let (device, chart) = (self.device.as_deref(), self.chart.as_deref());
-            return self.throughput.run(&self.filter, device, self.format, chart);
+            return self.throughput.run(&self.filter, (device, self.via), self.format, chart);
         }
         if !self.compile && self.chart.is_some() {
             return Err(Error::usage("with --from, --chart needs --compile"));
         }
         let (subjects, mut failures) = self.subjects()?;
         let unreadable = failures.len();
-        let first = bench::Bench::start(self.device.as_deref(), self.target)?;
+        let first = bench::Bench::start(self.device.as_deref(), self.target, self.via)?;
         let (mut report, summaries) = if self.compile {
             compile::measure(&first, self.target.is_none(), &subjects, self.format, &mut failures)?
         } else {

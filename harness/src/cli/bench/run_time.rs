@@ -10,10 +10,11 @@ const METHOD: &str = "\
 Each recorded launch is repeated along its tensors' first dimension, to at least 128 MiB and 2^18 \
 threads. A kernel takes part if, for a few copies, the interpreter gives the recorded results in each.
 NVRTC compiles CubeCL's CUDA C++ with its locals zeroed; default options, except that it fuses and \
-approximates only where the kernel allows. The driver's JIT finishes both compilers' PTX.
-After the first launch all copies must be alike, and both compilers' within tolerance of the recorded results.
+approximates only where the kernel allows. The driver's JIT finishes both compilers' PTX; cubin is our own machine code.
+After the first launch all copies must be alike, and each route's within tolerance of the recorded results.
 A time is the median of 60 warm launches between device events, in turns on the same buffers, and the \
-spread is half the distance from the 10th to the 90th percentile. The ratio is ours over NVRTC's.";
+spread is half the distance from the 10th to the 90th percentile. The ratio is our PTX's over NVRTC's, and \
+of PTX is our cubin's over our PTX's.";
 
 /// Prints the table as it goes, adds to `failures`, and gives the JSON.
 pub(super) fn measure(
@@ -32,7 +33,10 @@ pub(super) fn measure(
     caveats.iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
 
     let width = subjects.iter().map(|it| it.name().chars().count()).fold(6, usize::max);
-    let titles = ["kernel", "buffers", "grid", "ours", "spread", "NVRTC", "spread", "ratio"];
+    let titles = [
+        "kernel", "buffers", "grid", "our PTX", "spread", "NVRTC", "spread", "ratio", "cubin",
+        "spread", "of PTX",
+    ];
     writeln!(out, "\n{}", line(width, titles.map(String::from)))?;
     let (mut rows, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for subject in subjects {
@@ -46,14 +50,24 @@ pub(super) fn measure(
         }
     }
     writeln!(out)?;
-    let mean = RunTime::mean_ratio(&rows);
+    let mean = RunTime::mean(&rows, RunTime::ratio);
     if let Some(Mean { value, kernels }) = mean {
         writeln!(
             out,
-            "Ours take {value:.3} times as long: the geometric mean of {kernels} kernels."
+            "Our PTX takes {value:.3} times as long as NVRTC's: the geometric mean of {kernels} kernels."
         )?;
     } else if bench.gpu().is_ok() {
         failures.push("there is a GPU, but no kernel was timed on it".into());
+    }
+    let cubin_mean = RunTime::mean(&rows, RunTime::cubin_ratio);
+    let cubin_ratios = rows.iter().filter_map(|row| Some((row.cubin_ratio()?, &row.name)));
+    let worst = cubin_ratios.max_by(|a, b| a.0.total_cmp(&b.0));
+    if let (Some(Mean { value, kernels }), Some((worst, name))) = (cubin_mean, worst) {
+        writeln!(
+            out,
+            "Our cubins take {value:.3} times as long as our PTX: the geometric mean of {kernels} kernels. \
+             The most is {worst:.3}, for {name}."
+        )?;
     }
     for (why, names) in &left_out {
         writeln!(out, "Left out, for {}: {why}", names.join(", "))?;
@@ -69,13 +83,16 @@ pub(super) fn measure(
         "kernels": rows,
         "left_out": Vec::from_iter(left_out),
         "time_ratio_to_nvrtc": mean,
+        "cubin_time_ratio_to_ptx": cubin_mean,
+        "most_cubin_time_ratio_to_ptx": worst.map(|(ratio, _)| ratio),
     }))
 }
 
-fn cells(row: &RunTime) -> [String; 8] {
+fn cells(row: &RunTime) -> [String; 11] {
     let or_dash = |cell: Option<String>| cell.unwrap_or("-".into());
     let time = |it: Option<Timing>| or_dash(it.map(|it| Time(it.median_ns).to_string()));
     let spread = |it: Option<Timing>| or_dash(it.map(|it| format!("±{:.1}%", 100.0 * it.spread)));
+    let ratio = |it: Option<f64>| or_dash(it.map(|it| format!("{it:.3}")));
     [
         row.name.clone(),
         format!("{} MiB", row.bytes >> 20),
@@ -84,11 +101,14 @@ fn cells(row: &RunTime) -> [String; 8] {
         spread(row.ours),
         time(row.nvrtc),
         spread(row.nvrtc),
-        or_dash(row.ratio().map(|ratio| format!("{ratio:.3}"))),
+        ratio(row.ratio()),
+        time(row.cubin),
+        spread(row.cubin),
+        ratio(row.cubin_ratio()),
     ]
 }
 
-fn line(width: usize, [name, size, grid, figures @ ..]: [String; 8]) -> String {
+fn line(width: usize, [name, size, grid, figures @ ..]: [String; 11]) -> String {
     let figures = figures.map(|figure| format!(" {figure:>9}")).concat();
     format!("{name:<width$} {size:>8} {grid:>12}{figures}")
 }

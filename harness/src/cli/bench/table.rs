@@ -94,6 +94,75 @@ const ON_A_GPU: &[Column] = &[
     ),
 ];
 
+const CUBINS: &[Column] = &[
+    column("compile", |row| nanoseconds(row.cubin?.compile), |all| all.cubin.compile_ns, time),
+    column(
+        "warm",
+        |row| nanoseconds(row.cubin?.warm_compile),
+        |all| all.cubin.warm_compile_ns,
+        time,
+    ),
+    column(
+        "NVRTC",
+        |row| nanoseconds(row.nvrtc_to_cubin?),
+        |all| all.cubin.nvrtc_to_cubin_ns,
+        time,
+    ),
+    column("speed-up", Row::cubin_speed_up, |all| all.cubin.speed_up_over_nvrtc, times),
+    column(
+        "instrs",
+        |row| Some(row.cubin?.sass.instructions.into()),
+        |all| all.cubin.instructions,
+        count,
+    ),
+    column(
+        "ptxas's",
+        |row| Some(row.sass?.instructions.into()),
+        |all| all.sass_instructions,
+        count,
+    ),
+    column(
+        "ratio",
+        Row::cubin_instruction_ratio,
+        |all| all.cubin.instruction_ratio_to_ptxas,
+        fraction,
+    ),
+    column(
+        "registers",
+        |row| Some(row.cubin?.sass.registers.into()),
+        |all| all.cubin.registers,
+        count,
+    ),
+    column("ptxas's", |row| Some(row.sass?.registers.into()), |all| all.registers, count),
+    column(
+        "memory",
+        |row| Some(row.cubin?.memory.total() as f64),
+        |all| all.cubin.memory_bytes,
+        kibibytes,
+    ),
+];
+
+const CUBINS_ON_A_GPU: &[Column] = &[
+    column(
+        "1st: ours",
+        |row| nanoseconds(row.first_result?.cubin?),
+        |all| all.cubin.first_result_ns,
+        time,
+    ),
+    column(
+        "fastest",
+        |row| nanoseconds(row.first_result?.fastest_nvrtc()?),
+        |all| all.cubin.first_result_fastest_nvrtc_ns,
+        time,
+    ),
+    column(
+        "sooner",
+        Row::cubin_first_result_speed_up,
+        |all| all.cubin.first_result_speed_up,
+        times,
+    ),
+];
+
 const fn nanoseconds(time: Time) -> Option<f64> {
     Some(time.0 as f64)
 }
@@ -152,10 +221,7 @@ impl<'a> Table<'a> {
 
     pub(super) fn print_summary(&self, rows: &[Row]) -> io::Result<()> {
         let (mut out, all) = (io::stdout(), Summary::of(rows));
-        writeln!(out)?;
-        self.print_line(MEAN, |column| (column.mean)(&all).map(|it| (column.show)(it.value)))?;
-        self.print_line("over kernels", |column| Some((column.mean)(&all)?.kernels.to_string()))?;
-        writeln!(out)?;
+        self.print_means(&all)?;
         for (mean, ours) in [
             (all.speed_up_over_cubecl_to_cpp, "our IR to PTX"),
             (all.speed_up_over_cubecl_with_import, "our import and that together"),
@@ -167,8 +233,29 @@ impl<'a> Table<'a> {
         self.bench.interference().iter().try_for_each(|warning| writeln!(out, "{warning}"))?;
         let (small, total) = (all.kernels_within_256_kib, rows.len());
         writeln!(out, "{small} of {total} kernels compile in 256 KiB.")?;
+        if self.bench.has_cubins() {
+            self.print_cubins(rows, &all)?;
+        }
         print_notes(rows)?;
         writeln!(out, "\n{}", method(self.bench))
+    }
+
+    fn print_means(&self, all: &Summary) -> io::Result<()> {
+        writeln!(io::stdout())?;
+        self.print_line(MEAN, |column| (column.mean)(all).map(|it| (column.show)(it.value)))?;
+        self.print_line("over kernels", |column| Some((column.mean)(all)?.kernels.to_string()))?;
+        writeln!(io::stdout())
+    }
+
+    fn print_cubins(&self, rows: &[Row], all: &Summary) -> io::Result<()> {
+        let on_a_gpu = if self.bench.gpu().is_ok() { CUBINS_ON_A_GPU } else { &[] };
+        let table = Self { columns: CUBINS.iter().chain(on_a_gpu).collect(), ..*self };
+        writeln!(io::stdout(), "\nAs our cubins:\n")?;
+        table.print_line("kernel", |column| Some(column.title.into()))?;
+        rows.iter().try_for_each(|row| table.print_row(row))?;
+        table.print_means(all)?;
+        let (small, total) = (all.cubin.kernels_within_512_kib, rows.len());
+        writeln!(io::stdout(), "{small} of {total} kernels compile to a cubin in 512 KiB.")
     }
 
     fn print_line(&self, name: &str, cell: impl Fn(&Column) -> Option<String>) -> io::Result<()> {

@@ -6,13 +6,14 @@ use clap::Args;
 use scopegen_harness::bench::Time;
 use scopegen_harness::device::{self, Device};
 use scopegen_harness::file;
+use scopegen_harness::route::Via;
 use scopegen_harness::throughput::{Meter, Report, Row, WORKLOADS, Workload};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const METHOD: &str = "\
 Each result is checked on random data, before and after it is timed. On a GPU a time is the median of \
-60 warm launches between device events, taken in turns with the limit's, and the spread is half the \
+60 warm launches between device events, taken in turns with the limit's and the other route's, and the spread is half the \
 distance from the 10th to the 90th percentile. Bytes count as read plus written.
 compile: building, scheduling and compiling, warm. load: the driver's first load, with its cache off.";
 
@@ -27,14 +28,22 @@ impl Throughput {
     pub(super) fn run(
         &self,
         filter: &str,
-        device: Option<&str>,
+        (name, via): (Option<&str>, Via),
         format: Format,
         chart: Option<&Path>,
     ) -> Result<(), Error> {
         if chart.zip(self.baseline.as_deref()).is_some_and(|(a, b)| file::is_same(a, b)) {
             return Err(Error::usage("--chart and --baseline must name different files"));
         }
-        let device = device.map_or_else(|| Ok(device::best()), device::open)?;
+        let device = match (name, via) {
+            (None, Via::Native) => device::best(),
+            (None, Via::Llvm) => device::open(&via.name("hip"))?,
+            (name, _) => device::open(&via.name(name.unwrap_or("cuda")))?,
+        };
+        // A device that was given a route has no name with a second one.
+        let is_ptx = device.route() == Some(Via::Ptx);
+        let cubins = is_ptx.then(|| device::open(&Via::Cubin.name(device.name())).ok()).flatten();
+        let meter = Meter { device: &*device, cubins: cubins.as_deref() };
         let baseline =
             self.baseline.as_deref().map(|path| Ok::<_, Error>((path, read(path, &*device)?)));
         let baseline = baseline.transpose()?;
@@ -44,8 +53,8 @@ impl Throughput {
         }
 
         let (report, mut failures) = match format {
-            Format::Table => measure(&*device, &workloads, &mut io::stdout())?,
-            Format::Json => measure(&*device, &workloads, &mut io::stderr())?,
+            Format::Table => measure(meter, &workloads, &mut io::stdout())?,
+            Format::Json => measure(meter, &workloads, &mut io::stderr())?,
         };
         if report.workloads.is_empty() && failures.is_empty() {
             return Err(Error::input("nothing was measured: every workload was skipped"));
@@ -83,7 +92,7 @@ fn read(path: &Path, device: &dyn Device) -> Result<Report, Error> {
 
 /// Prints the table as it goes. Gives the report, and what went wrong.
 fn measure(
-    device: &dyn Device,
+    meter @ Meter { device, .. }: Meter<'_>,
     workloads: &[&Workload],
     out: &mut dyn Write,
 ) -> io::Result<(Report, Vec<String>)> {
@@ -100,9 +109,10 @@ fn measure(
             writeln!(out, "{:<20} skipped: {reason}", workload.name)?;
             continue;
         }
-        match Meter(device).measure(workload) {
+        match meter.measure(workload) {
             Ok(row) => {
                 writeln!(out, "{}", line(cells(&row)))?;
+                cubin_cells(&row).into_iter().try_for_each(|it| writeln!(out, "{}", line(it)))?;
                 report.workloads.push(row);
             }
             Err(error) => failures.push(format!("{}: {error}", workload.name)),
@@ -128,6 +138,13 @@ fn cells(row: &Row) -> [String; 9] {
         or_dash(row.build_and_compile_ns.map(|it| Time(it).to_string())),
         Time(row.load_ns).to_string(),
     ]
+}
+
+/// The same workload by our cubin, with its time over the row's in place of the size.
+fn cubin_cells(row: &Row) -> Option<[String; 9]> {
+    let cubin = row.via_cubin()?;
+    let size = format!("{:.3} of PTX's", cubin.ours.median_ns as f64 / row.ours.median_ns as f64);
+    Some(cells(&Row { name: "  via cubin".into(), size, ..cubin }))
 }
 
 fn line([name, size, time, spread, rate, share, limit, compile, load]: [String; 9]) -> String {

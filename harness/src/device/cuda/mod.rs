@@ -156,6 +156,11 @@ impl Cuda {
         })?
     }
 
+    /// Its description, without the route.
+    pub(crate) fn hardware(&self) -> &str {
+        self.description.rsplit_once(", ").map_or("", |(hardware, _)| hardware)
+    }
+
     /// Makes the context current, which the driver keeps per thread.
     fn enter(&self) -> Result<(), DeviceError> {
         self.turns.check(&self.name)?;
