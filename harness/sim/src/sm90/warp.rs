@@ -22,6 +22,9 @@ pub(super) struct Warp {
     pub(super) spin: Spin<Own>,
     /// Whether it has read global memory on this loop trip as one that waits for a change would.
     pub(super) has_polled: bool,
+    /// Whether it has been found parted by a `BRA.DIV` or a `BRA.CONV`. ptxas gives that case its own copy
+    /// of the code, barriers included.
+    pub(super) is_on_a_copy: bool,
     /// The latest instruction that read poison from memory or from another lane.
     pub(super) poison_source: Option<usize>,
     /// Whether that read where a copy had not been waited for.
@@ -72,6 +75,7 @@ impl Warp {
             copies: Copies::default(),
             spin: Spin::default(),
             has_polled: false,
+            is_on_a_copy: false,
             poison_source: None,
             has_read_early: false,
         }

@@ -34,6 +34,7 @@ impl Turn<'_, '_, '_> {
                 let live = self.warp.own.strands.live;
                 let mask = self.operand(&Source::of(mask), active)? as u32;
                 let is_together = lanes == active && lanes == mask & live;
+                self.warp.is_on_a_copy |= !is_together;
                 self.branch(if is_together == if_together { active } else { 0 }, target);
             }
             _ if lanes == 0 => self.warp.at += 1,
@@ -219,7 +220,7 @@ impl Turn<'_, '_, '_> {
             let needed = "every lane that has not ended, or threads wait at different barriers";
             return Err(Cause::PartialWarp { needed, lanes });
         }
-        if let Some(other) = self.barrier.filter(|other| *other != self.warp.at) {
+        if let Some(other) = self.barrier.filter(|other| *other != self.warp.at && !self.warp.is_on_a_copy) {
             return Err(Cause::DifferentBarriers { other: self.machine.describe(other) });
         }
         self.warp.state = State::AtBarrier;
