@@ -2,4 +2,5 @@
 
 #![doc = include_str!("../../docs/amd-scheduling.md")]
 #![doc = include_str!("../../docs/memory-model.md")]
+#![doc = include_str!("../../docs/nvidia.md")]
 #![doc = include_str!("../../docs/pipelines.md")]
