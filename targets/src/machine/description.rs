@@ -97,6 +97,10 @@ pub(crate) trait Machine: Copy {
 
     /// The most registers that reordering may add. More would cost more in resident warps than it hides.
     fn most_added(self) -> PerClass;
+    /// The most that reordering may add for the sake of anything but loads, if warps are so many that
+    /// they hide short latencies by themselves. The scheduler then also counts the registers that early
+    /// instructions free, which lets loads go further ahead within the same limit.
+    const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = None;
     /// How many instructions should issue between it and a use of its result.
     fn latency(self, inst: &Self::Inst) -> u8;
     /// The same between any of its sources and it.

@@ -34,7 +34,7 @@ fn control(inst: &Inst) -> Control {
     match (inst.op, row.unit) {
         (Op::LDGDEPBAR, _) => control.until_written = FOR_COPIES,
         (Op::MEMBAR_BLOCK, _) => control.until_read = READING,
-        (Op::BSSY, _) => control.stall = timing::CONVERGENCE as u8,
+        (Op::BSSY, _) => control.stall = timing::occupancy(inst) as u8,
         (_, Unit::Branch | Unit::Pseudo) => {}
         (_, unit) if unit.is_variable() => {
             control.stall = timing::BEFORE_CACHE_CONTROL;

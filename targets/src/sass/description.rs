@@ -68,8 +68,10 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn most_added(self) -> PerClass {
-        [3, 64, 24, 0]
+        [3, 64, 16, 0]
     }
+
+    const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = Some([1, 64, 4, 0]);
 
     #[inline(always)]
     fn latency(self, inst: &Inst) -> u8 {

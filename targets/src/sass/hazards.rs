@@ -113,7 +113,8 @@ struct Walk<'a> {
     clock: u32,
     /// When every result of a fixed latency is there.
     settled_at: u32,
-    may_branch_at: u32,
+    /// When each unit takes another instruction.
+    free_at: [u32; Unit::ALL.len()],
 }
 
 /// The control of each instruction of `code`, which names general registers below `registers`.
@@ -138,7 +139,7 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
         previous: 0,
         clock: timing::MATRIX,
         settled_at: 0,
-        may_branch_at: 0,
+        free_at: [0; _],
     };
     for (position, (inst, due)) in code.insts().iter().zip(dues).enumerate() {
         match inst.op {
@@ -276,8 +277,8 @@ impl Walk<'_> {
             earliest = earliest.max(self.settled_at.saturating_sub(LONGEST_STALL.into()));
         }
         let previous = &mut self.controls[self.previous];
+        earliest = earliest.max(self.free_at[row.unit as usize]);
         if row.unit == Unit::Branch {
-            earliest = earliest.max(self.may_branch_at);
             previous.stall = previous.stall.max(timing::spacing(&self.insts[self.previous], inst));
         }
         if previous.holds() & waits != 0 {
@@ -291,6 +292,7 @@ impl Walk<'_> {
                 .for_each(|it| self.awaited[it] = NEVER);
         }
 
+        self.free_at[row.unit as usize] = self.clock + timing::occupancy(inst);
         let mut control = Control { waits, ..Control::stalling(row.stall) };
         if row.unit.is_variable() {
             self.hold(inst, &touches, position as u32 + 1, due, &mut control);
@@ -298,8 +300,6 @@ impl Walk<'_> {
             self.note_fixed(inst, &touches);
         } else if inst.op == Op::MEMBAR_BLOCK {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
-        } else if inst.op == Op::BSSY {
-            self.may_branch_at = self.clock + timing::CONVERGENCE;
         } else if inst.op == Op::LDGDEPBAR {
             control.until_written = FOR_COPIES;
         }

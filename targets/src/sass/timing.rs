@@ -74,8 +74,16 @@ pub(super) fn spacing(earlier: &Inst, later: &Inst) -> u8 {
     }
 }
 
-/// From setting up a convergence barrier to a branch.
-pub(super) const CONVERGENCE: u32 = 4;
+/// From `inst` to the next instruction of its unit.
+#[inline(always)]
+pub(super) fn occupancy(inst: &Inst) -> u32 {
+    match inst.row().unit {
+        Unit::Matrix => 6,
+        Unit::Double => 2,
+        _ if inst.op == Op::BSSY => 4,
+        _ => 0,
+    }
+}
 
 /// A write of a fixed latency: the class of its register and its unit, as a column of [`Distances`].
 #[derive(Clone, Copy, Pod, Zeroable)]

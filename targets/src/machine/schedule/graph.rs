@@ -11,6 +11,7 @@
 //! - each pipe, which its instructions read, and which a scheduling barrier writes unless
 //!   it lets the pipe cross.
 
+use super::endings::Endings;
 use crate::machine::{Access, Class, Directive, FlagUse, Instruction, Machine, Operand, Pipes};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::arena::Arena;
@@ -43,8 +44,8 @@ pub(super) struct Node {
     pub(super) blockers: u32,
     /// When its sources are ready.
     pub(super) ready: u32,
-    /// The registers that it is the first to write.
-    pub(super) takes: [u8; Class::MOST],
+    /// The registers that it is the first to write, less those that it frees if they are counted.
+    pub(super) takes: [i8; Class::MOST],
     latency: u16,
     pub(super) marks: u16,
 }
@@ -100,6 +101,7 @@ pub(super) struct Graph<'w, M> {
     sets_flag: Option<usize>,
     /// The least latency of the values that the instruction at hand reads.
     gap: u16,
+    pub(super) endings: Endings<'w>,
     resources: &'w mut [Resource],
     reads: &'w mut [Read],
     read_count: u32,
@@ -108,20 +110,22 @@ pub(super) struct Graph<'w, M> {
 }
 
 impl<'w, M: Machine> Graph<'w, M> {
-    /// The sources, the flag or the favourite, a space, the order of memory, and two pipes.
-    const MOST_READS: usize = M::Inst::USES + 5;
+    /// The sources, a result that is kept in part, the flag or the favourite, a space, the order of memory, and two pipes.
+    const MOST_READS: usize = M::Inst::USES + 6;
 
     /// For passages of up to `nodes` instructions. It takes the rest of the arena.
     pub(super) fn new(
         machine: M,
         nodes: usize,
         registers: u32,
+        endings: Endings<'w>,
         arena: &mut Arena<'w>,
     ) -> Result<Self, Error> {
         let resources = arena.take(FIRST_REGISTER + registers as usize)?;
         resources.fill(Resource::zeroed());
         Ok(Self {
             machine,
+            endings,
             resources,
             reads: arena.take(nodes * Self::MOST_READS)?,
             nodes: arena.take(nodes)?,
@@ -155,7 +159,7 @@ impl<'w, M: Machine> Graph<'w, M> {
                 self.nodes[node] =
                     Node { first, len, first_in: END, first_out: END, ..Node::zeroed() };
             }
-            self.add_registers(node, inst);
+            self.add_registers(node, position, inst);
             if let Some(access) = self.machine.access(inst) {
                 self.add_memory(node, inst, access);
             }
@@ -173,7 +177,7 @@ impl<'w, M: Machine> Graph<'w, M> {
     }
 
     #[inline(always)]
-    fn add_registers(&mut self, node: usize, inst: &M::Inst) {
+    fn add_registers(&mut self, node: usize, position: usize, inst: &M::Inst) {
         let machine = self.machine;
         self.gap = machine.least_latency_into(inst).into();
         for source in inst.uses() {
@@ -182,6 +186,11 @@ impl<'w, M: Machine> Graph<'w, M> {
             }
         }
         let constraints = machine.constraints(inst).unwrap_or_default();
+        if constraints.partial
+            && let Some(resource) = self.resource(inst.defs()[0])
+        {
+            self.read(node, resource, true);
+        }
         if constraints.reads_favourite {
             self.read(node, FAVOURITE, true);
         }
@@ -194,7 +203,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         for other in &inst.defs()[1..] {
             if let Some(resource) = self.resource(*other) {
                 self.write(node, resource);
-                self.nodes[node].takes[other.class().index()] += other.width;
+                self.nodes[node].takes[other.class().index()] += other.width as i8;
             }
         }
         let node = &mut self.nodes[node];
@@ -202,7 +211,11 @@ impl<'w, M: Machine> Graph<'w, M> {
         // Coalescing removes most copies, and masks that a unit saves end with it.
         let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind;
         if is_new && !is_free && !constraints.sets_lanes {
-            node.takes[result.class().index()] += result.width;
+            node.takes[result.class().index()] += result.width as i8;
+        }
+        if M::MOST_ADDED_BY_ARITHMETIC.is_some() && !is_free {
+            let born = (is_new && result.is_virtual()).then_some(result);
+            self.endings.pass(position, born, inst.uses(), &mut node.takes);
         }
     }
 

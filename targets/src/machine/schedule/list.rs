@@ -5,7 +5,8 @@
 //!
 //! An instruction is early until all that were written before it have been issued. The registers in
 //! use are at most those of the code as written plus the results of early instructions, so bounding
-//! those keeps the budget without tracking any lives.
+//! those keeps the budget without tracking any lives. A machine may ask for what early instructions free to
+//! be counted too, and for a lower limit on those that lead to no load.
 
 use super::graph::{Graph, Node};
 use super::set::{Set, WORD, lowest};
@@ -15,7 +16,7 @@ use core::ops::Range;
 /// How many words of each set are looked at, from that of the oldest instruction.
 const WINDOW: usize = 3;
 /// The most registers of a class that early loads leave free.
-const RESERVE: u32 = 12;
+const RESERVE: i32 = 12;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
@@ -39,20 +40,38 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         queue.describe(index, node, M::CLASSES);
     }
 
+    let room = room.map(u32::cast_signed);
+    let for_arithmetic = M::MOST_ADDED_BY_ARITHMETIC.map(|it| it.map(u32::cast_signed));
     // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
-    let for_loads = room.map(|room| room - RESERVE.min(room / 4));
-    let ample: PerClass = core::array::from_fn(|class| room[class].min(for_loads[class] + 1));
-    let (mut position, mut oldest, mut early) = (0, 0, [0; Class::MOST]);
+    let for_loads =
+        room.map(|room| room - if for_arithmetic.is_some() { 0 } else { RESERVE.min(room / 4) });
+    let ample: [i32; Class::MOST] =
+        core::array::from_fn(|class| room[class].min(for_loads[class] + 1));
+    let (mut position, mut oldest) = (0, 0);
+    // What the early instructions take, and those of them that lead to no load.
+    let (mut early, mut idle) = ([0; Class::MOST], [0; Class::MOST]);
+    let count =
+        |node: &Node, sign: i32, early: &mut [i32; Class::MOST], idle: &mut [i32; Class::MOST]| {
+            let is_idle = for_arithmetic.is_some() && node.marks & Node::URGENT == 0;
+            for class in 0..M::CLASSES {
+                early[class] += sign * i32::from(node.takes[class]);
+                idle[class] += sign * i32::from(node.takes[class]) * i32::from(is_idle);
+            }
+        };
     while oldest < nodes.len() {
         let first_word = oldest / WORD % WORDS;
         let window = first_word..WORDS.min(first_word + WINDOW);
         let is_ample = (0..M::CLASSES).all(|class| early[class] < ample[class]);
+        let only_loads = core::array::from_fn(|it| {
+            it < M::CLASSES && for_arithmetic.is_some_and(|most| idle[it] >= most[it])
+        });
         let choice = if is_ample {
-            queue.choose(nodes, window, oldest, [false; Class::MOST], true)
+            queue.choose(nodes, window, oldest, [[false; Class::MOST], only_loads], true)
         } else {
             let is_full = core::array::from_fn(|it| it < M::CLASSES && early[it] >= room[it]);
-            let favours_loads = (0..M::CLASSES).all(|it| early[it] <= for_loads[it]);
-            queue.choose(nodes, window, oldest, is_full, favours_loads)
+            let favours_loads =
+                for_arithmetic.is_some() || (0..M::CLASSES).all(|it| early[it] <= for_loads[it]);
+            queue.choose(nodes, window, oldest, [is_full, only_loads], favours_loads)
         };
         // Only a group can block the oldest.
         let Some(chosen) =
@@ -71,7 +90,7 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             moves[position..][..len].fill(distance);
         }
         position += len;
-        (0..M::CLASSES).for_each(|class| early[class] += u32::from(node.takes[class]));
+        count(node, 1, &mut early, &mut idle);
         let (now, mut next) = (queue.clock, node.first_out);
         queue.clock += node.duration();
 
@@ -85,7 +104,7 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             next = edge.next_out;
         }
         while let Some(passed) = nodes.get(oldest).filter(|it| it.marks & Node::ISSUED != 0) {
-            (0..M::CLASSES).for_each(|class| early[class] -= u32::from(passed.takes[class]));
+            count(passed, -1, &mut early, &mut idle);
             oldest += 1;
             if WORDS > WINDOW && oldest % WORD == 0 {
                 // The window has moved.
@@ -114,7 +133,7 @@ impl<const WORDS: usize> Queue<WORDS> {
         let when = |condition| if condition { bit } else { 0 };
         self.unblocked.0[word] |= when(node.blockers == 0);
         self.urgent.0[word] |= when(node.marks & Node::URGENT != 0);
-        (0..classes).for_each(|class| self.takes[class].0[word] |= when(node.takes[class] != 0));
+        (0..classes).for_each(|class| self.takes[class].0[word] |= when(node.takes[class] > 0));
     }
 
     #[inline(always)]
@@ -126,24 +145,29 @@ impl<const WORDS: usize> Queue<WORDS> {
         }
     }
 
-    /// `is_full` tells for each class whether only the oldest may take registers.
+    /// `limits` tell for each class whether only the oldest may take registers, and whether only it and
+    /// what leads to a load.
     #[inline(always)]
     fn choose(
         &mut self,
         nodes: &[Node],
         window: Range<usize>,
         oldest: usize,
-        is_full: [bool; Class::MOST],
+        limits: [[bool; Class::MOST]; 2],
         favours_loads: bool,
     ) -> Option<usize> {
-        let bars = is_full.map(|is_full| if is_full { u64::MAX } else { 0 });
+        let [for_all, for_idle] =
+            limits.map(|it| it.map(|is_met| if is_met { u64::MAX } else { 0 }));
         loop {
             if self.wake <= self.clock {
                 self.wake_up(nodes, window.clone());
             }
             let ready = |word: usize| {
-                let barred = (0..Class::MOST)
-                    .fold(0, |barred, class| barred | self.takes[class].0[word] & bars[class]);
+                let barred = (0..Class::MOST).fold(0, |barred, class| {
+                    barred
+                        | self.takes[class].0[word]
+                            & (for_all[class] | for_idle[class] & !self.urgent.0[word])
+                });
                 let exempt = u64::from(word == window.start) << (oldest % WORD);
                 self.unblocked.0[word] & !self.stalled.0[word] & (!barred | exempt)
             };

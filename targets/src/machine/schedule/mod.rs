@@ -3,6 +3,7 @@
 //! It reorders each [`passage`]. [`graph`] finds what must stay in order, [`groups`] adds the order that
 //! group barriers ask for, and [`list`] issues loads early and fills the time until their results come.
 
+mod endings;
 mod graph;
 mod groups;
 mod list;
@@ -10,6 +11,7 @@ mod passage;
 mod set;
 
 use super::{Code, Machine, PerClass};
+use endings::Endings;
 use graph::Graph;
 use passage::{LONGEST_PASSAGE, Passage};
 use scopegen_core::Error;
@@ -31,7 +33,8 @@ pub(crate) fn schedule<M: Machine>(
     let (mut rest, workspace) = code.buffer.split_at_mut(code.len);
     let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
     let original = arena.take::<M::Inst>(rest.len().min(LONGEST_PASSAGE))?;
-    let mut graph = Graph::new(machine, original.len(), registers, &mut arena)?;
+    let endings = Endings::of::<M>(rest, registers, &mut arena)?;
+    let mut graph = Graph::new(machine, original.len(), registers, endings, &mut arena)?;
 
     while !rest.is_empty() {
         let passage = Passage::first(machine, rest);
@@ -43,6 +46,7 @@ pub(crate) fn schedule<M: Machine>(
         }
         let original = &mut original[..passage.len];
         original.copy_from_slice(insts);
+        graph.endings.passage_start = start as u32;
         graph.build(original, passage.has_barriers);
         if passage.has_groups {
             groups::order(&mut graph, original);
