@@ -308,7 +308,7 @@ impl Walk<'_> {
         }
         (self.controls[position], self.previous) = (control, position);
         if inst.op == Op::BRA {
-            self.branch(inst, position);
+            self.branch(inst);
         }
         if matches!(inst.op, Op::BRA | Op::EXIT) && inst.guard().is_none() {
             self.awaited = [NEVER; SCOREBOARDS];
@@ -391,7 +391,7 @@ impl Walk<'_> {
         chosen as u8
     }
 
-    fn branch(&mut self, inst: &Inst, position: usize) {
+    fn branch(&mut self, inst: &Inst) {
         let place = &mut self.labels[inst.label().index()];
         if place.position == NEVER {
             place.awaited = core::array::from_fn(|it| self.awaited[it].min(place.awaited[it]));
@@ -401,7 +401,8 @@ impl Walk<'_> {
         let head = place.position as usize;
         let latest = self.holders.map(|it| it.latest);
         let mut carried = self.held() & later(&latest, &[head as u32; SCOREBOARDS]);
-        let mut previous = position;
+        let mut previous =
+            self.insts[..head].iter().rposition(|it| it.op != Op::LABEL).unwrap_or(0);
         for (ahead, inst) in self.insts.iter().enumerate().skip(head) {
             if carried == 0 {
                 break;

@@ -303,10 +303,10 @@ table! {
 
     /// It is done when the scoreboard for its sources says so, though it has none.
     MEMBAR_BLOCK = ordering("MEMBAR", 0x992, &[], 6).suffixes(&[FENCE, at(0, &[(0, ".CTA")])]);
-    /// `ERRBAR` and `CGAERRBAR` follow it.
-    MEMBAR = ordering("MEMBAR", 0x992, &[], 6).suffixes(&[FENCE, REACH]);
-    ERRBAR = ordering("ERRBAR", 0x9ab, &[], 0);
-    CGAERRBAR = ordering("CGAERRBAR", 0x5ab, &[], 6);
+    /// `ERRBAR` and `CGAERRBAR` follow it, with nothing between.
+    MEMBAR = ordering("MEMBAR", 0x992, &[], 6).suffixes(&[FENCE, REACH]).with(Traits::PARTS);
+    ERRBAR = ordering("ERRBAR", 0x9ab, &[], 0).with(Traits::PARTS);
+    CGAERRBAR = ordering("CGAERRBAR", 0x5ab, &[], 6).with(Traits::PARTS);
     /// Empties the first-level cache.
     CCTL = ordering("CCTL.IVALL", 0x98f, &[], 4).set(24, RZ).set(89, 1).with(Traits::DRAINS);
     DRAIN = ordering("NOP", 0x918, &[], 1).with(Traits::DRAINS);

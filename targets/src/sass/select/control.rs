@@ -22,7 +22,9 @@ pub(super) struct Frame {
     joins: u8,
     joins_trips: u8,
     /// A bit for each [`Place`] that is jumped to.
-    targets: u16,
+    targets: u8,
+    /// Whether lanes that reach its end wait there or straight after.
+    is_joined: u8,
     /// The depth of the innermost loop at or around it, or 0.
     pub(super) loop_depth: u32,
     /// Of a loop: where it starts in the code, and how many registers and hoisted instructions came before.
@@ -78,7 +80,13 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn open(&mut self, opener: Value, node: &Node, marks: Marks) {
+    fn open(&mut self, opener: Value, node: &Node, mut marks: Marks) {
+        let parent = self.frames[self.depth];
+        let is_in_arm = parent.loop_depth as usize != self.depth;
+        let shares_barrier = marks.contains(Marks::ENDS_ARM) && is_in_arm && parent.is_joined == 1;
+        if shares_barrier {
+            marks -= Marks::JOINS;
+        }
         // Lanes that wait at a barrier would keep a warp operation from gathering them.
         let may_join = self.plan.is_exact || !marks.contains(Marks::COLLECTIVE);
         let outer_barriers = self.barriers;
@@ -97,6 +105,7 @@ impl Selector<'_, '_> {
             joins,
             joins_trips,
             targets: 0,
+            is_joined: joins | u8::from(shares_barrier),
             loop_depth: if is_loop {
                 self.depth as u32 + 1
             } else {

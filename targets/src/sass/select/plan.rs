@@ -26,7 +26,7 @@ pub(super) struct Marks(u16);
 bitflags::bitflags! {
     impl Marks: u16 {
         const NEEDED = 1;
-        /// Of a leaf: it is an address as it stands, so it is best in general registers.
+        /// Of a leaf: sizes are loaded from it as it stands, so it is best in general registers.
         const IS_ADDRESS = 1 << 1;
 
         /// What a region holds. `POLLS` is a read of what other threads may be writing, and `SPINS` a
@@ -52,6 +52,8 @@ bitflags::bitflags! {
 
         /// More than one instruction reads it.
         const NEEDED_AGAIN = 1 << 14;
+        /// Nothing but copies lies between the end of the construct and that of the arm around it.
+        const ENDS_ARM = 1 << 15;
     }
 }
 
@@ -104,8 +106,9 @@ struct Planner<'a, 'w> {
     gathers: bool,
     /// Whether nothing has been met that runs after the node at hand.
     is_last: bool,
-    /// The live node after it.
+    /// The live node after it, and the first after it that is no phi's.
     next: Value,
+    next_work: Value,
 }
 
 impl Plan {
@@ -139,12 +142,16 @@ impl Plan {
             gathers,
             is_last: true,
             next: Value::NONE,
+            next_work: Value::NONE,
         };
         for (position, node) in function.nodes.iter().enumerate().skip(1).rev() {
             if node.is_live() {
                 let value = Value::NONE.offset(position as u32);
                 planner.visit(value, node);
                 planner.next = value;
+                if node.class() != Class::Phi {
+                    planner.next_work = value;
+                }
             }
         }
         let entry = planner.facts[Value::NONE].operand;
@@ -280,7 +287,7 @@ impl Planner<'_, '_> {
                         .for_each(|it| self.need(it)),
                     _ => self.need_list(c),
                 }
-                if function[a].opcode() == Pointer {
+                if node.opcode() == LoadInvariant && function[a].opcode() == Pointer {
                     self.facts[a].marks |= Marks::IS_ADDRESS;
                 }
                 match node.opcode() {
@@ -338,6 +345,9 @@ impl Planner<'_, '_> {
         match node.opcode() {
             Opcode::End => {
                 let has_else = self.other_arm(a).is_some();
+                if matches!(function[self.next_work].opcode(), Opcode::End | Opcode::Else) {
+                    self.facts[a].marks |= Marks::ENDS_ARM;
+                }
                 if self.is_last && !has_else {
                     self.facts[a].marks |= Marks::LAST;
                 }
