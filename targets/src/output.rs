@@ -144,6 +144,34 @@ impl<'a> Output<'a> {
         self
     }
 
+    /// Appends the first `len` of each of `items`, with a comma between those that are not empty, and then
+    /// `end`. It looks for room once. The first item must not be empty.
+    #[inline(always)]
+    pub(crate) fn list<const N: usize>(&mut self, items: [(&[u8; N], u8); 4], end: [u8; 2]) {
+        /// A length is taken modulo this, which shows that all will fit.
+        const MOST: usize = 32;
+        const { assert!(N + 2 < MOST) };
+        let Some(room) = self.room(5 * MOST) else { return self.list_near_the_end(items, end) };
+        let mut len = 0;
+        for (position, (bytes, item_len)) in items.into_iter().enumerate() {
+            let comma = if position == 0 { 0 } else { 2 };
+            room[len..len + comma].copy_from_slice(&b", "[..comma]);
+            room[len + comma..len + comma + N].copy_from_slice(bytes);
+            len += (usize::from(item_len) + comma * usize::from(item_len > 0)) % MOST;
+        }
+        room[len..len + 2].copy_from_slice(&end);
+        self.len += len + 2;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn list_near_the_end<const N: usize>(&mut self, items: [(&[u8; N], u8); 4], end: [u8; 2]) {
+        for (position, (bytes, len)) in items.into_iter().enumerate().filter(|(_, it)| it.1 > 0) {
+            self.text(if position == 0 { "" } else { ", " }).bytes(&bytes[..len.into()]);
+        }
+        self.array(end);
+    }
+
     #[cold]
     #[inline(never)]
     fn near_the_end(&mut self, bytes: &[u8], len: usize) {
@@ -190,9 +218,16 @@ impl<'a> Output<'a> {
     /// All eight digits.
     #[inline]
     pub(crate) fn hex(&mut self, number: u32) -> &mut Self {
-        let digit =
-            |position: usize| b"0123456789abcdef"[(number >> (28 - 4 * position) & 15) as usize];
-        self.bytes(&core::array::from_fn::<u8, 8, _>(digit))
+        // Spreads the nibbles over the bytes, and adds what makes each a digit or a letter.
+        const EACH: u64 = u64::MAX / 0xff;
+        let spread = [(16, 0x0000_ffff_0000_ffff), (8, 0x00ff_00ff_00ff_00ff), (4, 0x0f * EACH)];
+        let nibbles = spread
+            .into_iter()
+            .fold(u64::from(number), |bits, (shift, mask)| (bits | bits << shift) & mask);
+        let letters = (nibbles + 6 * EACH) >> 4 & EACH;
+        self.array(
+            (nibbles + u64::from(b'0') * EACH + letters * u64::from(b'a' - b'9' - 1)).to_be_bytes(),
+        )
     }
 }
 

@@ -144,24 +144,16 @@ impl Printer<'_, '_> {
             | FloatToSigned | FloatToUnsigned => self.conversion(stem, opcode, to, from),
             _ => self.out.padded(stem).bytes(BITS[from as usize]),
         };
-        self.operand(value);
-        let [first, second, third] = if opcode == Select { [b, c, a] } else { [a, b, c] };
-        self.then(first);
-        if second != Value::NONE {
-            self.then(second);
-        }
-        if third != Value::NONE {
-            self.then(third);
-        }
-        self.end();
+        self.end_with(if opcode == Select { [value, b, c, a] } else { [value, a, b, c] });
     }
 
     /// ptxas makes one instruction of this pair, but up to four of a `mad.wide`.
     fn wide_multiply_add(&mut self, value: Value, node: &Node) {
         let [a, b, c] = node.arguments;
         self.out.text("\tmul.wide.u32 ");
-        self.operand(value).then(a).then(b).out.text(";\n\tadd.s64 ");
-        self.operand(value).then(value).then(c).end();
+        self.end_with([value, a, b, Value::NONE]);
+        self.out.text("\tadd.s64 ");
+        self.end_with([value, value, c, Value::NONE]);
     }
 
     fn halves(&mut self, value: Value, node: &Node) {

@@ -1,7 +1,7 @@
 //! The start of an entry: its signature, its declarations, and the values known on entry.
 
 use super::Printer;
-use super::registers::Class;
+use super::registers::{Class, immediate};
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::output::Padded;
 use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
@@ -127,7 +127,7 @@ impl Printer<'_, '_> {
             SharedAddress => _ = out.text("$shared+").decimal(number),
             PrivateAddress if self.cells.is_some() => _ = out.decimal(number),
             PrivateAddress => _ = out.text("$local+").decimal(number),
-            Const => self.immediate(node),
+            Const => _ = immediate(out, node),
         }
     }
 }

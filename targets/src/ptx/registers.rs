@@ -3,7 +3,7 @@
 use super::Printer;
 use super::arithmetic::paired_conversion;
 use super::disguise::is_suspect;
-use crate::output::Padded;
+use crate::output::{Output, Padded};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::arena::Arena;
 use scopegen_core::ssa::{self, Function, Node, Opcode, Table, Type, Value};
@@ -50,15 +50,18 @@ impl Class {
     }
 }
 
+/// That of a 64-bit constant.
+const LONGEST_OPERAND: usize = 18;
+
 /// Where a live value is.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Place {
-    number: u32,
-    /// Its class's [prefix](Class::prefix), or zeros if it has no register.
-    prefix: [u8; 2],
+    /// Its register, or the constant that it is, as an operand. A value is mostly printed several times.
+    text: [u8; LONGEST_OPERAND],
+    len: u8,
     /// Of a read: whether it shares the register of a phi that has been written since.
-    is_overwritten: u16,
+    is_overwritten: u8,
     /// Chains a phi to its reads since its last write, a loop to the one around it, and a leaf or
     /// a suspect to the next.
     next: Value,
@@ -97,7 +100,10 @@ impl<'w> Registers<'w> {
             this.places[value] = Place::zeroed();
             if node.class() == ssa::Class::Leaf {
                 // Half-precision instructions take no immediates, and few take a constant predicate.
-                if !(node.is(Opcode::Const) && node.ty().bits() >= 32) {
+                if node.is(Opcode::Const) && node.ty().bits() >= 32 {
+                    let place = &mut this.places[value];
+                    place.len = immediate(&mut Output::new(&mut place.text), node).len() as u8;
+                } else {
                     this.give(value, node.ty());
                 }
                 this.append(LEAVES, &mut lasts, value);
@@ -167,7 +173,8 @@ impl<'w> Registers<'w> {
         let class = Class::of(ty);
         let count = &mut self.counts[class as usize];
         let place = &mut self.places[value];
-        (place.number, place.prefix, place.is_overwritten) = (*count, class.prefix(), 0);
+        place.len = Output::new(&mut place.text).numbered(class.prefix(), *count).len() as u8;
+        place.is_overwritten = 0;
         *count += 1;
     }
 
@@ -205,54 +212,51 @@ impl<'w> Registers<'w> {
     /// Whether `value` is in a register. A constant may be printed in place instead.
     #[inline]
     pub(super) fn has(&self, value: Value) -> bool {
-        self.places[value].prefix != [0; 2]
+        self.places[value].text[0] == b'%'
     }
 
     #[inline]
     pub(super) fn is_shared(&self, read: Value, phi: Value) -> bool {
-        self.places[read].number == self.places[phi].number
+        self.places[read].text == self.places[phi].text
+    }
+}
+
+pub(super) fn immediate<'o, 'a>(out: &'o mut Output<'a>, constant: &Node) -> &'o mut Output<'a> {
+    let [low, high] = constant.immediates;
+    match constant.ty() {
+        Type::F32 => out.text("0f").hex(low),
+        Type::F64 => out.text("0d").hex(high).hex(low),
+        _ if high != 0 => out.text("0x").hex(high).hex(low),
+        _ if low < 10_000 => out.decimal(low),
+        _ => out.text("0x").hex(low),
     }
 }
 
 impl Printer<'_, '_> {
     #[inline(always)]
     pub(super) fn operand(&mut self, value: Value) -> &mut Self {
-        let Place { number, prefix, .. } = self.registers.places[value];
-        if self.registers.has(value) {
-            self.out.numbered(prefix, number);
-        } else {
-            self.immediate(&self.function[value]);
-        }
+        let place = &self.registers.places[value];
+        self.out.prefix(&place.text, place.len.into());
         self
     }
 
     /// A comma and an operand.
     #[inline(always)]
     pub(super) fn then(&mut self, value: Value) -> &mut Self {
-        let Place { number, prefix: [sign, letter], .. } = self.registers.places[value];
-        if self.registers.has(value) {
-            self.out.numbered([b',', b' ', sign, letter], number);
-        } else {
-            self.out.text(", ");
-            self.immediate(&self.function[value]);
-        }
-        self
+        self.out.text(", ");
+        self.operand(value)
+    }
+
+    /// Ends a statement with these operands, of which the last may be `NONE`.
+    #[inline(always)]
+    pub(super) fn end_with(&mut self, operands: [Value; 4]) {
+        let places = operands.map(|it| &self.registers.places[it]);
+        self.out.list(places.map(|it| (&it.text, it.len)), *b";\n");
     }
 
     #[inline]
     pub(super) fn end(&mut self) {
         self.out.text(";\n");
-    }
-
-    pub(super) fn immediate(&mut self, constant: &Node) {
-        let ([low, high], out) = (constant.immediates, &mut self.out);
-        match constant.ty() {
-            Type::F32 => out.text("0f").hex(low),
-            Type::F64 => out.text("0d").hex(high).hex(low),
-            _ if high != 0 => out.text("0x").hex(high).hex(low),
-            _ if low < 10_000 => out.decimal(low),
-            _ => out.text("0x").hex(low),
-        };
     }
 
     /// Several values in braces, or one as it is.

@@ -144,7 +144,7 @@ impl Generator<'_> {
                 let start =
                     if self.rng.bool() { "0".into() } else { self.below(4, has_uniform_bounds) };
                 let (end, step) =
-                    (self.below(trips + 1, has_uniform_bounds), self.pick(&[1, 1, 2, 3]));
+                    (self.trips_below(trips + 1, has_uniform_bounds), self.pick(&[1, 1, 2, 3]));
                 emit!(self, "let {name} = for {start}, {end}, {step} {{");
             }
             _ => {

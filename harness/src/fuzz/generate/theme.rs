@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 30] = [
+const STATEMENTS: [(Statement, u32, u32); 32] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),
@@ -30,6 +30,8 @@ const STATEMENTS: [(Statement, u32, u32); 30] = [
     (|it| it.strides(), 4, 5),
     (|it| it.close_calls(), 5, 5),
     (|it| it.window(), 3, 6),
+    (|it| it.table(), 2, 8),
+    (|it| it.running_sum(), 2, 8),
     (|it| it.neighbours(), 3, 6),
     (|it| it.repeated_check(), 2, 8),
     (|it| it.parting_gift(), 6, 2),

@@ -1,5 +1,6 @@
 //! Loops that look as if they could be unrolled, or have work moved out of them.
 
+use super::super::memory::CELLS;
 use super::super::parameters::Fill;
 use super::super::values::{FLAG, INDEX};
 use super::super::{Generator, emit};
@@ -13,7 +14,7 @@ impl Generator<'_> {
         let (total, input, is_uniform) =
             (self.total(INDEX), self.input(INDEX), self.wants_uniform());
         let (counter, end, is_wanted) =
-            (self.name("i"), self.below(3, is_uniform), self.condition(is_uniform));
+            (self.name("i"), self.trips_below(3, is_uniform), self.condition(is_uniform));
         let (has_trips, kind) = (self.temporary(FLAG, &format!("ne {end}, 0")), self.rng.u32(..4));
         let happens = if kind == 0 {
             has_trips
@@ -47,7 +48,7 @@ impl Generator<'_> {
             false => self.operand(INDEX, is_uniform),
         });
         let (start, span, counter) =
-            (self.near_a_brink(), self.below(4, is_uniform), self.name("i"));
+            (self.near_a_brink(), self.trips_below(4, is_uniform), self.name("i"));
         let (end, step) =
             (self.temporary(INDEX, &format!("add {span}, {start}")), self.pick(&[1, 1, 2]));
         // An end that has wrapped is below the start.
@@ -78,6 +79,21 @@ impl Generator<'_> {
         self.line("}");
     }
 
+    /// A loop that updates one item on each trip. The item is out of range for some threads.
+    pub(in super::super) fn running_sum(&mut self) {
+        let (total, is_uniform, is_inside) =
+            (self.total(INDEX), self.wants_uniform(), self.condition(false));
+        let (array, block) = self.owned_cells(INDEX);
+        let own = self.temporary(INDEX, &format!("fma @thread_pos, {CELLS}, {block}"));
+        let index = self.temporary(INDEX, &format!("select {is_inside}, {own}, {}", array.length));
+        let (counter, end) = (self.name("i"), self.trips_below(8, is_uniform));
+        emit!(self, "for {counter} in 0..{end} {{");
+        let seen = self.temporary(INDEX, &format!("load.checked {}, {index}", array.name));
+        self.add_to(&total, &seen);
+        emit!(self, "store.checked {}, {index}, {total}", array.name);
+        self.line("}");
+    }
+
     /// A loop that does little, and of whose start and end much, something or nothing is known.
     pub(in super::super) fn light_loop(&mut self) {
         let (total, is_uniform, most) = (
@@ -96,7 +112,7 @@ impl Generator<'_> {
                 self.below(bound.min(room), is_uniform)
             };
             let number = self.temporary(INDEX, &format!("add {distance}, {base}"));
-            if self.one_in(5) { self.hidden(&number) } else { number }
+            if self.one_in(5) { self.hidden(&number, is_uniform) } else { number }
         });
         let (counter, step) = (self.temporary(INDEX, "local"), self.pick(&[1, 1, 1, 2, 3]));
         let [factor, addend] = [(); 2].map(|()| self.operand(INDEX, is_uniform));

@@ -21,7 +21,7 @@ impl Generator<'_> {
         let first = self.temporary(INDEX, &format!("fma @thread_pos, {CELLS}, {block}"));
         let (cell, next) = (self.below(CELLS, false), self.temporary(INDEX, "add @thread_pos, 1"));
         let mut either = self.temporary(INDEX, &format!("add {first}, {cell}"));
-        if self.one_in(3) {
+        if self.rng.bool() {
             let is_inside = self.condition(false);
             either =
                 self.temporary(INDEX, &format!("select {is_inside}, {either}, {}", array.length));
@@ -32,7 +32,7 @@ impl Generator<'_> {
         let is_faithful = self.rng.bool();
         if has_loop {
             let is_uniform = is_together || self.rng.bool();
-            let (counter, end) = (self.name("i"), self.below(4, is_uniform));
+            let (counter, end) = (self.name("i"), self.trips_below(4, is_uniform));
             emit!(self, "for {counter} in 0..{end} {{");
         }
         for _ in 0..self.rng.u32(2..7) {
@@ -86,7 +86,7 @@ impl Generator<'_> {
         let start = self.temporary(INDEX, &format!("sub {scaled}, {back}"));
         // Otherwise the distances cancel at once.
         let start = if array.space == Space::Shared || self.rng.bool() {
-            self.hidden(&start)
+            self.hidden(&start, false)
         } else {
             start
         };
@@ -97,13 +97,6 @@ impl Generator<'_> {
             let seen = self.temporary(INDEX, &format!("load.unchecked {}, {index}", array.name));
             self.add_to(&total, &seen);
         }
-    }
-
-    /// The same number, made in a way that no pass sees through.
-    pub(super) fn hidden(&mut self, number: &str) -> String {
-        let any = self.variable(INDEX, false);
-        let sum = self.temporary(INDEX, &format!("xor {number}, {any}"));
-        self.temporary(INDEX, &format!("xor {sum}, {any}"))
     }
 
     /// Reads and writes a few words side by side that only this thread touches, at any alignment.
@@ -134,6 +127,26 @@ impl Generator<'_> {
                 it.add_to(&total, &seen);
             });
         }
+    }
+
+    /// A small local array with a checked index, whose address may wrap round to one of its items.
+    pub(in super::super) fn table(&mut self) {
+        let (total, name, length) = (self.total(INDEX), self.name("table"), self.rng.u32(1..4));
+        emit!(self, "let {name}: u32 = local_array {length}");
+        for cell in 0..length {
+            let value = self.operand(INDEX, false);
+            emit!(self, "store {name}, {cell}, {value}");
+        }
+        let (small, brink) = (self.below(8, false), self.near_a_brink());
+        let index = self.temporary(INDEX, &format!("add {small}, {brink}"));
+        let mut seen = vec![];
+        if self.rng.bool() {
+            emit!(self, "store.checked {name}, {index}, {total}");
+        } else {
+            seen.push(self.temporary(INDEX, &format!("load.checked {name}, {index}")));
+        }
+        seen.extend((0..length).map(|cell| self.temporary(INDEX, &format!("load {name}, {cell}"))));
+        seen.iter().for_each(|it| self.add_to(&total, it));
     }
 
     /// A checked load after a test of its index, which may or may not have made the check needless.

@@ -4,6 +4,7 @@ mod arithmetic;
 mod loops;
 mod memory;
 
+use super::values::INDEX;
 use super::{Generator, emit};
 use scopegen::ir::{Elem, Item};
 
@@ -20,6 +21,21 @@ impl Generator<'_> {
         let start = self.fresh(item, false);
         self.declare(item, false, &start);
         self.variables.last().expect("it was just declared").name.clone()
+    }
+
+    /// The same number, made in a way that no pass sees through.
+    fn hidden(&mut self, number: &str, is_uniform: bool) -> String {
+        let any = self.variable(INDEX, is_uniform);
+        let sum = self.temporary(INDEX, &format!("xor {number}, {any}"));
+        self.temporary(INDEX, &format!("xor {sum}, {any}"))
+    }
+
+    /// A count of trips. A loop that is seen to be so short is unrolled, and then meets no other pass.
+    pub(super) fn trips_below(&mut self, bound: u32, is_uniform: bool) -> String {
+        self.aside(|it| {
+            let trips = it.below(bound, is_uniform);
+            if it.one_in(3) { trips } else { it.hidden(&trips, is_uniform) }
+        })
     }
 
     /// Keeps every value that is folded in, and their order, from being lost.
