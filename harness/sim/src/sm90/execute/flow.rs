@@ -220,7 +220,9 @@ impl Turn<'_, '_, '_> {
             let needed = "every lane that has not ended, or threads wait at different barriers";
             return Err(Cause::PartialWarp { needed, lanes });
         }
-        if let Some(other) = self.barrier.filter(|other| *other != self.warp.at && !self.warp.is_on_a_copy) {
+        if let Some(other) =
+            self.barrier.filter(|other| *other != self.warp.at && !self.warp.is_on_a_copy)
+        {
             return Err(Cause::DifferentBarriers { other: self.machine.describe(other) });
         }
         self.warp.state = State::AtBarrier;

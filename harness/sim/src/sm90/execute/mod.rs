@@ -74,7 +74,8 @@ impl scheduler::Machine for Machine<'_, '_> {
         warp: usize,
         accesses: u32,
     ) -> Result<(), Cause> {
-        let held = block.warps.iter().find(|warp| warp.state == State::AtBarrier && !warp.is_on_a_copy);
+        let held =
+            block.warps.iter().find(|warp| warp.state == State::AtBarrier && !warp.is_on_a_copy);
         let mut turn = Turn {
             barrier: held.map(|warp| warp.at),
             rank: self.function.rank(block.position),

@@ -11,6 +11,7 @@ impl Generator<'_> {
         let small = self.below(8, false);
         let mut number = self.temporary(INDEX, &format!("add {small}, {}", brink.wrapping_sub(4)));
         let (mut near, mut depth) = (brink, 0);
+        let follower = self.temporary(INDEX, &format!("add {number}, 1"));
         for _ in 0..self.rng.u32(2..6) {
             self.optional(|it| {
                 let limit = near.wrapping_add_signed(it.rng.i32(-4..=4));
@@ -47,7 +48,16 @@ impl Generator<'_> {
                 it.add_to(&total, &seen);
             });
         }
-        (0..depth).for_each(|_| self.line("}"));
+        // What a branch has shown of the number holds of its follower too, until the branch ends.
+        for open in (0..=depth).rev() {
+            let limit = brink.wrapping_add_signed(self.rng.i32(-3..=4));
+            let is_below = self.temporary(FLAG, &format!("lt {follower}, {limit}"));
+            let seen = self.temporary(INDEX, &format!("select {is_below}, 3, 5"));
+            self.add_to(&total, &seen);
+            if open > 0 {
+                self.line("}");
+            }
+        }
     }
 
     /// Sums and products of vectors and of their components, whose result only some threads store.

@@ -4,6 +4,7 @@ use super::super::memory::CELLS;
 use super::super::parameters::Fill;
 use super::super::values::{FLAG, INDEX};
 use super::super::{Generator, emit};
+use scopegen::ir::Elem;
 
 /// A light loop has fewer trips than this, which is enough to be unrolled in part.
 const MOST_TRIPS: u32 = 41;
@@ -123,7 +124,10 @@ impl Generator<'_> {
                     0 => format!("fma {counter}, {factor}, {addend}"),
                     1 => format!("shl {counter}, {}", it.rng.u32(..4)),
                     2 => format!("load.checked {}, {counter}", it.input(INDEX).name),
-                    3 => format!("warp_sum {counter}"),
+                    3 => {
+                        let everyone = it.temporary(Elem::U64.into(), "ballot true");
+                        format!("cast {everyone}")
+                    }
                     4 => format!("copy {counter}"),
                     _ => {
                         let row = it.shared_array("row".into(), INDEX, MOST_TRIPS + 2, Fill::Any);
