@@ -10,6 +10,7 @@ mod manual;
 mod outputs;
 mod races;
 mod reports;
+mod routes;
 mod run;
 mod saved;
 mod selection;

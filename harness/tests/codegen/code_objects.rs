@@ -64,7 +64,7 @@ fn are_accepted(kernels: &[OwnedKernel], chip: Target) -> Outcome {
 }
 
 /// These depend on the device, so no batch has them. They are renamed to fit in one module.
-fn litmus_kernels(chip: Target) -> Outcome<Vec<OwnedKernel>> {
+pub(crate) fn litmus_kernels(chip: Target) -> Outcome<Vec<OwnedKernel>> {
     let device = device::open(&format!("sim:{chip}"))?;
     let mut tests = litmus::family();
     tests.retain(|test| test.reason_to_skip(&*device).is_none());

@@ -1,12 +1,14 @@
 //! Checks on the compiler over every built-in kernel, or else those at `SCOPEGEN_FROM`: that ptxas
-//! accepts the PTX on each chip, that LLVM accepts what is written for AMD, and properties that hold
+//! accepts the PTX on each chip, that nvdisasm and the checker accept the cubins, that LLVM accepts what is written for AMD, and properties that hold
 //! of any kernel.
 //!
-//! ptxas is `SCOPEGEN_PTXAS`, or else on `PATH`. Without a tool the tests that need it are ignored, or
+//! ptxas and nvdisasm are `SCOPEGEN_PTXAS` and `SCOPEGEN_NVDISASM`, or else on `PATH`.
+//! Without a tool the tests that need it are ignored, or
 //! fail if `SCOPEGEN_REQUIRE_TOOLS` is set.
 
 mod arguments;
 mod code_objects;
+mod cubins;
 mod llvm_ir;
 mod names;
 mod ordering;
@@ -89,6 +91,7 @@ fn main() -> ExitCode {
     let mut trials = property_trials(&batches);
     trials.extend(stack::trials(&batches));
     trials.extend(ptx::trials(&batches));
+    trials.extend(cubins::trials(&batches));
     trials.extend(llvm_ir::trials(&batches));
     trials.extend(code_objects::trials(&batches));
     if from.is_empty() {

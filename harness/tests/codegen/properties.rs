@@ -3,7 +3,7 @@
 use crate::Outcome;
 use scopegen::inspect::{Effort, compile_with_effort};
 use scopegen::ir::{Kernel, KernelSeed};
-use scopegen::{Error, Format, Target, size_bound, size_bound_as, text};
+use scopegen::{Buffer, Error, Format, Target, size_bound, size_bound_as, text};
 use scopegen_harness::heap::{Compiler, OwnedKernel};
 use scopegen_harness::kernels;
 use serde::de::DeserializeSeed;

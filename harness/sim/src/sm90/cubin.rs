@@ -11,6 +11,7 @@ use super::{INSTRUCTION_BYTES, check};
 use crate::Error;
 use crate::memory::Cells;
 use crate::scheduler::WORK_LIMIT;
+use crate::value::Word;
 use object::read::elf::{ElfFile64, ElfSection64, FileHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationTarget, elf};
 use std::ops::Range;
@@ -220,7 +221,7 @@ fn variables(file: &Elf<'_>) -> Result<(Cells, Cells), Refusal> {
         let symbol = file.symbol_by_index(index)?;
         let address = DATA.wrapping_add(symbol.address()).wrapping_add_signed(relocation.addend());
         if symbol.section_index() == Some(data.index()) {
-            let word = crate::value::Word::new(address);
+            let word = Word::new(address);
             addresses.write(offset, 8, word).ok_or("a relocation is outside its section")?;
         }
     }

@@ -418,9 +418,11 @@ pub(super) struct Product {
 /// Targets count instructions from the start of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Flow {
+    /// If `is_uniform`, it must not part the lanes.
     Branch {
         target: usize,
         condition: Predicate,
+        is_uniform: bool,
     },
     /// All lanes branch or none, by whether those that pass the guard are just the lanes in `mask`.
     BranchOnMask {

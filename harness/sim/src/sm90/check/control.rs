@@ -15,7 +15,7 @@ pub(super) fn check(code: &[Inst], at: usize) -> Result<(), String> {
             Err("must stall 0 and yield".into())
         }
         _ if stall < least => Err(format!("stalls {stall} cycles, and needs {least}")),
-        1 if yields => Err("cannot yield with a stall of 1".into()),
+        1 if yields && inst.name != "NOP" => Err("cannot yield with a stall of 1".into()),
         12.. if !yields => Err(format!("must yield with a stall of {stall}")),
         _ if inst.name == "DEPBAR" && !yields => Err("must yield".into()),
         _ if until_written | until_read != 0 && !inst.unit.needs_scoreboard() => {

@@ -87,6 +87,7 @@ fn register_rewritten(first: Use, second: Use) -> u8 {
         (_, Double) => 4,
         (Clear, _) if is_wide_low => 6,
         (Clear, _) => 2,
+        (Alu, _) if is_wide_low && !first.is_guarded && !second.is_guarded => 1,
         (Fma, _) if is_wide_low => 2,
         _ if is_wide_low => 3,
         (_, Wide) => 2,
@@ -124,6 +125,7 @@ fn predicate_rewritten(first: Use, second: Use) -> u8 {
         (HalfCompare, HalfCompare) => 5,
         (Double, HalfCompare) => 11,
         (_, HalfCompare) => 10,
+        (Double, Double) => 2,
         (Double, _) | (_, ToUniform) => 6,
         (_, Double) => 7,
         _ => 2,
@@ -147,7 +149,7 @@ fn uniform_rewritten(first: Use, second: Use) -> u8 {
     match (first.unit, second.unit) {
         (ToUniform, _) => 13,
         (Uniform, Uniform) => 2,
-        (Uniform, Reduce | UniformSpecial) => 13,
+        (Uniform, Reduce | UniformSpecial) => 11,
         (Uniform, _) => 7,
         (_, Reduce | UniformSpecial) => 4,
         _ => 1,
@@ -191,12 +193,7 @@ pub(super) fn ends_before(earlier: Use, later: Unit) -> bool {
         || [earlier.unit, later].iter().all(|it| matches!(it, Shared | Global | Fence))
 }
 
-/// Whether each lane has its own.
-pub(super) fn is_per_lane(touch: Touch) -> bool {
-    matches!(touch.register.file(), File::Vector | File::Predicate)
-}
-
-/// Names all that `least` goes by.
+/// Names what `least` goes by.
 pub(super) fn kind(earlier: Use, later: Use) -> String {
     let part = |of: Use| match (of.unit, of.touch) {
         (_, Touch { port: Port::Guard, .. }) => "guard".into(),

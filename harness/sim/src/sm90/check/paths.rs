@@ -82,7 +82,7 @@ impl Walk<'_> {
             self.is_reached[at] = true;
             pending.issue(inst, at, meet);
             if let Action::Flow(flow) = inst.action
-                && !self.leave(calls, at, flow, &mut pending)?
+                && !self.leave(calls, at, flow, &pending)?
             {
                 return Ok(());
             }
@@ -100,10 +100,9 @@ impl Walk<'_> {
         calls: &[usize],
         at: usize,
         flow: Flow,
-        pending: &mut Pending,
+        pending: &Pending,
     ) -> Result<bool, String> {
         let guard = self.code[at].guard;
-        let taken = || pending.clone().given(guard);
         let mut condition = Predicate::TRUE;
         match flow {
             Flow::BranchOnMask { target, .. } => {
@@ -111,8 +110,8 @@ impl Walk<'_> {
                 return Ok(true);
             }
             _ if guard == Predicate::FALSE => return Ok(true),
-            Flow::Branch { target, condition: also } => {
-                self.arrive(calls, target, taken());
+            Flow::Branch { target, condition: also, .. } => {
+                self.arrive(calls, target, pending.clone());
                 condition = also;
             }
             Flow::Exit { condition: also } => condition = also,
@@ -122,17 +121,14 @@ impl Walk<'_> {
                     describe(self.code, at)
                 ));
             }
-            Flow::Call { target } => self.arrive(&[calls, &[at + 1]].concat(), target, taken()),
+            Flow::Call { target } => self.arrive(&[calls, &[at + 1]].concat(), target, pending.clone()),
             Flow::Return { .. } => {
                 let (site, outer) = calls
                     .split_last()
                     .ok_or_else(|| format!("{} follows no call", describe(self.code, at)))?;
-                self.arrive(outer, *site, taken());
+                self.arrive(outer, *site, pending.clone());
             }
             _ => return Ok(true),
-        }
-        if condition == Predicate::TRUE {
-            *pending = std::mem::take(pending).given(guard.negated());
         }
         Ok(guard != Predicate::TRUE || condition != Predicate::TRUE)
     }

@@ -1,7 +1,7 @@
 //! The reads and writes that may be in flight at a place in the code.
 
 use super::distances::{self, SET_TO_WAIT};
-use crate::sm90::inst::{Action, Inst, Port, Predicate, Touch, Unit};
+use crate::sm90::inst::{Action, File, Inst, Port, Predicate, Touch, Unit};
 
 /// One instruction's read or write of one register.
 #[derive(Clone, Copy, Debug)]
@@ -101,12 +101,12 @@ impl Pending {
         for flight in self.flights.iter().filter(|it| it.of.touch.register == later.touch.register)
         {
             let earlier = flight.of;
-            let is_apart = flight.guard == guard.negated() && distances::is_per_lane(later.touch);
+            let is_apart = flight.guard == guard.negated() && later.touch.register.file() == File::Vector;
+            let can_follow = is_apart || distances::ends_before(earlier, later.unit);
             match flight.end {
-                _ if is_apart || !(earlier.is_write() || later.is_write()) => {}
+                _ if !earlier.is_write() && !later.is_write() => {}
                 End::Time(cycles) => meet(Meeting::Timed { earlier, later, cycles }),
-                End::Wait(_) if later.is_write() && distances::ends_before(earlier, later.unit) => {
-                }
+                End::Wait(_) if later.is_write() && can_follow => {}
                 End::Wait(_) => meet(Meeting::Unwaited { earlier, later }),
             }
         }
@@ -126,32 +126,27 @@ impl Pending {
 
     fn start(&mut self, of: Use, inst: &Inst) {
         let (written, read) = (inst.control.until_written, inst.control.until_read);
-        let end = match () {
-            _ if !distances::needs_scoreboard(of) => End::Time(0),
-            _ if of.is_write() => End::Wait(written),
-            _ => End::Wait(written | read),
+        let end = match (distances::needs_scoreboard(of), of.is_write()) {
+            (false, _) => End::Time(0),
+            (true, true) => End::Wait(written),
+            (true, false) => End::Wait(written | read),
         };
-        if end == End::Time(0) && distances::longest(of) <= inst.control.stall {
-            if of.is_write() && !of.is_guarded {
-                self.flights
-                    .retain(|it| it.of.touch.register != of.touch.register || it.of.at == of.at);
-            }
+        let is_brief = end == End::Time(0) && distances::longest(of) <= inst.control.stall;
+        if is_brief && !of.is_write() {
             return;
         }
         let mut guard = inst.guard;
         self.flights.retain(|old| {
-            let is_overwritten = old.of.touch.register == of.touch.register
-                && old.of.at != of.at
-                && of.is_write()
-                && !of.is_guarded;
+            if old.of.touch.register != of.touch.register || old.of.at == of.at && !old.of.is_alike(of) {
+                return true;
+            }
             // The new one stands for an older one that it cannot end before.
-            let is_covered = old.of.is_alike(of)
-                && (end == End::Time(0) && old.guard == guard
-                    || distances::ends_before(old.of, of.unit));
+            let is_covered = old.of.is_alike(of) && (end == End::Time(0) || distances::ends_before(old.of, of.unit));
             if is_covered && old.guard != guard {
                 guard = Predicate::TRUE;
             }
-            !(is_overwritten || is_covered)
+            let is_overwritten = of.is_write() && !of.is_guarded;
+            !is_covered && !is_overwritten
         });
         self.flights.push(Flight { of, end, guard });
     }
@@ -169,13 +164,6 @@ impl Pending {
             }
             End::Wait(_) => true,
         });
-    }
-
-    /// What is in flight in lanes where `known` is true.
-    pub(super) fn given(mut self, known: Predicate) -> Self {
-        self.flights
-            .retain(|it| it.guard != known.negated() || !distances::is_per_lane(it.of.touch));
-        self
     }
 
     /// Takes in what another path brings, and says whether that is more.

@@ -20,7 +20,10 @@ fn integer_width(f: &mut Fields, first: u32) -> u32 {
 
 /// The operand, of which one narrower than a word is chosen by its place.
 fn operand(f: &mut Fields, kind: Kind, width: u32) -> Source {
-    let place = if width < 32 && f.form() != 4 { f.take(60, (32 / width).ilog2()) } else { 0 };
+    if width < 32 && f.form() == 4 {
+        f.refuse("has an immediate of less than a word, which is not simulated");
+    }
+    let place = if width < 32 { f.take(60, (32 / width).ilog2()) } else { 0 };
     let source = f.b(kind);
     Source { shift: (place * width) as u8, keep: source.keep & ones(width), ..source }
 }

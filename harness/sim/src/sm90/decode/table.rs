@@ -1,6 +1,6 @@
 //! Every instruction that is simulated.
 
-use super::fields::Fields;
+use super::fields::{F32, Fields, WORD};
 use super::{bits, convert, exchange, float, flow, half, integer, memory};
 use crate::float::Format;
 use crate::sm90::inst::Action;
@@ -54,8 +54,8 @@ const ROWS: &[Row] = &[
     row("R2P", 0x004, &[4], (V, Alu), bits::unpack_flags),
     row("CS2R", 0x005, &[4], (V, Clear), bits::clear),
     row("VOTE", 0x006, &[4], (V, Vote), |f| exchange::vote(f, false)),
-    row("SEL", 0x007, B, (V, Alu), |f| bits::select(f, super::fields::WORD)),
-    row("FSEL", 0x008, B, (V, Alu), |f| bits::select(f, super::fields::F32)),
+    row("SEL", 0x007, B, (V, Alu), |f| bits::select(f, WORD)),
+    row("FSEL", 0x008, B, (V, Alu), |f| bits::select(f, F32)),
     row("FMNMX", 0x009, B, (V, Alu), float::extreme),
     row("FSET", 0x00a, B, (V, Alu), float::compare_to_number),
     row("FSETP", 0x00b, B, (V, Alu), float::compare),
@@ -98,7 +98,7 @@ const ROWS: &[Row] = &[
     row("UMOV", 0x082, &[4, 6], (I, UniformMove), bits::copy),
     row("UP2UR", 0x083, &[4], (U, Uniform), bits::pack_flags),
     row("VOTEU", 0x086, &[4], (V, UniformVote), |f| exchange::vote(f, true)),
-    row("USEL", 0x087, UB, (U, Uniform), |f| bits::select(f, super::fields::WORD)),
+    row("USEL", 0x087, UB, (U, Uniform), |f| bits::select(f, WORD)),
     row("UISETP", 0x08c, UB, (U, Uniform), integer::compare),
     row("UIADD3", 0x090, UB, (U, Uniform), integer::add_three),
     row("ULEA", 0x091, UBC, (U, Uniform), integer::shift_add),

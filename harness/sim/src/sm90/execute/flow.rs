@@ -38,8 +38,12 @@ impl Turn<'_, '_, '_> {
                 self.branch(if is_together == if_together { active } else { 0 }, target);
             }
             _ if lanes == 0 => self.warp.at += 1,
-            Flow::Branch { target, condition } => {
-                self.branch(self.passing(condition, lanes)?, target)
+            Flow::Branch { target, condition, is_uniform } => {
+                let taken = self.passing(condition, lanes)?;
+                if is_uniform && taken != 0 && taken != active {
+                    return Err(Cause::Invalid("is marked as uniform, but parts its lanes".into()));
+                }
+                self.branch(taken, target);
             }
             Flow::Call { target } => self.branch(lanes, target),
             Flow::Return { offset } => {

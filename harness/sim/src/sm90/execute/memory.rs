@@ -6,7 +6,7 @@ use super::matrix::{Tile, transposed};
 use super::{Turn, each, whole_warp};
 use crate::fault::{Cause, Stray};
 use crate::sm90::LANES;
-use crate::sm90::inst::{Access, Address, Order, Predicate, Size, Source, Space, Tuple, Update};
+use crate::sm90::inst::{Access, Address, File, Order, Predicate, Size, Source, Space, Tuple, Update};
 use crate::sm90::launch::{DESCRIPTOR, SHARED_START, STACK_TOP};
 use crate::value::{Word, ones, signed};
 
@@ -57,7 +57,8 @@ impl Turn<'_, '_, '_> {
             Place { space: Space::Global, lane, address }.aligned(size.bytes)?;
             let word = extended(self.note(cells.read(address, size.bytes)), size);
             self.warp.own.registers.set_pair(result, lane, word);
-            if result.first < crate::sm90::inst::File::Vector.first() {
+            // One lane fills a uniform register.
+            if result.first < File::Vector.first() {
                 break;
             }
         }
