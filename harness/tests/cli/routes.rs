@@ -17,8 +17,11 @@ fn a_cubin_and_its_listing_are_written_only_when_asked_for() {
     let stats: Value = compile(0, "-t sm_90 --emit cubin --stats -o emitted").1.parse().unwrap();
     compile(0, "-t sm_90 --via cubin -o routed");
     let [emitted, routed] = ["emitted", "routed"].map(|it| fs::read(folder.path(it)).unwrap());
-    assert!(emitted.starts_with(b"\x7fELF") && emitted == routed && stats["bytes"] == emitted.len());
-    let counts = format!("{} instructions, {} registers", stats["instructions"], stats["registers"]);
+    assert!(
+        emitted.starts_with(b"\x7fELF") && emitted == routed && stats["bytes"] == emitted.len()
+    );
+    let counts =
+        format!("{} instructions, {} registers", stats["instructions"], stats["registers"]);
     assert_has(&listing, &[&counts]);
 
     assert_has(&compile(2, "-t sm_80 --emit cubin").1, &["not sm_80"]);
@@ -40,7 +43,10 @@ fn results_name_their_route() {
     let (_, err) = folder.exits(0, "test --device sim:sm_90 --from scale.sg --stats --json out");
     assert_has(&err, &["through our cubins", "\"executed\":"]);
     assert_eq!(folder.json("out")["device"]["route"], "cubin");
-    assert_has(&folder.exits(0, "fuzz --device sim:sm_90 --count 5").0, &["our cubins", "5 passed"]);
+    assert_has(
+        &folder.exits(0, "fuzz --device sim:sm_90 --count 5").0,
+        &["our cubins", "5 passed"],
+    );
     let (report, _) = folder.exits(0, "bench copy --device sim:sm_90 --via cubin --format json");
     assert_eq!(report.parse::<Value>().unwrap()["route"], "cubin");
 
@@ -55,7 +61,12 @@ fn a_route_that_is_absent_has_no_stand_in() {
     let mut command = folder.command("test --device sim:sm_90 --via ptx --from scale.sg");
     let (_, err) = exits(3, command.env("SCOPEGEN_PTXAS", folder.path("no-ptxas")));
     assert_has(&err, &["sim:sm_90+ptx is absent", "no-ptxas"]);
-    for flags in ["cpu --via ptx", "sim:gfx942 --via cubin", "sim:sm_90+ptx --via cubin", "sim:sm_90 --crowded"] {
+    for flags in [
+        "cpu --via ptx",
+        "sim:gfx942 --via cubin",
+        "sim:sm_90+ptx --via cubin",
+        "sim:sm_90 --crowded",
+    ] {
         assert_has(&folder.exits(2, &format!("test --device {flags}")).1, &["unknown device"]);
     }
     assert_has(&folder.exits(3, "bench --compile -t sm_80 --via cubin").1, &["absent"]);

@@ -23,7 +23,9 @@ pub(crate) fn trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
     let litmus = |it: PathBuf| are_accepted(&it, &code_objects::litmus_kernels(chip())?);
     let ours = |kernel: &Kernel<'_>| Ok(Compiler::new(Format::Cubin).compile(kernel, chip())?);
     let theirs = |ptxas: Arc<Ptxas>| {
-        haste_is_refused(|kernel| Ok(ptxas.cubin(&Compiler::default().compile(kernel, chip())?, chip())?))
+        haste_is_refused(|kernel| {
+            Ok(ptxas.cubin(&Compiler::default().compile(kernel, chip())?, chip())?)
+        })
     };
     trials.extend([
         runner::needing(found.clone(), "cubins::accepted::litmus", litmus),
@@ -57,8 +59,10 @@ fn code_of(cubin: &[u8], entry: &Entry<'_>) -> Outcome<Range<usize>> {
 /// Starting nvdisasm takes far longer than a kernel does, so it gets the code of all as one.
 fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
     let (mut compiler, mut code, mut listed) = (Compiler::default(), Vec::new(), Vec::new());
-    let has_cubin = |kernel: &Kernel<'_>| kernel.extensions().all(nvidia::cubins_have)
-        || Compiler::new(Format::Cubin).compile(kernel, chip()).is_ok();
+    let has_cubin = |kernel: &Kernel<'_>| {
+        kernel.extensions().all(nvidia::cubins_have)
+            || Compiler::new(Format::Cubin).compile(kernel, chip()).is_ok()
+    };
     for kernel in kernels.iter().map(OwnedKernel::kernel).filter(has_cubin) {
         let (entry, name) = (Entry::new(&kernel, chip()), kernel.name());
         let [cubin, listing] = [Format::Cubin, Format::Sass].map(|format| {
@@ -67,7 +71,8 @@ fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
         });
         let (cubin, listing) = (cubin?, String::from_utf8(listing?)?);
         nvidia::check(&cubin, &entry)?;
-        listed.extend(instructions(&listing).map(|text| (name.to_owned(), moved(&text, code.len()))));
+        listed
+            .extend(instructions(&listing).map(|text| (name.to_owned(), moved(&text, code.len()))));
         code.extend(&cubin[code_of(&cubin, &entry)?]);
     }
     agree(nvdisasm, &code, &listed)
@@ -83,7 +88,8 @@ fn instructions(listing: &str) -> impl Iterator<Item = String> {
 fn moved(text: &str, start: usize) -> String {
     let has_target = ["BRA", "BSSY", "CALL", "RET"].iter().any(|name| text.contains(name));
     let split = text.rsplit_once("0x").filter(|_| has_target);
-    let target = split.and_then(|(rest, target)| Some((rest, usize::from_str_radix(target, 16).ok()?)));
+    let target =
+        split.and_then(|(rest, target)| Some((rest, usize::from_str_radix(target, 16).ok()?)));
     target.map_or(text.into(), |(rest, target)| format!("{rest}{:#x}", start + target))
 }
 
@@ -100,9 +106,12 @@ fn agree(nvdisasm: &Path, code: &[u8], listed: &[(String, String)]) -> Outcome {
     }
     let decoded: Vec<_> = instructions(str::from_utf8(&output.stdout)?).collect();
     match listed.iter().zip(&decoded).find(|((_, ours), theirs)| ours != *theirs) {
-        Some(((kernel, ours), theirs)) => Err(format!("`{kernel}` lists `{ours}` for `{theirs}`").into()),
+        Some(((kernel, ours), theirs)) => {
+            Err(format!("`{kernel}` lists `{ours}` for `{theirs}`").into())
+        }
         None if [listed.len(), decoded.len()] != [code.len() / 16; 2] => {
-            Err(format!("{} instructions are listed, and {} decoded", listed.len(), decoded.len()).into())
+            Err(format!("{} instructions are listed, and {} decoded", listed.len(), decoded.len())
+                .into())
         }
         None => Ok(()),
     }
@@ -130,9 +139,12 @@ fn haste_is_refused(compile: impl Fn(&Kernel<'_>) -> Outcome<Vec<u8>>) -> Outcom
             let (good, entry) = (compile(&kernel)?, Entry::new(&kernel, chip()));
             nvidia::check(&good, &entry)?;
             for at in code_of(&good, &entry)?.step_by(16) {
-                let Some(bits) = change(u128::from_le_bytes(good[at..at + 16].try_into()?)) else { continue };
+                let Some(bits) = change(u128::from_le_bytes(good[at..at + 16].try_into()?)) else {
+                    continue;
+                };
                 let bad = [&good[..at], &bits.to_le_bytes(), &good[at + 16..]].concat();
-                (made, refused) = (made + 1, refused + u32::from(nvidia::check(&bad, &entry).is_err()));
+                (made, refused) =
+                    (made + 1, refused + u32::from(nvidia::check(&bad, &entry).is_err()));
             }
         }
         eprintln!("MEASURE {what} {refused} of {made}");

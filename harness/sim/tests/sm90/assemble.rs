@@ -101,7 +101,11 @@ pub(crate) fn from_uniform(result: u32, source: u32) -> Inst {
 const GLOBAL: [(u32, u32, u32); 5] = [(72, 1, 1), (73, 3, 4), (76, 1, 1), (84, 3, 1), (90, 2, 3)];
 
 pub(crate) fn load(result: u32, address: u32) -> Inst {
-    Inst::new(0x981, &GLOBAL).with(16, 8, result).with(24, 8, address).with(32, 6, 4).with(81, 3, PT)
+    Inst::new(0x981, &GLOBAL)
+        .with(16, 8, result)
+        .with(24, 8, address)
+        .with(32, 6, 4)
+        .with(81, 3, PT)
 }
 
 pub(crate) fn store(address: u32, data: u32) -> Inst {

@@ -52,18 +52,29 @@ impl Kernel {
 
     fn sections(&self) -> [Section; 6] {
         let words = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|it| it.to_le_bytes()));
-        let record = |id: u32, value: &[u32]| [words(&[4 | id << 8 | (value.len() as u32) << 18]), words(value)].concat();
+        let record = |id: u32, value: &[u32]| {
+            [words(&[4 | id << 8 | (value.len() as u32) << 18]), words(value)].concat()
+        };
         let mut code = self.code.clone();
         code.resize(code.len().next_multiple_of(8), nothing());
         let text: Vec<u8> = code.iter().flat_map(|inst| inst.0.to_le_bytes()).collect();
         let symbols = words(&[0, 0, 0, 0, 0, 0, 1, 0x0003_1012, 0, 0, text.len() as u32, 0]);
         let ([frame, stack], bytes) = (self.frame_and_stack, self.parameter_bytes);
         let general = [(0x2f, self.registers), (0x11, frame), (0x12, stack)];
-        let own = [record(0x17, &[0, 0, 8 << 18]), words(&[0x1903 | bytes << 16]), record(0x0a, &[0, 0x210 | bytes << 16])];
+        let own = [
+            record(0x17, &[0, 0, 8 << 18]),
+            words(&[0x1903 | bytes << 16]),
+            record(0x0a, &[0, 0x210 | bytes << 16]),
+        ];
         [
             Section(".symtab", [2, 1, 1], 0, symbols),
             Section(".text.k", [1, 2, KERNEL_SYMBOL], 6 | self.barriers << 20, text),
-            Section(".nv.info", [0x7000_0000, 2, 0], 0, general.map(|(id, it)| record(id, &[KERNEL_SYMBOL, it])).concat()),
+            Section(
+                ".nv.info",
+                [0x7000_0000, 2, 0],
+                0,
+                general.map(|(id, it)| record(id, &[KERNEL_SYMBOL, it])).concat(),
+            ),
             Section(".nv.info.k", [0x7000_0000, 2, 3], 0x40, own.concat()),
             Section(".nv.constant0.k", [1, 0, 3], 0x42, vec![0; 0x218]),
             Section(".nv.shared.k", [8, 0, 3], 0x43, vec![0; SHARED as usize + 16]),
@@ -73,18 +84,40 @@ impl Kernel {
     /// As CUDA 12 writes them. Section 1 has the names.
     pub(crate) fn bytes(&self) -> Vec<u8> {
         let sections = self.sections();
-        let names = format!("\0k\0.strtab\0{}", sections.iter().flat_map(|it| [it.0, "\0"]).collect::<String>());
+        let names = format!(
+            "\0k\0.strtab\0{}",
+            sections.iter().flat_map(|it| [it.0, "\0"]).collect::<String>()
+        );
         let strings = Section(".strtab", [3, 0, 0], 0, names.clone().into());
         let (mut file, mut headers) = (vec![0; 128], vec![0; 8]);
-        for Section(name, [kind, link, info], flags, data) in [strings].into_iter().chain(sections) {
+        for Section(name, [kind, link, info], flags, data) in [strings].into_iter().chain(sections)
+        {
             let name = names.find(&format!("{name}\0")).unwrap() as u32;
             let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-            headers.extend([pair(name, kind), flags, 0, file.len() as u64, data.len() as u64, pair(link, info), 128, 0]);
+            headers.extend([
+                pair(name, kind),
+                flags,
+                0,
+                file.len() as u64,
+                data.len() as u64,
+                pair(link, info),
+                128,
+                0,
+            ]);
             file.extend(data);
             file.resize(file.len().next_multiple_of(128), 0);
         }
         let (flags, count) = (u64::from(self.chip), headers.len() as u64 / 8);
-        let header = [0x3301_0102_464c_457f, 7, 1 << 32 | 190 << 16 | 2, 0, 0, file.len() as u64, 64 << 32 | flags, 1 << 48 | count << 32 | 64 << 16];
+        let header = [
+            0x3301_0102_464c_457f,
+            7,
+            1 << 32 | 190 << 16 | 2,
+            0,
+            0,
+            file.len() as u64,
+            64 << 32 | flags,
+            1 << 48 | count << 32 | 64 << 16,
+        ];
         file[..64].copy_from_slice(header.map(u64::to_le_bytes).as_flattened());
         file.extend(headers.into_iter().flat_map(u64::to_le_bytes));
         file
@@ -98,8 +131,13 @@ impl Kernel {
     pub(crate) fn run_bytes(&self, cubin: &[u8]) -> Result<Vec<u32>, Error> {
         let function = Function::load(cubin, "k")?.with_work_limit(10_000);
         let (mut bytes, arguments) = (vec![0; 4 * self.threads as usize], &BUFFER.to_le_bytes());
-        let dispatch = Dispatch { grid: [1; 3], block: [self.threads, 1, 1], arguments, seed: self.seed };
-        function.run(&dispatch, 0, &mut [Region { name: "words", address: BUFFER, bytes: &mut bytes }])?;
+        let dispatch =
+            Dispatch { grid: [1; 3], block: [self.threads, 1, 1], arguments, seed: self.seed };
+        function.run(
+            &dispatch,
+            0,
+            &mut [Region { name: "words", address: BUFFER, bytes: &mut bytes }],
+        )?;
         Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
 

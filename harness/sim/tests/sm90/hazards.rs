@@ -30,7 +30,9 @@ fn stalls_add_up_along_the_shortest_path() {
 fn a_register_is_overwritten_no_sooner_than_its_last_use_allows() {
     let slow = load_shared(4, SHARED).until_written(0);
     needs(6, "writes R4 5 cycles after `MOV` at 0x50 writes", |it| vec![set(4, 7).stall(it), slow]);
-    needs(2, "writes R4 1 cycles after `IADD3` at 0x50 reads", |it| vec![add(5, 4, 1).stall(it), slow]);
+    needs(2, "writes R4 1 cycles after `IADD3` at 0x50 reads", |it| {
+        vec![add(5, 4, 1).stall(it), slow]
+    });
     needs(7, "writes UR6", |it| vec![uniform_add(6, 63, 1).stall(it), uniform_pair(6, 0)]);
 }
 
@@ -70,7 +72,9 @@ fn a_path_that_no_lane_takes_is_checked_too() {
 
 #[test]
 fn what_a_trip_leaves_in_flight_meets_the_next() {
-    let looping = |first| [first, load(4, ADDRESS).until_written(0), is_below(0, THREAD, 0), branch(-4).when(0)];
+    let looping = |first| {
+        [first, load(4, ADDRESS).until_written(0), is_below(0, THREAD, 0), branch(-4).when(0)]
+    };
     runs(&looping(add(5, 4, 1).after(0)));
     fails(&looping(add(5, 4, 1)), "`IADD3` at 0x50 reads R4 before waiting for `LDG` at 0x60");
 }

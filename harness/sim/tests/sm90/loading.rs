@@ -7,7 +7,8 @@ use crate::cubin::*;
 fn declarations_are_held_against_the_code() {
     let good = Kernel::of(&[set(13, 1), barrier()]);
     good.run().unwrap();
-    Kernel { registers: 15, ..good.clone() }.fails("15 registers are declared, where the code needs 16");
+    Kernel { registers: 15, ..good.clone() }
+        .fails("15 registers are declared, where the code needs 16");
     Kernel { registers: 256, ..good.clone() }.fails("at most 255");
     Kernel { registers: 65, threads: 1024, ..good.clone() }.fails("too many for a block");
     Kernel { barriers: 0, ..good.clone() }.fails("0 barriers are declared");
@@ -59,7 +60,10 @@ fn no_instruction_makes_a_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut decoded = 0;
     for opcode in (0..1 << 12).flat_map(|opcode| [opcode; 8]) {
-        let mut inst = Inst::new(opcode, &[(16, 8, 4), (87, 3, PT * random.u32(..2)), (91, 1, random.u32(..2))]);
+        let mut inst = Inst::new(
+            opcode,
+            &[(16, 8, 4), (87, 3, PT * random.u32(..2)), (91, 1, random.u32(..2))],
+        );
         inst.0 ^= (0..random.u32(..4)).fold(0, |bits, _| bits | 1 << random.u32(16..92));
         decoded += u32::from(Kernel::of(&[inst]).run().is_ok());
     }

@@ -53,7 +53,8 @@ fn the_read_only_cache_does_not_see_stores() {
 #[test]
 fn an_approximation_is_either_neighbour_of_the_exact_result() {
     let body = [set(4, 3f32.to_bits()), reciprocal(RESULT, 4).until_written(0), nothing().after(0)];
-    let mut results: Vec<_> = (0..16).map(|seed| Kernel { seed, ..Kernel::of(&body) }.run().unwrap()[0]).collect();
+    let mut results: Vec<_> =
+        (0..16).map(|seed| Kernel { seed, ..Kernel::of(&body) }.run().unwrap()[0]).collect();
     results.sort_unstable();
     results.dedup();
     assert_eq!(results, [0x3eaa_aaaa, 0x3eaa_aaab]);

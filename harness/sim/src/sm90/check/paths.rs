@@ -121,7 +121,9 @@ impl Walk<'_> {
                     describe(self.code, at)
                 ));
             }
-            Flow::Call { target } => self.arrive(&[calls, &[at + 1]].concat(), target, pending.clone()),
+            Flow::Call { target } => {
+                self.arrive(&[calls, &[at + 1]].concat(), target, pending.clone())
+            }
             Flow::Return { .. } => {
                 let (site, outer) = calls
                     .split_last()

@@ -101,7 +101,8 @@ impl Pending {
         for flight in self.flights.iter().filter(|it| it.of.touch.register == later.touch.register)
         {
             let earlier = flight.of;
-            let is_apart = flight.guard == guard.negated() && later.touch.register.file() == File::Vector;
+            let is_apart =
+                flight.guard == guard.negated() && later.touch.register.file() == File::Vector;
             let can_follow = is_apart || distances::ends_before(earlier, later.unit);
             match flight.end {
                 _ if !earlier.is_write() && !later.is_write() => {}
@@ -137,11 +138,14 @@ impl Pending {
         }
         let mut guard = inst.guard;
         self.flights.retain(|old| {
-            if old.of.touch.register != of.touch.register || old.of.at == of.at && !old.of.is_alike(of) {
+            if old.of.touch.register != of.touch.register
+                || old.of.at == of.at && !old.of.is_alike(of)
+            {
                 return true;
             }
             // The new one stands for an older one that it cannot end before.
-            let is_covered = old.of.is_alike(of) && (end == End::Time(0) || distances::ends_before(old.of, of.unit));
+            let is_covered = old.of.is_alike(of)
+                && (end == End::Time(0) || distances::ends_before(old.of, of.unit));
             if is_covered && old.guard != guard {
                 guard = Predicate::TRUE;
             }

@@ -26,7 +26,11 @@ fn always(f: &mut Fields, flow: Flow) -> Action {
 pub(super) fn branch(f: &mut Fields) -> Action {
     let target = target(f);
     if !f.flag(HAS_UNIFORM) {
-        return Action::Flow(Flow::Branch { target, condition: f.predicate(87), is_uniform: f.flag(32) });
+        return Action::Flow(Flow::Branch {
+            target,
+            condition: f.predicate(87),
+            is_uniform: f.flag(32),
+        });
     }
     let if_together = f.choose(32, 2, &[(2, false), (3, true)]);
     let mask = f.tuple_in(File::Uniform, 24, 1, Port::A);

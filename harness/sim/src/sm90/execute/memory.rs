@@ -6,7 +6,9 @@ use super::matrix::{Tile, transposed};
 use super::{Turn, each, whole_warp};
 use crate::fault::{Cause, Stray};
 use crate::sm90::LANES;
-use crate::sm90::inst::{Access, Address, File, Order, Predicate, Size, Source, Space, Tuple, Update};
+use crate::sm90::inst::{
+    Access, Address, File, Order, Predicate, Size, Source, Space, Tuple, Update,
+};
 use crate::sm90::launch::{DESCRIPTOR, SHARED_START, STACK_TOP};
 use crate::value::{Word, ones, signed};
 
