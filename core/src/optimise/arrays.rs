@@ -8,7 +8,7 @@
 use super::budget::Budget;
 use super::copier::{Copier, NONE, live, rewrite};
 use crate::Error;
-use crate::ssa::{Access, Function, Node, Opcode, Type, Value, Width};
+use crate::ssa::{Access, Class, Function, Node, Opcode, Type, Value, Width};
 use bytemuck::{Pod, Zeroable};
 
 /// A longer array would only push other values out to memory.
@@ -110,8 +110,9 @@ fn survey(function: &Function<'_>, arrays: &mut [Array]) {
     }
 }
 
-pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
-    let mut needs_memory = false;
+/// Says whether a branch is left that may now be only arithmetic.
+pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<bool, Error> {
+    let (mut needs_memory, mut has_freed_branch) = (false, false);
     let is_rewritten = rewrite(function, budget, |old, mut room| {
         let arrays: &mut [Array] = room.take(old.nodes.len())?;
         survey(old, arrays);
@@ -146,6 +147,8 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
                     .for_each(|_| _ = c.phi(Type::from_value(array.ty).unwrap_or(Type::I32)));
             }
         }
+        // The last node that is not arithmetic, and whether a cell has been written since.
+        let (mut last_other, mut has_written) = (NONE, false);
         for (value, node) in live(old) {
             c.e.check()?;
             let is_access = matches!(node.opcode(), Opcode::Load | Opcode::Store);
@@ -153,9 +156,16 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
                 if is_access { arrays[node.arguments[0].index() as usize].start } else { NONE };
             match &arrays[start.index() as usize] {
                 array if start != NONE && array.needs_memory == 0 => {
+                    has_written |= node.is(Opcode::Store);
                     access(&mut c, array, value, node)
                 }
-                _ => c.keep(value, node),
+                _ if node.class() < Class::Region => c.keep(value, node),
+                _ => {
+                    has_freed_branch |=
+                        has_written && node.is(Opcode::End) && old[last_other].is(Opcode::If);
+                    (last_other, has_written) = (value, false);
+                    c.keep(value, node)
+                }
             }
         }
         Ok(Some(c))
@@ -163,7 +173,7 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
     if is_rewritten && !needs_memory {
         function.private_bytes = 0;
     }
-    Ok(())
+    Ok(is_rewritten && has_freed_branch)
 }
 
 fn access(c: &mut Copier<'_>, array: &Array, value: Value, node: &Node) {

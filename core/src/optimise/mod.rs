@@ -46,7 +46,7 @@ named_enum! {
         Forward = "forward",
         /// Turns short branches into selections.
         Selects = "selects",
-        /// Keeps local arrays that only constants index in registers.
+        /// Keeps local arrays in registers.
         Arrays = "arrays",
         /// Moves a loop's test to its end.
         Rotate = "rotate",
@@ -113,8 +113,12 @@ pub fn optimise(
         after_stage(function)?;
     }
     if passes.has(Arrays) && function.private_bytes > 0 {
-        arrays::run(function, budget)?;
+        let has_freed_branch = arrays::run(function, budget)?;
         after_stage(function)?;
+        if has_freed_branch && passes.has(Selects) {
+            found = simplify::run(function, budget, passes.without(Unroll))?;
+            after_stage(function)?;
+        }
     }
     if found.contains(Found::LOOP) && passes.has_any(&[Rotate, Hoist, Promote, Reduce]) {
         loops::run(function, budget, passes)?;

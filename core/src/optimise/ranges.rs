@@ -37,6 +37,12 @@ impl Range {
         u32::try_from(high).map_or(Self::ANY, |high| Self { low: low as u32, high })
     }
 
+    /// The same of a multiple of 2 to the power of `zeros`, which it still is after wrapping.
+    fn of_multiple(low: u64, high: u64, zeros: u32) -> Self {
+        let wrapped = Self::up_to((u64::MAX << zeros) as u32);
+        u32::try_from(high).map_or(wrapped, |high| Self { low: low as u32, high })
+    }
+
     const fn decided(always: bool, never: bool) -> Self {
         Self { low: always as u32, high: !never as u32 }
     }
@@ -133,7 +139,7 @@ impl<'a> Ranges<'a> {
     fn of_word(&mut self, e: &Emitter<'_>, node: &Node, depth: u32) -> Option<Range> {
         use Opcode::*;
         let mut operand = |position: usize| self.look_up(e, node.arguments[position], depth);
-        // Most words may be any number, and then so may a sum or a product of them.
+        // Most words may be any number, and then so may a sum of them.
         let mut bounded = |position| Some(operand(position)).filter(|it| *it != Range::ANY);
         Some(match node.opcode() {
             Special => match self::Special::from_value(node.immediates[0] as u8)? {
@@ -155,11 +161,12 @@ impl<'a> Ranges<'a> {
                 let (a, b) = (bounded(1)?, bounded(2)?);
                 Range { low: a.low.min(b.low), high: a.high.max(b.high) }
             }
-            MulAdd => {
-                let (b, a, c) = (bounded(1)?.ends(), bounded(0)?.ends(), bounded(2)?.ends());
-                Range::of(a.0 * b.0 + c.0, a.1 * b.1 + c.1)
+            opcode @ (Mul | MulAdd) => {
+                let factor = bounded(1)?;
+                let addend = if opcode == Mul { Range::only(0) } else { bounded(2)? };
+                of_binary(Add, of_binary(Mul, operand(0), factor), addend)
             }
-            opcode @ (Add | Sub | Mul) => of_binary(opcode, bounded(0)?, bounded(1)?),
+            opcode @ (Add | Sub) => of_binary(opcode, bounded(0)?, bounded(1)?),
             opcode @ (MulHighU | DivU | RemU | MinU | MaxU | And | Or | Xor | Shl | ShrU) => {
                 of_binary(opcode, operand(0), operand(1))
             }
@@ -311,6 +318,9 @@ fn of_binary(opcode: Opcode, x: Range, y: Range) -> Range {
         }
         Add => Range::of(a.0 + b.0, a.1 + b.1),
         Sub if a.0 >= b.1 => Range::of(a.0 - b.1, a.1 - b.0),
+        Mul if y.is_one_number() => {
+            Range::of_multiple(a.0 * b.0, a.1 * b.1, y.low.trailing_zeros())
+        }
         Mul => Range::of(a.0 * b.0, a.1 * b.1),
         MulHighU => Range::of((a.0 * b.0) >> 32, (a.1 * b.1) >> 32),
         // A division that is never by zero where it matters may be computed elsewhere too.
@@ -321,7 +331,7 @@ fn of_binary(opcode: Opcode, x: Range, y: Range) -> Range {
         And => Range::of(0, a.1.min(b.1)),
         Or => Range { low: x.low.max(y.low), high: x.bits() | y.bits() },
         Xor => Range::up_to(x.bits() | y.bits()),
-        Shl => Range::of(a.0 << fewest, a.1 << most),
+        Shl => Range::of_multiple(a.0 << fewest, a.1 << most, fewest as u32),
         ShrU => Range::of(a.0 >> most, a.1 >> fewest),
         _ => Range::ANY,
     }

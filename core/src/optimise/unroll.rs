@@ -49,10 +49,11 @@ pub(super) fn decide(
     }
     let most_tests = (heaviest / row.weight.max(1) + 1).min(MOST_TESTS.into()) as u16;
     let Some(tests) = count_tests(function, opener, row, most_tests) else { return };
-    let growth = row.weight * u32::from(tests - 1);
-    if let Some(left) = budget.checked_sub(growth) {
-        // The last test usually comes before all else in its trip.
-        (*budget, row.tests, row.weight) = (left, tests, growth.max(row.weight));
+    // The last test usually comes before all else in its trip.
+    let unrolled = row.weight * u32::from(tests - 1).max(1);
+    let is_last_empty = rotate::test_at_head(function, opener, row).is_some();
+    if let Some(left) = budget.checked_sub(unrolled - if is_last_empty { row.weight } else { 0 }) {
+        (*budget, row.tests, row.weight) = (left, tests, unrolled);
     }
 }
 
