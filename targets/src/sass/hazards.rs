@@ -14,6 +14,7 @@ use super::isa::*;
 use super::timing::{self, Distances, Write};
 use crate::machine::{Class, Operand};
 use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
 use scopegen_core::Error;
 
 const SCOREBOARDS: usize = 6;
@@ -26,9 +27,6 @@ pub(super) const LONGEST_STALL: u8 = 15;
 /// How far into a loop's head a wait is put off.
 const LONGEST_HEAD: usize = 256;
 const NEVER: u32 = u32::MAX;
-
-const READ_BY_ACCESS: u8 = 1;
-const READ_BY_OTHER: u8 = 2;
 
 const FIRST_UNIFORM: usize = 8;
 const FIRST_GENERAL: usize = FIRST_UNIFORM + 64;
@@ -61,16 +59,22 @@ type Marks = [u32; SCOREBOARDS];
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Register {
-    writers: Marks,
-    readers: Marks,
-    /// The cycle of its last write and read of a fixed latency, and what made them.
+    /// The cycle of its last write of a fixed latency, and until which such an instruction reads it.
     written_at: u32,
-    read_at: u32,
+    read_until: u32,
     write: Write,
-    reader: u8,
-    /// Whether any of the marks has been set, and for readers, by what.
+    /// Whether any of its [`Holds`] has been set, and for readers, from which [queues](queue).
     has_writers: u8,
     has_readers: u8,
+    padding: [u8; 5],
+}
+
+/// The last instructions that hold each scoreboard for a register.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Holds {
+    writers: Marks,
+    readers: Marks,
 }
 
 /// What is known of the scoreboards on every way to a place: up to where each has been waited for,
@@ -104,6 +108,7 @@ struct Walk<'a> {
     insts: &'a [Inst],
     controls: &'a mut [Control],
     registers: &'a mut [Register],
+    holds: &'a mut [Holds],
     labels: &'a mut [Place],
     awaited: Marks,
     holders: [Holders; SCOREBOARDS],
@@ -125,6 +130,7 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
     let dues = code.take_table(code.len, Due::zeroed())?;
     let next_uses = code.take_table(rows, Due { result: NEVER, sources: NEVER })?;
     let registers = code.take_table(rows, Register::zeroed())?;
+    let holds = code.take_table(rows, Holds::zeroed())?;
     let unreached = Place { awaited: [NEVER; SCOREBOARDS], position: NEVER };
     let labels = code.take_table(code.labels as usize, unreached)?;
     let has_copies = find_dues(code.insts(), dues, next_uses);
@@ -132,6 +138,7 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
         insts: code.insts(),
         controls: &mut *controls,
         registers,
+        holds,
         labels,
         awaited: unreached.awaited,
         holders: Default::default(),
@@ -158,48 +165,49 @@ fn first_row(operand: Operand) -> usize {
     if operand.is_register() { row } else { FIRST_UNIFORM - 1 }
 }
 
-/// The rows of the registers of some operands, none of which has more than four.
-struct Rows {
-    rows: [u16; 16],
-    len: usize,
-}
-
-impl Rows {
-    #[inline(always)]
-    fn of(operands: &[Operand]) -> Self {
-        let mut this = Self { rows: [0; _], len: 0 };
-        for operand in operands {
-            let first = first_row(*operand) as u16;
-            this.rows[this.len.min(12)..][..4].copy_from_slice(&[0, 1, 2, 3].map(|it| first + it));
-            this.len += usize::from(operand.width);
-        }
-        this
-    }
-
-    #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = usize> {
-        self.rows.iter().take(self.len).map(|it| usize::from(*it))
-    }
-}
-
-/// What an instruction reads and writes.
-struct Touches {
-    sources: Rows,
-    results: Rows,
-}
-
-impl Touches {
-    #[inline(always)]
-    fn of(inst: &Inst) -> Self {
-        Self { sources: Rows::of(&inst.uses), results: Rows::of(&inst.defs) }
-    }
-}
-
-/// Loads and stores read their sources in order, so one need not wait for another to do that.
+/// The rows of an operand's registers.
 #[inline(always)]
-fn is_access(inst: &Inst) -> bool {
-    inst.row().has(Traits::LOADS | Traits::STORES)
+fn rows(operand: Operand) -> Range<usize> {
+    first_row(operand)..first_row(operand) + usize::from(operand.width)
 }
+
+/// Most sources are one register or none, and those take no branch.
+#[inline(always)]
+fn each_source(inst: &Inst, mut visit: impl FnMut(usize)) {
+    let [a, b, c, _] = inst.uses;
+    for source in inst.uses {
+        visit(first_row(source));
+    }
+    if a.width | b.width | c.width > 1 {
+        for source in &inst.uses[..3] {
+            for row in rows(*source).skip(1) {
+                visit(row);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn each_result(inst: &Inst, mut visit: impl FnMut(usize)) {
+    let [result, flag] = inst.defs;
+    if result.width == 1 && flag.is_none() {
+        return visit(first_row(result));
+    }
+    for row in rows(result).chain(rows(flag)) {
+        visit(row);
+    }
+}
+
+/// Loads of global and private memory read their sources in order, and so do stores and shared loads. Within
+/// such a *queue*, one need not wait for another to do that. Each has a bit.
+#[inline(always)]
+fn queue(inst: &Inst) -> Option<u8> {
+    let row = inst.row();
+    let is_global_load = row.unit == Unit::Global && row.has(Traits::LOADS);
+    row.has(Traits::LOADS | Traits::STORES).then_some(if is_global_load { 1 } else { 2 })
+}
+
+const NO_QUEUE: u8 = 4;
 
 /// Tells too whether there are asynchronous copies. A register's row has its next mention and write.
 /// These only steer the choice of scoreboards, so a tuple is known by its two ends.
@@ -213,8 +221,7 @@ fn find_dues(insts: &[Inst], dues: &mut [Due], next: &mut [Due]) -> bool {
         if inst.row().unit.is_variable() {
             let sources = [a, b].into_iter().filter(|it| it.is_register()).flat_map(ends);
             due.sources = sources.fold(NEVER, |due, row| due.min(next[row].sources));
-            due.result =
-                Rows::of(&[result]).iter().fold(NEVER, |due, row| due.min(next[row].result));
+            due.result = rows(result).fold(NEVER, |due, row| due.min(next[row].result));
         }
         let position = position as u32;
         ends(result)
@@ -244,35 +251,49 @@ impl Walk<'_> {
     /// The scoreboards that `inst` must wait for, and the first cycle at which the results of a fixed
     /// latency allow it.
     #[inline(always)]
-    fn needs(&self, inst: &Inst, touches: &Touches) -> (u8, u32) {
+    fn needs(&self, inst: &Inst) -> (u8, u32) {
         let (row, guard) = (inst.row(), &self.registers[first_row(inst.guard())]);
         let distances = Distances::to(row.unit);
-        let mut waits = if row.has(Traits::DRAINS) { self.held() } else { 0 };
         let mut earliest = guard.written_at + Distances::to(Unit::Branch).read_after(guard.write);
-        for register in touches.sources.iter().map(|row| &self.registers[row]) {
+        let mut is_held = u8::from(row.has(Traits::DRAINS));
+        each_source(inst, |row| {
+            let register = &self.registers[row];
             earliest = earliest.max(register.written_at + distances.read_after(register.write));
-            if register.has_writers != 0 {
-                waits |= later(&register.writers, &self.awaited);
-            }
-        }
-        for register in touches.results.iter().map(|row| &self.registers[row]) {
+            is_held |= register.has_writers;
+        });
+        each_result(inst, |row| {
+            let register = &self.registers[row];
             earliest = earliest.max(register.written_at + distances.write_after(register.write));
-            earliest = earliest.max(register.read_at + distances.write_after_read(register.reader));
-            if register.has_writers != 0 {
-                waits |= later(&register.writers, &self.awaited);
-            }
-            if register.has_readers > if is_access(inst) { READ_BY_ACCESS } else { 0 } {
-                waits |= later(&register.readers, &self.awaited);
-            }
+            earliest = earliest.max(register.read_until + distances.write_after_read());
+            is_held |= register.has_writers | register.has_readers;
+        });
+        (if is_held == 0 { 0 } else { self.waits(inst) }, earliest)
+    }
+
+    #[inline(always)]
+    fn waits(&self, inst: &Inst) -> u8 {
+        if inst.row().has(Traits::DRAINS) {
+            return self.held();
         }
-        (waits, earliest)
+        let mut waits = 0;
+        each_source(inst, |row| {
+            if self.registers[row].has_writers != 0 {
+                waits |= later(&self.holds[row].writers, &self.awaited);
+            }
+        });
+        each_result(inst, |row| {
+            waits |= later(&self.holds[row].writers, &self.awaited);
+            if self.registers[row].has_readers & !queue(inst).unwrap_or(0) != 0 {
+                waits |= later(&self.holds[row].readers, &self.awaited);
+            }
+        });
+        waits
     }
 
     #[inline(always)]
     fn issue(&mut self, inst: &Inst, position: usize, due: Due) {
         let (row, jumps) = (inst.row(), matches!(inst.op, Op::BRA | Op::CALL | Op::RET));
-        let touches = Touches::of(inst);
-        let (waits, mut earliest) = self.needs(inst, &touches);
+        let (waits, mut earliest) = self.needs(inst);
         if jumps {
             earliest = earliest.max(self.settled_at.saturating_sub(LONGEST_STALL.into()));
         }
@@ -295,9 +316,9 @@ impl Walk<'_> {
         self.free_at[row.unit as usize] = self.clock + timing::occupancy(inst);
         let mut control = Control { waits, ..Control::stalling(row.stall) };
         if row.unit.is_variable() {
-            self.hold(inst, &touches, position as u32 + 1, due, &mut control);
+            self.hold(inst, position as u32 + 1, due, &mut control);
         } else if row.unit != Unit::Branch {
-            self.note_fixed(inst, &touches);
+            self.note_fixed(inst);
         } else if inst.op == Op::MEMBAR_BLOCK {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
         } else if inst.op == Op::LDGDEPBAR {
@@ -316,39 +337,33 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn note_fixed(&mut self, inst: &Inst, touches: &Touches) {
+    fn note_fixed(&mut self, inst: &Inst) {
         let (unit, now) = (inst.row().unit, self.clock);
-        for row in touches.sources.iter() {
-            let register = &mut self.registers[row];
-            // A matrix product goes on reading after later instructions have.
-            let is_busy =
-                register.reader == Unit::Matrix as u8 && now <= register.read_at + timing::MATRIX;
-            (register.reader, register.read_at) =
-                (if is_busy { Unit::Matrix } else { unit } as u8, now);
-        }
-        for row in touches.results.iter() {
-            let write = Write::new(
-                Class(u8::from(row >= FIRST_UNIFORM) + u8::from(row >= FIRST_GENERAL)),
-                unit,
-            );
+        each_source(inst, |row| {
+            let until = &mut self.registers[row].read_until;
+            *until = (now + timing::reading(unit)).max(*until);
+        });
+        each_result(inst, |row| {
+            let class = Class(u8::from(row >= FIRST_UNIFORM) + u8::from(row >= FIRST_GENERAL));
+            let write = Write::new(class, unit);
             (self.registers[row].written_at, self.registers[row].write) = (now, write);
             self.settled_at = self.settled_at.max(now + write.settled());
-        }
+        });
     }
 
     /// Gives an instruction of a variable latency its scoreboards.
     #[inline(never)]
-    fn hold(&mut self, inst: &Inst, touches: &Touches, mark: u32, due: Due, control: &mut Control) {
+    fn hold(&mut self, inst: &Inst, mark: u32, due: Due, control: &mut Control) {
         let has_result = inst.defs[0].is_register();
         if has_result {
             let weight = if inst.row().unit == Unit::Global { 16 } else { 2 };
             control.until_written = self.take(mark, due.result, weight);
-            for row in touches.results.iter() {
-                self.registers[row].writers[usize::from(control.until_written)] = mark;
+            each_result(inst, |row| {
+                self.holds[row].writers[usize::from(control.until_written)] = mark;
                 self.registers[row].has_writers = 1;
-            }
+            });
         }
-        let late = || touches.sources.iter().filter(|row| *row >= FIRST_GENERAL);
+        let late = || inst.uses[..3].iter().filter(|it| it.is_in(GENERAL));
         if late().next().is_none() {
             return;
         }
@@ -360,9 +375,9 @@ impl Walk<'_> {
             NO_SCOREBOARD => control.until_written,
             own => own,
         };
-        let reader = if is_access(inst) { READ_BY_ACCESS } else { READ_BY_OTHER };
-        for row in late() {
-            self.registers[row].readers[usize::from(scoreboard)] = mark;
+        let reader = queue(inst).unwrap_or(NO_QUEUE);
+        for row in late().flat_map(|it| rows(*it)) {
+            self.holds[row].readers[usize::from(scoreboard)] = mark;
             self.registers[row].has_readers |= reader;
         }
     }
@@ -411,8 +426,7 @@ impl Walk<'_> {
                 continue;
             }
             let is_last = matches!(inst.op, Op::BRA | Op::CALL) || ahead >= head + LONGEST_HEAD;
-            let waits =
-                if is_last { carried } else { carried & self.needs(inst, &Touches::of(inst)).0 };
+            let waits = if is_last { carried } else { carried & self.waits(inst) };
             if self.controls[previous].holds() & waits != 0 {
                 self.controls[previous].stall =
                     self.controls[previous].stall.max(timing::SCOREBOARD);

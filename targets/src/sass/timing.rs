@@ -53,13 +53,18 @@ const fn uniform(writer: Unit, user: Unit) -> u32 {
     }
 }
 
-/// From reading a register to overwriting it, where `writer` is the unit that does that.
-const fn overwrite(reader: Unit, writer: Unit) -> u32 {
-    match (reader, writer) {
-        (Unit::Matrix, Unit::Matrix) => 6,
-        (Unit::Matrix, _) => 7,
-        (Unit::Uniform, Unit::UniformLoad) => 3,
-        _ if writer.is_variable() || matches!(writer, Unit::Matrix) => 2,
+/// For how long after it issues an instruction of a fixed latency goes on reading its sources.
+#[inline(always)]
+pub(super) const fn reading(reader: Unit) -> u32 {
+    if matches!(reader, Unit::Matrix) { 6 } else { 0 }
+}
+
+/// From the end of that to overwriting one of them.
+const fn overwrite(writer: Unit) -> u8 {
+    match writer {
+        Unit::UniformLoad => 3,
+        Unit::Matrix => 2,
+        _ if writer.is_variable() => 2,
         _ => 1,
     }
 }
@@ -119,7 +124,7 @@ impl Write {
 pub(super) struct Distances {
     to_read: [u8; WRITES],
     to_rewrite: [u8; WRITES],
-    to_overwrite: [u8; UNITS],
+    to_overwrite: u8,
 }
 
 static DISTANCES: [Distances; Unit::ALL.len()] = table!(|user| Distances::new(Unit::ALL[user]));
@@ -137,11 +142,7 @@ impl Distances {
         let least = if user.is_variable() { OVERTAKING as u8 } else { 0 };
         let to_rewrite =
             table!(|write| if to_read[write] < least { least } else { to_read[write] });
-        Self {
-            to_read,
-            to_rewrite,
-            to_overwrite: table!(|reader| overwrite(unit(reader), user) as u8),
-        }
+        Self { to_read, to_rewrite, to_overwrite: overwrite(user) }
     }
 
     #[inline(always)]
@@ -159,10 +160,9 @@ impl Distances {
         self.to_rewrite[usize::from(write.0) % WRITES].into()
     }
 
-    /// `reader` is the number of a unit.
     #[inline(always)]
-    pub(super) fn write_after_read(&self, reader: u8) -> u32 {
-        self.to_overwrite[usize::from(reader) % UNITS].into()
+    pub(super) fn write_after_read(&self) -> u32 {
+        self.to_overwrite.into()
     }
 }
 
@@ -184,7 +184,7 @@ pub(super) fn expected(inst: &Inst) -> u8 {
         Unit::Pseudo | Unit::Logic | Unit::Vote | Unit::Multiplier | Unit::Half | Unit::Uniform => {
             4
         }
-        Unit::WideMultiplier | Unit::Clearer => 5,
+        Unit::WideMultiplier | Unit::Widener | Unit::Clearer => 5,
         Unit::Double => 8,
         Unit::Matrix => 12,
         Unit::Slow => 16,

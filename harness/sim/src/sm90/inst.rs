@@ -41,6 +41,8 @@ pub(super) enum Unit {
     /// `IMAD.WIDE` and `IMAD.HI`.
     Wide,
     Half,
+    /// `HADD2.F32`.
+    Widen,
     /// `HSETP2` and `HMNMX2`.
     HalfCompare,
     /// `HFMA2.MMA`.
@@ -83,8 +85,10 @@ pub(super) enum Unit {
     Fence,
     /// Shared memory, and exchanges between lanes.
     Shared,
-    /// Global and private memory.
+    /// Loads of global and private memory.
     Global,
+    /// Stores and atomics there.
+    GlobalWrite,
 }
 
 impl Unit {

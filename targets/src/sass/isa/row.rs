@@ -85,6 +85,8 @@ pub(crate) enum Unit {
     /// Products of 64 bits.
     WideMultiplier,
     Half,
+    /// From f16 to f32.
+    Widener,
     Double,
     Matrix,
     /// Zeroes a pair.
@@ -99,7 +101,7 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    pub(crate) const ALL: [Self; 15] = {
+    pub(crate) const ALL: [Self; 16] = {
         use Unit::*;
         [
             Pseudo,
@@ -108,6 +110,7 @@ impl Unit {
             Multiplier,
             WideMultiplier,
             Half,
+            Widener,
             Double,
             Matrix,
             Clearer,

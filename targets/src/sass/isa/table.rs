@@ -18,7 +18,6 @@ macro_rules! table {
 
         impl Op {
             $($(#[$doc])* pub(crate) const $op: Self = Self(Position::$op as u8);)*
-            #[cfg(test)]
             pub(crate) const ALL: &[Self] = &[$(Self::$op),*];
         }
 
@@ -28,8 +27,13 @@ macro_rules! table {
 
 impl Op {
     #[inline(always)]
-    pub(crate) fn row(self) -> &'static Row {
-        &ROWS[usize::from(self.0)]
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline(always)]
+    pub(crate) const fn row(self) -> &'static Row {
+        &ROWS[self.index()]
     }
 }
 
@@ -237,7 +241,7 @@ table! {
     HFMA2_BF16 = Row { stem: "HFMA2.BF16_V2", ..HALF_FMA }.of(BF16).set(85, 1);
 
     /// An f16 as an f32.
-    HADD2_F32 = Row::new("HADD2.F32", 0x030, Unit::Half, &[Result, Text("-RZ"), B])
+    HADD2_F32 = Row::new("HADD2.F32", 0x030, Unit::Widener, &[Result, Text("-RZ"), B])
         .of(F16)
         .set(24, RZ)
         .set(72, 1)

@@ -4,7 +4,7 @@
 //! kernel fills in its rows as it is added, and appends its own sections.
 
 use super::encode::encode;
-use super::{CODE_ALIGNMENT, Program, Resources, Steps};
+use super::{CODE_ALIGNMENT, Placed, Program, Resources, Steps};
 use crate::Target;
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::machine::elf::{self, SectionHeader, Symbol, write_at};
@@ -200,7 +200,7 @@ impl Cubin {
         let bank_end = out.fill([0], bank + bank_bytes).len();
         let code = pad(out, CODE_ALIGNMENT as usize);
         program.each(|placed| _ = out.array(encode(&placed)));
-        let end = out.len();
+        let end = out.fill(encode(&Placed::idle(0, 0)), code + program.bytes() as usize).len();
 
         let of_kernel = |flags: u64, header| SectionHeader {
             flags: flags | NAMES_A_SECTION,

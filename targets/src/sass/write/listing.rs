@@ -3,6 +3,7 @@
 use super::{Placed, Program, Resources, Steps};
 use crate::machine::Operand;
 use crate::output::Output;
+use crate::sass::generation::INSTRUCTION_BYTES;
 use crate::sass::hazards::NO_SCOREBOARD;
 use crate::sass::isa::choices::SPECIALS;
 use crate::sass::isa::*;
@@ -25,7 +26,7 @@ pub(super) fn kernel(
     out.decimal(resources.registers).text(" registers, ");
     out.decimal(resources.shared_bytes).text(" bytes of shared memory, ");
     out.decimal(resources.stack_bytes).text(" of stack\n").text(kernel.name()).text(":\n");
-    program.each(|placed| {
+    let mut list = |placed: Placed<'_>| {
         let start = out.len();
         digits(out.text("\t/*"), placed.address, 4);
         instruction(&placed, out.text("*/ "));
@@ -43,7 +44,10 @@ pub(super) fn kernel(
             out.text(core::mem::replace(&mut separator, " ")).decimal(scoreboard);
         }
         out.text("\n");
-    });
+    };
+    program.each(&mut list);
+    let rest = (program.end..program.bytes()).step_by(INSTRUCTION_BYTES as usize);
+    rest.skip(1).for_each(|address| list(Placed::idle(address, 0)));
 }
 
 pub(in crate::sass) fn instruction(placed: &Placed<'_>, out: &mut Output<'_>) {

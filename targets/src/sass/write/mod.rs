@@ -2,6 +2,7 @@
 
 mod cubin;
 pub(super) mod encode;
+mod layout;
 pub(super) mod listing;
 
 use super::Code;
@@ -37,6 +38,14 @@ pub(super) struct Placed<'a> {
     pub(super) address: u32,
     /// The address of the label that it names.
     pub(super) target: u32,
+}
+
+impl Placed<'_> {
+    /// What pads the code, and makes up a long stall.
+    const fn idle(address: u32, stall: u8) -> Self {
+        const IDLE: &Inst = &Inst::bare(Op::NOP);
+        Self { inst: IDLE, control: Control::stalling(stall), address, target: 0 }
+    }
 }
 
 /// A kernel's instructions and labels, which are the same each time that they are walked.
@@ -81,34 +90,31 @@ impl<'a, S: Steps> Program<'a, S> {
         self.end / INSTRUCTION_BYTES
     }
 
+    /// With the idle instructions that pad it.
     const fn bytes(&self) -> u32 {
         (self.end + TAIL_BYTES).next_multiple_of(CODE_ALIGNMENT)
     }
 
-    /// Visits each instruction, and then those that pad the code.
+    /// Visits each instruction, and then the branch to itself that ends the code.
     #[inline(always)]
     fn each(&self, mut visit: impl FnMut(Placed<'_>)) {
-        const IDLE: &Inst = &Inst::bare(Op::NOP);
         let mut address = 0;
-        let mut place = |inst: &Inst, control: Control, target: u32| {
-            visit(Placed { inst, control, address, target });
-            address += INSTRUCTION_BYTES;
-        };
         // Laying them out has shown that they can be walked.
         _ = self.steps.each(|inst, control| {
             if inst.op == Op::LABEL {
                 return;
             }
             let target = self.labels.get(inst.label().index()).copied().unwrap_or(0);
-            place(inst, Control { stall: control.stall.min(LONGEST_STALL), ..control }, target);
-            if control.stall > LONGEST_STALL {
-                place(IDLE, Control::stalling(control.stall - LONGEST_STALL), 0);
+            let stall = control.stall.min(LONGEST_STALL);
+            visit(Placed { inst, control: Control { stall, ..control }, address, target });
+            address += INSTRUCTION_BYTES;
+            if control.stall > stall {
+                visit(Placed::idle(address, control.stall - stall));
+                address += INSTRUCTION_BYTES;
             }
         });
-        place(&Inst::labelled(Op::BRA, Label(0)), Control::stalling(0), self.end);
-        for _ in 1..(self.bytes() - self.end) / INSTRUCTION_BYTES {
-            place(IDLE, Control::stalling(0), 0);
-        }
+        let inst = &Inst::labelled(Op::BRA, Label(0));
+        visit(Placed { inst, control: Control::stalling(0), address, target: address });
     }
 }
 

@@ -49,6 +49,7 @@ fn register_read(writer: Use, reader: Use) -> u8 {
         (Wide, ..) => 2,
         (Half, ..) => 4,
         (HalfCompare, ..) => 5,
+        (Widen, ..) => 10,
         (Double | HalfOnTensor, ..) => 6,
         (Tensor, ..) => 7,
         (Slow | SlowDouble | Match | Reduce | Constant | Branch | ToUniform, ..) => 8,
@@ -56,17 +57,18 @@ fn register_read(writer: Use, reader: Use) -> u8 {
     };
     #[rustfmt::skip]
     let row = match writer.unit {
-        // To                           ALU FMA  wide    halves   f64 HMMA MUFU memory
+        // To                           ALU FMA  wide    halves   f64 HMMA MUFU memory HADD2.F32
         //                                      AB  CH  sum compare
-        Alu | Vote =>                  [ 4,  5,  5,  3,  5,  5,    6,  7,   4,   5],
-        Fma =>                         [ 5,  4,  4,  2,  5,  5,    6,  7,   4,   5],
-        Wide if writer.touch.is_high => [5,  4,  6,  4,  5,  5,    6,  7,   4,   5],
-        Wide =>                        [ 3,  4,  4,  4,  5,  5,    6,  7,   4,   5],
-        Half =>                        [ 5,  5,  5,  3,  4,  5,    6,  7,   4,   5],
-        HalfCompare =>                 [ 5,  5,  5,  3,  5,  4,    6,  7,   4,   5],
-        Double | HalfOnTensor =>       [10, 10, 10,  8, 10, 10,    8, 11,   6,   7],
-        Tensor =>                      [24, 24, 24, 24, 24, 24,   24, 24,  22,  23],
-        _ =>                           [ 6,  6,  6,  6,  6,  6,    7,  7,   6,   5],
+        Alu | Vote =>                  [ 4,  5,  5,  3,  5,  5,    6,  7,   4,   5,    5],
+        Fma =>                         [ 5,  4,  4,  2,  5,  5,    6,  7,   4,   5,    5],
+        Wide if writer.touch.is_high => [5,  4,  6,  4,  5,  5,    6,  7,   4,   5,    5],
+        Wide =>                        [ 3,  4,  4,  4,  5,  5,    6,  7,   4,   5,    5],
+        Half =>                        [ 5,  5,  5,  3,  4,  5,    6,  7,   4,   5,    5],
+        Widen =>                       [ 5,  5,  5,  3,  5,  5,    6,  7,   4,   5,    5],
+        HalfCompare =>                 [ 5,  5,  5,  3,  5,  4,    6,  7,   4,   5,    5],
+        Double | HalfOnTensor =>       [10, 10, 10,  8, 10, 10,    8, 11,   6,   7,   10],
+        Tensor =>                      [24, 24, 24, 24, 24, 24,   24, 24,  22,  23,   24],
+        _ =>                           [ 6,  6,  6,  6,  6,  6,    7,  7,   6,   5,    6],
     };
     row[column]
 }
@@ -136,7 +138,7 @@ fn uniform_read(writer: Use, reader: Use) -> u8 {
     match (writer.unit, reader.unit) {
         (ToUniform, _) => 13,
         (Uniform, Uniform) => 4,
-        (Uniform, Alu | Fma | Wide | Half | HalfCompare) => 6,
+        (Uniform, Alu | Fma | Wide | Half | Widen | HalfCompare) => 6,
         (Uniform, UniformMove) => 7,
         (Uniform, Branch) => 12,
         (Uniform, _) => 9,
@@ -183,14 +185,18 @@ pub(super) fn needs_scoreboard(of: Use) -> bool {
 }
 
 /// Whether `earlier`, which needs a scoreboard, is sure to end before the same part of a later
-/// instruction does. Each unit reads its sources in order, and all of memory counts as one. Results
+/// instruction does. Each unit reads its sources in order, and stores do so with shared memory. Results
 /// come in order too, but for those of global memory.
 pub(super) fn ends_before(earlier: Use, later: Unit) -> bool {
-    if earlier.is_write() {
-        return earlier.unit == later && later != Global;
+    match (earlier.unit, later) {
+        (Global | GlobalWrite, _) if earlier.is_write() => false,
+        (Shared | GlobalWrite, Shared | GlobalWrite | Fence) | (Global, Fence)
+            if !earlier.is_write() =>
+        {
+            true
+        }
+        (earlier, later) => earlier == later,
     }
-    earlier.unit == later
-        || [earlier.unit, later].iter().all(|it| matches!(it, Shared | Global | Fence))
 }
 
 /// Names what `least` goes by.

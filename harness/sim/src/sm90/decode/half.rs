@@ -7,6 +7,8 @@ use crate::sm90::inst::{Action, Compute, Port, Predicate, Source};
 use crate::sm90::lanewise::{Lane, halves, number};
 
 const NONE: Source = Source::ZERO;
+/// The bit that makes a sum `HADD2.F32`.
+pub(super) const WIDENS: u32 = 78;
 
 /// The mode of an instruction whose flag for `bf16` is at `bit`. That format has no modifiers.
 fn mode(f: &mut Fields, bit: u32) -> Mode {
@@ -24,7 +26,7 @@ fn arithmetic(f: &mut Fields, sum: Sum, sources: [Source; 3]) -> Action {
 
 pub(super) fn add(f: &mut Fields) -> Action {
     let sources = [f.a(Halves), NONE, f.second(Halves, Port::C)];
-    if !f.flag(78) {
+    if !f.flag(WIDENS) {
         return arithmetic(f, Sum::Add, sources);
     }
     // Widens one half, by adding it to −0.

@@ -11,7 +11,7 @@ mod integer;
 mod memory;
 mod table;
 
-use super::inst::{Control, Inst, Port};
+use super::inst::{Control, Inst, Port, Unit};
 use fields::{Fields, HAS_UNIFORM};
 use table::Bank;
 
@@ -29,7 +29,9 @@ pub(super) fn decode(bits: u128, index: usize) -> Result<Inst, String> {
     let (control, action) = (control(&mut fields), (row.decode)(&mut fields));
     let touches =
         fields.finish().map_err(|why| format!("{} {why}", at(&format!("`{}`", row.name))))?;
-    Ok(Inst { name: row.name, unit: row.unit, guard, control, touches, action })
+    let unit =
+        if row.name == "HADD2" && bits >> half::WIDENS & 1 == 1 { Unit::Widen } else { row.unit };
+    Ok(Inst { name: row.name, unit, guard, control, touches, action })
 }
 
 fn control(fields: &mut Fields) -> Control {
