@@ -1,5 +1,6 @@
 //! The passes, in order.
 
+use crate::bound::Room;
 use crate::format::BackEndKind;
 use crate::output::Output;
 use crate::{Format, Module, Target, bound, limits, names};
@@ -83,6 +84,7 @@ pub fn compile_as<'kernels, 'output>(
 /// How hard to try for good code. No bound on the workspace could be both small and sure to hold for the
 /// best code, so the efforts are tried in turn, each within the kernel's bound, until one fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effort {
     /// Every pass.
     Full,
@@ -102,6 +104,22 @@ impl Effort {
             Self::Rolled => passes.without(Pass::Unroll),
             Self::Plain => Passes::NONE,
         }
+    }
+}
+
+/// One try at a kernel.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(any(feature = "cubin", feature = "amdgpu")), expect(dead_code))]
+pub(crate) struct Attempt {
+    pub(crate) effort: Effort,
+    most_instructions: usize,
+}
+
+#[cfg(any(feature = "cubin", feature = "amdgpu"))]
+impl Attempt {
+    /// Whether the kernel's size bound has output for its finished code. Any but the last effort may outgrow it.
+    pub(crate) const fn check_length(self, instructions: usize) -> Result<(), Buffer> {
+        if instructions <= self.most_instructions { Ok(()) } else { Err(Buffer::Output) }
     }
 }
 
@@ -158,7 +176,7 @@ pub(crate) trait BackEnd<'output> {
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        effort: Effort,
+        attempt: Attempt,
     ) -> Result<(), Error>;
 
     /// The finished code, at the start of the output buffer.
@@ -192,15 +210,13 @@ fn add_kernel<'output, B: BackEnd<'output>>(
 ) -> Result<(), Error> {
     verify(kernel)?;
     let mut efforts = if only.is_some() { only.as_slice() } else { B::EFFORTS };
-    let room = if B::EFFORTS.len() > 1 {
-        bound::alone(kernel, target, format).workspace
-    } else {
-        usize::MAX
-    };
-    let usable = room.min(workspace.len());
+    let room =
+        if B::EFFORTS.len() > 1 { bound::alone(kernel, target, format) } else { Room::UNBOUNDED };
+    let usable = room.sizes.workspace.min(workspace.len());
     loop {
         let [effort, lesser @ ..] = efforts else { return Ok(()) };
         let passes = effort.allows(target.passes(format));
+        let attempt = Attempt { effort: *effort, most_instructions: room.instructions };
         let mut is_lowered = false;
         let outcome = to_ssa(
             kernel,
@@ -210,12 +226,13 @@ fn add_kernel<'output, B: BackEnd<'output>>(
             &mut workspace[..usable],
         )
         .inspect(|_| is_lowered = true)
-        .and_then(|mut function| back_end.add(kernel, &mut function, *effort));
+        .and_then(|mut function| back_end.add(kernel, &mut function, attempt));
         efforts = match outcome.as_ref().map_err(Error::kind) {
             _ if lesser.is_empty() => return outcome,
-            Err(ErrorKind::Full(Buffer::Workspace)) if usable == room => lesser,
+            Err(ErrorKind::Full(Buffer::Workspace)) if usable == room.sizes.workspace => lesser,
+            Err(ErrorKind::Full(Buffer::Output)) => lesser,
             // The optimiser may keep more values alive than there is memory to spill them to.
-            Err(ErrorKind::ExceedsTarget { .. }) if is_lowered => &lesser[lesser.len() - 1..],
+            Err(ErrorKind::ExceedsTarget { .. }) if is_lowered => lesser,
             _ => return outcome,
         };
     }

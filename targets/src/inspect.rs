@@ -15,7 +15,7 @@ pub enum After {
     Lowering,
     /// The passes up to this one, whether or not the target asks for them.
     Pass(Pass),
-    /// All that the target's native code gets.
+    /// All that the target's code gets in its format, at the best effort.
     Optimiser,
 }
 
@@ -31,17 +31,17 @@ impl After {
 /// Those of [`compile`](crate::compile()), and the rule that the SSA breaks if a pass is at fault.
 pub fn ssa<'w>(
     kernel: &Kernel<'_>,
-    target: Target,
+    (target, format): (Target, Format),
     after: After,
     workspace: &'w mut [u8],
 ) -> Result<Function<'w>, Error> {
     let passes = match after {
         After::Lowering => Passes::NONE,
         After::Pass(last) => Passes::ALL.up_to(last),
-        After::Optimiser => target.passes(Format::Native),
+        After::Optimiser => target.passes(format),
     };
     scopegen_core::verify(kernel)?;
-    compile::to_ssa(kernel, (target, Format::Native), passes, true, workspace)
+    compile::to_ssa(kernel, (target, format), passes, true, workspace)
 }
 
 /// Like [`compile_as`](crate::compile_as), with this effort whether or not a better one would fit.

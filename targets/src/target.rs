@@ -43,7 +43,7 @@ pub(crate) struct Chip {
     /// The optimiser's passes for its machine code.
     pub(crate) passes: Passes,
     /// NVIDIA: ten times the compute capability.
-    capability: u32,
+    pub(crate) capability: u32,
     /// NVIDIA: the first PTX version that knows the chip, times ten.
     pub(crate) ptx_version: u8,
     /// NVIDIA: the address in the constant bank at which a kernel's arguments start.

@@ -233,10 +233,12 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn store(&mut self, location: &Location, components: Components) {
         let Registers { ty, count, .. } = Registers::of(location.item);
+        let is_ordered = location.access.ordering.consistency != Consistency::Weak;
+        let opcode = if is_ordered { Opcode::StoreOrdered } else { Opcode::Store };
         let registers = pack(&mut self.e, location.item, components);
         for (piece, registers) in (0..).zip(registers[..count].chunks(registers_per_access(ty))) {
             let (arguments, immediates) = location.operands(piece, self.e.list(registers));
-            self.e.push(Opcode::Store, Type::None, arguments, immediates);
+            self.e.push(opcode, Type::None, arguments, immediates);
         }
     }
 

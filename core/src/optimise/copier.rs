@@ -214,7 +214,7 @@ impl Copier<'_> {
     #[inline]
     pub(super) fn note(&mut self, old: Value, copy: Value, is_changed: bool) {
         self.copies[old.index() as usize] =
-            Copied(copy.index() | u32::from(is_changed) * Copied::IS_CHANGED);
+            Copied(copy.index() | (u32::from(is_changed) * Copied::IS_CHANGED));
     }
 
     /// What the pure `node` gives for other arguments.

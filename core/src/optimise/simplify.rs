@@ -138,9 +138,9 @@ impl Simplifier<'_> {
             Kind::InvariantRead(op::InvariantRead::LoadInvariant)
             | Kind::Read(op::Read::Load)
             | Kind::Write(op::Write::Store)
-            | Kind::Ordering(op::Ordering::LoadOrdered | op::Ordering::Atomic) => {
-                self.access(value, node)
-            }
+            | Kind::Ordering(
+                op::Ordering::LoadOrdered | op::Ordering::StoreOrdered | op::Ordering::Atomic,
+            ) => self.access(value, node),
             Kind::Read(_) | Kind::Ordering(_) | Kind::Schedule(_) => {
                 self.recent.forget(AliasSet::VISIBLE_TO_OTHERS, self.c.e.next_value());
                 self.c.copy(value);
@@ -261,8 +261,18 @@ impl Simplifier<'_> {
         })
     }
 
+    /// Whether ranges have dropped the minimum that kept the old `address` in its array. They may have relied on a
+    /// branch, outside which it is needed.
+    fn has_lost_clamp(&self, address: Value) -> bool {
+        let index = self.c.old[address].arguments[0];
+        self.c.old[index].is(Opcode::MinU) && !self.c.e.node(self.c.get(index)).is(Opcode::MinU)
+    }
+
     fn access(&mut self, value: Value, node: &Node) {
-        let ([address, guard, data], [access, offset]) = (node.arguments, node.immediates);
+        let ([address, guard, data], [mut access, offset]) = (node.arguments, node.immediates);
+        if node.is(Opcode::LoadInvariant) && self.has_lost_clamp(address) {
+            access = Access { is_always_valid: false, ..Access::from_bits(access) }.to_bits();
+        }
         let (address, data) = (self.c.get(address), self.c.get(data));
         let (address, offset) = if self.passes.has(Pass::Ranges) {
             offsets::take(

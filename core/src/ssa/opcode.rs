@@ -313,6 +313,8 @@ opcodes! {
     Ordering {
         /// An ordered [`Load`](Self::Load).
         LoadOrdered "load_ordered" (Int, Guard) -> Any;
+        /// An ordered [`Store`](Self::Store).
+        StoreOrdered "store_ordered" (Int, Guard, List) -> Nothing;
         /// Updates memory with the list `c` and gives the old value, as in [`Load`](Self::Load).
         Atomic "atomic" (Int, Guard, List) -> Any;
         /// Ends the launch with a fault, unless `a` holds.
@@ -333,7 +335,7 @@ opcodes! {
         /// Waits for all but `j` groups of the [`Queue`] `i`.
         Await "await" () -> Nothing;
         /// Writes the list `c`, with the rest as in [`LoadTiles`](Self::LoadTiles).
-        StoreTiles "store_tiles" (Word, Guard, List) -> Nothing;
+        StoreTiles "store_tiles" (Word, Nothing, List) -> Nothing;
         /// A barrier across the cluster.
         ClusterBarrier "cluster_barrier" () -> Nothing;
         /// Sets up the mbarrier at `a` for `b` arrivals.

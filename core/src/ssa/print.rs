@@ -74,7 +74,9 @@ fn settings(f: &mut Formatter<'_>, node: &Node) -> fmt::Result {
     use Opcode::*;
     let [i, j] = node.immediates;
     match node.opcode() {
-        Load | LoadInvariant | LoadOrdered | Store | Atomic | Fence => access(f, node),
+        Load | LoadInvariant | LoadOrdered | Store | StoreOrdered | Atomic | Fence => {
+            access(f, node)
+        }
         Special => write!(f, ".{}", self::Special::from_value(i as u8).map_or("?", |it| it.name())),
         Argument | Pointer | TensorMap | SharedAddress | PrivateAddress | Half => {
             write!(f, "[{i}]")

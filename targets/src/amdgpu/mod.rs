@@ -22,7 +22,7 @@ mod write;
 
 pub(crate) use bound::size_bound;
 
-use crate::compile::{BackEnd, Effort};
+use crate::compile::{Attempt, BackEnd, Effort};
 use crate::machine::Instruction;
 use crate::machine::allocate::allocate_folded;
 use crate::output::Output;
@@ -83,7 +83,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        effort: Effort,
+        attempt: Attempt,
     ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let budget = cdna::registers::budget(kernel.block_size());
@@ -97,11 +97,12 @@ impl<'a> BackEnd<'a> for Module<'a> {
             scratch_bytes: function.private_bytes,
             inputs,
         };
-        if effort == Effort::Plain {
+        if attempt.effort == Effort::Plain {
             return self.add_folded(kernel, &mut code, registers, budget, resources);
         }
         schedule_and_allocate(&mut code, registers, budget, &mut resources, self.target)?;
         finish(&mut code, &mut resources, self.target)?;
+        attempt.check_length(code.len)?;
         self.writer.add(kernel, &code, resources);
         Ok(())
     }

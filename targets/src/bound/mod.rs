@@ -48,21 +48,42 @@ pub fn size_bound(kernels: &[Kernel<'_>], target: Target) -> Sizes {
 #[must_use]
 pub fn size_bound_as(kernels: &[Kernel<'_>], target: Target, format: Format) -> Sizes {
     let names = Sizes { workspace: kernels.len() * size_of::<u32>() + Arena::OVERHEAD, output: 0 };
-    kernels.iter().map(|kernel| alone(kernel, target, format)).fold(names, |sizes, own| Sizes {
-        workspace: sizes.workspace.max(own.workspace),
-        output: sizes.output.saturating_add(own.output),
+    kernels.iter().map(|kernel| alone(kernel, target, format).sizes).fold(names, |sizes, own| {
+        Sizes {
+            workspace: sizes.workspace.max(own.workspace),
+            output: sizes.output.saturating_add(own.output),
+        }
     })
 }
 
-/// The sizes for one kernel. They are sure to be enough for the back end's last
-/// [`Effort`](crate::compile::Effort), and leave room for what the optimiser usually adds.
-pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Sizes {
+/// What one kernel may take.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub(crate) sizes: Sizes,
+    /// So many machine instructions are sure to fit in the output, in every format.
+    pub(crate) instructions: usize,
+}
+
+impl Room {
+    pub(crate) const UNBOUNDED: Self = Self {
+        sizes: Sizes { workspace: usize::MAX, output: usize::MAX },
+        instructions: usize::MAX,
+    };
+}
+
+/// It is sure to be enough for the back end's last [`Effort`](crate::compile::Effort), and has space for
+/// what the optimiser usually adds.
+pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Room {
     /// What a node takes from the optimiser to the end, with the instructions made of it.
     const PER_ADDED_NODE: usize = 384;
+    /// Each back end for machine code leaves output for at least so many instructions to a unit of weight.
+    const PER_WEIGHT: usize = 9;
     let Ok(back_end) = BackEndKind::of(target, format) else {
-        return Sizes { workspace: 0, output: 0 };
+        return Room { sizes: Sizes { workspace: 0, output: 0 }, instructions: 0 };
     };
-    let lowered = lower::bound(kernel, &target.capabilities(format));
+    let mut lowered = lower::bound(kernel, &target.capabilities(format));
+    let added_nodes = optimise::growth(target.passes(format), lowered);
+    lowered.weight = lowered.weight.saturating_add(added_nodes / 4);
     let own: Sizes = match back_end {
         #[cfg(feature = "ptx")]
         BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered),
@@ -75,6 +96,7 @@ pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Size
     };
     let sure = own.workspace.saturating_add(lowered.workspace);
     // Few kernels take half of that before they grow.
-    let grown = sure / 2 + PER_ADDED_NODE * optimise::growth(target.passes(format), lowered);
-    Sizes { workspace: sure.max(grown), ..own }
+    let grown = sure / 2 + PER_ADDED_NODE * added_nodes;
+    let instructions = lowered.weight.saturating_mul(PER_WEIGHT);
+    Room { sizes: Sizes { workspace: sure.max(grown), ..own }, instructions }
 }

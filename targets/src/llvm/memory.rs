@@ -55,12 +55,12 @@ impl Printer<'_, '_> {
             Text(if is_atomic { " atomic" } else { "" }),
         ];
         match node.opcode() {
-            Opcode::Store => self.store(node, data, common),
+            Opcode::Store | Opcode::StoreOrdered => self.store(node, data, common),
             Opcode::Atomic => self.atomic(node, access, common),
             _ => self.load(access, common),
         }
 
-        let has_result = node.opcode() != Opcode::Store;
+        let has_result = !matches!(node.opcode(), Opcode::Store | Opcode::StoreOrdered);
         if let Some(from) = skipped_from {
             self.start(after);
             if has_result {
@@ -76,7 +76,9 @@ impl Printer<'_, '_> {
     fn data(&self, node: &Node, width: Width) -> Data {
         let function = self.function;
         let (first, count) = match (node.opcode(), node.ty()) {
-            (Opcode::Store, _) => first_and_count(function.list(node.arguments[2])),
+            (Opcode::Store | Opcode::StoreOrdered, _) => {
+                first_and_count(function.list(node.arguments[2]))
+            }
             (_, Type::None) => first_and_count(function.parts(self.value)),
             _ => (self.value, 1),
         };

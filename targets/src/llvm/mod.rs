@@ -13,7 +13,7 @@ mod pointers;
 mod template;
 mod wave;
 
-use crate::compile::{BackEnd, Effort};
+use crate::compile::{Attempt, BackEnd};
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
 use control::Label;
@@ -58,7 +58,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        _: Effort,
+        _: Attempt,
     ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let pointers = Pointers::find(function, &mut arena)?;
@@ -133,7 +133,7 @@ impl Printer<'_, '_> {
             Kind::Read(Read::Load)
             | Kind::InvariantRead(op::InvariantRead::LoadInvariant)
             | Kind::Write(op::Write::Store)
-            | Kind::Ordering(LoadOrdered | Atomic) => self.access(node),
+            | Kind::Ordering(LoadOrdered | StoreOrdered | Atomic) => self.access(node),
             Kind::Ordering(Fence) => self.fence(node),
             Kind::Ordering(Barrier) => self.print(wave::BARRIER),
             Kind::Ordering(WarpBarrier) => self.print(wave::WARP_BARRIER),

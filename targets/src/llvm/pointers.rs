@@ -54,7 +54,7 @@ impl<'w> Pointers<'w> {
         let mut candidates = match node.opcode() {
             Add => 0..2,
             MulAdd | MulAddWide => 2..3,
-            Load | LoadInvariant | LoadOrdered | Store | Atomic => 0..1,
+            Load | LoadInvariant | LoadOrdered | Store | StoreOrdered | Atomic => 0..1,
             _ => return None,
         };
         candidates.find(|it| self.space(node.arguments[*it]).is_some())

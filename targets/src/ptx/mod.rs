@@ -13,7 +13,7 @@ mod memory;
 mod private;
 mod registers;
 
-use crate::compile::{BackEnd, Effort};
+use crate::compile::{Attempt, BackEnd};
 use crate::limits::STATIC_SHARED_BYTES;
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
@@ -61,7 +61,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        _: Effort,
+        _: Attempt,
     ) -> Result<(), Error> {
         if function.shared_bytes > STATIC_SHARED_BYTES && !self.has_dynamic_shared {
             self.has_dynamic_shared = true;
@@ -158,7 +158,7 @@ impl Printer<'_, '_> {
             Kind::Read(Read::Load)
             | Kind::InvariantRead(op::InvariantRead::LoadInvariant)
             | Kind::Ordering(LoadOrdered) => self.load(value, node),
-            Kind::Write(op::Write::Store) => self.store(node),
+            Kind::Write(op::Write::Store) | Kind::Ordering(StoreOrdered) => self.store(node),
             Kind::Ordering(Atomic) => self.atomic(value, node),
             Kind::Ordering(Fence) => self.fence(node),
             // Not `bar.sync`, which assumes that a warp arrives whole: some lanes may be yet to return.

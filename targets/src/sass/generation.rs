@@ -12,6 +12,8 @@ pub(super) const HIDDEN_REGISTERS: u32 = 2;
 
 /// One row for each generation whose machine code we write.
 pub(super) struct Generation {
+    /// Ten times the compute capability of its first chip.
+    capability: u32,
     /// Offsets in the constant bank.
     pub(super) grid_size: u32,
     pub(super) stack_top: u32,
@@ -22,17 +24,20 @@ pub(super) struct Generation {
     elf_flags: u32,
 }
 
-const HOPPER: Generation = Generation {
+/// From the oldest.
+const GENERATIONS: &[Generation] = &[Generation {
+    capability: 90,
     grid_size: 0xc,
     stack_top: 0x28,
     descriptor: 0x208,
     shared_start: 0x400,
     elf_flags: 0x5a_055a,
-};
+}];
 
 impl Generation {
-    pub(super) const fn of(_: Target) -> &'static Self {
-        &HOPPER
+    pub(super) fn of(target: Target) -> &'static Self {
+        let newest = GENERATIONS.iter().rfind(|it| it.capability <= target.0.capability);
+        newest.unwrap_or(&GENERATIONS[0])
     }
 
     pub(super) const fn elf_flags(&self, target: Target) -> u32 {

@@ -19,7 +19,7 @@ mod write;
 
 pub(crate) use bound::size_bound;
 
-use crate::compile::{BackEnd, Effort};
+use crate::compile::{Attempt, BackEnd, Effort};
 use crate::machine::allocate::allocate_folded;
 use crate::machine::{self, Instruction, PerClass};
 use crate::output::Output;
@@ -101,11 +101,11 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
         &mut self,
         kernel: &Kernel<'_>,
         function: &mut Function<'_>,
-        effort: Effort,
+        attempt: Attempt,
     ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
-        let selection = select::select(kernel, function, self.target, effort, &mut arena)?;
-        if effort == Effort::Plain {
+        let selection = select::select(kernel, function, self.target, attempt.effort, &mut arena)?;
+        if attempt.effort == Effort::Plain {
             return self.add_folded(kernel, function, selection);
         }
         let Selection { mut code, registers, called } = selection;
@@ -119,6 +119,7 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
         let controls = hazards::resolve(&mut code, subroutines.registers())?;
         let labels = code.take_table(code.labels as usize, 0)?;
         let program = Program::lay_out((code.insts(), controls), labels)?;
+        attempt.check_length(program.instructions() as usize)?;
         self.write(kernel, &program, resources(function, &code, &frame, subroutines));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::{Owned, chip, compile_in, kernel};
 use scopegen::inspect::{Effort, compile_with_effort};
-use scopegen::{Buffer, Format, size_bound};
+use scopegen::{Buffer, Format, size_bound, size_bound_as};
 
 /// The effort that `compile` makes, given the bound or more.
 fn effort_of(kernel: &Owned) -> Effort {
@@ -49,4 +49,33 @@ fn spill_code_that_does_not_fit_is_made_as_it_is_written() {
     let source =
         format!("{{ let p = copy a; {scalars} {} {sum} store n, 0, p }}", each(5 * SCALARS, step));
     assert_eq!(effort_of(&kernel(&source)), Effort::Plain);
+}
+
+#[test]
+fn unrolled_code_fits_the_output_bound() {
+    let bodies =
+        [("f32", "v = fma v, v, v;"), ("i64", "v = mul_high v, v;"), ("f32", "v = div v, w;")];
+    for form in [
+        (chip("gfx942"), Format::Native),
+        (chip("sm_90"), Format::Cubin),
+        (chip("sm_90"), Format::Sass),
+    ] {
+        for ((ty, step), steps) in
+            bodies.into_iter().flat_map(|it| [1, 2, 7, 14, 20].map(|steps| (it, steps)))
+        {
+            let body = step.repeat(steps);
+            let kernel = kernel(&format!(
+                "{{ let own: {ty} = local_array 1; let v: {ty} = cast @thread_pos; let w: {ty} = cast a
+                for i in 0..128 {{ {body} store own, 0, v }} let p: u32 = cast v; store n, 0, p }}"
+            ));
+            let bound = size_bound_as(&[kernel.kernel()], form.0, form.1);
+            let outcome = compile_in(
+                &kernel,
+                form,
+                &mut vec![0; bound.workspace],
+                &mut vec![0; bound.output],
+            );
+            assert!(outcome.is_ok(), "{form:?}, {steps} times {step} {outcome:?}");
+        }
+    }
 }

@@ -6,7 +6,9 @@ use scopegen::{Format, compile_as};
 
 fn ssa(after: After, rest: &str) -> String {
     let mut workspace = vec![0; 1 << 20];
-    inspect::ssa(&kernel(rest).kernel(), chip("gfx942"), after, &mut workspace).unwrap().to_string()
+    inspect::ssa(&kernel(rest).kernel(), (chip("gfx942"), Format::Native), after, &mut workspace)
+        .unwrap()
+        .to_string()
 }
 
 /// What `count` makes of the SSA just before and just after `pass`.
@@ -135,6 +137,60 @@ fn a_check_goes_where_the_index_is_known_to_be_in_range() {
     }
     let body = "{ let m = len n; let c = lt a, m; if c { store n, a, 1 } }";
     assert_changes(Pass::Ranges, body, ", if ", [1, 0]);
+}
+
+#[test]
+fn a_multiple_leaves_room_for_an_offset_though_it_wraps() {
+    for (factor, tests) in [(128, 0), (384, 0), (64, 1), (129, 1)] {
+        let body = format!(
+            "unchecked block 64 {{ let start = mul a, {factor}; let line = add @thread_pos, 4
+            let at = add start, line; let c = lt at, 4; if c {{ store n, a, at }} }}"
+        );
+        assert_changes(Pass::Ranges, &body, "lt_u", [1, tests]);
+    }
+}
+
+#[test]
+fn no_pass_merges_ordered_stores_or_moves_an_access_past_one() {
+    let twice = "{ store.relaxed.gpu n, 0, 1; store.relaxed.gpu n, 0, 2 }";
+    assert_changes(Pass::Forward, twice, "store", [2, 2]);
+    let across = "no_alias unchecked { store n, 0, 1; store.release.gpu y, 0, 1; store n, 0, 2 }";
+    assert_changes(Pass::Forward, across, "store", [3, 3]);
+    let heavy = "h = fma h, h, i;".repeat(40);
+    for (stores, inside) in [
+        ("store n, 0, h", 0),
+        ("store.relaxed.gpu n, 0, h", 1),
+        ("store n, 0, h; store.release.gpu y, i, 1", 2),
+    ] {
+        let body = format!(
+            "no_alias unchecked {{ let h = copy a; for i in 0..a {{ {heavy} {stores} }} }}"
+        );
+        assert_changes_in_loop(Pass::Promote, &body, "store", [inside.max(1), inside]);
+    }
+}
+
+#[test]
+fn a_dimension_is_read_outside_a_branch_only_if_it_is_clamped() {
+    for (condition, inside) in [("gt @rank, 7", 1), ("eq a, 3", 0)] {
+        let kernel = crate::kernel_of("output y: u32 rank 1, scalar a: u32", &format!(
+            "convention cubecl {{ let c = {condition}
+            for i in 0..a {{ barrier; if c {{ let extent = shape y, 7; store.unchecked y, i, extent }} }} }}"
+        ));
+        let (form, mut workspace) = ((chip("gfx942"), Format::Native), vec![0; 1 << 20]);
+        let text = inspect::ssa(&kernel.kernel(), form, After::Optimiser, &mut workspace)
+            .unwrap()
+            .to_string();
+        let (_, body) = text.split_once("loop {").unwrap();
+        assert_eq!(body.matches("load_invariant").count(), inside, "{text}");
+    }
+}
+
+#[test]
+fn a_branch_that_only_swaps_cells_becomes_selections() {
+    let body = "unchecked { let t: u32 = local_array 2; store t, 0, a; store t, 1, @thread_pos
+        let p = load t, 0; let q = load t, 1; let c = lt q, p; if c { store t, 0, q; store t, 1, p }
+        p = load t, 0; q = load t, 1; store n, p, q }";
+    assert_changes(Pass::Arrays, body, "= if", [1, 0]);
 }
 
 #[test]

@@ -77,7 +77,7 @@ pub(crate) fn before(access: Access, opcode: Opcode) -> Sequence {
 pub(crate) fn after(access: Access, opcode: Opcode) -> Sequence {
     let scope = reach(access);
     match access.space {
-        _ if opcode == Opcode::Store || !acquires(access.ordering.consistency) => [None; 3],
+        _ if opcode == Opcode::StoreOrdered || !acquires(access.ordering.consistency) => [None; 3],
         Space::Global if scope > MemoryScope::Block => {
             [Some(Inst::wait(Wait::vm(0))), control_cache(Op::BUFFER_INV, scope), None]
         }

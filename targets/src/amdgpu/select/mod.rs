@@ -146,7 +146,9 @@ impl Selector<'_, '_> {
             Kind::Jump(_) => return self.jump(value, node),
             Kind::Phi(Phi::Phi) => return self.declare_phi(value, node),
             Kind::Phi(Phi::Write) => return self.write_phi(value, node),
-            Kind::Write(op::Write::Store) => return self.store(value, node),
+            Kind::Write(op::Write::Store) | Kind::Ordering(Ordering::StoreOrdered) => {
+                return self.store(value, node);
+            }
             Kind::Schedule(op) => return self.direct_scheduling(op, node),
             Kind::Ordering(Ordering::Fence) => {
                 let asked = Access::from_bits(node.immediates[0]).ordering;

@@ -22,8 +22,10 @@ fn take_temporary(machine: impl Machine, free: &mut PerClass, operand: Operand) 
     Operand::physical(class, first, operand.width)
 }
 
-/// Adds what `inst` becomes, where only its spilled operands are still virtual. `transfer` moves
-/// registers from or to wherever an operand with that `value` is kept. The temporaries start at `free`.
+/// Moves registers from or to wherever an operand with that `value` is kept.
+type Transfer<'a, Inst> = dyn Fn(Way, Operand, u32, &mut Rewriter<'_, Inst>) + 'a;
+
+/// Adds what `inst` becomes, where only its spilled operands are still virtual. The temporaries start at `free`.
 #[cold]
 pub(super) fn detour<M: Machine>(
     machine: M,
@@ -31,7 +33,7 @@ pub(super) fn detour<M: Machine>(
     inst: &M::Inst,
     mut free: PerClass,
     out: &mut Rewriter<'_, M::Inst>,
-    transfer: &dyn Fn(Way, Operand, u32, &mut Rewriter<'_, M::Inst>),
+    transfer: &Transfer<'_, M::Inst>,
 ) {
     let transfer = |way, registers: Operand, spilled: Operand, out: &mut Rewriter<'_, M::Inst>| {
         let all_lanes = machine.is_per_lane(registers.class()) && machine.ignores_lane_mask(inst);

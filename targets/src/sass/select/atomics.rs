@@ -154,8 +154,11 @@ impl Selector<'_, '_> {
                     let stays = self.compare_wide(a, b, [relation, is_signed.into(), BOTH], TRUE);
                     [0, 1].map(|it| self.choose(stays, a[it], b[it]))
                 } else {
-                    let opcode =
-                        [Opcode::And, Opcode::Or, Opcode::Xor][usize::from(update - AND) % 3];
+                    let opcode = match update {
+                        AND => Opcode::And,
+                        OR => Opcode::Or,
+                        _ => Opcode::Xor,
+                    };
                     [0, 1].map(|it| self.logic(opcode, a[it], b[it]))
                 };
                 self.join(words)

@@ -12,18 +12,22 @@ use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
 use crate::sass::subroutines::{self, PROVISIONAL_WINDOW, Subroutine};
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Opcode, Type, Value, op};
 
 /// Outweighs the reciprocal's error of 1 ulp and the roundings around it, with room to spare.
 const UNDERESTIMATE: f32 = 1.0 - 4.0 * f32::EPSILON;
 const WORD_RANGE: f32 = (1_u64 << 32) as f32;
 
 impl Selector<'_, '_> {
-    pub(super) fn divide(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
-        let (opcode, [dividend, divisor, inverse]) = (node.opcode(), node.arguments);
-        let (is_signed, wants_remainder) =
-            (matches!(opcode, DivS | RemS | InverseS), matches!(opcode, RemS | RemU));
+    pub(super) fn divide(&mut self, opcode: op::Division, node: &Node) -> Operand {
+        use op::Division::*;
+        let [dividend, divisor, inverse] = node.arguments;
+        let (is_signed, wants_remainder) = match opcode {
+            DivS | InverseS => (true, false),
+            DivU | InverseU => (false, false),
+            RemS => (true, true),
+            RemU => (false, true),
+        };
         if node.ty() == Type::I64 {
             let subroutine = if is_signed { Subroutine::Signed } else { Subroutine::Unsigned };
             let wanted =
@@ -55,7 +59,7 @@ impl Selector<'_, '_> {
             return result;
         }
         let is_positive = known(d).is_some_and(|d| d.cast_signed() > 0);
-        let signed = if wants_remainder || is_positive { n } else { self.logic(Xor, n, d) };
+        let signed = if wants_remainder || is_positive { n } else { self.logic(Opcode::Xor, n, d) };
         let is_negative = self.compare(Op::ISETP, signed, ZERO, [LESS, SIGNED, BOTH], TRUE);
         let opposite = self.add(minus(result), ZERO);
         self.choose(is_negative, opposite, result)

@@ -10,7 +10,7 @@ use crate::sass::isa::*;
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
-use scopegen_core::ssa::{Node, Opcode, Special, Value, Width};
+use scopegen_core::ssa::{Kind, Node, Special, Value, Width, op};
 
 /// Where each argument is in the constant bank.
 pub(super) fn argument_offsets<'w>(
@@ -50,22 +50,23 @@ impl Selector<'_, '_> {
             let (leaf, node) = (next, &self.function[next]);
             next = Value::NONE.offset(self.facts[leaf].operand.value);
             let [number, part] = node.immediates;
-            self.facts[leaf].operand = match node.opcode() {
-                Opcode::Special => self.position(node),
-                Opcode::Argument | Opcode::Pointer => {
+            let Kind::Leaf(op) = node.kind() else { continue };
+            self.facts[leaf].operand = match op {
+                op::Leaf::Special => self.position(node),
+                op::Leaf::Argument | op::Leaf::Pointer => {
                     let (part, width) = (Width::from_value(part as u8), width_of(node.ty()));
                     let is_uniform = !self.facts[leaf].marks.contains(Marks::IS_ADDRESS);
                     let size = size(part.unwrap_or(Width::Full), width);
                     self.constant(arguments[number as usize], size, width, is_uniform)
                 }
-                Opcode::SharedAddress if is_clustered => {
+                op::Leaf::SharedAddress if is_clustered => {
                     if rank.is_none() {
                         rank = self.special(RANK_IN_CLUSTER, true);
                     }
                     self.scaled_sum(rank, 24, literal(self.generation.shared_start + number))
                 }
-                Opcode::SharedAddress => literal(self.generation.shared_start + number),
-                Opcode::PrivateAddress => {
+                op::Leaf::SharedAddress => literal(self.generation.shared_start + number),
+                op::Leaf::PrivateAddress => {
                     if stack_top.is_none() {
                         stack_top = self.constant(self.generation.stack_top, ONE_WORD, 1, true);
                     }
@@ -73,7 +74,9 @@ impl Selector<'_, '_> {
                     self.add(stack_top, literal(number.wrapping_sub(depth)))
                 }
                 // The counting table is never read: what a matrix load would find there is computed.
-                _ => NONE,
+                op::Leaf::CountingTable => NONE,
+                // Constants go into their readers, and tensor copies were refused.
+                op::Leaf::Const | op::Leaf::TensorMap => NONE,
             };
         }
     }

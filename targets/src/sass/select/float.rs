@@ -6,7 +6,7 @@ use super::{Selector, width_of};
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Opcode, Type, Value, op};
 
 /// The source of an f32 or f64, negated.
 pub(super) const fn opposite(source: Operand) -> Operand {
@@ -23,9 +23,9 @@ fn basic(opcode: Opcode, ty: Type, [a, mut b, c]: [Operand; 3]) -> Inst {
         _ => [Op::HFMA2_BF16; 3],
     };
     let op = match opcode {
-        Opcode::FMul | Opcode::PairMul => multiply,
-        Opcode::Fma | Opcode::PairFma => fma,
-        Opcode::FAdd | Opcode::PairAdd => add,
+        Opcode::FMul => multiply,
+        Opcode::Fma => fma,
+        Opcode::FAdd => add,
         _ => {
             b = if ty == Type::F16 && b.is_literal() {
                 literal(b.value ^ 0x8000_8000)
@@ -53,13 +53,13 @@ impl Selector<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn float(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
-        let (opcode, ty, width) = (node.opcode(), node.ty(), width_of(node.ty()));
+    pub(super) fn float(&mut self, opcode: op::Float, node: &Node) -> Operand {
+        use op::Float::*;
+        let (ty, width) = (node.ty(), width_of(node.ty()));
         let [a, b, c] =
             node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
         let function = match opcode {
-            FAdd | FSub | FMul | Fma => return self.accumulate(node, ty, [a, b, c]),
+            FAdd | FSub | FMul | Fma => return self.accumulate(node.opcode(), node, ty, [a, b, c]),
             FNeg | FAbs => {
                 let register = self.float_register(a, ty);
                 return if opcode == FNeg {
@@ -111,7 +111,7 @@ impl Selector<'_, '_> {
             Exp2Approx => EXP2,
             Log2Approx => LOG2,
             RecipApprox => RECIPROCAL,
-            _ => ROOT,
+            SqrtApprox => ROOT,
         };
         self.estimate(function, a)
     }
@@ -132,11 +132,17 @@ impl Selector<'_, '_> {
     /// Puts a sum in the register of an earlier one that it alone adds to. The whole chain can then share
     /// the register of the phi that it comes from and goes to.
     #[inline]
-    fn accumulate(&mut self, node: &Node, ty: Type, sources: [Operand; 3]) -> Operand {
+    fn accumulate(
+        &mut self,
+        opcode: Opcode,
+        node: &Node,
+        ty: Type,
+        sources: [Operand; 3],
+    ) -> Operand {
         use Opcode::*;
-        let addends: &[Value] = match node.opcode() {
-            Fma | PairFma => &node.arguments[2..],
-            FAdd | PairAdd => &node.arguments[..2],
+        let addends: &[Value] = match opcode {
+            Fma => &node.arguments[2..],
+            FAdd => &node.arguments[..2],
             _ => &[],
         };
         let is_spent = |it: &&Value| {
@@ -145,7 +151,7 @@ impl Selector<'_, '_> {
                 && (sum.region, sum.ty()) == (node.region, node.ty())
                 && !self.facts[**it].marks.contains(Marks::NEEDED_AGAIN)
         };
-        let mut inst = basic(node.opcode(), ty, sources);
+        let mut inst = basic(opcode, ty, sources);
         let Some(&spent) = addends.iter().find(is_spent) else {
             return self.compute(inst, width_of(ty));
         };
@@ -160,23 +166,33 @@ impl Selector<'_, '_> {
     }
 
     /// Two f16 take one instruction, and two f32 take two.
-    pub(super) fn paired(&mut self, node: &Node) -> Operand {
+    pub(super) fn paired(&mut self, op: op::Pair, node: &Node) -> Operand {
+        let opcode = match op {
+            op::Pair::PairAdd => Opcode::FAdd,
+            op::Pair::PairSub => Opcode::FSub,
+            op::Pair::PairMul => Opcode::FMul,
+            op::Pair::PairFma => Opcode::Fma,
+        };
         let sources = node.arguments.map(|it| match self.function[it].ty() {
             Type::None => [NONE; 2],
             Type::I64 => self.words(it),
             _ => [self.float_source(it); 2],
         });
         if node.ty() == Type::I32 {
-            return self.accumulate(node, Type::F16, sources.map(|it| it[0]));
+            return self.accumulate(opcode, node, Type::F16, sources.map(|it| it[0]));
         }
-        let words =
-            [0, 1].map(|word| self.basic(node.opcode(), Type::F32, sources.map(|it| it[word])));
+        let words = [0, 1].map(|word| self.basic(opcode, Type::F32, sources.map(|it| it[word])));
         self.join(words)
     }
 
-    pub(super) fn conversion(&mut self, value: Value, node: &Node) -> Operand {
-        use Opcode::*;
-        let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
+    pub(super) fn conversion(
+        &mut self,
+        opcode: op::Conversion,
+        value: Value,
+        node: &Node,
+    ) -> Operand {
+        use op::Conversion::*;
+        let [a, b, _] = node.arguments;
         let (from, to) = (self.function[a].ty(), node.ty());
         let by_widths =
             |ops: [[Op; 2]; 2]| ops[usize::from(width_of(to) - 1)][usize::from(width_of(from) - 1)];
@@ -218,7 +234,7 @@ impl Selector<'_, '_> {
                 by_widths([[Op::I2F_32_32, Op::I2F_32_64], [Op::I2F_64_32, Op::I2F_64_64]]),
                 self.whole(a),
             ),
-            _ => (
+            FloatToSigned | FloatToUnsigned => (
                 by_widths([[Op::F2I_32_32, Op::F2I_32_64], [Op::F2I_64_32, Op::F2I_64_64]]),
                 self.float_source(a),
             ),

@@ -5,7 +5,7 @@ use super::emit::is_general;
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Node, Opcode, Value};
+use scopegen_core::ssa::{Node, Opcode, Value, op};
 
 #[inline]
 pub(super) const fn minus(word: Operand) -> Operand {
@@ -42,9 +42,9 @@ fn arrange(sources: &mut [Operand; 3]) -> [usize; 3] {
 
 impl Selector<'_, '_> {
     #[inline]
-    pub(super) fn integer(&mut self, value: Value, node: &Node) -> Operand {
-        use Opcode::*;
-        let (opcode, [a, b, c]) = (node.opcode(), node.arguments.map(|it| self.modified(it)));
+    pub(super) fn integer(&mut self, opcode: op::Integer, value: Value, node: &Node) -> Operand {
+        use op::Integer::*;
+        let [a, b, c] = node.arguments.map(|it| self.modified(it));
         if let Some(position) = self.facts[value].absorbed() {
             return self.fused(node, position);
         }
@@ -53,6 +53,7 @@ impl Selector<'_, '_> {
             Sub => self.add(a, minus(b)),
             Mul => self.multiply_add(a, b, ZERO),
             MulAdd => self.multiply_add(a, b, c),
+            MulAddWide => self.wide(opcode, node),
             MulHighS | MulHighU => self.multiply_high([a, b, ZERO], (opcode == MulHighS).into()),
             MinS | MinU | MaxS | MaxU => {
                 let is_minimum = if matches!(opcode, MinS | MinU) { TRUE } else { negated(TRUE) };
@@ -65,7 +66,7 @@ impl Selector<'_, '_> {
             ReverseBits => self.apply(Op::BREV, [NONE, a, NONE]),
             CountOnes => self.apply(Op::POPC, [NONE, a, NONE]),
             LeadingZeros => self.leading_zeros(a, 31),
-            _ => self.logic(opcode, a, b),
+            And | Or | Xor | Not => self.logic(node.opcode(), a, b),
         }
     }
 

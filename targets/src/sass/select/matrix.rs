@@ -92,23 +92,26 @@ enum Naming {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn matrix_expression(&mut self, value: Value, node: &Node) -> Operand {
+    pub(super) fn load_tiles(&mut self, node: &Node) -> Operand {
         self.gather_warp();
-        let lists = node.arguments.map(|it| self.function.list(it));
-        match node.opcode() {
-            Opcode::LoadTiles => {
-                let (address, result) = (self.address_of(node), self.fresh(GENERAL, 4));
-                let choices = [node.immediates[0] as u8, FOUR_TILES];
-                self.push(address.access(Op::LDSM, result, NONE).choosing(choices));
-                result
-            }
-            Opcode::Mma => {
-                let sources = lists.map(|it| self.tuple(it));
-                self.product(sources, node.immediates[0] == Type::BF16.value().into())
-            }
-            Opcode::MatrixMulAdd => self.multiply_fragments(value, node),
-            _ => self.load_fragment(value, node),
-        }
+        let (address, result) = (self.address_of(node), self.fresh(GENERAL, 4));
+        let choices = [node.immediates[0] as u8, FOUR_TILES];
+        self.push(address.access(Op::LDSM, result, NONE).choosing(choices));
+        result
+    }
+
+    pub(super) fn store_tiles(&mut self, node: &Node) {
+        self.gather_warp();
+        let (address, data) =
+            (self.address_of(node), self.tuple(self.function.list(node.arguments[2])));
+        let choices = [node.immediates[0] as u8, FOUR_TILES];
+        self.push(address.access(Op::STSM, NONE, data).choosing(choices));
+    }
+
+    pub(super) fn multiply_tiles(&mut self, node: &Node) -> Operand {
+        self.gather_warp();
+        let sources = node.arguments.map(|it| self.function.list(it)).map(|it| self.tuple(it));
+        self.product(sources, node.immediates[0] == Type::BF16.value().into())
     }
 
     fn product(&mut self, sources: [Operand; 3], is_bf16: bool) -> Operand {
@@ -123,7 +126,8 @@ impl Selector<'_, '_> {
     }
 
     /// Two products. They sum in f32, whatever the accumulators hold.
-    fn multiply_fragments(&mut self, value: Value, node: &Node) -> Operand {
+    pub(super) fn multiply_fragments(&mut self, value: Value, node: &Node) -> Operand {
+        self.gather_warp();
         let (function, [[a, _], [c, d]]) = (self.function, node.immediates.map(fragments));
         let [mut wide, mut narrow, sums] = node.arguments.map(|it| function.list(it));
         if a.shape[0] == 8 {
@@ -266,7 +270,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn load_fragment(&mut self, value: Value, node: &Node) -> Operand {
+    pub(super) fn load_fragment(&mut self, value: Value, node: &Node) -> Operand {
+        self.gather_warp();
         let tiling = Tiling::of(fragments(node.immediates[0])[0]);
         let (size, width) = (tiling.size(), tiling.width());
         let mut results = self.function.parts(value);
@@ -349,14 +354,9 @@ impl Selector<'_, '_> {
         }
     }
 
-    pub(super) fn store_matrix(&mut self, value: Value, node: &Node) {
+    pub(super) fn store_fragment(&mut self, value: Value, node: &Node) {
         self.gather_warp();
         let values = self.function.list(node.arguments[2]);
-        if node.opcode() == Opcode::StoreTiles {
-            let (address, data) = (self.address_of(node), self.tuple(values));
-            let choices = [node.immediates[0] as u8, FOUR_TILES];
-            return self.push(address.access(Op::STSM, NONE, data).choosing(choices));
-        }
         let tiling = Tiling::of(fragments(node.immediates[0])[0]);
         let (size, width) = (tiling.size(), tiling.width());
         let stored = self.locate(

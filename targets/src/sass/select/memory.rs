@@ -136,16 +136,11 @@ impl Selector<'_, '_> {
         self.push(store.choosing([size(access.width, data.width), strength(access)]));
     }
 
-    pub(super) fn asynchronous(&mut self, node: &Node) {
-        match node.opcode() {
-            Opcode::Commit => self.push(Inst::bare(Op::LDGDEPBAR)),
-            Opcode::Await => self
-                .push(Inst::bare(Op::DEPBAR).with_immediate(node.immediates[1].min(MOST_GROUPS))),
-            _ => self.start_copy(node),
-        }
+    pub(super) fn await_copies(&mut self, node: &Node) {
+        self.push(Inst::bare(Op::DEPBAR).with_immediate(node.immediates[1].min(MOST_GROUPS)));
     }
 
-    fn start_copy(&mut self, node: &Node) {
+    pub(super) fn start_copy(&mut self, node: &Node) {
         const LOOKBACK: usize = 32;
         let [source, bytes, _] = self.function[node.arguments[2]].arguments;
         let (mut to, guard) = (self.address_of(node), self.guard_of(node));

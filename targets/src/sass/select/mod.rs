@@ -37,7 +37,7 @@ use emit::Memo;
 use plan::{Facts, Plan};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Extension, Kernel};
-use scopegen_core::ssa::{Class, Function, Node, Opcode, Table, Type, Uniformity, Value};
+use scopegen_core::ssa::{Function, Kind, Node, Opcode, Table, Type, Uniformity, Value, op};
 use scopegen_core::{Buffer, Error, ErrorKind};
 
 /// The extensions that have machine code. The others have only PTX.
@@ -137,51 +137,75 @@ struct Selector<'f, 'w> {
 impl Selector<'_, '_> {
     fn body(&mut self) {
         for (value, node) in self.function.iter().filter(|(_, node)| node.is_live()) {
-            match node.class() {
-                Class::Leaf | Class::Tuple | Class::Schedule => {}
-                Class::Region | Class::Jump => self.control(value, node),
-                Class::Write | Class::Ordering => self.effect(value, node),
-                Class::Phi => self.phi(value, node),
-                _ if !self.facts[value].is_needed() => {}
-                _ => {
-                    let result = self.expression(value, node);
-                    self.define(value, node, result);
+            let result = match node.kind() {
+                Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) => continue,
+                Kind::Region(_) | Kind::Jump(_) => {
+                    self.control(value, node);
+                    continue;
                 }
-            }
+                Kind::Write(op::Write::Store) => {
+                    self.store(value, node);
+                    continue;
+                }
+                Kind::Ordering(op) => {
+                    self.ordering(op, value, node);
+                    continue;
+                }
+                Kind::Phi(op) => {
+                    self.phi(op, value, node);
+                    continue;
+                }
+                _ if !self.facts[value].is_needed() => continue,
+                Kind::Read(op::Read::Load)
+                | Kind::InvariantRead(op::InvariantRead::LoadInvariant) => self.load(value, node),
+                Kind::Read(op::Read::MatrixLoad) => self.load_fragment(value, node),
+                Kind::Read(op::Read::LoadTiles) => self.load_tiles(node),
+                // Warp-group products were refused.
+                Kind::Read(op::Read::ReadAccumulator) => continue,
+                Kind::Collective(op::Collective::Vote) => self.vote(node),
+                Kind::Collective(op::Collective::Shuffle) => self.shuffle(node),
+                Kind::Collective(op::Collective::Mma) => self.multiply_tiles(node),
+                Kind::Collective(op::Collective::MatrixMulAdd) => {
+                    self.multiply_fragments(value, node)
+                }
+                Kind::Comparison(_) => self.test_of(value, node),
+                Kind::Integer(_) if node.ty() == Type::Bool => {
+                    self.logic_of_predicates(value, node)
+                }
+                Kind::Integer(op)
+                    if node.ty() == Type::I64
+                        || self.function[node.arguments[0]].ty() == Type::I64 =>
+                {
+                    self.wide(op, node)
+                }
+                Kind::Integer(op) => self.integer(op, value, node),
+                Kind::Division(op) => self.divide(op, node),
+                Kind::Choice(op::Choice::Select) => self.choice(node),
+                Kind::Conversion(op) => self.conversion(op, value, node),
+                Kind::Float(op) => self.float(op, node),
+                Kind::Pair(op) => self.paired(op, node),
+            };
+            self.define(value, node, result);
         }
         self.exit(NONE);
     }
 
-    #[inline]
-    fn expression(&mut self, value: Value, node: &Node) -> Operand {
-        match (node.class(), node.opcode()) {
-            (_, Opcode::Load | Opcode::LoadInvariant) => self.load(value, node),
-            (_, Opcode::Vote) => self.vote(node),
-            (_, Opcode::Shuffle) => self.shuffle(node),
-            (Class::Read | Class::Collective, _) => self.matrix_expression(value, node),
-            _ if node.ty() == Type::Bool => self.predicate(value, node),
-            (Class::Choice, _) => self.choice(node),
-            (Class::Conversion, _) => self.conversion(value, node),
-            (Class::Float, _) => self.float(node),
-            (Class::Pair, _) => self.paired(node),
-            (Class::Division, _) => self.divide(node),
-            _ if node.ty() == Type::I64 || self.function[node.arguments[0]].ty() == Type::I64 => {
-                self.wide(node)
-            }
-            _ => self.integer(value, node),
-        }
-    }
-
-    fn effect(&mut self, value: Value, node: &Node) {
-        match node.opcode() {
-            Opcode::Store => self.store(value, node),
-            Opcode::LoadOrdered | Opcode::Atomic => self.ordered(value, node),
-            Opcode::Fence => self.fence(node),
-            Opcode::Barrier | Opcode::WarpBarrier => self.barrier(node),
-            Opcode::MatrixStore | Opcode::StoreTiles => self.store_matrix(value, node),
-            Opcode::CopyAsync | Opcode::Commit | Opcode::Await => self.asynchronous(node),
-            // The rest belong to the extensions that were refused.
-            _ => {}
+    fn ordering(&mut self, op: op::Ordering, value: Value, node: &Node) {
+        use op::Ordering::*;
+        match op {
+            LoadOrdered | Atomic => self.ordered(value, node),
+            StoreOrdered => self.store(value, node),
+            Fence => self.fence(node),
+            Barrier | WarpBarrier => self.barrier(node),
+            MatrixStore => self.store_fragment(value, node),
+            StoreTiles => self.store_tiles(node),
+            CopyAsync => self.start_copy(node),
+            Commit => self.push(Inst::bare(Op::LDGDEPBAR)),
+            Await => self.await_copies(node),
+            // These belong to the extensions that were refused.
+            Require | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
+            | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
+            | SetRegisters => {}
         }
     }
 }

@@ -269,7 +269,7 @@ impl Planner<'_, '_> {
         let (function, [a, b, c]) = (self.function, node.arguments);
         let (mut holdings, mut weight) = (Marks::empty(), u8::MAX);
         match node.opcode() {
-            Load | LoadInvariant | LoadOrdered | Store | Atomic | CopyAsync => {
+            Load | LoadInvariant | LoadOrdered | Store | StoreOrdered | Atomic | CopyAsync => {
                 let access = Access::from_bits(node.immediates[0]);
                 self.need(a);
                 self.need(b);
@@ -294,10 +294,7 @@ impl Planner<'_, '_> {
                     LoadOrdered | Atomic if self.facts[value].is_needed() => {
                         holdings = Marks::POLLS
                     }
-                    Load | LoadInvariant => weight = 2,
-                    Store if access.ordering.consistency == scopegen_core::Consistency::Weak => {
-                        weight = 2
-                    }
+                    Load | LoadInvariant | Store => weight = 2,
                     _ => {}
                 }
                 if b != Value::NONE {

@@ -6,7 +6,7 @@ use super::{Selector, width_of};
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Class, Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Kind, Node, Opcode, Type, Value, op};
 
 /// The relation that holds when the operands change places.
 const fn mirrored(relation: u8) -> u8 {
@@ -14,32 +14,31 @@ const fn mirrored(relation: u8) -> u8 {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn predicate(&mut self, value: Value, node: &Node) -> Operand {
-        let (opcode, absorbed) = (node.opcode(), self.facts[value].absorbed());
-        let [a, b, _] = node.arguments.map(|it| self.modified(it));
-        match (node.class(), absorbed) {
-            (Class::Comparison, None) => self.comparison(node, BOTH, TRUE),
-            (Class::Comparison, Some(_)) => {
-                let [x, y, _] =
-                    self.function[node.arguments[0]].arguments.map(|it| self.modified(it));
-                let has_bits =
-                    self.test(bitwise(Op::LOP3_TEST, [x, y, ZERO], TRUTHS[0] & TRUTHS[1]));
-                if opcode == Opcode::Ne { has_bits } else { negated(has_bits) }
-            }
-            _ if opcode == Opcode::Not => negated(a),
-            (_, None) => self.combine(opcode, a, b),
-            (_, Some(position)) => {
-                let combination = match opcode {
-                    Opcode::And => BOTH,
-                    Opcode::Or => EITHER,
-                    _ => ONE_OF,
-                };
-                self.comparison(
-                    &self.function[node.arguments[position]],
-                    combination,
-                    [b, a][position],
-                )
-            }
+    /// A comparison. One of masked bits with zero is a single instruction.
+    pub(super) fn test_of(&mut self, value: Value, node: &Node) -> Operand {
+        if self.facts[value].absorbed().is_none() {
+            return self.comparison(node, BOTH, TRUE);
+        }
+        let [x, y, _] = self.function[node.arguments[0]].arguments.map(|it| self.modified(it));
+        let has_bits = self.test(bitwise(Op::LOP3_TEST, [x, y, ZERO], TRUTHS[0] & TRUTHS[1]));
+        if node.is(Opcode::Ne) { has_bits } else { negated(has_bits) }
+    }
+
+    pub(super) fn logic_of_predicates(&mut self, value: Value, node: &Node) -> Operand {
+        let (opcode, [a, b, _]) = (node.opcode(), node.arguments.map(|it| self.modified(it)));
+        let combination = match opcode {
+            Opcode::Not => return negated(a),
+            Opcode::And => BOTH,
+            Opcode::Or => EITHER,
+            _ => ONE_OF,
+        };
+        match self.facts[value].absorbed() {
+            None => self.combine(opcode, a, b),
+            Some(position) => self.comparison(
+                &self.function[node.arguments[position]],
+                combination,
+                [b, a][position],
+            ),
         }
     }
 
@@ -50,14 +49,16 @@ impl Selector<'_, '_> {
 
     /// The comparison, combined with `other`.
     fn comparison(&mut self, node: &Node, combination: u8, other: Operand) -> Operand {
-        use Opcode::*;
-        let (opcode, [a, b, _]) = (node.opcode(), node.arguments);
+        use op::Comparison::*;
+        let (Kind::Comparison(opcode), [a, b, _]) = (node.kind(), node.arguments) else {
+            return other;
+        };
         let relation = match opcode {
             Eq | FEq => EQUAL,
             Ne => DIFFERENT,
             FNe => DIFFERENT | OR_UNORDERED,
             LtS | LtU | FLt => LESS,
-            _ => AT_MOST,
+            LeS | LeU | FLe => AT_MOST,
         };
         let of_integers = [relation, (!matches!(opcode, LtU | LeU)).into(), combination];
         match self.function[a].ty() {

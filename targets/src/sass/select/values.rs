@@ -5,7 +5,7 @@ use crate::machine::Operand;
 use crate::sass::description::copy_predicate;
 use crate::sass::isa::choices::{TRUTHS, U32};
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Node, Opcode, Type, Value};
+use scopegen_core::ssa::{Node, Type, Value, op};
 
 pub(super) const SIGN_BIT: u32 = 1 << 31;
 
@@ -137,12 +137,12 @@ impl Selector<'_, '_> {
     }
 
     /// A phi is a register. Reads and writes are copies, most of which the allocator removes.
-    pub(super) fn phi(&mut self, value: Value, node: &Node) {
+    pub(super) fn phi(&mut self, op: op::Phi, value: Value, node: &Node) {
         let [phi, written, _] = node.arguments;
         let class = if node.ty() == Type::Bool { PREDICATE } else { GENERAL };
-        match node.opcode() {
-            Opcode::Phi => self.facts[value].operand = self.undefined(class, width_of(node.ty())),
-            Opcode::Write => {
+        match op {
+            op::Phi::Phi => self.facts[value].operand = self.undefined(class, width_of(node.ty())),
+            op::Phi::Write => {
                 let source = self.holder_of(written);
                 self.write_phi(self.facts[phi].operand, source);
                 let presets = node.region == self.function[phi].region && self.guard.is_none();
@@ -151,12 +151,12 @@ impl Selector<'_, '_> {
                     self.facts[written].twin = phi;
                 }
             }
-            _ if self.facts[value].is_needed() => {
+            op::Phi::Read if self.facts[value].is_needed() => {
                 let copy = self.fresh(class, width_of(node.ty()));
                 self.copy(copy, self.facts[phi].operand);
                 self.facts[value].operand = copy;
             }
-            _ => {}
+            op::Phi::Read => {}
         }
     }
 

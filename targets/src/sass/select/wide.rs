@@ -6,21 +6,21 @@ use super::values::words_of;
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Node, Opcode, Value};
+use scopegen_core::ssa::{Node, Opcode, Value, op};
 
 type Words = [Operand; 2];
 
 impl Selector<'_, '_> {
-    pub(super) fn wide(&mut self, node: &Node) -> Operand {
-        use Opcode::*;
-        let (opcode, [first, second, third]) = (node.opcode(), node.arguments);
-        if opcode == MulAddWide {
-            let addend = self.pair(third);
-            return self.widening_product([self.modified(first), self.modified(second), addend]);
-        }
+    pub(super) fn wide(&mut self, opcode: op::Integer, node: &Node) -> Operand {
+        use op::Integer::*;
+        let [first, second, third] = node.arguments;
         let a = self.words(first);
         let b = if second == Value::NONE { [ZERO; 2] } else { self.words(second) };
         let words = match opcode {
+            MulAddWide => {
+                let addend = self.pair(third);
+                return self.widening_product([a[0], b[0], addend]);
+            }
             Add => return self.add_wide(a, b),
             Sub => return self.subtract_wide(a, b),
             Mul => return self.multiply_wide(a, b, ZERO),
@@ -34,7 +34,7 @@ impl Selector<'_, '_> {
                 let unsigned = self.multiply_high_wide(a, b);
                 return [(a, b), (b, a)].into_iter().fold(unsigned, |product, (factor, other)| {
                     let sign = self.shift_right(factor[1], literal(31), S32);
-                    let excess = other.map(|it| self.logic(And, it, sign));
+                    let excess = other.map(|it| self.logic(Opcode::And, it, sign));
                     self.subtract_wide(words_of(product), excess)
                 });
             }
@@ -76,11 +76,11 @@ impl Selector<'_, '_> {
                 let [low, high] = [self.leading_zeros(a[0], 63), self.leading_zeros(a[1], 31)];
                 return self.choose(is_large, high, low);
             }
-            _ => [0, 1].map(|it| match (opcode, a[it], b[it]) {
+            And | Or | Xor | Not => [0, 1].map(|it| match (opcode, a[it], b[it]) {
                 (And, ZERO, _) | (And, _, ZERO) => ZERO,
                 (Or | Xor, ZERO, word) | (Or | Xor, word, ZERO) => word,
                 (And, word, mask) if mask == literal(u32::MAX) => word,
-                (_, a, b) => self.logic(opcode, a, b),
+                (_, a, b) => self.logic(node.opcode(), a, b),
             }),
         };
         if words[1] == ZERO && words[0].is_register() { words[0] } else { self.join(words) }

@@ -101,7 +101,9 @@ impl Planner<'_, '_> {
                 }
             }
             Kind::Write(op::Write::Store)
-            | Kind::Ordering(Ordering::Atomic | Ordering::LoadOrdered) => self.access(value, node),
+            | Kind::Ordering(Ordering::Atomic | Ordering::LoadOrdered | Ordering::StoreOrdered) => {
+                self.access(value, node)
+            }
             // Selection takes no other ordering that has arguments.
             Kind::Ordering(_) | Kind::Schedule(_) | Kind::Jump(op::Jump::Return) => {}
             Kind::Leaf(_)
