@@ -64,13 +64,23 @@ fn until_large_enough<const N: usize, T>(
 /// Hands the kernel's SSA, verified after each stage, to `use_function`.
 pub fn with_ssa<T>(
     kernel: &Kernel<'_>,
-    target: Target,
+    form: (Target, Format),
     after: After,
     mut use_function: impl FnMut(&Function<'_>) -> T,
 ) -> Result<T, Error> {
     until_large_enough([(Buffer::Workspace, &mut vec![0; 4 * FIRST_SIZE])], |[workspace]| {
-        inspect::ssa(kernel, target, after, workspace).map(|function| use_function(&function))
+        inspect::ssa(kernel, form, after, workspace).map(|function| use_function(&function))
     })
+}
+
+/// Compiles in buffers of just the kernel's size bound, where [`Compiler`] would grow one that is short.
+pub fn compile_within_bound(
+    kernel: &Kernel<'_>,
+    (target, format): (Target, Format),
+) -> Result<(), Error> {
+    let bound = scopegen::size_bound_as(&[*kernel], target, format);
+    let (mut workspace, mut output) = (vec![0; bound.workspace], vec![0; bound.output]);
+    scopegen::compile_as(&[*kernel], target, format, &mut workspace, &mut output).map(drop)
 }
 
 /// Replaces a buffer with a larger one.

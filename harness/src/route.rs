@@ -7,7 +7,7 @@ use std::fmt;
 /// A route. A device's name ends in its [`suffix`](Self::suffix).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Via {
-    /// The device's usual route: our machine code, but PTX on cuda.
+    /// The device's usual route: our machine code where there is some.
     #[default]
     Native,
     /// For AMD: LLVM IR, then LLVM at -O2 and its linker.

@@ -205,7 +205,8 @@ impl Bench {
 
     /// Why this kernel has no cubin, if others have.
     fn lacks_cubin(&self, kernel: &Kernel<'_>) -> Option<String> {
-        let lacked = kernel.extensions().find(|it| self.has_cubins && !nvidia::cubins_have(*it))?;
+        let lacked = nvidia::extensions_run(kernel)
+            .find(|it| self.has_cubins && !nvidia::cubins_have(*it))?;
         Some(format!("our cubins lack {lacked}"))
     }
 

@@ -185,7 +185,12 @@ impl Compile {
         let usual = if self.via == Via::Llvm { After::Lowering } else { After::Optimiser };
         let print =
             |function: &Function<'_>| format!("kernel {} {{\n{function}}}\n", kernel.name());
-        let text = heap::with_ssa(kernel, target, self.after.unwrap_or(usual), print);
+        let text = heap::with_ssa(
+            kernel,
+            (target, nvidia::format(self.via)),
+            self.after.unwrap_or(usual),
+            print,
+        );
         Ok(text.map_err(|error| refused(error.into()))?.into_bytes())
     }
 

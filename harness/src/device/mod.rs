@@ -47,9 +47,15 @@ pub trait Device: Send + Sync {
     /// The chip it compiles for; `None` if it runs Scope IR as built.
     fn target(&self) -> Option<Target>;
 
-    /// The route to that chip's machine code.
+    /// The usual route to that chip's machine code.
     fn route(&self) -> Option<Via> {
         None
+    }
+
+    /// The route of the kernels that were loaded since the last call. It is not the usual one if any had to
+    /// go another way.
+    fn take_route(&self) -> Option<Via> {
+        self.route()
     }
 
     /// Why it cannot run kernels that use this extension.
@@ -80,7 +86,7 @@ pub trait Device: Send + Sync {
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
 }
 
-fn chip_lacks(target: Target, extension: Extension) -> Option<String> {
+pub(crate) fn chip_lacks(target: Target, extension: Extension) -> Option<String> {
     (!target.has_extension(extension)).then(|| format!("{target} lacks {extension}"))
 }
 
@@ -133,8 +139,8 @@ pub trait Program {
 pub enum DeviceError {
     /// No device has a name of this form.
     #[error(
-        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP. \
-         AMD's may go through LLVM, NVIDIA's through a cubin or PTX, and only cuda can be crowded"
+        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP. A + adds `--via` or \
+         `--crowded`: AMD's may go through LLVM, NVIDIA's through a cubin or PTX, and only cuda can be crowded"
     )]
     Unknown(String),
     /// The device is not there.

@@ -3,7 +3,7 @@
 use super::recipe::Recipe;
 use crate::case::Failure;
 use crate::device::{Device, DeviceError};
-use crate::heap;
+use crate::{heap, nvidia};
 use scopegen::inspect::After;
 use serde::{Deserialize, Serialize};
 
@@ -65,8 +65,14 @@ pub(super) fn run(
     announce(loading);
     // Every pass runs here, and is verified, even if the chip's own code does without it.
     if let Some(target) = device.target() {
-        let verified = heap::with_ssa(&case.kernel.kernel(), target, After::EVERY_PASS, |_| ());
-        verified.map_err(|error| Failure::Device(error.into()))?;
+        let (kernel, format) =
+            (case.kernel.kernel(), nvidia::format(device.route().unwrap_or_default()));
+        let verified = heap::with_ssa(&kernel, (target, format), After::EVERY_PASS, |_| ());
+        // The device will say if it refuses the kernel.
+        let outgrown = heap::compile_within_bound(&kernel, (target, format))
+            .err()
+            .filter(|it| it.full_buffer().is_some());
+        outgrown.map_or(verified, Err).map_err(|error| Failure::Device(error.into()))?;
     }
     let program = device.load(&case.kernel.kernel()).map_err(Failure::from)?;
     announce(running);

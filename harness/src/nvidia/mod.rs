@@ -5,7 +5,7 @@ mod ptxas;
 pub use ptxas::{Ptxas, Sass};
 
 use crate::route::Via;
-use scopegen::ir::Extension;
+use scopegen::ir::{Extension, Kernel, Op};
 use scopegen::{Entry, Format};
 use scopegen_sim::Error;
 use scopegen_sim::sm90::Function;
@@ -15,7 +15,14 @@ pub const fn format(via: Via) -> Format {
     if matches!(via, Via::Cubin) { Format::Cubin } else { Format::Native }
 }
 
-/// Whether our cubins and their simulator have all of this extension. They lack Hopper's own.
+/// The extensions whose operations `kernel` has. A cluster's size alone asks nothing of a route.
+pub fn extensions_run(kernel: &Kernel<'_>) -> impl Iterator<Item = Extension> + use<> {
+    let is_of_clusters = |op| matches!(op, Op::ClusterBarrier | Op::MbarrierArriveAt);
+    let runs_clusters = kernel.body().operations().any(|it| is_of_clusters(it.op()));
+    kernel.extensions().filter(move |it| runs_clusters || *it != Extension::Clusters)
+}
+
+/// Whether our cubins and their simulator have this extension's operations. They lack Hopper's own.
 pub fn cubins_have(extension: Extension) -> bool {
     use Extension::{AsyncCopies, TileLoads, TileProducts, TileStores};
     matches!(extension, AsyncCopies | TileLoads | TileStores | TileProducts)

@@ -168,9 +168,11 @@ impl Run {
         let verdict = self.pool.with(|worker| {
             self.update(number, |record| record.outcome = Outcome::Started);
             let started = Instant::now();
-            let verdict = worker.ask(&Request::Run(test.into()));
+            let reply = worker.ask::<(Verdict, Option<String>)>(&Request::Run(test.into()));
+            let route = reply.as_ref().ok().and_then(|(_, route)| route.clone());
+            let verdict = reply.map(|(verdict, _)| verdict);
             self.update(number, |record| {
-                record.seconds = started.elapsed().as_secs_f64();
+                (record.seconds, record.route) = (started.elapsed().as_secs_f64(), route);
                 (record.worker, record.output) = (Some(worker.process_id()), worker.take_output());
             });
             if self.settings.stats && verdict.is_ok() {

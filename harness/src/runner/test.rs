@@ -2,8 +2,9 @@
 
 use crate::case::Case;
 use crate::cubecl::checks::Check;
-use crate::device::Device;
+use crate::device::{self, Device};
 use crate::heap::{Compiler, OwnedKernel};
+use crate::nvidia;
 use crate::route::Via;
 use crate::suite::{self, Trace};
 use scopegen::ir::{Elem, Extension, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
@@ -47,7 +48,16 @@ impl Test {
         case: impl Fn() -> Result<Case, E> + Send + Sync + 'static,
     ) -> Self {
         let build = Box::new(move || Ok(vec![case().map_err(|error| error.to_string())?]));
-        Self::new(name, Cases { warp_size: None, undefined: None, extensions: Vec::new(), build })
+        Self::new(
+            name,
+            Cases {
+                warp_size: None,
+                undefined: None,
+                extensions: Vec::new(),
+                is_clustered: false,
+                build,
+            },
+        )
     }
 
     /// A test of one case, or one that fails because its file could not be read.
@@ -57,7 +67,11 @@ impl Test {
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
             undefined: case.iter().find_map(|case| case.fault.as_ref()).map(trace),
-            extensions: case.iter().flat_map(|case| case.kernel.kernel().extensions()).collect(),
+            extensions: case
+                .iter()
+                .flat_map(|case| nvidia::extensions_run(&case.kernel.kernel()))
+                .collect(),
+            is_clustered: case.iter().any(|case| case.kernel.kernel().cluster_size() != [1; 3]),
             build: Box::new(move || case.clone().map(|case| vec![case])),
         };
         Self::new(name, cases)
@@ -115,14 +129,21 @@ fn lower(kernel: &Kernel<'_>, target: Target) -> Result<(), scopegen::Error> {
 struct Cases {
     warp_size: Option<u32>,
     undefined: Option<Trace>,
+    /// Those whose operations it has.
     extensions: Vec<Extension>,
+    is_clustered: bool,
     build: Box<dyn Fn() -> Result<Vec<Case>, String> + Send + Sync>,
 }
 
 impl Experiment for Cases {
     fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         let (name, lanes) = (device.name(), device.warp_size());
-        if let Some(reason) = self.extensions.iter().find_map(|it| device.lacks(*it)) {
+        let clustered_chip = device.target().filter(|_| self.is_clustered);
+        let lacks_clusters =
+            clustered_chip.and_then(|it| device::chip_lacks(it, Extension::Clusters));
+        if let Some(reason) =
+            lacks_clusters.or_else(|| self.extensions.iter().find_map(|it| device.lacks(*it)))
+        {
             return Some(reason);
         }
         if let Some(needed) = self.warp_size.filter(|needed| *needed != lanes) {
@@ -168,9 +189,9 @@ impl Experiment for Cases {
 impl From<suite::Test> for Test {
     fn from(test: suite::Test) -> Self {
         let (name, warp_size, undefined) = (test.name.clone(), test.warp_size, test.undefined);
-        let extensions = test.extensions.clone();
+        let (extensions, is_clustered) = (test.extensions.clone(), test.is_clustered());
         let build = Box::new(move || test.cases().map_err(|error| error.to_string()));
-        Self::new(name, Cases { warp_size, undefined, extensions, build })
+        Self::new(name, Cases { warp_size, undefined, extensions, is_clustered, build })
     }
 }
 
@@ -178,7 +199,16 @@ impl From<Check> for Test {
     fn from(check: Check) -> Self {
         let (name, warp_size) = (format!("cubecl::{}", check.name), check.warp_size);
         let build = Box::new(move || check.case().map(|case| vec![case]));
-        Self::new(name, Cases { warp_size, undefined: None, extensions: Vec::new(), build })
+        Self::new(
+            name,
+            Cases {
+                warp_size,
+                undefined: None,
+                extensions: Vec::new(),
+                is_clustered: false,
+                build,
+            },
+        )
     }
 }
 

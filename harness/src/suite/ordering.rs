@@ -5,7 +5,7 @@ use super::{Test, atomics};
 use fastrand::Rng;
 use scopegen::Consistency::{self, AcqRel, Acquire, Relaxed, Release, SeqCst, Weak};
 use scopegen::MemoryScope;
-use scopegen::ir::Builtin::{AbsolutePos, BlockPos, ThreadPos};
+use scopegen::ir::Builtin::{AbsolutePos, BlockPos, ThreadPos, WarpSize};
 use scopegen::ir::Elem::{self, U32};
 use scopegen::ir::{Op, Variable};
 use scopegen::memory::{Access, Ordering};
@@ -39,7 +39,55 @@ pub(super) fn tests() -> Vec<Test> {
         tests.push(test("last_to_arrive", last_to_arrive).blocks(32, 64));
     }
     tests.push(Test::new("ordering::store_buffering", store_buffering).blocks(64, 64));
+    let from_a_loop = Test::new("ordering::message_from_a_loop", message_from_a_loop);
+    tests.push(from_a_loop.blocks(1, 128).with(|it| it.no_alias = true));
+    tests.push(Test::new("ordering::lock_within_a_warp", lock_within_a_warp));
     tests
+}
+
+/// The sum looks as if it could be kept in a register until after the loop.
+fn message_from_a_loop(k: &Draft<'_>) {
+    let [sum, flag] =
+        ["sum", "flag"].map(|name| k.bind(Array::input(name, U32, [0]).becoming([5])));
+    let (trips, seen) = (k.load(k.input(U32, [5]), 0), k.zero(U32));
+    k.if_then(k.eq(ThreadPos, 0), || {
+        k.for_range(0, trips, |trip| {
+            k.store(sum, 0, k.add(k.load(sum, 0), 1));
+            k.if_then(k.eq(k.add(trip, 1), trips), || {
+                k.store_ordered(flag, 0, 5, Release.at(MemoryScope::Gpu))
+            });
+            // Time for the reader to overtake a late store.
+            (0..100).for_each(|_| k.assign(seen, k.fma(seen, seen, seen)));
+        });
+    });
+    k.if_then(k.eq(ThreadPos, 64), || {
+        k.repeat(|| k.break_if(k.ne(k.load_ordered(flag, 0, Acquire.at(MemoryScope::Gpu)), 0)));
+        k.assign(seen, k.load(sum, 0));
+    });
+    k.expect("the sum", seen, |thread| if thread == 64 { 5 } else { 0 });
+}
+
+/// Lanes wait for others of their warp, and all meet again for a sum.
+fn lock_within_a_warp(k: &Draft<'_>) {
+    const MOST_TRIES: u32 = 200_000;
+    let lock = k.bind(Array::input("lock", U32, [0]));
+    let count = k.bind(Array::input("count", U32, [0]).becoming([64]));
+    let ([free, taken], has_had_it) = ([0, 1].map(|it| k.constant(it.to(U32))), k.zero(U32));
+    k.for_range(0, MOST_TRIES, |_| {
+        let holder = atomics::record(
+            k,
+            Op::AtomicCas,
+            [lock, free, free, taken],
+            Acquire.at(MemoryScope::Gpu),
+        );
+        k.if_then(k.eq(holder, 0), || {
+            k.store(count, 0, k.add(k.load(count, 0), 1));
+            k.store_ordered(lock, 0, 0, Release.at(MemoryScope::Gpu));
+            k.assign(has_had_it, 1);
+        });
+        k.break_if(k.eq(has_had_it, 1));
+    });
+    k.expect("all lanes", k.div(k.warp_sum(has_had_it), WarpSize), |_| 1);
 }
 
 /// Every ordering that is legal on `access`.

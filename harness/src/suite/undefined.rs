@@ -85,7 +85,17 @@ pub(super) fn tests() -> Vec<Test> {
         let test = Test::new(name, move |k| different_barriers(k, split)).blocks(1, 128);
         tests.push(Test { undefined: Some(trace), ..test.faulting("different barriers") });
     }
+    let skipped = Test::new("undefined::barrier_skipped_before_a_warp_operation", skipped_barrier);
+    let reason = "where it can hang is up to the compiler";
+    tests.push(Test { undefined: Some(Trace::Lost(reason)), ..skipped.faulting("deadlock") });
     tests
+}
+
+/// The lanes that skip the barrier return, but only after the place where they would meet the others.
+fn skipped_barrier(k: &Draft<'_>) {
+    let is_odd = k.eq(k.and(hidden_position(k), 1), 1);
+    k.if_then(is_odd, || k.barrier());
+    k.if_then(is_odd, || k.store(output(k), AbsolutePos, k.warp_sum(AbsolutePos)));
 }
 
 fn output(k: &Draft<'_>) -> Variable {

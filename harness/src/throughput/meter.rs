@@ -7,6 +7,7 @@ use crate::device::{Device, Peer, Program};
 use crate::heap::Compiler;
 use crate::launch::{Allocation, Launch};
 use crate::nvidia;
+use crate::route::Via;
 use std::time::{Duration, Instant};
 
 /// Ours and the peer take turns, so that a chip that slows as it warms slows both.
@@ -19,8 +20,8 @@ pub(crate) const LAUNCHES: u32 = 20;
 pub struct Meter<'a> {
     /// The device, on its route.
     pub device: &'a dyn Device,
-    /// The same chip through our cubins, to be measured in turns with it.
-    pub cubins: Option<&'a dyn Device>,
+    /// The same chip through PTX, to be measured in turns with a kernel that goes another way.
+    pub ptx: Option<&'a dyn Device>,
 }
 
 impl std::fmt::Debug for Meter<'_> {
@@ -35,9 +36,11 @@ impl Meter<'_> {
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver loads from its cache.
     pub fn measure(self, workload: &Workload) -> Result<Row, Error> {
         let job = workload.prepare(self.device)?;
-        let cubins = self.cubins.filter(|device| workload.reason_to_skip(*device).is_none());
-        let devices = [self.device].into_iter().chain(cubins);
-        let mut runners = devices.map(|it| Runner::new(it, &job)).collect::<Result<Vec<_>, _>>()?;
+        let mut runners = vec![Runner::new(self.device, &job)?];
+        let route = runners[0].route;
+        if let Some(ptx) = self.ptx.filter(|_| route != Some(Via::Ptx)) {
+            runners.push(Runner::new(ptx, &job)?);
+        }
         let peer = self.device.peer(job.peer);
         let mut rival = peer.as_deref().ok().map(|peer| Rival::new(peer, &job)).transpose()?;
         for _ in 0..if self.device.is_hardware() { ROUNDS } else { 1 } {
@@ -61,7 +64,8 @@ impl Meter<'_> {
             note: peer.as_ref().err().cloned(),
             build_and_compile_ns,
             load_ns,
-            cubin: routes.get(1).copied(),
+            route: route.map(|route| route.to_string()),
+            ptx: routes.get(1).copied(),
             size: job.size,
         })
     }
@@ -79,6 +83,7 @@ impl Meter<'_> {
 /// Our kernel, by one route.
 struct Runner<'a> {
     device: &'a dyn Device,
+    route: Option<Via>,
     program: Box<dyn Program + 'a>,
     load: Duration,
     launch: Launch,
@@ -89,13 +94,14 @@ impl<'a> Runner<'a> {
     fn new(device: &'a dyn Device, job: &'a Job) -> Result<Self, Error> {
         let start = Instant::now();
         let program = device.load(&job.case.kernel.kernel())?;
+        let route = device.take_route();
         let load = program.load_time().unwrap_or_else(|| start.elapsed());
         let mut launch = job.case.launch();
         program.run(&mut launch)?;
         job.case
             .check(&launch)
             .map_err(|failure| format!("on {}, {failure}", device.full_name()))?;
-        Ok(Self { device, program, load, launch, times: Vec::new() })
+        Ok(Self { device, route, program, load, launch, times: Vec::new() })
     }
 
     fn finish(self, job: &Job) -> Result<Route, Error> {
@@ -110,7 +116,7 @@ impl<'a> Runner<'a> {
     }
 
     fn build_and_compile(&self, job: &Job) -> Result<Option<Time>, Error> {
-        let format = nvidia::format(self.device.route().unwrap_or_default());
+        let format = nvidia::format(self.route.unwrap_or_default());
         let Some(target) = self.device.target().filter(|it| it.has_format(format)) else {
             return Ok(None);
         };

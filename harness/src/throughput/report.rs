@@ -15,7 +15,7 @@ pub struct Report {
     pub version: u32,
     /// The device's description.
     pub device: String,
-    /// The way to its machine code. The first release did not record it.
+    /// The usual way to its machine code. The first release did not record it.
     pub route: Option<String>,
     /// Whether it is a real chip. If not, the times are those of an interpreter or a simulator.
     pub is_hardware: bool,
@@ -44,8 +44,10 @@ pub struct Row {
     pub build_and_compile_ns: Option<u64>,
     /// Loading it once.
     pub load_ns: u64,
-    /// The same as our cubin, if the report's route is PTX and both were measured.
-    pub cubin: Option<Route>,
+    /// The way that the kernel took to machine code. The first release did not record it.
+    pub route: Option<String>,
+    /// The same through PTX, if the kernel went another way and both were measured.
+    pub ptx: Option<Route>,
 }
 
 /// The figures of a [`Row`] that depend on the route.
@@ -102,11 +104,19 @@ impl Timing {
 }
 
 impl Row {
-    /// Its figures for our cubin, as a row of their own.
-    pub fn via_cubin(&self) -> Option<Self> {
+    /// Its figures through PTX, as a row of their own.
+    pub fn via_ptx(&self) -> Option<Self> {
         let (Route { ours, build_and_compile_ns, load_ns }, name) =
-            (self.cubin?, format!("{} via cubin", self.name));
-        Some(Self { name, ours, build_and_compile_ns, load_ns, cubin: None, ..self.clone() })
+            (self.ptx?, format!("{} via ptx", self.name));
+        Some(Self {
+            name,
+            ours,
+            build_and_compile_ns,
+            load_ns,
+            route: Some("ptx".into()),
+            ptx: None,
+            ..self.clone()
+        })
     }
 
     /// Our rate as a percentage of the limit's.
@@ -158,13 +168,8 @@ impl Report {
                 )
             })
         };
-        let of_cubins =
-            |(now, then): (&Row, &Row)| regression((&now.via_cubin()?, &then.via_cubin()?));
-        Ok(pairs
-            .into_iter()
-            .flat_map(|pair| [regression(pair), of_cubins(pair)])
-            .flatten()
-            .collect())
+        let of_ptx = |(now, then): (&Row, &Row)| regression((&now.via_ptx()?, &then.via_ptx()?));
+        Ok(pairs.into_iter().flat_map(|pair| [regression(pair), of_ptx(pair)]).flatten().collect())
     }
 
     /// A line for each workload whose name has `filter` and that only one of the reports has.
@@ -214,7 +219,8 @@ mod tests {
             note: None,
             build_and_compile_ns: None,
             load_ns: 0,
-            cubin: None,
+            route: None,
+            ptx: None,
         };
         Report {
             version: 1,
@@ -243,18 +249,18 @@ mod tests {
     }
 
     #[test]
-    fn a_slower_cubin_is_a_regression_of_its_own() {
-        let with_cubin = |microseconds| {
+    fn slower_ptx_is_a_regression_of_its_own() {
+        let with_ptx = |microseconds| {
             let (mut both, ours) =
                 (report("k", [100]), report("k", [microseconds]).workloads[0].ours);
-            both.workloads[0].cubin = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
+            both.workloads[0].ptx = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
             both
         };
         assert!(
-            with_cubin(110).regressions(&with_cubin(100)).unwrap()[0]
-                .starts_with("k via cubin takes 10.0%")
+            with_ptx(110).regressions(&with_ptx(100)).unwrap()[0]
+                .starts_with("k via ptx takes 10.0%")
         );
-        assert_eq!(with_cubin(110).regressions(&report("k", [100])), Ok(Vec::new()));
+        assert_eq!(with_ptx(110).regressions(&report("k", [100])), Ok(Vec::new()));
     }
 
     #[test]

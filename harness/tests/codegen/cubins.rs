@@ -59,10 +59,7 @@ fn code_of(cubin: &[u8], entry: &Entry<'_>) -> Outcome<Range<usize>> {
 /// Starting nvdisasm takes far longer than a kernel does, so it gets the code of all as one.
 fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
     let (mut compiler, mut code, mut listed) = (Compiler::default(), Vec::new(), Vec::new());
-    let has_cubin = |kernel: &Kernel<'_>| {
-        kernel.extensions().all(nvidia::cubins_have)
-            || Compiler::new(Format::Cubin).compile(kernel, chip()).is_ok()
-    };
+    let has_cubin = |kernel: &Kernel<'_>| nvidia::extensions_run(kernel).all(nvidia::cubins_have);
     for kernel in kernels.iter().map(OwnedKernel::kernel).filter(has_cubin) {
         let (entry, name) = (Entry::new(&kernel, chip()), kernel.name());
         let [cubin, listing] = [Format::Cubin, Format::Sass].map(|format| {

@@ -41,9 +41,9 @@ impl Throughput {
             (name, _) => device::open(&via.name(name.unwrap_or("cuda")))?,
         };
         // A device that was given a route has no name with a second one.
-        let is_ptx = device.route() == Some(Via::Ptx);
-        let cubins = is_ptx.then(|| device::open(&Via::Cubin.name(device.name())).ok()).flatten();
-        let meter = Meter { device: &*device, cubins: cubins.as_deref() };
+        let has_cubins = device.is_hardware() && device.route() == Some(Via::Cubin);
+        let ptx = has_cubins.then(|| device::open(&Via::Ptx.name(device.name())).ok()).flatten();
+        let meter = Meter { device: &*device, ptx: ptx.as_deref() };
         let baseline =
             self.baseline.as_deref().map(|path| Ok::<_, Error>((path, read(path, &*device)?)));
         let baseline = baseline.transpose()?;
@@ -106,13 +106,13 @@ fn measure(
     let (mut report, mut failures) = (Report::new(device), Vec::new());
     for workload in workloads {
         if let Some(reason) = workload.reason_to_skip(device) {
-            writeln!(out, "{:<20} skipped: {reason}", workload.name)?;
+            writeln!(out, "{:<28} skipped: {reason}", workload.name)?;
             continue;
         }
         match meter.measure(workload) {
             Ok(row) => {
                 writeln!(out, "{}", line(cells(&row)))?;
-                cubin_cells(&row).into_iter().try_for_each(|it| writeln!(out, "{}", line(it)))?;
+                ptx_cells(&row).into_iter().try_for_each(|it| writeln!(out, "{}", line(it)))?;
                 report.workloads.push(row);
             }
             Err(error) => failures.push(format!("{}: {error}", workload.name)),
@@ -128,7 +128,7 @@ fn measure(
 fn cells(row: &Row) -> [String; 9] {
     let or_dash = |cell: Option<String>| cell.unwrap_or("-".into());
     [
-        row.name.clone(),
+        row.route.as_ref().map_or(row.name.clone(), |route| format!("{} ({route})", row.name)),
         row.size.clone(),
         Time(row.ours.median_ns).to_string(),
         format!("±{:.1}%", 100.0 * row.ours.spread),
@@ -140,15 +140,15 @@ fn cells(row: &Row) -> [String; 9] {
     ]
 }
 
-/// The same workload by our cubin, with its time over the row's in place of the size.
-fn cubin_cells(row: &Row) -> Option<[String; 9]> {
-    let cubin = row.via_cubin()?;
-    let size = format!("{:.3} of PTX's", cubin.ours.median_ns as f64 / row.ours.median_ns as f64);
-    Some(cells(&Row { name: "  via cubin".into(), size, ..cubin }))
+/// The same workload through PTX, with its time over the row's in place of the size.
+fn ptx_cells(row: &Row) -> Option<[String; 9]> {
+    let ptx = row.via_ptx()?;
+    let size = format!("{:.3} as long", ptx.ours.median_ns as f64 / row.ours.median_ns as f64);
+    Some(cells(&Row { name: "  the same".into(), size, ..ptx }))
 }
 
 fn line([name, size, time, spread, rate, share, limit, compile, load]: [String; 9]) -> String {
     format!(
-        "{name:<20} {size:<15} {time:>9} {spread:>7} {rate:>12} {share:>9} {limit:>17} {compile:>9} {load:>9}"
+        "{name:<28} {size:<15} {time:>9} {spread:>7} {rate:>12} {share:>9} {limit:>17} {compile:>9} {load:>9}"
     )
 }

@@ -68,7 +68,8 @@ impl Run {
         }
         let mut report = self.report();
         let [x, y, z] = launch.grid;
-        let (kernel, device) = (kernel.name(), device.full_name());
+        let (kernel, device) =
+            (kernel.name(), device.take_route().unwrap_or_default().name(device.name()));
         writeln!(report, "ran {kernel} on {device}, with a grid of {x}x{y}x{z}")?;
         for (buffer, array) in plan.buffers() {
             let is_saved = self.output.iter().any(|(name, _)| name == buffer.name);

@@ -130,7 +130,7 @@ impl Reporter<'_> {
                 format!("threads wait at different barriers: {}", waits(other))
             }
             Cause::AwaitsLanesAtBarrier(other) => format!(
-                "deadlock: it waits for lanes of its warp, which wait for it at a barrier: {}",
+                "deadlock: with a warp operation ahead it waits for lanes of its warp, which wait for it at a barrier: {}",
                 waits(other)
             ),
             Cause::PartialWarp { active } => format!(

@@ -77,6 +77,18 @@ impl Strand {
         let is_trips_behind = ours.opener == theirs.opener && matches!(ours.part, Part::Trip(_));
         ours <= theirs && has_path(code, self.pc, other.pc, is_trips_behind)
     }
+
+    /// Whether it waits at a barrier that `other` has gone round, on its way to what may be a warp operation.
+    /// Compiled code works out the lanes for one wherever paths join, so there `other` would wait for these.
+    fn holds_up(&self, other: &Self, code: &Code) -> bool {
+        let [ours, theirs] = self.parting(other);
+        let is_in_other_arm = ours.opener == theirs.opener && ours.part == Part::Then;
+        let mut collectives =
+            (0..).zip(&code.instructions).filter(|(_, it)| it.action.is_collective());
+        self.state == State::AtBarrier
+            && !is_in_other_arm
+            && collectives.any(|(pc, _)| has_path(code, other.pc, pc, true))
+    }
 }
 
 /// Whether some way leads `from` one instruction `to` another. Unless `on_a_later_trip`, it must not
@@ -128,7 +140,8 @@ impl Strands {
         let can_run = |(index, strand): (usize, &Strand)| {
             let is_collective = code.instructions[strand.pc as usize].action.is_collective();
             let awaits_others = || self.0[..index].iter().any(|other| other.may_join(strand, code));
-            strand.state == State::Ready && !(is_collective && awaits_others())
+            let is_held_up = || self.0[..index].iter().any(|other| other.holds_up(strand, code));
+            strand.state == State::Ready && !(is_collective && awaits_others()) && !is_held_up()
         };
         let index = self.0.iter().enumerate().position(can_run)?;
         Some(self.0.remove(index))

@@ -28,6 +28,7 @@ use routes::Setback;
 use scopegen::Target;
 use scopegen::ir::{Extension, Kernel};
 use std::error::Error;
+use std::sync::Mutex;
 
 /// One NVIDIA GPU. Threads may share it: they load kernels side by side, and launch in turn.
 #[derive(Debug)]
@@ -38,6 +39,8 @@ pub(crate) struct Cuda {
     target: Target,
     /// Those to try for each kernel, in order.
     routes: Vec<Via>,
+    /// The last that a kernel has taken in place of the first.
+    detour: Mutex<Option<Via>>,
     is_crowded: bool,
     limits: Limits,
     context: Context,
@@ -88,10 +91,11 @@ impl Cuda {
             routes.retain(|via| *via == Via::Ptx);
             chip += &format!(" (not in the chip table, so compiled for as {target})");
         }
-        let through = match routes.first() {
-            Some(Via::Cubin) => "our cubins",
-            Some(_) => "PTX",
-            None => return Err(format!("{model} is {chip}, for which we write no cubins").into()),
+        let through = match routes[..] {
+            [Via::Cubin] => "our cubins",
+            [_] => "PTX",
+            [_, ..] => "our cubins or else PTX",
+            [] => return Err(format!("{model} is {chip}, for which we write no cubins").into()),
         };
         let driver = cust::CudaApiVersion::get()?;
         // The chip's own target has more, but came with CUDA 12.
@@ -103,6 +107,7 @@ impl Cuda {
             driver,
             target: own.unwrap_or(target),
             routes,
+            detour: Mutex::default(),
             is_crowded,
             limits: limits::of(device)?,
             context: Context::retain(device)?,
@@ -118,9 +123,13 @@ impl Cuda {
         kernel: &Kernel<'a>,
         routes: &[Via],
     ) -> Result<Function<'a>, DeviceError> {
-        routes::first_open(routes, |via| {
+        let (function, via) = routes::first_open(routes, |via| {
             self.compile_and_load(compiler, kernel, via, via == Via::Cubin)
-        })
+        })?;
+        if via != routes[0] {
+            *self.detour.lock().unwrap() = Some(via);
+        }
+        Ok(function)
     }
 
     /// The same as a user's program does it, for timing. The kernel must have passed the checks before.
@@ -130,7 +139,7 @@ impl Cuda {
         kernel: &Kernel<'a>,
         via: Via,
     ) -> Result<Function<'a>, DeviceError> {
-        routes::first_open(&[via], |via| self.compile_and_load(compiler, kernel, via, false))
+        Ok(routes::first_open(&[via], |via| self.compile_and_load(compiler, kernel, via, false))?.0)
     }
 
     fn compile_and_load<'a>(
@@ -192,6 +201,10 @@ impl Device for Cuda {
 
     fn route(&self) -> Option<Via> {
         Some(self.routes[0])
+    }
+
+    fn take_route(&self) -> Option<Via> {
+        self.detour.lock().unwrap().take().or(self.route())
     }
 
     fn lacks(&self, extension: Extension) -> Option<String> {

@@ -5,8 +5,8 @@ use crate::nvidia;
 use crate::route::Via;
 use scopegen::{ErrorKind, Target};
 
-/// Those to try, in order, when none is named. Put `Via::Cubin` first to prefer our machine code.
-const USUAL: &[Via] = &[Via::Ptx];
+/// Those to try, in order, when none is named.
+const USUAL: &[Via] = &[Via::Cubin, Via::Ptx];
 
 /// The routes to try for `target`. There is none if the one that is named does not lead there.
 pub(super) fn to(target: Target, via: Via) -> Vec<Via> {
@@ -28,13 +28,13 @@ impl From<scopegen::Error> for Setback {
     }
 }
 
-/// Takes the first of `routes` that is open. It says so if that is not the first, which results name.
+/// Takes the first of `routes` that is open. If that is not the first, it says why.
 pub(super) fn first_open<T>(
     routes: &[Via],
     mut attempt: impl FnMut(Via) -> Result<T, Setback>,
-) -> Result<T, DeviceError> {
+) -> Result<(T, Via), DeviceError> {
     match (attempt(routes[0]), &routes[1..]) {
-        (Ok(loaded), _) => Ok(loaded),
+        (Ok(loaded), _) => Ok((loaded, routes[0])),
         (Err(Setback::Closed(why)), rest @ [next, ..]) => {
             eprintln!("note: this kernel goes via {next}, not {}: {why}", routes[0]);
             first_open(rest, attempt)
@@ -51,7 +51,9 @@ mod tests {
     fn only_a_closed_route_gives_way_and_only_to_one_that_was_offered() {
         let take = |routes: &[Via], setback: fn(DeviceError) -> Setback| {
             let refused = || setback(DeviceError::Driver("no".into()));
-            first_open(routes, |via| if via == Via::Ptx { Ok(via) } else { Err(refused()) }).ok()
+            first_open(routes, |via| if via == Via::Ptx { Ok(()) } else { Err(refused()) })
+                .ok()
+                .map(|((), via)| via)
         };
         assert_eq!(take(&[Via::Cubin, Via::Ptx], Setback::Closed), Some(Via::Ptx));
         assert_eq!(take(&[Via::Cubin, Via::Ptx], Setback::Failed), None);
@@ -63,5 +65,6 @@ mod tests {
         let [older, hopper] = ["sm_80", "sm_90a"].map(|chip| chip.parse().unwrap());
         assert_eq!((to(older, Via::Cubin), to(hopper, Via::Cubin)), (vec![], vec![Via::Cubin]));
         assert_eq!(to(older, Via::Native), [Via::Ptx]);
+        assert_eq!(to(hopper, Via::Native), [Via::Cubin, Via::Ptx]);
     }
 }

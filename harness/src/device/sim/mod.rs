@@ -164,9 +164,7 @@ impl Device for Sim {
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
         let code = if matches!(self.via, Via::Cubin | Via::Ptx) {
-            // A cluster's size is simulated, and its barrier is refused as an instruction.
-            let mut extensions = kernel.extensions().filter(|it| *it != Extension::Clusters);
-            if let Some(reason) = extensions.find_map(|it| self.lacks(it)) {
+            if let Some(reason) = nvidia::extensions_run(kernel).find_map(|it| self.lacks(it)) {
                 return Err(DeviceError::Driver(reason));
             }
             sm90::load(kernel, self.target, self.ptxas.as_ref())?

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 32] = [
+const STATEMENTS: [(Statement, u32, u32); 33] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),
@@ -35,6 +35,7 @@ const STATEMENTS: [(Statement, u32, u32); 32] = [
     (|it| it.neighbours(), 3, 6),
     (|it| it.repeated_check(), 2, 8),
     (|it| it.parting_gift(), 6, 2),
+    (|it| it.last_word(), 6, 2),
     (|it| it.light_loop(), 5, 4),
     (|it| it.wide_products(), 2, 10),
     (|it| it.near_twins(), 3, 8),

@@ -32,6 +32,8 @@ pub(super) struct Record {
     pub(super) name: String,
     pub(super) outcome: Outcome,
     pub(super) seconds: f64,
+    /// The route that its kernels took.
+    pub(super) route: Option<String>,
     /// Why it failed or was ignored.
     pub(super) message: Option<String>,
     /// What its worker printed, and what it saw.

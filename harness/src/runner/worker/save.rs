@@ -35,7 +35,10 @@ pub(super) fn save(
         let compile = |format| Compiler::new(format).compile(&kernel, target).ok();
         let files = match device.route().unwrap_or_default() {
             Via::Ptx => vec![("ptx", compile(Format::Native))],
-            Via::Cubin => vec![("cubin", compile(Format::Cubin)), ("sass", compile(Format::Sass))],
+            Via::Cubin => match compile(Format::Cubin) {
+                None => vec![("ptx", compile(Format::Native))],
+                cubin => vec![("cubin", cubin), ("sass", compile(Format::Sass))],
+            },
             via => vec![("hsaco", amd::code_object(&[kernel], target, via).ok())],
         };
         // A refusal is already the test's message.

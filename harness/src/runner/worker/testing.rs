@@ -10,7 +10,7 @@ use std::collections::HashMap;
 pub(in crate::runner) enum Request {
     /// Why would this test be skipped? The reply is an `Option<String>`.
     Screen(String),
-    /// Run this test. The reply is a [`Verdict`].
+    /// Run this test. The reply is a [`Verdict`], and the name of the route that it took.
     Run(String),
     /// How many instructions did each launch of the last test run? The reply is a `Vec<u64>`.
     Executed,
@@ -47,7 +47,10 @@ pub(in crate::runner) fn answer(
     for request in jobs {
         match request {
             Request::Screen(name) => desk.reply(&find(&name).reason_to_skip(device)),
-            Request::Run(name) => desk.reply(&run(&find(&name), device, settings.seed)),
+            Request::Run(name) => {
+                let verdict = run(&find(&name), device, settings.seed);
+                desk.reply(&(verdict, device.take_route().map(|route| route.to_string())));
+            }
             Request::Executed => desk.reply(&device.take_executed().unwrap_or_default()),
             Request::Save(name) => {
                 let root = settings.save_failures.as_deref().expect("saving was asked for");

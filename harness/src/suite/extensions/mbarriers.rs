@@ -20,6 +20,7 @@ pub(super) fn tests() -> Vec<Test> {
             .faulting("not been initialised"),
         local("too_few_arrivals", |k| k.mbarrier_wait(mbarrier(k, 1), 0))
             .faulting("never finishes"),
+        paired("own_shared_memory", own_shared_memory).needing(&[]),
         paired("barrier", exchange).needing(&[Clusters]),
         paired("arrivals", arrivals).needing(&[Clusters, Mbarriers]),
         paired("arrival_after_the_end", late_arrival)
@@ -48,6 +49,14 @@ fn hand_over(k: &Draft<'_>) {
     });
     let received = |lane: u32| (0..5).fold(0, |sum, round| sum * 3 + round * 100 + 31 - lane);
     k.expect("the sum", sum, |thread| if thread < 32 { received(thread) } else { 0 });
+}
+
+/// A block's rank in its cluster is part of its shared addresses.
+fn own_shared_memory(k: &Draft<'_>) {
+    let board = k.create_shared(U32, 64);
+    k.store(board, ThreadPos, AbsolutePos);
+    k.barrier();
+    k.expect("the neighbour's", k.load(board, k.xor(ThreadPos, 63)), |it| it ^ 63);
 }
 
 fn exchange(k: &Draft<'_>) {

@@ -2,6 +2,7 @@
 //! reason, or becomes the sequence that the vendor's memory model asks for.
 
 mod amd;
+mod cubins;
 mod ptx;
 
 use crate::ptxas::Ptxas;
@@ -24,6 +25,11 @@ pub(crate) fn trials() -> Vec<Trial> {
         let assembles = move |ptxas| ptx::assembles(&ptxas, chip);
         trials.push(Trial::test(name(chip, "follows_the_model"), follows));
         trials.push(runner::needing(ptxas.clone(), name(chip, "assembles"), assembles));
+        if chip.has_format(Format::Sass) {
+            trials.push(Trial::test(name(chip, "cubins_follow_the_model"), move || {
+                cubins::follow_the_model(chip)
+            }));
+        }
     }
     for &chip in Target::ALL.iter().filter(|chip| chip.has_format(Format::LlvmIr)) {
         let keeps = move || amd::ir_keeps_orderings(chip);

@@ -209,4 +209,44 @@ impl Generator<'_> {
         let after = self.temporary(INDEX, "load gifts, @thread_pos");
         [before, after].iter().for_each(|it| self.add_to(&total, it));
     }
+
+    /// A loop updates a cell on each trip, and on its last hands the cell to a thread of another warp.
+    pub(in super::super) fn last_word(&mut self) {
+        let (threads, flow) = (self.theme.block_threads(), self.flow);
+        let suits = flow.depth == 0
+            && flow.is_uniform
+            && (WIDEST_WARP + 1..=MOST_THREADS).contains(&threads);
+        if !suits || self.shared.iter().any(|it| it == "drafts") {
+            return;
+        }
+        let (total, last, counter) =
+            (self.total(INDEX), self.trips_below(4, false), self.name("i"));
+        self.shared_array("drafts".into(), INDEX, threads, Fill::Any);
+        self.shared_array("is_drafting".into(), INDEX, threads, Fill::Small);
+        self.line(&format!("store is_drafting, @thread_pos, {READING}"));
+        self.line("barrier");
+        let (end, partner) = (
+            self.temporary(INDEX, &format!("add {last}, 1")),
+            self.temporary(INDEX, &format!("sub @thread_pos, {WIDEST_WARP}")),
+        );
+        let waits = self.temporary(FLAG, &format!("lt {partner}, {WIDEST_WARP}"));
+        emit!(self, "if {waits} {{");
+        self.line("loop {");
+        let state = self.temporary(INDEX, &format!("load.acquire.block is_drafting, {partner}"));
+        let is_done = self.temporary(FLAG, &format!("ne {state}, {READING}"));
+        emit!(self, "if {is_done} {{");
+        ["break", "}", "}"].into_iter().for_each(|it| self.line(it));
+        let seen = self.temporary(INDEX, &format!("load drafts, {partner}"));
+        self.add_to(&total, &seen);
+        self.line("} else {");
+        emit!(self, "for {counter} in 0..{end} {{");
+        let draft = self.temporary(INDEX, "load drafts, @thread_pos");
+        self.add_to(&total, &draft);
+        emit!(self, "store drafts, @thread_pos, {total}");
+        let is_last = self.temporary(FLAG, &format!("eq {counter}, {last}"));
+        emit!(self, "if {is_last} {{");
+        ["store.release.block is_drafting, @thread_pos, 0", "}", "}", "}"]
+            .into_iter()
+            .for_each(|it| self.line(it));
+    }
 }
