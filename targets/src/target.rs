@@ -132,7 +132,7 @@ const fn nvidia(
         extensions,
         limits,
         costs,
-        passes: Passes::ALL,
+        passes: Passes::FRUGAL,
         capability,
         ptx_version,
         arguments_start: match capability {

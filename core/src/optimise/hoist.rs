@@ -5,7 +5,8 @@
 //! one loop, and only if the loop would have made it anyway, and neither writes what it reads nor orders memory.
 
 use super::loops::{Fate, Plan};
-use crate::ssa::{Access, Class, Node, Opcode, Value};
+use super::outline::weight;
+use crate::ssa::{Access, Class, Node, Opcode, Type, Value};
 
 /// Says whether the node leaves its loop.
 #[inline]
@@ -36,9 +37,31 @@ pub(super) fn plan(plan: &mut Plan<'_>, value: Value, node: &Node) -> bool {
             return false;
         }
     }
+    let is_cheap = !matches!(node.class(), Class::Read | Class::InvariantRead) && weight(node) == 1;
+    if is_cheap && plan.passes.is_frugal() && !affords(plan, value, node, level) {
+        return false;
+    }
     let is_hoisted = plan.schedule(value, Fate::HOISTED, level);
     if is_hoisted {
         plan.row_mut(value).level = level;
     }
     is_hoisted
+}
+
+/// Whether the loop can spare a register for what takes one instruction to make again. The node is taken to
+/// inherit that of an operand which was hoisted too, so a chain costs one.
+fn affords(plan: &mut Plan<'_>, value: Value, node: &Node, level: u8) -> bool {
+    let is_predicate = |it: &Node| it.ty() == Type::Bool;
+    let is_alike = |it: &Value| {
+        plan.row(*it).has_register == 1 && is_predicate(&plan.old[*it]) == is_predicate(node)
+    };
+    if let Some(operand) = node.arguments.into_iter().find(is_alike) {
+        plan.row_mut(operand).has_register = 0;
+    } else {
+        let left = &mut plan.open[usize::from(level)].cheap_left[usize::from(is_predicate(node))];
+        let Some(fewer) = left.checked_sub(1) else { return false };
+        *left = fewer;
+    }
+    plan.row_mut(value).has_register = 1;
+    true
 }

@@ -39,7 +39,8 @@ pub(super) struct Row {
     pub(super) fate: Fate,
     /// If its value rises by the same on each trip: the instructions that it takes, and one more.
     pub(super) linear_cost: u8,
-    padding: u8,
+    /// Whether it is hoisted arithmetic whose register no later such node has been taken to inherit.
+    pub(super) has_register: u8,
 }
 
 /// A loop around the node at hand.
@@ -50,6 +51,8 @@ pub(super) struct Open {
     last: Value,
     /// How many more values it may keep in registers, besides its own variables.
     pub(super) registers_left: u8,
+    /// How many of them may go to plain arithmetic, and to predicates, where the passes are frugal.
+    pub(super) cheap_left: [u8; 2],
     variables: u32,
     /// Whether every thread that enters gets as far as the node at hand, if that is not nested deeper.
     pub(super) is_certain: bool,
@@ -59,6 +62,7 @@ pub(super) struct Open {
 const MOST_REGISTERS: u8 = 64;
 /// A loop's variables past this many count against that.
 const FREE_VARIABLES: u32 = 32;
+const MOST_CHEAP: [u8; 2] = [8, 2];
 
 pub(super) struct Plan<'a> {
     pub(super) old: &'a Function<'a>,
@@ -140,6 +144,7 @@ impl Plan<'_> {
                     opener: value,
                     last: value,
                     registers_left: MOST_REGISTERS,
+                    cheap_left: MOST_CHEAP,
                     variables: 0,
                     is_certain: true,
                 });

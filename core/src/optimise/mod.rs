@@ -73,9 +73,17 @@ impl Passes {
     /// Every pass.
     pub const ALL: Self = Self((1 << Pass::ALL.len()) - 1);
 
+    /// Every pass, for a chip that runs more warps the fewer registers each takes, and has few predicates.
+    pub const FRUGAL: Self = Self(Self::ALL.0 | Self::IS_FRUGAL);
+    const IS_FRUGAL: u16 = 1 << 15;
+
+    const fn is_frugal(self) -> bool {
+        self.0 & Self::IS_FRUGAL != 0
+    }
+
     /// Those of them that come no later than `last`.
     pub const fn up_to(self, last: Pass) -> Self {
-        Self(self.0 & ((2 << last.value()) - 1))
+        Self(self.0 & (((2 << last.value()) - 1) | Self::IS_FRUGAL))
     }
 
     /// All of them but `pass`.

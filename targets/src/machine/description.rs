@@ -95,8 +95,11 @@ pub(crate) trait Machine: Copy {
 
     // Scheduling.
 
-    /// The most registers that reordering may add. More would cost more in resident warps than it hides.
-    fn most_added(self) -> PerClass;
+    /// The most registers that reordering may add. More would cost more in resident warps than it hides. With
+    /// [`MOST_ADDED_BY_ARITHMETIC`](Self::MOST_ADDED_BY_ARITHMETIC), it is told about how many are `needed` already.
+    fn most_added(self, needed: PerClass) -> PerClass;
+    /// What reordering may add though that spills, since these spill to other registers.
+    const ALWAYS_SPARE: PerClass = [0; Class::MOST];
     /// The most that reordering may add for the sake of anything but loads, if warps are so many that
     /// they hide short latencies by themselves. The scheduler then also counts the registers that early
     /// instructions free, which lets loads go further ahead within the same limit.
@@ -109,8 +112,8 @@ pub(crate) trait Machine: Copy {
     }
     /// Whether nothing may cross it: a label, a branch, or a change of the active lanes.
     fn ends_passage(self, inst: &Self::Inst) -> bool;
-    /// How many instructions move as one with `first`. Several switch some lanes off and on again,
-    /// and have no label or branch among them.
+    /// How many instructions move as one with `first`. Several switch some lanes off and on again, or put the
+    /// sources of the last together. They have no label or branch among them.
     fn unit_len(self, _first: &Self::Inst, _following: &[Self::Inst]) -> usize {
         1
     }

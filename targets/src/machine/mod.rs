@@ -9,6 +9,7 @@ pub(crate) mod allocate;
 mod code;
 mod description;
 pub(crate) mod elf;
+pub(crate) mod neighbours;
 mod operand;
 pub(crate) mod schedule;
 mod set;

@@ -21,6 +21,7 @@ const WRITING: u8 = FOR_COPIES + 1;
 const READING: u8 = FOR_COPIES + 2;
 
 pub(super) struct Cautious<'a> {
+    pub(super) chip: Nvidia,
     pub(super) folded: &'a [Inst],
     pub(super) folding: Folding,
     pub(super) frame: &'a Frame,
@@ -54,7 +55,7 @@ impl Steps for Cautious<'_> {
     fn each(&self, mut visit: impl FnMut(&Inst, Control)) -> Result<(), Error> {
         let mut step = |inst: Inst| visit(&inst, control(&inst));
         self.frame.prologue().into_iter().flatten().for_each(&mut step);
-        self.folding.unfold(Nvidia, self.frame, self.folded, |mut inst| {
+        self.folding.unfold(self.chip, self.frame, self.folded, |mut inst| {
             self.subroutines.relocate(&mut inst);
             step(inst);
         })?;

@@ -7,13 +7,15 @@
 //!   wrong where a warp has split.
 //! - A constant that is copied to several registers is zero. None is copied to a predicate.
 
+use super::generation::Occupancy;
 use super::isa::choices::{READ_ONLY, TRUTHS, WEAK};
 use super::isa::*;
 use super::timing;
 use crate::machine::{Access, Class, Constraints, Machine, Operand, PerClass, Rewriter, Space};
 
+/// The chip, as it runs one kernel's blocks.
 #[derive(Clone, Copy)]
-pub(super) struct Nvidia;
+pub(super) struct Nvidia(pub(super) Occupancy);
 
 /// Sets a predicate to another, which may be inverted or constant.
 pub(super) const fn copy_predicate(to: Operand, from: Operand) -> Inst {
@@ -67,9 +69,13 @@ impl Machine for Nvidia {
     }
 
     #[inline(always)]
-    fn most_added(self) -> PerClass {
-        [3, 64, 16, 0]
+    fn most_added(self, needed: PerClass) -> PerClass {
+        // Alignment wastes a few.
+        let needed = needed[GENERAL.index()] + 2;
+        [3, 64, (self.0.registers_as_dear_as(needed + 6) - needed).min(32), 0]
     }
+
+    const ALWAYS_SPARE: PerClass = [2, 0, 0, 0];
 
     const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = Some([1, 64, 4, 0]);
 
@@ -83,6 +89,20 @@ impl Machine for Nvidia {
         // The scheduler does not follow physical registers.
         let is_physical = |it: Operand| it.is_register() && !it.is_virtual();
         inst.row().has(Traits::PARTS) || is_physical(inst.defs[0]) || is_physical(inst.uses[1])
+    }
+
+    /// A matrix product takes the copies before it along, or they would hide it from the scheduler.
+    #[inline(always)]
+    fn unit_len(self, first: &Inst, following: &[Inst]) -> usize {
+        const MOST: usize = 16;
+        if first.row().unit != Unit::Pseudo || first.op == Op::LABEL {
+            return 1;
+        }
+        let is_copy = |it: &Inst| it.op == Op::UNDEFINED || it.op == Op::COPY && it.uses[0].is_in(GENERAL);
+        match following.iter().take(MOST).position(|it| !is_copy(it)) {
+            Some(product) if following[product].op == Op::HMMA && is_copy(first) => product + 2,
+            _ => 1,
+        }
     }
 
     #[inline(always)]

@@ -46,11 +46,35 @@ impl Generation {
     }
 }
 
-/// The general registers that a thread may name, if a block of this size is to fit. Each quarter of a
-/// multiprocessor has its own registers, which it hands out in eights.
-pub(super) fn general_registers([x, y, z]: [u32; 3]) -> u32 {
-    const IN_A_QUARTER: u32 = 512;
-    const MOST: u32 = 255;
-    let warps = (x * y * z).div_ceil(LANES).div_ceil(4).max(1);
-    (IN_A_QUARTER / warps / 8 * 8).min(MOST) - HIDDEN_REGISTERS
+/// What decides how many of a kernel's blocks a multiprocessor holds, beside their registers.
+#[derive(Clone, Copy)]
+pub(super) struct Occupancy {
+    /// In a block.
+    warps: u32,
+    most_blocks: u32,
+}
+
+/// Each quarter of a multiprocessor has so many registers for a lane, and hands them out in eights.
+const IN_A_QUARTER: u32 = 512;
+
+impl Occupancy {
+    pub(super) fn new(target: Target, [x, y, z]: [u32; 3], shared_bytes: u32) -> Self {
+        const MOST_BLOCKS: u32 = 32;
+        const MOST_WARPS: u32 = 64;
+        let (warps, kept) = ((x * y * z).div_ceil(LANES).max(1), Generation::of(target).shared_start);
+        let by_memory = (target.limits().shared_bytes + kept) / (shared_bytes + kept);
+        Self { warps, most_blocks: by_memory.min(MOST_WARPS / warps).clamp(1, MOST_BLOCKS) }
+    }
+
+    /// The general registers that a thread may name, if so many blocks are to fit.
+    pub(super) fn registers_for(self, blocks: u32) -> u32 {
+        const MOST: u32 = 255;
+        (IN_A_QUARTER / (blocks * self.warps).div_ceil(4) / 8 * 8).min(MOST) - HIDDEN_REGISTERS
+    }
+
+    /// The most with which as many blocks fit as with `needed`, and no fewer than that.
+    pub(super) fn registers_as_dear_as(self, needed: u32) -> u32 {
+        let warps = 4 * (IN_A_QUARTER / (needed + HIDDEN_REGISTERS).next_multiple_of(8));
+        self.registers_for((warps / self.warps).clamp(1, self.most_blocks)).max(needed)
+    }
 }

@@ -27,7 +27,7 @@ use crate::{Counts, Format, Target};
 use cautious::Cautious;
 use description::Nvidia;
 use frame::Frame;
-use generation::{HIDDEN_REGISTERS, PREDICATES};
+use generation::{HIDDEN_REGISTERS, Occupancy, PREDICATES};
 use isa::{DESCRIPTOR, Op};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
@@ -58,6 +58,10 @@ impl<'a, 'c> Module<'a, 'c> {
         Ok(Self { writer: Writer::begin(kernels, target, format, out)?, target, counts })
     }
 
+    fn chip(&self, function: &Function<'_>) -> Nvidia {
+        Nvidia(Occupancy::new(self.target, function.block_size, function.shared_bytes))
+    }
+
     fn write(
         &mut self,
         kernel: &Kernel<'_>,
@@ -77,17 +81,18 @@ impl<'a, 'c> Module<'a, 'c> {
         function: &Function<'_>,
         mut selection: Selection<'_>,
     ) -> Result<(), Error> {
-        let (budget, code) = (budget(kernel, selection.called), &mut selection.code);
+        let chip = self.chip(function);
+        let (budget, code) = (budget(chip, selection.called), &mut selection.code);
         debug_assert!(
             code.insts().iter().map(Instruction::weight).sum::<usize>()
                 <= lower::bound(kernel, &self.target.capabilities(Format::Cubin)).weight,
             "selection has outgrown the size bound"
         );
         let mut frame = Frame::new(self.target, budget, function.private_bytes);
-        let folding = allocate_folded(Nvidia, code, selection.registers, budget, &mut frame)?;
+        let folding = allocate_folded(chip, code, selection.registers, budget, &mut frame)?;
         let subroutines = Subroutines::new(selection.called, frame.registers(folding.used));
         let labels = code.take_table(code.labels as usize, 0)?;
-        let steps = Cautious { folded: code.insts(), folding, frame: &frame, subroutines };
+        let steps = Cautious { chip, folded: code.insts(), folding, frame: &frame, subroutines };
         let resources = resources(function, code, &frame, subroutines);
         self.write(kernel, &Program::lay_out(steps, labels)?, resources);
         Ok(())
@@ -109,10 +114,11 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
             return self.add_folded(kernel, function, selection);
         }
         let Selection { mut code, registers, called } = selection;
-        let budget = budget(kernel, called);
+        let chip = self.chip(function);
+        let budget = budget(chip, called);
         let mut frame = Frame::new(self.target, budget, function.private_bytes);
         let used =
-            machine::schedule_and_allocate(Nvidia, &mut code, registers, budget, &mut frame)?;
+            machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
         frame.set_up(&mut code)?;
         let subroutines = Subroutines::new(called, frame.registers(used));
         subroutines.append(&mut code)?;
@@ -130,8 +136,8 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
 }
 
 /// The registers that may be allocated. Subroutines keep some for themselves.
-fn budget(kernel: &Kernel<'_>, called: u8) -> PerClass {
-    let general = generation::general_registers(kernel.block_size());
+fn budget(Nvidia(occupancy): Nvidia, called: u8) -> PerClass {
+    let general = occupancy.registers_for(1);
     match called != 0 {
         true => [PREDICATES - 1, DESCRIPTOR.value, (general - subroutines::WINDOW) & !1, 0],
         false => [PREDICATES, DESCRIPTOR.value, general, 0],

@@ -19,7 +19,7 @@ pub(crate) fn spare_registers<M: Machine>(
     let Analysis { buffer, len, lives } = Analysis::of(machine, code, registers)?;
     let used = peak::<M>(&lives, len, &mut buffer[len..])?;
     let margin = |class: usize| MARGIN.min(budget[class] / 4);
-    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + margin(class))))
+    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + margin(class)).max(M::ALWAYS_SPARE[class])))
 }
 
 /// Whether a class that is per lane needs twice its budget, which no order would mend.

@@ -1,6 +1,6 @@
-//! Which instruction frees each register that is born and dies within one passage.
+//! Which instruction frees each register that is born and dies within one passage, and about how many are in use.
 
-use crate::machine::{Class, Instruction, Machine, Operand};
+use crate::machine::{Class, Instruction, Machine, Operand, PerClass};
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
@@ -12,13 +12,18 @@ struct Ending {
     first_write: u32,
     last_read: u32,
     /// The registers that it takes, once its first write has been passed.
-    width: u32,
+    width: u8,
+    /// Those that it adds to what is in use, which are none if it is likely to share another's.
+    own_width: u8,
+    class: u16,
 }
 
 pub(super) struct Endings<'w> {
     /// A row for each virtual register, and one for all else. None if the machine does not count them.
     rows: &'w mut [Ending],
     pub(super) passage_start: u32,
+    /// An estimate of the most registers that are in use at once, in the order as it was written.
+    pub(super) peak: PerClass,
 }
 
 impl<'w> Endings<'w> {
@@ -28,17 +33,29 @@ impl<'w> Endings<'w> {
         arena: &mut Arena<'w>,
     ) -> Result<Self, Error> {
         if M::MOST_ADDED_BY_ARITHMETIC.is_none() {
-            return Ok(Self { rows: &mut [], passage_start: 0 });
+            return Ok(Self { rows: &mut [], passage_start: 0, peak: [0; _] });
         }
         let rows = arena.take(registers as usize + 1)?;
-        rows.fill(Ending { first_write: u32::MAX, last_read: 0, width: 0 });
+        rows.fill(Ending { first_write: u32::MAX, ..Ending::zeroed() });
         let row = |it: &Operand| if it.is_virtual() { it.value } else { registers } as usize;
         for (position, inst) in (0..).zip(insts) {
             inst.uses().iter().for_each(|source| rows[row(source)].last_read = position);
-            let result = &mut rows[row(&inst.defs()[0])];
-            result.first_write = result.first_write.min(position);
+            let (result, source) = (&inst.defs()[0], &inst.uses()[0]);
+            let is_shared = inst.is_copy() & (source.kind == result.kind);
+            let born = rows[row(result)].first_write;
+            if born == u32::MAX {
+                let own_width = if is_shared { 0 } else { result.width };
+                let class = result.class().0.into();
+                rows[row(result)] = Ending { first_write: position, last_read: position, width: 0, own_width, class };
+            } else if is_shared {
+                // Of the two, the one that is born later will share the other's registers.
+                let is_result_later = born > rows[row(source)].first_write;
+                let later = &mut rows[row(if is_result_later { result } else { source })];
+                later.own_width = later.own_width.saturating_sub(result.width);
+            }
         }
-        Ok(Self { rows, passage_start: 0 })
+        let peak = peak(&rows[..registers as usize], arena.take(insts.len())?);
+        Ok(Self { rows, passage_start: 0, peak })
     }
 
     /// Passes the instruction at `position` in the passage, and subtracts what it frees from `takes`.
@@ -59,7 +76,24 @@ impl<'w> Endings<'w> {
             }
         }
         if let Some(result) = written {
-            self.rows[result.value as usize].width = result.width.into();
+            self.rows[result.value as usize].width = result.width;
         }
     }
+}
+
+/// `changes` has a row for each instruction.
+fn peak(rows: &[Ending], changes: &mut [[i32; Class::MOST]]) -> PerClass {
+    changes.fill([0; _]);
+    for row in rows.iter().filter(|it| it.own_width > 0) {
+        for (position, sign) in [(row.first_write, 1), (row.last_read, -1)] {
+            let change = &mut changes[position as usize][usize::from(row.class) % Class::MOST];
+            *change += sign * i32::from(row.own_width);
+        }
+    }
+    let (mut live, mut peak) = ([0; Class::MOST], [0_i32; Class::MOST]);
+    for change in changes {
+        live = core::array::from_fn(|it| live[it] + change[it]);
+        peak = core::array::from_fn(|it| peak[it].max(live[it]));
+    }
+    peak.map(i32::cast_unsigned)
 }

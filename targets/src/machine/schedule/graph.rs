@@ -54,6 +54,7 @@ impl Node {
     /// It is a load, or one needs its result.
     pub(super) const URGENT: u16 = 1;
     pub(super) const ISSUED: u16 = 2;
+    pub(super) const LOADS: u16 = 4;
 
     /// How long it takes to issue.
     pub(super) fn duration(&self) -> u32 {
@@ -208,8 +209,8 @@ impl<'w, M: Machine> Graph<'w, M> {
         }
         let node = &mut self.nodes[node];
         node.latency = node.latency.max(machine.latency(inst).into());
-        // Coalescing removes most copies, and masks that a unit saves end with it.
-        let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind;
+        // Coalescing removes most copies and the tuples that a unit makes, and masks that a unit saves end with it.
+        let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind || inst.is_undefined() && node.len > 1;
         if is_new && !is_free && !constraints.sets_lanes {
             node.takes[result.class().index()] += result.width as i8;
         }
@@ -251,7 +252,7 @@ impl<'w, M: Machine> Graph<'w, M> {
     #[inline(never)]
     fn add_memory(&mut self, node: usize, inst: &M::Inst, access: Access) {
         if !inst.defs()[0].is_none() {
-            self.nodes[node].marks |= Node::URGENT;
+            self.nodes[node].marks |= Node::URGENT | Node::LOADS;
         }
         if let Access::Ordered = access {
             self.write(node, MEMORY_ORDER);

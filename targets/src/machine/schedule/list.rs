@@ -6,7 +6,8 @@
 //! An instruction is early until all that were written before it have been issued. The registers in
 //! use are at most those of the code as written plus the results of early instructions, so bounding
 //! those keeps the budget without tracking any lives. A machine may ask for what early instructions free to
-//! be counted too, and for a lower limit on those that lead to no load.
+//! be counted too, and for a lower limit on those that lead to no load. Only the next few loads then count, or
+//! the first steps towards many would take the registers that the nearest need.
 
 use super::graph::{Graph, Node};
 use super::set::{Set, WORD, lowest};
@@ -17,6 +18,8 @@ use core::ops::Range;
 const WINDOW: usize = 3;
 /// The most registers of a class that early loads leave free.
 const RESERVE: i32 = 12;
+/// How many loads are worked towards at once, where they are limited.
+const LOADS_IN_SIGHT: u32 = 3;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
@@ -39,6 +42,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
     for (index, node) in nodes.iter().enumerate() {
         queue.describe(index, node, M::CLASSES);
     }
+    let has_horizon = M::MOST_ADDED_BY_ARITHMETIC.is_some();
+    let mut horizon = queue.look_ahead(nodes, 0, if has_horizon { LOADS_IN_SIGHT } else { u32::MAX });
 
     let room = room.map(u32::cast_signed);
     let for_arithmetic = M::MOST_ADDED_BY_ARITHMETIC.map(|it| it.map(u32::cast_signed));
@@ -80,6 +85,11 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             return;
         };
         queue.unblocked.remove(chosen);
+        if has_horizon && chosen >= horizon {
+            nodes[chosen].marks = 0;
+        } else if has_horizon && nodes[chosen].marks & Node::LOADS != 0 {
+            horizon = queue.look_ahead(nodes, horizon, 1);
+        }
         let node = &mut nodes[chosen];
         node.marks |= Node::ISSUED;
         let (first, len) = (usize::from(node.first), usize::from(node.len));
@@ -132,8 +142,17 @@ impl<const WORDS: usize> Queue<WORDS> {
         let (word, bit) = (index / WORD % WORDS, 1 << (index % WORD));
         let when = |condition| if condition { bit } else { 0 };
         self.unblocked.0[word] |= when(node.blockers == 0);
-        self.urgent.0[word] |= when(node.marks & Node::URGENT != 0);
         (0..classes).for_each(|class| self.takes[class].0[word] |= when(node.takes[class] > 0));
+    }
+
+    /// Takes note of what is urgent from the node at `horizon` on, as far as so many `loads`. Gives the next.
+    #[inline(always)]
+    fn look_ahead(&mut self, nodes: &[Node], mut horizon: usize, mut loads: u32) -> usize {
+        while let Some(node) = nodes.get(horizon).filter(|_| loads > 0) {
+            self.urgent.0[horizon / WORD % WORDS] |= u64::from(node.marks & Node::URGENT != 0) << (horizon % WORD);
+            (horizon, loads) = (horizon + 1, loads - u32::from(node.marks & Node::LOADS != 0));
+        }
+        horizon
     }
 
     #[inline(always)]

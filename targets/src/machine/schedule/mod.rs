@@ -29,11 +29,12 @@ pub(crate) fn schedule<M: Machine>(
     spare: PerClass,
     moves: &mut [i16],
 ) -> Result<(), Error> {
-    let room = core::array::from_fn(|class| spare[class].min(machine.most_added()[class]));
     let (mut rest, workspace) = code.buffer.split_at_mut(code.len);
     let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
     let original = arena.take::<M::Inst>(rest.len().min(LONGEST_PASSAGE))?;
     let endings = Endings::of::<M>(rest, registers, &mut arena)?;
+    let most_added = machine.most_added(endings.peak);
+    let room = core::array::from_fn(|class| spare[class].min(most_added[class]));
     let mut graph = Graph::new(machine, original.len(), registers, endings, &mut arena)?;
 
     while !rest.is_empty() {

@@ -63,6 +63,9 @@ impl Selector<'_, '_> {
             value
         };
         let marks = self.facts[construct].marks;
+        if !marks.contains(Marks::GUARDED) {
+            self.gathered = None;
+        }
         if marks.intersects(Marks::GUARDED | Marks::LONE_JUMP) {
             self.guard = match node.opcode() {
                 Opcode::If => self.modified(node.arguments[0]),

@@ -1,7 +1,7 @@
 //! Arithmetic and logic on words.
 
 use super::Selector;
-use super::emit::is_general;
+use super::emit::{Shared, is_general};
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
@@ -87,6 +87,17 @@ impl Selector<'_, '_> {
                 self.bitwise([a, if inner == Not { ZERO } else { b }, other], table)
             }
         }
+    }
+
+    /// A word that a bounds check or an address reads. The plan may have left it to be made here.
+    #[inline]
+    pub(super) fn index(&mut self, value: Value) -> Operand {
+        let operand = self.modified(value);
+        if !operand.is_none() {
+            return operand;
+        }
+        let [start, step, _] = self.function[value].arguments.map(|it| self.modified(it));
+        self.shared(Shared::Step(value), None, |this| this.add(start, step))
     }
 
     #[inline]

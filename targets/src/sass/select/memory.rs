@@ -113,6 +113,12 @@ impl Selector<'_, '_> {
 
     pub(super) fn load(&mut self, value: Value, node: &Node) -> Operand {
         let (access, width) = (Access::from_bits(node.immediates[0]), self.registers_of(value));
+        if access.space == Space::Shared
+            && node.is(Opcode::Load)
+            && let Some(word) = self.load_with_neighbours(value, node)
+        {
+            return word;
+        }
         let (address, guard) = (self.address_of(node), self.guard_of(node));
         let result = self.destination(node, width);
         let load = address.access(transfers(access.space)[0], result, NONE).with_predicate(guard);
@@ -122,10 +128,12 @@ impl Selector<'_, '_> {
 
     pub(super) fn store(&mut self, value: Value, node: &Node) {
         let (function, access) = (self.function, Access::from_bits(node.immediates[0]));
+        if access.space == Space::Shared && node.is(Opcode::Store) && self.store_with_neighbours(value) {
+            return;
+        }
         let data = match function[node.arguments[2]].arguments {
             [only, Value::NONE, _] if width_of(function[only].ty()) == 1 => {
-                let is_half = self.facts[value].absorbed().is_some();
-                let word = self.plain(if is_half { function[only].arguments[0] } else { only });
+                let word = self.plain(self.stored_item(value));
                 self.general(word)
             }
             _ => self.tuple(function.list(node.arguments[2])),
@@ -134,6 +142,13 @@ impl Selector<'_, '_> {
         self.release(access);
         let store = address.access(transfers(access.space)[1], NONE, data).with_predicate(guard);
         self.push(store.choosing([size(access.width, data.width), strength(access)]));
+    }
+
+    /// What a store of one register writes.
+    #[inline]
+    pub(super) fn stored_item(&self, store: Value) -> Value {
+        let only = self.function[self.function[store].arguments[2]].arguments[0];
+        if self.facts[store].absorbed().is_some() { self.function[only].arguments[0] } else { only }
     }
 
     pub(super) fn await_copies(&mut self, node: &Node) {

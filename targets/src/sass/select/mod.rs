@@ -18,6 +18,7 @@ mod float;
 mod integer;
 mod matrix;
 mod memory;
+mod neighbours;
 mod plan;
 mod predicates;
 mod rounded;
@@ -92,6 +93,7 @@ pub(super) fn select<'w>(
         apart: 0,
         barriers: 0,
         guard: NONE,
+        gathered: None,
         lane: NONE,
         memo: Memo::new(),
         code: Code { buffer: arena.take_rest()?, len: 0, labels: Subroutine::ALL.len() as u32 },
@@ -124,6 +126,8 @@ struct Selector<'f, 'w> {
     barriers: u32,
     /// The condition of the arm at hand, if it is run under a guard in place of a branch.
     guard: Operand,
+    /// The mask of the lanes that have been gathered since the last branch or label. `ZERO` stands for all.
+    gathered: Option<Operand>,
     lane: Operand,
     memo: Memo,
     code: Code<'w>,

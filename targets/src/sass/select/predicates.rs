@@ -63,7 +63,8 @@ impl Selector<'_, '_> {
         let of_integers = [relation, (!matches!(opcode, LtU | LeU)).into(), combination];
         match self.function[a].ty() {
             Type::I32 => {
-                self.compare(Op::ISETP, self.modified(a), self.modified(b), of_integers, other)
+                let a = self.index(a);
+                self.compare(Op::ISETP, a, self.modified(b), of_integers, other)
             }
             Type::I64 => {
                 let [a, b] = [a, b].map(|it| self.words(it));

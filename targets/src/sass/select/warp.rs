@@ -10,7 +10,7 @@ use scopegen_core::ssa::{Node, Opcode, ShuffleMode, Value};
 impl Selector<'_, '_> {
     /// Brings together all lanes that have not returned, unless they are sure to be.
     pub(super) fn gather_warp(&mut self) {
-        if !self.plan.is_exact {
+        if !self.plan.is_exact && self.gathered.replace(ZERO) != Some(ZERO) {
             self.push(Inst::bare(Op::WARPSYNC_ALL));
         }
     }
@@ -22,7 +22,9 @@ impl Selector<'_, '_> {
             return None;
         }
         let mask = self.general(self.modified(lanes));
-        self.push(Inst::new(Op::WARPSYNC, NONE, [mask, NONE, NONE]));
+        if self.gathered.replace(mask) != Some(mask) {
+            self.push(Inst::new(Op::WARPSYNC, NONE, [mask, NONE, NONE]));
+        }
         Some(mask)
     }
 

@@ -18,8 +18,8 @@ impl Selector<'_, '_> {
         let b = if second == Value::NONE { [ZERO; 2] } else { self.words(second) };
         let words = match opcode {
             MulAddWide => {
-                let addend = self.pair(third);
-                return self.widening_product([a[0], b[0], addend]);
+                let (index, addend) = (self.index(first), self.pair(third));
+                return self.widening_product([index, b[0], addend]);
             }
             Add => return self.add_wide(a, b),
             Sub => return self.subtract_wide(a, b),

@@ -9,6 +9,7 @@ use crate::machine::tests::checker::{At, Lanes, Step, Word, check};
 use crate::machine::{Operand, PerClass};
 use crate::sass::Code;
 use crate::sass::description::{Nvidia, copy_predicate};
+use crate::sass::generation::Occupancy;
 use crate::sass::frame::Frame;
 use crate::sass::isa::*;
 use bytemuck::Zeroable;
@@ -73,15 +74,15 @@ impl Allocation {
         let mut buffer = insts.clone();
         buffer.resize(40 * insts.len(), Inst::zeroed());
         let mut code = Code { buffer: &mut buffer, len: insts.len(), labels: *labels };
-        schedule(Nvidia, &mut code, *registers, budget, &mut vec![0; insts.len()]).unwrap();
+        schedule(chip(), &mut code, *registers, budget, &mut vec![0; insts.len()]).unwrap();
         let (before, mut frame) = (code.insts().to_vec(), Frame::new(hopper(), budget, 0));
         let mut after = Vec::new();
         if is_folded {
             let folding =
-                allocate_folded(Nvidia, &mut code, *registers, budget, &mut frame).unwrap();
-            folding.unfold(Nvidia, &frame, code.insts(), |inst| after.push(inst)).unwrap();
+                allocate_folded(chip(), &mut code, *registers, budget, &mut frame).unwrap();
+            folding.unfold(chip(), &frame, code.insts(), |inst| after.push(inst)).unwrap();
         } else {
-            allocate(Nvidia, &mut code, *registers, budget, Spill::Always, &mut frame).unwrap();
+            allocate(chip(), &mut code, *registers, budget, Spill::Always, &mut frame).unwrap();
             after.extend(code.insts());
         }
         Self([before, after], frame.registers([0; 4]))
@@ -121,4 +122,8 @@ fn the_checker_objects_to_a_lost_transfer() {
         allocation.0[1].remove(position);
         assert!(allocation.prove().is_err());
     }
+}
+
+fn chip() -> Nvidia {
+    Nvidia(Occupancy::new("sm_90".parse().unwrap(), [128, 1, 1], 0))
 }

@@ -1,0 +1,50 @@
+//! Moves neighbouring items of shared memory with one instruction. One by one, their lanes would meet in the
+//! same banks.
+
+use super::Selector;
+use crate::machine::{Operand, neighbours};
+use crate::sass::isa::choices::{WEAK, words};
+use crate::sass::isa::*;
+use scopegen_core::ssa::{Access, Node, Value, Width};
+
+impl Selector<'_, '_> {
+    /// The register of the load `value`, if that is one of a run. The first of the run loads all.
+    pub(super) fn load_with_neighbours(&mut self, value: Value, node: &Node) -> Option<Operand> {
+        if self.facts[value].operand.is_none() {
+            let is_free = |it: Value| self.facts[it].operand.is_none();
+            let run = neighbours::run(self.function, value, is_free)?;
+            let (address, width) = (self.address_of(&self.function[run[0]]), run.len() as u8);
+            let result = self.destination(node, width);
+            self.push(address.access(Op::LDS, result, NONE).with_predicate(self.guard).choosing([words(width), WEAK]));
+            (0..).zip(run).for_each(|(at, load)| self.facts[load].operand = result.part(at, 1));
+        }
+        Some(self.facts[value].operand)
+    }
+
+    /// Whether the store `value` is one of a run. Each has the first as its twin, and the last stores all.
+    pub(super) fn store_with_neighbours(&mut self, value: Value) -> bool {
+        let first = Some(self.facts[value].twin).filter(|it| *it != Value::NONE).unwrap_or(value);
+        let is_free = |it: Value| self.facts[it].twin == if first == value { Value::NONE } else { first };
+        let Some(run) = neighbours::run(self.function, first, is_free) else { return false };
+        run.iter().for_each(|store| self.facts[*store].twin = first);
+        if run.iter().all(|store| *store <= value) {
+            self.store_run(&run);
+        }
+        true
+    }
+
+    fn store_run(&mut self, run: &[Value]) {
+        let lowest = &self.function[run[0]];
+        let to_a_word = if Access::from_bits(lowest.immediates[0]).width == Width::Full { 1 } else { 2 };
+        let data = self.undefined(GENERAL, (run.len() / to_a_word) as u8);
+        for (at, stores) in (0..).zip(run.chunks(to_a_word)) {
+            let word = match *stores {
+                [low, high] => self.pack(self.modified(self.stored_item(low)), self.modified(self.stored_item(high))),
+                _ => self.plain(self.stored_item(stores[0])),
+            };
+            self.copy(data.part(at, 1), word);
+        }
+        let store = self.address_of(lowest).access(Op::STS, NONE, data).with_predicate(self.guard);
+        self.push(store.choosing([words(data.width), WEAK]));
+    }
+}
