@@ -132,7 +132,7 @@ const fn nvidia(
         extensions,
         limits,
         costs,
-        passes: Passes::FRUGAL,
+        passes: Passes::ALL.with(Passes::FRUGAL),
         capability,
         ptx_version,
         arguments_start: match capability {
@@ -160,7 +160,7 @@ const fn amd(
         extensions,
         limits,
         costs,
-        passes: Passes::ALL,
+        passes: Passes::ALL.with(Passes::PAIRED_SINGLES),
         capability: 0,
         ptx_version: 0,
         arguments_start: 0,

@@ -4,6 +4,7 @@
 //! of its operands'. Arithmetic cannot fault, so it moves even out of a branch. A load moves out of
 //! one loop, and only if the loop would have made it anyway, and neither writes what it reads nor orders memory.
 
+use super::Passes;
 use super::loops::{Fate, Plan};
 use super::outline::weight;
 use crate::ssa::{Access, Class, Node, Opcode, Type, Value};
@@ -38,7 +39,7 @@ pub(super) fn plan(plan: &mut Plan<'_>, value: Value, node: &Node) -> bool {
         }
     }
     let is_cheap = !matches!(node.class(), Class::Read | Class::InvariantRead) && weight(node) == 1;
-    if is_cheap && plan.passes.is_frugal() && !affords(plan, value, node, level) {
+    if is_cheap && plan.passes.includes(Passes::FRUGAL) && !affords(plan, value, node, level) {
         return false;
     }
     let is_hoisted = plan.schedule(value, Fate::HOISTED, level);

@@ -63,7 +63,7 @@ named_enum! {
     }
 }
 
-/// A set of [`Pass`]es.
+/// A set of [`Pass`]es, and of settings for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Passes(u16);
 
@@ -73,17 +73,23 @@ impl Passes {
     /// Every pass.
     pub const ALL: Self = Self((1 << Pass::ALL.len()) - 1);
 
-    /// Every pass, for a chip that runs more warps the fewer registers each takes, and has few predicates.
-    pub const FRUGAL: Self = Self(Self::ALL.0 | Self::IS_FRUGAL);
-    const IS_FRUGAL: u16 = 1 << 15;
+    /// Not a pass: hoisting spares registers, for a chip that runs more warps the fewer each takes.
+    pub const FRUGAL: Self = Self(1 << 15);
+    /// Not a pass: [`Pass::Pairs`] takes f32 too, for a chip that has such instructions.
+    pub const PAIRED_SINGLES: Self = Self(1 << 14);
 
-    const fn is_frugal(self) -> bool {
-        self.0 & Self::IS_FRUGAL != 0
+    /// Those of both.
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    const fn includes(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
     }
 
     /// Those of them that come no later than `last`.
     pub const fn up_to(self, last: Pass) -> Self {
-        Self(self.0 & (((2 << last.value()) - 1) | Self::IS_FRUGAL))
+        Self(self.0 & (((2 << last.value()) - 1) | !Self::ALL.0))
     }
 
     /// All of them but `pass`.
@@ -133,7 +139,7 @@ pub fn optimise(
         after_stage(function)?;
     }
     if passes.has(Pairs) {
-        pairs::run(function, budget)?;
+        pairs::run(function, budget, passes.includes(Passes::PAIRED_SINGLES))?;
         after_stage(function)?;
     }
     if found.contains(Found::CONDITIONAL_WORK) && passes.has(Sink) {

@@ -41,25 +41,27 @@ const fn paired(opcode: Opcode) -> Option<Opcode> {
 }
 
 /// Whether the node may be the later of two twins that no operation has made.
-fn is_seed(node: &Node) -> bool {
-    node.is(Opcode::Part) && node.ty() == Type::F32
+fn is_seed(node: &Node, pairs_singles: bool) -> bool {
+    pairs_singles && node.is(Opcode::Part) && node.ty() == Type::F32
         || node.is(Opcode::Half) && node.ty() == Type::F16 && node.immediates[0] == 1
 }
 
 struct Twins<'a> {
     old: &'a Function<'a>,
     rows: &'a mut [Row],
+    pairs_singles: bool,
 }
 
-pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Error> {
+/// f16 is always paired, and f32 with `pairs_singles`.
+pub(super) fn run(function: &mut Function<'_>, budget: Budget, pairs_singles: bool) -> Result<(), Error> {
     let can_be_paired =
         |node: &Node| by_opcode!(node, |opcode| -> bool { paired(opcode).is_some() });
     let Some(last) = function.nodes.iter().rposition(can_be_paired) else { return Ok(()) };
-    if !function.nodes[..last].iter().any(is_seed) {
+    if !function.nodes[..last].iter().any(|it| is_seed(it, pairs_singles)) {
         return Ok(());
     }
     rewrite(function, budget, |old, mut room| {
-        let mut twins = Twins { old, rows: room.take(old.nodes.len())? };
+        let mut twins = Twins { old, rows: room.take(old.nodes.len())?, pairs_singles };
         twins.rows.fill(Row::zeroed());
         live(old).for_each(|(value, node)| twins.visit(value, node));
         if twins.rows.iter().all(|row| row.gain <= 0) {
@@ -98,7 +100,7 @@ impl Twins<'_> {
     fn visit(&mut self, value: Value, node: &Node) {
         let [a, b, _] = node.arguments;
         match node.class() {
-            Class::Tuple if is_seed(node) && (value.index() - a.index()).is_multiple_of(2) => {
+            Class::Tuple if is_seed(node, self.pairs_singles) && (value.index() - a.index()).is_multiple_of(2) => {
                 let early = Value(value.index() - 1);
                 self.join(early, value);
                 [early, value].into_iter().for_each(|it| self.row_mut(it).is_related = 1);
@@ -150,7 +152,7 @@ impl Twins<'_> {
         let kind = |node: &Node| (node.opcode(), node.ty(), node.region);
         let is_alike =
             |early: &Value| kind(&self.old[*early]) == kind(late) && self.row(*early).twin == NONE;
-        if is_seed(late) {
+        if is_seed(late, self.pairs_singles) {
             return self.users(late.arguments[0]).find(is_alike);
         }
         let mut best = None;

@@ -96,8 +96,9 @@ pub(crate) trait Machine: Copy {
     // Scheduling.
 
     /// The most registers that reordering may add. More would cost more in resident warps than it hides. With
-    /// [`MOST_ADDED_BY_ARITHMETIC`](Self::MOST_ADDED_BY_ARITHMETIC), it is told about how many are `needed` already.
-    fn most_added(self, needed: PerClass) -> PerClass;
+    /// [`MOST_ADDED_BY_ARITHMETIC`](Self::MOST_ADDED_BY_ARITHMETIC), it is told about how many the kernel needs already, and
+    /// how many the passage at hand does.
+    fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass;
     /// What reordering may add though that spills, since these spill to other registers.
     const ALWAYS_SPARE: PerClass = [0; Class::MOST];
     /// The most that reordering may add for the sake of anything but loads, if warps are so many that
@@ -109,6 +110,10 @@ pub(crate) trait Machine: Copy {
     /// The same between any of its sources and it.
     fn least_latency_into(self, _inst: &Self::Inst) -> u8 {
         0
+    }
+    /// Whether it goes to a pipe that is worth keeping busy, and that takes one in every few instructions.
+    fn is_paced(self, _inst: &Self::Inst) -> bool {
+        false
     }
     /// Whether nothing may cross it: a label, a branch, or a change of the active lanes.
     fn ends_passage(self, inst: &Self::Inst) -> bool;

@@ -69,10 +69,12 @@ impl Machine for Nvidia {
     }
 
     #[inline(always)]
-    fn most_added(self, needed: PerClass) -> PerClass {
-        // Alignment wastes a few.
-        let needed = needed[GENERAL.index()] + 2;
-        [3, 64, (self.0.registers_as_dear_as(needed + 6) - needed).min(32), 0]
+    fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass {
+        const LEAST: u32 = 4;
+        // Alignment leaves gaps.
+        let with_gaps = |needed: PerClass| needed[GENERAL.index()] * 9 / 8 + 2;
+        let free = self.0.registers_as_dear_as(with_gaps(in_kernel) + LEAST) - with_gaps(in_passage);
+        [3, 64, free.min(32), 0]
     }
 
     const ALWAYS_SPARE: PerClass = [2, 0, 0, 0];
@@ -82,6 +84,11 @@ impl Machine for Nvidia {
     #[inline(always)]
     fn latency(self, inst: &Inst) -> u8 {
         timing::expected(inst)
+    }
+
+    #[inline(always)]
+    fn is_paced(self, inst: &Inst) -> bool {
+        inst.op == Op::HMMA
     }
 
     #[inline(always)]

@@ -166,7 +166,7 @@ impl Machine for Amd {
     }
 
     #[inline(always)]
-    fn most_added(self, _: PerClass) -> PerClass {
+    fn most_added(self, _: PerClass, _: PerClass) -> PerClass {
         Budget { sgprs: 32, vgprs: 48 }.per_class()
     }
 

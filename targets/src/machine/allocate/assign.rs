@@ -30,23 +30,39 @@ pub(super) struct Division {
 
 pub(super) type Plan = [Division; Class::MOST];
 
-/// Gives every strand a register, and returns how many that took. It stops at once if there are too few.
+/// Gives every strand a register, and returns how many that took. It stops at once if there are too few. `holes` is
+/// empty, or has room for those of every register.
 #[inline(never)]
 pub(super) fn fit<M: Machine>(
     machine: M,
     insts: &[M::Inst],
     lives: &mut Lives<'_>,
     budget: PerClass,
+    mut holes: &mut [[Point; 2]],
 ) -> Option<PerClass> {
     let mut registers = [0; MOST_REGISTERS];
     let (mut banks, mut rest) = (<[Bank<'_>; Class::MOST]>::default(), &mut registers[..]);
     for class in 0..M::CLASSES {
         rest[..MOST_INPUTS].copy_from_slice(&lives.inputs[class]);
         (banks[class].free_from, rest) = rest.split_at_mut(budget[class] as usize);
+        (banks[class].holes, holes) = holes.split_at_mut(holes.len().min(budget[class] as usize));
     }
     let mut placer = Placer { machine, lives, banks, holders: None, favourite_free_from: 0 };
     placer.place_all(insts, None)?;
     Some(placer.banks.map(|bank| bank.used))
+}
+
+/// The same after that has failed, with the holes in lives too.
+#[cold]
+#[inline(never)]
+pub(super) fn fit_tightly<M: Machine>(
+    machine: M,
+    insts: &[M::Inst],
+    lives: &mut Lives<'_>,
+    budget: PerClass,
+) -> Option<PerClass> {
+    lives.strands.iter_mut().for_each(|strand| strand.place = Strand::UNPLACED);
+    fit(machine, insts, lives, budget, &mut [[0; 2]; MOST_REGISTERS])
 }
 
 /// What may be done with values that do not fit.
@@ -183,6 +199,13 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
                 .and_then(|it| it.checked_sub(index.into()));
             let hint = hint.filter(|it| it & (alignment - 1) == 0 && bank.fits(tuple, *it));
             let found = if hint.is_some() { hint } else { bank.lowest(tuple, alignment) };
+            // What fits a hole leaves a whole register to what does not. Narrow values would break holes up.
+            if (found.is_none() || width >= 4)
+                && let Some(first) = self.banks[class.index()].fill_holes(tuple, alignment)
+            {
+                self.settle(head..head + width, first);
+                return Some(());
+            }
             let Some(first) = found.or_else(|| self.make_room(head..head + width, alignment))
             else {
                 return self.spill(root);
@@ -196,10 +219,13 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             }
             first
         };
-        (first..)
-            .zip(&mut self.lives.strands[head..][..width])
-            .for_each(|(place, strand)| strand.place = place);
+        self.settle(head..head + width, first);
         Some(())
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, strands: Range<usize>, first: u32) {
+        (first..).zip(&mut self.lives.strands[strands]).for_each(|(place, strand)| strand.place = place);
     }
 
     #[inline(always)]

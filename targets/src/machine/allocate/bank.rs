@@ -7,6 +7,8 @@ use super::lives::{Point, Strand};
 #[derive(Default)]
 pub(super) struct Bank<'a> {
     pub(super) free_from: &'a mut [Point],
+    /// For each register, what is left of the last [hole](Strand::hole) in a life there. Empty if holes go unused.
+    pub(super) holes: &'a mut [[Point; 2]],
     /// One more than the highest register in use.
     pub(super) used: u32,
 }
@@ -31,6 +33,19 @@ impl Bank<'_> {
         self.starts(tuple, alignment).find(|first| self.fits(tuple, *first))
     }
 
+    /// The lowest register from which `tuple` fits in holes, which it takes.
+    #[inline(never)]
+    pub(super) fn fill_holes(&mut self, tuple: &[Strand], alignment: u32) -> Option<u32> {
+        if self.holes.is_empty() {
+            return None;
+        }
+        let holds = |(&[from, until], strand): (&[Point; 2], &Strand)| from <= strand.start && strand.end <= until;
+        let fits = |first: &u32| self.holes.get(*first as usize..).and_then(|it| it.get(..tuple.len())).is_some_and(|holes| holes.iter().zip(tuple).all(holds));
+        let first = self.starts(tuple, alignment).find(fits)?;
+        self.holes[first as usize..].iter_mut().zip(tuple).for_each(|([from, _], strand)| *from = strand.end.max(*from));
+        Some(first)
+    }
+
     /// The registers that `tuple` could start at if all were free.
     #[inline(always)]
     pub(super) fn starts(
@@ -47,6 +62,9 @@ impl Bank<'_> {
         for (part, strand) in tuple.iter().enumerate() {
             let free_from = &mut self.free_from[first as usize + part];
             *free_from = strand.end.max(*free_from);
+            if let Some(hole) = self.holes.get_mut(first as usize + part) {
+                *hole = strand.hole;
+            }
         }
         self.used = self.used.max(first + tuple.len() as u32);
     }

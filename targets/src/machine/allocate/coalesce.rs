@@ -56,9 +56,10 @@ impl Lives<'_> {
 
         let now = self.writes[write as usize].at;
         let parts = 0..usize::from(narrow.width);
-        let mut written_by_guest = 0_u32;
+        let (mut written_by_guest, mut hole) = (0_u32, [0, NEVER]);
         for part in parts.clone() {
-            let writer = self.writer_if_shared(host + part, guest + part, position, now)?;
+            let (writer, [from, until]) = self.writer_if_shared(host + part, guest + part, position, now)?;
+            hole = [hole[0].max(from), hole[1].min(until)];
             written_by_guest |= u32::from(writer == guest + part) << (part % 32);
         }
         for part in parts {
@@ -72,23 +73,26 @@ impl Lives<'_> {
             root.shared_until = writer.shared_until.max(other.end);
             root.rank = old.rank.max(joining.rank.saturating_add(1));
             root.marks |= joining.marks;
+            let length = |[from, until]: [Point; 2]| until.saturating_sub(from);
+            root.hole = [old.hole, joining.hole].into_iter().fold(hole, |a, b| if length(b) > length(a) { b } else { a });
         }
         Some(())
     }
 
-    /// If two roots can share, the one whose writes from `now` on still change the register.
+    /// If two roots can share, the one whose writes from `now` on still change the register, and the hole
+    /// that is left between them.
     fn writer_if_shared(
         &mut self,
         a: usize,
         b: usize,
         position: usize,
         now: Point,
-    ) -> Option<usize> {
+    ) -> Option<(usize, [Point; 2])> {
         let next_writes = [a, b].map(|strand| self.next_write(strand, now));
         let next_write = |strand| next_writes[usize::from(strand == b)];
         for (early, late) in [(a, b), (b, a)] {
             if self.strands[early].end <= self.strands[late].start && next_write(early) == NEVER {
-                return Some(late);
+                return Some((late, [0; 2]));
             }
         }
         let (copy, to, from) = self.moves[position..].iter().take(LOOKAHEAD).find_map(|copy| {
@@ -99,10 +103,11 @@ impl Lives<'_> {
         let rewritten = self.writes[write.next as usize].at;
         let (target, source): (&Strand, &Strand) = (&self.strands[to], &self.strands[from]);
         if target.start == write.at && rewritten == NEVER && target.end <= next_write(from) {
-            return Some(from);
+            return Some((from, [0; 2]));
         }
-        let is_idle = copy.idle_since.max(target.shared_until) <= source.start;
-        (is_idle && next_write(from) == NEVER && source.end <= rewritten).then_some(to)
+        let idle_since = copy.idle_since.max(target.shared_until);
+        (idle_since <= source.start && next_write(from) == NEVER && source.end <= rewritten)
+            .then_some((to, [idle_since.max(target.start), source.start]))
     }
 
     /// When a root is first written from `now` on. `now` never goes back.

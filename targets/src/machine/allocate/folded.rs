@@ -44,7 +44,7 @@ pub(crate) fn allocate_folded<M: Machine>(
 ) -> Result<Folding, Error> {
     let Analysis { buffer, len, mut lives } = Analysis::of(machine, code, registers)?;
     let (insts, spare) = buffer.split_at_mut(len);
-    let folding = match assign::fit(machine, insts, &mut lives, budget) {
+    let folding = match assign::fit(machine, insts, &mut lives, budget, &mut []) {
         Some(used) => Folding { used, temporaries: budget },
         None => {
             let lots = bytemuck::cast_slice_mut(spare);

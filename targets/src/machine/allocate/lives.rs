@@ -33,6 +33,9 @@ pub(super) struct Strand {
     pub(super) cost: u32,
     /// Until when the others that share with it need what they hold.
     pub(super) shared_until: Point,
+    /// Of a root: a stretch of its life in which no lane needs it, as between a variable's last read on a trip
+    /// and the making of its next value.
+    pub(super) hole: [Point; 2],
     /// A strand whose place it shares, or itself if it is a root.
     pub(super) parent: u32,
     /// Its physical register, or else where it is kept.

@@ -90,7 +90,8 @@ pub(crate) fn allocate<M: Machine>(
     let labels = code.labels as usize;
     let Analysis { buffer, len, mut lives } = Analysis::of(machine, code, registers)?;
     let (insts, spare) = buffer.split_at_mut(len);
-    if let Some(used) = assign::fit(machine, insts, &mut lives, budget) {
+    let fitted = assign::fit(machine, insts, &mut lives, budget, &mut []);
+    if let Some(used) = fitted.or_else(|| assign::fit_tightly(machine, insts, &mut lives, budget)) {
         code.len = rewrite::rewrite(machine, buffer, len, &lives)?;
         return Ok(Some(used));
     }

@@ -35,7 +35,7 @@ pub(super) fn is_hopeless<M: Machine>(
     Ok(classes.any(|class| used[class.index()] > 2 * budget[class.index()]))
 }
 
-/// The most roots that live at once in `len` instructions.
+/// The most roots that are needed at once in `len` instructions.
 fn peak<M: Machine>(
     lives: &Lives<'_>,
     len: usize,
@@ -48,8 +48,10 @@ fn peak<M: Machine>(
     for (_, strand) in
         (0..).zip(strands).filter(|(index, it)| it.parent == *index && it.start != NEVER)
     {
-        changes[strand.start as usize * M::CLASSES + strand.class().index()] += 1;
-        changes[strand.end as usize * M::CLASSES + strand.class().index()] -= 1;
+        let [from, until] = if strand.hole[0] < strand.hole[1] { strand.hole } else { [0; 2] };
+        for (point, change) in [(strand.start, 1), (from, -1), (until, 1), (strand.end, -1)] {
+            changes[point as usize * M::CLASSES + strand.class().index()] += change;
+        }
     }
     let (mut live, mut peak) = ([0; Class::MOST], [0; Class::MOST]);
     for changes in changes.chunks_exact(M::CLASSES) {

@@ -235,6 +235,7 @@ impl<M: Machine> Scan<'_, M> {
                 mentioned: end,
                 cost: 0,
                 shared_until: 0,
+                hole: [0; 2],
                 parent: self.strands,
                 place: Strand::UNPLACED,
                 index,

@@ -2,6 +2,7 @@
 
 use crate::machine::{Class, Instruction, Machine, Operand, PerClass};
 use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 
@@ -22,8 +23,8 @@ pub(super) struct Endings<'w> {
     /// A row for each virtual register, and one for all else. None if the machine does not count them.
     rows: &'w mut [Ending],
     pub(super) passage_start: u32,
-    /// An estimate of the most registers that are in use at once, in the order as it was written.
-    pub(super) peak: PerClass,
+    /// For each instruction, an estimate of the registers that are in use there.
+    in_use: &'w [[i32; Class::MOST]],
 }
 
 impl<'w> Endings<'w> {
@@ -33,7 +34,7 @@ impl<'w> Endings<'w> {
         arena: &mut Arena<'w>,
     ) -> Result<Self, Error> {
         if M::MOST_ADDED_BY_ARITHMETIC.is_none() {
-            return Ok(Self { rows: &mut [], passage_start: 0, peak: [0; _] });
+            return Ok(Self { rows: &mut [], passage_start: 0, in_use: &[] });
         }
         let rows = arena.take(registers as usize + 1)?;
         rows.fill(Ending { first_write: u32::MAX, ..Ending::zeroed() });
@@ -54,8 +55,16 @@ impl<'w> Endings<'w> {
                 later.own_width = later.own_width.saturating_sub(result.width);
             }
         }
-        let peak = peak(&rows[..registers as usize], arena.take(insts.len())?);
-        Ok(Self { rows, passage_start: 0, peak })
+        let in_use = arena.take(insts.len())?;
+        count(&rows[..registers as usize], in_use);
+        Ok(Self { rows, passage_start: 0, in_use })
+    }
+
+    /// About the most registers that are in use at once among these instructions.
+    #[inline]
+    pub(super) fn peak(&self, insts: Range<usize>) -> PerClass {
+        let rows = self.in_use.get(insts).unwrap_or_default().iter();
+        rows.fold([0; _], |peak, row| core::array::from_fn(|it| row[it].max(peak[it]))).map(i32::cast_unsigned)
     }
 
     /// Passes the instruction at `position` in the passage, and subtracts what it frees from `takes`.
@@ -81,19 +90,16 @@ impl<'w> Endings<'w> {
     }
 }
 
-/// `changes` has a row for each instruction.
-fn peak(rows: &[Ending], changes: &mut [[i32; Class::MOST]]) -> PerClass {
-    changes.fill([0; _]);
+fn count(rows: &[Ending], in_use: &mut [[i32; Class::MOST]]) {
+    in_use.fill([0; _]);
     for row in rows.iter().filter(|it| it.own_width > 0) {
         for (position, sign) in [(row.first_write, 1), (row.last_read, -1)] {
-            let change = &mut changes[position as usize][usize::from(row.class) % Class::MOST];
-            *change += sign * i32::from(row.own_width);
+            in_use[position as usize][usize::from(row.class) % Class::MOST] += sign * i32::from(row.own_width);
         }
     }
-    let (mut live, mut peak) = ([0; Class::MOST], [0_i32; Class::MOST]);
-    for change in changes {
-        live = core::array::from_fn(|it| live[it] + change[it]);
-        peak = core::array::from_fn(|it| peak[it].max(live[it]));
+    let mut sum = [0; Class::MOST];
+    for change in in_use {
+        sum = core::array::from_fn(|it| sum[it] + change[it]);
+        *change = sum;
     }
-    peak.map(i32::cast_unsigned)
 }

@@ -55,6 +55,7 @@ impl Node {
     pub(super) const URGENT: u16 = 1;
     pub(super) const ISSUED: u16 = 2;
     pub(super) const LOADS: u16 = 4;
+    pub(super) const PACED: u16 = 8;
 
     /// How long it takes to issue.
     pub(super) fn duration(&self) -> u32 {
@@ -209,6 +210,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         }
         let node = &mut self.nodes[node];
         node.latency = node.latency.max(machine.latency(inst).into());
+        node.marks |= u16::from(machine.is_paced(inst)) * Node::PACED;
         // Coalescing removes most copies and the tuples that a unit makes, and masks that a unit saves end with it.
         let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind || inst.is_undefined() && node.len > 1;
         if is_new && !is_free && !constraints.sets_lanes {

@@ -20,6 +20,8 @@ const WINDOW: usize = 3;
 const RESERVE: i32 = 12;
 /// How many loads are worked towards at once, where they are limited.
 const LOADS_IN_SIGHT: u32 = 3;
+/// One in so many instructions is a [paced](Machine::is_paced) one, if any is ready.
+const PACE: u32 = 4;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
@@ -35,6 +37,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         unblocked: Set::EMPTY,
         stalled: Set::EMPTY,
         urgent: Set::EMPTY,
+        paced: Set::EMPTY,
+        next_beat: u32::MAX,
         takes: [Set::EMPTY; Class::MOST],
         clock: 0,
         wake: u32::MAX,
@@ -129,6 +133,9 @@ struct Queue<const WORDS: usize> {
     unblocked: Set<WORDS>,
     stalled: Set<WORDS>,
     urgent: Set<WORDS>,
+    paced: Set<WORDS>,
+    /// When one of those goes first, or never if there is none.
+    next_beat: u32,
     /// What takes registers of each class.
     takes: [Set<WORDS>; Class::MOST],
     clock: u32,
@@ -142,6 +149,9 @@ impl<const WORDS: usize> Queue<WORDS> {
         let (word, bit) = (index / WORD % WORDS, 1 << (index % WORD));
         let when = |condition| if condition { bit } else { 0 };
         self.unblocked.0[word] |= when(node.blockers == 0);
+        if node.marks & Node::PACED != 0 {
+            (self.paced.0[word], self.next_beat) = (self.paced.0[word] | bit, 0);
+        }
         (0..classes).for_each(|class| self.takes[class].0[word] |= when(node.takes[class] > 0));
     }
 
@@ -190,6 +200,12 @@ impl<const WORDS: usize> Queue<WORDS> {
                 let exempt = u64::from(word == window.start) << (oldest % WORD);
                 self.unblocked.0[word] & !self.stalled.0[word] & (!barred | exempt)
             };
+            if self.next_beat <= self.clock
+                && let Some(paced) = lowest(window.clone(), |word| ready(word) & self.paced.0[word])
+            {
+                self.next_beat = self.clock + PACE;
+                return Some(paced);
+            }
             let load = || lowest(window.clone(), |word| ready(word) & self.urgent.0[word]);
             let chosen =
                 favours_loads.then(load).flatten().or_else(|| lowest(window.clone(), ready));

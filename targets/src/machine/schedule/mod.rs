@@ -33,8 +33,7 @@ pub(crate) fn schedule<M: Machine>(
     let mut arena = Arena::new(bytemuck::cast_slice_mut(workspace));
     let original = arena.take::<M::Inst>(rest.len().min(LONGEST_PASSAGE))?;
     let endings = Endings::of::<M>(rest, registers, &mut arena)?;
-    let most_added = machine.most_added(endings.peak);
-    let room = core::array::from_fn(|class| spare[class].min(most_added[class]));
+    let peak = endings.peak(0..rest.len());
     let mut graph = Graph::new(machine, original.len(), registers, endings, &mut arena)?;
 
     while !rest.is_empty() {
@@ -53,6 +52,8 @@ pub(crate) fn schedule<M: Machine>(
             groups::order(&mut graph, original);
         }
         graph.check_room()?;
+        let most_added = machine.most_added(peak, graph.endings.peak(start..start + passage.len));
+        let room = core::array::from_fn(|class| spare[class].min(most_added[class]));
         if graph.len <= WORD {
             list::issue::<M, 1>(&mut graph, room, original, insts, &mut moves[start..]);
         } else {

@@ -165,7 +165,7 @@ impl Machine for Toy {
         constant
     }
 
-    fn most_added(self, _: PerClass) -> PerClass {
+    fn most_added(self, _: PerClass, _: PerClass) -> PerClass {
         [2, 2, 16, 32]
     }
 

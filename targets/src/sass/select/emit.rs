@@ -26,8 +26,8 @@ pub(super) enum Shared {
     /// A lane's part of the addresses in a matrix.
     Lane(u8, u32),
     Sum(u64, u32),
-    /// An index that is a constant from another.
-    Step(Value),
+    /// A node that is [made again](super::remake).
+    Remade(Value),
 }
 
 /// Tells one word of a virtual register from all others.
@@ -66,7 +66,7 @@ impl Memo {
             Shared::Inverse(number) => (3, number),
             Shared::Lane(form, stride) => (4, u64::from(stride) << 8 | u64::from(form)),
             Shared::Sum(a, b) => (5, a ^ u64::from(b) << 32),
-            Shared::Step(index) => (6, index.index().into()),
+            Shared::Remade(value) => (6, value.index().into()),
         };
         const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
         ((number ^ kind << 56).wrapping_mul(GOLDEN) >> (u64::BITS - MEMO_ROWS.ilog2())) as usize

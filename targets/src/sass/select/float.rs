@@ -165,7 +165,7 @@ impl Selector<'_, '_> {
         self.compute(basic(opcode, ty, sources), width_of(ty))
     }
 
-    /// Two f16 take one instruction, and two f32 take two.
+    /// Of two f16.
     pub(super) fn paired(&mut self, op: op::Pair, node: &Node) -> Operand {
         let opcode = match op {
             op::Pair::PairAdd => Opcode::FAdd,
@@ -173,16 +173,8 @@ impl Selector<'_, '_> {
             op::Pair::PairMul => Opcode::FMul,
             op::Pair::PairFma => Opcode::Fma,
         };
-        let sources = node.arguments.map(|it| match self.function[it].ty() {
-            Type::None => [NONE; 2],
-            Type::I64 => self.words(it),
-            _ => [self.float_source(it); 2],
-        });
-        if node.ty() == Type::I32 {
-            return self.accumulate(opcode, node, Type::F16, sources.map(|it| it[0]));
-        }
-        let words = [0, 1].map(|word| self.basic(opcode, Type::F32, sources.map(|it| it[word])));
-        self.join(words)
+        let sources = node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
+        self.accumulate(opcode, node, Type::F16, sources)
     }
 
     pub(super) fn conversion(

@@ -1,7 +1,7 @@
 //! Arithmetic and logic on words.
 
 use super::Selector;
-use super::emit::{Shared, is_general};
+use super::emit::is_general;
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
@@ -53,7 +53,7 @@ impl Selector<'_, '_> {
             Sub => self.add(a, minus(b)),
             Mul => self.multiply_add(a, b, ZERO),
             MulAdd => self.multiply_add(a, b, c),
-            MulAddWide => self.wide(opcode, node),
+            MulAddWide => self.wide(opcode, value, node),
             MulHighS | MulHighU => self.multiply_high([a, b, ZERO], (opcode == MulHighS).into()),
             MinS | MinU | MaxS | MaxU => {
                 let is_minimum = if matches!(opcode, MinS | MinU) { TRUE } else { negated(TRUE) };
@@ -87,17 +87,6 @@ impl Selector<'_, '_> {
                 self.bitwise([a, if inner == Not { ZERO } else { b }, other], table)
             }
         }
-    }
-
-    /// A word that a bounds check or an address reads. The plan may have left it to be made here.
-    #[inline]
-    pub(super) fn index(&mut self, value: Value) -> Operand {
-        let operand = self.modified(value);
-        if !operand.is_none() {
-            return operand;
-        }
-        let [start, step, _] = self.function[value].arguments.map(|it| self.modified(it));
-        self.shared(Shared::Step(value), None, |this| this.add(start, step))
     }
 
     #[inline]

@@ -21,6 +21,7 @@ mod memory;
 mod neighbours;
 mod plan;
 mod predicates;
+mod remake;
 mod rounded;
 mod values;
 mod warp;
@@ -180,11 +181,11 @@ impl Selector<'_, '_> {
                     if node.ty() == Type::I64
                         || self.function[node.arguments[0]].ty() == Type::I64 =>
                 {
-                    self.wide(op, node)
+                    self.wide(op, value, node)
                 }
                 Kind::Integer(op) => self.integer(op, value, node),
                 Kind::Division(op) => self.divide(op, node),
-                Kind::Choice(op::Choice::Select) => self.choice(node),
+                Kind::Choice(op::Choice::Select) => self.choice(value, node),
                 Kind::Conversion(op) => self.conversion(op, value, node),
                 Kind::Float(op) => self.float(op, node),
                 Kind::Pair(op) => self.paired(op, node),

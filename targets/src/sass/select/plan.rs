@@ -9,6 +9,7 @@
 //! only some lanes of a warp reach, and more nesting than there are barriers. Warp operations then
 //! gather their lanes by themselves.
 
+use super::remake;
 use crate::machine::Operand;
 use crate::sass::generation::CONVERGENCE_BARRIERS;
 use bytemuck::{Pod, Zeroable};
@@ -83,20 +84,6 @@ impl Facts {
     pub(super) fn absorbed(&self) -> Option<usize> {
         usize::from(self.absorbed).checked_sub(1)
     }
-}
-
-/// Whether `reader` checks or scales an `index` that was made long before, by adding a constant. It then adds that
-/// again, so a kernel that goes through many such indices twice keeps one register in place of all.
-#[inline(always)]
-fn is_distant_step(function: &Function<'_>, reader: Value, index: Value) -> bool {
-    const NEAR: u32 = 96;
-    let (reading, sum) = (&function[reader], &function[index]);
-    reader.index() - index.index() > NEAR
-        && (sum.opcode(), sum.ty(), sum.region) == (Opcode::Add, Type::I32, reading.region)
-        && matches!(reading.opcode(), Opcode::LtU | Opcode::MulAddWide)
-        && reading.arguments[0] == index
-        && reading.arguments[1] != index
-        && function[sum.arguments[1]].constant().is_some()
 }
 
 /// What is known about the whole kernel.
@@ -228,8 +215,10 @@ impl Planner<'_, '_> {
             // Two conversions are packed by one instruction.
             if absorbed == Some(position) || absorbed.is_some() && node.opcode() == PackHalves {
                 self.function[argument].arguments.into_iter().for_each(|it| self.need(it));
-            } else if is_distant_step(self.function, value, argument) {
-                self.need(self.function[argument].arguments[0]);
+            } else if position == 0
+                && let Some(source) = remake::source(self.function, value)
+            {
+                self.need(source);
             } else {
                 self.need(argument);
             }

@@ -17,7 +17,8 @@ impl Selector<'_, '_> {
     /// A comparison. One of masked bits with zero is a single instruction.
     pub(super) fn test_of(&mut self, value: Value, node: &Node) -> Operand {
         if self.facts[value].absorbed().is_none() {
-            return self.comparison(node, BOTH, TRUE);
+            let first = self.first_argument(value);
+            return self.comparison(node, first, BOTH, TRUE);
         }
         let [x, y, _] = self.function[node.arguments[0]].arguments.map(|it| self.modified(it));
         let has_bits = self.test(bitwise(Op::LOP3_TEST, [x, y, ZERO], TRUTHS[0] & TRUTHS[1]));
@@ -34,11 +35,10 @@ impl Selector<'_, '_> {
         };
         match self.facts[value].absorbed() {
             None => self.combine(opcode, a, b),
-            Some(position) => self.comparison(
-                &self.function[node.arguments[position]],
-                combination,
-                [b, a][position],
-            ),
+            Some(position) => {
+ let inner = &self.function[node.arguments[position]];
+ self.comparison(inner, self.modified(inner.arguments[0]), combination, [b, a][position])
+ }
         }
     }
 
@@ -47,8 +47,8 @@ impl Selector<'_, '_> {
         self.test(Inst::new(Op::PLOP3, NONE, [a, b, NONE]).with_immediate(table))
     }
 
-    /// The comparison, combined with `other`.
-    fn comparison(&mut self, node: &Node, combination: u8, other: Operand) -> Operand {
+    /// The comparison, combined with `other`. If it is of words, `first` is the first.
+    pub(super) fn comparison(&mut self, node: &Node, first: Operand, combination: u8, other: Operand) -> Operand {
         use op::Comparison::*;
         let (Kind::Comparison(opcode), [a, b, _]) = (node.kind(), node.arguments) else {
             return other;
@@ -63,8 +63,7 @@ impl Selector<'_, '_> {
         let of_integers = [relation, (!matches!(opcode, LtU | LeU)).into(), combination];
         match self.function[a].ty() {
             Type::I32 => {
-                let a = self.index(a);
-                self.compare(Op::ISETP, a, self.modified(b), of_integers, other)
+                self.compare(Op::ISETP, first, self.modified(b), of_integers, other)
             }
             Type::I64 => {
                 let [a, b] = [a, b].map(|it| self.words(it));
@@ -113,9 +112,8 @@ impl Selector<'_, '_> {
         )
     }
 
-    pub(super) fn choice(&mut self, node: &Node) -> Operand {
-        let [condition, a, b] = node.arguments;
-        let condition = self.modified(condition);
+    pub(super) fn choice(&mut self, value: Value, node: &Node) -> Operand {
+        let ([_, a, b], condition) = (node.arguments, self.first_argument(value));
         if width_of(node.ty()) == 1 {
             let [a, b] = [a, b].map(|it| self.plain(it));
             return self.choose(condition, a, b);

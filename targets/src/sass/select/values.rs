@@ -1,11 +1,12 @@
 //! Where each value is, and how to read it.
 
+use super::plan::Marks;
 use super::{Selector, width_of};
 use crate::machine::Operand;
 use crate::sass::description::copy_predicate;
 use crate::sass::isa::choices::{TRUTHS, U32};
 use crate::sass::isa::*;
-use scopegen_core::ssa::{Node, Type, Value, op};
+use scopegen_core::ssa::{Node, Opcode, Type, Value, op};
 
 pub(super) const SIGN_BIT: u32 = 1 << 31;
 
@@ -151,6 +152,7 @@ impl Selector<'_, '_> {
                     self.facts[written].twin = phi;
                 }
             }
+            op::Phi::Read if self.is_passed_on(value) => self.facts[value].operand = self.facts[phi].operand,
             op::Phi::Read if self.facts[value].is_needed() => {
                 let copy = self.fresh(class, width_of(node.ty()));
                 self.copy(copy, self.facts[phi].operand);
@@ -158,6 +160,14 @@ impl Selector<'_, '_> {
             }
             op::Phi::Read => {}
         }
+    }
+
+    /// Whether all that needs `read` is a write that comes next. Copies from phi to phi then follow each other
+    /// directly, as those of a tuple must if they are to be coalesced.
+    fn is_passed_on(&self, read: Value) -> bool {
+        let next = self.function.nodes.get(read.index() as usize + 1);
+        next.is_some_and(|it| it.is_live() && it.is(Opcode::Write) && it.arguments[1] == read)
+            && !self.facts[read].marks.contains(Marks::NEEDED_AGAIN)
     }
 
     /// The phi that is sure to hold `value` still, or else the value itself. Nested phis that start from

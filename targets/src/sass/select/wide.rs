@@ -11,14 +11,14 @@ use scopegen_core::ssa::{Node, Opcode, Value, op};
 type Words = [Operand; 2];
 
 impl Selector<'_, '_> {
-    pub(super) fn wide(&mut self, opcode: op::Integer, node: &Node) -> Operand {
+    pub(super) fn wide(&mut self, opcode: op::Integer, value: Value, node: &Node) -> Operand {
         use op::Integer::*;
         let [first, second, third] = node.arguments;
         let a = self.words(first);
         let b = if second == Value::NONE { [ZERO; 2] } else { self.words(second) };
         let words = match opcode {
             MulAddWide => {
-                let (index, addend) = (self.index(first), self.pair(third));
+                let (index, addend) = (self.first_argument(value), self.pair(third));
                 return self.widening_product([index, b[0], addend]);
             }
             Add => return self.add_wide(a, b),
