@@ -41,14 +41,22 @@ pub(crate) fn schedule_and_allocate<M: Machine>(
     frame: &mut impl Frame<M::Inst>,
 ) -> Result<PerClass, Error> {
     let moves = code.take_table(code.len, 0)?;
-    let (mut spare, mut spill) = (budget, Spill::IfHopeless);
-    loop {
+    let mut attempt = |code: &mut Code<'_, M::Inst>, spare, spill| {
         schedule::schedule(machine, code, registers, spare, moves)?;
-        if let Some(used) = allocate::allocate(machine, code, registers, budget, spill, frame)? {
-            return Ok(used);
+        let used = allocate::allocate(machine, code, registers, budget, spill, frame)?;
+        if used.is_none() {
+            schedule::undo(code.insts_mut(), moves);
         }
-        schedule::undo(code.insts_mut(), moves);
-        spare = allocate::spare_registers(machine, code, registers, budget)?;
-        spill = Spill::Always;
+        Ok::<_, Error>(used)
+    };
+    if let Some(used) = attempt(code, budget, Spill::IfHopeless)? {
+        return Ok(used);
     }
+    let [hoped, sure] = allocate::spare_registers(machine, code, registers, budget)?;
+    if hoped != sure
+        && let Some(used) = attempt(code, hoped, Spill::IfHopeless)?
+    {
+        return Ok(used);
+    }
+    Ok(attempt(code, sure, Spill::Always)?.unwrap_or(budget))
 }

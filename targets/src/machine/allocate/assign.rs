@@ -201,7 +201,7 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             let found = if hint.is_some() { hint } else { bank.lowest(tuple, alignment) };
             // What fits a hole leaves a whole register to what does not. Narrow values would break holes up.
             if (found.is_none() || width >= 4)
-                && let Some(first) = self.banks[class.index()].fill_holes(tuple, alignment)
+                && let Some(first) = self.banks[class.index()].fill_holes(tuple, alignment, found.is_none())
             {
                 self.settle(head..head + width, first);
                 return Some(());

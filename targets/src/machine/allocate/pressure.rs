@@ -9,17 +9,20 @@ use scopegen_core::arena::Arena;
 /// For the gaps that alignment leaves, and the last result that the scheduler lets through.
 const MARGIN: u32 = 12;
 
-/// The registers of `budget` that are free throughout the code.
+/// The registers of `budget` that are free throughout the code: if every hole in a life is filled, and if none is.
 pub(crate) fn spare_registers<M: Machine>(
     machine: M,
     code: &mut Code<'_, M::Inst>,
     registers: u32,
     budget: PerClass,
-) -> Result<PerClass, Error> {
+) -> Result<[PerClass; 2], Error> {
     let Analysis { buffer, len, lives } = Analysis::of(machine, code, registers)?;
-    let used = peak::<M>(&lives, len, &mut buffer[len..])?;
-    let margin = |class: usize| MARGIN.min(budget[class] / 4);
-    Ok(core::array::from_fn(|class| budget[class].saturating_sub(used[class] + margin(class)).max(M::ALWAYS_SPARE[class])))
+    let mut spare = |counts_holes| {
+        let used = peak::<M>(&lives, len, counts_holes, &mut buffer[len..])?;
+        let kept = |class: usize| used[class] + MARGIN.min(budget[class] / 4);
+        Ok::<_, Error>(core::array::from_fn(|it| budget[it].saturating_sub(kept(it)).max(M::ALWAYS_SPARE[it])))
+    };
+    Ok([spare(false)?, spare(true)?])
 }
 
 /// Whether a class that is per lane needs twice its budget, which no order would mend.
@@ -30,15 +33,16 @@ pub(super) fn is_hopeless<M: Machine>(
     spare: &mut [M::Inst],
     budget: PerClass,
 ) -> Result<bool, Error> {
-    let used = peak::<M>(lives, len, spare)?;
+    let used = peak::<M>(lives, len, true, spare)?;
     let mut classes = Class::first(M::CLASSES).filter(|class| machine.is_per_lane(*class));
     Ok(classes.any(|class| used[class.index()] > 2 * budget[class.index()]))
 }
 
-/// The most roots that are needed at once in `len` instructions.
+/// The most roots that live at once in `len` instructions.
 fn peak<M: Machine>(
     lives: &Lives<'_>,
     len: usize,
+    counts_holes: bool,
     spare: &mut [M::Inst],
 ) -> Result<PerClass, Error> {
     let changes =
@@ -48,7 +52,7 @@ fn peak<M: Machine>(
     for (_, strand) in
         (0..).zip(strands).filter(|(index, it)| it.parent == *index && it.start != NEVER)
     {
-        let [from, until] = if strand.hole[0] < strand.hole[1] { strand.hole } else { [0; 2] };
+        let [from, until] = if !counts_holes && strand.hole[0] < strand.hole[1] { strand.hole } else { [0; 2] };
         for (point, change) in [(strand.start, 1), (from, -1), (until, 1), (strand.end, -1)] {
             changes[point as usize * M::CLASSES + strand.class().index()] += change;
         }
