@@ -53,7 +53,11 @@ struct Twins<'a> {
 }
 
 /// f16 is always paired, and f32 with `pairs_singles`.
-pub(super) fn run(function: &mut Function<'_>, budget: Budget, pairs_singles: bool) -> Result<(), Error> {
+pub(super) fn run(
+    function: &mut Function<'_>,
+    budget: Budget,
+    pairs_singles: bool,
+) -> Result<(), Error> {
     let can_be_paired =
         |node: &Node| by_opcode!(node, |opcode| -> bool { paired(opcode).is_some() });
     let Some(last) = function.nodes.iter().rposition(can_be_paired) else { return Ok(()) };
@@ -100,7 +104,10 @@ impl Twins<'_> {
     fn visit(&mut self, value: Value, node: &Node) {
         let [a, b, _] = node.arguments;
         match node.class() {
-            Class::Tuple if is_seed(node, self.pairs_singles) && (value.index() - a.index()).is_multiple_of(2) => {
+            Class::Tuple
+                if is_seed(node, self.pairs_singles)
+                    && (value.index() - a.index()).is_multiple_of(2) =>
+            {
                 let early = Value(value.index() - 1);
                 self.join(early, value);
                 [early, value].into_iter().for_each(|it| self.row_mut(it).is_related = 1);
@@ -201,7 +208,8 @@ impl Twins<'_> {
 
     fn weigh(&mut self, early: Value, late: Value) {
         let node = &self.old[early];
-        if paired(node.opcode()).is_none() || !matches!(node.ty(), Type::F16 | Type::F32) {
+        let has_pairs = node.ty() == Type::F16 || node.ty() == Type::F32 && self.pairs_singles;
+        if paired(node.opcode()).is_none() || !has_pairs {
             return;
         }
         let (mut chain, mut gain, is_short) = (early, INSTRUCTION, node.ty() == Type::F16);

@@ -16,7 +16,11 @@ pub(crate) type Run = heapless::Vec<Value, MOST>;
 /// The longest run of the unguarded load or store `value` and those like it that soon follow, if each
 /// `is_free`. Loads may all be made at the first, and stores at the last. A run in shared memory is aligned to
 /// its size. The items are words, or for stores 16 bits too.
-pub(crate) fn run(function: &Function<'_>, value: Value, is_free: impl Fn(Value) -> bool) -> Option<Run> {
+pub(crate) fn run(
+    function: &Function<'_>,
+    value: Value,
+    is_free: impl Fn(Value) -> bool,
+) -> Option<Run> {
     let node = &function[value];
     let access = Access::from_bits(node.immediates[0]);
     let size = item_size(function, node, access).filter(|_| node.arguments[1] == Value::NONE)?;
@@ -32,10 +36,12 @@ pub(crate) fn run(function: &Function<'_>, value: Value, is_free: impl Fn(Value)
     let is_whole = |run: &&[Value]| {
         let bytes = size * run.len() as u32;
         !run.contains(&Value::NONE)
-            && (!is_shared || zeros >= bytes.ilog2() && function[run[0]].immediates[1].is_multiple_of(bytes))
+            && (!is_shared
+                || zeros >= bytes.ilog2() && function[run[0]].immediates[1].is_multiple_of(bytes))
     };
     let lengths = [MOST, 4, 2].into_iter().filter(|length| *length as u32 * size <= MOST_BYTES);
-    let mut runs = lengths.flat_map(|length| (own + 1 - length..=own).map(move |first| first..first + length));
+    let mut runs =
+        lengths.flat_map(|length| (own + 1 - length..=own).map(move |first| first..first + length));
     Run::from_slice(runs.find_map(|run| Some(&items[run]).filter(is_whole))?).ok()
 }
 
@@ -51,14 +57,25 @@ fn item_size(function: &Function<'_>, node: &Node, access: Access) -> Option<u32
 }
 
 /// The accesses to the items around that of `value`, which is in the middle.
-fn around(function: &Function<'_>, value: Value, size: u32, is_free: impl Fn(Value) -> bool) -> [Value; 2 * MOST - 1] {
+fn around(
+    function: &Function<'_>,
+    value: Value,
+    size: u32,
+    is_free: impl Fn(Value) -> bool,
+) -> [Value; 2 * MOST - 1] {
     let (mut items, node) = ([Value::NONE; _], &function[value]);
     let access = Access::from_bits(node.immediates[0]);
-    let form = |it: &Node| (it.opcode(), it.arguments[0], it.arguments[1], it.immediates[0], it.region);
+    let form =
+        |it: &Node| (it.opcode(), it.arguments[0], it.arguments[1], it.immediates[0], it.region);
     for (distance, other) in (0..).zip(&function.nodes[value.index() as usize..]).take(LOOKAHEAD) {
         let later = value.offset(distance);
-        if form(other) == form(node) && other.is_live() && item_size(function, other, access) == Some(size) {
-            let bytes = other.immediates[1].wrapping_sub(node.immediates[1]).wrapping_add((MOST as u32 - 1) * size);
+        if form(other) == form(node)
+            && other.is_live()
+            && item_size(function, other, access) == Some(size)
+        {
+            let bytes = other.immediates[1]
+                .wrapping_sub(node.immediates[1])
+                .wrapping_add((MOST as u32 - 1) * size);
             match items.get_mut((bytes / size) as usize).filter(|_| bytes.is_multiple_of(size)) {
                 Some(item) if *item == Value::NONE && is_free(later) => *item = later,
                 // A store that is put off must not land on top of a later one.

@@ -73,7 +73,8 @@ impl Machine for Nvidia {
         const LEAST: u32 = 4;
         // Alignment leaves gaps.
         let with_gaps = |needed: PerClass| needed[GENERAL.index()] * 9 / 8 + 2;
-        let free = self.0.registers_as_dear_as(with_gaps(in_kernel) + LEAST) - with_gaps(in_passage);
+        let free =
+            self.0.registers_as_dear_as(with_gaps(in_kernel) + LEAST) - with_gaps(in_passage);
         [3, 64, free.min(32), 0]
     }
 
@@ -105,7 +106,8 @@ impl Machine for Nvidia {
         if first.row().unit != Unit::Pseudo || first.op == Op::LABEL {
             return 1;
         }
-        let is_copy = |it: &Inst| it.op == Op::UNDEFINED || it.op == Op::COPY && it.uses[0].is_in(GENERAL);
+        let is_copy =
+            |it: &Inst| it.op == Op::UNDEFINED || it.op == Op::COPY && it.uses[0].is_in(GENERAL);
         match following.iter().take(MOST).position(|it| !is_copy(it)) {
             Some(product) if following[product].op == Op::HMMA && is_copy(first) => product + 2,
             _ => 1,

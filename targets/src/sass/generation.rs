@@ -61,7 +61,8 @@ impl Occupancy {
     pub(super) fn new(target: Target, [x, y, z]: [u32; 3], shared_bytes: u32) -> Self {
         const MOST_BLOCKS: u32 = 32;
         const MOST_WARPS: u32 = 64;
-        let (warps, kept) = ((x * y * z).div_ceil(LANES).max(1), Generation::of(target).shared_start);
+        let (warps, kept) =
+            ((x * y * z).div_ceil(LANES).max(1), Generation::of(target).shared_start);
         let by_memory = (target.limits().shared_bytes + kept) / (shared_bytes + kept);
         Self { warps, most_blocks: by_memory.min(MOST_WARPS / warps).clamp(1, MOST_BLOCKS) }
     }

@@ -117,8 +117,7 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
         let chip = self.chip(function);
         let budget = budget(chip, called);
         let mut frame = Frame::new(self.target, budget, function.private_bytes);
-        let used =
-            machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
+        let used = machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
         frame.set_up(&mut code)?;
         let subroutines = Subroutines::new(called, frame.registers(used));
         subroutines.append(&mut code)?;

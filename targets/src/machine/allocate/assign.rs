@@ -201,7 +201,8 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             let found = if hint.is_some() { hint } else { bank.lowest(tuple, alignment) };
             // What fits a hole leaves a whole register to what does not. Narrow values would break holes up.
             if (found.is_none() || width >= 4)
-                && let Some(first) = self.banks[class.index()].fill_holes(tuple, alignment, found.is_none())
+                && let Some(first) =
+                    self.banks[class.index()].fill_holes(tuple, alignment, found.is_none())
             {
                 self.settle(head..head + width, first);
                 return Some(());
@@ -225,7 +226,9 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
 
     #[inline(always)]
     fn settle(&mut self, strands: Range<usize>, first: u32) {
-        (first..).zip(&mut self.lives.strands[strands]).for_each(|(place, strand)| strand.place = place);
+        (first..)
+            .zip(&mut self.lives.strands[strands])
+            .for_each(|(place, strand)| strand.place = place);
     }
 
     #[inline(always)]

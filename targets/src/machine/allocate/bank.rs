@@ -36,14 +36,31 @@ impl Bank<'_> {
     /// The lowest register from which `tuple` fits in holes, which it takes. Unless it `must`, it leaves a hole
     /// that goes on long after it for a later life.
     #[inline(never)]
-    pub(super) fn fill_holes(&mut self, tuple: &[Strand], alignment: u32, must: bool) -> Option<u32> {
+    pub(super) fn fill_holes(
+        &mut self,
+        tuple: &[Strand],
+        alignment: u32,
+        must: bool,
+    ) -> Option<u32> {
         if self.holes.is_empty() {
             return None;
         }
-        let holds = |(&[from, until], strand): (&[Point; 2], &Strand)| from <= strand.start && strand.end <= until && (must || until - strand.end <= strand.end.saturating_sub(strand.start) / 2);
-        let fits = |first: &u32| self.holes.get(*first as usize..).and_then(|it| it.get(..tuple.len())).is_some_and(|holes| holes.iter().zip(tuple).all(holds));
+        let holds = |(&[from, until], strand): (&[Point; 2], &Strand)| {
+            from <= strand.start
+                && strand.end <= until
+                && (must || until - strand.end <= strand.end.saturating_sub(strand.start) / 2)
+        };
+        let fits = |first: &u32| {
+            self.holes
+                .get(*first as usize..)
+                .and_then(|it| it.get(..tuple.len()))
+                .is_some_and(|holes| holes.iter().zip(tuple).all(holds))
+        };
         let first = self.starts(tuple, alignment).find(fits)?;
-        self.holes[first as usize..].iter_mut().zip(tuple).for_each(|([from, _], strand)| *from = strand.end.max(*from));
+        self.holes[first as usize..]
+            .iter_mut()
+            .zip(tuple)
+            .for_each(|([from, _], strand)| *from = strand.end.max(*from));
         Some(first)
     }
 

@@ -58,7 +58,8 @@ impl Lives<'_> {
         let parts = 0..usize::from(narrow.width);
         let (mut written_by_guest, mut hole) = (0_u32, [0, NEVER]);
         for part in parts.clone() {
-            let (writer, [from, until]) = self.writer_if_shared(host + part, guest + part, position, now)?;
+            let (writer, [from, until]) =
+                self.writer_if_shared(host + part, guest + part, position, now)?;
             hole = [hole[0].max(from), hole[1].min(until)];
             written_by_guest |= u32::from(writer == guest + part) << (part % 32);
         }
@@ -74,7 +75,9 @@ impl Lives<'_> {
             root.rank = old.rank.max(joining.rank.saturating_add(1));
             root.marks |= joining.marks;
             let length = |[from, until]: [Point; 2]| until.saturating_sub(from);
-            root.hole = [old.hole, joining.hole].into_iter().fold(hole, |a, b| if length(b) > length(a) { b } else { a });
+            root.hole = [old.hole, joining.hole]
+                .into_iter()
+                .fold(hole, |a, b| if length(b) > length(a) { b } else { a });
         }
         Some(())
     }

@@ -20,7 +20,9 @@ pub(crate) fn spare_registers<M: Machine>(
     let mut spare = |counts_holes| {
         let used = peak::<M>(&lives, len, counts_holes, &mut buffer[len..])?;
         let kept = |class: usize| used[class] + MARGIN.min(budget[class] / 4);
-        Ok::<_, Error>(core::array::from_fn(|it| budget[it].saturating_sub(kept(it)).max(M::ALWAYS_SPARE[it])))
+        Ok::<_, Error>(core::array::from_fn(|it| {
+            budget[it].saturating_sub(kept(it)).max(M::ALWAYS_SPARE[it])
+        }))
     };
     Ok([spare(false)?, spare(true)?])
 }
@@ -52,7 +54,8 @@ fn peak<M: Machine>(
     for (_, strand) in
         (0..).zip(strands).filter(|(index, it)| it.parent == *index && it.start != NEVER)
     {
-        let [from, until] = if !counts_holes && strand.hole[0] < strand.hole[1] { strand.hole } else { [0; 2] };
+        let [from, until] =
+            if !counts_holes && strand.hole[0] < strand.hole[1] { strand.hole } else { [0; 2] };
         for (point, change) in [(strand.start, 1), (from, -1), (until, 1), (strand.end, -1)] {
             changes[point as usize * M::CLASSES + strand.class().index()] += change;
         }

@@ -47,7 +47,13 @@ impl<'w> Endings<'w> {
             if born == u32::MAX {
                 let own_width = if is_shared { 0 } else { result.width };
                 let class = result.class().0.into();
-                rows[row(result)] = Ending { first_write: position, last_read: position, width: 0, own_width, class };
+                rows[row(result)] = Ending {
+                    first_write: position,
+                    last_read: position,
+                    width: 0,
+                    own_width,
+                    class,
+                };
             } else if is_shared {
                 // Of the two, the one that is born later will share the other's registers.
                 let is_result_later = born > rows[row(source)].first_write;
@@ -64,7 +70,8 @@ impl<'w> Endings<'w> {
     #[inline]
     pub(super) fn peak(&self, insts: Range<usize>) -> PerClass {
         let rows = self.in_use.get(insts).unwrap_or_default().iter();
-        rows.fold([0; _], |peak, row| core::array::from_fn(|it| row[it].max(peak[it]))).map(i32::cast_unsigned)
+        rows.fold([0; _], |peak, row| core::array::from_fn(|it| row[it].max(peak[it])))
+            .map(i32::cast_unsigned)
     }
 
     /// Passes the instruction at `position` in the passage, and subtracts what it frees from `takes`.
@@ -94,7 +101,8 @@ fn count(rows: &[Ending], in_use: &mut [[i32; Class::MOST]]) {
     in_use.fill([0; _]);
     for row in rows.iter().filter(|it| it.own_width > 0) {
         for (position, sign) in [(row.first_write, 1), (row.last_read, -1)] {
-            in_use[position as usize][usize::from(row.class) % Class::MOST] += sign * i32::from(row.own_width);
+            in_use[position as usize][usize::from(row.class) % Class::MOST] +=
+                sign * i32::from(row.own_width);
         }
     }
     let mut sum = [0; Class::MOST];

@@ -212,7 +212,8 @@ impl<'w, M: Machine> Graph<'w, M> {
         node.latency = node.latency.max(machine.latency(inst).into());
         node.marks |= u16::from(machine.is_paced(inst)) * Node::PACED;
         // Coalescing removes most copies and the tuples that a unit makes, and masks that a unit saves end with it.
-        let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind || inst.is_undefined() && node.len > 1;
+        let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind
+            || inst.is_undefined() && node.len > 1;
         if is_new && !is_free && !constraints.sets_lanes {
             node.takes[result.class().index()] += result.width as i8;
         }

@@ -47,7 +47,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         queue.describe(index, node, M::CLASSES);
     }
     let has_horizon = M::MOST_ADDED_BY_ARITHMETIC.is_some();
-    let mut horizon = queue.look_ahead(nodes, 0, if has_horizon { LOADS_IN_SIGHT } else { u32::MAX });
+    let mut horizon =
+        queue.look_ahead(nodes, 0, if has_horizon { LOADS_IN_SIGHT } else { u32::MAX });
 
     let room = room.map(u32::cast_signed);
     let for_arithmetic = M::MOST_ADDED_BY_ARITHMETIC.map(|it| it.map(u32::cast_signed));
@@ -159,7 +160,8 @@ impl<const WORDS: usize> Queue<WORDS> {
     #[inline(always)]
     fn look_ahead(&mut self, nodes: &[Node], mut horizon: usize, mut loads: u32) -> usize {
         while let Some(node) = nodes.get(horizon).filter(|_| loads > 0) {
-            self.urgent.0[horizon / WORD % WORDS] |= u64::from(node.marks & Node::URGENT != 0) << (horizon % WORD);
+            self.urgent.0[horizon / WORD % WORDS] |=
+                u64::from(node.marks & Node::URGENT != 0) << (horizon % WORD);
             (horizon, loads) = (horizon + 1, loads - u32::from(node.marks & Node::LOADS != 0));
         }
         horizon

@@ -173,7 +173,8 @@ impl Selector<'_, '_> {
             op::Pair::PairMul => Opcode::FMul,
             op::Pair::PairFma => Opcode::Fma,
         };
-        let sources = node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
+        let sources =
+            node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
         self.accumulate(opcode, node, Type::F16, sources)
     }
 

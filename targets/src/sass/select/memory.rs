@@ -128,7 +128,10 @@ impl Selector<'_, '_> {
 
     pub(super) fn store(&mut self, value: Value, node: &Node) {
         let (function, access) = (self.function, Access::from_bits(node.immediates[0]));
-        if access.space == Space::Shared && node.is(Opcode::Store) && self.store_with_neighbours(value) {
+        if access.space == Space::Shared
+            && node.is(Opcode::Store)
+            && self.store_with_neighbours(value)
+        {
             return;
         }
         let data = match function[node.arguments[2]].arguments {

@@ -15,7 +15,12 @@ impl Selector<'_, '_> {
             let run = neighbours::run(self.function, value, is_free)?;
             let (address, width) = (self.address_of(&self.function[run[0]]), run.len() as u8);
             let result = self.destination(node, width);
-            self.push(address.access(Op::LDS, result, NONE).with_predicate(self.guard).choosing([words(width), WEAK]));
+            self.push(
+                address
+                    .access(Op::LDS, result, NONE)
+                    .with_predicate(self.guard)
+                    .choosing([words(width), WEAK]),
+            );
             (0..).zip(run).for_each(|(at, load)| self.facts[load].operand = result.part(at, 1));
         }
         Some(self.facts[value].operand)
@@ -24,7 +29,8 @@ impl Selector<'_, '_> {
     /// Whether the store `value` is one of a run. Each has the first as its twin, and the last stores all.
     pub(super) fn store_with_neighbours(&mut self, value: Value) -> bool {
         let first = Some(self.facts[value].twin).filter(|it| *it != Value::NONE).unwrap_or(value);
-        let is_free = |it: Value| self.facts[it].twin == if first == value { Value::NONE } else { first };
+        let is_free =
+            |it: Value| self.facts[it].twin == if first == value { Value::NONE } else { first };
         let Some(run) = neighbours::run(self.function, first, is_free) else { return false };
         run.iter().for_each(|store| self.facts[*store].twin = first);
         if run.iter().all(|store| *store <= value) {
@@ -35,11 +41,15 @@ impl Selector<'_, '_> {
 
     fn store_run(&mut self, run: &[Value]) {
         let lowest = &self.function[run[0]];
-        let to_a_word = if Access::from_bits(lowest.immediates[0]).width == Width::Full { 1 } else { 2 };
+        let to_a_word =
+            if Access::from_bits(lowest.immediates[0]).width == Width::Full { 1 } else { 2 };
         let data = self.undefined(GENERAL, (run.len() / to_a_word) as u8);
         for (at, stores) in (0..).zip(run.chunks(to_a_word)) {
             let word = match *stores {
-                [low, high] => self.pack(self.modified(self.stored_item(low)), self.modified(self.stored_item(high))),
+                [low, high] => self.pack(
+                    self.modified(self.stored_item(low)),
+                    self.modified(self.stored_item(high)),
+                ),
                 _ => self.plain(self.stored_item(stores[0])),
             };
             self.copy(data.part(at, 1), word);

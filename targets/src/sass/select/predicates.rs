@@ -36,9 +36,14 @@ impl Selector<'_, '_> {
         match self.facts[value].absorbed() {
             None => self.combine(opcode, a, b),
             Some(position) => {
- let inner = &self.function[node.arguments[position]];
- self.comparison(inner, self.modified(inner.arguments[0]), combination, [b, a][position])
- }
+                let inner = &self.function[node.arguments[position]];
+                self.comparison(
+                    inner,
+                    self.modified(inner.arguments[0]),
+                    combination,
+                    [b, a][position],
+                )
+            }
         }
     }
 
@@ -48,7 +53,13 @@ impl Selector<'_, '_> {
     }
 
     /// The comparison, combined with `other`. If it is of words, `first` is the first.
-    pub(super) fn comparison(&mut self, node: &Node, first: Operand, combination: u8, other: Operand) -> Operand {
+    pub(super) fn comparison(
+        &mut self,
+        node: &Node,
+        first: Operand,
+        combination: u8,
+        other: Operand,
+    ) -> Operand {
         use op::Comparison::*;
         let (Kind::Comparison(opcode), [a, b, _]) = (node.kind(), node.arguments) else {
             return other;
@@ -62,9 +73,7 @@ impl Selector<'_, '_> {
         };
         let of_integers = [relation, (!matches!(opcode, LtU | LeU)).into(), combination];
         match self.function[a].ty() {
-            Type::I32 => {
-                self.compare(Op::ISETP, first, self.modified(b), of_integers, other)
-            }
+            Type::I32 => self.compare(Op::ISETP, first, self.modified(b), of_integers, other),
             Type::I64 => {
                 let [a, b] = [a, b].map(|it| self.words(it));
                 self.compare_wide(a, b, of_integers, other)

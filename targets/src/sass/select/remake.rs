@@ -24,7 +24,8 @@ pub(super) fn source(function: &Function<'_>, reader: Value) -> Option<Value> {
     };
     let source = if function[a].is(Opcode::Const) { b } else { a };
     let has_constant = function[a].is(Opcode::Const) || function[b].is(Opcode::Const);
-    (suits && has_constant && function[source].ty() == Type::I32 && node.region == reading.region).then_some(source)
+    (suits && has_constant && function[source].ty() == Type::I32 && node.region == reading.region)
+        .then_some(source)
 }
 
 impl Selector<'_, '_> {
@@ -32,7 +33,11 @@ impl Selector<'_, '_> {
     #[inline]
     pub(super) fn first_argument(&mut self, reader: Value) -> Operand {
         let made = self.function[reader].arguments[0];
-        if source(self.function, reader).is_none() { self.modified(made) } else { self.remake(made) }
+        if source(self.function, reader).is_none() {
+            self.modified(made)
+        } else {
+            self.remake(made)
+        }
     }
 
     fn remake(&mut self, value: Value) -> Operand {

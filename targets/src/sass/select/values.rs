@@ -152,7 +152,9 @@ impl Selector<'_, '_> {
                     self.facts[written].twin = phi;
                 }
             }
-            op::Phi::Read if self.is_passed_on(value) => self.facts[value].operand = self.facts[phi].operand,
+            op::Phi::Read if self.is_passed_on(value) => {
+                self.facts[value].operand = self.facts[phi].operand
+            }
             op::Phi::Read if self.facts[value].is_needed() => {
                 let copy = self.fresh(class, width_of(node.ty()));
                 self.copy(copy, self.facts[phi].operand);

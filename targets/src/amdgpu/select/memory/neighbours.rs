@@ -13,11 +13,14 @@ impl Selector<'_, '_> {
     pub(in super::super) fn load_with_neighbours(&mut self, value: Value, node: &Node) -> bool {
         let access = Access::from_bits(node.immediates[0]);
         let is_scalar = access.read_only && self.uniformity.is_uniform(value);
-        (is_scalar || access.space == Space::Shared) && self.load_run(value, node, access.space == Space::Shared)
+        (is_scalar || access.space == Space::Shared)
+            && self.load_run(value, node, access.space == Space::Shared)
     }
 
     fn load_run(&mut self, value: Value, node: &Node, is_shared: bool) -> bool {
-        let Some(run) = neighbours::run(self.function, value, |it| self.values.awaits_selection(it)) else {
+        let Some(run) =
+            neighbours::run(self.function, value, |it| self.values.awaits_selection(it))
+        else {
             return false;
         };
         let (mut address, registers) = (self.address_of(value, node), run.len() as u8);
