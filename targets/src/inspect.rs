@@ -37,7 +37,7 @@ pub fn ssa<'w>(
 ) -> Result<Function<'w>, Error> {
     let passes = match after {
         After::Lowering => Passes::NONE,
-        After::Pass(last) => target.0.passes.up_to(last),
+        After::Pass(last) => target.0.passes.with(Passes::ALL).up_to(last),
         After::Optimiser => target.passes(format),
     };
     scopegen_core::verify(kernel)?;

@@ -4,7 +4,7 @@ use crate::TargetLimits;
 use core::{fmt, hash, str::FromStr};
 use scopegen_core::ir::Extension;
 use scopegen_core::lower::Extensions;
-use scopegen_core::optimise::Passes;
+use scopegen_core::optimise::{Pass, Passes};
 use scopegen_core::pipeline::{Cost, Machine, Unit, Waits};
 
 /// A chip to compile for. It parses from and prints as its vendor's name for it, such as `sm_90`
@@ -132,7 +132,7 @@ const fn nvidia(
         extensions,
         limits,
         costs,
-        passes: Passes::ALL.with(Passes::FRUGAL),
+        passes: Passes::ALL.without(Pass::Sink).with(Passes::FRUGAL),
         capability,
         ptx_version,
         arguments_start: match capability {

@@ -21,6 +21,7 @@ bitflags::bitflags! {
         const SHARED_ACCESS = 1 << 5;
         /// What the lanes of a warp do together.
         const COLLECTIVE = 1 << 6;
+        const GLOBAL_LOAD = 1 << 7;
     }
 }
 
@@ -195,6 +196,7 @@ impl Construct {
         self.changes.0 |= changes(node).0;
         if node.is(Opcode::Load) || node.is(Opcode::Store) {
             self.holds |= match Access::from_bits(node.immediates[0]).space {
+                Space::Global if node.is(Opcode::Load) => Holds::GLOBAL_LOAD,
                 Space::Global => Holds::empty(),
                 Space::Shared => Holds::SHARED_ACCESS,
                 Space::Private => Holds::PRIVATE_ACCESS,

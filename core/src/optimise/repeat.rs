@@ -30,7 +30,8 @@ impl Simplifier<'_> {
             let start = self.ranges.settled(&mut self.c.e, start);
             let ranges = [start, end].map(|it| self.ranges.of(&self.c.e, it));
             let mut budget = self.unrolling_left;
-            let unrolling = match counted.choose(self.c.old, &row, ranges, &mut budget) {
+            let unrolling = match counted.choose(self.c.old, &row, ranges, self.passes, &mut budget)
+            {
                 Some(Unrolling::Partial { .. }) if is_remainder => break,
                 Some(unrolling) => unrolling,
                 None => break,

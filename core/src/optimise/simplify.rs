@@ -68,7 +68,7 @@ pub(super) struct Simplifier<'a> {
     pub(super) outline: Outline<'a>,
     pub(super) ranges: Ranges<'a>,
     pub(super) recent: Recent,
-    passes: Passes,
+    pub(super) passes: Passes,
     pub(super) unrolling_left: u32,
     /// How many loops around the node at hand are being [repeated](super::repeat).
     pub(super) repeating: u32,

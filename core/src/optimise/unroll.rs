@@ -10,7 +10,7 @@
 use super::copier::{NONE, live_between};
 use super::outline::{Construct, Holds, weight};
 use super::ranges::Range;
-use super::{reduce, rotate};
+use super::{Passes, reduce, rotate};
 use crate::ssa::{Class, Function, Opcode, Type, Value, fold};
 
 /// The most that one loop may weigh once it is unrolled.
@@ -165,6 +165,7 @@ impl Counted {
         function: &Function<'_>,
         row: &Construct,
         [start, end]: [Range; 2],
+        passes: Passes,
         budget: &mut u32,
     ) -> Option<Unrolling> {
         /// Where the trips are not known, more copies would cost more in tests than the loop does.
@@ -203,6 +204,10 @@ impl Counted {
             8..12 => 4,
             // With known trips no second loop is needed.
             12..16 if is_exact => 4,
+            // The loads of several trips can then be on their way together.
+            12..16 if passes.includes(Passes::FRUGAL) && row.holds.contains(Holds::GLOBAL_LOAD) => {
+                4
+            }
             _ => return None,
         };
         let pays = |copies: &u32| {

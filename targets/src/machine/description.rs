@@ -84,6 +84,14 @@ pub(crate) trait Machine: Copy {
     fn replayed_with(self, _first: &Self::Inst, _following: &[Self::Inst]) -> u32 {
         0
     }
+    /// For how many instructions after it its sources should be left alone, since overwriting one would wait.
+    fn lingers(self, _inst: &Self::Inst) -> u32 {
+        0
+    }
+    /// A budget a little below what has been `used`, if more warps would fit in that.
+    fn worth_squeezing_to(self, _used: PerClass) -> Option<PerClass> {
+        None
+    }
     /// Whether every lane that gets to it is done, so that it no longer matters what any register holds.
     fn ends_program(self, _inst: &Self::Inst) -> bool {
         false

@@ -48,6 +48,19 @@ impl Machine for Nvidia {
         (inst.op == Op::HMMA).then_some(inst.uses[2])
     }
 
+    /// Nothing hides these waits in the loops of matrix products, which have few warps.
+    #[inline(always)]
+    fn lingers(self, inst: &Inst) -> u32 {
+        if matches!(inst.op, Op::LDSM | Op::LDGSTS) { 48 } else { 0 }
+    }
+
+    fn worth_squeezing_to(self, used: PerClass) -> Option<PerClass> {
+        const MOST_SAVED: u32 = 8;
+        let general = used[GENERAL.index()];
+        let fewer = self.0.registers_as_dear_as(general.saturating_sub(MOST_SAVED));
+        (fewer < general).then_some([used[0], used[1], fewer, 0])
+    }
+
     fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Inst>) {
         if to.is_in(PREDICATE) {
             return out.push(copy_predicate(to, from));
@@ -70,12 +83,10 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass {
-        const LEAST: u32 = 4;
-        // Alignment leaves gaps.
-        let with_gaps = |needed: PerClass| needed[GENERAL.index()] * 9 / 8 + 2;
-        let free =
-            self.0.registers_as_dear_as(with_gaps(in_kernel) + LEAST) - with_gaps(in_passage);
-        [3, 64, free.min(32), 0]
+        // Alignment leaves gaps, and the last result that is let through may be wide.
+        const SLACK: u32 = 2;
+        let [in_kernel, in_passage] = [in_kernel, in_passage].map(|it| it[GENERAL.index()] + SLACK);
+        [3, 64, (self.0.registers_as_dear_as(in_kernel) - in_passage).min(32), 0]
     }
 
     const ALWAYS_SPARE: PerClass = [2, 0, 0, 0];

@@ -52,7 +52,7 @@ pub(super) fn fit<M: Machine>(
     Some(placer.banks.map(|bank| bank.used))
 }
 
-/// The same after that has failed, with the holes in lives too.
+/// The same again with more care: it fills the holes in lives, and keeps room for tuples.
 #[cold]
 #[inline(never)]
 pub(super) fn fit_tightly<M: Machine>(
@@ -198,7 +198,11 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
                 .and_then(|it| self.hint(it, class))
                 .and_then(|it| it.checked_sub(index.into()));
             let hint = hint.filter(|it| it & (alignment - 1) == 0 && bank.fits(tuple, *it));
-            let found = if hint.is_some() { hint } else { bank.lowest(tuple, alignment) };
+            let found = match hint {
+                None if bank.holes.is_empty() || width >= 4 => bank.lowest(tuple, alignment),
+                None => bank.snuggest(tuple, alignment),
+                hint => hint,
+            };
             // What fits a hole leaves a whole register to what does not. Narrow values would break holes up.
             if (found.is_none() || width >= 4)
                 && let Some(first) =

@@ -1,6 +1,7 @@
 //! The registers of a class, as strands are placed in them.
 
 use super::lives::{Point, Strand};
+use core::cmp::Reverse;
 
 /// For each register, the end of the last life that was put there. Only a later life can follow it, so
 /// tuples can be placed in any order, though that of their starts wastes the least.
@@ -31,6 +32,18 @@ impl Bank<'_> {
                 .map(|it| it as u32);
         }
         self.starts(tuple, alignment).find(|first| self.fits(tuple, *first))
+    }
+
+    /// The register for a narrow `tuple` whose neighbours, in their aligned four, stay taken for the most of its life.
+    #[inline(never)]
+    pub(super) fn snuggest(&self, tuple: &[Strand], alignment: u32) -> Option<u32> {
+        let life = Strand::span(tuple);
+        let company = |first: &u32| {
+            let four = self.free_from.iter().skip(*first as usize & !3).take(4);
+            four.max().map_or(0, |until| life.end.min(*until).saturating_sub(life.start))
+        };
+        let fitting = self.starts(tuple, alignment).filter(|first| self.fits(tuple, *first));
+        fitting.min_by_key(|first| Reverse(company(first)))
     }
 
     /// The lowest register from which `tuple` fits in holes, which it takes. Unless it `must`, it leaves a hole

@@ -90,7 +90,10 @@ pub(crate) fn allocate<M: Machine>(
     let labels = code.labels as usize;
     let Analysis { buffer, len, mut lives } = Analysis::of(machine, code, registers)?;
     let (insts, spare) = buffer.split_at_mut(len);
-    let fitted = assign::fit(machine, insts, &mut lives, budget, &mut []);
+    let mut fitted = assign::fit(machine, insts, &mut lives, budget, &mut []);
+    if let Some(fewer) = fitted.and_then(|used| machine.worth_squeezing_to(used)) {
+        fitted = assign::fit_tightly(machine, insts, &mut lives, fewer);
+    }
     if let Some(used) = fitted.or_else(|| assign::fit_tightly(machine, insts, &mut lives, budget)) {
         code.len = rewrite::rewrite(machine, buffer, len, &lives)?;
         return Ok(Some(used));

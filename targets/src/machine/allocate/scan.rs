@@ -73,7 +73,7 @@ impl<M: Machine> Scan<'_, M> {
         if let Some(label) = inst.named_label() {
             self.loops.pass(label, inst.is_label(), now + 1);
         }
-        let mut until = now;
+        let mut until = now + 2 * machine.lingers(inst).min(following.len() as u32);
         if machine.is_replayed(inst) {
             if self.replay_end < now {
                 let others = machine.replayed_with(inst, following);

@@ -21,7 +21,7 @@ const RESERVE: i32 = 12;
 /// How many loads are worked towards at once, where they are limited.
 const LOADS_IN_SIGHT: u32 = 3;
 /// One in so many instructions is a [paced](Machine::is_paced) one, if any is ready.
-const PACE: u32 = 4;
+const PACE: u32 = 6;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
