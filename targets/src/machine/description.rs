@@ -84,9 +84,9 @@ pub(crate) trait Machine: Copy {
     fn replayed_with(self, _first: &Self::Inst, _following: &[Self::Inst]) -> u32 {
         0
     }
-    /// For how many instructions after it its sources should be left alone, since overwriting one would wait.
-    fn lingers(self, _inst: &Self::Inst) -> u32 {
-        0
+    /// For how many instructions after it its sources of a class should be left alone, since overwriting one would wait.
+    fn lingers(self, _inst: &Self::Inst) -> Option<(Class, u32)> {
+        None
     }
     /// A budget a little below what has been `used`, if more warps would fit in that.
     fn worth_squeezing_to(self, _used: PerClass) -> Option<PerClass> {
@@ -107,7 +107,7 @@ pub(crate) trait Machine: Copy {
     /// [`MOST_ADDED_BY_ARITHMETIC`](Self::MOST_ADDED_BY_ARITHMETIC), it is told about how many the kernel needs already, and
     /// how many the passage at hand does.
     fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass;
-    /// What reordering may add though that spills, since these spill to other registers.
+    /// What reordering may add to a class that spills in any case, since it spills to other registers.
     const ALWAYS_SPARE: PerClass = [0; Class::MOST];
     /// The most that reordering may add for the sake of anything but loads, if warps are so many that
     /// they hide short latencies by themselves. The scheduler then also counts the registers that early

@@ -50,8 +50,8 @@ impl Machine for Nvidia {
 
     /// Nothing hides these waits in the loops of matrix products, which have few warps.
     #[inline(always)]
-    fn lingers(self, inst: &Inst) -> u32 {
-        if matches!(inst.op, Op::LDSM | Op::LDGSTS) { 48 } else { 0 }
+    fn lingers(self, inst: &Inst) -> Option<(Class, u32)> {
+        matches!(inst.op, Op::LDSM | Op::LDGSTS).then_some((GENERAL, 48))
     }
 
     fn worth_squeezing_to(self, used: PerClass) -> Option<PerClass> {

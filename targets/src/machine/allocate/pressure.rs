@@ -19,9 +19,9 @@ pub(crate) fn spare_registers<M: Machine>(
     let Analysis { buffer, len, lives } = Analysis::of(machine, code, registers)?;
     let mut spare = |counts_holes| {
         let used = peak::<M>(&lives, len, counts_holes, &mut buffer[len..])?;
-        let kept = |class: usize| used[class] + MARGIN.min(budget[class] / 4);
-        Ok::<_, Error>(core::array::from_fn(|it| {
-            budget[it].saturating_sub(kept(it)).max(M::ALWAYS_SPARE[it])
+        Ok::<_, Error>(core::array::from_fn(|class| match budget[class].checked_sub(used[class]) {
+            Some(free) => free.saturating_sub(MARGIN.min(budget[class] / 4)),
+            None => M::ALWAYS_SPARE[class],
         }))
     };
     Ok([spare(false)?, spare(true)?])

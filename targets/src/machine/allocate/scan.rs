@@ -73,7 +73,14 @@ impl<M: Machine> Scan<'_, M> {
         if let Some(label) = inst.named_label() {
             self.loops.pass(label, inst.is_label(), now + 1);
         }
-        let mut until = now + 2 * machine.lingers(inst).min(following.len() as u32);
+        if let Some((class, instructions)) = machine.lingers(inst) {
+            let until = now + 2 * instructions.min(following.len() as u32);
+            inst.uses()
+                .iter()
+                .filter(|it| it.is_in(class))
+                .for_each(|source| self.read(source, until));
+        }
+        let mut until = now;
         if machine.is_replayed(inst) {
             if self.replay_end < now {
                 let others = machine.replayed_with(inst, following);
