@@ -62,7 +62,7 @@ pub(super) struct Open {
 const MOST_REGISTERS: u8 = 64;
 /// A loop's variables past this many count against that.
 const FREE_VARIABLES: u32 = 32;
-const MOST_CHEAP: [u8; 2] = [3, 2];
+const MOST_CHEAP: [u8; 2] = [2, 2];
 
 pub(super) struct Plan<'a> {
     pub(super) old: &'a Function<'a>,

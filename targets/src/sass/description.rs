@@ -51,7 +51,11 @@ impl Machine for Nvidia {
     /// Nothing hides these waits in the loops of matrix products, which have few warps.
     #[inline(always)]
     fn lingers(self, inst: &Inst) -> Option<(Class, u32)> {
-        matches!(inst.op, Op::LDSM | Op::LDGSTS).then_some((GENERAL, 48))
+        match inst.op {
+            Op::LDSM => Some((GENERAL, 64)),
+            Op::LDGSTS => Some((GENERAL, 32)),
+            _ => None,
+        }
     }
 
     fn worth_squeezing_to(self, used: PerClass) -> Option<PerClass> {
@@ -83,15 +87,20 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass {
-        // Alignment leaves gaps, and the last result that is let through may be wide.
-        const SLACK: u32 = 2;
-        let [in_kernel, in_passage] = [in_kernel, in_passage].map(|it| it[GENERAL.index()] + SLACK);
-        [3, 64, (self.0.registers_as_dear_as(in_kernel) - in_passage).min(32), 0]
+        let [in_kernel, in_passage] = [in_kernel, in_passage].map(|it| it[GENERAL.index()] + 2);
+        // Larger kernels have wider results, which leave gaps.
+        let gaps = if in_kernel > 40 { 4 } else { 0 };
+        [
+            3,
+            64,
+            (self.0.registers_as_dear_as(in_kernel) - in_passage).saturating_sub(gaps).min(32),
+            0,
+        ]
     }
 
     const ALWAYS_SPARE: PerClass = [2, 0, 0, 0];
 
-    const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = Some([1, 64, 4, 0]);
+    const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = Some([1, 64, 16, 0]);
 
     #[inline(always)]
     fn latency(self, inst: &Inst) -> u8 {

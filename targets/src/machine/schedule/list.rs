@@ -19,9 +19,9 @@ const WINDOW: usize = 3;
 /// The most registers of a class that early loads leave free.
 const RESERVE: i32 = 12;
 /// How many loads are worked towards at once, where they are limited.
-const LOADS_IN_SIGHT: u32 = 3;
+const LOADS_IN_SIGHT: u32 = 4;
 /// One in so many instructions is a [paced](Machine::is_paced) one, if any is ready.
-const PACE: u32 = 6;
+const PACE: u32 = 7;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
 #[inline(never)]
