@@ -59,7 +59,7 @@ impl Machine for Nvidia {
     }
 
     fn worth_squeezing_to(self, used: PerClass) -> Option<PerClass> {
-        const MOST_SAVED: u32 = 8;
+        const MOST_SAVED: u32 = 6;
         let general = used[GENERAL.index()];
         let fewer = self.0.registers_as_dear_as(general.saturating_sub(MOST_SAVED));
         (fewer < general).then_some([used[0], used[1], fewer, 0])
@@ -87,7 +87,8 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass {
-        let [in_kernel, in_passage] = [in_kernel, in_passage].map(|it| it[GENERAL.index()] + 2);
+        let [in_kernel, in_passage] =
+            [in_kernel, in_passage].map(|it| it[GENERAL.index()].max(12) + 2);
         // Larger kernels have wider results, which leave gaps.
         let gaps = if in_kernel > 40 { 4 } else { 0 };
         [

@@ -14,7 +14,6 @@ use super::isa::*;
 use super::timing::{self, Distances, Write};
 use crate::machine::{Class, Operand};
 use bytemuck::{Pod, Zeroable};
-use core::ops::Range;
 use scopegen_core::Error;
 
 const SCOREBOARDS: usize = 6;
@@ -62,11 +61,13 @@ struct Register {
     /// The cycle of its last write of a fixed latency, and until which such an instruction reads it.
     written_at: u32,
     read_until: u32,
+    /// The latest of its [`Holds::writers`], and of all its holds.
+    loaded_at: u32,
+    held_at: u32,
     write: Write,
-    /// Whether any of its [`Holds`] has been set, and for readers, from which [queues](queue).
-    has_writers: u8,
-    has_readers: u8,
-    padding: [u8; 5],
+    /// The [queues](queue) of its readers.
+    queues: u8,
+    padding: u16,
 }
 
 /// The last instructions that hold each scoreboard for a register.
@@ -95,6 +96,18 @@ struct Due {
     sources: u32,
 }
 
+/// The rows of an instruction's registers.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(4))]
+struct Rows {
+    /// The first of each source and of its first result.
+    sources: [u16; 4],
+    result: u16,
+    /// Whether there are others of either.
+    has_more_sources: u8,
+    has_more_results: u8,
+}
+
 /// Who holds a scoreboard.
 #[derive(Clone, Copy, Default)]
 struct Holders {
@@ -111,6 +124,8 @@ struct Walk<'a> {
     holds: &'a mut [Holds],
     labels: &'a mut [Place],
     awaited: Marks,
+    /// The least of those.
+    all_awaited: u32,
     holders: [Holders; SCOREBOARDS],
     first_scoreboard: usize,
     /// The last instruction that is not a label, and the cycle at which it issues.
@@ -128,12 +143,13 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
     let rows = FIRST_GENERAL + registers as usize;
     let controls = code.take_table(code.len, Control::stalling(0))?;
     let dues = code.take_table(code.len, Due::zeroed())?;
+    let touched = code.take_table(code.len, Rows::zeroed())?;
     let next_uses = code.take_table(rows, Due { result: NEVER, sources: NEVER })?;
     let registers = code.take_table(rows, Register::zeroed())?;
     let holds = code.take_table(rows, Holds::zeroed())?;
     let unreached = Place { awaited: [NEVER; SCOREBOARDS], position: NEVER };
     let labels = code.take_table(code.labels as usize, unreached)?;
-    let has_copies = find_dues(code.insts(), dues, next_uses);
+    let has_copies = survey(code.insts(), touched, dues, next_uses);
     let mut walk = Walk {
         insts: code.insts(),
         controls: &mut *controls,
@@ -141,6 +157,7 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
         holds,
         labels,
         awaited: unreached.awaited,
+        all_awaited: NEVER,
         holders: Default::default(),
         first_scoreboard: has_copies.into(),
         previous: 0,
@@ -148,10 +165,12 @@ pub(super) fn resolve<'w>(code: &mut Code<'w>, registers: u32) -> Result<&'w [Co
         settled_at: 0,
         free_at: [0; _],
     };
-    for (position, (inst, due)) in code.insts().iter().zip(dues).enumerate() {
+    for (position, ((inst, due), rows)) in
+        code.insts().iter().zip(&*dues).zip(&*touched).enumerate()
+    {
         match inst.op {
             Op::LABEL => walk.arrive(inst, position),
-            _ => walk.issue(inst, position, *due),
+            _ => walk.issue(inst, rows, position, due),
         }
     }
     Ok(controls)
@@ -165,36 +184,44 @@ fn first_row(operand: Operand) -> usize {
     if operand.is_register() { row } else { FIRST_UNIFORM - 1 }
 }
 
-/// The rows of an operand's registers.
-#[inline(always)]
-fn rows(operand: Operand) -> Range<usize> {
-    first_row(operand)..first_row(operand) + usize::from(operand.width)
-}
-
-/// Most sources are one register or none, and those take no branch.
-#[inline(always)]
-fn each_source(inst: &Inst, mut visit: impl FnMut(usize)) {
-    let [a, b, c, _] = inst.uses;
-    for source in inst.uses {
-        visit(first_row(source));
+impl Rows {
+    #[inline(always)]
+    fn of(inst: &Inst) -> Self {
+        let ([result, flag], [a, b, c, _]) = (&inst.defs, &inst.uses);
+        Self {
+            sources: inst.uses.map(|it| first_row(it) as u16),
+            result: first_row(*result) as u16,
+            has_more_sources: (a.width | b.width | c.width > 1).into(),
+            has_more_results: (result.width != 1 || !flag.is_none()).into(),
+        }
     }
-    if a.width | b.width | c.width > 1 {
-        for source in &inst.uses[..3] {
-            for row in rows(*source).skip(1) {
-                visit(row);
+
+    /// Most sources are one register or none, and those take no branch.
+    #[inline(always)]
+    fn each_source(&self, inst: &Inst, mut visit: impl FnMut(usize)) {
+        for row in self.sources {
+            visit(row.into());
+        }
+        if self.has_more_sources != 0 {
+            for (source, first) in inst.uses[..3].iter().zip(self.sources) {
+                for part in 1..source.width {
+                    visit(usize::from(first) + usize::from(part));
+                }
             }
         }
     }
-}
 
-#[inline(always)]
-fn each_result(inst: &Inst, mut visit: impl FnMut(usize)) {
-    let [result, flag] = inst.defs;
-    if result.width == 1 && flag.is_none() {
-        return visit(first_row(result));
-    }
-    for row in rows(result).chain(rows(flag)) {
-        visit(row);
+    #[inline(always)]
+    fn each_result(&self, inst: &Inst, mut visit: impl FnMut(usize)) {
+        if self.has_more_results == 0 {
+            return visit(self.result.into());
+        }
+        for part in 0..inst.defs[0].width {
+            visit(usize::from(self.result) + usize::from(part));
+        }
+        if inst.defs[1].is_register() {
+            visit(first_row(inst.defs[1]));
+        }
     }
 }
 
@@ -209,25 +236,32 @@ fn queue(inst: &Inst) -> Option<u8> {
 
 const NO_QUEUE: u8 = 4;
 
-/// Tells too whether there are asynchronous copies. A register's row has its next mention and write.
-/// These only steer the choice of scoreboards, so a tuple is known by its two ends.
-fn find_dues(insts: &[Inst], dues: &mut [Due], next: &mut [Due]) -> bool {
-    let ends =
-        |it: Operand| [first_row(it), first_row(it) + usize::from(it.width.saturating_sub(1))];
+/// Fills in the rows and the dues, and tells whether there are asynchronous copies. In `next`, a register's row has
+/// its next mention and write. These only steer the choice of scoreboards, so a tuple is known by its two ends.
+fn survey(insts: &[Inst], touched: &mut [Rows], dues: &mut [Due], next: &mut [Due]) -> bool {
+    let ends = |first: u16, of: Operand| {
+        [first, first + u16::from(of.width.saturating_sub(1))].map(usize::from)
+    };
     let mut has_copies = false;
-    for (position, (inst, due)) in insts.iter().zip(dues).enumerate().rev() {
+    for (position, ((inst, due), rows)) in insts.iter().zip(dues).zip(touched).enumerate().rev() {
         has_copies |= matches!(inst.op, Op::LDGDEPBAR | Op::DEPBAR);
-        let ([result, _], [a, b, c, _]) = (inst.defs, inst.uses);
+        *rows = Rows::of(inst);
+        let [a, b, c, _] = rows.sources;
         if inst.row().unit.is_variable() {
-            let sources = [a, b].into_iter().filter(|it| it.is_register()).flat_map(ends);
-            due.sources = sources.fold(NEVER, |due, row| due.min(next[row].sources));
-            due.result = rows(result).fold(NEVER, |due, row| due.min(next[row].result));
+            let ([first, last], [third, fourth]) = (ends(a, inst.uses[0]), ends(b, inst.uses[1]));
+            let written = |row: usize| if row < FIRST_GENERAL { NEVER } else { next[row].sources };
+            due.sources =
+                written(first).min(written(last)).min(written(third)).min(written(fourth));
+            due.result = NEVER;
+            rows.each_result(inst, |row| due.result = due.result.min(next[row].result));
         }
         let position = position as u32;
-        ends(result)
-            .into_iter()
-            .for_each(|row| next[row] = Due { result: position, sources: position });
-        [a, b, c].into_iter().for_each(|it| next[first_row(it)].result = position);
+        for row in ends(rows.result, inst.defs[0]) {
+            next[row] = Due { result: position, sources: position };
+        }
+        for row in [a, b, c] {
+            next[usize::from(row)].result = position;
+        }
     }
     has_copies
 }
@@ -245,45 +279,58 @@ impl Walk<'_> {
     fn arrive(&mut self, label: &Inst, position: usize) {
         let place = &mut self.labels[label.label().index()];
         place.position = position as u32;
-        self.awaited = core::array::from_fn(|it| self.awaited[it].min(place.awaited[it]));
+        let awaited = core::array::from_fn(|it| self.awaited[it].min(place.awaited[it]));
+        self.set_awaited(awaited);
+    }
+
+    #[inline(always)]
+    fn set_awaited(&mut self, awaited: Marks) {
+        (self.awaited, self.all_awaited) = (awaited, awaited.into_iter().fold(NEVER, u32::min));
     }
 
     /// The scoreboards that `inst` must wait for, and the first cycle at which the results of a fixed
     /// latency allow it.
     #[inline(always)]
-    fn needs(&self, inst: &Inst) -> (u8, u32) {
-        let (row, guard) = (inst.row(), &self.registers[first_row(inst.guard())]);
+    fn needs(&self, inst: &Inst, rows: &Rows) -> (u8, u32) {
+        let (row, guard) = (inst.row(), &self.registers[usize::from(rows.sources[3])]);
         let distances = Distances::to(row.unit);
-        let mut earliest = guard.written_at + Distances::to(Unit::Branch).read_after(guard.write);
-        let mut is_held = u8::from(row.has(Traits::DRAINS));
-        each_source(inst, |row| {
+        let as_guard =
+            if row.has(Traits::READS_PREDICATE) { distances } else { Distances::to(Unit::Branch) };
+        let mut earliest = guard.written_at + as_guard.read_after(guard.write);
+        let mut held_at = if row.has(Traits::DRAINS) { NEVER } else { 0 };
+        rows.each_source(inst, |row| {
             let register = &self.registers[row];
             earliest = earliest.max(register.written_at + distances.read_after(register.write));
-            is_held |= register.has_writers;
+            held_at = held_at.max(register.loaded_at);
         });
-        each_result(inst, |row| {
+        rows.each_result(inst, |row| {
             let register = &self.registers[row];
             earliest = earliest.max(register.written_at + distances.write_after(register.write));
             earliest = earliest.max(register.read_until + distances.write_after_read());
-            is_held |= register.has_writers | register.has_readers;
+            held_at = held_at.max(register.held_at);
         });
-        (if is_held == 0 { 0 } else { self.waits(inst) }, earliest)
+        (if held_at > self.all_awaited { self.waits(inst, rows) } else { 0 }, earliest)
     }
 
-    #[inline(always)]
-    fn waits(&self, inst: &Inst) -> u8 {
+    #[inline(never)]
+    fn waits(&self, inst: &Inst, rows: &Rows) -> u8 {
         if inst.row().has(Traits::DRAINS) {
             return self.held();
         }
         let mut waits = 0;
-        each_source(inst, |row| {
-            if self.registers[row].has_writers != 0 {
+        rows.each_source(inst, |row| {
+            if self.registers[row].loaded_at > self.all_awaited {
                 waits |= later(&self.holds[row].writers, &self.awaited);
             }
         });
-        each_result(inst, |row| {
-            waits |= later(&self.holds[row].writers, &self.awaited);
-            if self.registers[row].has_readers & !queue(inst).unwrap_or(0) != 0 {
+        rows.each_result(inst, |row| {
+            let register = &self.registers[row];
+            if register.loaded_at > self.all_awaited {
+                waits |= later(&self.holds[row].writers, &self.awaited);
+            }
+            if register.held_at > self.all_awaited
+                && register.queues & !queue(inst).unwrap_or(0) != 0
+            {
                 waits |= later(&self.holds[row].readers, &self.awaited);
             }
         });
@@ -291,9 +338,9 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn issue(&mut self, inst: &Inst, position: usize, due: Due) {
+    fn issue(&mut self, inst: &Inst, rows: &Rows, position: usize, due: &Due) {
         let (row, jumps) = (inst.row(), matches!(inst.op, Op::BRA | Op::CALL | Op::RET));
-        let (waits, mut earliest) = self.needs(inst);
+        let (waits, mut earliest) = self.needs(inst, rows);
         if jumps {
             earliest = earliest.max(self.settled_at.saturating_sub(LONGEST_STALL.into()));
         }
@@ -308,17 +355,17 @@ impl Walk<'_> {
         previous.stall = previous.stall.max(earliest.saturating_sub(self.clock) as u8);
         self.clock += u32::from(previous.stall);
         if waits != 0 {
-            (0..SCOREBOARDS)
-                .filter(|it| waits >> it & 1 != 0)
-                .for_each(|it| self.awaited[it] = NEVER);
+            self.set_awaited(core::array::from_fn(|it| {
+                if waits >> it & 1 != 0 { NEVER } else { self.awaited[it] }
+            }));
         }
 
         self.free_at[row.unit as usize] = self.clock + timing::occupancy(inst);
         let mut control = Control { waits, ..Control::stalling(row.stall) };
         if row.unit.is_variable() {
-            self.hold(inst, position as u32 + 1, due, &mut control);
+            self.hold(inst, rows, position as u32 + 1, *due, &mut control);
         } else if row.unit != Unit::Branch {
-            self.note_fixed(inst);
+            self.note_fixed(inst, rows);
         } else if inst.op == Op::MEMBAR_BLOCK {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
         } else if inst.op == Op::LDGDEPBAR {
@@ -332,18 +379,18 @@ impl Walk<'_> {
             self.branch(inst);
         }
         if matches!(inst.op, Op::BRA | Op::EXIT) && inst.guard().is_none() {
-            self.awaited = [NEVER; SCOREBOARDS];
+            self.set_awaited([NEVER; SCOREBOARDS]);
         }
     }
 
     #[inline(always)]
-    fn note_fixed(&mut self, inst: &Inst) {
+    fn note_fixed(&mut self, inst: &Inst, rows: &Rows) {
         let (unit, now) = (inst.row().unit, self.clock);
-        each_source(inst, |row| {
+        rows.each_source(inst, |row| {
             let until = &mut self.registers[row].read_until;
             *until = (now + timing::reading(unit)).max(*until);
         });
-        each_result(inst, |row| {
+        rows.each_result(inst, |row| {
             let class = Class(u8::from(row >= FIRST_UNIFORM) + u8::from(row >= FIRST_GENERAL));
             let write = Write::new(class, unit);
             (self.registers[row].written_at, self.registers[row].write) = (now, write);
@@ -353,18 +400,17 @@ impl Walk<'_> {
 
     /// Gives an instruction of a variable latency its scoreboards.
     #[inline(never)]
-    fn hold(&mut self, inst: &Inst, mark: u32, due: Due, control: &mut Control) {
+    fn hold(&mut self, inst: &Inst, rows: &Rows, mark: u32, due: Due, control: &mut Control) {
         let has_result = inst.defs[0].is_register();
         if has_result {
             let weight = if inst.row().unit == Unit::Global { 16 } else { 2 };
             control.until_written = self.take(mark, due.result, weight);
-            each_result(inst, |row| {
+            rows.each_result(inst, |row| {
                 self.holds[row].writers[usize::from(control.until_written)] = mark;
-                self.registers[row].has_writers = 1;
+                (self.registers[row].loaded_at, self.registers[row].held_at) = (mark, mark);
             });
         }
-        let late = || inst.uses[..3].iter().filter(|it| it.is_in(GENERAL));
-        if late().next().is_none() {
+        if !rows.sources.iter().any(|row| usize::from(*row) >= FIRST_GENERAL) {
             return;
         }
         // Once the result is there, the sources have been read.
@@ -376,10 +422,13 @@ impl Walk<'_> {
             own => own,
         };
         let reader = queue(inst).unwrap_or(NO_QUEUE);
-        for row in late().flat_map(|it| rows(*it)) {
-            self.holds[row].readers[usize::from(scoreboard)] = mark;
-            self.registers[row].has_readers |= reader;
-        }
+        rows.each_source(inst, |row| {
+            if row >= FIRST_GENERAL {
+                self.holds[row].readers[usize::from(scoreboard)] = mark;
+                self.registers[row].held_at = mark;
+                self.registers[row].queues |= reader;
+            }
+        });
     }
 
     /// A free scoreboard, or else the one whose holders are needed at most nearly the same time.
@@ -390,15 +439,15 @@ impl Walk<'_> {
         let cost = |scoreboard: &usize| {
             let others = self.holders[*scoreboard];
             match due.checked_sub(others.due) {
-                _ if self.awaited[*scoreboard] == NEVER => 0,
-                Some(later) => 1 + later.min(FAR) * weight,
-                None => 1 + (others.due - due).min(FAR) * others.weight,
+                Some(later) => later.min(FAR) * weight,
+                None => (others.due - due).min(FAR) * others.weight,
             }
         };
-        let chosen = (first..SCOREBOARDS).min_by_key(cost).unwrap_or(first);
+        let free = (first..SCOREBOARDS).find(|it| self.awaited[*it] == NEVER);
+        let chosen = free.or_else(|| (first..SCOREBOARDS).min_by_key(cost)).unwrap_or(first);
         let holders = &mut self.holders[chosen];
         if self.awaited[chosen] == NEVER {
-            self.awaited[chosen] = mark - 1;
+            (self.awaited[chosen], self.all_awaited) = (mark - 1, self.all_awaited.min(mark - 1));
             (holders.due, holders.weight) = (due, weight);
         }
         *holders =
@@ -426,7 +475,7 @@ impl Walk<'_> {
                 continue;
             }
             let is_last = matches!(inst.op, Op::BRA | Op::CALL) || ahead >= head + LONGEST_HEAD;
-            let waits = if is_last { carried } else { carried & self.waits(inst) };
+            let waits = if is_last { carried } else { carried & self.waits(inst, &Rows::of(inst)) };
             if self.controls[previous].holds() & waits != 0 {
                 self.controls[previous].stall =
                     self.controls[previous].stall.max(timing::SCOREBOARD);

@@ -174,21 +174,23 @@ pub(super) fn settled(inst: &Inst) -> u32 {
 }
 
 /// What the scheduler takes to be the latency, in instructions.
-#[inline]
+#[inline(always)]
 pub(super) fn expected(inst: &Inst) -> u8 {
-    match inst.row().unit {
-        Unit::Pseudo if inst.defs[0].kind == inst.uses[0].kind || inst.op == Op::UNDEFINED => 0,
-        Unit::Logic | Unit::Vote if inst.defs[0].is_in(PREDICATE) => 8,
-        Unit::Branch => 1,
-        Unit::UniformLoad => 2,
-        Unit::Pseudo | Unit::Logic | Unit::Vote | Unit::Multiplier | Unit::Half | Unit::Uniform => {
-            4
-        }
-        Unit::WideMultiplier | Unit::Widener | Unit::Clearer => 5,
-        Unit::Double => 8,
-        Unit::Matrix => 12,
-        Unit::Slow => 16,
-        Unit::Shared => 24,
-        Unit::Global => 200,
-    }
+    /// By whether the result is a predicate.
+    static LATENCIES: [[u8; 2]; Unit::ALL.len()] = table!(|unit| match Unit::ALL[unit] {
+        Unit::Logic | Unit::Vote => [4, 8],
+        Unit::Branch => [1; 2],
+        Unit::UniformLoad => [2; 2],
+        Unit::Pseudo | Unit::Multiplier | Unit::Half | Unit::Uniform => [4; 2],
+        Unit::WideMultiplier | Unit::Widener | Unit::Clearer => [5; 2],
+        Unit::Double => [8; 2],
+        Unit::Matrix => [12; 2],
+        Unit::Slow => [16; 2],
+        Unit::Shared => [24; 2],
+        Unit::Global => [200; 2],
+    });
+    let is_free = (inst.op == Op::COPY) & (inst.defs[0].kind == inst.uses[0].kind)
+        | (inst.op == Op::UNDEFINED);
+    LATENCIES[inst.row().unit as usize][usize::from(inst.defs[0].is_in(PREDICATE))]
+        * u8::from(!is_free)
 }

@@ -1,7 +1,6 @@
 //! The registers of a class, as strands are placed in them.
 
 use super::lives::{Point, Strand};
-use core::cmp::Reverse;
 
 /// For each register, the end of the last life that was put there. Only a later life can follow it, so
 /// tuples can be placed in any order, though that of their starts wastes the least.
@@ -37,13 +36,20 @@ impl Bank<'_> {
     /// The register for a narrow `tuple` whose neighbours, in their aligned four, stay taken for the most of its life.
     #[inline(never)]
     pub(super) fn snuggest(&self, tuple: &[Strand], alignment: u32) -> Option<u32> {
-        let life = Strand::span(tuple);
-        let company = |first: &u32| {
-            let four = self.free_from.iter().skip(*first as usize & !3).take(4);
-            four.max().map_or(0, |until| life.end.min(*until).saturating_sub(life.start))
-        };
-        let fitting = self.starts(tuple, alignment).filter(|first| self.fits(tuple, *first));
-        fitting.min_by_key(|first| Reverse(company(first)))
+        let (life, mut best) = (Strand::span(tuple), (0, None));
+        let in_use = self.free_from.len().min(self.used.next_multiple_of(4) as usize);
+        for (first, four) in (0..).step_by(4).zip(self.free_from[..in_use].chunks(4)) {
+            let company = four.iter().fold(0, |latest, until| latest.max(*until)).min(life.end);
+            if company > best.0.max(life.start) && four.iter().any(|free| *free <= tuple[0].start) {
+                let mut starts = (first..first + 4).step_by(alignment as usize);
+                best =
+                    starts.find(|it| self.fits(tuple, *it)).map_or(best, |it| (company, Some(it)));
+            }
+            if best.0 == life.end {
+                break;
+            }
+        }
+        best.1.or_else(|| self.lowest(tuple, alignment))
     }
 
     /// The lowest register from which `tuple` fits in holes, which it takes. Unless it `must`, it leaves a hole

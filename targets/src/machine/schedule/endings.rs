@@ -6,6 +6,8 @@ use core::ops::Range;
 use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 
+const SHORT: usize = 96;
+
 /// Positions in the code as it was written.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -33,7 +35,8 @@ impl<'w> Endings<'w> {
         registers: u32,
         arena: &mut Arena<'w>,
     ) -> Result<Self, Error> {
-        if M::MOST_ADDED_BY_ARITHMETIC.is_none() {
+        // Short code has registers to spare.
+        if M::MOST_ADDED_BY_ARITHMETIC.is_none() || insts.len() < SHORT {
             return Ok(Self { rows: &mut [], passage_start: 0, in_use: &[] });
         }
         let rows = arena.take(registers as usize + 1)?;
@@ -84,6 +87,9 @@ impl<'w> Endings<'w> {
         sources: &[Operand],
         takes: &mut [i8; Class::MOST],
     ) {
+        if self.rows.is_empty() {
+            return;
+        }
         let now = self.passage_start + position as u32;
         for source in sources.iter().filter(|it| it.is_virtual()) {
             let row = &mut self.rows[source.value as usize];

@@ -11,6 +11,7 @@
 
 use super::graph::{Graph, Node};
 use super::set::{Set, WORD, lowest};
+use super::tally::Tally;
 use crate::machine::{Class, Machine, PerClass};
 use core::ops::Range;
 
@@ -55,33 +56,31 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
     // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
     let for_loads =
         room.map(|room| room - if for_arithmetic.is_some() { 0 } else { RESERVE.min(room / 4) });
-    let ample: [i32; Class::MOST] =
-        core::array::from_fn(|class| room[class].min(for_loads[class] + 1));
+    let ample = Tally::of(core::array::from_fn(|class| room[class].min(for_loads[class] + 1)));
+    let (room, for_loads) = (Tally::of(room), Tally::of(for_loads.map(|it| it + 1)));
+    let for_idle = for_arithmetic.map(Tally::of);
     let (mut position, mut oldest) = (0, 0);
     // What the early instructions take, and those of them that lead to no load.
-    let (mut early, mut idle) = ([0; Class::MOST], [0; Class::MOST]);
-    let count =
-        |node: &Node, sign: i32, early: &mut [i32; Class::MOST], idle: &mut [i32; Class::MOST]| {
-            let is_idle = for_arithmetic.is_some() && node.marks & Node::URGENT == 0;
-            for class in 0..M::CLASSES {
-                early[class] += sign * i32::from(node.takes[class]);
-                idle[class] += sign * i32::from(node.takes[class]) * i32::from(is_idle);
-            }
-        };
+    let (mut early, mut idle) = (Tally::ZERO, Tally::ZERO);
+    let share = |node: &Node| {
+        let takes = Tally::of(node.takes.map(i32::from));
+        (takes, if has_horizon && node.marks & Node::URGENT == 0 { takes } else { Tally::ZERO })
+    };
     while oldest < nodes.len() {
         let first_word = oldest / WORD % WORDS;
         let window = first_word..WORDS.min(first_word + WINDOW);
-        let is_ample = (0..M::CLASSES).all(|class| early[class] < ample[class]);
-        let only_loads = core::array::from_fn(|it| {
-            it < M::CLASSES && for_arithmetic.is_some_and(|most| idle[it] >= most[it])
-        });
-        let choice = if is_ample {
-            queue.choose(nodes, window, oldest, [[false; Class::MOST], only_loads], true)
+        let only_loads = for_idle.map_or(0, |most| idle.reaches(most, M::CLASSES));
+        let choice = if early.reaches(ample, M::CLASSES) | only_loads == 0 {
+            queue.choose(nodes, window, oldest, [0; 2], true)
         } else {
-            let is_full = core::array::from_fn(|it| it < M::CLASSES && early[it] >= room[it]);
-            let favours_loads =
-                for_arithmetic.is_some() || (0..M::CLASSES).all(|it| early[it] <= for_loads[it]);
-            queue.choose(nodes, window, oldest, [is_full, only_loads], favours_loads)
+            let favours_loads = has_horizon || early.reaches(for_loads, M::CLASSES) == 0;
+            queue.choose(
+                nodes,
+                window,
+                oldest,
+                [early.reaches(room, M::CLASSES), only_loads],
+                favours_loads,
+            )
         };
         // Only a group can block the oldest.
         let Some(chosen) =
@@ -105,7 +104,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             moves[position..][..len].fill(distance);
         }
         position += len;
-        count(node, 1, &mut early, &mut idle);
+        let (takes, idles) = share(node);
+        (early, idle) = (early + takes, idle + idles);
         let (now, mut next) = (queue.clock, node.first_out);
         queue.clock += node.duration();
 
@@ -119,7 +119,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             next = edge.next_out;
         }
         while let Some(passed) = nodes.get(oldest).filter(|it| it.marks & Node::ISSUED != 0) {
-            count(passed, -1, &mut early, &mut idle);
+            let (takes, idles) = share(passed);
+            (early, idle) = (early - takes, idle - idles);
             oldest += 1;
             if WORDS > WINDOW && oldest % WORD == 0 {
                 // The window has moved.
@@ -184,11 +185,10 @@ impl<const WORDS: usize> Queue<WORDS> {
         nodes: &[Node],
         window: Range<usize>,
         oldest: usize,
-        limits: [[bool; Class::MOST]; 2],
+        limits: [u64; 2],
         favours_loads: bool,
     ) -> Option<usize> {
-        let [for_all, for_idle] =
-            limits.map(|it| it.map(|is_met| if is_met { u64::MAX } else { 0 }));
+        let [for_all, for_idle] = limits.map(Tally::masks);
         loop {
             if self.wake <= self.clock {
                 self.wake_up(nodes, window.clone());

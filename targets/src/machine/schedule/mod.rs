@@ -9,6 +9,7 @@ mod groups;
 mod list;
 mod passage;
 mod set;
+mod tally;
 
 use super::{Code, Machine, PerClass};
 use endings::Endings;

@@ -7,4 +7,4 @@ mod table;
 
 pub(super) use inst::*;
 pub(super) use row::{Field, Number, Row, Traits, Unit};
-pub(super) use table::Op;
+pub(super) use table::{Op, PerRow};

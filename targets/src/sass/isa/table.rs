@@ -18,22 +18,36 @@ macro_rules! table {
 
         impl Op {
             $($(#[$doc])* pub(crate) const $op: Self = Self(Position::$op as u8);)*
+            #[cfg(test)]
             pub(crate) const ALL: &[Self] = &[$(Self::$op),*];
+
+            /// Runs the copy of `work` that is made for this operation's row.
+            #[inline(always)]
+            pub(crate) fn specialise(self, work: &mut impl PerRow) {
+                match self {
+                    $(Self::$op => work.run::<{ Position::$op as u8 }>(),)*
+                    _ => {}
+                }
+            }
         }
 
         static ROWS: [Row; [$(Position::$op),*].len()] = [$($row),*];
     };
 }
 
+/// Work that is compiled once for each row, so that all that the row says is constant.
+pub(crate) trait PerRow {
+    fn run<const OP: u8>(&mut self);
+}
+
 impl Op {
-    #[inline(always)]
-    pub(crate) const fn index(self) -> usize {
-        self.0 as usize
+    pub(crate) const fn row_of<const OP: u8>() -> &'static Row {
+        &ROWS[OP as usize]
     }
 
     #[inline(always)]
     pub(crate) const fn row(self) -> &'static Row {
-        &ROWS[self.index()]
+        &ROWS[self.0 as usize]
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod cubin;
 pub(super) mod encode;
-mod layout;
 pub(super) mod listing;
 
 use super::Code;
