@@ -92,6 +92,10 @@ pub(crate) trait Machine: Copy {
     fn worth_squeezing_to(self, _used: PerClass) -> Option<PerClass> {
         None
     }
+    /// Whether what has been `used` lets so few warps fit that, if squeezing fails, a worse order is a fair price for more.
+    fn is_dear(self, _used: PerClass) -> bool {
+        false
+    }
     /// Whether every lane that gets to it is done, so that it no longer matters what any register holds.
     fn ends_program(self, _inst: &Self::Inst) -> bool {
         false

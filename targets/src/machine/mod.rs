@@ -24,7 +24,8 @@ pub(crate) use description::{
 pub(crate) use operand::{Class, Kind, Label, Operand, PerClass};
 pub(crate) use set::RegisterSet;
 
-use allocate::Spill;
+use allocate::{Outcome, Refuse};
+use schedule::Allowance;
 use scopegen_core::Error;
 
 /// Orders the code and gives it physical registers within `budget`. Its virtual registers are
@@ -41,22 +42,28 @@ pub(crate) fn schedule_and_allocate<M: Machine>(
     frame: &mut impl Frame<M::Inst>,
 ) -> Result<PerClass, Error> {
     let moves = code.take_table(code.len, 0)?;
-    let mut attempt = |code: &mut Code<'_, M::Inst>, spare, spill| {
-        schedule::schedule(machine, code, registers, spare, moves)?;
-        let used = allocate::allocate(machine, code, registers, budget, spill, frame)?;
-        if used.is_none() {
+    let mut attempt = |code: &mut Code<'_, M::Inst>, allowance, refuse| {
+        schedule::schedule(machine, code, registers, allowance, moves)?;
+        let outcome = allocate::allocate(machine, code, registers, budget, refuse, frame)?;
+        if outcome.used().is_none() {
             schedule::undo(code.insts_mut(), moves);
         }
-        Ok::<_, Error>(used)
+        Ok::<_, Error>(outcome)
     };
-    if let Some(used) = attempt(code, budget, Spill::IfHopeless)? {
-        return Ok(used);
+    let mut outcome = attempt(code, budget.into(), Refuse::SpillsAndWaste)?;
+    if let Outcome::WouldWaste(excess) = outcome {
+        // Results are up to four registers wide, so less may change nothing.
+        let withheld = excess.map(|it| if it > 0 { it + 4 } else { 0 });
+        outcome = attempt(code, Allowance { spare: budget, withheld }, Refuse::Spills)?;
     }
-    let [hoped, sure] = allocate::spare_registers(machine, code, registers, budget)?;
-    if hoped != sure
-        && let Some(used) = attempt(code, hoped, Spill::IfHopeless)?
-    {
-        return Ok(used);
+    if outcome == Outcome::WouldSpill {
+        let [hoped, sure] = allocate::spare_registers(machine, code, registers, budget)?;
+        if hoped != sure {
+            outcome = attempt(code, hoped.into(), Refuse::Spills)?;
+        }
+        if outcome == Outcome::WouldSpill {
+            outcome = attempt(code, sure.into(), Refuse::Nothing)?;
+        }
     }
-    Ok(attempt(code, sure, Spill::Always)?.unwrap_or(budget))
+    Ok(outcome.used().unwrap_or(budget))
 }

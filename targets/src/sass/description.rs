@@ -65,6 +65,10 @@ impl Machine for Nvidia {
         (fewer < general).then_some([used[0], used[1], fewer, 0])
     }
 
+    fn is_dear(self, used: PerClass) -> bool {
+        used[GENERAL.index()] > 56
+    }
+
     fn copy(self, to: Operand, from: Operand, out: &mut Rewriter<'_, Inst>) {
         if to.is_in(PREDICATE) {
             return out.push(copy_predicate(to, from));

@@ -68,38 +68,59 @@ fn spill_workspace(insts: usize, strands: usize, labels: usize) -> usize {
     tables.into_iter().fold(0, |sum, (rows, size)| sum.saturating_add(rows.saturating_mul(size)))
 }
 
-/// When to spill what does not fit.
+/// Which code to refuse, for another order of its instructions.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Spill {
-    Always,
-    /// Only if most of a class that is per lane would be spilled in any order of the instructions.
-    IfHopeless,
+pub(crate) enum Refuse {
+    Nothing,
+    /// What would spill, unless most of a class that is per lane would be spilled in any order.
+    Spills,
+    /// That, and what takes a few registers too many for more warps to fit.
+    SpillsAndWaste,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// One more than the highest register in use in each class.
+    Used(PerClass),
+    WouldSpill,
+    /// By so many registers.
+    WouldWaste(PerClass),
+}
+
+impl Outcome {
+    pub(crate) const fn used(self) -> Option<PerClass> {
+        if let Self::Used(used) = self { Some(used) } else { None }
+    }
 }
 
 /// Replaces the virtual registers, whose numbers are below `registers`, and removes the pseudo
-/// instructions that copy and name them. Returns one more than the highest register in use in each
-/// class, or `None`, with nothing changed, where it would have to spill and may not.
+/// instructions that copy and name them. Code that is refused is left as it was.
 pub(crate) fn allocate<M: Machine>(
     machine: M,
     code: &mut Code<'_, M::Inst>,
     registers: u32,
     budget: PerClass,
-    spill: Spill,
+    refuse: Refuse,
     frame: &mut impl Frame<M::Inst>,
-) -> Result<Option<PerClass>, Error> {
+) -> Result<Outcome, Error> {
     let labels = code.labels as usize;
     let Analysis { buffer, len, mut lives } = Analysis::of(machine, code, registers)?;
     let (insts, spare) = buffer.split_at_mut(len);
     let mut fitted = assign::fit(machine, insts, &mut lives, budget, &mut []);
-    if let Some(fewer) = fitted.and_then(|used| machine.worth_squeezing_to(used)) {
+    if let Some(used) = fitted
+        && let Some(fewer) = machine.worth_squeezing_to(used)
+    {
         fitted = assign::fit_tightly(machine, insts, &mut lives, fewer);
+        if fitted.is_none() && refuse == Refuse::SpillsAndWaste && machine.is_dear(used) {
+            return Ok(Outcome::WouldWaste(core::array::from_fn(|it| used[it] - fewer[it])));
+        }
     }
     if let Some(used) = fitted.or_else(|| assign::fit_tightly(machine, insts, &mut lives, budget)) {
         code.len = rewrite::rewrite(machine, buffer, len, &lives)?;
-        return Ok(Some(used));
+        return Ok(Outcome::Used(used));
     }
-    if spill == Spill::IfHopeless && !pressure::is_hopeless(machine, &lives, len, spare, budget)? {
-        return Ok(None);
+    if refuse != Refuse::Nothing && !pressure::is_hopeless(machine, &lives, len, spare, budget)? {
+        return Ok(Outcome::WouldSpill);
     }
 
     let (buffer, mut arena) =
@@ -112,7 +133,7 @@ pub(crate) fn allocate<M: Machine>(
     let plan = assign::fit_or_spill(machine, insts, &mut lives, frame, spilling)?;
     let splitter = split::Splitter { machine, frame, plan: &plan, labels: &labels, recipes };
     code.len = splitter.rewrite(buffer, len, &mut lives, &mut arena)?;
-    Ok(Some(plan.map(|class| class.used)))
+    Ok(Outcome::Used(plan.map(|class| class.used)))
 }
 
 /// Takes `bytes` for tables from the end of a buffer that holds `len` instructions.

@@ -19,15 +19,29 @@ use scopegen_core::Error;
 use scopegen_core::arena::Arena;
 use set::WORD;
 
-/// Reorders code whose virtual registers are numbered below `registers`. It then needs no more than
-/// `spare` further registers, and those of one more result, but where group barriers demand it.
+/// What reordering may add to the registers that the code needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    /// At most so many, and those of one more result, but where group barriers demand it.
+    pub(crate) spare: PerClass,
+    /// So many fewer than the machine would allow.
+    pub(crate) withheld: PerClass,
+}
+
+impl From<PerClass> for Allowance {
+    fn from(spare: PerClass) -> Self {
+        Self { spare, withheld: [0; _] }
+    }
+}
+
+/// Reorders code whose virtual registers are numbered below `registers`.
 /// `moves` has a zero for each instruction, and is left with how far on from it each one was.
 #[inline(never)]
 pub(crate) fn schedule<M: Machine>(
     machine: M,
     code: &mut Code<'_, M::Inst>,
     registers: u32,
-    spare: PerClass,
+    Allowance { spare, withheld }: Allowance,
     moves: &mut [i16],
 ) -> Result<(), Error> {
     let (mut rest, workspace) = code.buffer.split_at_mut(code.len);
@@ -54,7 +68,9 @@ pub(crate) fn schedule<M: Machine>(
         }
         graph.check_room()?;
         let most_added = machine.most_added(peak, graph.endings.peak(start..start + passage.len));
-        let room = core::array::from_fn(|class| spare[class].min(most_added[class]));
+        let room = core::array::from_fn(|class| {
+            spare[class].min(most_added[class].saturating_sub(withheld[class]))
+        });
         if graph.len <= WORD {
             list::issue::<M, 1>(&mut graph, room, original, insts, &mut moves[start..]);
         } else {

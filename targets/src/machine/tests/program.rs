@@ -2,7 +2,7 @@
 
 use super::checker::check;
 use super::toy::{Frame, GENERAL, Inst, Op, PREDICATE, Toy, UNIFORM, UNIFORM_PREDICATE};
-use crate::machine::allocate::{self, Spill};
+use crate::machine::allocate::{self, Refuse};
 use crate::machine::{Class, Code, Kind, Label, Machine, Operand, PerClass, schedule};
 use bytemuck::Zeroable;
 use fastrand::Rng;
@@ -62,17 +62,22 @@ impl Program {
 
     pub(super) fn scheduled(&self, spare: PerClass) -> Self {
         let moves = &mut vec![0; self.insts.len()];
-        self.after(|code| schedule::schedule(Toy, code, self.registers, spare, moves).unwrap())
+        self.after(|code| {
+            schedule::schedule(Toy, code, self.registers, spare.into(), moves).unwrap()
+        })
     }
 
     /// The allocated code, once it is proved.
     pub(super) fn allocated(&self, budget: PerClass) -> Self {
-        let (mut frame, mut used) = (Frame { budget, starts: [0; 5] }, None);
+        let (mut frame, mut used) = (Frame { budget, starts: [0; 5] }, [u32::MAX; 4]);
         let allocated = self.after(|code| {
-            used = allocate::allocate(Toy, code, self.registers, budget, Spill::Always, &mut frame)
-                .unwrap();
+            used =
+                allocate::allocate(Toy, code, self.registers, budget, Refuse::Nothing, &mut frame)
+                    .unwrap()
+                    .used()
+                    .unwrap();
         });
-        assert!(used.unwrap().iter().zip(budget).all(|(used, budget)| *used <= budget));
+        assert!(used.iter().zip(budget).all(|(used, budget)| *used <= budget));
         for inst in &allocated.insts {
             for operand in inst.defs.iter().chain(&inst.uses).filter(|it| it.is_register()) {
                 let (class, end) = (operand.class(), operand.value + u32::from(operand.width));

@@ -3,7 +3,7 @@
 use super::kernels::{BODIES, crowded};
 use super::{Selected, hopper, selected};
 use crate::compile::Effort;
-use crate::machine::allocate::{Spill, allocate, allocate_folded};
+use crate::machine::allocate::{Refuse, allocate, allocate_folded};
 use crate::machine::schedule::schedule;
 use crate::machine::tests::checker::{At, Lanes, Step, Word, check};
 use crate::machine::{Operand, PerClass};
@@ -74,7 +74,7 @@ impl Allocation {
         let mut buffer = insts.clone();
         buffer.resize(40 * insts.len(), Inst::zeroed());
         let mut code = Code { buffer: &mut buffer, len: insts.len(), labels: *labels };
-        schedule(chip(), &mut code, *registers, budget, &mut vec![0; insts.len()]).unwrap();
+        schedule(chip(), &mut code, *registers, budget.into(), &mut vec![0; insts.len()]).unwrap();
         let (before, mut frame) = (code.insts().to_vec(), Frame::new(hopper(), budget, 0));
         let mut after = Vec::new();
         if is_folded {
@@ -82,7 +82,7 @@ impl Allocation {
                 allocate_folded(chip(), &mut code, *registers, budget, &mut frame).unwrap();
             folding.unfold(chip(), &frame, code.insts(), |inst| after.push(inst)).unwrap();
         } else {
-            allocate(chip(), &mut code, *registers, budget, Spill::Always, &mut frame).unwrap();
+            allocate(chip(), &mut code, *registers, budget, Refuse::Nothing, &mut frame).unwrap();
             after.extend(code.insts());
         }
         Self([before, after], frame.registers([0; 4]))

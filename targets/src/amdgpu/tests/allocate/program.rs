@@ -7,7 +7,7 @@ use crate::amdgpu::machine::{
 use crate::amdgpu::schedule_and_allocate;
 use crate::amdgpu::tests::{Finished, RESOURCES, chips};
 use crate::amdgpu::write::Finished as _;
-use crate::machine::allocate::{self, Spill, allocate_folded, folded_workspace};
+use crate::machine::allocate::{self, Refuse, allocate_folded, folded_workspace};
 use crate::machine::{Instruction, schedule};
 use bytemuck::Zeroable;
 use scopegen_core::Error;
@@ -115,7 +115,7 @@ impl Program {
     pub(crate) fn scheduled(&self) -> Self {
         let moves = &mut std::vec![0; self.insts.len()];
         self.after(self.ample_rows(), |code| {
-            schedule::schedule(Amd, code, self.registers, FULL.per_class(), moves)
+            schedule::schedule(Amd, code, self.registers, FULL.per_class().into(), moves)
         })
         .unwrap()
     }
@@ -151,10 +151,10 @@ impl Program {
                     code,
                     registers,
                     budget.per_class(),
-                    Spill::Always,
+                    Refuse::Nothing,
                     &mut frame,
                 )?;
-                frame.count(used.unwrap(), &mut resources)
+                frame.count(used.used().unwrap(), &mut resources)
             }
             Pass::ScheduleAndAllocate => {
                 schedule_and_allocate(code, registers, budget, &mut resources, target)
