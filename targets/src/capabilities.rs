@@ -12,6 +12,8 @@ impl Target {
             target: self.name(),
             warp_size: self.warp_size(),
             bf16,
+            pair_extremes: bf16 || self.vendor() == Vendor::Amd,
+            fp8: self.has(Features::FP8),
             pcie_atomics_only: self.vendor() == Vendor::Amd,
             shared_bytes: self.limits().shared_bytes,
             private_bytes: self.limits().local_bytes,

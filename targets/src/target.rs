@@ -55,7 +55,7 @@ pub(crate) struct Chip {
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(crate) struct Features: u16 {
-        /// bf16 conversion, fused multiply-add and tensor-core matrices.
+        /// bf16 conversion, fused multiply-add and tensor-core matrices, and the extremes of 16-bit floats.
         const BF16 = 1;
         /// Its code runs on this one chip only, so it is never chosen as a fall-back.
         const CHIP_SPECIFIC = 1 << 1;
@@ -71,6 +71,8 @@ bitflags::bitflags! {
         const MACHINE_CODE = 1 << 8;
         /// The instructions and hazards that gfx950 adds.
         const CDNA4 = 1 << 9;
+        /// Conversions to and from the 8-bit floats.
+        const FP8 = 1 << 10;
     }
 }
 
@@ -88,7 +90,8 @@ const TURING: Generation =
     Generation(Features::empty(), Extensions::NONE.with(&[Extension::TileLoads]));
 const AMPERE: Generation = TURING
     .with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts, Extension::Mbarriers]);
-const HOPPER: Generation = AMPERE.with(
+const ADA: Generation = AMPERE.with(Features::FP8, &[]);
+const HOPPER: Generation = ADA.with(
     Features::empty(),
     &[Extension::TileStores, Extension::Clusters, Extension::TensorCopies],
 );
@@ -174,7 +177,7 @@ impl Target {
         Self(&nvidia("sm_75", 75, 63, 64, TURING, nvidia_costs(500, 32))),
         Self(&nvidia("sm_80", 80, 70, 163, AMPERE, nvidia_costs(550, 8))),
         Self(&nvidia("sm_86", 86, 71, 99, AMPERE, nvidia_costs(550, 32))),
-        Self(&nvidia("sm_89", 89, 78, 99, AMPERE, nvidia_costs(600, 32))),
+        Self(&nvidia("sm_89", 89, 78, 99, ADA, nvidia_costs(600, 32))),
         Self(&nvidia("sm_90", 90, 78, 227, SM_90, nvidia_costs(650, 6))),
         Self(&nvidia("sm_90a", 90, 80, 227, HOPPER_ALONE, nvidia_costs(650, 6))),
         Self(&nvidia("sm_100", 100, 86, 227, HOPPER, nvidia_costs(800, 8))),

@@ -1,5 +1,5 @@
 use super::Elem;
-use crate::rounding::{float_from_f64, float_from_integer, float_to_f64};
+use crate::rounding::{Fp8, float_from_f64, float_from_integer, float_to_f64};
 
 /// A number that has no IR type yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +52,8 @@ impl Constant {
         Self::from_bits(elem, bits)
     }
 
-    /// `value`, if `elem` can hold it. A float type holds any number that does not round to infinity.
+    /// `value`, if `elem` can hold it. A float type holds any number that does not round to one
+    /// past its range.
     pub fn new(elem: Elem, value: impl Into<Literal>) -> Option<Self> {
         let value = value.into();
         let constant = Self::converted(elem, value);
@@ -63,8 +64,12 @@ impl Constant {
             (Literal::Float(value), Literal::Int(held)) => {
                 value as i128 == held && value == held as f64
             }
-            (Literal::Int(_), Literal::Float(held)) => held.is_finite(),
-            (Literal::Float(value), Literal::Float(held)) => held.is_finite() == value.is_finite(),
+            (Literal::Int(value), Literal::Float(held)) => {
+                held.is_finite() && !Fp8::saturates(elem, value as f64)
+            }
+            (Literal::Float(value), Literal::Float(held)) => {
+                held.is_finite() == value.is_finite() && !Fp8::saturates(elem, value)
+            }
         };
         holds.then_some(constant)
     }

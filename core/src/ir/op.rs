@@ -2,7 +2,7 @@
 //! A row's position is its number, so new rows go at the end.
 //!
 //! After `=>` stands the [`Scope`] method that records the operation, unless that is written by hand.
-//! A transcendental function ends with `ulps`, the most that it may be off in `f32`.
+//! A transcendental function ends with `ulps`, the most that it may be off in `f32` and `f64`.
 
 use super::signature::{Effect, Modifier, Role, Signature, Types};
 use super::{Extension, Operand, Scope, Variable};
@@ -104,26 +104,26 @@ operations! {
     Ceil "ceil" (Lanes) -> Lanes, FLOAT, Pure => ceil(a);
 
     /// `eᵃ`.
-    Exp "exp" (Lanes) -> Lanes, UP_TO_F32, Pure => exp(a), ulps: 4;
+    Exp "exp" (Lanes) -> Lanes, FLOAT, Pure => exp(a), ulps: 4;
     /// The natural logarithm.
-    Log "log" (Lanes) -> Lanes, UP_TO_F32, Pure => log(a), ulps: 4;
+    Log "log" (Lanes) -> Lanes, FLOAT, Pure => log(a), ulps: 4;
     /// `log(1 + a)`.
-    Log1p "log1p" (Lanes) -> Lanes, UP_TO_F32, Pure => log1p(a), ulps: 4;
+    Log1p "log1p" (Lanes) -> Lanes, FLOAT, Pure => log1p(a), ulps: 4;
     /// The sine.
-    Sin "sin" (Lanes) -> Lanes, UP_TO_F32, Pure => sin(a), ulps: 4;
+    Sin "sin" (Lanes) -> Lanes, FLOAT, Pure => sin(a), ulps: 4;
     /// The cosine.
-    Cos "cos" (Lanes) -> Lanes, UP_TO_F32, Pure => cos(a), ulps: 4;
+    Cos "cos" (Lanes) -> Lanes, FLOAT, Pure => cos(a), ulps: 4;
     /// The hyperbolic tangent.
-    Tanh "tanh" (Lanes) -> Lanes, UP_TO_F32, Pure => tanh(a), ulps: 4;
+    Tanh "tanh" (Lanes) -> Lanes, FLOAT, Pure => tanh(a), ulps: 4;
     /// The error function.
-    Erf "erf" (Lanes) -> Lanes, UP_TO_F32, Pure => erf(a), ulps: 4;
+    Erf "erf" (Lanes) -> Lanes, FLOAT, Pure => erf(a), ulps: 4;
     /// `aᵇ`.
-    Pow "pow" (Lanes, Lanes) -> Lanes, UP_TO_F32, Pure => pow(a, b), ulps: 8;
+    Pow "pow" (Lanes, Lanes) -> Lanes, FLOAT, Pure => pow(a, b), ulps: 8;
 
     /// `a = b`.
-    Eq "eq" (Lanes, Lanes) -> Flags, ANY, Pure => eq(a, b);
+    Eq "eq" (Lanes, Lanes) -> Flags, COMPARABLE, Pure => eq(a, b);
     /// `a ≠ b`: the only comparison that is true of a NaN.
-    Ne "ne" (Lanes, Lanes) -> Flags, ANY, Pure => ne(a, b);
+    Ne "ne" (Lanes, Lanes) -> Flags, COMPARABLE, Pure => ne(a, b);
     /// `a < b`.
     Lt "lt" (Lanes, Lanes) -> Flags, NUMBER, Pure => lt(a, b);
     /// `a ≤ b`.
@@ -158,8 +158,8 @@ operations! {
     Copy "copy" (Lanes) -> Lanes, ANY, Pure => copy(a);
     /// Converts a value to the result's type.
     Cast "cast" (Lanes) -> Converted, ANY, Pure;
-    /// Reads each component's bits as another type of the same size.
-    Bitcast "bitcast" (Lanes) -> Converted, NUMBER, Pure;
+    /// Reads a value's bits as another type of the same size. The first component has the lowest bits.
+    Bitcast "bitcast" (Lanes) -> Converted, ALL_BUT_BOOL, Pure;
     /// One component of a vector, or zero past its width.
     Extract "extract" (Lanes, Index) -> Scalar, ANY, Pure => extract(vector, component);
     /// The vector with one component replaced, or unchanged past its width.
@@ -350,6 +350,64 @@ operations! {
     WaitLgkm "wait_lgkm" (Immediate), ANY, Schedule;
     /// Sets the warp's priority, from 0, which it starts with, up to 3.
     SetPriority "set_priority" (Immediate), ANY, Schedule;
+
+    /// `1 ÷ √a`.
+    Rsqrt "rsqrt" (Lanes) -> Lanes, FLOAT, Pure => rsqrt(a), ulps: 4;
+    /// `2ᵃ`.
+    Exp2 "exp2" (Lanes) -> Lanes, FLOAT, Pure => exp2(a), ulps: 4;
+    /// The logarithm to base 2.
+    Log2 "log2" (Lanes) -> Lanes, FLOAT, Pure => log2(a), ulps: 4;
+    /// `eᵃ − 1`.
+    Expm1 "expm1" (Lanes) -> Lanes, FLOAT, Pure => expm1(a), ulps: 4;
+    /// The tangent.
+    Tan "tan" (Lanes) -> Lanes, FLOAT, Pure => tan(a), ulps: 4;
+    /// The arcsine.
+    Asin "asin" (Lanes) -> Lanes, FLOAT, Pure => asin(a), ulps: 4;
+    /// The arccosine.
+    Acos "acos" (Lanes) -> Lanes, FLOAT, Pure => acos(a), ulps: 4;
+    /// The arctangent.
+    Atan "atan" (Lanes) -> Lanes, FLOAT, Pure => atan(a), ulps: 4;
+    /// The angle of the point `(x, y)`, from −π to π, given `y`, `x`.
+    Atan2 "atan2" (Lanes, Lanes) -> Lanes, FLOAT, Pure => atan2(y, x), ulps: 4;
+    /// The hyperbolic sine.
+    Sinh "sinh" (Lanes) -> Lanes, FLOAT, Pure => sinh(a), ulps: 4;
+    /// The hyperbolic cosine.
+    Cosh "cosh" (Lanes) -> Lanes, FLOAT, Pure => cosh(a), ulps: 4;
+    /// The inverse hyperbolic sine.
+    Asinh "asinh" (Lanes) -> Lanes, FLOAT, Pure => asinh(a), ulps: 4;
+    /// The inverse hyperbolic cosine.
+    Acosh "acosh" (Lanes) -> Lanes, FLOAT, Pure => acosh(a), ulps: 4;
+    /// The inverse hyperbolic tangent.
+    Atanh "atanh" (Lanes) -> Lanes, FLOAT, Pure => atanh(a), ulps: 4;
+    /// `√(a² + b²)`, which overflows only if the result does.
+    Hypot "hypot" (Lanes, Lanes) -> Lanes, FLOAT, Pure => hypot(a, b), ulps: 4;
+
+    /// Rounds to the nearest whole number, with ties to even.
+    Round "round" (Lanes) -> Lanes, FLOAT, Pure => round(a);
+    /// Rounds toward zero, to a whole number.
+    Trunc "trunc" (Lanes) -> Lanes, FLOAT, Pure => trunc(a);
+    /// `a` with the sign bit of `b`.
+    Copysign "copysign" (Lanes, Lanes) -> Lanes, FLOAT, Pure => copysign(a, b);
+    /// Whether `a` is a NaN.
+    IsNan "is_nan" (Lanes) -> Flags, FLOAT, Pure => is_nan(a);
+    /// Whether `a` is either infinity.
+    IsInf "is_inf" (Lanes) -> Flags, FLOAT, Pure => is_inf(a);
+
+    /// The bits in the opposite order.
+    ReverseBits "reverse_bits" (Lanes) -> Lanes, INTEGER, Pure => reverse_bits(a);
+    /// `a + b`, or the end of the type's range that this would pass.
+    SaturatingAdd "saturating_add" (Lanes, Lanes) -> Lanes, INTEGER, Pure => saturating_add(a, b);
+    /// `a − b`, or the end of the type's range that this would pass.
+    SaturatingSub "saturating_sub" (Lanes, Lanes) -> Lanes, INTEGER, Pure => saturating_sub(a, b);
+
+    /// The sum of a vector's components. The even ones are added in order, as are the odd ones, and
+    /// then the two sums.
+    Sum "sum" (Lanes) -> Scalar, NUMBER, Pure => sum(vector);
+    /// The sum of the components' products, in the order of `sum`. Each product after the first two is
+    /// added as by `fma`.
+    Dot "dot" (Lanes, Lanes) -> Scalar, NUMBER, Pure => dot(a, b);
+    /// `c` plus the products of the four bytes of `a` with those of `b`. The bytes are signed if the type is.
+    DotPacked "dot_packed" (Lanes, Lanes, Lanes) -> Lanes, FOUR_BYTES, Pure => dot_packed(a, b, c);
 }
 
 impl Op {
@@ -359,7 +417,7 @@ impl Op {
         &SIGNATURES[self as usize]
     }
 
-    /// Of a transcendental function: the most that it may be off in `f32`, in units of the last place.
+    /// Of a transcendental function: the most that it may be off in `f32` and `f64`, in units of the last place.
     #[doc(hidden)]
     #[inline]
     pub const fn approximation_ulps(self) -> Option<u32> {

@@ -157,7 +157,8 @@ const _: () = assert!(1 << Elem::FIELD_BITS <= u32::BITS);
 
 impl Types {
     pub(super) const BOOL: Self = Self::of(&[Elem::Bool]);
-    pub(super) const WORD: Self = Self::of(&[Elem::I32, Elem::U32, Elem::I64, Elem::U64]);
+    pub(super) const FOUR_BYTES: Self = Self::of(&[Elem::I32, Elem::U32]);
+    pub(super) const WORD: Self = Self::FOUR_BYTES.or(Self::of(&[Elem::I64, Elem::U64]));
     pub(super) const INTEGER: Self =
         Self::WORD.or(Self::of(&[Elem::I8, Elem::U8, Elem::I16, Elem::U16]));
     pub(super) const HALF: Self = Self::of(&[Elem::F16, Elem::BF16]);
@@ -166,7 +167,9 @@ impl Types {
     pub(super) const WORD_OR_FLOAT: Self = Self::WORD.or(Self::of(&[Elem::F32, Elem::F64]));
     pub(super) const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
     pub(super) const BITS: Self = Self::INTEGER.or(Self::BOOL);
-    pub(super) const ANY: Self = Self::NUMBER.or(Self::BOOL);
+    pub(super) const COMPARABLE: Self = Self::NUMBER.or(Self::BOOL);
+    pub(super) const ALL_BUT_BOOL: Self = Self::NUMBER.or(Self::of(&[Elem::F8E4M3, Elem::F8E5M2]));
+    pub(super) const ANY: Self = Self::ALL_BUT_BOOL.or(Self::BOOL);
 
     const fn of(elems: &[Elem]) -> Self {
         match elems {

@@ -32,6 +32,11 @@ named_enum! {
         F32 = "f32",
         /// IEEE 754 binary64.
         F64 = "f64",
+        /// The Open Compute Project's 8-bit float with 4 bits of exponent, for storage and conversion.
+        /// It reaches 448, and has a NaN but no infinity.
+        F8E4M3 = "f8e4m3",
+        /// Its 8-bit float with 5 bits of exponent, likewise: the upper half of an `f16`. It reaches 57,344.
+        F8E5M2 = "f8e5m2",
     }
 }
 
@@ -43,7 +48,7 @@ impl Elem {
     #[inline]
     pub const fn size(self) -> u32 {
         match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::Bool | Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 1,
             Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
@@ -68,10 +73,16 @@ impl Elem {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
-    /// Whether it is one of the four float types.
+    /// Whether it is one of the float types.
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64) || self.is_fp8()
+    }
+
+    /// Whether it is one of the two 8-bit floats, which have no arithmetic.
+    #[inline]
+    pub const fn is_fp8(self) -> bool {
+        matches!(self, Self::F8E4M3 | Self::F8E5M2)
     }
 
     /// A vector of two.
@@ -88,9 +99,25 @@ impl Elem {
     pub const fn x8(self) -> Item {
         Item { elem: self, width: 8 }
     }
+
+    /// A vector of 16, which a kernel may have of elements of up to 2 bytes.
+    pub const fn x16(self) -> Item {
+        Item { elem: self, width: 16 }
+    }
+
+    /// A vector of 32, which a kernel may have of elements of 1 byte.
+    pub const fn x32(self) -> Item {
+        Item { elem: self, width: 32 }
+    }
+
+    /// Every type of it that a kernel may have, from a scalar up.
+    pub fn items(self) -> impl Iterator<Item = Item> + Clone {
+        (0..=Item::MAX_WIDTH.ilog2()).filter_map(move |power| Item::new(self, 1 << power))
+    }
 }
 
-/// The type of a variable: 1, 2, 4 or 8 components of one [`Elem`]. Written `f32` or `f32x4`.
+/// The type of a variable: 1, 2, 4 or 8 components of one [`Elem`], or 16 or 32 if they fit in 32 bytes.
+/// Written `f32` or `f32x4`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Item {
     elem: Elem,
@@ -99,7 +126,11 @@ pub struct Item {
 
 impl Item {
     /// The most components an item has.
-    pub const MAX_WIDTH: usize = 8;
+    pub const MAX_WIDTH: usize = 32;
+
+    /// Why a type does not [exist](Self::exists).
+    pub(crate) const WIDTH_RULE: &str =
+        "a vector has 1, 2, 4 or 8 components, or 16 or 32 if they fit in 32 bytes";
 
     /// One component.
     #[inline]
@@ -107,10 +138,21 @@ impl Item {
         Self { elem, width: 1 }
     }
 
-    /// `width` components, if that is 1, 2, 4 or 8.
+    /// `width` components, if a kernel may have so many of `elem`.
     pub const fn new(elem: Elem, width: u8) -> Option<Self> {
-        let exists = width.is_power_of_two() && width as usize <= Self::MAX_WIDTH;
-        if exists { Some(Self { elem, width }) } else { None }
+        let item = Self { elem, width };
+        if width.is_power_of_two() && item.exists() { Some(item) } else { None }
+    }
+
+    /// Whether a kernel may have it.
+    #[inline]
+    pub(crate) const fn exists(self) -> bool {
+        self.width <= 8 || self.size() <= 32
+    }
+
+    /// As many components of `elem` as have the same size, if there is such a type.
+    pub(crate) fn refilled(self, elem: Elem) -> Option<Self> {
+        Self::new(elem, (self.size() / elem.size()) as u8)
     }
 
     /// The type of each component.
@@ -131,7 +173,7 @@ impl Item {
         self.elem.size() * self.width as u32
     }
 
-    /// As many components of another type.
+    /// As many components of another type. The verifier refuses 16 or 32 that take over 32 bytes.
     #[inline]
     #[must_use]
     pub const fn with_elem(self, elem: Elem) -> Self {

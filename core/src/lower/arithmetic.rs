@@ -1,6 +1,6 @@
 //! One component of an arithmetic operation, with the same answer for every edge case on every target.
 
-use super::convert::{wrap, zero_extend};
+use super::convert::{bitcast, half_as_word, wrap, zero_extend};
 use super::{Capabilities, maths, remainder};
 use crate::ir::{Elem, Op, Options};
 use crate::ssa::{Emitter, Opcode, Type, Value};
@@ -10,6 +10,8 @@ pub(super) struct Arithmetic {
     pub(super) contract: bool,
     fast_math: bool,
     pub(super) native_bf16: bool,
+    pub(super) native_fp8: bool,
+    pub(super) pair_extremes: bool,
 }
 
 impl Arithmetic {
@@ -18,6 +20,8 @@ impl Arithmetic {
             contract: options.contract,
             fast_math: options.fast_math,
             native_bf16: capabilities.bf16,
+            native_fp8: capabilities.fp8,
+            pair_extremes: capabilities.pair_extremes,
         }
     }
 
@@ -33,6 +37,7 @@ impl Arithmetic {
             Op::Gt => (Op::Lt, b, a),
             Op::Ge => (Op::Le, b, a),
             Op::Clamp => (Op::Max, b, self.apply(e, Op::Min, elem, [c, a, Value::NONE])),
+            Op::Copysign => return copysign(e, elem, a, b),
             _ => (op, a, b),
         };
         if elem.is_float() { self.float(e, op, a, b, c) } else { integer(e, op, elem, a, b, c) }
@@ -51,7 +56,8 @@ impl Arithmetic {
                 self.float(e, Op::Sub, a, multiple, c)
             }
             Op::Add | Op::Sub | Op::Mul | Op::Fma if ty == Type::BF16 && self.native_bf16 => {
-                bf16_through_fma(e, op, a, b, c)
+                let [x, y, z] = bf16_as_fma(e, op, [a, b, c]);
+                e.fma(x, y, z)
             }
             Op::Fma if ty == Type::BF16 => self.bf16_fma_through_f64(e, [a, b, c]),
             Op::Fma => e.fma(a, b, c),
@@ -85,6 +91,18 @@ impl Arithmetic {
             Op::Abs => e.fabs(a),
             Op::Floor => e.unary(Opcode::Floor, a),
             Op::Ceil => e.unary(Opcode::Ceil, a),
+            Op::Round => e.unary(Opcode::RoundEven, a),
+            Op::Trunc => e.unary(Opcode::Trunc, a),
+            Op::IsNan => e.fne(a, a),
+            Op::IsInf => {
+                let (size, ty) = (e.fabs(a), e.ty(a));
+                let bits = if ty == Type::F64 {
+                    f64::INFINITY.to_bits()
+                } else {
+                    f32::INFINITY.to_bits().into()
+                };
+                e.with_constant(Opcode::FEq, size, bits)
+            }
             Op::Min => e.binary(Opcode::FMin, a, b),
             Op::Max => e.binary(Opcode::FMax, a, b),
             Op::Eq => e.binary(Opcode::FEq, a, b),
@@ -131,16 +149,29 @@ impl Arithmetic {
     }
 }
 
-fn bf16_through_fma(e: &mut Emitter<'_>, op: Op, a: Value, b: Value, c: Value) -> Value {
+/// The operands of the fused multiply-add that does `op` on bf16.
+pub(super) fn bf16_as_fma(e: &mut Emitter<'_>, op: Op, [a, b, c]: [Value; 3]) -> [Value; 3] {
     const ONE: u64 = 0x3f80;
     const SIGN: u64 = 0x8000;
-    let [x, y, z] = match op {
-        Op::Add => [a, e.like(a, ONE), b],
-        Op::Sub => [b, e.like(a, SIGN | ONE), a],
-        Op::Mul => [a, b, e.like(a, SIGN)],
+    match op {
+        Op::Add => [a, e.constant(Type::BF16, ONE), b],
+        Op::Sub => [b, e.constant(Type::BF16, SIGN | ONE), a],
+        Op::Mul => [a, b, e.constant(Type::BF16, SIGN)],
         _ => [a, b, c],
-    };
-    e.fma(x, y, z)
+    }
+}
+
+/// On the bits, since widening a NaN need not keep its sign.
+fn copysign(e: &mut Emitter<'_>, elem: Elem, a: Value, b: Value) -> Value {
+    let (sign, ty) =
+        (1 << (elem.bits() - 1), if elem == Elem::F64 { Type::I64 } else { Type::I32 });
+    let [size, sign] = [(a, sign - 1), (b, sign)].map(|(float, mask)| {
+        let word = half_as_word(e, float);
+        let bits = e.bitcast(ty, word);
+        e.with_constant(Opcode::And, bits, mask)
+    });
+    let bits = e.or(size, sign);
+    bitcast(e, elem, bits)
 }
 
 /// An operation on integers or booleans.
@@ -186,6 +217,12 @@ fn integer(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value, c: Value
         Op::Ne => return e.ne(a, b),
         Op::Lt => return e.binary(by_sign(LtS, LtU), a, b),
         Op::Le => return e.binary(by_sign(LeS, LeU), a, b),
+        Op::ReverseBits => {
+            let (reversed, padding) = (e.unary(ReverseBits, a), 32_u32.saturating_sub(elem.bits()));
+            return e.with_constant(by_sign(ShrS, ShrU), reversed, padding.into());
+        }
+        Op::SaturatingAdd | Op::SaturatingSub => return saturating(e, op, elem, a, b),
+        Op::DotPacked => return dot_packed(e, elem, [a, b, c]),
         _ => return count_bits(e, op, elem, a),
     };
     wrap(e, elem, unwrapped)
@@ -231,6 +268,48 @@ fn integer_remainder(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value
         (e.with_constant(Opcode::LtS, signs, 0), e.with_constant(Opcode::Ne, truncated, 0));
     let (rounded_up, floored) = (e.and(signs_differ, is_nonzero), e.add(truncated, divisor));
     e.select(rounded_up, floored, truncated)
+}
+
+#[cold]
+fn saturating(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value) -> Value {
+    let adds = op == Op::SaturatingAdd;
+    let opcode = if adds { Opcode::Add } else { Opcode::Sub };
+    let ones = u64::MAX >> (64 - elem.bits());
+    if !elem.is_signed() {
+        // `a` is first brought to where the result cannot wrap.
+        let limited = if adds {
+            let room = e.with_constant(Opcode::Xor, b, ones);
+            e.binary(Opcode::MinU, a, room)
+        } else {
+            e.binary(Opcode::MaxU, a, b)
+        };
+        return e.binary(opcode, limited, b);
+    }
+    let (result, greatest) = (e.binary(opcode, a, b), ones >> 1);
+    if elem.bits() < 32 {
+        let capped = e.with_constant(Opcode::MinS, result, greatest);
+        return e.with_constant(Opcode::MaxS, capped, !greatest);
+    }
+    // It has wrapped if it has lost the sign of `a`, although `b` pushed that way.
+    let (turned, pushed) = (e.xor(result, a), e.xor(if adds { result } else { a }, b));
+    let signs = e.and(turned, pushed);
+    let has_wrapped = e.with_constant(Opcode::LtS, signs, 0);
+    let sign = e.with_constant(Opcode::ShrS, a, (elem.bits() - 1).into());
+    let end = e.with_constant(Opcode::Xor, sign, greatest);
+    e.select(has_wrapped, end, result)
+}
+
+fn dot_packed(e: &mut Emitter<'_>, elem: Elem, [a, b, c]: [Value; 3]) -> Value {
+    let Some((a, b)) = e.bits(a).zip(e.bits(b)) else {
+        return e.number(Opcode::DotBytes, Type::I32, [a, b, c], [elem.is_signed().into(), 0]);
+    };
+    let bytes = |word: u64| {
+        let extended =
+            |byte: u8| if elem.is_signed() { i64::from(byte.cast_signed()) } else { byte.into() };
+        (word as u32).to_le_bytes().map(extended)
+    };
+    let products = bytes(a).into_iter().zip(bytes(b)).map(|(x, y)| x * y);
+    e.with_constant(Opcode::Add, c, products.sum::<i64>().cast_unsigned())
 }
 
 fn count_bits(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value) -> Value {

@@ -18,6 +18,7 @@ impl Arithmetic {
                 );
                 e.select(a, one, zero)
             }
+            _ if from.is_fp8() || to.is_fp8() => self.cast_fp8(e, from, to, a),
             (_, Elem::Bool) => {
                 let a = self.widen(e, a);
                 e.with_constant(if from.is_float() { Opcode::FNe } else { Opcode::Ne }, a, 0)
@@ -59,11 +60,7 @@ impl Arithmetic {
         let a = self.widen(e, a);
         match (e.ty(a), ty) {
             (Type::F64, Type::F16 | Type::BF16) => {
-                let nearest = e.convert(Opcode::FloatToFloat, Type::F32, a);
-                let back = e.convert(Opcode::FloatToFloat, Type::F64, nearest);
-                let (size, rounded_size) = (e.fabs(a), e.fabs(back));
-                let (inexact, overshot) = (e.fne(back, a), e.flt(size, rounded_size));
-                let odd = make_odd(e, nearest, inexact, overshot);
+                let odd = narrow_to_odd(e, a);
                 self.narrow(e, ty, odd)
             }
             (Type::F64, Type::F32) | (Type::F32, Type::F64) => {
@@ -122,6 +119,15 @@ fn keep_digits(e: &mut Emitter<'_>, elem: Elem, a: Value, digits: u32) -> Value 
     e.select(is_small, a, odd)
 }
 
+/// An f64 as an f32, rounded to odd.
+pub(super) fn narrow_to_odd(e: &mut Emitter<'_>, a: Value) -> Value {
+    let nearest = e.convert(Opcode::FloatToFloat, Type::F32, a);
+    let back = e.convert(Opcode::FloatToFloat, Type::F64, nearest);
+    let (size, rounded_size) = (e.fabs(a), e.fabs(back));
+    let (inexact, overshot) = (e.fne(back, a), e.flt(size, rounded_size));
+    make_odd(e, nearest, inexact, overshot)
+}
+
 /// Turns a float that was rounded to nearest into the one rounded to odd.
 pub(super) fn make_odd(
     e: &mut Emitter<'_>,
@@ -174,7 +180,9 @@ pub(super) fn wrap(e: &mut Emitter<'_>, elem: Elem, a: Value) -> Value {
             let raised = e.with_constant(Opcode::Shl, a, padding);
             e.with_constant(Opcode::ShrS, raised, padding)
         }
-        Elem::U8 | Elem::U16 => e.with_constant(Opcode::And, a, (1 << elem.bits()) - 1),
+        Elem::U8 | Elem::U16 | Elem::F8E4M3 | Elem::F8E5M2 => {
+            e.with_constant(Opcode::And, a, (1 << elem.bits()) - 1)
+        }
         _ => a,
     }
 }
@@ -194,7 +202,12 @@ pub(super) fn bitcast(e: &mut Emitter<'_>, to: Elem, a: Value) -> Value {
         return e.bitcast(register_type(to), a);
     }
     let word = half_as_word(e, a);
-    if to.is_float() { e.half(register_type(to), word, 0) } else { wrap(e, to, word) }
+    if is_half(to) { e.half(register_type(to), word, 0) } else { wrap(e, to, word) }
+}
+
+#[inline]
+pub(super) const fn is_half(elem: Elem) -> bool {
+    matches!(elem, Elem::F16 | Elem::BF16)
 }
 
 /// The bits of a 16-bit float as a word; anything else as it is.

@@ -133,7 +133,7 @@ impl Lowerer<'_, '_> {
                 let whole = this.e.push(Opcode::LoadTiles, Type::None, arguments, immediates);
                 this.e.split(whole, Type::I32, &mut words[..TILE_WORDS]);
             } else {
-                let packed = pack(&mut this.e, item, components);
+                let packed = pack(&mut this.e, item, |at| components[at]);
                 let arguments = [row.address, NONE, this.e.list(&packed[..TILE_WORDS])];
                 this.e.push(Opcode::StoreTiles, Type::None, arguments, immediates);
             }
@@ -145,12 +145,12 @@ impl Lowerer<'_, '_> {
             this.warp_barrier();
             if is_load {
                 let loaded = elements.map(|element| this.load(&element)[0]);
-                words = pack(&mut this.e, item, loaded);
+                words = pack(&mut this.e, item, |at| loaded[at]);
             } else {
                 elements
                     .iter()
                     .zip(components)
-                    .for_each(|(element, it)| this.store(element, [it; _]));
+                    .for_each(|(element, it)| this.store(element, &[it]));
             }
             this.warp_barrier();
             words
@@ -158,8 +158,8 @@ impl Lowerer<'_, '_> {
         let results = (Type::I32, if is_load { TILE_WORDS } else { 0 });
         let words = self.whole_or_partial(all_are, results, whole, partial);
         if is_load {
-            let components = unpack(&mut self.e, item, words);
-            self.set_result(operation, &components);
+            let result = self.result_range(operation);
+            unpack(&mut self.e, item, &words, &mut self.components[result]);
         }
     }
 
@@ -167,7 +167,7 @@ impl Lowerer<'_, '_> {
     fn mma(&mut self, operation: &Operation) {
         let item = self.item(operation.operand(0));
         let [a, b, mut sums] = [0, 1, 2].map(|position| self.vector(operation.operand(position)));
-        let (a, b) = (pack(&mut self.e, item, a), pack(&mut self.e, item, b));
+        let (a, b) = (pack(&mut self.e, item, |at| a[at]), pack(&mut self.e, item, |at| b[at]));
         let (a, ty) = (self.e.list(&a[..TILE_WORDS]), register_type(item.elem()).value());
         for (b, sums) in b.chunks(2).zip(sums.chunks_mut(4)) {
             let lists = [a, self.e.list(b), self.e.list(sums)];

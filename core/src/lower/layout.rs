@@ -2,8 +2,8 @@
 
 use super::Lowerer;
 use super::metadata::Extent;
-use super::variables::{NO_COMPONENTS, register_type};
-use crate::ir::{Bounds, Builtin, Op, Operation, ReadingStrategy, Variable};
+use super::variables::register_type;
+use crate::ir::{Bounds, Builtin, Item, Op, Operation, ReadingStrategy, Variable};
 use crate::memory::Ordering;
 use crate::ssa::{Opcode, Value};
 
@@ -29,26 +29,30 @@ impl Lowerer<'_, '_> {
     pub(super) fn read_array(&mut self, operation: &Operation) {
         let (input, index) = (operation.operand(0), self.offset(operation));
         let (from, to) = (self.item(input), operation.item().elem());
-        let mut components = match self.locate(input, index, Bounds::Default, Ordering::PLAIN) {
-            Some(location) => self.load(&location),
-            None => NO_COMPONENTS.map(|_| self.e.constant(register_type(from.elem()), 0)),
-        };
-        for component in &mut components[..from.width().into()] {
+        match self.locate(input, index, Bounds::Default, Ordering::PLAIN) {
+            Some(location) => self.load_result(&location, operation),
+            None => {
+                let zero = self.e.constant(register_type(from.elem()), 0);
+                self.result_components(operation).fill(zero);
+            }
+        }
+        let result = self.result_range(operation);
+        for component in &mut self.components[result] {
             *component = self.arithmetic.cast(&mut self.e, from.elem(), to, *component);
         }
-        self.set_result(operation, &components);
     }
 
     pub(super) fn write_global(&mut self, operation: &Operation) {
         let (output, position, value) =
             (operation.operand(0), self.scalar(operation.operand(1)), operation.operand(2));
         let (from, to) = (self.item(value).elem(), self.item(output));
-        let mut components = self.vector(value);
-        for component in &mut components[..to.width().into()] {
-            *component = self.arithmetic.cast(&mut self.e, from, to.elem(), *component);
+        let (value, mut components) = (self.view(value), [Value::NONE; Item::MAX_WIDTH]);
+        for (at, component) in components[..to.width().into()].iter_mut().enumerate() {
+            *component =
+                self.arithmetic.cast(&mut self.e, from, to.elem(), value.at(self.components, at));
         }
         if let Some(location) = self.locate(output, position, Bounds::Default, Ordering::PLAIN) {
-            self.store(&location, components);
+            self.store(&location, &components);
         }
     }
 

@@ -5,7 +5,7 @@
 
 use super::memory::{Array, Location};
 use super::tiles::Elements;
-use super::variables::{Components, NO_COMPONENTS};
+use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
 use super::{Lowerer, MatrixUnit};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, Variable};
 use crate::ssa::{Opcode, ShuffleMode, Space, Type, Value};
@@ -95,7 +95,7 @@ impl Lowerer<'_, '_> {
         let elements = self.unpack_elements(stored.matrix, registers);
         for (place, element) in self.places(stored).into_iter().zip(elements) {
             let location = self.locate_element(stored, place);
-            self.store(&location, [element; _]);
+            self.store(&location, &[element]);
         }
     }
 
@@ -148,7 +148,7 @@ impl Lowerer<'_, '_> {
         in_range: Value,
         layout: MatrixLayout,
         elem: Elem,
-    ) -> [Location; Item::MAX_WIDTH] {
+    ) -> [Location; MOST_REGISTERS] {
         let (lane, everyone) = (self.builtin(Builtin::LanePos), self.e.i32(u32::MAX));
         let quad = self.e.with_constant(Opcode::ShrU, lane, 2);
         let within_quad = self.e.with_constant(Opcode::And, lane, 3);

@@ -199,12 +199,13 @@ impl Lowerer<'_, '_> {
         };
         match op {
             Op::Load => {
-                let components = self.load(&location);
-                self.set_result(operation, &components);
+                self.load_result(&location, operation);
             }
             Op::Store => {
-                let components = self.vector(operation.operand(2));
-                self.store(&location, components);
+                let value = self.view(operation.operand(2));
+                let registers =
+                    pack(&mut self.e, location.item, |at| value.at(self.components, at));
+                self.store_registers(&location, &registers);
             }
             _ => {
                 let old = self.atomic(location, operation);
@@ -213,7 +214,25 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    #[inline]
+    pub(super) fn load_result(&mut self, location: &Location, operation: &Operation) {
+        let (registers, result) = (self.load_registers(location), self.result_range(operation));
+        unpack(&mut self.e, location.item, &registers, &mut self.components[result]);
+    }
+
+    /// Of an item that is no wider than a tile.
     pub(super) fn load(&mut self, location: &Location) -> Components {
+        let (registers, mut components) = (self.load_registers(location), NO_COMPONENTS);
+        unpack(
+            &mut self.e,
+            location.item,
+            &registers,
+            &mut components[..location.item.width().into()],
+        );
+        components
+    }
+
+    fn load_registers(&mut self, location: &Location) -> Components {
         let is_ordered = location.access.ordering.consistency != Consistency::Weak;
         let opcode = if is_ordered { Opcode::LoadOrdered } else { Opcode::Load };
         let Registers { ty, count, .. } = Registers::of(location.item);
@@ -228,14 +247,18 @@ impl Lowerer<'_, '_> {
                 self.e.split(whole, ty, registers);
             }
         }
-        unpack(&mut self.e, location.item, registers)
+        registers
     }
 
-    pub(super) fn store(&mut self, location: &Location, components: Components) {
+    pub(super) fn store(&mut self, location: &Location, components: &[Value]) {
+        let registers = pack(&mut self.e, location.item, |at| components[at]);
+        self.store_registers(location, &registers);
+    }
+
+    fn store_registers(&mut self, location: &Location, registers: &Components) {
         let Registers { ty, count, .. } = Registers::of(location.item);
         let is_ordered = location.access.ordering.consistency != Consistency::Weak;
         let opcode = if is_ordered { Opcode::StoreOrdered } else { Opcode::Store };
-        let registers = pack(&mut self.e, location.item, components);
         for (piece, registers) in (0..).zip(registers[..count].chunks(registers_per_access(ty))) {
             let (arguments, immediates) = location.operands(piece, self.e.list(registers));
             self.e.push(opcode, Type::None, arguments, immediates);

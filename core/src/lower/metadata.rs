@@ -4,7 +4,6 @@
 
 use super::Lowerer;
 use super::packing::{Registers, unpack};
-use super::variables::NO_COMPONENTS;
 use crate::ir::{Convention, Op, Operation, Variable};
 use crate::ssa::{Access, Opcode, Space, Type, Value, Width};
 
@@ -45,8 +44,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn scalar_parameter(&mut self, variable: Variable) -> Value {
         let Some(scalar) = self.body.nameless_parameter(variable) else { return Value::NONE };
         let Registers { ty, width, .. } = Registers::of(scalar.item);
-        let mut registers = NO_COMPONENTS;
-        registers[0] = if self.is_plain() {
+        let register = if self.is_plain() {
             self.argument(scalar.position.into(), ty, width)
         } else {
             let counts = &self.survey.counts;
@@ -55,7 +53,9 @@ impl Lowerer<'_, '_> {
             );
             self.load_invariant(ty, width, array, u32::from(scalar.index) * scalar.item.size())
         };
-        unpack(&mut self.e, scalar.item, registers)[0]
+        let mut value = [Value::NONE];
+        unpack(&mut self.e, scalar.item, &[register], &mut value);
+        value[0]
     }
 
     /// An array's length in items.

@@ -14,6 +14,7 @@ mod componentwise;
 mod control;
 mod convert;
 mod extensions;
+mod fp8;
 mod joins;
 mod layout;
 mod maths;
@@ -22,6 +23,7 @@ mod matrix_bounds;
 mod memory;
 mod metadata;
 mod packing;
+mod pairs;
 mod remainder;
 mod residents;
 mod schedule;
@@ -52,6 +54,10 @@ pub struct Capabilities {
     pub warp_size: u32,
     /// Whether it converts to bf16, and multiplies and adds in it, rounding correctly.
     pub bf16: bool,
+    /// Whether it takes the minimum and maximum of two 16-bit floats at once.
+    pub pair_extremes: bool,
+    /// Whether it converts to and from the 8-bit floats.
+    pub fp8: bool,
     /// Whether its only atomics on the host's memory are integer add, swap and compare-and-swap.
     pub pcie_atomics_only: bool,
     /// The most shared memory a block may declare.
@@ -187,6 +193,8 @@ impl Lowerer<'_, '_> {
             Op::ReadArray => self.read_array(operation),
             Op::WriteGlobal => self.write_global(operation),
             Op::Extract | Op::Insert => self.component_access(operation),
+            Op::Sum | Op::Dot => self.sum(operation),
+            Op::Bitcast => self.bitcast(operation),
             op => match op.signature().effect {
                 Effect::Control => self.control(index, operation)?,
                 Effect::Memory => self.memory(operation),

@@ -212,7 +212,7 @@ pub(super) const BASE_NODES: usize = 48;
 #[inline]
 pub(super) fn expected_nodes(op: Op, components: u16) -> usize {
     const PER_COMPONENT: &[u8; Op::ALL.len()] =
-        &table!(|number| match maths::node_bound(Op::ALL[number]) {
+        &table!(|number| match maths::node_bound(Op::ALL[number], false) {
             0 => 1,
             most => (most / 2) as u8,
         });

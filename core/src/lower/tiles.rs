@@ -7,14 +7,14 @@
 
 use super::Lowerer;
 use super::memory::{Array, Location};
-use super::variables::{Components, NO_COMPONENTS};
+use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, MatrixRole};
 use crate::ssa::{Opcode, Type, Value};
 
 const SIDE: u32 = 16;
 
 /// A value for each element that a lane holds of a fragment.
-pub(super) type Elements<T = Value> = heapless::Vec<T, { 2 * Item::MAX_WIDTH }>;
+pub(super) type Elements<T = Value> = heapless::Vec<T, { 2 * MOST_REGISTERS }>;
 
 /// Where a matrix unit expects the elements of a tile.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +73,7 @@ impl TileLayout {
     /// Whether a variable has room for the largest fragment of this shape, an f32 accumulator.
     pub(super) fn holds(self, shape: [u8; 3]) -> bool {
         let (role, layout) = (MatrixRole::Accumulator, MatrixLayout::RowMajor);
-        self.registers(Matrix { role, shape, elem: Elem::F32, layout }) <= Item::MAX_WIDTH as u32
+        self.registers(Matrix { role, shape, elem: Elem::F32, layout }) <= MOST_REGISTERS as u32
     }
 }
 
@@ -118,7 +118,7 @@ impl Lowerer<'_, '_> {
         self.for_each_run(layout, matrix, array, stride, |this, location, length| {
             let mut components = NO_COMPONENTS;
             components[..length].fill_with(|| elements.next().unwrap_or(Value::NONE));
-            this.store(&location, components);
+            this.store(&location, &components);
         });
     }
 
@@ -135,7 +135,7 @@ impl Lowerer<'_, '_> {
         let place = self.first_place(layout, matrix);
         let first = self.element_address(array.address, stride, place, matrix.elem);
         let length = if lines_are_adjacent(matrix) && spread.step == 1 {
-            spread.elements.min(Item::MAX_WIDTH as u32)
+            spread.elements.min(MOST_REGISTERS as u32)
         } else {
             1
         };

@@ -5,12 +5,34 @@ use crate::ir::{Constant, Elem, Item, Operation, Origin, Variable};
 use crate::ssa::{Emitter, Type, Value};
 use core::ops::Range;
 
-/// A value for each component. Those of a scalar are all the same, which broadcasts it.
-pub(super) type Components = [Value; Item::MAX_WIDTH];
+/// The most registers that hold an item or a fragment, and the components of a tile.
+pub(super) const MOST_REGISTERS: usize = 8;
 
-pub(super) const NO_COMPONENTS: Components = [Value::NONE; Item::MAX_WIDTH];
+/// A value for each of those.
+pub(super) type Components = [Value; MOST_REGISTERS];
 
-/// The register type that holds an `elem`. An 8- or 16-bit integer is kept extended to 32 bits.
+pub(super) const NO_COMPONENTS: Components = [Value::NONE; MOST_REGISTERS];
+
+/// An operand of any width, whose components stay where they are kept.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    first: Value,
+    /// The place of the first among all components, unless it is a scalar.
+    start: Option<u32>,
+}
+
+impl View {
+    pub(super) const NONE: Self = Self { first: Value::NONE, start: None };
+
+    /// A scalar gives its one value for every `index`, which broadcasts it.
+    #[inline]
+    pub(super) fn at(self, components: &[Value], index: usize) -> Value {
+        self.start.map_or(self.first, |start| components[start as usize + index])
+    }
+}
+
+/// The register type that holds an `elem`. An 8- or 16-bit integer is kept extended to 32 bits,
+/// and an 8-bit float as a `u8` is.
 #[inline]
 pub(super) const fn register_type(elem: Elem) -> Type {
     match elem {
@@ -75,8 +97,16 @@ impl Lowerer<'_, '_> {
     }
 
     #[inline]
+    pub(super) fn view(&mut self, variable: Variable) -> View {
+        let (first, range) =
+            (self.scalar(variable), variable.declaration().map(|it| self.component_range(it)));
+        View { first, start: range.filter(|it| it.len() > 1).map(|it| it.start as u32) }
+    }
+
+    /// The registers of a fragment, or the components of a tile. Those of a scalar are all the same.
+    #[inline]
     pub(super) fn vector(&mut self, variable: Variable) -> Components {
-        let mut components = [self.scalar(variable); Item::MAX_WIDTH];
+        let mut components = [self.scalar(variable); MOST_REGISTERS];
         for (component, value) in components.iter_mut().zip(self.stored(variable)).skip(1) {
             *component = *value;
         }

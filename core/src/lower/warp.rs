@@ -28,27 +28,26 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn warp(&mut self, operation: &Operation) {
         let (op, active) = (operation.op(), self.active);
-        let (mut components, elem) =
-            (self.vector(operation.operand(0)), self.item(operation.operand(0)).elem());
+        let (operand, elem) =
+            (self.view(operation.operand(0)), self.item(operation.operand(0)).elem());
         let source = self.scalar(operation.operand(1));
-        for component in &mut components[..self.result_components(operation).len()] {
-            *component = match op {
+        for (at, place) in self.result_range(operation).enumerate() {
+            let component = operand.at(self.components, at);
+            self.components[place] = match op {
                 Op::WarpElect => {
                     let (own, lowest) =
                         (self.builtin(Builtin::LanePos), trailing_zeros(&mut self.e, active));
                     self.e.eq(own, lowest)
                 }
                 Op::Ballot => {
-                    let votes = self.vote(*component, active);
+                    let votes = self.vote(component, active);
                     match self.e.ty(votes) {
                         Type::I64 => votes,
                         _ => self.e.convert(Opcode::WidenU, Type::I64, votes),
                     }
                 }
-                Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, *component, source, active),
-                Op::ShuffleXor => {
-                    shuffle(&mut self.e, ShuffleMode::Xor, *component, source, active)
-                }
+                Op::Shuffle => shuffle(&mut self.e, ShuffleMode::Index, component, source, active),
+                Op::ShuffleXor => shuffle(&mut self.e, ShuffleMode::Xor, component, source, active),
                 Op::ShuffleUp | Op::ShuffleDown => {
                     // The hardware would wrap a distance of a warp or more.
                     let (is_near, zero) = (
@@ -62,15 +61,14 @@ impl Lowerer<'_, '_> {
                     let distance = self.e.select(is_near, source, zero);
                     let mode =
                         if op == Op::ShuffleUp { ShuffleMode::Up } else { ShuffleMode::Down };
-                    shuffle(&mut self.e, mode, *component, distance, active)
+                    shuffle(&mut self.e, mode, component, distance, active)
                 }
-                _ if elem == Elem::Bool => self.reduce_flags(op, *component),
+                _ if elem == Elem::Bool => self.reduce_flags(op, component),
                 _ => {
-                    Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, *component)
+                    Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, component)
                 }
             };
         }
-        self.set_result(operation, &components);
     }
 
     fn reduce_flags(&mut self, op: Op, flag: Value) -> Value {

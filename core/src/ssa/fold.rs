@@ -79,6 +79,7 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         FDiv => round(to, x() / y()),
         Recip => round(to, 1.0 / x()),
         Sqrt => round(to, libm::sqrt(x())),
+        Rsqrt => round(to, inverse_root(x())),
         FNeg => a ^ sign,
         FAbs => a & !sign,
         FMin => round(to, choose(x().total_cmp(&y()).is_lt())),
@@ -89,8 +90,10 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         RoundEven => round(to, libm::rint(x())),
         Exp2Approx => approximate(a, libm::exp2f),
         Log2Approx => approximate(a, libm::log2f),
+        RecipApprox if to == Type::F64 => round(to, 1.0 / x()),
         RecipApprox => approximate(a, |x| 1.0 / x),
         SqrtApprox => approximate(a, libm::sqrtf),
+        RsqrtApprox => approximate(a, |x| (1.0 / libm::sqrt(x.into())) as f32),
         SinApprox => approximate(a, libm::sinf),
         CosApprox => approximate(a, libm::cosf),
 
@@ -116,8 +119,9 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
 
         // The emitter has methods of its own for the first three, and no constant divisor is inverted.
         Select | Half | PackHalves | InverseS | InverseU => a,
-        // The pass that pairs operations comes after those that fold.
-        PairAdd | PairSub | PairMul | PairFma => a,
+        // Lowering works on constants one by one, and the optimiser copies these as they are.
+        PairAdd | PairSub | PairMul | PairFma | PairMin | PairMax | PairToFp8 | PairFromFp8
+        | DotBytes => a,
         // These are not computed from their arguments.
         Entry | Const | Special | Argument | Pointer | TensorMap | CountingTable
         | SharedAddress | PrivateAddress | LoadInvariant | List | Part | Load | Vote | Shuffle
@@ -129,6 +133,14 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
         | SetRegisters | Break | Continue | Return => a,
     }
+}
+
+/// Within 1 ulp, by a step of Newton's that repairs the two roundings.
+fn inverse_root(x: f64) -> f64 {
+    let near = 1.0 / libm::sqrt(x);
+    let root = x * near;
+    let error = libm::fma(-root, near, 1.0) - libm::fma(x, near, -root) * near;
+    if error.is_finite() { libm::fma(near / 2.0, error, near) } else { near }
 }
 
 /// One of the answers that the chip's approximation may give.

@@ -161,6 +161,8 @@ opcodes! {
         Recip "recip" (Same) -> Float;
         /// `√a`.
         Sqrt "sqrt" (Same) -> Float;
+        /// `1 ÷ √a` within 1 ulp, in f64 alone.
+        Rsqrt "rsqrt" (Same) -> Float;
         /// `−a`.
         FNeg "fneg" (Same) -> Float;
         /// `|a|`.
@@ -177,14 +179,16 @@ opcodes! {
         Trunc "trunc" (Same) -> Float;
         /// Rounds to the nearest whole number, ties to even.
         RoundEven "round_even" (Same) -> Float;
-        /// `2ᵃ` within 2 ulp. Every approximation is f32, and flushes subnormals in and out.
+        /// `2ᵃ` within 2 ulp. Every approximation but one is f32 alone, and flushes subnormals in and out.
         Exp2Approx "exp2_approx" (Same) -> Float;
         /// About `log₂ a`.
         Log2Approx "log2_approx" (Same) -> Float;
-        /// `1 ÷ a` within 1 ulp.
+        /// `1 ÷ a` within 1 ulp, or in f64 within a relative 2⁻¹⁹. There it may keep subnormals.
         RecipApprox "recip_approx" (Same) -> Float;
         /// About `√a`.
         SqrtApprox "sqrt_approx" (Same) -> Float;
+        /// `1 ÷ √a` within 2 ulp.
+        RsqrtApprox "rsqrt_approx" (Same) -> Float;
         /// About `sin a`, for small `a`.
         SinApprox "sin_approx" (Same) -> Float;
         /// About `cos a`, for small `a`.
@@ -193,14 +197,26 @@ opcodes! {
 
     Pair {
         /// `a + b` in each half of a *pair*, which is two f16 in a word or two f32 in 64 bits. An argument
-        /// is a pair, or one float for both halves. Only the optimiser makes these four.
+        /// is a pair, or one float for both halves. Only the optimiser makes pairs of f32.
         PairAdd "pair_add" (Any, Any) -> Int;
         /// `a − b`, likewise.
         PairSub "pair_sub" (Any, Any) -> Int;
         /// `a × b`, likewise.
         PairMul "pair_mul" (Any, Any) -> Int;
-        /// `a × b + c`, likewise.
+        /// `a × b + c`, likewise. If `i` is 1 the halves are bf16, as they may be in this and the next two
+        /// on a target with `bf16`.
         PairFma "pair_fma" (Any, Any, Any) -> Int;
+        /// As [`FMin`](Self::FMin), on 16-bit floats, on a target with `pair_extremes`.
+        PairMin "pair_min" (Any, Any) -> Word;
+        /// As [`FMax`](Self::FMax), likewise.
+        PairMax "pair_max" (Any, Any) -> Word;
+        /// The f32s `a` and `b` as the lowest two bytes of a word, on a target with `fp8`. They are f8e5m2 if
+        /// `i` is 1, and else f8e4m3. Infinities saturate too.
+        PairToFp8 "pair_to_fp8" (Float, Float) -> Word;
+        /// The pair of f16 that the lowest two bytes of `a` are as f8e4m3, on a target with `fp8`.
+        PairFromFp8 "pair_from_fp8" (Word) -> Word;
+        /// `c` plus the products of the four bytes of `a` with those of `b`. They are signed if `i` is 1.
+        DotBytes "dot_bytes" (Word, Word, Word) -> Word;
     }
 
     Comparison {

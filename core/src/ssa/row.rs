@@ -79,7 +79,7 @@ pub enum Class {
     Division,
     /// Arithmetic on floats.
     Float,
-    /// Arithmetic on two floats at once.
+    /// Arithmetic on several numbers in one register, mostly two floats.
     Pair,
     /// Gives a predicate.
     Comparison,

@@ -1,6 +1,7 @@
 //! The verifier. In one pass, and without a workspace, it checks that:
 //!
 //! - the block and cluster sizes are not zero, and the parameters are numbered without gaps;
+//! - no vector of 16 or 32 components takes over 32 bytes;
 //! - every scope is closed, and `break` and `continue` are inside a loop;
 //! - every variable is in scope where it is used;
 //! - each operation's variables have the kinds, types and widths its row of the table gives;
@@ -16,7 +17,7 @@ mod extensions;
 mod operands;
 mod rules;
 
-use crate::ir::{Body, Convention, Elem, Kernel, Link, Op, Operation, ParameterKind, ROOT};
+use crate::ir::{Body, Convention, Elem, Item, Kernel, Link, Op, Operation, ParameterKind, ROOT};
 use crate::{Error, ErrorKind, Limit};
 
 /// Reported only of a body that passes every other check.
@@ -34,12 +35,12 @@ pub fn verify(kernel: &Kernel<'_>) -> Result<(), Error> {
     if kernel.cluster_size().contains(&0) {
         return Err(ErrorKind::Invalid("a cluster has at least one block along each axis").into());
     }
-    verify_numbering(kernel.body())?;
+    verify_parameters(kernel.body())?;
     let threads = kernel.block_size().into_iter().fold(1, u32::wrapping_mul);
     verify_body(kernel.body(), kernel.options().convention == Convention::Plain, Some(threads))
 }
 
-fn verify_numbering(body: &Body<'_>) -> Result<(), ErrorKind> {
+fn verify_parameters(body: &Body<'_>) -> Result<(), ErrorKind> {
     let (mut inputs, mut outputs, mut scalars) = (0, 0, [0; Elem::ALL.len()]);
     for parameter in body.nameless_parameters() {
         let (count, gap) = match parameter.kind {
@@ -54,6 +55,9 @@ fn verify_numbering(body: &Body<'_>) -> Result<(), ErrorKind> {
                 "a scalar is missing: those of each type are numbered from 0 without gaps",
             ),
         };
+        if !parameter.item.exists() {
+            return Err(ErrorKind::Invalid(Item::WIDTH_RULE));
+        }
         if parameter.index != *count {
             return Err(ErrorKind::Invalid(gap));
         }

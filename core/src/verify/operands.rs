@@ -96,7 +96,8 @@ impl Verifier<'_> {
         let wrong = |expected| Err(ErrorKind::WrongKind { place: Place::Result, expected });
         match (operation.declares(self.index), must_declare) {
             (true, false) if role == Role::Matrix => return wrong("an existing matrix fragment"),
-            (true, _) => return Ok(operation.item()),
+            (true, _) if operation.item().exists() => return Ok(operation.item()),
+            (true, _) => return Err(ErrorKind::Invalid(Item::WIDTH_RULE)),
             (false, true) => return wrong("a new variable"),
             (false, false) => {}
         }
@@ -163,6 +164,10 @@ impl Typing {
 
     #[inline(always)]
     fn result(&mut self, role: Role, found: Item, op: Op) -> Result<(), ErrorKind> {
+        if role == Role::Converted && op == Op::Bitcast {
+            // Its width goes by its size, which `check_bitcast` sees to.
+            return Ok(());
+        }
         // A result may be a vector of scalar operands, unless it has to match an array's item.
         let follows_operands =
             role.is_lanewise() || matches!(op, Op::Slice | Op::Shared | Op::LocalArray);

@@ -60,12 +60,16 @@ impl Verifier<'_> {
     }
 
     fn check_bitcast(&self, operation: &Operation) -> Result<(), ErrorKind> {
-        let elem = |variable: Option<Variable>| Some(self.body.item(variable?)?.elem());
-        let (from, to) = (elem(Some(operation.operand(0))), elem(operation.result()));
-        if to == Some(Elem::Bool) {
+        let item = |variable: Option<Variable>| self.body.item(variable?);
+        let Some((from, to)) = item(Some(operation.operand(0))).zip(item(operation.result()))
+        else {
+            return Ok(());
+        };
+        if to.elem() == Elem::Bool {
             return Err(ErrorKind::NotDefinedOn(Elem::Bool));
         }
-        require(from.map(Elem::size) == to.map(Elem::size), "the two element types differ in size")
+        let broadcasts = from.width() == 1 && from.size() == to.elem().size();
+        require(from.size() == to.size() || broadcasts, "the two types differ in size")
     }
 
     fn check_ordering(&self, operation: &Operation, access: Access) -> Result<(), ErrorKind> {

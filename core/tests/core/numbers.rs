@@ -22,6 +22,27 @@ fn every_16_bit_float_round_trips() {
 }
 
 #[test]
+fn eight_bit_floats_round_trip_and_refuse_a_literal_past_their_range() {
+    for elem in [Elem::F8E4M3, Elem::F8E5M2] {
+        (0..=0xff).for_each(|bits| assert_round_trip(elem, bits));
+    }
+    for (text, e4m3, e5m2) in [
+        ("1", Some(0x38), Some(0x3c)),
+        ("-0.001953125", Some(0x81), Some(0x98)),
+        ("1.3125", Some(0x3a), Some(0x3d)),
+        ("1.31250000000000000001", Some(0x3b), Some(0x3d)),
+        ("464", Some(0x7e), Some(0x5f)),
+        ("465", None, Some(0x5f)),
+        ("61439.9", None, Some(0x7b)),
+        ("61440", None, None),
+        ("inf", None, Some(0x7c)),
+        ("nan", Some(0x7f), Some(0x7e)),
+    ] {
+        assert_eq!([bits(Elem::F8E4M3, text), bits(Elem::F8E5M2, text)], [e4m3, e5m2], "{text}");
+    }
+}
+
+#[test]
 fn special_values_have_their_spellings() {
     for (text, expected) in [
         ("-0.0:f32", 0x8000_0000),

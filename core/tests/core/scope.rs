@@ -225,6 +225,33 @@ fn vectorize_gives_the_kernel_that_was_built_wide() {
 }
 
 #[test]
+fn a_bitcast_keeps_the_size_as_built_and_when_vectorised() {
+    let fill = |s: &KernelBuilder<'_>, width| {
+        let word = s.load(s.input("x", Item::new(U32, width).unwrap()), 0);
+        let bytes = s.bitcast(word, Elem::U8);
+        assert_eq!(s.item(bytes), Item::new(Elem::U8, 4 * width));
+        assert_eq!(s.item(s.bitcast(bytes, F32)), Item::new(F32, width));
+    };
+    let widened = build(|s| {
+        fill(s, 1);
+        s.vectorize(8);
+    });
+    assert_eq!(widened.unwrap(), build(|s| fill(s, 8)).unwrap());
+}
+
+#[test]
+fn long_vectors_must_fit_in_32_bytes() {
+    assert_eq!([Elem::U8, F16, F32].map(|it| it.items().count()), [6, 5, 4]);
+    assert!("f32x16".parse::<Item>().is_err() && "u8x64".parse::<Item>().is_err());
+    for fill in [
+        |s: &mut KernelBuilder<'_>| _ = s.input("x", F16.x32()),
+        |s: &mut KernelBuilder<'_>| _ = s.cast(s.create_local(Elem::U8.x16()), F32),
+    ] {
+        assert!(build(fill).unwrap_err().to_string().contains("fit in 32 bytes"));
+    }
+}
+
+#[test]
 fn a_copy_is_equal_and_independent() {
     with_root(|s| {
         out_of_order(s);

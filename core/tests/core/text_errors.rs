@@ -50,7 +50,7 @@ fn in_the_header() {
 #[test]
 fn in_a_statement() {
     for (marked, cause) in [
-        ("let é = «sum» a, a", "expected an operation"),
+        ("let é = «total» a, a", "expected an operation"),
         ("let b = «a»", "`copy`"),
         ("block {\n«end»", "expected an operation"),
         ("let b = add a,«\n»", "at the end of the line: expected an operand"),

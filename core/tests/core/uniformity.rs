@@ -9,6 +9,8 @@ const CHIP: Capabilities = Capabilities {
     target: "test",
     warp_size: 64,
     bf16: false,
+    pair_extremes: true,
+    fp8: true,
     pcie_atomics_only: true,
     shared_bytes: 1 << 16,
     private_bytes: 1 << 16,

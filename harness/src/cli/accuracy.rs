@@ -3,6 +3,7 @@
 use super::error::FAILED;
 use super::{Error, warn_of_interpreter};
 use clap::Args;
+use scopegen::ir::{Elem, Op};
 use scopegen_harness::device;
 use scopegen_harness::suite::accuracy::{Function, Worst};
 use std::io::{self, Write};
@@ -16,29 +17,37 @@ const SPARSE: NonZero<u32> = NonZero::new(65_521).unwrap();
 pub(super) struct Accuracy {
     /// Such as exp or pow [default: all]
     #[arg(value_name = "FUNCTION", value_parser = function)]
-    functions: Vec<Function>,
+    functions: Vec<Op>,
+    /// f32, f64, f8e4m3 or f8e5m2, of which the last two have only cast. It may be repeated
+    #[arg(long = "type", value_name = "TYPE", value_parser = measured_type, default_value = "f32")]
+    types: Vec<Elem>,
     #[command(flatten)]
     device: device::Choice,
-    /// Try one in N of the 2^32 inputs, or of 2^30 pairs for pow [default: 1 on a GPU, elsewhere 65521]
+    /// Try one in N of the 2^32 inputs, 2^30 pairs of f32 or 10^8 samples of f64 [default: 1 on a GPU, elsewhere 65521]
     #[arg(long, value_name = "N")]
     every: Option<NonZero<u32>>,
 }
 
 impl Accuracy {
-    pub(super) fn run(mut self) -> Result<ExitCode, Error> {
+    pub(super) fn run(self) -> Result<ExitCode, Error> {
+        let functions = self.chosen()?;
         let device = self.device.open()?;
         let every =
             self.every.unwrap_or(if device.is_hardware() { NonZero::<u32>::MIN } else { SPARSE });
-        if self.functions.is_empty() {
-            self.functions.extend(Function::all());
-        }
         writeln!(io::stdout(), "on {}: {}", device.name(), device.description())?;
         warn_of_interpreter(device.name())?;
         writeln!(io::stdout())?;
         let mut status = ExitCode::SUCCESS;
-        for function in &self.functions {
+        for function in &functions {
             let Worst { error, arguments, result, tried } = function.measure(&*device, every)?;
-            let (name, bound) = (function.op.name(), function.bound);
+            let Function { op, from, to, bound, .. } = *function;
+            let name = match (from, to) {
+                (Elem::F32, Elem::F32) => op.name().into(),
+                _ if from == to => format!("{op} in {to}"),
+                _ => format!("{op} from {from} to {to}"),
+            };
+            let arguments: Vec<_> = arguments.into_iter().map(|it| shown(from, it)).collect();
+            let (arguments, result) = (arguments.join(", "), shown(to, result));
             let verdict = if error <= bound {
                 "ok"
             } else {
@@ -48,16 +57,51 @@ impl Accuracy {
             writeln!(
                 io::stdout(),
                 "{verdict:<6} {name:<5} {error:.3} ulp, of {bound} allowed; \
-                 the worst of {tried} inputs is {arguments:?}, giving {result:?}"
+                 the worst of {tried} inputs is [{arguments}], giving {result}"
             )?;
         }
         Ok(status)
     }
+
+    /// In the order in which they were named.
+    fn chosen(&self) -> Result<Vec<Function>, Error> {
+        let all = || self.types.iter().flat_map(|elem| Function::all(*elem));
+        if self.functions.is_empty() {
+            return Ok(all().collect());
+        }
+        if let Some(op) = self.functions.iter().find(|op| all().all(|it| it.op != **op)) {
+            let types: Vec<_> =
+                types().filter(|it| operations(*it).any(|it| it == *op)).map(Elem::name).collect();
+            return Err(Error::usage(format_args!(
+                "{op} is measured only with --type {}",
+                types.join(" or ")
+            )));
+        }
+        Ok(self.functions.iter().flat_map(|op| all().filter(move |it| it.op == *op)).collect())
+    }
 }
 
-fn function(name: &str) -> Result<Function, String> {
-    Function::all().find(|it| it.op.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-        let names: Vec<_> = Function::all().map(|it| it.op.name()).collect();
-        format!("the functions are {}", names.join(", "))
+fn shown(elem: Elem, value: f64) -> String {
+    if elem == Elem::F64 { format!("{value:?}") } else { format!("{:?}", value as f32) }
+}
+
+fn operations(elem: Elem) -> impl Iterator<Item = Op> {
+    Function::all(elem).into_iter().map(|it| it.op)
+}
+
+fn types() -> impl Iterator<Item = Elem> {
+    Elem::ALL.iter().copied().filter(|elem| operations(*elem).next().is_some())
+}
+
+fn measured_type(name: &str) -> Result<Elem, String> {
+    types().find(|it| it.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+        format!("the types are {}", types().map(Elem::name).collect::<Vec<_>>().join(", "))
+    })
+}
+
+fn function(name: &str) -> Result<Op, String> {
+    let all = || operations(Elem::F32).chain([Op::Cast]);
+    all().find(|op| op.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+        format!("the functions are {}", all().map(Op::name).collect::<Vec<_>>().join(", "))
     })
 }

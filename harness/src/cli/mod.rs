@@ -47,7 +47,7 @@ enum Command {
     Litmus(litmus::Litmus),
     /// Run random kernels, and compare their results with the interpreter's
     Fuzz(fuzz::Fuzz),
-    /// Measure the worst error of each f32 maths function; on a GPU, over every input
+    /// Measure the worst error of each maths function; in f32 on a GPU, over every input
     Accuracy(accuracy::Accuracy),
     /// Time kernels beside the device's copy and cuBLAS, or compilation beside NVRTC, CubeCL and LLVM
     Bench(bench::Bench),

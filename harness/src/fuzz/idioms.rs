@@ -7,11 +7,11 @@ use super::recipe::{Part, Recipe};
 use super::sample::{Parameter, Sample, Start};
 use crate::case::Tolerance;
 use crate::suite::samples;
-use scopegen::ir::{Constant, Elem, Op, ParameterKind, Role};
+use scopegen::ir::{Constant, Elem, Item, Op, ParameterKind, Role};
 use std::sync::LazyLock;
 
 /// Each takes a few instructions at most. `gt` and `ge` are `lt` and `le` with the operands swapped.
-const CHEAP: [Op; 25] = {
+const CHEAP: [Op; 33] = {
     use Op::*;
     [
         Neg,
@@ -39,6 +39,14 @@ const CHEAP: [Op; 25] = {
         Fma,
         Clamp,
         Select,
+        Round,
+        Trunc,
+        Copysign,
+        IsNan,
+        IsInf,
+        ReverseBits,
+        SaturatingAdd,
+        SaturatingSub,
     ]
 };
 
@@ -58,7 +66,7 @@ type Idiom = heapless::Vec<Step, 3, u8>;
 
 /// The idioms of one kernel.
 struct Batch {
-    elem: Elem,
+    item: Item,
     /// The value of each input that is a constant, and is not loaded.
     constants: [Option<Constant>; 2],
     idioms: Vec<Idiom>,
@@ -67,20 +75,25 @@ struct Batch {
 /// Every idiom on two loaded inputs. Then the shorter ones with each input a constant in turn.
 static BATCHES: LazyLock<Vec<Batch>> = LazyLock::new(|| {
     let mut batches = Vec::new();
-    let mut add = |elem, constants, idioms: &[Idiom]| {
+    let mut add = |item, constants, idioms: &[Idiom]| {
         let chunks = idioms.chunks(IDIOMS_PER_KERNEL);
-        batches.extend(chunks.map(|it| Batch { elem, constants, idioms: it.to_vec() }));
+        batches.extend(chunks.map(|it| Batch { item, constants, idioms: it.to_vec() }));
     };
-    for &elem in Elem::ALL {
-        let most_steps = if matches!(elem, Elem::I32 | Elem::U32 | Elem::F32) { 3 } else { 2 };
-        add(elem, [None; 2], &idioms(elem, most_steps));
+    // Two halves of a register have instructions of their own.
+    let items =
+        || Elem::ALL.iter().map(|it| Item::from(*it)).chain([Elem::F16.x2(), Elem::BF16.x2()]);
+    for item in items() {
+        let most_steps =
+            if matches!(item.elem(), Elem::I32 | Elem::U32 | Elem::F32) { 3 } else { 2 };
+        add(item, [None; 2], &idioms(item.elem(), most_steps));
     }
-    for &elem in Elem::ALL {
+    for item in items() {
+        let elem = item.elem();
         let mut short = idioms(elem, 2);
         short.retain(|idiom| idiom.iter().any(|step| step.operands().contains(&1)));
         for constant in samples::edges(elem).into_iter().take(CONSTANTS) {
-            add(elem, [Some(constant), None], &short);
-            add(elem, [None, Some(constant)], &short);
+            add(item, [Some(constant), None], &short);
+            add(item, [None, Some(constant)], &short);
         }
     }
     batches
@@ -110,8 +123,10 @@ impl Step {
     /// Whether swapping its first two operands gives the same code, and that step is listed instead.
     fn is_mirrored(&self) -> bool {
         use Op::*;
-        let commutes =
-            matches!(self.op, Add | Mul | MulHigh | Min | Max | And | Or | Xor | Eq | Ne | Fma);
+        let commutes = matches!(
+            self.op,
+            Add | Mul | MulHigh | Min | Max | And | Or | Xor | Eq | Ne | Fma | SaturatingAdd
+        );
         commutes && self.operands[0] > self.operands[1]
     }
 }
@@ -137,6 +152,8 @@ fn extensions(elem: Elem, idiom: &Idiom) -> impl Iterator<Item = Idiom> {
     let is_listed = move |step: &Step| {
         step.result(&types).is_some()
             && !step.is_mirrored()
+            // A NaN that was computed may have either sign.
+            && (step.op != Op::Copysign || step.operands[1] < 2)
             && (!idiom.is_empty() || step.operands[0] == 0)
     };
     let steps = CHEAP.into_iter().flat_map(with_op).filter(is_listed);
@@ -158,14 +175,16 @@ fn idioms(elem: Elem, most_steps: usize) -> Vec<Idiom> {
     all
 }
 
-/// The batch that the recipe's seed picks, less the idioms that it omits. A thread takes one pair of inputs.
+/// The batch that the recipe's seed picks, less the idioms that it omits. A component takes one pair of inputs.
 pub(super) fn sample(recipe: &Recipe) -> Sample {
-    let Batch { elem, constants, idioms: batch } = &BATCHES[recipe.seed as usize];
+    let Batch { item, constants, idioms: batch } = &BATCHES[recipe.seed as usize];
+    let (elem, width) = (&item.elem(), usize::from(item.width()));
     let mut pairs = samples::combinations(&[*elem; 2], usize::MAX);
     pairs.retain(|pair| {
         pair.iter().zip(constants).all(|(it, only)| only.is_none_or(|only| *it == only))
     });
-    let threads = pairs.len() as u32;
+    pairs.extend_from_within(..pairs.len() % width);
+    let threads = (pairs.len() / width) as u32;
     let parts: Vec<Part> =
         (0..batch.len() as Part).filter(|it| !recipe.omitted.contains(it)).collect();
     let (mut body, mut lengths) = (String::new(), [0; 2]);
@@ -180,7 +199,7 @@ pub(super) fn sample(recipe: &Recipe) -> Sample {
     let buffer = |kind, name: &str, elem: Elem, length, start| Parameter {
         kind,
         name: name.into(),
-        item: elem.into(),
+        item: item.with_elem(elem),
         length,
         shape: Vec::new(),
         strides: Vec::new(),

@@ -96,7 +96,7 @@ const ATTRIBUTES: [&str; 6] =
     ["cluster", "convention cubecl", "unchecked", "contract", "fast_math", "no_alias"];
 
 fn features() -> HashSet<Feature> {
-    let items = Elem::ALL.iter().flat_map(|it| [Item::from(*it), it.x2(), it.x4(), it.x8()]);
+    let items = Elem::ALL.iter().flat_map(|it| it.items());
     let mut features: HashSet<_> = items.map(Feature::Item).collect();
     features.extend(Builtin::ALL.iter().map(|it| Feature::Builtin((*it).into())));
     features.extend(ATTRIBUTES.map(Feature::Attribute));

@@ -55,8 +55,11 @@ pub(super) fn tests() -> Vec<Test> {
                     .blocks(2, 256),
             );
         };
-        add("rewrites", rewrites);
         add("random", random_trees);
+        if elem.is_fp8() {
+            continue;
+        }
+        add("rewrites", rewrites);
         if elem != Elem::Bool {
             add("branches", branches);
         }
@@ -114,8 +117,7 @@ fn tree(k: &Draft<'_>, elem: Elem, unknowns: &[Term], depth: u32, rng: &mut Rng)
             Some(Role::Flags) => elem == Elem::Bool && signature.types.contains(own),
             _ => **op == Op::Cast,
         };
-        let is_exact =
-            signature.effect == Effect::Pure && reference::transcendental(**op).is_none();
+        let is_exact = signature.effect == Effect::Pure && reference::composes(**op);
         gives_elem && is_exact && signature.operands.iter().all(|role| role.is_lanewise())
     };
     let op =

@@ -10,7 +10,7 @@ pub(super) fn componentwise_ops() -> impl Iterator<Item = Op> {
         let signature = op.signature();
         signature.effect == Effect::Pure
             && signature.operands.iter().all(|role| role.is_lanewise())
-            && signature.result != Some(Role::Converted)
+            && matches!(signature.result, Some(Role::Lanes | Role::Flags))
     };
     Op::ALL.iter().copied().filter(is_componentwise)
 }
@@ -55,9 +55,16 @@ impl<'a, 'storage> Subject<'a, 'storage> {
         self.k.first_threads(1, || self.constant(rng));
         self.k.first_threads(64, || {
             for constants in 1..(1 << self.elems.len()) - 1 {
-                self.mixed(constants, rng);
+                self.mixed(constants, 1, rng);
             }
         });
+        if self.is_exact && self.elems.iter().all(|it| matches!(it, Elem::F16 | Elem::BF16)) {
+            // Two halves of a register have instructions of their own.
+            self.k.first_threads(384, || self.mixed(0, 2, rng));
+            self.k.first_threads(32, || {
+                (1..(1 << self.elems.len()) - 1).for_each(|it| self.mixed(it, 2, rng))
+            });
+        }
         self.k.first_threads(32, || self.vectors(rng));
     }
 
@@ -103,16 +110,19 @@ impl<'a, 'storage> Subject<'a, 'storage> {
     }
 
     /// `constants` has a bit for each operand that is one. The rest are loaded.
-    fn mixed(&self, constants: u32, rng: &mut Rng) {
+    fn mixed(&self, constants: u32, width: u8, rng: &mut Rng) {
         let is_constant = |position: usize| constants >> position & 1 != 0;
         let elems = |wanted| {
             let all = self.elems.iter().enumerate();
             all.filter(|(at, _)| is_constant(*at) == wanted).map(|(_, it)| *it).collect::<Vec<_>>()
         };
-        let loaded = self.k.columns(1, &samples::rows(&elems(false), self.k.threads(), rng));
+        let loaded = self.k.columns(
+            width,
+            &samples::rows(&elems(false), self.k.threads() * u32::from(width), rng),
+        );
         let each = match (self.elems.len(), constants.count_ones()) {
             (_, 2) => 4,
-            (2, _) if self.is_exact => usize::MAX,
+            (2, _) if self.is_exact && width == 1 => usize::MAX,
             _ => 9,
         };
         for row in samples::combinations(&elems(true), each) {
@@ -130,9 +140,9 @@ impl<'a, 'storage> Subject<'a, 'storage> {
             rng.shuffle(&mut rows);
             k.columns(width, &rows)
         };
-        let [scalars, pairs, fours, eights] = [1, 2, 4, 8].map(&mut columns);
-        for operands in [&pairs, &fours, &eights] {
-            k.check(&k.compute(op, operands));
+        let [scalars, pairs] = [1, 2].map(&mut columns);
+        for item in self.elems[self.elems.len() - 1].items().skip(1) {
+            k.check(&k.compute(op, &columns(item.width())));
         }
         // Each scalar operand is broadcast, and so is a scalar result.
         for (position, scalar) in scalars.iter().enumerate().filter(|_| scalars.len() > 1) {

@@ -76,10 +76,17 @@ fn componentwise_operations_and_accesses_are_tested_at_every_width() {
         is_pure_and_componentwise(*op)
             || matches!(
                 op,
-                Op::Extract | Op::Insert | Op::Load | Op::Store | Op::Shared | Op::LocalArray
+                Op::Sum
+                    | Op::Dot
+                    | Op::Extract
+                    | Op::Insert
+                    | Op::Load
+                    | Op::Store
+                    | Op::Shared
+                    | Op::LocalArray
             )
     });
-    let wanted = wide.flat_map(|(op, elem)| super::kit::items(elem).map(|item| (op, item)));
+    let wanted = wide.flat_map(|(op, elem)| elem.items().map(move |item| (op, item)));
     assert_covers(wanted, |body, operation| Some((operation.op(), item(body, operation)?)));
 }
 

@@ -1,7 +1,7 @@
 //! Transcendentals over their whole range, and the options that relax arithmetic.
 
 use super::Test;
-use super::kit::number::{Number, float, top_exponent};
+use super::kit::number::{Number, float, precision, top_exponent};
 use super::kit::{Answer, Draft, Term, reference, samples};
 use fastrand::Rng;
 use scopegen::ir::{Constant, Elem, Op};
@@ -27,47 +27,79 @@ pub(super) fn tests() -> Vec<Test> {
     tests
 }
 
-/// Every value of a 16-bit type, and as many of `f32`.
+/// Every value of a 16-bit type, and as many of a wider one.
 fn sweep(k: &Draft<'_>, op: Op, elem: Elem) {
-    let rng = &mut Rng::with_seed(op.value().into());
-    let row = |thread: u32| match (op, elem) {
-        (Op::Pow, _) => power(elem, rng).to_vec(),
-        (_, Elem::F32) => vec![argument(op, thread, rng)],
-        _ => vec![Constant::from_bits(elem, thread.into())],
+    let (rng, count) = (&mut Rng::with_seed(op.value().into()), op.signature().operands.len());
+    let row = |thread: u32| match (count, elem.size()) {
+        (1, 2) => vec![Constant::from_bits(elem, thread.into())],
+        _ => arguments(op, elem, thread, rng)[..count].to_vec(),
     };
     k.check(&k.compute(op, &k.columns(1, &(0..k.threads()).map(row).collect::<Vec<_>>())));
 }
 
+/// Sample `number` of the arguments of a function. One of a single argument ignores the second.
+pub(super) fn arguments(op: Op, elem: Elem, number: u32, rng: &mut Rng) -> [Constant; 2] {
+    match op {
+        Op::Pow => power(elem, rng),
+        Op::Atan2 | Op::Hypot => {
+            let first = samples::random(elem, rng);
+            let alike = float(first) * libm::scalbn(rng.f64() - 0.5, rng.i32(-4..6));
+            [first, if rng.u32(..4) == 0 { samples::random(elem, rng) } else { alike.to(elem) }]
+        }
+        _ => [argument(op, elem, number, rng); 2],
+    }
+}
+
 /// Half are spread over all bit patterns. The rest lie where the function is hard.
-fn argument(op: Op, thread: u32, rng: &mut Rng) -> Constant {
+fn argument(op: Op, elem: Elem, number: u32, rng: &mut Rng) -> Constant {
     /// Close to a multiple of π/2, so that reducing them cancels most bits.
     const WORST_ANGLES: [u64; 4] = [0x6f79_be45, 0x50a3_e87f, 0x437c_e5f1, 0x53b1_46a6];
-    if thread.is_multiple_of(2) {
-        return Constant::from_bits(Elem::F32, u64::from(thread) << 16 | rng.u64(..1 << 17));
+    const WORST_DOUBLE_ANGLE: u64 = 0x7506_ac5b_262c_a1ff;
+    if number.is_multiple_of(2) {
+        let spread = elem.bits() - 16;
+        return Constant::from_bits(elem, u64::from(number) << spread | rng.u64(..2 << spread));
     }
-    let (within_one, scale) = (2.0 * rng.f64() - 1.0, rng.i32(0..24));
-    let value = match (op, rng.u32(..4)) {
-        (Op::Sin | Op::Cos, _) if thread < 8 => {
-            return Constant::from_bits(Elem::F32, WORST_ANGLES[thread as usize / 2]);
+    let (digits, top) = (precision(elem), top_exponent(elem));
+    let (within_one, scale) = (2.0 * rng.f64() - 1.0, rng.i32(0..digits));
+    let (tiny, is_angle) =
+        (libm::scalbn(within_one, -scale), matches!(op, Op::Sin | Op::Cos | Op::Tan));
+    let doubling = match op {
+        Op::Exp | Op::Expm1 | Op::Sinh | Op::Cosh => Some(LN_2),
+        _ => (op == Op::Exp2).then_some(1.0),
+    };
+    let value = match (op, doubling, rng.u32(..4)) {
+        _ if is_angle && number < 8 => {
+            let worst = if elem == Elem::F64 {
+                WORST_DOUBLE_ANGLE
+            } else {
+                WORST_ANGLES[number as usize / 2]
+            };
+            return Constant::from_bits(elem, worst);
         }
-        (Op::Sin | Op::Cos, 0 | 1) => libm::scalbn(within_one, scale).round() * FRAC_PI_2,
-        (Op::Sin | Op::Cos, 2) => libm::scalbn(within_one, scale),
-        (Op::Exp, 0) => {
-            [128.0, -126.0, -149.0][rng.usize(..3)] * LN_2 + libm::scalbn(within_one, -scale)
+        (.., 0 | 1) if is_angle => libm::scalbn(within_one, scale).round() * FRAC_PI_2,
+        (.., 2) if is_angle => libm::scalbn(within_one, scale),
+        (_, Some(unit), 0) => {
+            let ends = [top + 2, top + 1, 1 - top, 2 - top - digits];
+            f64::from(ends[rng.usize(..ends.len())]) * unit + tiny
         }
-        (Op::Exp, 1 | 2) => within_one * 105.0,
-        (Op::Log, 0 | 1) => 1.0 + libm::scalbn(within_one, -scale),
-        (Op::Log1p, 0) => libm::scalbn(rng.f64(), -scale) - 1.0,
-        (_, 3) => within_one * 10.0,
+        (_, Some(unit), 1) => within_one * f64::from(top + digits + 1) * unit,
+        (Op::Log | Op::Log2 | Op::Acosh, _, 0 | 1) => 1.0 + tiny,
+        (Op::Log1p, _, 0) => tiny.abs() - 1.0,
+        (Op::Asin | Op::Acos | Op::Atanh, _, 0) => (1.0 - tiny.abs()).copysign(tiny),
+        (Op::Asin | Op::Acos | Op::Atanh, _, 1 | 2) => within_one,
+        (.., 0) => tiny,
+        (.., 3) => within_one * 10.0,
         _ => within_one * 2.0,
     };
-    value.to(Elem::F32)
+    value.to(elem)
 }
 
 /// A base and an exponent whose power mostly lies within the type's range, however far out.
-pub(super) fn power(elem: Elem, rng: &mut Rng) -> [Constant; 2] {
+fn power(elem: Elem, rng: &mut Rng) -> [Constant; 2] {
     let base = match rng.u32(..3) {
-        0 => (1.0 + libm::scalbn(rng.f64() - 0.5, -rng.i32(0..22))).to(elem),
+        0 => {
+            (1.0 + libm::scalbn(rng.f64() - 0.5, -rng.i32(0..precision(elem).max(24) - 2))).to(elem)
+        }
         _ => samples::random(elem, rng),
     };
     let exponent =
@@ -113,9 +145,12 @@ fn contract(k: &Draft<'_>, elem: Elem) {
 /// Approximations stay close on ordinary operands, and integers stay exact.
 fn fast_math(k: &Draft<'_>, elem: Elem) {
     let rng = &mut Rng::with_seed(0);
-    let mut ordinary = || (0.25 + 2.75 * rng.f64()).to(elem);
-    let operands =
-        k.columns(1, &(0..k.threads()).map(|_| vec![ordinary(), ordinary()]).collect::<Vec<_>>());
+    let mut columns = |low: f64, high: f64| {
+        let mut ordinary = || (low + (high - low) * rng.f64()).to(elem);
+        k.columns(1, &(0..k.threads()).map(|_| vec![ordinary(), ordinary()]).collect::<Vec<_>>())
+    };
+    let (operands, below_one, above_one) =
+        (columns(0.25, 3.0), columns(-0.9, 0.9), columns(1.0, 3.0));
     let bound = match elem {
         Elem::BF16 => 1e-2,
         Elem::F16 => 2e-3,
@@ -125,7 +160,12 @@ fn fast_math(k: &Draft<'_>, elem: Elem) {
         matches!(op, Op::Div | Op::Recip | Op::Sqrt) || reference::transcendental(**op).is_some()
     };
     for &op in Op::ALL.iter().filter(is_relaxed).filter(|op| op.signature().types.contains(elem)) {
-        let operands = &operands[..op.signature().operands.len()];
+        let in_domain = match op {
+            Op::Asin | Op::Acos | Op::Atanh | Op::Tan => &below_one,
+            Op::Acosh => &above_one,
+            _ => &operands,
+        };
+        let operands = &in_domain[..op.signature().operands.len()];
         let expected = |thread| Answer::Roughly { exact: real_result(op, operands, thread), bound };
         k.expect(op.name(), k.compute(op, operands).variable, expected);
     }

@@ -31,10 +31,8 @@ impl<'a, 'storage> Mixer<'a, 'storage> {
         values.truncate(10);
         values.extend((0..8).map(|_| samples::random(elem, &mut rng)));
         values.extend(samples::edges(Elem::Bool));
-        let is_usable = |op: &Op| {
-            op.signature().types.iter().any(|it| it == elem)
-                && reference::transcendental(*op).is_none()
-        };
+        let is_usable =
+            |op: &Op| op.signature().types.iter().any(|it| it == elem) && reference::composes(*op);
         let ops = componentwise_ops().filter(is_usable).collect();
         Self { k, rng, elem, arguments: values.into_iter().map(|it| k.argument(it)).collect(), ops }
     }

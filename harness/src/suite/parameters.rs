@@ -1,7 +1,7 @@
 //! Scalars, tensors and the element-wise procedures, under both calling conventions.
 
 use super::Test;
-use super::kit::{Array, Draft, Number, items, samples};
+use super::kit::{Array, Draft, Number, samples};
 use fastrand::Rng;
 use scopegen::ir::Builtin::{AbsolutePos, Rank};
 use scopegen::ir::Elem::{self, F32, U32};
@@ -144,7 +144,7 @@ fn strided_reads(k: &Draft<'_>) {
 fn index_offsets(k: &Draft<'_>) {
     let layout = Array::input("layout", U32, [0]).tensor(&SHAPE, &DENSE);
     k.write_global_custom(k.bind(layout));
-    for (layout, item) in LAYOUTS.into_iter().zip(items(U32).into_iter().cycle()) {
+    for (layout, item) in LAYOUTS.into_iter().zip(U32.items().cycle()) {
         let (tensor, width) = (tensor(k, item, layout), u32::from(item.width()));
         let position = k.rem(AbsolutePos, 48 / width);
         let expected = |t: u32, dimensions| offset(layout, t * width % 48, dimensions) / width;

@@ -8,7 +8,6 @@ const SIGNED: &[Elem] = &[I8, I16, I32, I64];
 const UNSIGNED: &[Elem] = &[U8, U16, U32, U64];
 const INTEGERS: &[Elem] = &[I8, I16, I32, I64, U8, U16, U32, U64];
 const FLOATS: &[Elem] = &[F16, BF16, F32, F64];
-const UP_TO_F32: &[Elem] = &[F16, BF16, F32];
 
 /// A rule's name, types that it holds on, and equations between a formula and a literal.
 const RULES: &[(&str, &[Elem], &str)] = &[
@@ -203,22 +202,53 @@ const RULES: &[(&str, &[Elem], &str)] = &[
     ("no_fusing", &[F64], "sub(mul(134217729, 134217729), 18014398777917440) = 0"),
     (
         "special_cases",
-        UP_TO_F32,
+        FLOATS,
         "exp(0) = 1; exp(-inf) = 0; log(1) = 0; log(-0) = -inf; log(-1) = NaN; log1p(-1) = -inf",
     ),
     (
         "special_cases",
-        UP_TO_F32,
+        FLOATS,
         "sin(-0) = -0; cos(0) = 1; cos(inf) = NaN; tanh(-inf) = -1; erf(inf) = 1; erf(-0) = -0",
     ),
+    ("special_cases", FLOATS, "rsqrt(0) = inf; rsqrt(-0) = -inf; rsqrt(inf) = 0; rsqrt(-1) = NaN"),
+    ("special_cases", FLOATS, "exp2(-inf) = 0; exp2(3) = 8; log2(0.25) = -2; log2(0) = -inf"),
+    ("special_cases", FLOATS, "expm1(-0) = -0; expm1(-inf) = -1; tan(-0) = -0; tan(inf) = NaN"),
+    ("special_cases", FLOATS, "asin(-0) = -0; asin(2) = NaN; acos(1) = 0; atan(-0) = -0"),
+    ("special_cases", FLOATS, "atan2(-0, 0) = -0; atan2(1, inf) = 0; atan2(NaN, 0) = NaN"),
+    ("special_cases", FLOATS, "sinh(-inf) = -inf; cosh(0) = 1; asinh(-0) = -0; acosh(1) = 0"),
+    ("special_cases", FLOATS, "acosh(-4096) = NaN; atanh(-1) = -inf; atanh(2) = NaN"),
+    ("special_cases", FLOATS, "hypot(NaN, -inf) = inf; hypot(NaN, 1) = NaN; hypot(-3, 0) = 3"),
+    (
+        "rounding_to_even",
+        FLOATS,
+        "round(0.5) = 0; round(1.5) = 2; round(-2.5) = -2; round(-0.25) = -0",
+    ),
+    (
+        "signs_and_classes",
+        FLOATS,
+        "trunc(-0.75) = -0; copysign(2, -0) = -2; copysign(-inf, 1) = inf",
+    ),
+    ("signs_and_classes", FLOATS, "is_nan(NaN) = true; is_inf(NaN) = false; is_inf(-inf) = true"),
+    ("saturation", INTEGERS, "saturating_add(MAX, 1) = MAX; saturating_sub(MIN, 1) = MIN"),
+    ("saturation", SIGNED, "saturating_add(MIN, -1) = MIN; saturating_sub(0, MIN) = MAX"),
+    ("reversal", SIGNED, "reverse_bits(1) = MIN; reverse_bits(-2) = MAX"),
+    ("packed_dot", &[I32], "dot_packed(0x80ff0201, 0x80020304, 100) = 16492"),
+    ("packed_dot", &[U32], "dot_packed(0x80ff0201, 0x80020304, 100) = 17004"),
+    (
+        "fp8",
+        FLOATS,
+        "f8e4m3(1.3125) = 0x3a; f8e4m3(480) = 0x7e; f8e4m3(-inf) = 0xfe; f8e4m3(NaN) = NaN",
+    ),
+    ("fp8", FLOATS, "f8e5m2(61440) = 0x7b; f8e5m2(-inf) = 0xfc; f8e4m3(-0.0009765625) = 0x80"),
+    ("fp8", &[F64], "f8e4m3(1.3125000000001) = 0x3b; f8e5m2(1e300) = 0x7b"),
     (
         "special_powers",
-        UP_TO_F32,
+        FLOATS,
         "pow(NaN, 0) = 1; pow(1, NaN) = 1; pow(-1, inf) = 1; pow(-2, 0.5) = NaN",
     ),
     (
         "special_powers",
-        UP_TO_F32,
+        FLOATS,
         "pow(-0, -3) = -inf; pow(-0, 3) = -0; pow(-inf, 0.5) = inf; pow(0.5, -inf) = inf",
     ),
 ];

@@ -1,7 +1,7 @@
 //! Vectors of every type and width: their components, and their way through each kind of memory.
 
 use super::Test;
-use super::kit::{Answer, Draft, Number, Space, items, samples};
+use super::kit::{Answer, Draft, Number, Space, reference, samples};
 use fastrand::Rng;
 use scopegen::ir::Builtin::AbsolutePos;
 use scopegen::ir::{Constant, Elem, Item, Op, Variable};
@@ -9,13 +9,16 @@ use scopegen::ir::{Constant, Elem, Item, Op, Variable};
 pub(super) fn tests() -> Vec<Test> {
     let elems = || Elem::ALL.iter().copied();
     let mut tests = Test::for_each("vectors::components", elems(), |k, elem| {
-        items(elem).into_iter().for_each(|item| components(k, item));
+        elem.items().for_each(|item| components(k, item));
     });
     for space in Space::ALL {
         tests.extend(Test::for_each(&format!("vectors::{space}"), elems(), move |k, elem| {
-            items(elem).into_iter().for_each(|item| through_memory(k, space, item));
+            elem.items().for_each(|item| through_memory(k, space, item));
         }));
     }
+    tests.extend(Test::for_each("vectors::sums", Op::Sum.signature().types.iter(), |k, elem| {
+        elem.items().for_each(|item| sums(k, item));
+    }));
     tests
 }
 
@@ -51,7 +54,7 @@ fn components(k: &Draft<'_>, item: Item) {
     for component in (0..=width).chain([u32::MAX]) {
         check(k.constant(component.to(Elem::U32)), &|_| component);
     }
-    let any_component = |t: u32| if t < 48 { t % 12 } else { 1 << (t - 32) };
+    let any_component = |t: u32| if t < 48 { t % (width + 4).max(12) } else { 1 << (t - 32) };
     check(k.loaded(Elem::U32, any_component), &any_component);
 
     // The vector is both operand and result, and its components move in a loop.
@@ -66,6 +69,36 @@ fn components(k: &Draft<'_>, item: Item) {
     let picked = k.extract(k.insert(ones, 0, 0.to(item.elem())), k.and(AbsolutePos, 7));
     k.expect(&format!("a component of a constant {item}"), picked, |t| {
         (1..width).contains(&(t & 7))
+    });
+}
+
+/// A float's rounding shows the order.
+fn sums(k: &Draft<'_>, item: Item) {
+    let (elem, width, rng) = (item.elem(), u32::from(item.width()), &mut Rng::with_seed(4));
+    let [a, b] = [(); 2].map(|()| {
+        let mut values = samples::values(elem, k.threads() * width, rng);
+        if elem.is_float() {
+            values[32 * width as usize..].fill_with(|| (4.0 * rng.f64() - 2.0).to(elem));
+        }
+        k.unknown(item, &values)
+    });
+    let compute = |op, operands: &[Constant]| reference::exact(op, operands, elem);
+    let in_order = |first: &dyn Fn(u32) -> Constant, next: &dyn Fn(u32, Constant) -> Constant| {
+        let chain =
+            |start: u32| (start + 2..width).step_by(2).fold(first(start), |sum, at| next(at, sum));
+        if width == 1 { first(0) } else { compute(Op::Add, &[chain(0), chain(1)]) }
+    };
+    k.expect(&format!("the sum of {item}"), k.sum(a.variable), |t| {
+        in_order(&|at| a.value(t, at), &|at, sum| compute(Op::Add, &[sum, a.value(t, at)]))
+    });
+    for b in [b, a.clone(), k.known(3.to(elem))] {
+        k.expect(&format!("a dot product of {item}"), k.dot(b.variable, a.variable), |t| {
+            let product = |at| compute(Op::Mul, &[a.value(t, at), b.value(t, at)]);
+            in_order(&product, &|at, sum| compute(Op::Fma, &[a.value(t, at), b.value(t, at), sum]))
+        });
+    }
+    k.expect(&format!("the sum of a constant {item}"), k.sum(k.create_with_value(3, item)), |_| {
+        3 * width
     });
 }
 

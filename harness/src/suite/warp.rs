@@ -30,7 +30,9 @@ pub(super) fn tests() -> Vec<Test> {
     };
     for block in [[128, 1, 1], [83, 1, 1]] {
         for &elem in Elem::ALL {
-            add("reduce", elem, block, reductions);
+            if !elem.is_fp8() {
+                add("reduce", elem, block, reductions);
+            }
             add("shuffle", elem, block, shuffles);
         }
     }

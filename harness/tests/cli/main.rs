@@ -36,10 +36,24 @@ fn the_tour_compiles_for_every_target_and_checks_a_launch() {
 fn accuracy_measures_each_function_and_counts_its_inputs() {
     let folder = Folder::new();
     let (out, _) = folder.exits(0, "accuracy --device sim:gfx942 --every 4194301");
-    assert_eq!(out.matches("\nok ").count(), 12, "{out}");
+    assert_eq!(out.matches("\nok ").count(), 29, "{out}");
     assert_has(&out, &["on sim:gfx942", "of 1025 inputs", "of 257 inputs"]);
     assert_eq!(folder.exits(0, "accuracy log").0.matches("\nok ").count(), 1);
     assert_has(&folder.exits(2, "accuracy gamma").1, &["gamma", "log1p"]);
+    assert_has(&folder.exits(2, "accuracy cast").1, &["--type f8e4m3 or f8e5m2"]);
+    let (out, _) = folder.exits(0, "accuracy --type f8e4m3 --type f8e5m2 --every 4194301");
+    assert_eq!(out.matches("\nok ").count(), 6, "{out}");
+    assert_has(&out, &["from f16 to f8e5m2", "of 65536 inputs", "of 256 inputs"]);
+}
+
+#[test]
+#[ignore = "needs MPFR"]
+fn accuracy_judges_f64_by_mpfr() {
+    for device in ["cpu", "sim:gfx942", "sim:sm_90"] {
+        let (out, _) = Folder::new().exits(0, &format!("accuracy --type f64 --device {device}"));
+        assert_eq!(out.matches("\nok ").count(), 23, "{out}");
+        assert_has(&out, &["atan2 in f64", "of 1527 inputs"]);
+    }
 }
 
 #[test]

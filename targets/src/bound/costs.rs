@@ -124,6 +124,57 @@ fn arithmetic_and_warp_operations() {
 }
 
 #[test]
+fn operations_on_whole_vectors() {
+    let mut excesses = Excesses::default();
+    let items = || Elem::ALL.iter().flat_map(|elem| elem.items());
+    for item in
+        items().filter(|it| Op::Sum.signature().types.contains(it.elem()) && it.width() <= 4)
+    {
+        for step in ["let t# = sum a", "let t# = dot a, b", "let t# = dot a, #"] {
+            assert!(excesses.check(
+                &format!("{item}"),
+                UNCHECKED,
+                &format!("{step}; a = insert a, 0, t#")
+            ));
+        }
+    }
+    // Each operand of a pair has to be put together, or is one float or a constant.
+    let mixed =
+        "let t# = extract c, 1; a = insert a, 0, t#; b = insert b, 1, #; c = insert c, 0, 2#;";
+    for item in ["f16x2", "bf16x2"] {
+        for step in [
+            "fma a, b, c",
+            "fma a, t#, 1#",
+            "sub 1#, a",
+            "clamp a, b, c",
+            "max a, t#",
+            "neg a",
+            "add a, b",
+        ] {
+            assert!(excesses.check(item, UNCHECKED, &format!("{mixed} c = {step}; store y, #, c")));
+        }
+    }
+    for (from, to) in items().flat_map(|from| items().map(move |to| (from, to))) {
+        let mut convert = |op| {
+            let step = format!(
+                "let t#: {to} = shared 1; let v# = load x, 1#; let w#: {to} = {op} v#; store t#, 0, w#"
+            );
+            assert!(excesses.check(&format!("{from}"), UNCHECKED, &step), "{step} on {from}");
+        };
+        let has_bits = from.elem() != Elem::Bool && to.elem() != Elem::Bool;
+        if has_bits && from.width() != to.width() && from.size() == to.size() && from.size() <= 8 {
+            convert("bitcast");
+        } else if from.width() == 2
+            && to.width() == 2
+            && (from.elem().is_fp8() || to.elem().is_fp8())
+        {
+            convert("cast");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
 fn conversions() {
     let mut excesses = Excesses::default();
     for (from, to) in Elem::ALL.iter().flat_map(|from| Elem::ALL.iter().map(move |to| (from, to))) {
@@ -146,8 +197,7 @@ fn conversions() {
 #[test]
 fn accesses_and_control_flow_with_every_item() {
     let mut excesses = Excesses::default();
-    let items =
-        Elem::ALL.iter().flat_map(|elem| ["", "x2", "x4", "x8"].map(|it| format!("{elem}{it}")));
+    let items = Elem::ALL.iter().flat_map(|elem| elem.items().map(|it| format!("{it}")));
     for (item, options) in items.flat_map(|it| [(it.clone(), UNCHECKED), (it, "convention cubecl")])
     {
         if !excesses.check(&item, options, "") {

@@ -1,9 +1,9 @@
 //! Instructions that compute a value from values.
 
-use super::template::Piece::{Number, Text};
+use super::template::Piece::{Number, Text, Typed};
 use super::{NO_SUCH_OPERATION, Printer};
 use crate::target::Features;
-use scopegen_core::ssa::{Class, Kind, Node, Opcode, Type, op};
+use scopegen_core::ssa::{Class, Kind, Node, Opcode, Type, Value, op};
 use scopegen_core::{ErrorKind, table};
 
 /// `from` is the type of the first argument. `$0` is its number of bits and `$1` twice that; `$2`
@@ -66,6 +66,18 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
         FDiv => "$v = fdiv $A, $b",
         Recip => "$v = fdiv $t 1.0, $a",
         Sqrt => "$v = call $t @llvm.sqrt($A)",
+        // (1 − e)^−½ is 1 + e/2 + 3e²/8 and far less than an ulp more. The class is that of positive normals.
+        Rsqrt => {
+            "$v.y = call $t @llvm.amdgcn.rsq($A)
+             $v.root = fmul $A, $v.y
+             $v.minus = fneg $t $v.root
+             $v.e = call $t @llvm.fma($t $v.minus, $t $v.y, $t 1.0)
+             $v.series = call $t @llvm.fma($t $v.e, $t 0.375, $t 0.5)
+             $v.step = fmul $t $v.y, $v.e
+             $v.better = call $t @llvm.fma($t $v.series, $t $v.step, $t $v.y)
+             $v.usual = call i1 @llvm.is.fpclass($t $v.y, i32 256)
+             $v = select i1 $v.usual, $t $v.better, $t $v.y"
+        }
         FNeg => "$v = fneg $A",
         FAbs => "$v = call $t @llvm.fabs($A)",
         // Not `minnum`, which may give a NaN for a signalling one.
@@ -79,6 +91,7 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
         Log2Approx => "$v = call $t @llvm.amdgcn.log($A)",
         RecipApprox => "$v = call $t @llvm.amdgcn.rcp($A)",
         SqrtApprox => "$v = call $t @llvm.amdgcn.sqrt($A)",
+        RsqrtApprox => "$v = call $t @llvm.amdgcn.rsq($A)",
         SinApprox => "$v = call $t @llvm.sin($A)",
         CosApprox => "$v = call $t @llvm.cos($A)",
 
@@ -118,7 +131,7 @@ const fn template(opcode: Opcode, from: Type, to: Type) -> Option<&'static str> 
     })
 }
 
-// An arithmetic opcode without a template stops the build, unless only the optimiser makes it.
+// An arithmetic opcode without a template stops the build, unless it is on pairs or only the optimiser makes it.
 const _: [(); Opcode::ALL.len()] = table!(|number| {
     let opcode = Opcode::ALL[number];
     let is_needed = match opcode.kind() {
@@ -143,6 +156,38 @@ impl Printer<'_, '_> {
     /// sign of a zero. On CDNA those instructions are turned off, but on RDNA it crashes without them.
     pub(super) fn may_mix_precisions(&self) -> bool {
         !self.target.has(Features::MFMA)
+    }
+
+    pub(super) fn packed(&mut self, op: op::Pair, node: &Node) -> Result<(), ErrorKind> {
+        use op::Pair::*;
+        let template = match op {
+            PairAdd => "$v.pair = fadd $0 $v.0, $v.1",
+            PairSub => "$v.pair = fsub $0 $v.0, $v.1",
+            PairMul => "$v.pair = fmul $0 $v.0, $v.1",
+            PairFma => "$v.pair = call $0 @llvm.fma($0 $v.0, $0 $v.1, $0 $v.2)",
+            PairMin => "$v.pair = call $0 @llvm.minimumnum($0 $v.0, $0 $v.1)",
+            PairMax => "$v.pair = call $0 @llvm.maximumnum($0 $v.0, $0 $v.1)",
+            DotBytes => {
+                let sign = Text(if node.immediates[0] == 1 { "s" } else { "u" });
+                self.print_with("$v = call i32 @llvm.amdgcn.$0dot4($A, $B, $C, i1 false)", &[sign]);
+                return Ok(());
+            }
+            PairToFp8 | PairFromFp8 => return Err(NO_SUCH_OPERATION),
+        };
+        let pair = Text("<2 x half>");
+        for (place, argument) in (0..).zip(node.arguments).filter(|it| it.1 != Value::NONE) {
+            let source = match self.function[argument].ty() {
+                Type::I32 => "$v.$1 = bitcast $2 to $0",
+                _ => {
+                    "$v.low$1 = insertelement $0 poison, $2, i32 0
+                     $v.$1 = insertelement $0 $v.low$1, $2, i32 1"
+                }
+            };
+            self.print_with(source, &[pair, Number(place), Typed(argument)]);
+        }
+        self.print_with(template, &[pair]);
+        self.print_with("$v = bitcast $0 $v.pair to i32", &[pair]);
+        Ok(())
     }
 
     pub(super) fn arithmetic(&mut self, node: &Node) -> Result<(), ErrorKind> {

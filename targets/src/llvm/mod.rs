@@ -152,8 +152,8 @@ impl Printer<'_, '_> {
             | Kind::Comparison(_)
             | Kind::Choice(_)
             | Kind::Conversion(_) => self.arithmetic(node)?,
-            Kind::Pair(_)
-            | Kind::Read(Read::MatrixLoad | Read::LoadTiles | Read::ReadAccumulator)
+            Kind::Pair(op) => self.packed(op, node)?,
+            Kind::Read(Read::MatrixLoad | Read::LoadTiles | Read::ReadAccumulator)
             | Kind::Collective(Collective::Mma)
             | Kind::Ordering(
                 MatrixStore | StoreTiles | Require | CopyAsync | Commit | Await | ClusterBarrier

@@ -42,6 +42,7 @@ const fn stem(opcode: Opcode) -> &'static str {
         FDiv => "\tdiv.rn.f",
         Recip => "\trcp.rn.f",
         Sqrt => "\tsqrt.rn.f",
+        Rsqrt => "\trsqrt.approx.f",
         FNeg => "\tneg.f",
         FAbs => "\tabs.f",
         FMin => "\tmin.f",
@@ -50,6 +51,7 @@ const fn stem(opcode: Opcode) -> &'static str {
         Log2Approx => "\tlg2.approx.ftz.f",
         RecipApprox => "\trcp.approx.ftz.f",
         SqrtApprox => "\tsqrt.approx.ftz.f",
+        RsqrtApprox => "\trsqrt.approx.ftz.f",
         SinApprox => "\tsin.approx.ftz.f",
         CosApprox => "\tcos.approx.ftz.f",
         Eq => "\tsetp.eq.s",
@@ -79,7 +81,7 @@ const fn stem(opcode: Opcode) -> &'static str {
         SignedToFloat | UnsignedToFloat | FloatToFloat => "\tcvt.rn",
         // These are printed in ways of their own, or are made only by passes that PTX does not ask for.
         MulAddWide | Bitcast | Half | PackHalves | InverseS | InverseU | PairAdd | PairSub
-        | PairMul | PairFma => "",
+        | PairMul | PairFma | PairMin | PairMax | PairToFp8 | PairFromFp8 | DotBytes => "",
         _ => {
             assert!(
                 opcode.class() as u8 > ssa::Class::Conversion as u8 || opcode.is_leaf(),

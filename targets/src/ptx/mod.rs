@@ -10,6 +10,7 @@ mod entry;
 mod extensions;
 mod matrix;
 mod memory;
+mod packed;
 mod private;
 mod registers;
 
@@ -138,10 +139,10 @@ impl Printer<'_, '_> {
             Kind::Integer(_)
             | Kind::Division(_)
             | Kind::Float(_)
-            | Kind::Pair(_)
             | Kind::Comparison(_)
             | Kind::Choice(_)
             | Kind::Conversion(_) => self.arithmetic(value, node),
+            Kind::Pair(op) => self.packed(op, value, node),
             Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) | Kind::Phi(Phi::Phi) => {}
             Kind::Phi(Phi::Write) => self.copy(a, b),
             Kind::Phi(Phi::Read) if self.registers.is_shared(value, a) => {}

@@ -18,7 +18,7 @@ use crate::{ErrorKind, Place};
 ///
 /// A Rust number takes the type that the operation's other operands call for. With none to go by it
 /// is a `bool`, an `f32`, or a `u32` (`i32` if one is negative). A cast converts it as it is, and a
-/// bitcast reads it as a number of the result's size.
+/// bitcast reads it as a number of the size of the result's elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Operand {

@@ -11,8 +11,8 @@ impl Scope<'_> {
     /// computed from them alone stay as they are. An array keeps its size in bytes.
     pub fn vectorize(&self, width: u8) {
         self.record(|recorder| {
-            let components = Item::new(Elem::U32, width)
-                .ok_or(ErrorKind::Invalid("a vector has 1, 2, 4 or 8 components"))?;
+            let components =
+                Item::new(Elem::U8, width).ok_or(ErrorKind::Invalid(Item::WIDTH_RULE))?;
             widen_buffers(recorder, components);
             for index in recorder.level().opener.wrapping_add(1)..recorder.state.extent.operations {
                 let Some(operation) = recorder.body().get(index).filter(|it| it.declares(index))
@@ -43,7 +43,12 @@ fn widened(
 ) -> Result<Operation, ErrorKind> {
     let old = operation.item();
     let wide = components.with_elem(old.elem());
+    let source = recorder.body().item(operation.operand(0)).unwrap_or(old);
     match (operation.op(), operation.op().signature().result) {
+        (Op::Bitcast, _) if source.elem().size() != old.elem().size() => {
+            let refilled = source.refilled(old.elem());
+            operation.set_item(refilled.ok_or(ErrorKind::Invalid(Item::WIDTH_RULE))?);
+        }
         (Op::Local, _) if operation.is_unlisted() => {}
         (Op::Local, _) => operation.set_item(wide),
         (Op::Shared | Op::LocalArray, _) => {

@@ -21,6 +21,7 @@ const fn work_out(op: Op, elem: Elem) -> Cost {
     match (op, family) {
         (Op::Clamp, _) => work_out(Op::Min, elem).times(2),
         (Op::Select, _) => select(family),
+        (Op::Copysign, _) => cost(12, 16),
         (Op::Bitcast, Family::Narrow | Family::F16 | Family::BF16) => cost(6, 6),
         (Op::Bitcast, _) => cost(1, 1).plus(family.placing()),
         (_, Family::Flag) => integer(op, false).plus(cost(1, 1)),
@@ -28,8 +29,18 @@ const fn work_out(op: Op, elem: Elem) -> Cost {
         (_, Family::Narrow) => integer(op, elem.is_signed()).plus(EXTENDING),
         (_, Family::Wide) => wide_integer(op, elem.is_signed()),
         (_, Family::F32) => float(op),
+        (Op::Rsqrt, Family::F64) => work_out(Op::Sqrt, elem).plus(cost(2, 0)),
+        (_, Family::F64) if maths::node_bound(op, true) > 0 => {
+            // A constant takes two moves, and there may be a square root or a division.
+            let nodes = maths::node_bound(op, true) as u64;
+            cost(
+                nodes,
+                3 * nodes + if matches!(op, Op::Sin | Op::Cos | Op::Tan) { 192 } else { 64 },
+            )
+        }
         (_, Family::F64) => cost(float(op).nodes, 3 * float(op).weight + 2),
-        (Op::Add | Op::Sub | Op::Mul | Op::Fma, Family::F16) => float(op).plus(cost(0, 2)),
+        // A pair's operands may have to be put together, and its halves are taken apart.
+        (Op::Add | Op::Sub | Op::Mul | Op::Fma, Family::F16) => float(op).plus(cost(2, 2)),
         (Op::Fma, Family::BF16) => cost(72, 112),
         _ => {
             let operands = op.signature().operands.len() as u64;
@@ -47,7 +58,9 @@ const fn integer(op: Op, is_signed: bool) -> Cost {
         Op::Mul | Op::MulHigh => cost(2, 3),
         Op::Fma => cost(4, 5),
         Op::Shl | Op::Shr => cost(5, 3),
-        Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros => cost(5, 5),
+        Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros | Op::ReverseBits => cost(5, 5),
+        Op::SaturatingAdd | Op::SaturatingSub => cost(14, 12),
+        Op::DotPacked => cost(3, 4),
         Op::Div | Op::Rem | Op::RemFloor if !is_signed => cost(4, 26),
         Op::Div | Op::Rem => cost(12, 48),
         Op::RemFloor => cost(20, 60),
@@ -70,7 +83,8 @@ const fn float(op: Op) -> Cost {
         cost(nodes as u64, nodes as u64 * 3 / 2)
     }
     match op {
-        Op::Neg | Op::Abs | Op::Floor | Op::Ceil => cost(1, 1),
+        Op::Neg | Op::Abs | Op::Floor | Op::Ceil | Op::Round | Op::Trunc => cost(1, 1),
+        Op::IsNan | Op::IsInf => cost(3, 3),
         Op::Mul | Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge => cost(1, 2),
         // It may take over a product.
         Op::Add | Op::Sub | Op::Fma => cost(2, 3),
@@ -79,8 +93,10 @@ const fn float(op: Op) -> Cost {
         Op::Sqrt => cost(1, 24),
         Op::Rem | Op::RemFloor => expanded(remainder::NODE_BOUND + 32),
         // Reducing a large angle takes arithmetic in 64 bits.
-        Op::Sin | Op::Cos => expanded(maths::node_bound(op)).plus(cost(0, 64)),
-        _ => expanded(maths::node_bound(op)),
+        Op::Sin | Op::Cos | Op::Tan => expanded(maths::node_bound(op, false)).plus(cost(0, 64)),
+        // These have a division or a square root.
+        Op::Atan2 | Op::Hypot => expanded(maths::node_bound(op, false)).plus(cost(0, 24)),
+        _ => expanded(maths::node_bound(op, false)),
     }
 }
 
@@ -107,6 +123,9 @@ pub(super) fn cast(from: Elem, to: Elem) -> Cost {
     if from == to {
         return FREE;
     }
+    if from.is_fp8() || to.is_fp8() {
+        return cast_fp8(from, to);
+    }
     let (from, to) = (Family::of(from), Family::of(to));
     let leaving = match from {
         Family::Narrow | Family::Word | Family::F32 => cost(0, 1),
@@ -124,4 +143,19 @@ pub(super) fn cast(from: Elem, to: Elem) -> Cost {
         Family::Wide => cost(4, 20),
     };
     leaving + arriving
+}
+
+/// It goes through f16 from an 8-bit float, and through f32 to one.
+#[cold]
+fn cast_fp8(from: Elem, to: Elem) -> Cost {
+    match from.is_fp8() {
+        true => cost(20, 14) + cast(Elem::F16, to),
+        false => cast(from, Elem::F32) + cost(40, 32),
+    }
+}
+
+/// Of `sum` or `dot` on `width` components, with the two that a scalar counts as.
+pub(super) fn sum(op: Op, elem: Elem, width: u8) -> Cost {
+    let each = if op == Op::Dot { of(Op::Fma, elem).at_least(of(Op::Mul, elem)) } else { FREE };
+    each.at_least(of(Op::Add, elem)).times(u64::from(width) + 1)
 }

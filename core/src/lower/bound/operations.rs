@@ -56,7 +56,7 @@ impl Costs<'_> {
             Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => FREE,
             Op::Shared | Op::LocalArray | Op::Matrix => cost(1, 0),
             Op::Slice => ADDRESS + cost(5, 6) + self.length(operation.operand(0)),
-            Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge => {
+            Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::IsNan | Op::IsInf => {
                 arithmetic::of(op, item(0).elem()).times(width)
             }
             Op::Div | Op::Rem
@@ -65,6 +65,16 @@ impl Costs<'_> {
                 cost(3, 2).times(width)
             }
             Op::Cast => arithmetic::cast(item(0).elem(), result.elem()).times(width),
+            Op::Bitcast if item(0).elem().size() != result.elem().size() => {
+                let side = |item: Item| {
+                    (packing(item.elem()) + cost(8, 10).when(item.elem().size() >= 4))
+                        .times(item.width().into())
+                };
+                side(item(0)) + side(result) + cost(2, 2)
+            }
+            Op::Sum | Op::Dot => {
+                arithmetic::sum(op, result.elem(), item(0).width().max(item(1).width()))
+            }
             Op::Extract | Op::Insert => {
                 let each = cost(1, 2) + arithmetic::select(Family::of(result.elem()));
                 let components = width.max(item(0).width().into());

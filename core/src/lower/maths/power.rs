@@ -1,7 +1,7 @@
 //! `pow`, as `2^(y × log₂ |x|)` with C's signs and special cases put on afterwards.
 //!
-//! The product reaches 150 and its absolute error becomes the result's relative one, so the
-//! logarithm is carried in two floats, to about 30 bits.
+//! The product reaches 150 in f32 and 1,075 in f64, and its absolute error becomes the result's relative
+//! one. So the logarithm is carried in two floats, to about 30 bits and 63.
 
 use super::term::{SIGN_BIT, Term};
 use crate::ssa::Opcode;
@@ -12,10 +12,28 @@ const SLOPE: f32 = 2.0 * core::f32::consts::LOG2_E;
 /// `log₂((1 + s) ÷ (1 − s)) ≈ s × SLOPE + s × P(s²)` for |s| ≤ 3 − √8, with a relative error of 2⁻³⁶.
 const LOG2_TAIL: [f32; 5] = [3.853147e-8, 0.9617967, 0.5770784, 0.41195878, 0.33587915];
 
+/// The first two coefficients of that function's series, each with what rounding has taken from it.
+const LINEAR: [f64; 2] = [2.0 * core::f64::consts::LOG2_E, 4.0710547481862066e-17];
+const CUBIC: [f64; 2] = [0.9617966939259756, 5.0577616648125907e-17];
+
+/// The rest of the series is about `s⁵ × P(s²)`, with an error of 2⁻⁶⁶·² of the whole.
+const DOUBLE_TAIL: [f64; 7] = [
+    0.577078016355618,
+    0.41219858309193497,
+    0.3205989022753453,
+    0.2623077008958736,
+    0.22198401152767908,
+    0.1912547705417778,
+    0.19038965961736745,
+];
+
 impl Term<'_, '_> {
-    /// Within 5.5 ulp, and about 3 unless the result is near the ends of the range.
+    /// Within 5.5 ulp in f32, and about 3 unless the result is near the ends of the range. Within 2.5 in f64.
     pub(super) fn pow(self, y: Self) -> Self {
         self.simple_power(y).unwrap_or_else(|| {
+            if self.is_double {
+                return self.finish_power(y, self.abs().double_power(y));
+            }
             let (high, low) = self.abs().precise_log2();
             let (scale, rough) = y.split_exponent(high);
             let rest = y.fma(low, rough);
@@ -67,6 +85,32 @@ impl Term<'_, '_> {
         (high, s.fma(square.polynomial(&LOG2_TAIL), low))
     }
 
+    /// `2^(y × log₂ self)` in f64.
+    fn double_power(self, y: Self) -> Self {
+        let (n, m) = self.split_logarithm();
+        let (f, divisor) = (m - 1.0, m + 1.0);
+        let s = f.quotient(divisor);
+        let s_error = (-s).fma(f, s.fma(-2.0, f)) * divisor.rough_inverse();
+        let square = s * s;
+        let cube = s * square;
+        let cube_error = s.fma(s.fma(s, -square), s.fma(square, -cube));
+
+        let ([linear, linear_low], [cubic, cubic_low]) = (LINEAR, CUBIC);
+        let first = s.fma(linear, n);
+        let second = cube.fma(cubic, first);
+        let lost = s.fma(linear, n - first) + cube.fma(cubic, first - second);
+        let slope = square.polynomial(&[linear; 3]);
+        let small = s_error.fma(slope, cube_error.fma(cubic, s.fma(linear_low, lost)));
+        let rest = cube.fma(square.fma(square.polynomial(&DOUBLE_TAIL), cubic_low), small);
+
+        // An infinite `n` has made all of these NaN.
+        let high = n.abs().below(f32::INFINITY).select(second + rest, n);
+        let low = second - high + rest;
+        let rounded = y.fma(high, self.rounder());
+        let fraction = y.fma(low, y.fma(high, self.constant(self.rounder()) - rounded));
+        fraction.exp2_near_zero().scale_by_any_power(rounded)
+    }
+
     /// `selfʸ`, given `2^(y × log₂ |self|)`.
     fn finish_power(self, y: Self, magnitude: Self) -> Self {
         // These are 1 even where the product is 0 × ∞ or has a NaN in it.
@@ -79,6 +123,9 @@ impl Term<'_, '_> {
 
     /// Strictly between −∞ and −0, whose bits enclose those of all such numbers.
     fn is_negative_and_finite(self) -> Self {
+        if self.is_double {
+            return self.below(0.0) & self.above(f32::NEG_INFINITY);
+        }
         let first = SIGN_BIT + 1;
         let count = f32::NEG_INFINITY.to_bits() - first;
         self.bits().binary(Opcode::Sub, first).binary(Opcode::LtU, count)

@@ -29,7 +29,7 @@ pub(super) fn decode(file: &[u8], elem: Elem) -> Result<Array, String> {
     }
     let Header { dtype: found, is_fortran, shape } = Header::parse(header)?;
     let spelling = found.as_string().map_or("", String::as_str);
-    if elem_of(spelling) != Some(elem) {
+    if !spells(spelling, elem) {
         let found = elem_of(spelling).map_or_else(|| found.to_string(), |it| it.to_string());
         return Err(format!("holds {found}, but must hold {elem} (dtype '{}')", dtype(elem)));
     }
@@ -107,8 +107,8 @@ pub(super) fn encode(array: &Array) -> Vec<u8> {
 fn dtype(elem: Elem) -> TypeStr {
     let kind = match elem {
         Elem::Bool => 'b',
-        // NumPy has no bf16, and saves that of ml_dtypes as two raw bytes.
-        Elem::BF16 => 'V',
+        // NumPy has none of these, and saves those of ml_dtypes as raw bytes.
+        Elem::BF16 | Elem::F8E4M3 | Elem::F8E5M2 => 'V',
         _ if elem.is_float() => 'f',
         _ if elem.is_signed() => 'i',
         _ => 'u',
@@ -117,10 +117,17 @@ fn dtype(elem: Elem) -> TypeStr {
     format!("{order}{kind}{}", elem.size()).parse().expect("NumPy has each of these types")
 }
 
+fn spells(spelling: &str, elem: Elem) -> bool {
+    match spelling.strip_prefix(['<', '>', '=', '|']).unwrap_or(spelling) {
+        "?" => elem == Elem::Bool,
+        // As ml_dtypes may name its own.
+        "f1" => elem == Elem::F8E5M2,
+        kind => dtype(elem).to_string()[1..] == *kind,
+    }
+}
+
 fn elem_of(spelling: &str) -> Option<Elem> {
-    let kind = spelling.strip_prefix(['<', '>', '=', '|']).unwrap_or(spelling);
-    let kind = if kind == "?" { "b1" } else { kind };
-    Elem::ALL.iter().copied().find(|elem| dtype(*elem).to_string()[1..] == *kind)
+    Elem::ALL.iter().copied().find(|elem| spells(spelling, *elem))
 }
 
 #[cfg(test)]

@@ -74,7 +74,10 @@ fn an_operation_at_fault_is_named() {
     refused(|k| _ = k.eval("Abs", &[&k.local("u32x2")], "u32x4"), "2 components of 4 needed");
     refused(|k| _ = k.eval("AtomicLoad", &[&k.local("atomic:u32")], "u32"), "does not refer to");
     refused(|k| k.expect(&k.scalars::<2>("f32 1")[1], "f32 1"), "f32 scalar 1 is not declared");
-    refused(|k| _ = k.eval("Exp", &[&k.given("f64 1")], "f64"), "tag 1): not defined on f64");
+    refused(
+        |k| _ = k.eval("BitwiseAnd", &[&k.given("f64 1"), &uint(1)], "f64"),
+        "not defined on f64",
+    );
     refused(|k| _ = k.eval("Bitcast", &[&uint(1)], "f64"), "differ in size");
     refused(|k| _ = k.raw("Branch", json!("Break")), "is not inside a loop");
     refused(

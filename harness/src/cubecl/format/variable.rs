@@ -61,6 +61,7 @@ impl TryFrom<WrittenItem> for Item {
 
     fn try_from(WrittenItem { elem, vectorization }: WrittenItem) -> Result<Self, String> {
         let components = ir::Item::new(elem.to_ir(), vectorization)
+            .filter(|item| item.width() <= 8)
             .ok_or_else(|| format!("a vector has 1, 2, 4 or 8 components, not {vectorization}"))?;
         Ok(Self { components, atomic: matches!(elem, Elem::AtomicInt(_) | Elem::AtomicUInt) })
     }

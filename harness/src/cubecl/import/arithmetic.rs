@@ -62,9 +62,7 @@ impl Importer<'_, '_> {
             // CubeCL picks `hexp` and the like by the result's type, but always calls `powf`.
             (given, wanted) if is_half(wanted) && (op != Op::Pow || given == wanted) => wanted,
             (Elem::F64, _) => Elem::F64,
-            (given, _) if !given.is_float() && op.signature().types.contains(Elem::F64) => {
-                Elem::F64
-            }
+            (given, _) if !given.is_float() && op.approximation_ulps().is_none() => Elem::F64,
             _ => Elem::F32,
         };
         self.componentwise(op, &values, elem, out)

@@ -17,7 +17,7 @@ pub(super) fn operations() -> impl Iterator<Item = Op> {
             && !matches!(signature.operands, [Role::Array | Role::Buffer, ..])
             && op.approximation_ulps().is_none()
     });
-    exact.chain([Op::Cast; 8]).chain([Op::Select, Op::Add, Op::Add, Op::Mul])
+    exact.chain([Op::Cast; 8]).chain([Op::Bitcast, Op::Select, Op::Add, Op::Add, Op::Mul])
 }
 
 impl Generator<'_> {
@@ -31,20 +31,40 @@ impl Generator<'_> {
         } else if op == Op::Mul && elem.is_float() && self.theme.may_contract {
             return self.exact_product(item, is_uniform);
         } else if op == Op::Bitcast && elem.is_float() {
-            let value = self.operand(item, is_uniform);
-            let is_nan =
-                self.temporary(item.with_elem(Elem::Bool), &format!("ne {value}, {value}"));
-            format!("bitcast {}", self.temporary(item, &format!("select {is_nan}, 1, {value}")))
+            format!("bitcast {}", self.with_known_bits(item, is_uniform))
+        } else if op == Op::Copysign {
+            format!(
+                "copysign {}, {}",
+                self.operand(item, is_uniform),
+                self.with_known_bits(item, is_uniform)
+            )
+        } else if op == Op::Bitcast {
+            format!("bitcast {}", self.variable(item, is_uniform))
         } else {
             self.expression(op, item, is_uniform)
         };
         self.define(result, is_uniform, &expression);
     }
 
+    /// A float that is no computed NaN, whose bits could be any.
+    fn with_known_bits(&mut self, item: Item, is_uniform: bool) -> String {
+        if item.elem().is_fp8() {
+            let load = self.fresh(item, is_uniform);
+            return self.temporary(item, &load);
+        }
+        let value = self.operand(item, is_uniform);
+        let is_nan = self.temporary(item.with_elem(Elem::Bool), &format!("is_nan {value}"));
+        self.temporary(item, &format!("select {is_nan}, 1, {value}"))
+    }
+
     /// Whether the kernel's options give `op` several answers on floats.
     fn is_loosened(&self, op: Op) -> bool {
-        self.theme.has_fast_math
-            && matches!(op, Op::Div | Op::Recip | Op::Sqrt | Op::Rem | Op::RemFloor)
+        match op {
+            Op::Div | Op::Recip | Op::Sqrt | Op::Rem | Op::RemFloor => self.theme.has_fast_math,
+            // Of two scalars it is a product.
+            Op::Dot => self.theme.may_contract,
+            _ => false,
+        }
     }
 
     /// A product with −1, 0 or 1, which is the same fused or not, and often a sum to fuse it with.
@@ -79,11 +99,10 @@ impl Generator<'_> {
     pub(super) fn result_item(&mut self, op: Op, item: Item) -> Item {
         match op.signature().result {
             Some(Role::Converted) if op == Op::Bitcast => {
-                let fitting =
-                    op.signature().types.iter().filter(|it| it.size() == item.elem().size());
-                item.with_elem(self.pick(&fitting.collect::<Vec<_>>()))
+                let all = op.signature().types.iter().flat_map(Elem::items);
+                self.pick(&all.filter(|it| it.size() == item.size()).collect::<Vec<_>>())
             }
-            Some(Role::Converted) => item.with_elem(self.any_item().elem()),
+            Some(Role::Converted) => self.converted(item),
             Some(role) => Self::item_in(role, item),
             None => item,
         }
@@ -99,7 +118,7 @@ impl Generator<'_> {
         let operand = |role: &Role| match role {
             Role::Counts => {
                 let elem = self.elem_for(op).unwrap_or(Elem::U32);
-                self.operand(item.with_elem(elem), is_uniform)
+                self.operand(Item::new(elem, item.width()).unwrap_or(item), is_uniform)
             }
             Role::Index if !self.one_in(4) => self.below(2 * u32::from(item.width()), is_uniform),
             _ => self.operand(Self::item_in(*role, item), is_uniform),
@@ -171,6 +190,13 @@ impl Generator<'_> {
     fn fold_into(&mut self, total: &str, value: &str, item: Item) {
         match item.elem() {
             Elem::Bool => emit!(self, "{total} = xor {total}, {value}"),
+            elem if elem.is_fp8() => {
+                let bytes = item.with_elem(Elem::U8);
+                let [a, b] =
+                    [total, value].map(|it| self.temporary(bytes, &format!("bitcast {it}")));
+                let mixed = self.temporary(bytes, &format!("fma {a}, 3, {b}"));
+                emit!(self, "{total} = bitcast {mixed}");
+            }
             elem if elem.is_float() => {
                 let tame = self.temporary(item, &format!("clamp {value}, -2, 2"));
                 emit!(self, "{total} = sub {tame}, {total}");

@@ -224,7 +224,7 @@ impl Generator<'_> {
             let read = format!("read_scalar {}", self.scalar_parameter(item.elem()));
             return self.declare(item.elem().into(), true, &read);
         }
-        let (input, elem) = (self.input(item).name, self.any_item().elem());
+        let (input, converted) = (self.input(item).name, self.converted(item));
         // A layout may lead anywhere, and only the kernel's option can check this read.
         let strategy = if self.rng.bool() && self.theme.is_checked {
             emit!(self, "write_global_custom {input}");
@@ -233,6 +233,6 @@ impl Generator<'_> {
             "plain"
         };
         let read = format!("read_array.{strategy} {input}, @absolute_pos");
-        self.declare(item.with_elem(elem), false, &read);
+        self.declare(converted, false, &read);
     }
 }

@@ -40,6 +40,7 @@ const STATEMENTS: [(Statement, u32, u32); 33] = [
     (|it| it.wide_products(), 2, 10),
     (|it| it.near_twins(), 3, 8),
     (|it| it.vector_chain(), 4, 6),
+    (|it| it.reassembly(), 2, 10),
 ];
 
 const BLOCKS: [[u32; 3]; 12] = [
@@ -62,7 +63,7 @@ pub(super) struct Theme {
     pub(super) block: [u32; 3],
     pub(super) grid: [u32; 3],
     pub(super) elems: Vec<Elem>,
-    /// Of its vectors.
+    /// Of its vectors, where their type has so many components.
     pub(super) width: u8,
     /// Of every buffer.
     pub(super) rank: u32,
@@ -101,7 +102,7 @@ impl Theme {
             block: if is_huge { [1024, 1, 1] } else { one_of(rng, &BLOCKS) },
             grid: if is_huge { [1; 3] } else { one_of(rng, &GRIDS) },
             elems,
-            width: one_of(rng, &[1, 1, 1, 2, 2, 4, 4, 8]),
+            width: one_of(rng, &[1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 8, 16, 32]),
             rank,
             arithmetic: favour(rng, arithmetic::operations().collect()),
             warp_operations: favour(rng, together::warp_operations().collect()),

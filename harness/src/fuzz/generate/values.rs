@@ -56,7 +56,12 @@ impl Generator<'_> {
 
     pub(super) fn item_of(&mut self, elem: Elem) -> Item {
         let width = self.pick(&[1, self.theme.width]);
-        Item::new(elem, width).expect("a theme's width is valid")
+        elem.items().take_while(|it| it.width() <= width).last().expect("every type has a scalar")
+    }
+
+    /// As many components of one of the kernel's types, or else `item` itself.
+    pub(super) fn converted(&mut self, item: Item) -> Item {
+        Item::new(self.any_item().elem(), item.width()).unwrap_or(item)
     }
 
     pub(super) fn any_item(&mut self) -> Item {
@@ -134,7 +139,10 @@ impl Generator<'_> {
 
     /// A float from −2 to 1 without a fraction, so that sums are exact in any order.
     pub(super) fn small_whole(&mut self, item: Item, is_uniform: bool) -> String {
-        let any = self.operand(item.with_elem(Elem::U32), is_uniform);
+        let any = self.operand(
+            Item::new(Elem::U32, item.width()).unwrap_or(item.with_elem(Elem::U8)),
+            is_uniform,
+        );
         let signed = self.temporary(item.with_elem(Elem::I8), &format!("cast {any}"));
         let small = self.temporary(item.with_elem(Elem::I8), &format!("shr {signed}, 6:u32"));
         self.temporary(item, &format!("cast {small}"))
@@ -212,8 +220,8 @@ impl Generator<'_> {
 
     pub(super) fn observe(&mut self, value: &str, item: Item) {
         if self.one_in(12) {
-            let elem = self.any_item().elem();
-            let (buffer, index) = self.result_cell(item.with_elem(elem), Tolerance::Exact);
+            let converted = self.converted(item);
+            let (buffer, index) = self.result_cell(converted, Tolerance::Exact);
             emit!(self, "write_global {buffer}, {index}, {value}");
         } else {
             let (buffer, index) = self.result_cell(item, Tolerance::Exact);

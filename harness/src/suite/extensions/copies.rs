@@ -2,14 +2,14 @@
 
 use super::needing;
 use crate::suite::Test;
-use crate::suite::kit::{Draft, items};
+use crate::suite::kit::Draft;
 use scopegen::ir::Builtin::ThreadPos;
 use scopegen::ir::Elem::{self, U32};
 use scopegen::ir::Extension::AsyncCopies;
 use scopegen::ir::{Bounds, Item, Variable};
 
 pub(super) fn tests() -> Vec<Test> {
-    let copyable = Elem::ALL.iter().flat_map(|elem| items(*elem)).filter(|item| item.size() >= 4);
+    let copyable = Elem::ALL.iter().flat_map(|elem| elem.items()).filter(|item| item.size() >= 4);
     let mut tests = Test::for_each("copies::items", copyable, reversed);
     tests.extend(named!("copies", [groups_in_order, constant_places]));
     tests.push(Test::new("copies::read_before_the_wait", read_early).faulting("before the wait"));

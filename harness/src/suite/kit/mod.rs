@@ -21,10 +21,3 @@ pub(super) use formula::literal;
 pub(super) use number::Number;
 pub(super) use space::Space;
 pub(super) use term::Term;
-
-use scopegen::ir::{Elem, Item};
-
-/// Every width of `elem`, from a scalar up.
-pub(super) fn items(elem: Elem) -> [Item; 4] {
-    [elem.into(), elem.x2(), elem.x4(), elem.x8()]
-}

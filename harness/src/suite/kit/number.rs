@@ -2,6 +2,7 @@
 
 use half::{bf16, f16};
 use scopegen::ir::{Constant, Elem};
+use std::sync::LazyLock;
 
 /// A Rust number or a constant.
 pub(crate) trait Number: Copy {
@@ -30,6 +31,7 @@ impl Number for f64 {
             Elem::Bool => (self != 0.0).into(),
             Elem::F16 => f16::from_f32(rounded()).to_bits().into(),
             Elem::BF16 => bf16::from_f32(rounded()).to_bits().into(),
+            Elem::F8E4M3 | Elem::F8E5M2 => nearest_fp8(elem, self),
             Elem::F32 => (self as f32).to_bits().into(),
             Elem::F64 => self.to_bits(),
             _ => (self as i128).clamp(lowest(elem), highest(elem)) as u64,
@@ -71,9 +73,41 @@ pub(crate) fn float(value: Constant) -> f64 {
     match value.elem() {
         Elem::F16 => f16::from_bits(value.bits() as u16).to_f64(),
         Elem::BF16 => bf16::from_bits(value.bits() as u16).to_f64(),
+        elem @ (Elem::F8E4M3 | Elem::F8E5M2) => {
+            let size =
+                fp8_sizes(elem).get(value.bits() as usize & 0x7f).copied().unwrap_or(f64::NAN);
+            if value.bits() < 0x80 { size } else { -size }
+        }
         Elem::F32 => f32::from_bits(value.bits() as u32).into(),
         _ => f64::from_bits(value.bits()),
     }
+}
+
+/// The numbers of an 8-bit float from zero up, by their bits. The bits after them are NaNs.
+fn fp8_sizes(elem: Elem) -> &'static [f64] {
+    static SIZES: LazyLock<[Vec<f64>; 2]> = LazyLock::new(|| {
+        let e4m3 = |bits: i32| match (bits / 8, f64::from(bits % 8) / 8.0) {
+            (0, fraction) => fraction / 64.0,
+            (exponent, fraction) => libm::scalbn(1.0 + fraction, exponent - 7),
+        };
+        [
+            (0..0x7f).map(e4m3).collect(),
+            (0..=0x7c).map(|it| f16::from_bits(it << 8).to_f64()).collect(),
+        ]
+    });
+    &SIZES[usize::from(elem == Elem::F8E5M2)]
+}
+
+/// The nearer of the two neighbours, or else the even one. So only an infinity gives an infinity.
+fn nearest_fp8(elem: Elem, value: f64) -> u64 {
+    if value.is_nan() {
+        return 0x7f;
+    }
+    let (sizes, size) = (fp8_sizes(elem), value.abs());
+    let below = sizes.partition_point(|it| *it <= size) - 1;
+    let middle = sizes.get(below + 1).map_or(f64::NAN, |above| sizes[below].midpoint(*above));
+    let rounds_up = size > middle || size == middle && below % 2 == 1;
+    u64::from(value.is_sign_negative()) << 7 | (below as u64 + u64::from(rounds_up))
 }
 
 /// The least value of an integer type.
@@ -89,6 +123,8 @@ pub(crate) fn highest(elem: Elem) -> i128 {
 /// The significant bits of a float type.
 pub(crate) fn precision(elem: Elem) -> i32 {
     match elem {
+        Elem::F8E5M2 => 3,
+        Elem::F8E4M3 => 4,
         Elem::F16 => 11,
         Elem::BF16 => 8,
         Elem::F32 => 24,
@@ -96,14 +132,15 @@ pub(crate) fn precision(elem: Elem) -> i32 {
     }
 }
 
-/// The exponent of a float type's greatest value.
+/// The bias of a float type, which is the exponent of its greatest value unless it has no infinity.
 pub(crate) fn top_exponent(elem: Elem) -> i32 {
     (1 << (elem.bits() as i32 - precision(elem) - 1)) - 1
 }
 
 /// The distance between neighbouring values of a float type around `value`.
 pub(crate) fn ulp(elem: Elem, value: f64) -> f64 {
-    let exponent = libm::ilogb(value).clamp(1 - top_exponent(elem), top_exponent(elem));
+    let highest = top_exponent(elem) + i32::from(elem == Elem::F8E4M3);
+    let exponent = libm::ilogb(value).clamp(1 - top_exponent(elem), highest);
     libm::scalbn(1.0, exponent + 1 - precision(elem))
 }
 

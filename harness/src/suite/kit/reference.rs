@@ -1,7 +1,7 @@
 //! What each component-wise operation gives, by Rust's own arithmetic.
 
 use super::Answer;
-use super::number::{Number, float, integer};
+use super::number::{Number, float, highest, integer, lowest};
 use scopegen::ir::{Constant, Elem, Op};
 use std::cmp::Ordering;
 
@@ -10,7 +10,12 @@ pub(crate) use crate::device::cpu::transcendental;
 /// How far a transcendental operation may be from that function. The error in an `f32` is at most
 /// the last place of a narrower type.
 pub(crate) fn allowed_ulps(op: Op, result: Elem) -> u32 {
-    op.approximation_ulps().filter(|_| result == Elem::F32).unwrap_or(1)
+    op.approximation_ulps().filter(|_| result.size() >= 4).unwrap_or(1)
+}
+
+/// Whether `op` has one answer even on the results of others, whose NaNs may have any sign.
+pub(crate) fn composes(op: Op) -> bool {
+    op != Op::Copysign && transcendental(op).is_none()
 }
 
 /// The allowed results of `op`, which are of type `result`.
@@ -40,6 +45,12 @@ pub(crate) fn exact(op: Op, operands: &[Constant], result: Elem) -> Constant {
         Op::Le => order().is_some_and(Ordering::is_le).to(result),
         Op::Gt => order().is_some_and(Ordering::is_gt).to(result),
         Op::Ge => order().is_some_and(Ordering::is_ge).to(result),
+        Op::IsNan => float(first).is_nan().to(result),
+        Op::IsInf => float(first).is_infinite().to(result),
+        Op::Copysign => {
+            let is_negative = operands[1].bits() >> (elem.bits() - 1) == 1;
+            float(first).copysign(if is_negative { -1.0 } else { 1.0 }).to(result)
+        }
         Op::Not if elem == Elem::Bool => (first.bits() == 0).to(result),
         _ if elem.is_float() => on_floats(op, elem, padded(operands, float)).to(result),
         _ => on_integers(op, elem, padded(operands, integer)).to(result),
@@ -76,6 +87,15 @@ fn on_integers(op: Op, elem: Elem, [a, b, c]: [i128; 3]) -> i128 {
         Op::CountOnes => image.count_ones().into(),
         Op::LeadingZeros => (image.leading_zeros() + width - 64).into(),
         Op::TrailingZeros => image.trailing_zeros().min(width).into(),
+        Op::ReverseBits => (0..width).map(|bit| (a >> bit & 1) << (width - 1 - bit)).sum(),
+        Op::SaturatingAdd => (a + b).clamp(lowest(elem), highest(elem)),
+        Op::SaturatingSub => (a - b).clamp(lowest(elem), highest(elem)),
+        Op::DotPacked => {
+            let byte =
+                |it: u8| if elem.is_signed() { it.cast_signed().into() } else { i128::from(it) };
+            let [a, b] = [a, b].map(|word| (word as u32).to_le_bytes().map(byte));
+            a.iter().zip(b).fold(c, |sum, (x, y)| sum + x * y)
+        }
         _ => unreachable!("`{op}` is not an operation on integers"),
     }
 }
@@ -102,6 +122,8 @@ fn on_floats(op: Op, elem: Elem, [a, b, c]: [f64; 3]) -> f64 {
         Op::Sqrt => a.sqrt(),
         Op::Floor => a.floor(),
         Op::Ceil => a.ceil(),
+        Op::Round => libm::rint(a),
+        Op::Trunc => a.trunc(),
         _ => unreachable!("`{op}` has no single answer on floats"),
     }
 }

@@ -95,7 +95,7 @@ impl Draft<'_> {
     /// An [`unknown`](Self::unknown) term of `width` components for each column of `rows`.
     pub(crate) fn columns(&self, width: u8, rows: &[Vec<Constant>]) -> Vec<Term> {
         let column = |(position, first): (usize, &Constant)| {
-            let item = Item::new(first.elem(), width).expect("the width is 1, 2, 4 or 8");
+            let item = Item::new(first.elem(), width).expect("the type has this width");
             self.unknown(item, &rows.iter().map(|row| row[position]).collect::<Vec<_>>())
         };
         rows[0].iter().enumerate().map(column).collect()
@@ -138,7 +138,7 @@ impl Draft<'_> {
     pub(crate) fn check_widened(&self, term: &Term) {
         match term.elem() {
             Elem::I64 | Elem::U64 | Elem::F32 | Elem::F64 => self.check(term),
-            Elem::F16 | Elem::BF16 => self.check(&self.convert(Op::Cast, term, Elem::F32)),
+            elem if elem.is_float() => self.check(&self.convert(Op::Cast, term, Elem::F32)),
             _ => self.check(&self.convert(Op::Cast, term, Elem::I64)),
         }
     }

@@ -206,8 +206,8 @@ fn access(k: &Draft<'_>, op: Op, operands: &[Variable], bounds: Bounds) -> Varia
 /// Any byte but zero is true, and true is written as 1.
 fn bool_bytes(k: &Draft<'_>) {
     let byte = |place: u32| [0, 1, 2, 0x80, 0xff, 0, 0x10][place as usize % 7];
-    k.bind(Array::input("bytes", Elem::U8, (0..512).map(byte)));
-    for item in crate::suite::kit::items(Elem::Bool) {
+    k.bind(Array::input("bytes", Elem::U8, (0..2048).map(byte)));
+    for item in Elem::Bool.items() {
         let flags =
             k.load(k.alias(ParameterKind::Input, &item.to_string(), item, "bytes"), AbsolutePos);
         k.expect("copied", flags, |it| byte(it) != 0);

@@ -95,7 +95,7 @@ static KIN: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
     fn spelt<T: ToString>(all: impl IntoIterator<Item = T>) -> Vec<String> {
         all.into_iter().map(|it| it.to_string()).collect()
     }
-    let items = Elem::ALL.iter().flat_map(|&it| [it.into(), it.x2(), it.x4(), it.x8()]);
+    let items = Elem::ALL.iter().flat_map(|&it| it.items().chain([it.x32()]));
     let mut groups = vec![spelt(Elem::ALL), spelt(items), spelt(Builtin::ALL), spelt(Op::ALL)];
     groups.extend([spelt(Consistency::ALL), spelt(MemoryScope::ALL)]);
     groups.extend(Op::ALL.iter().map(|op| {

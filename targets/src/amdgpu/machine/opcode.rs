@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const CLAMPS = 1 << 11;
         /// Its sources take `HIGH`.
         const SELECTS_HALVES = 1 << 12;
+        /// A dot product. Its sources take no modifiers, and its result comes late.
+        const DOT = 1 << 13;
     }
 }
 

@@ -133,6 +133,7 @@ impl Generator {
             let source = self.source(inst, ty);
             let modifiers = match () {
                 () if !has_modifiers || ty == Type::Absent => 0,
+                () if row.has(Traits::DOT) => 0,
                 () if row.encoding == Encoding::Vop3p => self.rng.u8(..16),
                 () if !ty.is_float() => 0,
                 () if row.defs[1] == Type::Mask => self.rng.u8(..2),

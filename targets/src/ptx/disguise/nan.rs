@@ -25,7 +25,7 @@ fn may_have_range(function: &Function<'_>, value: Value) -> bool {
     let node = &function[value];
     let node = if node.opcode() == Part { &function[node.arguments[0]] } else { node };
     match node.opcode() {
-        FAbs | Exp2Approx | SinApprox | CosApprox => true,
+        FAbs | Exp2Approx | RsqrtApprox | SinApprox | CosApprox => true,
         FNeg | FMin | FMax | Select | Read | Bitcast => true,
         Load => is_private(node),
         _ => false,

@@ -3,7 +3,9 @@
 use super::super::expand;
 use super::std::{vec, vec::Vec};
 use crate::arena::Arena;
-use crate::ir::Op;
+use crate::ir::{Elem, Op};
+use crate::lower::variables::register_type;
+use crate::rounding::{float_from_f64, float_to_f64};
 use crate::ssa::{Emitter, Node, Opcode, Type, Value};
 
 /// An operation expanded on arguments that the emitter does not know, or with a constant `y`.
@@ -12,6 +14,7 @@ pub(super) struct Expansion {
     /// How many of the nodes the expansion added.
     pub(super) added: u32,
     result: Value,
+    elem: Elem,
     workspace: Vec<u64>,
 }
 
@@ -23,25 +26,37 @@ fn with_emitter<T>(workspace: &mut [u64], build: impl FnOnce(&mut Emitter<'_>) -
     result
 }
 
+fn constant(e: &mut Emitter<'_>, elem: Elem, value: f64) -> Value {
+    e.constant(register_type(elem), float_from_f64(value, elem))
+}
+
 impl Expansion {
     pub(super) fn new(op: Op, fast: bool, constants: [Option<f32>; 2]) -> Self {
-        let mut workspace = vec![0; 2048];
+        Self::of(Elem::F32, op, fast, constants.map(|it| it.map(f64::from)))
+    }
+
+    pub(super) fn of(elem: Elem, op: Op, fast: bool, constants: [Option<f64>; 2]) -> Self {
+        let mut workspace = vec![0; 4096];
         let (nodes, added, result) = with_emitter(&mut workspace, |e| {
             let [x, y] = [0, 1].map(|position| match constants[position as usize] {
-                Some(constant) => e.f32(constant),
-                None => e.leaf(Opcode::Argument, Type::F32, [position, 0]),
+                Some(value) => constant(e, elem, value),
+                None => e.leaf(Opcode::Argument, register_type(elem), [position, 0]),
             });
             let start = e.next_value().index();
             let result = expand(e, op, x, y, fast);
             let end = e.next_value().index();
             ((0..end).map(|index| *e.node(Value(index))).collect(), end - start, result)
         });
-        Self { nodes, added, result, workspace }
+        Self { nodes, added, result, elem, workspace }
+    }
+
+    pub(super) fn run(&mut self, arguments: [f32; 2], skew: i32) -> f32 {
+        self.evaluate(arguments.map(f64::from), skew) as f32
     }
 
     /// Emits the nodes again on constants, which folds them. `exp2` is off by `skew` times its
     /// worst error, and the other approximations the opposite way, which is the worse for `tanh`.
-    pub(super) fn run(&mut self, arguments: [f32; 2], skew: i32) -> f32 {
+    pub(super) fn evaluate(&mut self, arguments: [f64; 2], skew: i32) -> f64 {
         with_emitter(&mut self.workspace, |e| {
             let mut values = vec![Value::NONE; self.nodes.len()];
             let mut skipping = false;
@@ -52,7 +67,8 @@ impl Expansion {
                         values[index] = e.constant(node.ty(), node.constant().unwrap())
                     }
                     Opcode::Argument => {
-                        values[index] = e.f32(arguments[node.immediates[0] as usize])
+                        values[index] =
+                            constant(e, self.elem, arguments[node.immediates[0] as usize])
                     }
                     Opcode::End => skipping = false,
                     _ if skipping => {}
@@ -63,6 +79,11 @@ impl Expansion {
                     Opcode::Select => values[index] = e.select(a, b, c),
                     opcode if c != Value::NONE => values[index] = e.ternary(opcode, a, b, c),
                     opcode if b != Value::NONE => values[index] = e.binary(opcode, a, b),
+                    opcode @ (Opcode::RecipApprox | Opcode::Rsqrt) if node.ty() == Type::F64 => {
+                        let exact = e.unary(opcode, a);
+                        let exact = f64::from_bits(e.bits(exact).unwrap());
+                        values[index] = constant(e, Elem::F64, skewed_double(opcode, exact, skew));
+                    }
                     opcode => {
                         let exact = e.convert(opcode, node.ty(), a);
                         let skewed = skewed(opcode, float(e, a), float(e, exact), skew);
@@ -70,7 +91,7 @@ impl Expansion {
                     }
                 }
             }
-            float(e, values[self.result.index() as usize])
+            float_to_f64(e.bits(values[self.result.index() as usize]).unwrap(), self.elem)
         })
     }
 }
@@ -92,6 +113,7 @@ fn skewed(opcode: Opcode, argument: f32, exact: f32, skew: i32) -> Option<f32> {
         _ if !exact.is_normal() => None,
         Opcode::Exp2Approx if argument != 0.0 => Some(step(2)),
         Opcode::RecipApprox => Some(step(-1)),
+        Opcode::RsqrtApprox => Some(step(2)),
         Opcode::Log2Approx => {
             let error = f64::from(exact.abs().max(1.0)) * f64::from(skew) / f64::from(1 << 22);
             let wanted = libm::log2(argument.into()) - error;
@@ -104,5 +126,13 @@ fn skewed(opcode: Opcode, argument: f32, exact: f32, skew: i32) -> Option<f32> {
             })
         }
         _ => None,
+    }
+}
+
+fn skewed_double(opcode: Opcode, exact: f64, skew: i32) -> f64 {
+    match opcode {
+        Opcode::RecipApprox if exact.is_subnormal() && skew != 0 => 0.0,
+        Opcode::RecipApprox => exact * (1.0 + f64::from(skew) / f64::from(1 << 19)),
+        _ => exact,
     }
 }

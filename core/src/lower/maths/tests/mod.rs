@@ -2,11 +2,12 @@
 
 extern crate std;
 
+mod double;
 mod machine;
 
 use super::node_bound;
-use crate::ir::Op;
-use core::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, SQRT_2};
+use crate::ir::{Elem, Op};
+use core::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, SQRT_2};
 use machine::Expansion;
 use std::vec::Vec;
 
@@ -61,8 +62,8 @@ fn around(centres: &[f32]) -> impl Iterator<Item = f32> {
     centres.iter().flat_map(near)
 }
 
-fn reference(op: Op, [x, y]: [f32; 2]) -> f64 {
-    let x = f64::from(x);
+fn reference(op: Op, arguments: [impl Into<f64>; 2]) -> f64 {
+    let [x, y] = arguments.map(Into::into);
     match op {
         Op::Exp => libm::exp(x),
         Op::Log => libm::log(x),
@@ -71,7 +72,25 @@ fn reference(op: Op, [x, y]: [f32; 2]) -> f64 {
         Op::Cos => libm::cos(x),
         Op::Tanh => libm::tanh(x),
         Op::Erf => libm::erf(x),
-        Op::Pow => libm::pow(x, y.into()),
+        // libm is hundreds of ulp off for exponents past 2³¹.
+        Op::Pow => x.powf(y),
+        Op::Rsqrt => 1.0 / libm::sqrt(x),
+        Op::Exp2 => libm::exp2(x),
+        Op::Log2 => libm::log2(x),
+        Op::Expm1 => libm::expm1(x),
+        Op::Tan => libm::tan(x),
+        Op::Asin => libm::asin(x),
+        Op::Acos => libm::acos(x),
+        Op::Atan => libm::atan(x),
+        Op::Atan2 => libm::atan2(x, y),
+        Op::Sinh => libm::sinh(x),
+        Op::Cosh => libm::cosh(x),
+        Op::Asinh => libm::asinh(x),
+        // libm gives a number for some large negative arguments.
+        Op::Acosh if x < 1.0 => f64::NAN,
+        Op::Acosh => libm::acosh(x),
+        Op::Atanh => libm::atanh(x),
+        Op::Hypot => libm::hypot(x, y),
         _ => panic!("`{op}` has no reference here"),
     }
 }
@@ -94,11 +113,14 @@ fn error_in_ulps(actual: f32, exact: f64) -> f64 {
     }
 }
 
-/// C fixes the result where an argument is zero, infinite or NaN, and for a power of ±1.
-fn is_special(op: Op, [x, y]: [f32; 2], exact: f64) -> bool {
-    let is_edge = |x: f32| x == 0.0 || !x.is_finite();
+/// C fixes the result where an argument is zero, infinite or NaN, and for a power of ±1. An angle there
+/// is rounded like any other.
+fn is_special(op: Op, arguments: [impl Into<f64>; 2], exact: f64) -> bool {
+    let ([x, y], is_edge) = (arguments.map(Into::into), |x: f64| x == 0.0 || !x.is_finite());
     match op {
         Op::Pow => is_edge(x) || is_edge(y) || x.abs() == 1.0,
+        Op::Hypot => is_edge(x) || is_edge(y),
+        Op::Acos | Op::Atan | Op::Atan2 => is_edge(exact),
         _ => is_edge(x) || exact == 0.0 || exact.is_infinite(),
     }
 }
@@ -160,14 +182,18 @@ fn nearest_to_quarter_turns() -> impl Iterator<Item = f32> {
 }
 
 #[test]
-fn sin_and_cos_are_accurate_near_their_zeros_at_any_size() {
+fn sin_cos_and_tan_are_accurate_near_their_zeros_at_any_size() {
     let hardest = nearest_to_quarter_turns().map(|x| libm::sin(2.0 * f64::from(x)).abs());
     assert!(hardest.fold(1.0, f64::min) < 4e-9);
     let seams = [17, 48, 88].map(|exponent| libm::ldexpf(1.0, exponent));
-    for op in [Op::Sin, Op::Cos] {
+    for (op, bound) in [(Op::Sin, 2.5), (Op::Cos, 2.5), (Op::Tan, 3.5)] {
         let zeros = nearest_to_quarter_turns().flat_map(|x| [x, -x]);
         let ordinary = between(-7.0, 7.0).chain(between(-140e3, 140e3));
-        check_unary(op, 2.5, zeros.chain(ordinary).chain(around(&seams)));
+        check_unary(
+            op,
+            bound,
+            zeros.chain(ordinary).chain(around(&seams)).chain(around(&[FRAC_PI_4])),
+        );
     }
 }
 
@@ -184,6 +210,58 @@ fn the_sine_peaks_at_exactly_one() {
 fn tanh_and_erf_are_accurate_on_both_sides_of_one() {
     for (op, bound) in [(Op::Tanh, 2.5), (Op::Erf, 2.0)] {
         check_unary(op, bound, between(-1.3, 1.3).chain(between(1.0, 10.0)).chain(around(&[1.0])));
+    }
+}
+
+#[test]
+fn the_other_functions_are_accurate_where_their_formulas_meet() {
+    let seams = [
+        0.0,
+        0.34657359,
+        0.5,
+        1.0,
+        1.0397208,
+        88.72284,
+        89.41599,
+        126.0,
+        128.0,
+        149.0,
+        1.1529215e18,
+    ];
+    let seams: Vec<_> = seams.into_iter().flat_map(|x| [x, -x]).collect();
+    for (op, bound, reach) in [
+        (Op::Rsqrt, 2.5, 4.0),
+        (Op::Exp2, 3.0, 155.0),
+        (Op::Log2, 2.5, 4.0),
+        (Op::Expm1, 2.0, 90.0),
+        (Op::Asin, 2.5, 1.0),
+        (Op::Acos, 2.0, 1.0),
+        (Op::Atan, 2.5, 9.0),
+        (Op::Sinh, 2.0, 90.0),
+        (Op::Cosh, 2.0, 90.0),
+        (Op::Asinh, 3.0, 0.3),
+        (Op::Acosh, 3.0, 9.0),
+        (Op::Atanh, 3.0, 0.3),
+    ] {
+        check_unary(
+            op,
+            bound,
+            between(-reach, reach).chain(between(-1.5, 1.5)).chain(around(&seams)),
+        );
+    }
+}
+
+#[test]
+fn atan2_and_hypot_are_accurate_at_any_ratio_and_size() {
+    for (op, bound) in [(Op::Atan2, 2.5), (Op::Hypot, 1.5)] {
+        let mut expansion = Expansion::new(op, false, [None; 2]);
+        let table = landmarks().flat_map(|x| landmarks().map(move |y| (x, y)));
+        let alike = any_floats().zip(also_between(-3.0, 3.0)).map(|(x, ratio)| (x, x * ratio));
+        let unrelated = any_floats().zip(words(0x6a09_e667).map(f32::from_bits));
+        table
+            .chain(alike)
+            .chain(unrelated)
+            .for_each(|it| check(op, &mut expansion, it.into(), bound));
     }
 }
 
@@ -227,7 +305,8 @@ fn fast_tolerance(op: Op, [x, y]: [f64; 2], exact: f64) -> f64 {
         Op::Tanh => bit(21),
         Op::Erf => bit(20),
         Op::Pow => bit(21) * (1.0 + y.abs() * libm::log2(x.abs()).abs().max(1.0)) * exact.abs(),
-        _ => panic!("`{op}` has no tolerance here"),
+        Op::Log2 => bit(22) * exact.abs().max(1.0),
+        _ => 4.0 * ulp(exact),
     }
 }
 
@@ -244,6 +323,7 @@ fn fast_variants_keep_their_stated_errors() {
             assert!(
                 (f64::from(actual) - exact).abs() <= tolerance
                     || is_flushed
+                    || f64::from(actual) == exact
                     || actual.is_nan() && exact.is_nan(),
                 "{op}{arguments:?} = {actual:e}, not {exact:e}"
             );
@@ -253,17 +333,20 @@ fn fast_variants_keep_their_stated_errors() {
 
 #[test]
 fn no_expansion_exceeds_its_node_bound() {
-    let operands: Vec<_> =
-        landmarks().chain(any_floats().take(20)).map(Some).chain([None]).collect();
-    for op in functions() {
+    let constants = landmarks().chain(any_floats().take(20)).map(f64::from);
+    let operands: Vec<_> = constants.map(Some).chain([None]).collect();
+    let mut wrong = Vec::new();
+    for (op, elem) in functions().flat_map(|op| [(op, Elem::F32), (op, Elem::F64)]) {
         let mut most = 0;
         for (x, y) in operands.iter().flat_map(|x| operands.iter().map(move |y| (*x, *y))) {
             if op.signature().operands.len() == 2 || y.is_none() {
-                let added = [false, true].map(|fast| Expansion::new(op, fast, [x, y]).added);
+                let added = [false, true].map(|fast| Expansion::of(elem, op, fast, [x, y]).added);
                 most = most.max(added[0]).max(added[1]);
             }
         }
-        assert_eq!(most, Expansion::new(op, false, [None; 2]).added, "{op}");
-        assert_eq!(node_bound(op), most + 2, "{op}");
+        if node_bound(op, elem == Elem::F64) != most + 2 {
+            wrong.push((op, elem, most + 2));
+        }
     }
+    assert_eq!(wrong, [], "these are the right bounds");
 }

@@ -31,6 +31,10 @@ impl Decoder<'_> {
                     &[position, first, end],
                 );
             }
+            (Op::Sum | Op::Dot, _) => self.sum(result, operands),
+            (Op::Bitcast, &[source]) if elem.size() != self.item(result).elem().size() => {
+                self.reshape(result, source);
+            }
             (Op::Copy | Op::Bitcast, _) => self.componentwise(result, Action::Copy, operands),
             (Op::Select, _) => self.componentwise(result, Action::Select, operands),
             (Op::Cast, _) => {
@@ -76,6 +80,52 @@ impl Decoder<'_> {
             let (new, old) = (self.source(value, 0), self.source(vector, component));
             let is_replaced = self.names(index, component);
             self.assign(result, component, Action::Select, &[is_replaced, new, old]);
+        }
+    }
+
+    /// Of one operand's components, or of the products of two's.
+    fn sum(&mut self, result: Variable, operands: &[Variable]) {
+        let elem = self.item(result).elem();
+        let width = operands.iter().map(|it| self.item(*it).width()).max().unwrap_or(1);
+        let mut sums = [None; 2];
+        for component in 0..width {
+            let (mut sources, sum) =
+                (self.sources(operands, component), &mut sums[usize::from(component % 2)]);
+            let action = match (operands.len(), *sum) {
+                (1, None) => Action::Copy,
+                (1, Some(_)) => Action::Compute(Op::Add, elem),
+                (_, None) => Action::Compute(Op::Mul, elem),
+                (_, Some(_)) => Action::Compute(Op::Fma, elem),
+            };
+            sources.extend(*sum);
+            *sum = Some(self.temporary(action, &sources));
+        }
+        let sums: Vec<_> = sums.into_iter().flatten().collect();
+        self.assign(
+            result,
+            0,
+            if width == 1 { Action::Copy } else { Action::Compute(Op::Add, elem) },
+            &sums,
+        );
+    }
+
+    /// A bitcast between elements of different sizes. Each result depends only on the bits that it takes.
+    fn reshape(&mut self, result: Variable, source: Variable) {
+        let [from, to] = [source, result].map(|it| self.item(it).elem().bits());
+        let compute =
+            |this: &mut Self, op, a, b| this.temporary(Action::Compute(op, Elem::U64), &[a, b]);
+        for component in 0..self.item(result).width() {
+            let (start, mut bits) = (u32::from(component) * to, Source::ZERO);
+            for position in (start..start + to).step_by(from.min(to) as usize) {
+                let piece = self.source(source, (position / from) as u8);
+                let [down, up] =
+                    [position % from, position - start].map(|it| self.constant(it.into()));
+                let lowered = compute(self, Op::Shr, piece, down);
+                let placed = compute(self, Op::Shl, lowered, up);
+                bits = compute(self, Op::Or, bits, placed);
+            }
+            let mask = self.constant(u64::MAX >> (64 - to));
+            self.assign(result, component, Action::Compute(Op::And, Elem::U64), &[bits, mask]);
         }
     }
 

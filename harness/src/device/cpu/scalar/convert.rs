@@ -1,6 +1,6 @@
 //! Conversions. Each rounds the exact value once.
 
-use super::integer::{exact, wrap};
+use super::integer::{exact, saturate, wrap};
 use scopegen::ir::Elem;
 
 /// See [`Op::Cast`](scopegen::ir::Op::Cast).
@@ -19,11 +19,7 @@ fn from_float(to: Elem, value: f64) -> u64 {
     match to {
         Elem::Bool => (value != 0.0).into(),
         _ if to.is_float() => round(to, value),
-        _ => {
-            let end = 1 << (to.bits() - u32::from(to.is_signed()));
-            let lowest = if to.is_signed() { -end } else { 0 };
-            wrap(to, (value as i128).clamp(lowest, end - 1) as u64)
-        }
+        _ => saturate(to, value as i128),
     }
 }
 
@@ -32,6 +28,7 @@ fn from_integer(to: Elem, value: i128) -> u64 {
         Elem::Bool => (value != 0).into(),
         Elem::F16 => F16.nearest(value < 0, value.unsigned_abs() as u64, 0),
         Elem::BF16 => BF16.nearest(value < 0, value.unsigned_abs() as u64, 0),
+        Elem::F8E4M3 | Elem::F8E5M2 => round(to, value as f64),
         Elem::F32 => (value as f32).to_bits().into(),
         Elem::F64 => (value as f64).to_bits(),
         _ => wrap(to, value as u64),
@@ -44,6 +41,8 @@ pub(in crate::device::cpu) fn widen(elem: Elem, bits: u64) -> f64 {
     match elem {
         Elem::F16 => F16.value(bits),
         Elem::BF16 => BF16.value(bits),
+        Elem::F8E4M3 => F8E4M3.value(bits),
+        Elem::F8E5M2 => F8E5M2.value(bits),
         Elem::F32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
@@ -55,6 +54,8 @@ pub(in crate::device::cpu) fn round(elem: Elem, value: f64) -> u64 {
     match elem {
         Elem::F16 => F16.round(value),
         Elem::BF16 => BF16.round(value),
+        Elem::F8E4M3 => F8E4M3.round(value),
+        Elem::F8E5M2 => F8E5M2.round(value),
         Elem::F32 if value.is_nan() => 0x7fc0_0000,
         Elem::F32 => (value as f32).to_bits().into(),
         _ if value.is_nan() => 0x7ff8 << 48,
@@ -62,42 +63,54 @@ pub(in crate::device::cpu) fn round(elem: Elem, value: f64) -> u64 {
     }
 }
 
-/// A 16-bit float format: a sign, an exponent, and this many bits of fraction.
+/// A narrow float format: a sign, an exponent and a fraction.
 #[derive(Clone, Copy)]
 struct Format {
+    bits: i32,
     fraction_bits: i32,
+    /// Without one, the highest exponent has numbers too, and a single NaN.
+    has_infinity: bool,
 }
 
-const F16: Format = Format { fraction_bits: 10 };
-const BF16: Format = Format { fraction_bits: 7 };
-const SIGN: u64 = 1 << 15;
+const F16: Format = Format { bits: 16, fraction_bits: 10, has_infinity: true };
+const BF16: Format = Format { fraction_bits: 7, ..F16 };
+const F8E4M3: Format = Format { bits: 8, fraction_bits: 3, has_infinity: false };
+const F8E5M2: Format = Format { bits: 8, fraction_bits: 2, has_infinity: true };
 
 impl Format {
-    const fn infinity(self) -> u64 {
-        SIGN - (1 << self.fraction_bits)
+    const fn sign(self) -> u64 {
+        1 << (self.bits - 1)
+    }
+
+    /// The bits that follow those of the greatest finite number.
+    const fn end(self) -> u64 {
+        self.sign() - if self.has_infinity { 1 << self.fraction_bits } else { 1 }
     }
 
     /// The smallest subnormal is two to this power.
     const fn least_exponent(self) -> i32 {
-        2 - (1 << (14 - self.fraction_bits)) - self.fraction_bits
+        2 - (1 << (self.bits - 2 - self.fraction_bits)) - self.fraction_bits
     }
 
     fn value(self, bits: u64) -> f64 {
-        let magnitude = match bits & !SIGN {
-            bits if bits > self.infinity() => f64::NAN,
-            bits if bits == self.infinity() => f64::INFINITY,
+        let magnitude = match bits & !self.sign() {
+            bits if bits == self.end() && self.has_infinity => f64::INFINITY,
+            bits if bits >= self.end() => f64::NAN,
             bits => {
                 let (significand, binade) = unpack(bits, self.fraction_bits);
                 libm::scalbn(significand as f64, self.least_exponent() + binade)
             }
         };
-        if bits & SIGN == 0 { magnitude } else { -magnitude }
+        if bits & self.sign() == 0 { magnitude } else { -magnitude }
     }
 
     fn round(self, value: f64) -> u64 {
         const LEAST_EXPONENT: i32 = f64::MIN_EXP - f64::MANTISSA_DIGITS as i32;
         if value.is_nan() {
-            return self.infinity() | 1 << (self.fraction_bits - 1);
+            return self.end() | 1 << (self.fraction_bits - 1);
+        }
+        if value.is_infinite() && self.has_infinity {
+            return self.end() | if value < 0.0 { self.sign() } else { 0 };
         }
         let (significand, binade) = unpack(value.abs().to_bits(), f64::MANTISSA_DIGITS as i32 - 1);
         self.nearest(value.is_sign_negative(), significand, LEAST_EXPONENT + binade)
@@ -105,7 +118,7 @@ impl Format {
 
     /// The float nearest to ±`significand` × 2^`exponent`.
     fn nearest(self, is_negative: bool, significand: u64, exponent: i32) -> u64 {
-        let sign = if is_negative { SIGN } else { 0 };
+        let sign = if is_negative { self.sign() } else { 0 };
         let Some(leading) = significand.checked_ilog2() else { return sign };
         let last_place =
             (exponent + leading as i32 - self.fraction_bits).max(self.least_exponent());
@@ -115,7 +128,8 @@ impl Format {
         };
         // The leading bit, and any carry out of it, add to the exponent.
         let binade = (last_place - self.least_exponent()) as u64;
-        sign | ((binade << self.fraction_bits) + kept).min(self.infinity())
+        let saturates = self.bits == 8;
+        sign | ((binade << self.fraction_bits) + kept).min(self.end() - u64::from(saturates))
     }
 }
 

@@ -8,6 +8,10 @@ use scopegen::ir::{Elem, Op};
 
 #[inline]
 pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
+    if op == Op::Copysign {
+        let sign = 1 << (elem.bits() - 1);
+        return a & !sign | b & sign;
+    }
     let (a, b) = (widen(elem, a), widen(elem, b));
     let result = match op {
         Op::Add => a + b,
@@ -28,7 +32,11 @@ pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
         Op::Sqrt => a.sqrt(),
         Op::Floor => a.floor(),
         Op::Ceil => a.ceil(),
+        Op::Round => a.round_ties_even(),
+        Op::Trunc => a.trunc(),
 
+        Op::IsNan => return a.is_nan().into(),
+        Op::IsInf => return a.is_infinite().into(),
         Op::Eq => return (a == b).into(),
         Op::Ne => return (a != b).into(),
         Op::Lt => return (a < b).into(),
@@ -36,8 +44,9 @@ pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
         Op::Gt => return (a > b).into(),
         Op::Ge => return (a >= b).into(),
 
-        // The 16-bit types are defined to go through `f32`.
         _ => match transcendental(op) {
+            Some(function) if elem == Elem::F64 => function(&[a, b]),
+            // The 16-bit types are defined to go through `f32`.
             Some(function) => (function(&[a, b]) as f32).into(),
             None => unreachable!("`{op}` is not defined on floats"),
         },
@@ -55,9 +64,31 @@ pub(crate) fn transcendental(op: Op) -> Option<fn(&[f64]) -> f64> {
         Op::Cos => |x| libm::cos(x[0]),
         Op::Tanh => |x| libm::tanh(x[0]),
         Op::Erf => |x| libm::erf(x[0]),
-        Op::Pow => |x| libm::pow(x[0], x[1]),
+        Op::Pow => |x| power(x[0], x[1]),
+        Op::Rsqrt => |x| x[0].sqrt().recip(),
+        Op::Exp2 => |x| libm::exp2(x[0]),
+        Op::Log2 => |x| libm::log2(x[0]),
+        Op::Expm1 => |x| libm::expm1(x[0]),
+        Op::Tan => |x| libm::tan(x[0]),
+        Op::Asin => |x| libm::asin(x[0]),
+        Op::Acos => |x| libm::acos(x[0]),
+        Op::Atan => |x| libm::atan(x[0]),
+        Op::Sinh => |x| libm::sinh(x[0]),
+        Op::Cosh => |x| libm::cosh(x[0]),
+        Op::Asinh => |x| libm::asinh(x[0]),
+        Op::Atanh => |x| libm::atanh(x[0]),
+        // libm gives a number for some large negative arguments.
+        Op::Acosh => |x| if x[0] < 1.0 { f64::NAN } else { libm::acosh(x[0]) },
+        Op::Atan2 => |x| libm::atan2(x[0], x[1]),
+        Op::Hypot => |x| libm::hypot(x[0], x[1]),
         _ => return None,
     })
+}
+
+/// libm takes a short cut for huge exponents of a base near 1, and is then hundreds of ulp off.
+fn power(base: f64, exponent: f64) -> f64 {
+    let takes_short_cut = exponent.abs() > f64::from(i32::MAX) && base.is_finite();
+    if takes_short_cut { base.powf(exponent) } else { libm::pow(base, exponent) }
 }
 
 fn floored_remainder(a: f64, b: f64) -> f64 {

@@ -38,6 +38,16 @@ pub(super) fn evaluate(op: Op, elem: Elem, [a, b, c]: [u64; 3]) -> u64 {
         Op::CountOnes => a.count_ones().into(),
         Op::LeadingZeros => (a.leading_zeros() - unused_bits(elem)).into(),
         Op::TrailingZeros => a.trailing_zeros().min(elem.bits()).into(),
+        Op::ReverseBits => a.reverse_bits() >> unused_bits(elem),
+        Op::SaturatingAdd => saturate(elem, number(a) + number(b)),
+        Op::SaturatingSub => saturate(elem, number(a) - number(b)),
+        Op::DotPacked => {
+            let byte_type = if elem.is_signed() { Elem::I8 } else { Elem::U8 };
+            let byte = |word: u64, shift: u32| exact(byte_type, word >> shift & 0xff);
+            c.wrapping_add(
+                [0, 8, 16, 24].map(|it| byte(a, it) * byte(b, it)).iter().sum::<i128>() as u64
+            )
+        }
         _ => unreachable!("`{op}` is not defined on {elem}"),
     };
     wrap(elem, result)
@@ -55,6 +65,12 @@ fn floored_remainder(a: i128, b: i128) -> i128 {
 pub(super) fn exact(elem: Elem, bits: u64) -> i128 {
     let unused = unused_bits(elem);
     if elem.is_signed() { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
+}
+
+/// The type's nearest number.
+pub(super) fn saturate(elem: Elem, number: i128) -> u64 {
+    let end = 1 << (elem.bits() - u32::from(elem.is_signed()));
+    wrap(elem, number.clamp(if elem.is_signed() { -end } else { 0 }, end - 1) as u64)
 }
 
 /// The low bits that fit the type.

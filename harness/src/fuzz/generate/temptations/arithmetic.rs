@@ -62,7 +62,8 @@ impl Generator<'_> {
 
     /// Sums and products of vectors and of their components, whose result only some threads store.
     pub(in super::super) fn vector_chain(&mut self) {
-        let (elem, width) = (self.pick(&[Elem::F32, Elem::F32, Elem::F16]), self.pick(&[2, 4]));
+        let (elem, width) =
+            (self.pick(&[Elem::F32, Elem::F32, Elem::F16, Elem::BF16]), self.pick(&[2, 4]));
         let item = Item::new(elem, width).expect("these widths are valid");
         let may_fuse = self.theme.may_contract || self.theme.has_fast_math;
         let mut values: Vec<_> = (0..2).map(|_| self.variable(item, false)).collect();
@@ -96,6 +97,26 @@ impl Generator<'_> {
         let (array, index, bounds) = self.own_cell(item);
         emit!(self, "store{bounds} {}, {index}, {last}", array.name);
         self.define(item, false, &format!("load{bounds} {}, {index}", array.name));
+    }
+
+    /// Fields of words that follow each other, or nearly do, and are put back into words.
+    pub(in super::super) fn reassembly(&mut self) {
+        let elem = self.pick(&[Elem::U8, Elem::I8, Elem::U16, Elem::I16]);
+        let item = Item::new(elem, 4 / elem.size() as u8).expect("a word's fields are a vector");
+        let words = [(); 2].map(|()| self.variable(INDEX, false));
+        let mut vector = self.temporary(item, &format!("bitcast {}", words[0]));
+        let start = self.pick(&[0, 0, 4, 8, 16]);
+        for component in 0..u32::from(item.width()) {
+            self.optional(|it| {
+                let (word, slip) =
+                    (&words[usize::from(it.one_in(6))], it.pick(&[0, 0, 0, 0, 1, 8]));
+                let shift = start + component * elem.bits() + slip;
+                let lowered = it.temporary(INDEX, &format!("shr {word}, {shift}"));
+                let field = it.temporary(elem.into(), &format!("cast {lowered}"));
+                vector = it.temporary(item, &format!("insert {vector}, {component}, {field}"));
+            });
+        }
+        self.declare(INDEX, false, &format!("bitcast {vector}"));
     }
 
     /// Wide products and sums of words, which are extended by zeros or by their signs.

@@ -17,7 +17,8 @@ impl Caller<'_> {
         }
         let recent =
             self.find(|_, item| types.contains(item.elem())).and_then(|it| self.s.item(it));
-        recent.or(Item::new(elem, self.pick(&[1, 1, 1, 2, 4, 8]))).expect("a width that exists")
+        let width = self.pick(&[1, 1, 1, 1, 1, 2, 2, 4, 4, 8, 16, 32]);
+        recent.or(Item::new(elem, width)).unwrap_or(elem.into())
     }
 
     pub(super) fn any_handle(&mut self) -> Variable {

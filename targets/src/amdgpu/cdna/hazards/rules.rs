@@ -27,6 +27,9 @@ pub(super) const LONGEST: u8 = 8;
 /// From a plain write to a matrix product that reads it, which is the longest wait after one.
 const BEFORE_PRODUCT: u8 = 2;
 
+/// Until the result of a dot product is there, except for the next of a chain to add to.
+const AFTER_DOT: u8 = 3;
+
 pub(super) struct Rules {
     /// Until a matrix product's result is there. All in the table take four passes.
     product: u8,
@@ -58,6 +61,7 @@ impl Rules {
             Encoding::Mfma => self.product,
             _ if !row.is_valu() => when(row.is_vmem() && first.uses[1].width > 2, 2),
             _ if first.defs[0].is_sgpr() || first.defs[1].is_sgpr() => 5,
+            _ if row.has(Traits::DOT) => AFTER_DOT,
             _ if row.encoding == Encoding::Vop3p || row.has(Traits::TRANS) => {
                 self.after_plain_write.max(1)
             }
@@ -81,6 +85,7 @@ impl Rules {
                 let states = if then.row().is_valu() { 2 } else { 1 };
                 when(then.defs[0].overlaps(first.uses[1]), states)
             }
+            _ if first.row().has(Traits::DOT) => after_dot(first, then),
             _ => {
                 let after = |result: Operand| match () {
                     () if result.is_sgpr() => after_scalar_write(result, then),
@@ -104,6 +109,15 @@ impl Rules {
         when(a.overlaps(result) || b.overlaps(result), self.product)
             .max(when(accumulator.overlaps(result) && !chains, self.product - 2))
     }
+}
+
+fn after_dot(dot: &Inst, then: &Inst) -> u8 {
+    let (result, [a, b, _]) = (dot.defs[0], then.uses);
+    let is_early = match then.op == dot.op {
+        true => a.overlaps(result) || b.overlaps(result),
+        false => reads(then, result) || then.defs[0].overlaps(result),
+    };
+    when(is_early, AFTER_DOT).max(after_vector_write(dot, then))
 }
 
 #[inline]

@@ -9,6 +9,8 @@ use scopegen_core::ssa::{Class, Node, Opcode, Type, Value, op};
 /// For `V_CMP_CLASS`: either zero, or positive infinity. These are their own square roots.
 const ZERO_OR_INFINITE: u32 = 1 << 5 | 1 << 6 | 1 << 9;
 
+const POSITIVE_NORMAL: u32 = 1 << 8;
+
 fn single(value: f32) -> Operand {
     Operand::constant(value.to_bits())
 }
@@ -52,13 +54,15 @@ impl Selector<'_, '_> {
             }
             Sqrt if is_double => return self.double_root(a),
             Sqrt => return self.single_root(a),
+            Rsqrt => return self.double_inverse_root(a),
             Floor => sized(Op::V_FLOOR_F32, Op::V_FLOOR_F64),
             Ceil => sized(Op::V_CEIL_F32, Op::V_CEIL_F64),
             Trunc => sized(Op::V_TRUNC_F32, Op::V_TRUNC_F64),
             RoundEven => sized(Op::V_RNDNE_F32, Op::V_RNDNE_F64),
             Exp2Approx => Op::V_EXP_F32,
             Log2Approx => Op::V_LOG_F32,
-            RecipApprox => Op::V_RCP_F32,
+            RecipApprox => sized(Op::V_RCP_F32, Op::V_RCP_F64),
+            RsqrtApprox => Op::V_RSQ_F32,
             SqrtApprox => Op::V_SQRT_F32,
             SinApprox | CosApprox => {
                 let turn = single(0.5 * core::f32::consts::FRAC_1_PI);
@@ -83,7 +87,8 @@ impl Selector<'_, '_> {
             Fma => self.vector(Op::V_FMA_F16, [a, b, c]),
             // Lowering does these in f32.
             FDiv | Recip | Sqrt | FNeg | FAbs | FMin | FMax | Floor | Ceil | Trunc | RoundEven
-            | Exp2Approx | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox => {
+            | Exp2Approx | Log2Approx | RecipApprox | SqrtApprox | SinApprox | CosApprox
+            | Rsqrt | RsqrtApprox => {
                 self.refuse();
                 a
             }
@@ -175,6 +180,20 @@ impl Selector<'_, '_> {
         let is_own_root =
             self.vector(Op::V_CMP_CLASS_F32, [a, Operand::constant(ZERO_OR_INFINITE)]);
         self.choose(Test::Lanes(is_own_root), 1, [a, root])
+    }
+
+    /// (1 − e)^−½ is 1 + e/2 + 3e²/8 and far less than an ulp more. An estimate that is not normal is the answer.
+    fn double_inverse_root(&mut self, a: Operand) -> Operand {
+        let (ty, three_eighths) = (Type::F64, self.constant64(0.375_f64.to_bits()));
+        let estimate = self.vector(Op::V_RSQ_F64, [a]);
+        let root = self.vector(Op::V_MUL_F64, [a, estimate]);
+        let error = self.fma(ty, [root.negated(), estimate, single(1.0)]);
+        let series = self.fma(ty, [error, three_eighths, single(0.5)]);
+        let step = self.vector(Op::V_MUL_F64, [estimate, error]);
+        let better = self.fma(ty, [series, step, estimate]);
+        let is_usual =
+            self.vector(Op::V_CMP_CLASS_F64, [estimate, Operand::constant(POSITIVE_NORMAL)]);
+        self.choose(Test::Lanes(is_usual), 2, [better, estimate])
     }
 
     /// Goldschmidt's iteration on the root and half its inverse, then two corrections by the residue.

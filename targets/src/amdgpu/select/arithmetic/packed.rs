@@ -1,14 +1,22 @@
-//! Operations on pairs of floats: the halves of a register, or two registers side by side.
+//! Operations on pairs of floats: the halves of a register, or two registers side by side. Also
+//! dot products of bytes.
 
 use super::super::emit::Shared;
 use super::super::{Selector, width_of};
 use crate::amdgpu::machine::{File, Op, Operand};
-use scopegen_core::ssa::{Node, Opcode, Type, Value, op};
+use scopegen_core::ssa::{Class, Node, Opcode, Type, Value, op};
 
 const BOTH_NEGATED: u8 = Operand::NEG | Operand::ABS;
 
 impl Selector<'_, '_> {
     pub(in super::super) fn packed(&mut self, op: op::Pair, node: &Node) -> Operand {
+        if op == op::Pair::DotBytes {
+            let sources = node.arguments.map(|it| self.plain(it));
+            return self.vector(
+                if node.immediates[0] == 1 { Op::V_DOT4_I32_I8 } else { Op::V_DOT4_U32_U8 },
+                sources,
+            );
+        }
         // An instruction reads one scalar register at most.
         let mut least_file = File::Scalar;
         let [a, b, c] = node.arguments.map(|source| {
@@ -27,7 +35,31 @@ impl Selector<'_, '_> {
             }
             op::Pair::PairMul => self.vector(multiply, [a, b]),
             op::Pair::PairFma => self.vector(fused, [a, b, c]),
+            op::Pair::PairMin | op::Pair::PairMax => {
+                let [x, y, _] = node.arguments;
+                let sources = [self.quiet_pair(x, a), self.quiet_pair(y, b)];
+                self.vector(
+                    if op == op::Pair::PairMin { Op::V_PK_MIN_F16 } else { Op::V_PK_MAX_F16 },
+                    sources,
+                )
+            }
+            // Lowering converts 8-bit floats by itself here.
+            op::Pair::PairToFp8 | op::Pair::PairFromFp8 | op::Pair::DotBytes => {
+                self.refuse();
+                a
+            }
         }
+    }
+
+    /// A minimum or maximum would answer a signalling NaN with a NaN. No arithmetic on floats gives one.
+    fn quiet_pair(&mut self, value: Value, source: Operand) -> Operand {
+        let node = &self.function[value];
+        let is_number = |half: u64| half & 0x7fff <= 0x7c00;
+        let is_quiet = match node.constant() {
+            Some(bits) => is_number(bits) && is_number(bits >> 16),
+            None => node.class() == Class::Pair && !node.is(Opcode::DotBytes),
+        };
+        if is_quiet { source } else { self.vector(Op::V_PK_MAX_F16, [source; 2]) }
     }
 
     /// A scalar that has to be moved anyway goes to `least_file`.
