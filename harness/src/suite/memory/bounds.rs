@@ -213,7 +213,8 @@ fn bool_bytes(k: &Draft<'_>) {
         k.expect("copied", flags, |it| byte(it) != 0);
         k.expect("negated", k.not(flags), |it| byte(it) == 0);
         k.expect("compared", k.eq(flags, true), |it| byte(it) != 0);
-        k.expect("as a number", k.cast(flags, U32), |it| byte(it) != 0);
+        let number = if item.width() <= 8 { U32 } else { Elem::U8 };
+        k.expect("as a number", k.cast(flags, number), |it| byte(it) != 0);
     }
 }
 
