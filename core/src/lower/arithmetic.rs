@@ -1,6 +1,6 @@
 //! One component of an arithmetic operation, with the same answer for every edge case on every target.
 
-use super::convert::{bitcast, half_as_word, wrap, zero_extend};
+use super::convert::{half_as_word, wrap, zero_extend};
 use super::{Capabilities, maths, remainder};
 use crate::ir::{Elem, Op, Options};
 use crate::ssa::{Emitter, Opcode, Type, Value};
@@ -25,7 +25,7 @@ impl Arithmetic {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply(
         self,
         e: &mut Emitter<'_>,
@@ -36,11 +36,15 @@ impl Arithmetic {
         let (op, a, b) = match op {
             Op::Gt => (Op::Lt, b, a),
             Op::Ge => (Op::Le, b, a),
-            Op::Clamp => (Op::Max, b, self.apply(e, Op::Min, elem, [c, a, Value::NONE])),
-            Op::Copysign => return copysign(e, elem, a, b),
+            Op::Clamp => (Op::Max, b, self.minimum(e, elem, c, a)),
             _ => (op, a, b),
         };
         if elem.is_float() { self.float(e, op, a, b, c) } else { integer(e, op, elem, a, b, c) }
+    }
+
+    #[inline(never)]
+    fn minimum(self, e: &mut Emitter<'_>, elem: Elem, a: Value, b: Value) -> Value {
+        self.apply(e, Op::Min, elem, [a, b, Value::NONE])
     }
 
     fn float(self, e: &mut Emitter<'_>, op: Op, a: Value, b: Value, c: Value) -> Value {
@@ -61,6 +65,7 @@ impl Arithmetic {
             }
             Op::Fma if ty == Type::BF16 => self.bf16_fma_through_f64(e, [a, b, c]),
             Op::Fma => e.fma(a, b, c),
+            Op::Copysign => copysign(e, a, b),
             Op::Add | Op::Sub if ty != Type::BF16 => self.sum(e, op, a, b),
             Op::Mul if ty != Type::BF16 => e.fmul(a, b),
             // f32 has over twice the digits of the 16-bit types, so rounding twice is harmless here.
@@ -162,16 +167,18 @@ pub(super) fn bf16_as_fma(e: &mut Emitter<'_>, op: Op, [a, b, c]: [Value; 3]) ->
 }
 
 /// On the bits, since widening a NaN need not keep its sign.
-fn copysign(e: &mut Emitter<'_>, elem: Elem, a: Value, b: Value) -> Value {
+#[cold]
+fn copysign(e: &mut Emitter<'_>, a: Value, b: Value) -> Value {
+    let float = e.ty(a);
     let (sign, ty) =
-        (1 << (elem.bits() - 1), if elem == Elem::F64 { Type::I64 } else { Type::I32 });
+        (1 << (float.bits() - 1), if float == Type::F64 { Type::I64 } else { Type::I32 });
     let [size, sign] = [(a, sign - 1), (b, sign)].map(|(float, mask)| {
         let word = half_as_word(e, float);
         let bits = e.bitcast(ty, word);
         e.with_constant(Opcode::And, bits, mask)
     });
     let bits = e.or(size, sign);
-    bitcast(e, elem, bits)
+    if float.bits() == 16 { e.half(float, bits, 0) } else { e.bitcast(float, bits) }
 }
 
 /// An operation on integers or booleans.
@@ -299,6 +306,7 @@ fn saturating(e: &mut Emitter<'_>, op: Op, elem: Elem, a: Value, b: Value) -> Va
     e.select(has_wrapped, end, result)
 }
 
+#[cold]
 fn dot_packed(e: &mut Emitter<'_>, elem: Elem, [a, b, c]: [Value; 3]) -> Value {
     let Some((a, b)) = e.bits(a).zip(e.bits(b)) else {
         return e.number(Opcode::DotBytes, Type::I32, [a, b, c], [elem.is_signed().into(), 0]);

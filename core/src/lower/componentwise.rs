@@ -6,20 +6,25 @@ use super::pairs::Pair;
 use super::variables::View;
 use crate::ir::{Elem, Op, Operation, Variable};
 use crate::ssa::{Opcode, Value};
+use core::ops::Range;
 
 impl Lowerer<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn componentwise(&mut self, operation: &Operation) {
-        let (result, count) =
-            (self.result_range(operation), operation.op().signature().operands.len());
-        if result.len() == 1 {
-            let mut operands = [Value::NONE; 3];
-            for (position, operand) in operands.iter_mut().enumerate().take(count) {
-                *operand = self.scalar(operation.operand(position));
-            }
-            self.components[result.start] = self.component(operation, operands);
-            return;
+        let result = self.result_range(operation);
+        if result.len() != 1 {
+            return self.each_component(operation, result);
         }
+        let (mut operands, count) = ([Value::NONE; 3], operation.op().signature().operands.len());
+        for (position, operand) in operands.iter_mut().enumerate().take(count) {
+            *operand = self.scalar(operation.operand(position));
+        }
+        self.components[result.start] = self.component(operation, operands);
+    }
+
+    #[inline(never)]
+    fn each_component(&mut self, operation: &Operation, result: Range<usize>) {
+        let count = operation.op().signature().operands.len();
         let operands: [View; 3] = core::array::from_fn(|at| {
             if at < count { self.view(operation.operand(at)) } else { View::NONE }
         });
@@ -77,11 +82,12 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn bitcast(&mut self, operation: &Operation) {
         let items = [operation.operand(0), operation.result().unwrap_or(Variable::ABSENT)]
             .map(|it| self.item(it));
         if items[0].elem().size() == items[1].elem().size() {
-            return self.componentwise(operation);
+            return self.each_component(operation, self.result_range(operation));
         }
         let (source, result) = (self.view(operation.operand(0)), self.result_range(operation));
         let registers = pack(&mut self.e, items[0], |at| source.at(self.components, at));
@@ -89,6 +95,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// `sum` and `dot`, whose order is that in which pairs can be added.
+    #[inline(never)]
     pub(super) fn sum(&mut self, operation: &Operation) {
         const ABSENT: Pair = [Value::NONE; 2];
         let (is_dot, [elem, _]) = (operation.op() == Op::Dot, self.types(operation));

@@ -181,7 +181,7 @@ impl Lowerer<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn operation(&mut self, index: u32, operation: &Operation) -> Result<(), ErrorKind> {
         match operation.op() {
             Op::Local => self.declare_local(operation),

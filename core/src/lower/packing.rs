@@ -76,11 +76,14 @@ pub(super) fn pack(
     component: impl Fn(usize) -> Value,
 ) -> Components {
     let (elem, width, mut registers) = (item.elem(), usize::from(item.width()), NO_COMPONENTS);
-    let per_register = (4 / elem.size() as usize).clamp(1, width);
+    if elem.size() >= 4 {
+        (0..width).zip(&mut registers).for_each(|(at, register)| *register = component(at));
+        return registers;
+    }
+    let per_register = width.min(4 / elem.size() as usize);
     for (first, register) in (0..width).step_by(per_register).zip(&mut registers) {
         let at = |offset| component(first + offset);
         *register = match per_register {
-            _ if elem.size() >= 4 => at(0),
             1 => as_word(e, at(0)),
             2 => pack_word(e, elem, &[at(0), at(1)]),
             _ => pack_word(e, elem, &[at(0), at(1), at(2), at(3)]),
