@@ -172,6 +172,7 @@ impl<'output> Line<'_, 'output> {
         self.zeros(usize::from(has_output_modifiers || is_packed || row.has(Traits::CLAMPS)));
         // The output multiplier and the selections that the sources' modifiers repeat.
         self.zeros(match row.encoding {
+            Encoding::Vop3p if row.has(Traits::DOT) => 2,
             Encoding::Vop3p => 4,
             Encoding::Mfma => 3,
             Encoding::Vopc => 0,
