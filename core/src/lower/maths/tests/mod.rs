@@ -217,7 +217,7 @@ fn tanh_and_erf_are_accurate_on_both_sides_of_one() {
 fn the_other_functions_are_accurate_where_their_formulas_meet() {
     let seams = [
         0.0,
-        0.34657359,
+        0.3465736,
         0.5,
         1.0,
         1.0397208,
