@@ -225,8 +225,9 @@ impl Copier<'_> {
             Opcode::Select => self.e.select(a, b, c),
             Opcode::Half => self.e.half(ty, a, node.immediates[0]),
             Opcode::PackHalves => self.e.pack_halves(a, b),
-            Opcode::LoadInvariant => self.e.number(opcode, ty, [a, b, c], node.immediates),
-            _ if node.class() == Class::Pair => self.e.number(opcode, ty, [a, b, c], [0; 2]),
+            _ if matches!(node.class(), Class::Pair | Class::InvariantRead) => {
+                self.e.number(opcode, ty, [a, b, c], node.immediates)
+            }
             _ if b == NONE => self.e.convert(opcode, ty, a),
             _ if c == NONE || node.class() == Class::Division => self.e.binary(opcode, a, b),
             _ => self.e.ternary(opcode, a, b, c),

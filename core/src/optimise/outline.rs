@@ -75,6 +75,7 @@ pub(super) fn weight(node: &Node) -> u32 {
             Kind::Leaf(_) => [0, 0],
             Kind::Division(_) => [14, 100],
             Kind::Float(op::Float::FDiv | op::Float::Recip | op::Float::Sqrt) => [16, 16],
+            Kind::Float(op::Float::Rsqrt) => [8, 8],
             Kind::Integer(op::Integer::MulHighS | op::Integer::MulHighU) => [1, 16],
             _ => [1, 1],
         }
@@ -89,6 +90,7 @@ const fn holds(opcode: Opcode) -> Holds {
         Kind::Leaf(_)
         | Kind::Integer(_)
         | Kind::Float(_)
+        | Kind::Pair(_)
         | Kind::Comparison(_)
         | Kind::Choice(_)
         | Kind::Conversion(_)
@@ -96,7 +98,6 @@ const fn holds(opcode: Opcode) -> Holds {
         | Kind::Region(op::Region::Else | op::Region::End) => Holds::empty(),
         Kind::Region(op::Region::Loop) => MORE.union(Holds::LOOP),
         Kind::Division(_)
-        | Kind::Pair(_)
         | Kind::InvariantRead(_)
         | Kind::Tuple(_)
         | Kind::Phi(_)

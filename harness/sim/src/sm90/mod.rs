@@ -12,6 +12,7 @@ mod check;
 mod cubin;
 mod decode;
 mod execute;
+mod fp8;
 mod inst;
 mod lanewise;
 mod launch;

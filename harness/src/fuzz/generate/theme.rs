@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 33] = [
+const STATEMENTS: [(Statement, u32, u32); 34] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),

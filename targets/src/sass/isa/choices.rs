@@ -56,6 +56,9 @@ suffix!(FUNCTION at 74 {
     ROOT = 8 ".SQRT",
 });
 
+suffix!(BYTES at 73 { UNSIGNED_BYTES = 0 ".U8.U8", SIGNED_BYTES = 3 ".S8.S8" });
+suffix!(FP8 at 76 { E5M2 = 0 ".E5M2", E4M3 = 1 ".E4M3" });
+
 suffix!(SIZE at 73 {
     BYTE = 0 ".U8", SIGNED_BYTE = 1 ".S8", SHORT = 2 ".U16", SIGNED_SHORT = 3 ".S16", ONE_WORD = 4 "",
     TWO_WORDS = 5 ".64", FOUR_WORDS = 6 ".128",

@@ -85,7 +85,7 @@ pub(crate) enum Unit {
     /// Products of 64 bits.
     WideMultiplier,
     Half,
-    /// From f16 to f32.
+    /// From f16 to f32. Minima and maxima of 16-bit floats keep the same distances.
     Widener,
     Double,
     Matrix,

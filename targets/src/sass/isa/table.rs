@@ -154,6 +154,8 @@ const SHIFT: Row = logic("SHF", 0x019, &[Result, A, B, C])
     .with(Traits::C_ANY);
 const MULTIPLY_ADD: Row = integer_product("IMAD", 0x024, Unit::Multiplier).set(73, 1).with(PRODUCT);
 const HALF_FMA: Row = half("HFMA2", 0x031, &[Result, A, B, C]).with(Traits::C_LITERAL);
+const HALF_EXTREME: Row =
+    Row { unit: Unit::Widener, ..half("HMNMX2", 0x040, &[Result, A, B, CONDITION]) };
 const TESTS: &[Field] = &[Flag(0), Text("PT"), A, B, CONDITION];
 const FROM_WORD: Suffix = at(74, &[(UNSIGNED, ".U32"), (SIGNED, "")]);
 const FROM_PAIR: Suffix = at(74, &[(UNSIGNED, ".U64"), (SIGNED, ".S64")]);
@@ -192,6 +194,11 @@ table! {
         .with(Traits::C_UNIFORM);
     /// The upper word of what `IMAD_WIDE` gives.
     IMAD_HI = integer_product("IMAD.HI", 0x027, Unit::WideMultiplier).suffixes(&[SIGN]).with(COMMUTING);
+    /// C plus the products of the bytes of A with those of B.
+    IDP = Row::new("IDP.4A", 0x026, Unit::Multiplier, &[Result, A, B, C])
+        .suffixes(&[BYTES])
+        .with(Traits::B_UNIFORM)
+        .with(Traits::COMMUTES);
     IABS = Row::new("IABS", 0x013, Unit::Logic, &[Result, B]).with(Traits::B_UNIFORM);
     /// The minimum if the predicate holds, and else the maximum.
     VIMNMX = logic("VIMNMX", 0x048, &[Result, A, B, CONDITION])
@@ -253,6 +260,9 @@ table! {
     HMUL2 = half("HMUL2", 0x032, &[Result, A, B]);
     HFMA2 = HALF_FMA;
     HFMA2_BF16 = Row { stem: "HFMA2.BF16_V2", ..HALF_FMA }.of(BF16).set(85, 1);
+    /// The minima if the predicate holds, and else the maxima.
+    HMNMX2 = HALF_EXTREME;
+    HMNMX2_BF16 = Row { stem: "HMNMX2.BF16_V2", ..HALF_EXTREME }.of(BF16).set(85, 1);
 
     /// An f16 as an f32.
     HADD2_F32 = Row::new("HADD2.F32", 0x030, Unit::Widener, &[Result, Text("-RZ"), B])
@@ -265,6 +275,19 @@ table! {
         .suffixes(&[at(76, &[(0, ".F16.F32.PACK_AB"), (1, ".BF16.F32.PACK_AB")])])
         .with(Traits::B_UNIFORM)
         .set(64, RZ);
+    /// Rounds A into the second byte and B into the first, and clears the rest.
+    F2FP_TO_8 = Row::new("F2FP.SATFINITE", 0x03e, Unit::Logic, &[Result, A, B, Text("RZ")])
+        .suffixes(&[FP8, at(0, &[(0, ".F32.PACK_AB_MERGE_C")])])
+        .set(64, RZ)
+        .set(77, 3)
+        .set(87, 9);
+    /// The lowest two bytes as two f16.
+    F2FP_FROM_8 = Row::new("F2FP.F16.E4M3.UNPACK_B", 0x03e, Unit::Logic, &[Result, B])
+        .with(Traits::B_UNIFORM)
+        .set(24, RZ)
+        .set(64, RZ)
+        .set(73, 3)
+        .set(87, 4);
     F2F_32_64 = conversion("F2F.F32.F64", 0x110, 32, 64).of(F64);
     F2F_64_32 = conversion("F2F.F64.F32", 0x110, 64, 32).of(F32);
     FRND = conversion("FRND", 0x107, 32, 32).suffixes(&[TO_WHOLE]).of(F32);

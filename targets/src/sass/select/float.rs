@@ -77,6 +77,8 @@ impl Selector<'_, '_> {
                 );
             }
             Sqrt => return self.square_root(ty, a),
+            Rsqrt => return self.inverse_root(a),
+            RecipApprox if width == 2 => return self.estimate_wide(RECIPROCAL_64, a, ZERO),
             FMin | FMax if width == 2 => {
                 let relation = if opcode == FMin { IS_MINIMUM } else { IS_MAXIMUM };
                 let takes_a =
@@ -112,6 +114,7 @@ impl Selector<'_, '_> {
             Log2Approx => LOG2,
             RecipApprox => RECIPROCAL,
             SqrtApprox => ROOT,
+            RsqrtApprox => INVERSE_ROOT,
         };
         self.estimate(function, a)
     }
@@ -165,17 +168,39 @@ impl Selector<'_, '_> {
         self.compute(basic(opcode, ty, sources), width_of(ty))
     }
 
-    /// Of two f16.
+    /// One instruction on the numbers that share a register.
     pub(super) fn paired(&mut self, op: op::Pair, node: &Node) -> Operand {
+        let is_other_kind = node.immediates[0] == 1;
         let opcode = match op {
             op::Pair::PairAdd => Opcode::FAdd,
             op::Pair::PairSub => Opcode::FSub,
             op::Pair::PairMul => Opcode::FMul,
             op::Pair::PairFma => Opcode::Fma,
+            op::Pair::PairMin => Opcode::FMin,
+            op::Pair::PairMax => Opcode::FMax,
+            op::Pair::DotBytes => {
+                let sign = if is_other_kind { SIGNED_BYTES } else { UNSIGNED_BYTES };
+                let sources = node.arguments.map(|it| self.plain(it));
+                return self.compute(Inst::new(Op::IDP, NONE, sources).choosing([sign]), 1);
+            }
+            op::Pair::PairToFp8 => {
+                let [low, high] = [0, 1].map(|it| self.plain(node.arguments[it]));
+                let inst = Inst::new(Op::F2FP_TO_8, NONE, [high, low, NONE]);
+                return self.compute(inst.choosing([if is_other_kind { E5M2 } else { E4M3 }]), 1);
+            }
+            op::Pair::PairFromFp8 => {
+                let bytes = self.plain(node.arguments[0]);
+                return self.compute(Inst::unary(Op::F2FP_FROM_8, NONE, bytes), 1);
+            }
         };
         let sources =
             node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
-        self.accumulate(opcode, node, Type::F16, sources)
+        if let Opcode::FMin | Opcode::FMax = opcode {
+            let op = if is_other_kind { Op::HMNMX2_BF16 } else { Op::HMNMX2 };
+            let is_minimum = if opcode == Opcode::FMin { TRUE } else { negated(TRUE) };
+            return self.compute(Inst::new(op, NONE, sources).with_predicate(is_minimum), 1);
+        }
+        self.accumulate(opcode, node, if is_other_kind { Type::BF16 } else { Type::F16 }, sources)
     }
 
     pub(super) fn conversion(

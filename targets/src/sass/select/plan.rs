@@ -224,7 +224,7 @@ impl Planner<'_, '_> {
             }
         }
         let is_long =
-            node.class() == Class::Division || matches!(node.opcode(), FDiv | Recip | Sqrt);
+            node.class() == Class::Division || matches!(node.opcode(), FDiv | Recip | Sqrt | Rsqrt);
         let holdings = if node.ty() == Type::Bool { Marks::CONDITIONS } else { Marks::empty() };
         self.note(node, holdings, if is_long { u8::MAX } else { 1 });
     }

@@ -1,4 +1,4 @@
-//! Correctly rounded division and square root, from the machine's estimates.
+//! Correctly rounded division and square root, and the inverse root in f64, from the machine's estimates.
 //!
 //! Newton's steps bring a reciprocal to the nearest float. The quotient from it has an exact remainder,
 //! and by Markstein's theorem one correction with that rounds it right. A root is corrected likewise.
@@ -56,7 +56,7 @@ impl Selector<'_, '_> {
     }
 
     /// The f64 whose upper word is the estimate of `function`.
-    fn estimate_wide(&mut self, function: u8, a: Operand, low: Operand) -> Operand {
+    pub(super) fn estimate_wide(&mut self, function: u8, a: Operand, low: Operand) -> Operand {
         let high = self.estimate(function, Self::upper_word(a));
         self.join([low, high])
     }
@@ -125,6 +125,46 @@ impl Selector<'_, '_> {
         quotient
     }
 
+    /// The estimate of an f64's inverse root, and that within 0.7 ulp if the estimate is a normal number.
+    fn refined_inverse_root(&mut self, a: Operand) -> [Operand; 2] {
+        // (1 − e)^−½ is 1 + e/2 + 3e²/8 and less than 2⁻⁵⁸ more.
+        let (ty, estimate) = (Type::F64, self.estimate_wide(INVERSE_ROOT_64, a, ZERO));
+        let square = self.times(ty, estimate, estimate);
+        let error = self.fma(ty, [a, negated(square), double(1.0)]);
+        let (series, step) =
+            (self.fma(ty, [error, double(0.375), double(0.5)]), self.times(ty, estimate, error));
+        [estimate, self.fma(ty, [series, step, estimate])]
+    }
+
+    /// Whether that estimate is normal. If not, its upper word as an f32 is zero or a NaN.
+    fn is_normal(&mut self, estimate: Operand) -> Operand {
+        self.compare(Op::FSETP, Self::upper_word(estimate), ZERO, [GREATER, BOTH, 0], TRUE)
+    }
+
+    pub(super) fn inverse_root(&mut self, a: Operand) -> Operand {
+        const RAISE: i32 = 32;
+        let (ty, one, a) = (Type::F64, double(1.0), self.float_register(a, Type::F64));
+        let [estimate, result] = self.refined_inverse_root(a);
+        let is_usual = self.is_normal(estimate);
+        self.if_anywhere(negated(is_usual), |this| {
+            let product =
+                |to, factors: [Operand; 2]| Inst::new(Op::DMUL, to, [factors[0], factors[1], NONE]);
+            let is_small =
+                this.compare(Op::DSETP, a, power_of_two(ty, -1022), [LESS, BOTH, 0], TRUE);
+            let scaled = this.times(ty, a, one);
+            this.push(
+                product(scaled, [scaled, power_of_two(ty, 2 * RAISE)]).with_predicate(is_small),
+            );
+            // With a zero, an infinity or a NaN, the estimate is the answer and the step spoils it.
+            let [estimate, better] = this.refined_inverse_root(scaled);
+            let is_usual = this.is_normal(estimate);
+            this.push(product(result, [estimate, one]));
+            this.push(product(result, [better, one]).with_predicate(is_usual));
+            this.push(product(result, [result, power_of_two(ty, RAISE)]).with_predicate(is_small));
+        });
+        result
+    }
+
     pub(super) fn square_root(&mut self, ty: Type, a: Operand) -> Operand {
         let (is_wide, a) = (ty == Type::F64, self.float_register(a, ty));
         let (test, small, raise) =
@@ -139,17 +179,7 @@ impl Selector<'_, '_> {
 
         let inverse = match is_wide {
             false => self.estimate(INVERSE_ROOT, scaled),
-            true => {
-                // (1 − e)^−½ is 1 + e/2 + 3e²/8 and less than 2⁻⁵⁸ more.
-                let estimate = self.estimate_wide(INVERSE_ROOT_64, scaled, ZERO);
-                let square = self.times(ty, estimate, estimate);
-                let error = self.fma(ty, [scaled, negated(square), double(1.0)]);
-                let (series, step) = (
-                    self.fma(ty, [error, double(0.375), double(0.5)]),
-                    self.times(ty, estimate, error),
-                );
-                self.fma(ty, [series, step, estimate])
-            }
+            true => self.refined_inverse_root(scaled)[1],
         };
         let (near, half) =
             (self.times(ty, scaled, inverse), self.times(ty, inverse, power_of_two(ty, -1)));

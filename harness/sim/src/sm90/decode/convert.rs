@@ -4,6 +4,7 @@
 use super::fields::{Fields, Kind, WORD};
 use super::float::Mode;
 use crate::float::{Format, Rounding};
+use crate::sm90::fp8::Fp8;
 use crate::sm90::inst::{Action, Source};
 use crate::sm90::lanewise::{Lane, number, with_rule};
 use crate::value::{ones, signed};
@@ -114,8 +115,49 @@ fn nearest_or_zero(f: &mut Fields, first: u32) -> Rounding {
     f.choose(first, 2, &[(0, Rounding::Nearest), (3, Rounding::Zero)])
 }
 
-/// A becomes the high half, and B the low one.
+/// Two numbers at once.
 pub(super) fn pack(f: &mut Fields) -> Action {
+    type Decode = fn(&mut Fields) -> Action;
+    let forms: [(u32, Decode); 4] =
+        [(0, to_halves), (9, to_bytes), (4, |f| from_bytes(f, 0)), (6, |f| from_bytes(f, 16))];
+    f.choose(87, 4, &forms)(f)
+}
+
+/// B becomes the lowest byte and A the next, as 8-bit floats. The low half of C follows them.
+fn to_bytes(f: &mut Fields) -> Action {
+    let format = f.choose(76, 3, &[(6, Fp8::E5M2), (7, Fp8::E4M3)]);
+    let narrow = move |bits| format.saturated(Format::F32.value(bits));
+    let spoiled = |poison: u64| if poison == 0 { 0 } else { 0xff };
+    let operation = with_rule(
+        move |it| (it.c << 16 | narrow(it.a) << 8 | narrow(it.b), [false; 2]),
+        move |_, poison| (poison.c << 16 | spoiled(poison.a) << 8 | spoiled(poison.b), [false; 2]),
+    );
+    let sources = [f.a(WORD), f.b(WORD), f.c(WORD)];
+    f.compute(1, sources, operation).into()
+}
+
+/// The two 8-bit floats from bit `first` of B on, as `f16`.
+fn from_bytes(f: &mut Fields, first: u32) -> Action {
+    [24, 64].into_iter().for_each(|unused| f.expect(unused, 8, 255));
+    f.expect(73, 2, 3);
+    let each = move |bits: u64, half: fn(u64) -> u64| {
+        half(bits >> (first + 8) & 0xff) << 16 | half(bits >> first & 0xff)
+    };
+    let operation = with_rule(
+        move |it| {
+            (
+                each(it.a, |byte| Format::F16.round(Fp8::E4M3.value(byte), Rounding::Nearest)),
+                [false; 2],
+            )
+        },
+        move |_, poison| (each(poison.a, |byte| if byte == 0 { 0 } else { 0xffff }), [false; 2]),
+    );
+    let source = f.b(WORD);
+    f.compute(1, [source, NONE, NONE], operation).into()
+}
+
+/// A becomes the high half, and B the low one.
+fn to_halves(f: &mut Fields) -> Action {
     f.expect(64, 8, 255);
     let (to, rounding) =
         (if f.flag(76) { Format::BF16 } else { Format::F16 }, nearest_or_zero(f, 79));

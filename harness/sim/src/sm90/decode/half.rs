@@ -66,6 +66,15 @@ pub(super) fn extreme(f: &mut Fields) -> Action {
     Compute { flags: [f.predicate(87), Predicate::TRUE], ..f.compute(1, sources, operation) }.into()
 }
 
+pub(super) fn extreme_of_three(f: &mut Fields) -> Action {
+    let format = if f.flag(85) { Format::BF16 } else { Format::F16 };
+    let (mode, sources) = (Mode::plain(format), [f.a(Halves), f.b(Halves), f.c(Halves)]);
+    let operation = halves(move |it| {
+        (mode.extreme(Lane { a: mode.extreme(it, false), b: it.c, ..it }, false), false)
+    });
+    Compute { flags: [f.predicate(87), Predicate::TRUE], ..f.compute(1, sources, operation) }.into()
+}
+
 /// Gives a flag for each half.
 pub(super) fn compare(f: &mut Fields) -> Action {
     let (mode, cases) = (mode(f, 65), f.take(76, 4));

@@ -121,6 +121,20 @@ pub(super) fn multiply_wide(f: &mut Fields, words: u8) -> Action {
     Compute { flags, flag_results: [f.predicate_result(81), TRUE], ..compute }.into()
 }
 
+/// C plus the products of the four bytes of A with those of B.
+pub(super) fn dot_product(f: &mut Fields) -> Action {
+    let (are_signed, sources) = ([f.flag(73), f.flag(74)], [f.a(WORD), f.b(WORD), f.c(WORD)]);
+    let function = move |it: Lane| {
+        let [a, b] = [(it.a, are_signed[0]), (it.b, are_signed[1])].map(|(word, is_signed)| {
+            (word as u32)
+                .to_le_bytes()
+                .map(|byte| if is_signed { byte.cast_signed() as u64 } else { byte.into() })
+        });
+        a.into_iter().zip(b).fold(it.c, |sum, (x, y)| sum.wrapping_add(x.wrapping_mul(y)))
+    };
+    f.compute(1, sources, number(function)).into()
+}
+
 pub(super) fn absolute(f: &mut Fields) -> Action {
     let source = f.b(WORD);
     f.compute(1, [source, NONE, NONE], number(|it| (it.a as i32).unsigned_abs().into())).into()
