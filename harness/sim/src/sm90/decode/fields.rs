@@ -230,6 +230,11 @@ impl Fields {
         self.modified(tuple, slot, kind)
     }
 
+    /// The shifts of a source's low and high half, of which either may stand for both.
+    pub(super) fn selected_half(&mut self, first: u32) -> (u8, Option<u8>) {
+        self.choose(first, 2, &[(0, (0, None)), (2, (0, Some(0))), (3, (16, Some(16)))])
+    }
+
     fn modified(&mut self, tuple: Tuple, mut slot: Slot, kind: Kind) -> Source {
         let mut source = Source::of(tuple);
         let signs = match kind {
@@ -243,8 +248,7 @@ impl Fields {
                 format.sign()
             }
             Kind::Halves => {
-                let choices = [(0, (0, None)), (2, (0, Some(0))), (3, (16, Some(16)))];
-                (source.shift, source.high_shift) = self.choose(slot.halves, 2, &choices);
+                (source.shift, source.high_shift) = self.selected_half(slot.halves);
                 if slot.register == THIRD.register {
                     (slot.absolute, slot.negate) = (83, 84);
                 }

@@ -68,7 +68,10 @@ pub(super) fn extreme(f: &mut Fields) -> Action {
 
 pub(super) fn extreme_of_three(f: &mut Fields) -> Action {
     let format = if f.flag(85) { Format::BF16 } else { Format::F16 };
-    let (mode, sources) = (Mode::plain(format), [f.a(Halves), f.b(Halves), f.c(Halves)]);
+    let (mode, mut sources) = (Mode::plain(format), [f.a(Halves), f.b(Halves), f.c(Halves)]);
+    // The half of C is selected here, and not where it is in a sum.
+    f.expect(81, 2, 0);
+    (sources[2].shift, sources[2].high_shift) = f.selected_half(76);
     let operation = halves(move |it| {
         (mode.extreme(Lane { a: mode.extreme(it, false), b: it.c, ..it }, false), false)
     });
