@@ -52,8 +52,8 @@ pub(crate) fn schedule_and_allocate<M: Machine>(
     };
     let mut outcome = attempt(code, budget.into(), Refuse::SpillsAndWaste)?;
     if let Outcome::WouldWaste(excess) = outcome {
-        // Results are up to four registers wide, so less may change nothing.
-        let withheld = excess.map(|it| if it > 0 { it + 4 } else { 0 });
+        // The scheduler lets one result through beyond its limit.
+        let withheld = excess.map(|it| if it > 0 { it + 2 } else { 0 });
         outcome = attempt(code, Allowance { spare: budget, withheld }, Refuse::Spills)?;
     }
     if outcome == Outcome::WouldSpill {

@@ -136,7 +136,7 @@ impl Selector<'_, '_> {
         }
         let data = match function[node.arguments[2]].arguments {
             [only, Value::NONE, _] if width_of(function[only].ty()) == 1 => {
-                let word = self.plain(self.stored_item(value));
+                let word = self.stored_word(value);
                 self.general(word)
             }
             _ => self.tuple(function.list(node.arguments[2])),
@@ -152,6 +152,20 @@ impl Selector<'_, '_> {
     pub(super) fn stored_item(&self, store: Value) -> Value {
         let only = self.function[self.function[store].arguments[2]].arguments[0];
         if self.facts[store].absorbed().is_some() { self.function[only].arguments[0] } else { only }
+    }
+
+    /// The f32 that a store of 16 bits has to round first, if it does.
+    pub(super) fn unrounded(&self, store: Value) -> Option<Value> {
+        (self.facts[store].absorbed() == Some(1))
+            .then(|| self.function[self.stored_item(store)].arguments[0])
+    }
+
+    #[inline]
+    pub(super) fn stored_word(&mut self, store: Value) -> Operand {
+        let item = self.stored_item(store);
+        let Some(single) = self.unrounded(store) else { return self.plain(item) };
+        let single = self.plain(single);
+        self.round_halves(self.function[item].ty(), single, ZERO)
     }
 
     pub(super) fn await_copies(&mut self, node: &Node) {

@@ -39,6 +39,21 @@ impl Selector<'_, '_> {
         true
     }
 
+    fn stored_halves(&mut self, stores: [Value; 2]) -> Operand {
+        let [ty, other] = stores.map(|it| self.function[self.stored_item(it)].ty());
+        if let [Some(low), Some(high)] = stores.map(|it| self.unrounded(it))
+            && ty == other
+        {
+            let [low, high] = [low, high].map(|it| self.plain(it));
+            return self.round_halves(ty, low, high);
+        }
+        let [low, high] = stores.map(|store| match self.unrounded(store) {
+            Some(_) => self.stored_word(store),
+            None => self.modified(self.stored_item(store)),
+        });
+        self.pack(low, high)
+    }
+
     fn store_run(&mut self, run: &[Value]) {
         let lowest = &self.function[run[0]];
         let to_a_word =
@@ -46,11 +61,8 @@ impl Selector<'_, '_> {
         let data = self.undefined(GENERAL, (run.len() / to_a_word) as u8);
         for (at, stores) in (0..).zip(run.chunks(to_a_word)) {
             let word = match *stores {
-                [low, high] => self.pack(
-                    self.modified(self.stored_item(low)),
-                    self.modified(self.stored_item(high)),
-                ),
-                _ => self.plain(self.stored_item(stores[0])),
+                [low, high] => self.stored_halves([low, high]),
+                _ => self.stored_word(stores[0]),
             };
             self.copy(data.part(at, 1), word);
         }

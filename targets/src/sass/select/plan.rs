@@ -284,8 +284,14 @@ impl Planner<'_, '_> {
                     Store
                         if access.width == Width::U16 && function[first].opcode() == PackHalves =>
                     {
-                        self.facts[value].absorbed = 1;
-                        self.need(function[first].arguments[0]);
+                        let half = function[first].arguments[0];
+                        // Neighbours in shared memory are then rounded together.
+                        let rounds = access.space == Space::Shared
+                            && function[half].opcode() == FloatToFloat
+                            && !self.facts[half].is_needed()
+                            && function[half].region == node.region;
+                        self.facts[value].absorbed = 1 + u8::from(rounds);
+                        self.need(if rounds { function[half].arguments[0] } else { half });
                     }
                     CopyAsync => [first, super::memory::presence(function, second)]
                         .into_iter()

@@ -42,7 +42,7 @@ fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
         ("BAR", _) if later.unit >= Unit::Branch => 6,
         ("BAR", "HMMA") => 4,
         ("BSSY", "BRA" | "BREAK" | "BSYNC" | "BMOV" | "CALL" | "RET") => 4,
-        ("NANOSLEEP", "NOP" | "EXIT") => 5,
+        ("NANOSLEEP", "NOP" | "EXIT" | "BRA") => 5,
         ("NANOSLEEP", _) => 6,
         (_, "CCTL") if matches!(earlier.unit, Unit::Shared | Unit::Global | Unit::GlobalWrite) => 4,
         (_, "BSYNC" | "CALL" | "RET") if earlier.unit.needs_scoreboard() => 2,
