@@ -5,6 +5,7 @@ mod allocation;
 mod kernels;
 mod modules;
 mod table;
+mod tuning;
 
 use super::isa::Inst;
 use super::select::select;

@@ -11,7 +11,11 @@ use std::string::{String, ToString};
 use std::vec::Vec;
 use std::{format, vec};
 
-fn compiled(kernels: &[Owned], format: Format, effort: Effort) -> Result<(Vec<u8>, Counts), Error> {
+pub(super) fn compiled(
+    kernels: &[Owned],
+    format: Format,
+    effort: Effort,
+) -> Result<(Vec<u8>, Counts), Error> {
     let kernels: Vec<_> = kernels.iter().map(Owned::kernel).collect();
     let sizes = size_bound_as(&kernels, hopper(), format);
     let (mut workspace, mut output) = (vec![0; sizes.workspace], vec![0; sizes.output]);
@@ -20,12 +24,12 @@ fn compiled(kernels: &[Owned], format: Format, effort: Effort) -> Result<(Vec<u8
     Ok((module.code().to_vec(), module.counts().unwrap()))
 }
 
-fn listing(kernel: Owned) -> Vec<String> {
+pub(super) fn listing(kernel: Owned) -> Vec<String> {
     let (text, counts) = compiled(&[kernel], Format::Sass, Effort::Full).unwrap();
     instructions(str::from_utf8(&text).unwrap())[..counts.instructions as usize].to_vec()
 }
 
-fn count(listing: &[String], mnemonic: &str) -> usize {
+pub(super) fn count(listing: &[String], mnemonic: &str) -> usize {
     listing.iter().filter(|it| it.contains(mnemonic)).count()
 }
 
