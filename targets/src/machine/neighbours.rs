@@ -45,6 +45,19 @@ pub(crate) fn run(
     Run::from_slice(runs.find_map(|run| Some(&items[run]).filter(is_whole))?).ok()
 }
 
+/// The run that [`run`] once gave, from its latest access and a test for the others.
+#[cfg(feature = "cubin")]
+pub(crate) fn ending_at(
+    function: &Function<'_>,
+    last: Value,
+    is_member: impl Fn(Value) -> bool,
+) -> Run {
+    let before = (0..=last.index()).rev().take(LOOKAHEAD).map(|it| Value::NONE.offset(it));
+    let mut run: Run = before.filter(|it| is_member(*it)).take(MOST).collect();
+    run.sort_unstable_by_key(|it| function[*it].immediates[1]);
+    run
+}
+
 fn item_size(function: &Function<'_>, node: &Node, access: Access) -> Option<u32> {
     let [only, more, _] = function[node.arguments[2]].arguments;
     let ty = if node.is(Opcode::Store) { function[only].ty() } else { node.ty() };

@@ -17,7 +17,27 @@ pub(super) fn tests() -> Vec<Test> {
             run(k, space, seed)
         })
     };
-    Space::ALL.into_iter().flat_map(in_space).map(|test| test.blocks(1, 1)).collect()
+    let scattered = Test::for_each("memory::interleaved::scattered", [U32, Elem::U16], scattered);
+    let tests = Space::ALL.into_iter().flat_map(in_space).chain(scattered);
+    tests.map(|test| test.blocks(1, 1)).collect()
+}
+
+/// Every series of four stores to four neighbours, some of which a back end may make as one.
+fn scattered(k: &Draft<'_>, elem: Elem) {
+    const SERIES: u32 = 4_u32.pow(4);
+    let (array, mut cells) = (k.scratch(Space::Shared, elem, 4 * SERIES), [0; 4 * SERIES as usize]);
+    k.for_range(0, 4 * SERIES, |index| k.store(array, index, 0));
+    for (series, turn) in (0..SERIES).flat_map(|series| (0..4).map(move |turn| (series, turn))) {
+        let index = 4 * series + (series >> (2 * turn)) % 4;
+        k.store(array, index, turn + 1);
+        cells[index as usize] = turn + 1;
+    }
+    let sum = k.zero(U32);
+    k.for_range(0, 4 * SERIES, |index| {
+        k.assign(sum, k.fma(sum, 31, k.cast(k.load(array, index), U32)))
+    });
+    let digest = cells.iter().fold(0_u32, |sum, cell| sum.wrapping_mul(31).wrapping_add(*cell));
+    k.expect("the digest of all cells", sum, |_| digest);
 }
 
 /// An array or a slice, and the cells that it covers.

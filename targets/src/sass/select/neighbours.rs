@@ -26,14 +26,16 @@ impl Selector<'_, '_> {
         Some(self.facts[value].operand)
     }
 
-    /// Whether the store `value` is one of a run. Each has the first as its twin, and the last stores all.
+    /// Whether the store `value` is one of a run. Each has the last as its twin, which stores all.
     pub(super) fn store_with_neighbours(&mut self, value: Value) -> bool {
-        let first = Some(self.facts[value].twin).filter(|it| *it != Value::NONE).unwrap_or(value);
-        let is_free =
-            |it: Value| self.facts[it].twin == if first == value { Value::NONE } else { first };
-        let Some(run) = neighbours::run(self.function, first, is_free) else { return false };
-        run.iter().for_each(|store| self.facts[*store].twin = first);
-        if run.iter().all(|store| *store <= value) {
+        if self.facts[value].twin == Value::NONE {
+            let is_free = |it: Value| self.facts[it].twin == Value::NONE;
+            let Some(run) = neighbours::run(self.function, value, is_free) else { return false };
+            let last = run.iter().fold(value, |last, store| last.max(*store));
+            run.iter().for_each(|store| self.facts[*store].twin = last);
+        } else if self.facts[value].twin == value {
+            let run =
+                neighbours::ending_at(self.function, value, |it| self.facts[it].twin == value);
             self.store_run(&run);
         }
         true

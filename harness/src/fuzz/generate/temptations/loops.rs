@@ -48,6 +48,8 @@ impl Generator<'_> {
             true => self.below(5, is_uniform),
             false => self.operand(INDEX, is_uniform),
         });
+        let sign = self.pick(&["add", "sub"]);
+        let divisor = self.temporary(INDEX, &format!("{sign} 0, {divisor}"));
         let (start, span, counter) =
             (self.near_a_brink(), self.trips_below(4, is_uniform), self.name("i"));
         let (end, step) =

@@ -4,6 +4,7 @@ use super::super::memory::{CELLS, Space};
 use super::super::parameters::Fill;
 use super::super::values::{FLAG, INDEX};
 use super::super::{Generator, emit};
+use scopegen::ir::Elem;
 
 /// Threads this far apart are in different warps on every chip.
 const WIDEST_WARP: u32 = 64;
@@ -99,34 +100,61 @@ impl Generator<'_> {
         }
     }
 
-    /// Reads and writes a few words side by side that only this thread touches, at any alignment.
+    /// Reads and writes a few items side by side that only this thread touches, at any alignment.
     pub(in super::super) fn neighbours(&mut self) {
-        let (threads, stride) = (self.theme.block_threads(), self.pick(&[4, 4, 5, 6]));
+        let (threads, stride) = (self.theme.block_threads(), self.pick(&[4, 4, 5, 6, 8]));
         if threads > MOST_THREADS / 2 {
             return;
         }
-        let total = self.total(INDEX);
-        let name =
-            self.shared_array(format!("rows_of_{stride}"), INDEX, threads * stride, Fill::Any).name;
+        let elem = self.pick(&[Elem::U32, Elem::U32, Elem::U16, Elem::F16]);
+        let (total, name) = (self.total(INDEX), format!("rows_of_{stride}_{elem}"));
+        let name = self.shared_array(name, elem.into(), threads * stride, Fill::Any).name;
         let first = self.temporary(INDEX, &format!("mul @thread_pos, {stride}"));
+        let (mostly_stores, strays_one_in) = (self.rng.bool(), self.pick(&[1, 4]));
+        let at = |it: &mut Self, distance: &str| {
+            it.temporary(INDEX, &format!("add {first}, {distance}"))
+        };
         for turn in 0..self.rng.u32(2..9) {
             self.optional(|it| {
-                let distance = if it.one_in(4) { it.rng.u32(..stride) } else { turn % stride };
-                let index = it.temporary(INDEX, &format!("add {first}, {distance}"));
-                match it.rng.u32(..8) {
-                    0 => emit!(it, "store {name}, {index}, {total}"),
+                let distance =
+                    if it.one_in(strays_one_in) { it.rng.u32(..stride) } else { turn % stride };
+                let index = at(it, &distance.to_string());
+                if it.one_in(8) {
                     // At an index that no pass can tell from the others.
-                    1 => {
-                        let distance = it.below(stride, false);
-                        let index = it.temporary(INDEX, &format!("add {first}, {distance}"));
-                        emit!(it, "store {name}, {index}, {total}");
-                    }
-                    _ => {}
+                    let distance = it.below(stride, false);
+                    let index = at(it, &distance);
+                    it.store_total(&name, &index, elem, &total);
+                } else if mostly_stores || it.one_in(8) {
+                    it.store_total(&name, &index, elem, &total);
                 }
-                let seen = it.temporary(INDEX, &format!("load {name}, {index}"));
-                it.add_to(&total, &seen);
+                if !mostly_stores || it.one_in(4) {
+                    it.add_item(&name, &index, elem, &total);
+                }
             });
         }
+        for distance in (0..stride).filter(|_| mostly_stores) {
+            self.optional(|it| {
+                let distance = it.hidden(&distance.to_string(), false);
+                let index = at(it, &distance);
+                it.add_item(&name, &index, elem, &total);
+            });
+        }
+    }
+
+    fn store_total(&mut self, array: &str, index: &str, elem: Elem, total: &str) {
+        self.add_to(total, "1");
+        let mut item = self.temporary(INDEX, &format!("and {total}, 32767"));
+        if elem == Elem::F16 {
+            item = self.temporary(Elem::F32.into(), &format!("cast {item}"));
+        }
+        let item = self.temporary(elem.into(), &format!("cast {item}"));
+        emit!(self, "store {array}, {index}, {item}");
+    }
+
+    fn add_item(&mut self, array: &str, index: &str, elem: Elem, total: &str) {
+        let item = self.temporary(elem.into(), &format!("load {array}, {index}"));
+        let word = self.temporary(INDEX, &format!("cast {item}"));
+        self.add_to(total, &word);
     }
 
     /// A small local array with a checked index, whose address may wrap round to one of its items.
