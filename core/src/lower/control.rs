@@ -139,7 +139,7 @@ impl Lowerer<'_, '_> {
         if is_counted {
             let start = self.scalar(operation.operand(0));
             self.set_result(operation, &[start]);
-            if self.survey.has_residents {
+            if self.survey.has_lodgers {
                 self.put_back(index, operation);
             }
         }
@@ -231,8 +231,8 @@ impl Lowerer<'_, '_> {
             };
             self.set_result(&operation, &[next]);
             let declaration = operation.result_declaration();
-            if let Some(resident) = declaration.filter(|it| self.survey.is_resident(*it)) {
-                self.write_residences(resident);
+            if let Some(lodger) = declaration.filter(|it| self.survey.is_lodger(*it)) {
+                self.write_lodgings(lodger);
             }
             self.write_phis(join);
             // The code after a `continue` is still on this trip.

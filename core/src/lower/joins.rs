@@ -1,7 +1,7 @@
 //! Carries variables across the points where control flow meets.
 //!
 //! A join has one phi for each component of each variable that its scope assigns, apart from the
-//! [residents](super::residents), which have their own.
+//! [lodgers](super::lodgers), which have their own.
 //!
 //! Two components that are 16-bit floats share a phi, packed as they are in memory. A vector that is
 //! loaded in one trip and stored or multiplied in the next then stays in its registers, untouched.
@@ -63,7 +63,7 @@ impl Lowerer<'_, '_> {
         let mut link = self.survey.operations[opener as usize].detail;
         while let Some(&assigned) = self.survey.assigned.get(link as usize) {
             link = assigned.next;
-            if self.survey.is_resident(assigned.declaration) {
+            if self.survey.is_lodger(assigned.declaration) {
                 continue;
             }
             let mut rest = self.component_range(assigned.declaration);

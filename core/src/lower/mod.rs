@@ -17,6 +17,7 @@ mod extensions;
 mod fp8;
 mod joins;
 mod layout;
+mod lodgers;
 mod maths;
 mod matrix;
 mod matrix_bounds;
@@ -25,7 +26,6 @@ mod metadata;
 mod packing;
 mod pairs;
 mod remainder;
-mod residents;
 mod schedule;
 mod survey;
 mod tiles;
@@ -81,8 +81,8 @@ pub fn lower<'w>(
     let components = arena.take(survey.component_count as usize)?;
     // A loop may have a second join, at the end of its trip.
     let carried = arena.take(survey.carried_components.saturating_mul(2))?;
-    let residences = arena.take(if survey.has_residents { components.len() } else { 0 })?;
-    residences.fill(Zeroable::zeroed());
+    let lodgings = arena.take(if survey.has_lodgers { components.len() } else { 0 })?;
+    lodgings.fill(Zeroable::zeroed());
     let e = Emitter::new(&mut arena, survey.expected_nodes)?;
     let mut lowerer = Lowerer {
         e,
@@ -99,7 +99,7 @@ pub fn lower<'w>(
         components,
         carried,
         carried_count: 0,
-        residences,
+        lodgings,
         builtins: [Value::NONE; Builtin::ALL.len()],
         offsets: heapless::Deque::new(),
         frames: heapless::Vec::new(),
@@ -139,8 +139,8 @@ struct Lowerer<'k, 'w> {
     /// A stack of the phis of the joins that are ahead, and its height.
     carried: &'w mut [joins::Carried],
     carried_count: u32,
-    /// A row for each component, if the kernel has [residents].
-    residences: &'w mut [residents::Residence],
+    /// A row for each component, if the kernel has [lodgers].
+    lodgings: &'w mut [lodgers::Lodging],
     /// Each built-in as last computed.
     builtins: [Value; Builtin::ALL.len()],
     /// Offsets computed ahead for the operations that come next.
@@ -173,7 +173,7 @@ impl Lowerer<'_, '_> {
             }
             self.operation(index, &operation).map_err(|kind| kind.at(operation.site(index)))?;
             // A `for` has to write its counter before its loop starts.
-            if self.survey.has_residents && op != Op::For {
+            if self.survey.has_lodgers && op != Op::For {
                 self.put_back(index, &operation);
             }
             self.e.check()?;

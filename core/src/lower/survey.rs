@@ -1,7 +1,7 @@
 //! What lowering must know before it gets there: where each variable's components live, which variables
-//! each branch or loop assigns, which are [residents](super::residents), and how buffers are used.
+//! each branch or loop assigns, which are [lodgers](super::lodgers), and how buffers are used.
 
-use super::residents::{Allowance, MOST_JOINS};
+use super::lodgers::{Allowance, MOST_JOINS};
 use super::{Capabilities, Extensions, maths};
 use crate::arena::Arena;
 use crate::ir::{
@@ -52,8 +52,8 @@ pub(super) struct Facts {
     pub(super) first_component: u32,
     pub(super) component_count: u16,
     pub(super) holds: Holds,
-    /// Whether that variable is a resident.
-    is_resident: u8,
+    /// Whether that variable is a lodger.
+    is_lodger: u8,
     /// The last operation seen to write that variable.
     last_write: u32,
     /// Of a branch or loop, the list of outer variables it assigns. Of an array, its byte offset.
@@ -97,7 +97,7 @@ pub(super) struct Survey<'w> {
     pub(super) assigned: &'w mut [Assigned],
     pub(super) counts: Counts,
     pub(super) root_holds: Holds,
-    pub(super) has_residents: bool,
+    pub(super) has_lodgers: bool,
     /// The components in all the lists of assigned variables.
     pub(super) carried_components: usize,
     /// Whether any operation acquires or releases. Another kernel or the host may then write an input
@@ -148,7 +148,7 @@ impl<'w> Survey<'w> {
             operations: arena.take(body.len() as usize)?,
             assigned: arena.take_rest()?,
             root_holds: Holds::empty(),
-            has_residents: false,
+            has_lodgers: false,
             carried_components: 0,
             hands_over: false,
             synchronises: false,
@@ -195,8 +195,8 @@ impl<'w> Survey<'w> {
     }
 
     #[inline]
-    pub(super) fn is_resident(&self, declaration: u32) -> bool {
-        self.operations[declaration as usize].is_resident != 0
+    pub(super) fn is_lodger(&self, declaration: u32) -> bool {
+        self.operations[declaration as usize].is_lodger != 0
     }
 
     /// Whether no operation after `writer` assigns the variable of `declaration`.
@@ -269,7 +269,7 @@ impl Surveyor<'_, '_> {
             first_component: self.survey.component_count,
             component_count: 0,
             holds: Holds::empty(),
-            is_resident: 0,
+            is_lodger: 0,
             last_write: index,
             detail: u32::MAX,
         };
@@ -336,7 +336,7 @@ impl Surveyor<'_, '_> {
     }
 
     /// Lists the variable with each branch and loop that has opened since it was last written, which
-    /// are the ones that lack it, or else makes it a resident. Returns its components.
+    /// are the ones that lack it, or else makes it a lodger. Returns its components.
     #[inline]
     fn assign(&mut self, declaration: u32, index: u32) -> Result<u16, Error> {
         let facts = &mut self.survey.operations[declaration as usize];
@@ -344,7 +344,7 @@ impl Surveyor<'_, '_> {
             (core::mem::replace(&mut facts.last_write, index), facts.component_count);
         let lacking = self.open.iter().rev().take_while(|it| it.opener > last_write);
         let joins = lacking.take(MOST_JOINS + 1).count();
-        if joins == 0 || facts.is_resident != 0 {
+        if joins == 0 || facts.is_lodger != 0 {
             return Ok(component_count);
         }
         if joins <= MOST_JOINS && self.allowance.spend(joins as u64 * u64::from(component_count)) {
@@ -352,14 +352,14 @@ impl Surveyor<'_, '_> {
                 self.add_to_list(self.open[depth].opener, declaration)?;
             }
         } else {
-            self.make_resident(declaration);
+            self.make_lodger(declaration);
         }
         Ok(component_count)
     }
 
-    fn make_resident(&mut self, declaration: u32) {
-        self.survey.operations[declaration as usize].is_resident = 1;
-        self.survey.has_residents = true;
+    fn make_lodger(&mut self, declaration: u32) {
+        self.survey.operations[declaration as usize].is_lodger = 1;
+        self.survey.has_lodgers = true;
     }
 
     fn add_to_list(&mut self, opener: u32, declaration: u32) -> Result<(), Error> {
@@ -393,8 +393,8 @@ impl Surveyor<'_, '_> {
         while let Some(&Assigned { declaration, next }) = self.survey.assigned.get(link as usize) {
             let components = self.survey.operations[declaration as usize].component_count;
             let cost = u64::from(jumps) * u64::from(components);
-            if !self.survey.is_resident(declaration) && !self.allowance.spend(cost) {
-                self.make_resident(declaration);
+            if !self.survey.is_lodger(declaration) && !self.allowance.spend(cost) {
+                self.make_lodger(declaration);
             }
             link = next;
         }

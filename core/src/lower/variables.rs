@@ -80,7 +80,7 @@ impl Lowerer<'_, '_> {
     #[inline(always)]
     pub(super) fn scalar(&mut self, variable: Variable) -> Value {
         match variable.declaration() {
-            Some(declaration) if self.survey.is_resident(declaration) => self.fetch(declaration),
+            Some(declaration) if self.survey.is_lodger(declaration) => self.fetch(declaration),
             Some(declaration) => self.components[self.component_range(declaration).start],
             None => self.undeclared(variable),
         }

@@ -43,10 +43,10 @@ pub(super) fn tests() -> Vec<Test> {
         tests.extend(pair.map(|test| test.blocks(1, BLOCK_SIZES[1])));
     }
     for seed in 0..12 {
-        let name = format!("control::residents::random::{seed}");
-        tests.push(Test::new(name, move |k| k.program(&with_residents(random(seed, false)), 32)));
-        let name = format!("divergence::residents::random::{seed}");
-        let program = with_residents(random(seed, true));
+        let name = format!("control::lodgers::random::{seed}");
+        tests.push(Test::new(name, move |k| k.program(&with_lodgers(random(seed, false)), 32)));
+        let name = format!("divergence::lodgers::random::{seed}");
+        let program = with_lodgers(random(seed, true));
         let pair = Test::per_warp_size(&name, move |k, lanes| k.program(&program, lanes));
         tests.extend(pair.map(|test| test.blocks(1, BLOCK_SIZES[1])));
     }
@@ -64,7 +64,7 @@ fn never(body: Vec<Statement>) -> Statement {
 
 /// The same program, with every variable and counter assigned so deep down that lowering keeps it in
 /// a phi of its own. None of those assignments runs.
-fn with_residents(program: Vec<Statement>) -> Vec<Statement> {
+fn with_lodgers(program: Vec<Statement>) -> Vec<Statement> {
     fn buried(variable: usize) -> Statement {
         (0..9).fold(Assign(variable, Expression::Number(0)), |inner, _| never(vec![inner]))
     }

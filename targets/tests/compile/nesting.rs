@@ -64,7 +64,7 @@ fn nor_by_the_number_of_jumps() {
 
 /// `old` is read before the loop, and each trip uses it before it writes the same phi.
 #[test]
-fn a_copy_of_a_resident_outlasts_its_writes_in_a_later_loop() {
+fn a_copy_of_a_lodger_outlasts_its_writes_in_a_later_loop() {
     let (open, close) = ("if c {".repeat(9), "};".repeat(9));
     let body = format!(
         "{{ let c = gt @lane_pos, a; let v = copy a; {open} v = copy 1; {close} let old = copy v;

@@ -7,7 +7,7 @@
 use super::cost::{Cost, FREE, Family, cost};
 use crate::Limit;
 use crate::ir::Op;
-use crate::lower::residents::{Allowance, MOST_JOINS};
+use crate::lower::lodgers::{Allowance, MOST_JOINS};
 use core::ops::RangeInclusive;
 
 /// Putting a component in its phi.
@@ -76,7 +76,7 @@ pub(super) struct Joins {
     edges: Spending,
     /// The first and last declaration of a variable that a join carries.
     carried_between: [u32; 2],
-    may_leave_residents: bool,
+    may_leave_lodgers: bool,
 }
 
 impl Joins {
@@ -91,7 +91,7 @@ impl Joins {
             joins: Spending { total: FREE, dearest: FREE },
             edges: Spending { total: FREE, dearest: FREE },
             carried_between: [u32::MAX, 0],
-            may_leave_residents: false,
+            may_leave_lodgers: false,
         }
     }
 
@@ -116,7 +116,7 @@ impl Joins {
         let jumps = u64::from(self.jumps - jumps_before);
         let edges = cost(edge[0].into(), edge[1].into()).times(jumps);
         self.edges.add(edges);
-        self.may_leave_residents |= !self.allowance.spend(jumps * u64::from(components));
+        self.may_leave_lodgers |= !self.allowance.spend(jumps * u64::from(components));
         if is_loop {
             self.jumps = jumps_before;
         }
@@ -138,7 +138,7 @@ impl Joins {
         let joins = lacking.take(MOST_JOINS + 1).count();
         if joins > 0 {
             let is_paid = self.allowance.spend(joins as u64 * u64::from(components));
-            self.may_leave_residents |= joins > MOST_JOINS || !is_paid;
+            self.may_leave_lodgers |= joins > MOST_JOINS || !is_paid;
             self.carry(declaration, joins, components, family);
         }
     }
@@ -181,8 +181,8 @@ impl Joins {
         paid(joins.total + paid(edges.total, edges.dearest), joins.dearest)
     }
 
-    /// The declarations among which any residents are.
-    pub(super) fn residents(&self) -> Option<RangeInclusive<u32>> {
-        self.may_leave_residents.then_some(self.carried_between[0]..=self.carried_between[1])
+    /// The declarations among which any lodgers are.
+    pub(super) fn lodgers(&self) -> Option<RangeInclusive<u32>> {
+        self.may_leave_lodgers.then_some(self.carried_between[0]..=self.carried_between[1])
     }
 }

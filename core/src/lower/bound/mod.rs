@@ -9,7 +9,7 @@ mod joins;
 mod operations;
 
 use super::joins::Carried;
-use super::residents::Residence;
+use super::lodgers::Lodging;
 use super::survey::{self, Assigned, Facts, ParameterFacts};
 use super::{Capabilities, MatrixUnit};
 use crate::arena::Arena;
@@ -106,20 +106,20 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
         }
     }
     total += joins.cost(tracks_lanes) + tracking.when(tracks_lanes);
-    if let Some(declarations) = joins.residents() {
-        total += residents(body, capabilities, declarations);
+    if let Some(declarations) = joins.lodgers() {
+        total += lodgers(body, capabilities, declarations);
     }
 
     let size =
         |count: u64, each: usize| usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(each);
-    let residence = usize::from(joins.residents().is_some()) * size_of::<Residence>();
+    let lodging = usize::from(joins.lodgers().is_some()) * size_of::<Lodging>();
     let (nodes, weight) = (size(total.nodes, 1), size(total.weight, 1));
     let tables = [
         Arena::OVERHEAD + size_of::<Assigned>(),
         size(body.nameless_parameters().count() as u64, size_of::<ParameterFacts>()),
         size(body.len().into(), size_of::<Facts>()),
         size(joins.carried(), size_of::<Assigned>() + 2 * size_of::<Carried>()),
-        size(declared, size_of::<Value>() + residence),
+        size(declared, size_of::<Value>() + lodging),
         Emitter::workspace_size(expected_nodes, nodes),
     ];
     let workspace = tables.into_iter().fold(0, usize::saturating_add);
@@ -133,10 +133,10 @@ fn declaration_of(body: &Body<'_>, variable: Option<Variable>) -> Option<(u32, O
     Some((position, body.get(position)?))
 }
 
-/// What it adds if the variables of these `declarations` are residents: a phi for each component, and a read or write
+/// What it adds if the variables of these `declarations` are lodgers: a phi for each component, and a read or write
 /// wherever one is named but just after a write. Those of a counter are part of each [`STEP`].
 #[cold]
-fn residents(
+fn lodgers(
     body: &Body<'_>,
     capabilities: &Capabilities,
     declarations: RangeInclusive<u32>,

@@ -5,7 +5,7 @@
 //! every jump, which multiplies the code by the depth or by the number of jumps.
 //!
 //! So joins are paid for from an [`Allowance`] that grows with the kernel. A variable that it does not
-//! cover is a *resident*: it gets its phis where it is declared, each assignment writes them, and
+//! cover is a *lodger*: it gets its phis where it is declared, each assignment writes them, and
 //! each use reads them. That costs the same at any depth, and nothing at a jump.
 
 use super::Lowerer;
@@ -43,20 +43,20 @@ impl Allowance {
     }
 }
 
-/// One phi of a resident, in the row of its first component.
+/// One phi of a lodger, in the row of its first component.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Residence {
+pub(super) struct Lodging {
     carrier: Carrier,
     /// The region of its last read or write. While that is the present one, the components are current.
     seen_in: Value,
 }
 
 impl Lowerer<'_, '_> {
-    /// Brings the components of a resident up to date with its phis, and gives the first.
+    /// Brings the components of a lodger up to date with its phis, and gives the first.
     #[cold]
     pub(super) fn fetch(&mut self, declaration: u32) -> Value {
-        self.for_each_residence(declaration, |this, Residence { carrier, seen_in }| {
+        self.for_each_lodging(declaration, |this, Lodging { carrier, seen_in }| {
             if seen_in != this.e.region {
                 let value = this.e.read(carrier.phi);
                 this.set_from(carrier, value);
@@ -65,35 +65,35 @@ impl Lowerer<'_, '_> {
         self.components[self.component_range(declaration).start]
     }
 
-    /// Writes the result of operation `index` to its phis, if it is a resident.
+    /// Writes the result of operation `index` to its phis, if it is a lodger.
     #[cold]
     pub(super) fn put_back(&mut self, index: u32, operation: &Operation) {
         let declaration = operation.result_declaration();
-        let Some(declaration) = declaration.filter(|it| self.survey.is_resident(*it)) else {
+        let Some(declaration) = declaration.filter(|it| self.survey.is_lodger(*it)) else {
             return;
         };
         if declaration == index {
             let mut rest = self.component_range(declaration);
             while let (row, Some(carrier)) = (rest.start, self.new_carrier(&mut rest)) {
-                self.residences[row].carrier = carrier;
+                self.lodgings[row].carrier = carrier;
             }
         }
-        self.write_residences(declaration);
+        self.write_lodgings(declaration);
     }
 
-    pub(super) fn write_residences(&mut self, declaration: u32) {
-        self.for_each_residence(declaration, |this, Residence { carrier, .. }| {
+    pub(super) fn write_lodgings(&mut self, declaration: u32) {
+        self.for_each_lodging(declaration, |this, Lodging { carrier, .. }| {
             let value = this.value_for(carrier);
             this.e.write(carrier.phi, value);
         });
     }
 
-    fn for_each_residence(&mut self, declaration: u32, access: impl Fn(&mut Self, Residence)) {
+    fn for_each_lodging(&mut self, declaration: u32, access: impl Fn(&mut Self, Lodging)) {
         for row in self.component_range(declaration) {
             // The second of a pair has none of its own.
-            if self.residences[row].carrier.component_count > 0 {
-                access(self, self.residences[row]);
-                self.residences[row].seen_in = self.e.region;
+            if self.lodgings[row].carrier.component_count > 0 {
+                access(self, self.lodgings[row]);
+                self.lodgings[row].seen_in = self.e.region;
             }
         }
     }
