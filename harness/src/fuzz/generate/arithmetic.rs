@@ -151,7 +151,16 @@ impl Generator<'_> {
         let op = self.pick(&functions.collect::<Vec<_>>());
         let elem = self.elem_for(op).unwrap_or(Elem::F32);
         let (item, is_uniform) = (self.item_of(elem), self.wants_uniform());
-        let expression = self.expression(op, item, is_uniform);
+        let expression = if op == Op::Hypot {
+            // Beside the largest number, both it and infinity may be within the allowed error.
+            let [a, b] = [(); 2].map(|()| {
+                let whole = self.variable(item, is_uniform);
+                self.temporary(item, &format!("mul {whole}, 0.5"))
+            });
+            format!("{op} {a}, {b}")
+        } else {
+            self.expression(op, item, is_uniform)
+        };
         let result = self.temporary(item, &expression);
         let tolerance = Tolerance::Ulps(allowed_ulps(op, elem));
         let (buffer, index) = self.result_cell(item, tolerance);
