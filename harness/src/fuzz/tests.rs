@@ -128,7 +128,7 @@ fn features() -> HashSet<Feature> {
 #[test]
 fn every_operation_type_builtin_and_option_is_reached() {
     let mut missing = features();
-    for seed in 0..5000 {
+    for seed in 0..20_000 {
         let sample = Recipe::whole(Family::Random, seed, Extension::ALL).generate();
         let heading = sample.text.lines().find(|line| line.starts_with(')')).unwrap();
         missing.retain(|it| !matches!(it, Feature::Attribute(name) if heading.contains(name)));

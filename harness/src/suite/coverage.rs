@@ -139,8 +139,10 @@ fn every_builtin_is_tested() {
 fn tests_declare_the_extensions_they_use() {
     for test in tests() {
         let cases = test.cases().unwrap();
-        let used: BTreeSet<_> =
-            cases.iter().flat_map(|it| it.kernel.kernel().extensions()).collect();
+        let used: BTreeSet<_> = cases
+            .iter()
+            .flat_map(|it| crate::nvidia::extensions_run(&it.kernel.kernel()))
+            .collect();
         assert_eq!(used, test.extensions.into_iter().collect(), "{}", test.name);
     }
 }

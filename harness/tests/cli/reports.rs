@@ -26,7 +26,7 @@ fn json_has_the_device_the_seed_and_each_selected_test() {
     let report = folder.json("out.json");
     assert_eq!((&report["version"], &report["seed"]), (&json!(1), &json!(u64::MAX)));
     let description = "reference interpreter, 32-lane warps";
-    let device = json!({"name": "cpu", "description": description, "hardware": false, "chip": null, "driver": null});
+    let device = json!({"name": "cpu", "description": description, "hardware": false, "chip": null, "route": null, "driver": null});
     assert_eq!(report["device"], device);
     assert_eq!(report["summary"], json!({"passed": 1, "failed": 1, "ignored": 1, "unfinished": 0}));
     let [passed, ignored, failed] = &report["tests"].as_array().unwrap()[..] else { panic!() };

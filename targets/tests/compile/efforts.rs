@@ -66,7 +66,7 @@ fn unrolled_code_fits_the_output_bound() {
             let body = step.repeat(steps);
             let kernel = kernel(&format!(
                 "{{ let own: {ty} = local_array 1; let v: {ty} = cast @thread_pos; let w: {ty} = cast a
-                for i in 0..128 {{ {body} store own, 0, v }} let p: u32 = cast v; store n, 0, p }}"
+                for i in 0..128 {{ {body} store own, 0, v }}; let p: u32 = cast v; store n, 0, p }}"
             ));
             let bound = size_bound_as(&[kernel.kernel()], form.0, form.1);
             let outcome = compile_in(

@@ -27,10 +27,11 @@ pub(crate) const fn alignment(file: File, width: u8) -> u32 {
     }
 }
 
-/// All waves of a block are resident together, on four SIMDs that have 512 registers each.
+/// All waves of a block are resident together, on four SIMDs that have 512 registers each. A size
+/// bound is also asked for blocks that are too large to run.
 pub(crate) fn budget(block_size: [u32; 3]) -> Budget {
     let waves_on_a_simd = block_size.into_iter().fold(1, u32::saturating_mul).div_ceil(4 * LANES);
-    Budget { sgprs: SGPRS, vgprs: (512 / waves_on_a_simd.max(1) / 8 * 8).min(VGPRS) }
+    Budget { sgprs: SGPRS, vgprs: (512 / waves_on_a_simd.clamp(1, 64) / 8 * 8).min(VGPRS) }
 }
 
 /// The address of the arguments and the block's coordinates are packed from `s0`, in that order.

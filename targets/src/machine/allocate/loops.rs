@@ -80,6 +80,17 @@ impl<'w> Loops<'w> {
         if closes_at > end {
             let row = &mut self.rows[label as usize];
             (row.left_at, row.longer) = (end, core::mem::replace(&mut self.latest, label));
+        } else if !is_label {
+            self.close(self.rows[label as usize].start, end);
+        }
+    }
+
+    /// A lane that goes round a loop may take a way out that it has already passed, so those count from its end.
+    fn close(&mut self, start: Point, end: Point) {
+        let mut open = self.latest as usize;
+        while self.rows[open].left_at > start {
+            self.rows[open].left_at = end;
+            open = self.rows[open].longer as usize;
         }
     }
 

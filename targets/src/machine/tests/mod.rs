@@ -87,6 +87,22 @@ fn the_checker_follows_a_loop_round() {
 }
 
 #[test]
+fn a_variable_survives_the_trips_before_an_exit_that_does_not_assign_it() {
+    let mut program = Program::default();
+    let (variable, exit) = (program.value(Op::LOAD, GENERAL, &[]), program.label());
+    let candidate = program.register(GENERAL, 1);
+    program.repeat(|program, _| {
+        let is_done = program.value(Op::COMPUTE, PREDICATE, &[]);
+        program.add(Op::BRANCH, &[], &[exit]).uses[4] = is_done;
+        program.add(Op::LOAD, &[candidate], &[]);
+    });
+    program.add(Op::COPY, &[variable], &[candidate]);
+    program.add(Op::LABEL, &[], &[exit]);
+    store_all(&mut program, &[variable]);
+    assert_eq!(program.allocated(FULL).count(Op::MOVE), 1);
+}
+
+#[test]
 fn loops_that_each_use_a_few_of_many_values_have_no_spill_code() {
     for class in [GENERAL, UNIFORM] {
         let mut program = Program::default();

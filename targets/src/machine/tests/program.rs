@@ -36,7 +36,7 @@ impl Program {
         result
     }
 
-    fn label(&mut self) -> Operand {
+    pub(super) fn label(&mut self) -> Operand {
         self.labels += 1;
         Operand::label(Label(self.labels - 1))
     }
@@ -183,6 +183,18 @@ impl Writer {
                 if let Some(exit) = self.rng.choice(&self.exits) {
                     program.add(Op::BRANCH, &[], &[*exit]).uses[4] = guard;
                 }
+            }
+            // The loop's end is only one of its ways out, and hands on a value of the last trip.
+            14 if depth < 3 => {
+                let exit = program.label();
+                program.repeat(|program, _| {
+                    self.exits.push(exit);
+                    self.body(program, depth);
+                    self.exits.pop();
+                    program.add(Op::COMPUTE, &[result], &[source]);
+                });
+                program.add(Op::COPY, &[target], &[result]);
+                program.add(Op::LABEL, &[], &[exit]);
             }
             4 | 5 => _ = program.add(Op::COPY, &[target], &[source]),
             6 | 7 => program.add(Op::COMPUTE, &[target], &[source, other]).uses[4] = guard,

@@ -81,7 +81,7 @@ fn alias(inst: &Inst) -> &'static str {
         () if inst.op != Op::IMAD || b.is_in(UNIFORM) || c.is_in(UNIFORM) => "",
         () if a == ZERO || b == ZERO || b == literal(1) && c == ZERO => ".MOV",
         () if b == literal(1) => ".IADD",
-        () if b.is_literal() && b.value.is_power_of_two() && c == ZERO => ".SHL",
+        () if b.is_literal() && is_shift(b.value) && c == ZERO => ".SHL",
         () => "",
     }
 }
@@ -242,4 +242,9 @@ fn float(out: &mut Output<'_>, bits: u32, exponent_bits: u32) {
 
 fn trimmed(decimal: &str) -> &str {
     decimal.trim_end_matches('0').trim_end_matches('.')
+}
+
+/// Whether nvdisasm calls a product with this factor a shift.
+const fn is_shift(factor: u32) -> bool {
+    factor.is_power_of_two() && factor != 1 << 16 && factor != 1 << 31
 }

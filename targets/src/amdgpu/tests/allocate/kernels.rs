@@ -73,7 +73,8 @@ fn a_product_and_a_sum_of_words_are_one_instruction_without_moves() {
     let products = allocated.insts.iter().skip_while(|it| it.op != Op::V_MAD_U64_U32);
     let vector_work =
         products.take_while(|it| it.target().is_none()).filter(|it| it.row().is_valu());
-    assert!(vector_work.map(|it| it.op).eq([Op::V_MAD_U64_U32; 2]));
+    // The loop is unrolled eight times.
+    assert!(vector_work.map(|it| it.op).eq([Op::V_MAD_U64_U32; 2 * 8]));
 }
 
 #[test]
