@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 34] = [
+const STATEMENTS: [(Statement, u32, u32); 35] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),
@@ -28,6 +28,7 @@ const STATEMENTS: [(Statement, u32, u32); 34] = [
     (|it| it.revisits(), 5, 4),
     (|it| it.guarded_invariant(), 3, 6),
     (|it| it.strides(), 4, 5),
+    (|it| it.search(), 3, 8),
     (|it| it.close_calls(), 5, 5),
     (|it| it.window(), 3, 6),
     (|it| it.table(), 2, 8),

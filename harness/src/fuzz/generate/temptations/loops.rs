@@ -40,6 +40,28 @@ impl Generator<'_> {
         self.line("}");
     }
 
+    /// A loop that assigns a variable only on its way out, and may leave by its test instead.
+    pub(in super::super) fn search(&mut self) {
+        let (total, found, input) = (self.total(INDEX), self.total(INDEX), self.input(INDEX));
+        let is_uniform = self.wants_uniform();
+        let (end, counter) = (self.trips_below(4, is_uniform), self.temporary(INDEX, "copy 0"));
+        self.line("loop {");
+        let is_done = self.temporary(FLAG, &format!("ge {counter}, {end}"));
+        emit!(self, "if {is_done} {{");
+        ["break", "}"].into_iter().for_each(|it| self.line(it));
+        emit!(self, "{counter} = add {counter}, 1");
+        let item = self.temporary(INDEX, &format!("load.checked {}, {counter}", input.name));
+        let candidate = self.temporary(INDEX, &format!("fma {item}, 3, {end}"));
+        let bits = self.temporary(INDEX, &format!("and {candidate}, 3"));
+        let misses = self.temporary(FLAG, &format!("ne {bits}, 0"));
+        emit!(self, "if {misses} {{");
+        self.add_to(&total, &candidate);
+        ["continue", "}"].into_iter().for_each(|it| self.line(it));
+        emit!(self, "{found} = copy {candidate}");
+        ["break", "}"].into_iter().for_each(|it| self.line(it));
+        self.add_to(&total, &found);
+    }
+
     /// Indices that rise with a counter and may wrap, and divisions by what the loop does not change.
     pub(in super::super) fn strides(&mut self) {
         let (total, input, is_uniform) =
