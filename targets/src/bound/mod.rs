@@ -81,22 +81,29 @@ pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Room
     let Ok(back_end) = BackEndKind::of(target, format) else {
         return Room { sizes: Sizes { workspace: 0, output: 0 }, instructions: 0 };
     };
-    let mut lowered = lower::bound(kernel, &target.capabilities(format));
+    let lowered = lower::bound(kernel, &target.capabilities(format));
     let added_nodes = optimise::growth(target.passes(format), lowered);
-    lowered.weight = lowered.weight.saturating_add(added_nodes / 4);
-    let own: Sizes = match back_end {
-        #[cfg(feature = "ptx")]
-        BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered),
-        #[cfg(feature = "cubin")]
-        BackEndKind::Sass => crate::sass::size_bound(kernel, lowered, format),
-        #[cfg(feature = "amdgpu")]
-        BackEndKind::Amdgpu => crate::amdgpu::size_bound(kernel, lowered, format),
-        #[cfg(feature = "llvm")]
-        BackEndKind::Llvm => crate::llvm::size_bound(kernel, lowered),
+    let own = |lowered| -> Sizes {
+        match back_end {
+            #[cfg(feature = "ptx")]
+            BackEndKind::Ptx => crate::ptx::size_bound(kernel, lowered),
+            #[cfg(feature = "cubin")]
+            BackEndKind::Sass => crate::sass::size_bound(kernel, lowered, format),
+            #[cfg(feature = "amdgpu")]
+            BackEndKind::Amdgpu => crate::amdgpu::size_bound(kernel, lowered, format),
+            #[cfg(feature = "llvm")]
+            BackEndKind::Llvm => crate::llvm::size_bound(kernel, lowered),
+        }
     };
-    let sure = own.workspace.saturating_add(lowered.workspace);
+    let plain = own(lowered);
+    let sure = plain.workspace.saturating_add(lowered.workspace);
     // Few kernels take half of that before they grow.
     let grown = sure / 2 + PER_ADDED_NODE * added_nodes;
-    let instructions = lowered.weight.saturating_mul(PER_WEIGHT);
-    Room { sizes: Sizes { workspace: sure.max(grown), ..own }, instructions }
+    let weight = lowered.weight.saturating_add(added_nodes / 4);
+    let output =
+        if added_nodes == 0 { plain } else { own(lower::Bound { weight, ..lowered }) }.output;
+    Room {
+        sizes: Sizes { workspace: sure.max(grown), output },
+        instructions: weight.saturating_mul(PER_WEIGHT),
+    }
 }
