@@ -9,7 +9,8 @@ use snapbox::{assert_data_eq, file};
 use std::hash::Hasher;
 use std::sync::Arc;
 
-const FORMATS: [Format; 4] = [Format::Native, Format::Assembly, Format::LlvmIr, Format::Mir];
+const FORMATS: [Format; 5] =
+    [Format::Native, Format::Cubin, Format::Assembly, Format::LlvmIr, Format::Mir];
 
 pub(crate) fn trial(batches: &[Arc<Batch>]) -> Trial {
     let batches = batches.to_vec();
