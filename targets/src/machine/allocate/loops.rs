@@ -15,6 +15,7 @@ use scopegen_core::arena::Arena;
 struct Loop {
     start: Point,
     end: Point,
+    /// While it is open, the loop around it. Then the last that closed before it began.
     outer: u32,
     /// While a branch to it is the latest that is open so long: when that was, and the label of the
     /// latest that is open longer.
@@ -37,6 +38,7 @@ pub(super) struct Loops<'w> {
     innermost_start: Point,
     /// The label of the latest open branch.
     latest: u32,
+    last_closed: u32,
 }
 
 impl<'w> Loops<'w> {
@@ -59,7 +61,8 @@ impl<'w> Loops<'w> {
                 label.end = 2 * position + 2;
             }
         }
-        Ok(Self { rows, innermost: labels as u32, innermost_start: 0, latest: labels as u32 })
+        let whole = labels as u32;
+        Ok(Self { rows, innermost: whole, innermost_start: 0, latest: whole, last_closed: whole })
     }
 
     /// Goes past a label or branch that has finished by `end`.
@@ -68,7 +71,7 @@ impl<'w> Loops<'w> {
             self.rows[label as usize].outer = core::mem::replace(&mut self.innermost, label);
         }
         while self.rows[self.innermost as usize].end <= end {
-            self.innermost = self.rows[self.innermost as usize].outer;
+            self.leave_innermost();
         }
         self.innermost_start = self.rows[self.innermost as usize].start;
 
@@ -83,6 +86,29 @@ impl<'w> Loops<'w> {
         } else if !is_label {
             self.close(self.rows[label as usize].start, end);
         }
+    }
+
+    fn leave_innermost(&mut self) {
+        let Loop { start, outer, .. } = self.rows[self.innermost as usize];
+        while self.rows[self.last_closed as usize].start > start {
+            self.last_closed = self.rows[self.last_closed as usize].outer;
+        }
+        let closed = core::mem::replace(&mut self.innermost, outer);
+        self.rows[closed as usize].outer = core::mem::replace(&mut self.last_closed, closed);
+    }
+
+    /// When no lane comes back to `point`: then, or at the end of the closed loops around it, or later.
+    #[inline]
+    pub(super) fn last_return_to(&self, point: Point) -> Point {
+        const NEAREST: usize = 4;
+        let (mut closed, mut passed) = (&self.rows[self.last_closed as usize], 0);
+        while closed.end != NEVER && closed.end > point {
+            if closed.start < point || passed == NEAREST {
+                return closed.end;
+            }
+            (closed, passed) = (&self.rows[closed.outer as usize], passed + 1);
+        }
+        point
     }
 
     /// A lane that goes round a loop may take a way out that it has already passed, so those count from its end.

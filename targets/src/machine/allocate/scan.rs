@@ -195,7 +195,11 @@ impl<M: Machine> Scan<'_, M> {
             let strand = &self.lives.strands[(to + part) as usize];
             let is_first =
                 is_new || (strand.start == NEVER && self.loops.since(strand.born).is_none());
-            let idle_since = if is_first { 0 } else { strand.mentioned.max(straight_since) };
+            let idle_since = if is_first {
+                0
+            } else {
+                self.loops.last_return_to(strand.mentioned).max(straight_since)
+            };
             self.lives.moves[self.moves] =
                 Move { to: to + part, from: from + part, write: self.writes + part, idle_since };
             self.moves += 1;
