@@ -123,7 +123,7 @@ struct Writer {
     rng: Rng,
     left: u32,
     values: Vec<Operand>,
-    /// The labels after the open loops.
+    /// The labels that a jump may go to: after the open loops, and at some of their heads.
     exits: Vec<Operand>,
 }
 
@@ -184,16 +184,21 @@ impl Writer {
                     program.add(Op::BRANCH, &[], &[*exit]).uses[4] = guard;
                 }
             }
-            // The loop's end is only one of its ways out, and hands on a value of the last trip.
+            // What follows the loop's end is one of its ways out, and sees the values of the last trip.
             14 if depth < 3 => {
-                let exit = program.label();
+                let (exit, values) = (program.label(), self.values.len());
+                self.exits.push(exit);
                 program.repeat(|program, _| {
-                    self.exits.push(exit);
-                    self.body(program, depth);
+                    // `repeat` has just made its two labels.
+                    self.exits.push(Operand::label(Label(program.labels - 2)));
+                    (0..self.rng.u32(..8)).for_each(|_| self.statement(program, depth + 1));
                     self.exits.pop();
                     program.add(Op::COMPUTE, &[result], &[source]);
                 });
                 program.add(Op::COPY, &[target], &[result]);
+                self.body(program, depth);
+                self.exits.pop();
+                self.values.truncate(values);
                 program.add(Op::LABEL, &[], &[exit]);
             }
             4 | 5 => _ = program.add(Op::COPY, &[target], &[source]),
