@@ -81,9 +81,11 @@ fn lock_within_a_warp(k: &Draft<'_>) {
             Acquire.at(MemoryScope::Gpu),
         );
         k.if_then(k.eq(holder, 0), || {
-            k.store(count, 0, k.add(k.load(count, 0), 1));
+            let counted = k.add(k.load(count, 0), 1);
+            k.store(count, 0, counted);
             k.store_ordered(lock, 0, 0, Release.at(MemoryScope::Gpu));
-            k.assign(has_had_it, 1);
+            // Were this a constant, LLVM would move the arm out of the loop, behind the lanes that wait.
+            k.assign(has_had_it, k.min(counted, 1));
         });
         k.break_if(k.eq(has_had_it, 1));
     });
