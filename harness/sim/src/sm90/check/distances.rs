@@ -86,6 +86,8 @@ fn register_rewritten(first: Use, second: Use) -> u8 {
         (Double | HalfOnTensor, _) => 8,
         (_, Tensor) => 7,
         _ if second.unit.needs_scoreboard() => 6,
+        (Alu, Double) => 1,
+        (Fma, Double) => 3,
         (_, Double) => 4,
         (Clear, _) if is_wide_low => 6,
         (Clear, _) => 2,
@@ -175,8 +177,12 @@ fn uniform_predicate_read(writer: Use, reader: Use) -> u8 {
     }
 }
 
-fn uniform_predicate_rewritten(_: Use, second: Use) -> u8 {
-    if second.unit == UniformVote { 8 } else { 4 }
+fn uniform_predicate_rewritten(first: Use, second: Use) -> u8 {
+    match (first.unit, second.unit) {
+        (UniformVote, UniformVote) => 5,
+        (_, UniformVote) => 8,
+        _ => 4,
+    }
 }
 
 /// Whether only a scoreboard tells when this is over. Predicates and uniform registers are read at once.
