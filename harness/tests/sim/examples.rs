@@ -84,6 +84,7 @@ pub(crate) const EXAMPLES: &[Example] = examples! {
         | [single(f32::INFINITY), 0] => 0, KEPT | [single(f32::NAN), 0] => 0, KEPT;
     "v_frexp_exp_i32_f64 v10, v[6:7]": [double(-12.0), 0] => 4, KEPT | [double(0.25), 0] => ONES, KEPT
         | [double(f64::INFINITY), 0] => 0, KEPT | [double(f64::NAN), 0] => 0, KEPT;
+    "v_dot4_i32_i8 v10, v6, v8, 5; s_nop 3": [0x80ff_027f, 0x02ff_0301] => 0xffff_ff8b, KEPT;
     "v_frexp_mant_f32 v10, v6": [single(-12.0), 0] => single(-0.75), KEPT
         | [single(f32::INFINITY), 0] => single(f32::INFINITY), KEPT;
     "v_frexp_mant_f64 v[10:11], v[6:7]": [double(-12.0), 0] => double(-0.75), KEPT
