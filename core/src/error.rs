@@ -197,6 +197,8 @@ pub enum Limit {
     Rank,
     /// Bytes in a name.
     NameLength,
+    /// Cases of one `switch`.
+    Cases,
 }
 
 impl Limit {
@@ -205,7 +207,7 @@ impl Limit {
         match self {
             Self::Operations => 1 << 24,
             Self::Depth => 128,
-            Self::Parameters => 1024,
+            Self::Parameters | Self::Cases => 1024,
             Self::Rank => 8,
             Self::NameLength => 255,
         }
@@ -218,6 +220,7 @@ impl Limit {
             Self::Parameters => "parameters",
             Self::Rank => "dimensions",
             Self::NameLength => "bytes in a name",
+            Self::Cases => "cases in a `switch`",
         }
     }
 }

@@ -5,14 +5,14 @@ macro_rules! named_enum {
     (
         $(#[$attribute:meta])*
         $visibility:vis enum $name:ident as $what:literal {
-            $($(#[$variant_attribute:meta])* $variant:ident = $text:literal,)*
+            $($(#[doc = $doc:literal])* $variant:ident = $text:literal,)*
         }
     ) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u8)]
         $visibility enum $name {
-            $($(#[$variant_attribute])* $variant,)*
+            $($(#[doc = $doc])* $variant,)*
         }
 
         impl $name {
@@ -23,6 +23,15 @@ macro_rules! named_enum {
             $visibility const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)*
+                }
+            }
+
+            /// The lines of its documentation, for the reference page.
+            #[doc(hidden)]
+            #[allow(dead_code, reason = "the page does not list private enums")]
+            $visibility const fn description(self) -> &'static [&'static str] {
+                match self {
+                    $(Self::$variant => &[$($doc),*],)*
                 }
             }
 

@@ -6,6 +6,10 @@ use scopegen_core::ir::{Elem, Matrix, MatrixRole};
 use scopegen_core::lower::{Capabilities, MatrixUnit, TileLayout};
 
 impl Target {
+    pub(crate) fn has_named_barriers(self) -> bool {
+        self.vendor() == Vendor::Nvidia
+    }
+
     pub(crate) fn capabilities(self, format: Format) -> Capabilities {
         let bf16 = self.has(Features::BF16);
         Capabilities {
@@ -15,6 +19,7 @@ impl Target {
             pair_extremes: bf16 || self.vendor() == Vendor::Amd,
             fp8: self.has(Features::FP8),
             pcie_atomics_only: self.vendor() == Vendor::Amd,
+            named_barriers: self.has_named_barriers(),
             shared_bytes: self.limits().shared_bytes,
             private_bytes: self.limits().local_bytes,
             extensions: self.0.extensions,

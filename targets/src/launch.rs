@@ -1,17 +1,21 @@
 //! How large a launch may be before a number that the kernel reads would wrap.
 //!
-//! Positions, lengths, shapes and strides have 32 bits. Only those that a kernel reads limit it.
+//! Positions, lengths, shapes and strides have the kernel's index type. Only those that it reads limit it.
 
 use crate::{Target, Vendor};
 use core::fmt;
 use scopegen_core::Limit;
-use scopegen_core::ir::{Body, Bounds, Builtin, Convention, Kernel, Op, Operation, Parameter};
+use scopegen_core::ir::{
+    Body, Bounds, Builtin, Convention, Elem, Kernel, Op, Operation, Parameter,
+};
 use scopegen_core::ir::{ReadingStrategy, Variable, VariableKind};
 
 /// How many things a `u32` can number from 0.
 const POSITIONS: u64 = 1 << 32;
 /// How many it can count.
 const COUNT: u64 = u32::MAX as u64;
+/// What stands for both with `u64`. An index that is negative reads as a number from here on.
+const WIDE: u64 = 1 << 63;
 /// The copy engine's coordinates are signed.
 const COORDINATES: u64 = 1 << 31;
 
@@ -39,9 +43,21 @@ pub struct LaunchLimits {
     target: Option<Target>,
     block_size: [u32; 3],
     convention: Convention,
+    /// How many things the index type can number from 0, and how many it can count.
+    positions: u64,
+    count: u64,
     reads_builtin: [bool; Builtin::ALL.len()],
     /// By the parameter's position.
-    reads: [Reads; Limit::Parameters.max()],
+    uses: [Use; Limit::Parameters.max()],
+}
+
+/// What a kernel does with a buffer.
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    reads: Reads,
+    /// The bytes of an item in its narrowest view, and the alignment of its widest.
+    narrowest: u8,
+    alignment: u8,
 }
 
 bitflags::bitflags! {
@@ -73,12 +89,16 @@ struct GridLimit {
 impl LaunchLimits {
     /// The limits on any chip. [`Entry::limits`](crate::Entry::limits) adds those of one.
     pub fn of(kernel: &Kernel<'_>) -> Self {
+        let [positions, count] =
+            if kernel.index_type() == Elem::U64 { [WIDE; 2] } else { [POSITIONS, COUNT] };
         let mut limits = Self {
             target: None,
             block_size: kernel.block_size(),
             convention: kernel.options().convention,
+            positions,
+            count,
             reads_builtin: [false; _],
-            reads: [Reads::empty(); _],
+            uses: [Use { reads: Reads::empty(), narrowest: u8::MAX, alignment: 1 }; _],
         };
         for (_, operation) in kernel.body().run_order() {
             limits.note(kernel, &operation);
@@ -121,8 +141,14 @@ impl LaunchLimits {
         limits.map(|(per_item, _, most, _)| most / per_item).fold(u64::MAX, u64::min)
     }
 
+    /// What the address of one of the kernel's buffers must be a multiple of, for its items and those of its views.
+    pub fn alignment(&self, buffer: &Parameter<'_>) -> u32 {
+        buffer.item.alignment().max(self.use_of(buffer).alignment.into())
+    }
+
     /// Checks a buffer of so many `items`, with a tensor's `shape` and `strides` in elements.
-    /// If it passes, the kernel reads none of those that need over 32 bits: pass `u32::MAX` for them.
+    /// If it passes, the kernel reads none of those that are too large for its index type: pass `u32::MAX`
+    /// for them.
     ///
     /// # Errors
     ///
@@ -142,11 +168,11 @@ impl LaunchLimits {
         let [along, plain] = ["elements along a dimension", "elements"];
         let limits = [
             (Reads::COORDINATES, "it has", size, along, COORDINATES, "a tensor map"),
-            (Reads::DIMENSIONS, "it has", size, along, COUNT, "a shape"),
-            (Reads::DIMENSIONS, "it steps by", stride, plain, COUNT, "a stride"),
-            (Reads::OFFSETS, "its strides reach over", reach, plain, POSITIONS, "an offset"),
+            (Reads::DIMENSIONS, "it has", size, along, self.count, "a shape"),
+            (Reads::DIMENSIONS, "it steps by", stride, plain, self.count, "a stride"),
+            (Reads::OFFSETS, "its strides reach over", reach, plain, self.positions, "an offset"),
         ];
-        let mut applying = limits.into_iter().filter(|it| self.reads(buffer).contains(it.0));
+        let mut applying = limits.into_iter().filter(|it| self.use_of(buffer).reads.contains(it.0));
         applying.try_for_each(|(_, subject, count, what, most, number)| {
             within(subject, count, what, most, Cause::Named(number))
         })
@@ -169,9 +195,9 @@ impl LaunchLimits {
         };
         let threads = block.into_iter().fold(1, u64::saturating_mul);
         let whole = [
-            of_builtin(Builtin::AbsolutePos, None, threads, "threads", POSITIONS),
-            of_builtin(Builtin::BlockPos, None, 1, "blocks", POSITIONS),
-            of_builtin(Builtin::GridSize, None, 1, "blocks", COUNT),
+            of_builtin(Builtin::AbsolutePos, None, threads, "threads", self.positions),
+            of_builtin(Builtin::BlockPos, None, 1, "blocks", self.positions),
+            of_builtin(Builtin::GridSize, None, 1, "blocks", self.count),
         ];
         let along = move |axis: usize| {
             let cause = Cause::Named(self.target.map_or("a grid", Target::name));
@@ -184,7 +210,7 @@ impl LaunchLimits {
             [
                 Some(blocks),
                 self.target.is_some_and(|it| it.vendor() == Vendor::Amd).then_some(dispatch),
-                of_builtin(ABSOLUTE[axis], Some(axis), block[axis], THREADS[axis], POSITIONS),
+                of_builtin(ABSOLUTE[axis], Some(axis), block[axis], THREADS[axis], self.positions),
             ]
         };
         whole.into_iter().chain((0..3).flat_map(along)).flatten()
@@ -195,18 +221,24 @@ impl LaunchLimits {
         &self,
         buffer: &Parameter<'_>,
     ) -> impl Iterator<Item = (u64, &'static str, u64, Cause)> {
-        let (reads, width) = (self.reads(buffer), u64::from(buffer.item.width()));
+        let (Use { reads, narrowest, .. }, width) =
+            (self.use_of(buffer), u64::from(buffer.item.width()));
         let length = match self.convention {
-            Convention::CubeCl => (width, "elements", COUNT, Cause::Named("a length in `info`")),
-            _ => (1, "items", COUNT, Cause::Named("a length")),
+            Convention::CubeCl => {
+                (width, "elements", self.count, Cause::Named("a length in `info`"))
+            }
+            _ => (1, "items", self.count, Cause::Named("a length")),
         };
-        let offsets = (width, "elements", POSITIONS, Cause::Named("an offset"));
-        let limits = [(Reads::LENGTH, length), (Reads::OFFSETS, offsets)];
+        let parts = (buffer.item.size() / u32::from(narrowest)).max(1).into();
+        let viewed = (parts, "items in a view", self.count, Cause::Named("a length"));
+        let offsets = (width, "elements", self.positions, Cause::Named("an offset"));
+        let limits = [(Reads::LENGTH, length), (Reads::LENGTH, viewed), (Reads::OFFSETS, offsets)];
         limits.into_iter().filter_map(move |(read, limit)| reads.contains(read).then_some(limit))
     }
 
-    fn reads(&self, buffer: &Parameter<'_>) -> Reads {
-        self.reads.get(usize::from(buffer.position)).copied().unwrap_or(Reads::all())
+    fn use_of(&self, buffer: &Parameter<'_>) -> Use {
+        let any = Use { reads: Reads::all(), narrowest: 1, alignment: 16 };
+        self.uses.get(usize::from(buffer.position)).copied().unwrap_or(any)
     }
 
     fn note(&mut self, kernel: &Kernel<'_>, operation: &Operation) {
@@ -216,8 +248,14 @@ impl LaunchLimits {
                     self.reads_builtin[usize::from(builtin.value())] = true;
                 }
                 Some(VariableKind::Parameter(buffer)) if buffer.is_buffer() => {
-                    if let Some(reads) = self.reads.get_mut(usize::from(buffer.position)) {
-                        *reads |= reads_of(kernel, operation, place, &buffer);
+                    let Some(used) = self.uses.get_mut(usize::from(buffer.position)) else {
+                        continue;
+                    };
+                    used.reads |= reads_of(kernel, operation, place, &buffer);
+                    let view = operation.result().filter(|_| operation.op() == Op::View);
+                    if let Some(item) = view.and_then(|it| kernel.body().item(it)) {
+                        used.narrowest = used.narrowest.min(item.size() as u8);
+                        used.alignment = used.alignment.max(item.alignment() as u8);
                     }
                 }
                 _ => {}
@@ -258,7 +296,7 @@ fn reads_of(
                 | only_if(place == 0 && kernel.options().checked, Reads::LENGTH)
         }
         Op::TensorMap => Reads::COORDINATES,
-        Op::WriteGlobalCustom => Reads::empty(),
+        Op::View | Op::WriteGlobalCustom => Reads::empty(),
         _ => only_if(is_checked, Reads::LENGTH),
     }
 }
@@ -271,6 +309,11 @@ fn reach(shape: &[u64], strides: &[u64]) -> u64 {
     shape.iter().zip(strides).try_fold(1, step).unwrap_or(0)
 }
 
+pub(crate) fn check_shared_bytes(bytes: u64, target: Target) -> Result<(), TooLarge> {
+    let most = target.limits().shared_bytes.into();
+    within("a block has", bytes, "bytes of shared memory", most, Cause::Named(target.name()))
+}
+
 fn within(
     subject: &'static str,
     count: u64,
@@ -281,8 +324,8 @@ fn within(
     if count <= most { Ok(()) } else { Err(TooLarge { subject, count, what, most, cause }) }
 }
 
-/// A grid or a buffer that is past its [`LaunchLimits`]. It prints what there is too much of, the
-/// limit, and what sets that.
+/// A grid or a buffer that is past its [`LaunchLimits`], or more shared memory than a chip has. It prints what
+/// there is too much of, the limit, and what sets that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TooLarge {
     subject: &'static str,
@@ -313,6 +356,7 @@ impl fmt::Display for TooLarge {
             POSITIONS => " (2^32)",
             COUNT => " (2^32 - 1)",
             COORDINATES => " (2^31)",
+            WIDE => " (2^63)",
             _ => "",
         };
         write!(f, " allows {most}{power}")

@@ -1,12 +1,28 @@
 //! What a chip allows a kernel.
 
-use crate::{Target, names};
+use crate::{Target, Vendor, names};
 use scopegen_core::ErrorKind;
 use scopegen_core::ir::{Extension, Kernel};
 use scopegen_core::lower::Extensions;
+use scopegen_core::ssa::Function;
 
 /// The most shared memory that PTX may declare. More has to come from the launch.
-pub(crate) const STATIC_SHARED_BYTES: u32 = 48 << 10;
+const STATIC_SHARED_BYTES: u32 = 48 << 10;
+
+/// Whether all of a block's shared memory comes from the launch, and the code declares none.
+pub(crate) fn is_shared_dynamic(
+    vendor: Vendor,
+    fixed_bytes: u32,
+    is_sized_at_launch: bool,
+) -> bool {
+    is_sized_at_launch || vendor == Vendor::Nvidia && fixed_bytes > STATIC_SHARED_BYTES
+}
+
+/// The shared memory that the code declares, unless it all comes from the launch.
+pub(crate) fn declared_shared_bytes(vendor: Vendor, function: &Function<'_>) -> Option<u32> {
+    let bytes = function.shared_bytes;
+    (!is_shared_dynamic(vendor, bytes, function.is_sized_at_launch)).then_some(bytes)
+}
 
 /// The most that a chip allows. Compiling checks all but the grid, which a launcher checks with
 /// [`Entry::limits`](crate::Entry::limits).

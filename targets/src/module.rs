@@ -1,8 +1,8 @@
 //! What compiling gives back.
 
-use crate::limits::STATIC_SHARED_BYTES;
-use crate::{LaunchLimits, Target, Vendor};
-use scopegen_core::ir::{Argument, Kernel, Parameter};
+use crate::limits::is_shared_dynamic;
+use crate::{LaunchLimits, Target, TooLarge};
+use scopegen_core::ir::{Argument, Kernel, LaunchShared, Parameter};
 
 /// Generated code, and what a launcher needs to know about the kernels in it.
 #[derive(Clone, Copy, Debug)]
@@ -109,22 +109,41 @@ impl<'a> Entry<'a> {
         self.kernel.cluster_size()
     }
 
-    /// The shared memory that each block takes.
+    /// The shared memory that each block takes, without an array that is [sized at launch](Self::launch_shared).
     pub fn shared_bytes(&self) -> u32 {
         // It compiled, so it is within the chip's limit.
-        self.kernel.shared_bytes() as u32
+        self.kernel.shared_bytes_on(self.target.has_named_barriers()) as u32
     }
 
     /// The shared memory that a launcher must ask for. It is 0, unless the kernel has more than the
     /// 48 KiB that PTX can declare. Then it is all of it, and the function's attribute
     /// `MAX_DYNAMIC_SHARED_SIZE_BYTES` must first be raised to it.
+    ///
+    /// A kernel with an array that is sized at launch needs [more](Self::dynamic_shared_bytes_with).
     pub fn dynamic_shared_bytes(&self) -> u32 {
         let bytes = self.shared_bytes();
-        if self.target.vendor() == Vendor::Nvidia && bytes > STATIC_SHARED_BYTES {
+        if is_shared_dynamic(self.target.vendor(), bytes, self.launch_shared().is_some()) {
             bytes
         } else {
             0
         }
+    }
+
+    /// The kernel's shared array that is sized at launch, if it has one.
+    pub fn launch_shared(&self) -> Option<LaunchShared> {
+        self.kernel.launch_shared()
+    }
+
+    /// The shared memory that a launcher must ask for, if the scalar that sizes [that array](Self::launch_shared)
+    /// is `items`. On NVIDIA, first raise the function's attribute `MAX_DYNAMIC_SHARED_SIZE_BYTES` to it.
+    ///
+    /// # Errors
+    ///
+    /// If the chip has too little.
+    pub fn dynamic_shared_bytes_with(&self, items: u32) -> Result<u32, TooLarge> {
+        let size = self.launch_shared().map_or(0, |array| array.item.size());
+        let bytes = u64::from(self.dynamic_shared_bytes()) + u64::from(items) * u64::from(size);
+        crate::launch::check_shared_bytes(bytes, self.target).map(|()| bytes as u32)
     }
 
     /// The largest grid and buffers that it may be launched with.

@@ -21,8 +21,8 @@ pub struct Argument {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ArgumentKind {
-    /// A buffer's address, aligned to its item's size or to 16 if that is less, or to 32 for
-    /// matrix operations.
+    /// A buffer's address, [aligned](super::Item::alignment) for its items and those of its views, or to 32
+    /// for matrix operations.
     Pointer {
         /// The buffer.
         parameter: u16,
@@ -60,6 +60,27 @@ pub enum ArgumentKind {
     Scalars(Elem),
     /// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
     TensorMap(TensorMap),
+    /// A [`Length`](Self::Length) as a `u64`, in a kernel with that [index type](Kernel::index_type).
+    WideLength {
+        /// The buffer.
+        parameter: u16,
+    },
+    /// A [`Shape`](Self::Shape) as a `u64`.
+    WideShape {
+        /// The tensor.
+        parameter: u16,
+        /// The dimension, outermost first.
+        dimension: u8,
+    },
+    /// A [`Stride`](Self::Stride) as a `u64`.
+    WideStride {
+        /// The tensor.
+        parameter: u16,
+        /// The dimension, outermost first.
+        dimension: u8,
+    },
+    /// The address of an [`Info`](Self::Info) whose numbers are `u64`.
+    WideInfo,
 }
 
 impl ArgumentKind {
@@ -69,6 +90,21 @@ impl ArgumentKind {
             Self::Scalar { elem, .. } => elem.size(),
             Self::Length { .. } | Self::Shape { .. } | Self::Stride { .. } => 4,
             Self::TensorMap(_) => TensorMap::SIZE,
+            Self::WideLength { .. }
+            | Self::WideShape { .. }
+            | Self::WideStride { .. }
+            | Self::WideInfo => 8,
+        }
+    }
+
+    #[cold]
+    const fn widened(self) -> Self {
+        match self {
+            Self::Length { parameter } => Self::WideLength { parameter },
+            Self::Shape { parameter, dimension } => Self::WideShape { parameter, dimension },
+            Self::Stride { parameter, dimension } => Self::WideStride { parameter, dimension },
+            Self::Info => Self::WideInfo,
+            other => other,
         }
     }
 }
@@ -193,7 +229,10 @@ impl Iterator for Arguments<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Argument> {
-        let kind = self.next_kind()?;
+        let mut kind = self.next_kind()?;
+        if self.body.index_type() == Elem::U64 {
+            kind = kind.widened();
+        }
         let size = kind.size();
         let address = self.end.next_multiple_of(size.min(TensorMap::ALIGNMENT));
         self.end = address + size;

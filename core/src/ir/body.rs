@@ -60,13 +60,24 @@ pub(super) struct Extent {
     pub(super) root: Operation,
     /// Saves a search for the arguments that tensor maps add.
     pub(super) has_tensor_maps: bool,
+    /// Likewise for shared arrays.
+    pub(super) has_shared_arrays: bool,
+    pub(super) index_type: Elem,
 }
 
 impl Extent {
     pub(super) const EMPTY: Self = {
         let mut root = Operation::bare(Op::Block);
         root.set_link(Link::Closer, u32::MAX);
-        Self { operations: 0, entries: 0, first_parameter: NO_ENTRY, root, has_tensor_maps: false }
+        Self {
+            operations: 0,
+            entries: 0,
+            first_parameter: NO_ENTRY,
+            root,
+            has_tensor_maps: false,
+            has_shared_arrays: false,
+            index_type: Elem::U32,
+        }
     };
 
     pub(super) const fn front_size(&self) -> usize {
@@ -128,6 +139,12 @@ impl<'a> Body<'a> {
         self.parameter_rows().filter_map(move |(row, _)| body.parameter(Variable::in_table(row)))
     }
 
+    /// The type of built-ins, lengths, shapes and strides: `u32`, or else `u64`.
+    #[inline]
+    pub const fn index_type(&self) -> Elem {
+        self.extent.index_type
+    }
+
     /// The type of a variable, of an array's items or of a fragment's elements; `None` if the
     /// variable is not one of this body's.
     #[inline]
@@ -145,7 +162,10 @@ impl<'a> Body<'a> {
             (_, Class::Scalar | Class::Buffer) => {
                 VariableKind::Parameter(self.parameter(variable)?)
             }
-            (_, Class::Shared) => VariableKind::Shared { length: length()? },
+            (_, Class::Shared) => match self.nameless_parameter(declaration?.operand(0)) {
+                Some(scalar) => VariableKind::LaunchShared { parameter: scalar.position },
+                None => VariableKind::Shared { length: length()? },
+            },
             (_, Class::LocalArray) => VariableKind::LocalArray { length: length()? },
             (_, Class::Slice) => VariableKind::Slice { root: self.root_array(variable) },
             (_, Class::Matrix) => VariableKind::Matrix(self.matrix(variable)?),
@@ -202,7 +222,7 @@ impl<'a> Body<'a> {
                 const CLASSES: &[Class; Op::ALL.len()] = &table!(|number| match Op::ALL[number] {
                     Op::Shared => Class::Shared,
                     Op::LocalArray => Class::LocalArray,
-                    Op::Slice => Class::Slice,
+                    Op::Slice | Op::View => Class::Slice,
                     Op::Matrix => Class::Matrix,
                     Op::TensorMap => Class::TensorMap,
                     Op::Accumulator => Class::Accumulator,
@@ -220,7 +240,7 @@ impl<'a> Body<'a> {
                 };
                 Some((class, Item::from_bits(entry.item)))
             }
-            Origin::Builtin(_) => Some((Class::Builtin, Item::scalar(Elem::U32))),
+            Origin::Builtin(_) => Some((Class::Builtin, Item::scalar(self.index_type()))),
             Origin::Absent => None,
         }
     }
@@ -285,11 +305,13 @@ impl<'a> Body<'a> {
         })
     }
 
-    /// The array that `array` views, or `array` itself if it is no slice.
+    /// The array that `array` views, or `array` itself if it is no slice or view.
     #[inline]
     pub(crate) fn root_array(&self, array: Variable) -> Variable {
         match array.declaration().and_then(|index| self.get(index)) {
-            Some(slice) if slice.op() == Op::Slice => Variable(slice.link(Link::Root)),
+            Some(slice) if matches!(slice.op(), Op::Slice | Op::View) => {
+                Variable(slice.link(Link::Root))
+            }
             _ => array,
         }
     }
@@ -339,6 +361,7 @@ impl PartialEq for Body<'_> {
         };
         let result = |operation: Operation| operation.result().unwrap_or(Variable::ABSENT);
         self.len() == other.len()
+            && self.index_type() == other.index_type()
             && self.parameters().eq(other.parameters())
             && self.operations().zip(other.operations()).all(|(ours, theirs)| {
                 ours.same_settings(&theirs)

@@ -39,7 +39,7 @@ impl Constant {
 
     /// `value` as a cast gives it: integers wrap, floats saturate or round to nearest.
     pub fn converted(elem: Elem, value: impl Into<Literal>) -> Self {
-        let (min, max) = integer_range(elem);
+        let [min, max] = elem.range();
         let bits = match value.into() {
             Literal::Bool(value) => return Self::converted(elem, u8::from(value)),
             Literal::Int(value) if elem == Elem::Bool => (value != 0).into(),
@@ -98,11 +98,14 @@ impl Constant {
             _ => Literal::Int(self.bits.into()),
         }
     }
-}
 
-fn integer_range(elem: Elem) -> (i128, i128) {
-    let count = 1 << elem.bits();
-    if elem.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
+    /// Its value, if it is an integer.
+    pub(crate) fn integer(self) -> Option<i128> {
+        match self.to_literal() {
+            Literal::Int(value) => Some(value),
+            _ => None,
+        }
+    }
 }
 
 macro_rules! literal_from {

@@ -1,5 +1,5 @@
 use super::body::Name;
-use super::{Body, Parameter};
+use super::{Body, Elem, Parameter};
 use crate::Error;
 use core::fmt;
 
@@ -78,6 +78,11 @@ impl<'a> Kernel<'a> {
         self.heading.cluster_size
     }
 
+    /// The type of its built-ins, lengths, shapes and strides: `u32`, or else `u64`.
+    pub const fn index_type(&self) -> Elem {
+        self.body.index_type()
+    }
+
     /// Its options.
     pub const fn options(&self) -> Options {
         self.heading.options
@@ -129,6 +134,7 @@ impl fmt::Debug for Kernel<'_> {
             .field("name", &self.name())
             .field("block_size", &self.block_size())
             .field("cluster_size", &self.cluster_size())
+            .field("index_type", &self.index_type())
             .field("options", &self.options())
             .field("body", &self.body)
             .finish()

@@ -62,6 +62,13 @@ impl<'a> KernelBuilder<'a> {
         self
     }
 
+    /// Sets the type of built-ins, lengths, shapes and strides. It is `u32` unless this makes it `u64`, which
+    /// must come before the first operation.
+    pub fn index_type(self, elem: Elem) -> Self {
+        self.scope.set_index_type(elem);
+        self
+    }
+
     /// Changes options: `builder.options(|o| o.contract = true)`.
     pub fn options(mut self, change: impl FnOnce(&mut Options)) -> Self {
         change(&mut self.heading.options);

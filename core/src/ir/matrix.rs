@@ -34,7 +34,8 @@ pub struct Matrix {
     pub role: MatrixRole,
     /// `[m, n, k]` of the product, one of [`SHAPES`](Self::SHAPES).
     pub shape: [u8; 3],
-    /// `f16` or `bf16` for a factor; `f32`, or `f16` with `f16` factors, for an accumulator.
+    /// `f16` or `bf16` for a factor. A product's accumulator is `f32`, or `f16` with `f16` factors. One of
+    /// `bf16` is for casting and storing.
     pub elem: Elem,
     /// The layout of the memory it is loaded from.
     pub layout: MatrixLayout,

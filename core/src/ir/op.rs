@@ -22,7 +22,7 @@ pub(super) use methods;
 
 macro_rules! operations {
     ($(
-        $(#[$doc:meta])*
+        $(#[doc = $doc:literal])*
         $op:ident $name:literal ($($operand:ident),*) $(-> $result:ident)?, $types:ident, $effect:ident
         $(($extension:ident))? $(, $modifier:ident $(($access:ident))?)?
         $(=> $method:ident $parameters:tt $(, ulps: $ulps:literal)?)?;
@@ -34,7 +34,7 @@ macro_rules! operations {
             #[derive(Debug)]
             #[non_exhaustive]
             pub enum Op as "operation" {
-                $($(#[$doc])* $op = $name,)*
+                $($(#[doc = $doc])* $op = $name,)*
             }
         }
 
@@ -58,11 +58,12 @@ macro_rules! operations {
 operations! {
     /// Declares a local, which starts at zero.
     Local "local" () -> Lanes, ANY, Declares;
-    /// Declares an array of the given length per block.
-    Shared "shared" (Size) -> Array, ANY, Declares, Alignment;
+    /// Declares an array of the given length per block. One array of a kernel may have a scalar parameter
+    /// as its length, and so be sized at launch.
+    Shared "shared" (Length) -> Array, ANY, Declares, Alignment;
     /// Declares an array of the given length per thread.
     LocalArray "local_array" (Size) -> Array, ANY, Declares;
-    /// Declares a view of `array`, from `start` up to `end`, as far as `array` reaches. Only
+    /// Declares the part of `array` from `start` up to `end`, as far as `array` reaches. Only
     /// if it is itself set to be unchecked is its length `end − start` regardless.
     Slice "slice" (Array, Index, Index) -> Array, ANY, Declares, Bounds;
     /// Declares a fragment for a product of shape `m`, `n`, `k`.
@@ -170,23 +171,23 @@ operations! {
     /// Writes `array[index]`.
     Store "store" (Array, Index, Lanes), ANY, Memory, Access(Store);
     /// Replaces `array[index]`. Like every atomic it gives the old value.
-    AtomicSwap "atomic_swap" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
+    AtomicSwap "atomic_swap" (Array, Index, Scalar) -> Scalar, NUMBER, Memory, Access(ReadModifyWrite);
     /// Adds to `array[index]`.
-    AtomicAdd "atomic_add" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
+    AtomicAdd "atomic_add" (Array, Index, Scalar) -> Scalar, NUMBER, Memory, Access(ReadModifyWrite);
     /// Subtracts from `array[index]`.
-    AtomicSub "atomic_sub" (Array, Index, Scalar) -> Scalar, WORD_OR_FLOAT, Memory, Access(ReadModifyWrite);
-    /// Lowers `array[index]` to the value.
-    AtomicMin "atomic_min" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
-    /// Raises `array[index]` to the value.
-    AtomicMax "atomic_max" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    AtomicSub "atomic_sub" (Array, Index, Scalar) -> Scalar, NUMBER, Memory, Access(ReadModifyWrite);
+    /// Lowers `array[index]` to the value, as by `min`.
+    AtomicMin "atomic_min" (Array, Index, Scalar) -> Scalar, NUMBER, Memory, Access(ReadModifyWrite);
+    /// Raises `array[index]` to the value, as by `max`.
+    AtomicMax "atomic_max" (Array, Index, Scalar) -> Scalar, NUMBER, Memory, Access(ReadModifyWrite);
     /// Ands into `array[index]`.
-    AtomicAnd "atomic_and" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    AtomicAnd "atomic_and" (Array, Index, Scalar) -> Scalar, INTEGER, Memory, Access(ReadModifyWrite);
     /// Ors into `array[index]`.
-    AtomicOr "atomic_or" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    AtomicOr "atomic_or" (Array, Index, Scalar) -> Scalar, INTEGER, Memory, Access(ReadModifyWrite);
     /// Exclusive-ors into `array[index]`.
-    AtomicXor "atomic_xor" (Array, Index, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    AtomicXor "atomic_xor" (Array, Index, Scalar) -> Scalar, INTEGER, Memory, Access(ReadModifyWrite);
     /// Replaces `array[index]` with the second value if it equals the first.
-    AtomicCas "atomic_cas" (Array, Index, Scalar, Scalar) -> Scalar, WORD, Memory, Access(ReadModifyWrite);
+    AtomicCas "atomic_cas" (Array, Index, Scalar, Scalar) -> Scalar, INTEGER, Memory, Access(ReadModifyWrite);
     /// Orders the thread's other accesses.
     Fence "fence" (), ANY, Memory, Access(Fence);
     /// Waits for the block's threads that have not returned, and orders memory among them.
@@ -221,9 +222,10 @@ operations! {
     Else "else" (), ANY, Control;
     /// Opens a scope that repeats until it is left.
     Loop "loop" (), ANY, Control;
-    /// Opens a scope that repeats while its counter is below `end`, given `start`, `end`, `step`.
-    /// The last two are read again on each trip. The counter never wraps: it stops at `u32::MAX`.
-    For "for" (Index, Index, Index) -> Index, ANY, Control;
+    /// Opens a scope that repeats while its counter is below `end`, or above it if the step is negative,
+    /// given `start`, `end`, `step`. The last two are read again on each trip. The counter never wraps: it
+    /// stops at the end of its type's range.
+    For "for" (Scalar, Scalar, Step) -> Scalar, INTEGER, Control;
     /// Closes the innermost scope.
     End "end" (), ANY, Control;
     /// Leaves the innermost loop.
@@ -267,11 +269,11 @@ operations! {
     /// Sets every element of a fragment.
     MatrixFill "matrix_fill" (Scalar) -> Matrix, UP_TO_F32, WholeWarp;
     /// Loads a fragment from the start of an array, given the stride in elements.
-    MatrixLoad "matrix_load" (Array, Index) -> Matrix, UP_TO_F32, WholeWarp, Bounds;
+    MatrixLoad "matrix_load" (Array, Word) -> Matrix, UP_TO_F32, WholeWarp, Bounds;
     /// `A × B + C`, summed in at least `f32`.
     MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
     /// Stores an accumulator at the start of an array, given the stride in elements.
-    MatrixStore "matrix_store" (Array, Index, Matrix), UP_TO_F32, WholeWarp, Layout;
+    MatrixStore "matrix_store" (Array, Word, Matrix), UP_TO_F32, WholeWarp, Layout;
 
     /// Brings a full warp together, and orders memory within it.
     WarpBarrier "warp_barrier" (), ANY, WholeWarp;
@@ -294,28 +296,28 @@ operations! {
     /// Waits for the cluster's threads that have not returned, and orders memory among them.
     ClusterBarrier "cluster_barrier" (), ANY, Extension(Clusters);
     /// Starts phase 0 of an mbarrier, given the arrivals that each phase takes.
-    MbarrierInit "mbarrier_init" (Mbarrier, Index), ANY, Extension(Mbarriers);
+    MbarrierInit "mbarrier_init" (Mbarrier, Word), ANY, Extension(Mbarriers);
     /// Arrives, releasing the thread's accesses to the block.
     MbarrierArrive "mbarrier_arrive" (Mbarrier), ANY, Extension(Mbarriers);
     /// Arrives, and makes the phase also wait for so many bytes of tensor loads.
-    MbarrierExpect "mbarrier_expect" (Mbarrier, Index), ANY, Extension(TensorCopies);
+    MbarrierExpect "mbarrier_expect" (Mbarrier, Word), ANY, Extension(TensorCopies);
     /// Arrives at the same mbarrier in the given block of the cluster. It publishes no writes.
-    MbarrierArriveAt "mbarrier_arrive_at" (Mbarrier, Index), ANY, Extension(Clusters);
+    MbarrierArriveAt "mbarrier_arrive_at" (Mbarrier, Word), ANY, Extension(Clusters);
     /// Waits while the number of the present phase has the same lowest bit as the operand. After
     /// 12 seconds it may fault instead, so that a mistake does not hang the GPU.
-    MbarrierWait "mbarrier_wait" (Mbarrier, Index), ANY, Extension(Mbarriers);
+    MbarrierWait "mbarrier_wait" (Mbarrier, Word), ANY, Extension(Mbarriers);
 
     /// Declares the boxes in which a matrix is copied, given it, their rows and columns, and the
     /// bytes of their swizzle or 0.
     TensorMap "tensor_map" (Buffer, Size, Size, Immediate) -> Map, NUMBER, Extension(TensorCopies);
     /// Starts copying the box at a row and column to the start of a shared array. What lies outside
     /// the matrix is zero. The box's bytes count towards the mbarrier.
-    TensorLoad "tensor_load" (Array, Map, Index, Index, Mbarrier), NUMBER, Extension(TensorCopies);
+    TensorLoad "tensor_load" (Array, Map, Word, Word, Mbarrier), NUMBER, Extension(TensorCopies);
     /// Likewise, to the same array and mbarrier in every block of the cluster.
-    TensorMulticast "tensor_multicast" (Array, Map, Index, Index, Mbarrier), NUMBER, Extension(Multicast);
+    TensorMulticast "tensor_multicast" (Array, Map, Word, Word, Mbarrier), NUMBER, Extension(Multicast);
     /// Starts copying the start of a shared array to the box at a row and column, as far as the
     /// matrix reaches. A row is written up to the next multiple of 16 bytes.
-    TensorStore "tensor_store" (Array, Map, Index, Index), NUMBER, Extension(TensorCopies);
+    TensorStore "tensor_store" (Array, Map, Word, Word), NUMBER, Extension(TensorCopies);
     /// Makes a group of the tensor stores that the thread has started since the last.
     CommitStores "commit_stores" (), ANY, Extension(TensorCopies);
     /// Waits until all but so many of its latest groups have written global memory.
@@ -408,6 +410,49 @@ operations! {
     Dot "dot" (Lanes, Lanes) -> Scalar, NUMBER, Pure => dot(a, b);
     /// `c` plus the products of the four bytes of `a` with those of `b`. The bytes are signed if the type is.
     DotPacked "dot_packed" (Lanes, Lanes, Lanes) -> Lanes, FOUR_BYTES, Pure => dot_packed(a, b, c);
+
+    /// Declares the bytes of an array as items of the result's type, as many as fit. It must start at a
+    /// multiple of their size, or of 16 bytes if that is less.
+    View "view" (Array) -> View, ANY, Declares;
+
+    /// Opens a scope of `case`s, of which the one for this value runs.
+    Switch "switch" (Scalar), INTEGER, Control;
+    /// Opens a scope that runs if the `switch` around it has this value.
+    Case "case" (Label), ANY, Control;
+    /// Opens the last scope of a `switch`, which runs if no `case` did.
+    Default "default" (), ANY, Control;
+
+    /// The sum over the active lanes up to the thread's own.
+    WarpInclusiveSum "warp_inclusive_sum" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The sum over the active lanes below the thread's own, or 0 in the lowest.
+    WarpExclusiveSum "warp_exclusive_sum" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The product over the active lanes up to the thread's own.
+    WarpInclusiveProd "warp_inclusive_prod" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The product over the active lanes below the thread's own, or 1 in the lowest.
+    WarpExclusiveProd "warp_exclusive_prod" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The minimum over the active lanes up to the thread's own.
+    WarpInclusiveMin "warp_inclusive_min" (Lanes) -> Lanes, NUMBER, Warp;
+    /// The maximum over the active lanes up to the thread's own.
+    WarpInclusiveMax "warp_inclusive_max" (Lanes) -> Lanes, NUMBER, Warp;
+
+    /// Counts a full warp as arrived at a named barrier and goes on, given the barrier's number, 1 to 15, and
+    /// the threads that it waits for. Its earlier accesses are ordered before those of the waiting threads.
+    BarrierArrive "barrier_arrive" (Immediate, Immediate), ANY, WholeWarp;
+    /// Arrives likewise, and waits until that many threads have.
+    BarrierWait "barrier_wait" (Immediate, Immediate), ANY, WholeWarp;
+
+    /// Converts each element of a fragment to the type of another, which has the same role and shape.
+    MatrixCast "matrix_cast" (Matrix) -> Matrix, UP_TO_F32, WholeWarp;
+    /// How many elements of a fragment each lane has. Every element is one lane's, and the chip chooses whose.
+    MatrixLen "matrix_len" (Matrix) -> Word, UP_TO_F32, Pure;
+    /// One of the lane's elements, or zero past the last.
+    MatrixExtract "matrix_extract" (Matrix, Index) -> Scalar, UP_TO_F32, WholeWarp;
+    /// The fragment with one of the lane's elements replaced, or unchanged past the last.
+    MatrixInsert "matrix_insert" (Matrix, Index, Scalar) -> Matrix, UP_TO_F32, WholeWarp;
+    /// The row of one of the lane's elements, or zero past the last.
+    MatrixRow "matrix_row" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
+    /// The column of one of the lane's elements, or zero past the last.
+    MatrixColumn "matrix_column" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
 }
 
 impl Op {
@@ -430,14 +475,15 @@ impl Op {
         let Signature { result, operands, .. } = self.signature();
         result.is_some_and(|role| {
             let follows_operand = role.is_typed() && operands.iter().any(|it| it.is_typed());
-            role.fixed_elem().is_none() && !follows_operand
+            role.fixed_elem().is_none() && role != Role::Index && !follows_operand
         })
     }
 
     /// Whether the operations after it are a level deeper.
     #[inline]
     pub const fn opens_scope(self) -> bool {
-        matches!(self, Self::Block | Self::If | Self::Else | Self::Loop | Self::For)
+        use Op::*;
+        matches!(self, Block | If | Else | Loop | For | Switch | Case | Default)
     }
 
     /// Whether it ends the scope of the operations before it.

@@ -31,6 +31,23 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// What a plain load or store of global memory says about its item's future. It never changes a result,
+    /// and a chip that has no such setting ignores it.
+    #[derive(Debug)]
+    #[non_exhaustive]
+    pub enum CacheHint as "cache hint" {
+        /// Nothing.
+        Default = "default",
+        /// It is used once, so caches drop it first.
+        Streaming = "streaming",
+        /// It is used again, so caches drop it last.
+        Lasting = "lasting",
+        /// It takes no room in the first-level cache.
+        SkipL1 = "skip_l1",
+    }
+}
+
 /// An operation as it lies in storage. Packed, so that storage needs no alignment.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -71,8 +88,10 @@ pub(crate) enum Link {
     Closer,
     /// Of an opening operation: its scope's `layout_ref`.
     Layout,
-    /// Of a slice: the array that is viewed in the end.
+    /// Of a slice or a view: the array that is viewed in the end.
     Root,
+    /// Of a load or a store: its [`CacheHint`].
+    Hint,
 }
 
 impl Link {
@@ -81,7 +100,7 @@ impl Link {
             Self::Opener => 1,
             Self::Parent => 2,
             Self::Closer => 3,
-            Self::Layout | Self::Root => 4,
+            Self::Layout | Self::Root | Self::Hint => 4,
         }
     }
 }
@@ -175,6 +194,15 @@ impl Operation {
         | Modifier::Layout = self.modifier()
         {
             self.0.mode = self.0.mode & ORDERING_BITS | bounds.value() << 6;
+        }
+        self
+    }
+
+    /// Sets the cache hint of a load or store.
+    #[must_use]
+    pub const fn with_cache_hint(mut self, hint: CacheHint) -> Self {
+        if matches!(self.op(), Op::Load | Op::Store) {
+            self.set_link(Link::Hint, hint.value() as u32);
         }
         self
     }
@@ -275,6 +303,15 @@ impl Operation {
         }
     }
 
+    /// The cache hint of a load or store; the default for anything else.
+    #[inline]
+    pub const fn cache_hint(&self) -> CacheHint {
+        match (self.op(), CacheHint::from_value(self.link(Link::Hint) as u8)) {
+            (Op::Load | Op::Store, Some(hint)) => hint,
+            _ => CacheHint::Default,
+        }
+    }
+
     /// How [`Op::ReadArray`] finds its element.
     pub const fn reading_strategy(&self) -> ReadingStrategy {
         if self.0.mode & 1 == 0 { ReadingStrategy::OutputLayout } else { ReadingStrategy::Plain }
@@ -368,7 +405,7 @@ impl Operation {
 
     /// Whether the two agree in everything but their variables.
     pub(super) fn same_settings(&self, other: &Self) -> bool {
-        let settings = |it: &Self| (it.op(), it.0.mode, it.tag());
+        let settings = |it: &Self| (it.op(), it.0.mode, it.cache_hint(), it.tag());
         settings(self) == settings(other)
     }
 }

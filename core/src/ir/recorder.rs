@@ -93,6 +93,7 @@ impl Recorder<'_> {
         }
         self.state.extent.operations += 1;
         self.state.extent.has_tensor_maps |= operation.op() == Op::TensorMap;
+        self.state.extent.has_shared_arrays |= operation.op() == Op::Shared;
         self.edit(index, |record| *record = operation);
         Ok(operation.result().unwrap_or(Variable::ABSENT))
     }
@@ -119,7 +120,7 @@ impl Recorder<'_> {
             operation.set_link(Link::Layout, self.layout_ref().0);
             let level = Level { opener: index, unprocessed: index + 1 };
             self.state.nested.push(level).map_err(|_| ErrorKind::TooMany(Limit::Depth))?;
-        } else if op == Op::Slice {
+        } else if matches!(op, Op::Slice | Op::View) {
             operation.set_link(Link::Root, self.body().root_array(operation.operand(0)).0);
         } else if op.signature().effect == Effect::Deferred {
             let names_layout = matches!(op, Op::WriteGlobal | Op::WriteGlobalCustom);

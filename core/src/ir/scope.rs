@@ -1,8 +1,8 @@
 use super::body::Entry;
 use super::operation::{Link, Record};
 use super::recorder::{Recorder, State};
-use super::{Body, Class, Op, Operation, ReadingStrategy, RunOrder, Variable};
-use crate::Error;
+use super::{Body, Class, Elem, Op, Operation, ReadingStrategy, RunOrder, Variable};
+use crate::{Error, ErrorKind};
 use core::{cell::RefCell, fmt, ops};
 
 /// The container a kernel is built in: it records operations in the caller's storage.
@@ -75,6 +75,26 @@ impl<'a> Scope<'a> {
     /// The first error, if building has failed.
     pub fn error(&self) -> Option<Error> {
         self.recorder.borrow().state.error
+    }
+
+    /// Sets the [index type](Body::index_type) to `u32` or `u64`. It must come before the first operation.
+    pub fn set_index_type(&self, elem: Elem) {
+        if self.inspect(|body| body.len() > 0 && body.index_type() != elem) {
+            let late = ErrorKind::Invalid("the index type is set before the first operation");
+            self.record(|_| Err(late.into()));
+        }
+        self.restore_index_type(elem);
+    }
+
+    /// Likewise, for operations that already have their types.
+    pub(crate) fn restore_index_type(&self, elem: Elem) {
+        self.record(|recorder| {
+            if !matches!(elem, Elem::U32 | Elem::U64) {
+                return Err(ErrorKind::Invalid("the index type is u32 or u64").into());
+            }
+            recorder.state.extent.index_type = elem;
+            Ok(Variable::ABSENT)
+        });
     }
 
     /// Gives `tag` to the operations recorded from now on. Errors repeat it, so a front end can

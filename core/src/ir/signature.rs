@@ -41,7 +41,8 @@ pub enum Role {
     Scalar,
     /// One `bool`.
     Condition,
-    /// One `u32`.
+    /// One integer of any type, which is never cut short. As a result it has the kernel's
+    /// [index type](super::Body::index_type).
     Index,
     /// One `u64`, with a bit per lane of the warp.
     LaneMask,
@@ -49,7 +50,7 @@ pub enum Role {
     Size,
     /// A constant `u32`.
     Immediate,
-    /// A buffer, shared array, local array or slice of the operation's type.
+    /// A buffer, shared array, local array, slice or view of the operation's type.
     Array,
     /// An input or output buffer of the operation's type.
     Buffer,
@@ -65,6 +66,16 @@ pub enum Role {
     Map,
     /// A warp group's accumulator.
     Accumulator,
+    /// One `u32`.
+    Word,
+    /// One integer of the operation's type, or of the signed type of that size.
+    Step,
+    /// A constant integer of any type.
+    Label,
+    /// A constant `u32` above zero, or a scalar parameter of that type.
+    Length,
+    /// An array of any type.
+    View,
 }
 
 impl Role {
@@ -94,7 +105,7 @@ impl Role {
     pub const fn fixed_elem(self) -> Option<Elem> {
         match self {
             Self::Flags | Self::Condition => Some(Elem::Bool),
-            Self::Index | Self::Size | Self::Immediate => Some(Elem::U32),
+            Self::Word | Self::Size | Self::Length | Self::Immediate => Some(Elem::U32),
             Self::LaneMask | Self::Mbarrier => Some(Elem::U64),
             Self::Sums | Self::Accumulator => Some(Elem::F32),
             _ => None,
@@ -110,7 +121,8 @@ pub enum Modifier {
     /// It has none.
     None,
     /// An [`ordering`](super::Operation::ordering) and, except on a fence,
-    /// [`bounds`](super::Operation::bounds).
+    /// [`bounds`](super::Operation::bounds). A load or store also has a
+    /// [`cache_hint`](super::Operation::cache_hint).
     Access(Access),
     /// Only [`bounds`](super::Operation::bounds).
     Bounds,
@@ -158,13 +170,17 @@ const _: () = assert!(1 << Elem::FIELD_BITS <= u32::BITS);
 impl Types {
     pub(super) const BOOL: Self = Self::of(&[Elem::Bool]);
     pub(super) const FOUR_BYTES: Self = Self::of(&[Elem::I32, Elem::U32]);
-    pub(super) const WORD: Self = Self::FOUR_BYTES.or(Self::of(&[Elem::I64, Elem::U64]));
-    pub(super) const INTEGER: Self =
-        Self::WORD.or(Self::of(&[Elem::I8, Elem::U8, Elem::I16, Elem::U16]));
+    pub(super) const INTEGER: Self = Self::FOUR_BYTES.or(Self::of(&[
+        Elem::I8,
+        Elem::U8,
+        Elem::I16,
+        Elem::U16,
+        Elem::I64,
+        Elem::U64,
+    ]));
     pub(super) const HALF: Self = Self::of(&[Elem::F16, Elem::BF16]);
     pub(super) const UP_TO_F32: Self = Self::HALF.or(Self::of(&[Elem::F32]));
     pub(super) const FLOAT: Self = Self::UP_TO_F32.or(Self::of(&[Elem::F64]));
-    pub(super) const WORD_OR_FLOAT: Self = Self::WORD.or(Self::of(&[Elem::F32, Elem::F64]));
     pub(super) const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
     pub(super) const BITS: Self = Self::INTEGER.or(Self::BOOL);
     pub(super) const COMPARABLE: Self = Self::NUMBER.or(Self::BOOL);

@@ -20,7 +20,7 @@ named_enum! {
         U8 = "u8",
         /// Unsigned, 16 bits.
         U16 = "u16",
-        /// Unsigned, 32 bits: the type of indices, lengths and positions.
+        /// Unsigned, 32 bits: the usual type of lengths and positions.
         U32 = "u32",
         /// Unsigned, 64 bits.
         U64 = "u64",
@@ -83,6 +83,22 @@ impl Elem {
     #[inline]
     pub const fn is_fp8(self) -> bool {
         matches!(self, Self::F8E4M3 | Self::F8E5M2)
+    }
+
+    /// The signed integer of its size.
+    pub(crate) const fn signed(self) -> Self {
+        match self.size() {
+            1 => Self::I8,
+            2 => Self::I16,
+            4 => Self::I32,
+            _ => Self::I64,
+        }
+    }
+
+    /// The least and the greatest value of an integer.
+    pub(crate) const fn range(self) -> [i128; 2] {
+        let count = 1 << self.bits();
+        if self.is_signed() { [-count / 2, count / 2 - 1] } else { [0, count - 1] }
     }
 
     /// A vector of two.
@@ -167,10 +183,16 @@ impl Item {
         self.width
     }
 
-    /// Bytes in memory. An array of items is aligned to this, or to 16 if that is less.
+    /// Bytes in memory.
     #[inline]
     pub const fn size(self) -> u32 {
         self.elem.size() * self.width as u32
+    }
+
+    /// What an array of it starts at a multiple of: its size, or 16 if that is less.
+    #[inline]
+    pub const fn alignment(self) -> u32 {
+        if self.size() < 16 { self.size() } else { 16 }
     }
 
     /// As many components of another type. The verifier refuses 16 or 32 that take over 32 bytes.

@@ -112,7 +112,7 @@ pub enum VariableKind<'a> {
         /// Its length in items.
         length: u32,
     },
-    /// A view into an array.
+    /// A part of an array, or a [view](super::Op::View) of one as another type.
     #[non_exhaustive]
     Slice {
         /// The buffer, shared array or local array that is viewed in the end.
@@ -128,10 +128,17 @@ pub enum VariableKind<'a> {
         /// The length of a row.
         columns: u32,
     },
+    /// An array per block that is sized at launch. It starts undefined.
+    #[non_exhaustive]
+    LaunchShared {
+        /// The [position](Parameter::position) of the scalar that is its length in items.
+        parameter: u16,
+    },
 }
 
 named_enum! {
-    /// A `u32` that the launch supplies. Linear positions count x fastest, then y, then z.
+    /// A number that the launch supplies, in the kernel's [index type](super::Body::index_type). Linear
+    /// positions count x fastest, then y, then z.
     #[derive(Debug)]
     #[non_exhaustive]
     pub enum Builtin as "built-in" {

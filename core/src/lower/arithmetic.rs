@@ -25,6 +25,11 @@ impl Arithmetic {
         }
     }
 
+    /// For a step that has one answer, which fusing it with a product would change.
+    pub(super) const fn unfused(self) -> Self {
+        Self { contract: false, ..self }
+    }
+
     #[inline(always)]
     pub(super) fn apply(
         self,

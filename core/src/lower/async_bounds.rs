@@ -61,19 +61,18 @@ impl Lowerer<'_, '_> {
     /// which a swizzle moves them.
     fn holds_bytes(&mut self, array: Variable, bytes: u32, unit: u32) -> Value {
         let (root, length) = (self.body.root_array(array), self.length(array));
-        let needed = self.e.i32(bytes.div_ceil(self.item(root).size()));
+        let needed = self.e.i32(bytes.div_ceil(self.item(array).size()));
         let is_long_enough = self.e.le_u(needed, length);
-        let root_length = self.length(root);
-        let room = self.e.bits(root_length).unwrap_or(0) as u32 * self.item(root).size();
-        if room.is_multiple_of(unit) {
+        let (root_length, size) = (self.length(root), self.item(root).size());
+        let room = self.e.with_constant(Opcode::Mul, root_length, size.into());
+        if unit == 1 || self.e.bits(room).is_some_and(|it| it.is_multiple_of(unit.into())) {
             return is_long_enough;
         }
         let (start, root_start) = (self.scalar(array), self.scalar(root));
         let offset = self.e.sub(start, root_start);
-        let is_in_whole_units = match (room / unit * unit).checked_sub(bytes) {
-            Some(latest) => self.e.with_constant(Opcode::LeU, offset, latest.into()),
-            None => self.e.boolean(false),
-        };
+        let end = self.e.with_constant(Opcode::Add, offset, bytes.into());
+        let whole_units = self.e.with_constant(Opcode::And, room, (!(unit - 1)).into());
+        let is_in_whole_units = self.e.le_u(end, whole_units);
         self.e.and(is_long_enough, is_in_whole_units)
     }
 

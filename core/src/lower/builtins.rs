@@ -1,10 +1,35 @@
 //! Positions and sizes, from the hardware's registers and the kernel's fixed block size.
 
 use super::Lowerer;
+use super::indices::{resize, shortest};
 use crate::ir::Builtin::{self, *};
 use crate::ssa::{Opcode, Special, Type, Value};
 
+/// A position as a number in mixed radix: its highest digit, and then each other's radix and that digit.
+type Digits = (Builtin, &'static [(Builtin, Builtin)]);
+
+const fn digits(position: Builtin) -> Option<Digits> {
+    Some(match position {
+        AbsolutePosX => (BlockPosX, &[(BlockSizeX, ThreadPosX)]),
+        AbsolutePosY => (BlockPosY, &[(BlockSizeY, ThreadPosY)]),
+        AbsolutePosZ => (BlockPosZ, &[(BlockSizeZ, ThreadPosZ)]),
+        ThreadPos => (ThreadPosZ, &[(BlockSizeY, ThreadPosY), (BlockSizeX, ThreadPosX)]),
+        BlockPos => (BlockPosZ, &[(GridSizeY, BlockPosY), (GridSizeX, BlockPosX)]),
+        AbsolutePos => (
+            AbsolutePosZ,
+            &[
+                (GridSizeY, BlockPosY),
+                (BlockSizeY, ThreadPosY),
+                (GridSizeX, BlockPosX),
+                (BlockSizeX, ThreadPosX),
+            ],
+        ),
+        _ => return None,
+    })
+}
+
 impl Lowerer<'_, '_> {
+    /// In 32 bits, whatever the kernel's index type.
     #[inline]
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Value {
         let known = self.builtins[builtin as usize];
@@ -35,25 +60,8 @@ impl Lowerer<'_, '_> {
             BlockSize => return self.e.i32(x.wrapping_mul(y).wrapping_mul(z)),
             WarpSize => return self.e.i32(self.capabilities.warp_size),
             Rank => return self.rank(),
-            AbsolutePosX => return self.linearise(&[(BlockPosX, BlockSizeX)], ThreadPosX),
-            AbsolutePosY => return self.linearise(&[(BlockPosY, BlockSizeY)], ThreadPosY),
-            AbsolutePosZ => return self.linearise(&[(BlockPosZ, BlockSizeZ)], ThreadPosZ),
-            ThreadPos => {
-                return self
-                    .linearise(&[(ThreadPosZ, BlockSizeY), (ThreadPosY, BlockSizeX)], ThreadPosX);
-            }
-            BlockPos => {
-                return self
-                    .linearise(&[(BlockPosZ, GridSizeY), (BlockPosY, GridSizeX)], BlockPosX);
-            }
-            AbsolutePos => {
-                let digits = [
-                    (AbsolutePosZ, GridSizeY),
-                    (BlockPosY, BlockSizeY),
-                    (ThreadPosY, GridSizeX),
-                    (BlockPosX, BlockSizeX),
-                ];
-                return self.linearise(&digits, ThreadPosX);
+            AbsolutePosX | AbsolutePosY | AbsolutePosZ | ThreadPos | BlockPos | AbsolutePos => {
+                return digits(builtin).map_or(Value::NONE, |digits| self.linearise(digits));
             }
             GridSize => {
                 let [x, y, z] = [GridSizeX, GridSizeY, GridSizeZ].map(|size| self.builtin(size));
@@ -64,12 +72,46 @@ impl Lowerer<'_, '_> {
         self.e.leaf(Opcode::Special, Type::I32, [special.value().into(), 0])
     }
 
-    /// A number in mixed radix: each digit comes with the radix of the next, and `last` is the lowest.
-    fn linearise(&mut self, digits: &[(Builtin, Builtin)], last: Builtin) -> Value {
-        let following = digits.iter().skip(1).map(|(digit, _)| *digit).chain([last]);
-        digits.iter().zip(following).fold(self.builtin(digits[0].0), |high, ((_, radix), digit)| {
-            let (radix, digit) = (self.builtin(*radix), self.builtin(digit));
+    fn linearise(&mut self, (highest, others): Digits) -> Value {
+        others.iter().fold(self.builtin(highest), |high, &(radix, digit)| {
+            let (radix, digit) = (self.builtin(radix), self.builtin(digit));
             self.e.mul_add(high, radix, digit)
         })
+    }
+
+    /// In 64 bits. Only those that count across the grid can need over 32.
+    #[cold]
+    pub(super) fn wide_builtin(&mut self, builtin: Builtin) -> Value {
+        let wide = match (builtin, digits(builtin)) {
+            (GridSize, _) => {
+                let (x, zero) = (self.builtin(GridSizeX), self.e.i32(0));
+                [GridSizeY, GridSizeZ]
+                    .into_iter()
+                    .fold(x, |size, axis| self.wide_digit(size, axis, zero))
+            }
+            // A chip has too few blocks along z for the highest digit to wrap.
+            (_, Some((highest, others))) if builtin != ThreadPos => {
+                others.iter().fold(self.builtin(highest), |high, &(radix, digit)| {
+                    let digit = self.builtin(digit);
+                    self.wide_digit(high, radix, digit)
+                })
+            }
+            _ => self.builtin(builtin),
+        };
+        resize(&mut self.e, wide, Type::I64)
+    }
+
+    /// `high × radix + digit`, where `digit` is a word below `radix`.
+    fn wide_digit(&mut self, high: Value, radix: Builtin, digit: Value) -> Value {
+        let (high, radix) = (shortest(&mut self.e, high), self.builtin(radix));
+        if self.e.bits(radix) == Some(1) {
+            return high;
+        }
+        let digit = resize(&mut self.e, digit, Type::I64);
+        if self.e.ty(high) == Type::I32 {
+            return self.e.ternary(Opcode::MulAddWide, high, radix, digit);
+        }
+        let radix = resize(&mut self.e, radix, Type::I64);
+        self.e.mul_add(high, radix, digit)
     }
 }

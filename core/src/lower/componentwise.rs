@@ -102,9 +102,7 @@ impl Lowerer<'_, '_> {
         let width = operation.operands().map(|it| self.item(it).width()).max().unwrap_or(1);
         let a = self.view(operation.operand(0));
         let b = if is_dot { self.view(operation.operand(1)) } else { View::NONE };
-        // They have one answer, which fusing would change.
-        let mut arithmetic = self.arithmetic;
-        arithmetic.contract = false;
+        let arithmetic = self.arithmetic.unfused();
         let mut sums = self.pair(a, 0);
         if is_dot {
             let operands = [sums, self.pair(b, 0), ABSENT];
@@ -128,7 +126,7 @@ impl Lowerer<'_, '_> {
     /// `extract` and `insert`. A component that is chosen at run time becomes a chain of selects.
     pub(super) fn component_access(&mut self, operation: &Operation) {
         let vector = self.view(operation.operand(0));
-        let chosen = self.scalar(operation.operand(1));
+        let chosen = self.small_index(operation.operand(1));
         if operation.op() == Op::Extract {
             let width = self.item(operation.operand(0)).width();
             let value =

@@ -12,7 +12,7 @@
 use super::Lowerer;
 use super::joins::Join;
 use super::survey::Holds;
-use crate::ir::{Link, Op, Operation, Variable};
+use crate::ir::{Link, Op, Operation};
 use crate::ssa::{Opcode, Value};
 use crate::{ErrorKind, Limit};
 
@@ -42,6 +42,11 @@ enum Kind {
     Branch {
         other_arm_lanes: Value,
     },
+    /// It has no region either. Each case is a branch of its own, with no other arm.
+    Switch {
+        selector: Value,
+        is_unmatched: Value,
+    },
     /// `trip` is the join at the end of the body, which only a gathering uses.
     Loop {
         opener: u32,
@@ -63,7 +68,19 @@ impl Lowerer<'_, '_> {
     pub(super) fn control(&mut self, index: u32, operation: &Operation) -> Result<(), ErrorKind> {
         let opened = match operation.op() {
             Op::Block => self.open_inline(true),
-            Op::If => self.open_branch(index, operation),
+            Op::If => {
+                let condition = self.scalar(operation.operand(0));
+                self.open_branch(index, operation, condition)
+            }
+            Op::Switch => {
+                let (selector, is_unmatched) =
+                    (self.scalar(operation.operand(0)), self.e.boolean(true));
+                Frame { kind: Kind::Switch { selector, is_unmatched }, ..self.open_inline(true) }
+            }
+            Op::Case | Op::Default => {
+                let condition = self.match_case(operation);
+                self.open_branch(index, operation, condition)
+            }
             Op::Loop | Op::For => self.open_loop(index, operation),
             op => {
                 match op {
@@ -93,8 +110,22 @@ impl Lowerer<'_, '_> {
         Frame { kind, join: Join::EMPTY, holds: self.holds(), entered: NONE, gathering: None }
     }
 
-    fn open_branch(&mut self, index: u32, operation: &Operation) -> Frame {
-        let condition = self.scalar(operation.operand(0));
+    /// Whether this arm of the innermost switch runs.
+    fn match_case(&mut self, arm: &Operation) -> Value {
+        let Some(Frame { kind: Kind::Switch { selector, is_unmatched }, .. }) =
+            self.frames.last_mut()
+        else {
+            return NONE;
+        };
+        let Some(label) = self.body.constant(arm.operand(0)).and_then(|it| it.integer()) else {
+            return *is_unmatched;
+        };
+        let differs = self.e.with_constant(Opcode::Ne, *selector, label as u64);
+        *is_unmatched = self.e.and(*is_unmatched, differs);
+        self.e.not(differs)
+    }
+
+    fn open_branch(&mut self, index: u32, operation: &Operation, condition: Value) -> Frame {
         if let Some(known) = self.e.bits(condition) {
             return self.open_inline(known != 0);
         }
@@ -127,7 +158,7 @@ impl Lowerer<'_, '_> {
                 self.rewind(&frame.join);
                 (self.reachable, self.active) = (true, *other_arm_lanes);
             }
-            Kind::Loop { .. } => {}
+            Kind::Switch { .. } | Kind::Loop { .. } => {}
         }
         _ = self.frames.push(frame);
     }
@@ -153,8 +184,7 @@ impl Lowerer<'_, '_> {
         }
         let end = if is_counted { self.scalar(operation.operand(1)) } else { NONE };
         if is_counted {
-            let counter = self.counter(operation);
-            let goes_on = self.e.lt_u(counter, end);
+            let goes_on = self.is_short_of(operation, end);
             if tracks_lanes {
                 self.active = self.vote(goes_on, self.active);
             }
@@ -183,6 +213,7 @@ impl Lowerer<'_, '_> {
                 self.reachable |= other_arm_runs || frame.join.is_reached;
                 return;
             }
+            Kind::Switch { .. } => return,
             Kind::Branch { .. } => {
                 let has_one_arm = self.e.region == frame.join.region;
                 if has_one_arm && !self.reachable && frame.gathering.is_none() {
@@ -221,14 +252,7 @@ impl Lowerer<'_, '_> {
     fn next_trip(&mut self, opener: u32, end: Value, join: &Join, lanes_phi: Value) {
         let operation = self.body.opener(opener);
         if operation.op() == Op::For {
-            let (counter, step) = (self.counter(&operation), self.scalar(operation.operand(2)));
-            let next = if self.may_wrap(opener, end, step) {
-                let last_to_fit = self.e.not(step);
-                let capped = self.e.binary(Opcode::MinU, counter, last_to_fit);
-                self.e.add(capped, step)
-            } else {
-                self.e.add(counter, step)
-            };
+            let (counter, next) = (self.counter(&operation), self.stepped(opener, end));
             self.set_result(&operation, &[next]);
             let declaration = operation.result_declaration();
             if let Some(lodger) = declaration.filter(|it| self.survey.is_lodger(*it)) {
@@ -244,19 +268,6 @@ impl Lowerer<'_, '_> {
             self.e.write(lanes_phi, self.active);
         }
         self.e.jump(Opcode::Continue, join.region);
-    }
-
-    fn counter(&mut self, counted_loop: &Operation) -> Value {
-        self.scalar(counted_loop.result().unwrap_or(Variable::ABSENT))
-    }
-
-    /// Whether a step may take the counter past the top. It is below `end`, unless the body assigns it.
-    fn may_wrap(&self, opener: u32, end: Value, step: Value) -> bool {
-        let top = u64::from(u32::MAX);
-        let counter = self.body.opener(opener).result_declaration();
-        let is_kept = counter.is_some_and(|it| self.survey.is_last_written_by(it, opener));
-        let highest = if is_kept { self.e.bits(end).unwrap_or(top).saturating_sub(1) } else { top };
-        highest + self.e.bits(step).unwrap_or(top) > top
     }
 
     /// `break`, `continue` or `return`.
@@ -298,7 +309,8 @@ impl Lowerer<'_, '_> {
 
     fn early_return(&mut self, operation: &Operation) {
         let (length, position) =
-            (self.length(operation.operand(0)), self.scalar(operation.operand(1)));
+            (self.length(operation.operand(0)), self.index(operation.operand(1)));
+        let [position, length] = position.against(&mut self.e, length);
         let past_the_end = self.e.le_u(length, position);
         let test = self.e.next_value();
         self.e.jump_if(past_the_end, Opcode::Return, NONE);

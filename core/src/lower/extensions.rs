@@ -79,13 +79,13 @@ impl Lowerer<'_, '_> {
             }
             op => {
                 match op {
-                    Op::CopyAsync => self.copy_async(operation, b, d),
+                    Op::CopyAsync => self.copy_async(operation),
                     Op::Mma => self.mma(operation),
                     Op::TensorMap => self.declare_tensor_map(index, operation),
                     Op::Accumulator => self.declare_accumulator(operation, number),
                     Op::GroupMma => self.group_mma(operation, a, [b, c], d),
                     Op::ReadAccumulator => self.read_accumulator(operation, a, b),
-                    _ => self.move_tiles(operation, b),
+                    _ => self.move_tiles(operation),
                 }
                 return;
             }
@@ -93,7 +93,8 @@ impl Lowerer<'_, '_> {
         self.e.push(opcode, Type::None, arguments, immediates);
     }
 
-    fn copy_async(&mut self, operation: &Operation, to: Value, from: Value) {
+    fn copy_async(&mut self, operation: &Operation) {
+        let [to, from] = [1, 3].map(|position| self.index(operation.operand(position)));
         let (shared, global) = (operation.operand(0), operation.operand(2));
         let Some(target) = self.locate(shared, to, Bounds::Default, Ordering::PLAIN) else {
             return;
@@ -116,7 +117,8 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn move_tiles(&mut self, operation: &Operation, index: Value) {
+    fn move_tiles(&mut self, operation: &Operation) {
+        let index = self.index(operation.operand(1));
         let (array, layout) = (operation.operand(0), operation.matrix_layout());
         let (item, is_load) = (self.item(array), operation.op() == Op::LoadTiles);
         let components = if is_load { NO_COMPONENTS } else { self.vector(operation.operand(2)) };

@@ -1,6 +1,7 @@
 //! The procedures of element-wise kernels: strided reads, offsets and converting writes.
 
 use super::Lowerer;
+use super::indices::{Index, or_largest, resize};
 use super::metadata::Extent;
 use super::variables::register_type;
 use crate::ir::{Bounds, Builtin, Item, Op, Operation, ReadingStrategy, Variable};
@@ -23,6 +24,7 @@ struct Request {
 impl Lowerer<'_, '_> {
     pub(super) fn index_offset(&mut self, operation: &Operation) {
         let offset = self.offset(operation);
+        let offset = offset.saturated(&mut self.e, self.index_type);
         self.set_result(operation, &[offset]);
     }
 
@@ -44,7 +46,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn write_global(&mut self, operation: &Operation) {
         let (output, position, value) =
-            (operation.operand(0), self.scalar(operation.operand(1)), operation.operand(2));
+            (operation.operand(0), self.index(operation.operand(1)), operation.operand(2));
         let (from, to) = (self.item(value).elem(), self.item(output));
         let (value, mut components) = (self.view(value), [Value::NONE; Item::MAX_WIDTH]);
         for (at, component) in components[..to.width().into()].iter_mut().enumerate() {
@@ -86,13 +88,14 @@ impl Lowerer<'_, '_> {
         facts(first) == facts(second)
     }
 
-    fn offset(&mut self, operation: &Operation) -> Value {
-        let position = self.scalar(operation.operand(1));
+    fn offset(&mut self, operation: &Operation) -> Index {
+        let position = self.index(operation.operand(1));
         let Some(request) = self.request(operation) else { return position };
         let elements = self.offsets.pop_front().unwrap_or_else(|| {
+            let position = resize(&mut self.e, position.value, self.index_type);
             let element = self.e.with_constant(Opcode::Mul, position, request.width.into());
             let range = match request.dimensions {
-                Some(range) => range.map(|end| self.scalar(end)),
+                Some(range) => range.map(|end| self.small_index(end)),
                 None => [self.e.i32(0), self.builtin(Builtin::Rank)],
             };
             if self.is_plain() {
@@ -101,7 +104,9 @@ impl Lowerer<'_, '_> {
                 self.looped_offsets(operation, request, element, range)
             }
         });
-        self.e.with_constant(Opcode::DivU, elements, request.width.into())
+        let offset = self.e.with_constant(Opcode::DivU, elements, request.width.into());
+        let fits = position.fits(&mut self.e, self.index_type);
+        Index::unsigned(or_largest(&mut self.e, fits, offset))
     }
 
     /// With the rank known, value numbering shares the divisions between tensors.
@@ -113,7 +118,7 @@ impl Lowerer<'_, '_> {
         [start, end]: [Value; 2],
     ) -> Value {
         let rank = self.body.nameless_parameter(tensor).map_or(0, |tensor| tensor.rank);
-        (0..rank).fold(self.e.i32(0), |offset, dimension| {
+        (0..rank).fold(self.e.like(element, 0), |offset, dimension| {
             let dimension = self.e.i32(dimension.into());
             let with_dimension = self.add_dimension(offset, tensor, layout, element, dimension);
             let (has_begun, has_not_ended) =
@@ -147,7 +152,7 @@ impl Lowerer<'_, '_> {
             }
         }
 
-        let zero = self.e.i32(0);
+        let zero = self.e.like(element, 0);
         let counter = self.e.phi_with(start);
         let sums: heapless::Vec<Value, BATCH> =
             tensors.iter().map(|_| self.e.phi_with(zero)).collect();

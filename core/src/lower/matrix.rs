@@ -4,7 +4,7 @@ use super::matrix_bounds::Stored;
 use super::variables::{Components, NO_COMPONENTS};
 use super::{Lowerer, TileLayout};
 use crate::ErrorKind;
-use crate::ir::{Elem, Matrix, Op, Operation};
+use crate::ir::{Elem, Matrix, MatrixRole, Op, Operation};
 use crate::ssa::{Fragment, Opcode, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
@@ -51,6 +51,9 @@ const fn register_type(matrix: Matrix) -> Type {
 }
 
 fn transfer_immediates(matrix: Matrix, space: Space) -> [u32; 2] {
+    // Chips have no accumulator of bf16, and one of f16 moves the same bits.
+    let is_f16 = matrix.role == MatrixRole::Accumulator && matrix.elem == Elem::BF16;
+    let matrix = if is_f16 { Matrix { elem: Elem::F16, ..matrix } } else { matrix };
     [Fragment::new(matrix).0.into(), space.value().into()]
 }
 

@@ -3,6 +3,7 @@
 //! The instructions for these cannot leave out an element. So the warp finds out whether all of
 //! them are in range, and if not each lane moves its own elements, one checked access at a time.
 
+use super::indices::resize;
 use super::memory::{Array, Location};
 use super::tiles::Elements;
 use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
@@ -22,12 +23,9 @@ pub(super) struct Stored {
     pub(super) stride: Value,
 }
 
-impl Stored {
-    /// How many strides and steps there are.
-    fn sides(&self) -> [u32; 2] {
-        let [rows, columns] = self.matrix.dimensions();
-        if self.matrix.layout == MatrixLayout::RowMajor { [rows, columns] } else { [columns, rows] }
-    }
+/// Puts a row and a column in the order of strides and steps, or back.
+pub(super) fn by_layout<T>(matrix: Matrix, [first, second]: [T; 2]) -> [T; 2] {
+    if matrix.layout == MatrixLayout::RowMajor { [first, second] } else { [second, first] }
 }
 
 impl Lowerer<'_, '_> {
@@ -61,12 +59,15 @@ impl Lowerer<'_, '_> {
 
     /// Whether its last element is in the array.
     pub(super) fn matrix_fits(&mut self, stored: Stored) -> Value {
-        let [lines, length] = stored.sides();
+        let [lines, length] = by_layout(stored.matrix, stored.matrix.dimensions());
         if let Some(stride) = self.e.bits(stored.stride) {
             let elements = u64::from(lines - 1) * stride + u64::from(length);
             let items = elements.div_ceil(self.item(stored.variable).width().into());
-            let Ok(items) = u32::try_from(items) else { return self.e.boolean(false) };
-            let (needed, available) = (self.e.i32(items), self.length(stored.variable));
+            let available = self.length(stored.variable);
+            if items > self.e.ty(available).ones() {
+                return self.e.boolean(false);
+            }
+            let needed = self.e.like(available, items);
             return self.e.le_u(needed, available);
         }
         let last = [lines - 1, length - 1].map(|it| self.e.i32(it));
@@ -77,14 +78,14 @@ impl Lowerer<'_, '_> {
         let steps = self.e.convert(Opcode::WidenU, Type::I64, steps);
         let element = self.e.ternary(Opcode::MulAddWide, strides, stored.stride, steps);
         let (items, width) = (self.length(stored.variable), self.item(stored.variable).width());
-        let items = self.e.convert(Opcode::WidenU, Type::I64, items);
+        let items = resize(&mut self.e, items, Type::I64);
         let elements = self.e.with_constant(Opcode::Shl, items, width.ilog2().into());
         self.e.lt_u(element, elements)
     }
 
     pub(super) fn load_partial_fragment(&mut self, stored: Stored) -> Components {
         let mut elements = Elements::new();
-        for place in self.places(stored) {
+        for place in self.places(stored.matrix) {
             let location = self.locate_element(stored, place);
             _ = elements.push(self.load(&location)[0]);
         }
@@ -93,7 +94,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn store_partial_fragment(&mut self, stored: Stored, registers: &Components) {
         let elements = self.unpack_elements(stored.matrix, registers);
-        for (place, element) in self.places(stored).into_iter().zip(elements) {
+        for (place, element) in self.places(stored.matrix).into_iter().zip(elements) {
             let location = self.locate_element(stored, place);
             self.store(&location, &[element]);
         }
@@ -107,14 +108,13 @@ impl Lowerer<'_, '_> {
     }
 
     /// The place of each element that the lane holds.
-    fn places(&mut self, stored: Stored) -> Elements<[Value; 2]> {
-        let matrix = stored.matrix;
+    pub(super) fn places(&mut self, matrix: Matrix) -> Elements<[Value; 2]> {
         if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
             return self.tile_places(layout, matrix);
         }
         // The chip keeps its layout to itself, but shows it when it loads a matrix whose elements
         // are their own numbers. An f32 takes two of the table's.
-        let [lines, length] = stored.sides();
+        let [lines, length] = by_layout(matrix, matrix.dimensions());
         let table = self.e.leaf(Opcode::CountingTable, Type::I64, [0; 2]);
         let stride = self.e.i32(length);
         let registers = self.load_opaque(matrix, Space::Global, table, stride);

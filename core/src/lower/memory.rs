@@ -1,13 +1,13 @@
 //! Arrays, addresses, bounds checks and accesses.
 
 use super::Lowerer;
-use super::arithmetic::negate;
+use super::indices::{Index, resize};
 use super::packing::{Registers, pack, unpack};
 use super::survey::Uses;
 use super::variables::{Components, NO_COMPONENTS, register_type};
-use crate::ir::{Bounds, Class, Elem, Item, Op, Operation, Variable};
-use crate::memory::{Consistency, Ordering, Scope};
-use crate::ssa::{Access, AtomicOp, Opcode, Space, Type, Value};
+use crate::ir::{Bounds, Class, Item, Op, Operation, Variable};
+use crate::memory::{Consistency, Ordering};
+use crate::ssa::{Access, Opcode, Space, Type, Value};
 
 const NONE: Value = Value::NONE;
 /// The bytes of the widest access.
@@ -31,7 +31,7 @@ pub(super) struct Location {
     /// Whether the index is in range, or `NONE` if the access happens regardless.
     pub(super) guard: Value,
     pub(super) access: Access,
-    item: Item,
+    pub(super) item: Item,
 }
 
 impl Location {
@@ -46,7 +46,7 @@ impl Location {
     }
 
     /// The arguments and immediates of an access to the `piece`-th 16 bytes.
-    fn operands(&self, piece: u32, data: Value) -> ([Value; 3], [u32; 2]) {
+    pub(super) fn operands(&self, piece: u32, data: Value) -> ([Value; 3], [u32; 2]) {
         ([self.address, self.guard, data], [self.access.to_bits(), self.offset + piece * WIDEST])
     }
 }
@@ -68,16 +68,28 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn declare_slice(&mut self, operation: &Operation) {
         let array = self.array(operation.operand(0));
-        let (start, mut end) =
-            (self.scalar(operation.operand(1)), self.scalar(operation.operand(2)));
+        let (start, end) = (self.index(operation.operand(1)), self.index(operation.operand(2)));
+        let ty = if array.access.space == Space::Global { self.index_type } else { Type::I32 };
         // Whatever the kernel's options, since an access through it may be checked by its own setting.
-        if operation.bounds() != Bounds::Unchecked {
-            let length = self.length(operation.operand(0));
-            end = self.e.binary(Opcode::MinU, end, length);
-            end = self.e.binary(Opcode::MaxU, end, start);
-        }
-        let slice = [self.advance(array.address, start, array.item.size()), self.e.sub(end, start)];
+        let [first, end] = if operation.bounds() == Bounds::Unchecked {
+            [start, end].map(|it| resize(&mut self.e, it.value, ty))
+        } else {
+            let (length, end) = (self.length(operation.operand(0)), end.at_least_zero(&mut self.e));
+            let [first, end] = [start, end].map(|it| it.saturated(&mut self.e, ty));
+            let end = self.e.binary(Opcode::MinU, end, length);
+            [first, self.e.binary(Opcode::MaxU, end, first)]
+        };
+        let slice =
+            [self.advance(array.address, start.value, array.item.size()), self.e.sub(end, first)];
         self.set_result(operation, &slice);
+    }
+
+    pub(super) fn declare_view(&mut self, operation: &Operation) {
+        let (array, length) = (self.array(operation.operand(0)), self.length(operation.operand(0)));
+        let (from, to) = (array.item.size().ilog2(), operation.item().size().ilog2());
+        let scale = if from > to { Opcode::Shl } else { Opcode::ShrU };
+        let length = self.e.with_constant(scale, length, from.abs_diff(to).into());
+        self.set_result(operation, &[array.address, length]);
     }
 
     #[inline]
@@ -101,15 +113,20 @@ impl Lowerer<'_, '_> {
         Array { access: Access::plain(Space::Global, number), address, item, read_only }
     }
 
-    /// `address + count × size`, in the address's own width.
+    /// `address + count × size`, in the address's own width. A count of 64 bits needs a size that is a power of two.
     pub(super) fn advance(&mut self, address: Value, count: Value, size: u32) -> Value {
         if let Some(count) = self.e.bits(count).or((size == 0).then_some(0)) {
-            return self.e.with_constant(Opcode::Add, address, count * u64::from(size));
+            return self.e.with_constant(Opcode::Add, address, count.wrapping_mul(size.into()));
         }
         if self.e.ty(address) == Type::I64 {
+            if self.e.ty(count) == Type::I64 {
+                let bytes = self.e.with_constant(Opcode::Shl, count, size.ilog2().into());
+                return self.e.add(address, bytes);
+            }
             let size = self.e.i32(size);
             return self.e.ternary(Opcode::MulAddWide, count, size, address);
         }
+        let count = resize(&mut self.e, count, Type::I32);
         let (address, count, size) =
             self.split_off_rows(address, count, size).unwrap_or((address, count, size));
         let size = self.e.i32(size);
@@ -142,7 +159,7 @@ impl Lowerer<'_, '_> {
     /// Like [`advance`](Self::advance), but leaves a small constant for the access to add.
     pub(super) fn address_of(&mut self, start: Value, index: Value, size: u32) -> (Value, u32) {
         const LARGEST_OFFSET: u64 = 1 << 30;
-        match self.e.bits(index).map(|index| index * u64::from(size)) {
+        match self.e.bits(index).map(|index| index.saturating_mul(size.into())) {
             Some(offset @ ..LARGEST_OFFSET) => (start, offset as u32),
             _ => (self.advance(start, index, size), 0),
         }
@@ -158,22 +175,28 @@ impl Lowerer<'_, '_> {
     pub(super) fn locate(
         &mut self,
         array: Variable,
-        index: Value,
+        index: Index,
         bounds: Bounds,
         ordering: Ordering,
     ) -> Option<Location> {
-        let mut guard = NONE;
-        let length = self.is_checked(bounds).then(|| self.length(array));
-        if let Some(length) = length.filter(|it| !self.is_known_below(index, *it)) {
-            let in_range = self.e.lt_u(index, length);
-            match self.e.bits(in_range) {
-                Some(0) => return None,
-                Some(_) => {}
-                None => guard = in_range,
+        let (mut guard, mut count) = (NONE, index.value);
+        if self.is_checked(bounds) {
+            let length = self.length(array);
+            let [position, limit] = index.against(&mut self.e, length);
+            if !self.is_known_below(position, limit) {
+                let in_range = self.e.lt_u(position, limit);
+                match self.e.bits(in_range) {
+                    Some(0) => return None,
+                    Some(_) => {}
+                    None => guard = in_range,
+                }
+            }
+            if self.e.ty(length) == Type::I32 {
+                count = resize(&mut self.e, count, Type::I32);
             }
         }
         let Array { access, address, item, read_only } = self.array(array);
-        let (address, offset) = self.address_of(address, index, item.size());
+        let (address, offset) = self.address_of(address, count, item.size());
         let read_only = read_only && ordering.consistency == Consistency::Weak;
         let access = Access { width: Registers::of(item).width, ordering, read_only, ..access };
         Some(Location { address, offset, guard, access, item })
@@ -182,21 +205,19 @@ impl Lowerer<'_, '_> {
     #[inline]
     pub(super) fn memory(&mut self, operation: &Operation) {
         let (op, ordering) = (operation.op(), operation.ordering());
-        if let Op::Fence | Op::Barrier = op {
-            let opcode = if op == Op::Fence { Opcode::Fence } else { Opcode::Barrier };
-            self.e.push(
-                opcode,
-                Type::None,
-                [NONE; 3],
-                [Access { ordering, ..Access::plain(Space::Global, 0) }.to_bits(), 0],
-            );
-            return;
+        match op {
+            Op::Fence => return self.fence(ordering),
+            Op::Barrier => return self.block_barrier(),
+            _ => {}
         }
-        let (array, index) = (operation.operand(0), self.scalar(operation.operand(1)));
-        let Some(location) = self.locate(array, index, operation.bounds(), ordering) else {
+        let (array, index) = (operation.operand(0), self.index(operation.operand(1)));
+        let Some(mut location) = self.locate(array, index, operation.bounds(), ordering) else {
             let zero = self.e.constant(register_type(self.item(array).elem()), 0);
             return self.result_components(operation).fill(zero);
         };
+        if location.access.space == Space::Global {
+            location.access.hint = operation.cache_hint();
+        }
         match op {
             Op::Load => {
                 self.load_result(&location, operation);
@@ -212,6 +233,15 @@ impl Lowerer<'_, '_> {
                 self.set_result(operation, &[old]);
             }
         }
+    }
+
+    pub(super) fn fence(&mut self, ordering: Ordering) {
+        let access = Access { ordering, ..Access::plain(Space::Global, 0) };
+        self.e.push(Opcode::Fence, Type::None, [NONE; 3], [access.to_bits(), 0]);
+    }
+
+    pub(super) fn block_barrier(&mut self) {
+        self.e.push(Opcode::Barrier, Type::None, [NONE; 3], [0; 2]);
     }
 
     #[inline]
@@ -264,90 +294,6 @@ impl Lowerer<'_, '_> {
             self.e.push(opcode, Type::None, arguments, immediates);
         }
     }
-
-    fn atomic(&mut self, mut location: Location, operation: &Operation) -> Value {
-        let elem = location.item.elem();
-        let by_sign = |signed, unsigned| if elem.is_signed() { signed } else { unsigned };
-        location.access.atomic = match operation.op() {
-            Op::AtomicSwap => AtomicOp::Swap,
-            Op::AtomicMin => by_sign(AtomicOp::MinS, AtomicOp::MinU),
-            Op::AtomicMax => by_sign(AtomicOp::MaxS, AtomicOp::MaxU),
-            Op::AtomicAnd => AtomicOp::And,
-            Op::AtomicOr => AtomicOp::Or,
-            Op::AtomicXor => AtomicOp::Xor,
-            Op::AtomicCas => AtomicOp::CompareAndSwap,
-            _ => AtomicOp::Add,
-        };
-        let mut values = [self.scalar(operation.operand(2)), self.scalar(operation.operand(3))];
-        if operation.op() == Op::AtomicSub {
-            values[0] = if elem.is_float() {
-                self.e.fneg(values[0])
-            } else {
-                negate(&mut self.e, values[0])
-            };
-        }
-        let (Access { space, ordering, atomic, .. }, ty) = (location.access, register_type(elem));
-        let may_leave_device = space == Space::Global && ordering.scope == Scope::System;
-        match beyond_pcie(atomic, elem) {
-            Some(opcode) if may_leave_device && self.capabilities.pcie_atomics_only => {
-                self.retry_until_unchanged(location, opcode, values[0])
-            }
-            _ => self.push_atomic(&location, ty, &values),
-        }
-    }
-
-    fn push_atomic(&mut self, location: &Location, ty: Type, values: &[Value]) -> Value {
-        let (arguments, immediates) = location.operands(0, self.e.list(values));
-        self.e.push(Opcode::Atomic, ty, arguments, immediates)
-    }
-
-    /// An atomic `opcode` as a loop of compare-and-swap. A lane that fails its bounds check reads
-    /// zero both times, and so leaves at once.
-    fn retry_until_unchanged(
-        &mut self,
-        mut location: Location,
-        opcode: Opcode,
-        operand: Value,
-    ) -> Value {
-        let ty = self.e.ty(operand);
-        let bits = if ty.bits() == 64 { Type::I64 } else { Type::I32 };
-        let mut peek = location;
-        peek.access.ordering.consistency = Consistency::Relaxed;
-        let (arguments, immediates) = peek.operands(0, NONE);
-        let guess = self.e.push(Opcode::LoadOrdered, bits, arguments, immediates);
-        location.access.atomic = AtomicOp::CompareAndSwap;
-
-        let phi = self.e.phi_with(guess);
-        let repeat = self.e.open(Opcode::Loop, NONE);
-        let expected = self.e.read(phi);
-        let old = self.e.bitcast(ty, expected);
-        let new = self.e.binary(opcode, old, operand);
-        let new = self.e.bitcast(bits, new);
-        let found = self.push_atomic(&location, bits, &[expected, new]);
-        let is_done = self.e.eq(found, expected);
-        self.e.write(phi, found);
-        self.e.jump_if(is_done, Opcode::Break, repeat);
-        self.e.jump(Opcode::Continue, repeat);
-        self.e.close(repeat);
-        let old = self.e.read(phi);
-        self.e.bitcast(ty, old)
-    }
-}
-
-/// What an atomic computes, unless it is one of the three that PCIe has: integer add, swap and
-/// compare-and-swap.
-const fn beyond_pcie(atomic: AtomicOp, elem: Elem) -> Option<Opcode> {
-    Some(match atomic {
-        AtomicOp::Add if elem.is_float() => Opcode::FAdd,
-        AtomicOp::Add | AtomicOp::Swap | AtomicOp::CompareAndSwap => return None,
-        AtomicOp::MinS => Opcode::MinS,
-        AtomicOp::MinU => Opcode::MinU,
-        AtomicOp::MaxS => Opcode::MaxS,
-        AtomicOp::MaxU => Opcode::MaxU,
-        AtomicOp::And => Opcode::And,
-        AtomicOp::Or => Opcode::Or,
-        AtomicOp::Xor => Opcode::Xor,
-    })
 }
 
 const fn registers_per_access(ty: Type) -> usize {

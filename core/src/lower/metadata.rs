@@ -3,11 +3,10 @@
 //! Argument numbers follow the order of [`Kernel::arguments`](crate::ir::Kernel::arguments).
 
 use super::Lowerer;
+use super::indices::resize;
 use super::packing::{Registers, unpack};
 use crate::ir::{Convention, Op, Operation, Variable};
 use crate::ssa::{Access, Opcode, Space, Type, Value, Width};
-
-const WORD: u32 = 4;
 
 /// One of a tensor's two numbers per dimension.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,11 +17,14 @@ pub(super) enum Extent {
 
 impl Lowerer<'_, '_> {
     pub(super) fn metadata(&mut self, operation: &Operation) {
-        let (array, dimension) = (operation.operand(0), self.scalar(operation.operand(1)));
-        let value = match operation.op() {
-            Op::Shape => self.extent(Extent::Shape, array, dimension),
-            Op::Stride => self.extent(Extent::Stride, array, dimension),
-            _ => self.length(array),
+        let array = operation.operand(0);
+        let value = if operation.op() == Op::Len {
+            let length = self.length(array);
+            resize(&mut self.e, length, self.index_type)
+        } else {
+            let extent = if operation.op() == Op::Shape { Extent::Shape } else { Extent::Stride };
+            let dimension = self.small_index(operation.operand(1));
+            self.extent(extent, array, dimension)
         };
         self.set_result(operation, &[value]);
     }
@@ -70,11 +72,15 @@ impl Lowerer<'_, '_> {
         }
         let (counts, position) = (self.survey.counts, u32::from(buffer.position));
         let length = if self.is_plain() {
-            self.argument(counts.parameters + position, Type::I32, Width::Full)
+            self.argument(counts.parameters + position, self.index_type, Width::Full)
         } else {
             let lengths = self.info_row(2 * counts.buffers);
-            let elements =
-                self.load_invariant(Type::I32, Width::Full, lengths, WORD * (1 + position));
+            let elements = self.load_invariant(
+                self.index_type,
+                Width::Full,
+                lengths,
+                self.index_size() * (1 + position),
+            );
             self.e.with_constant(Opcode::DivU, elements, buffer.item.width().into())
         };
         self.survey.parameters[usize::from(buffer.position)].length = length;
@@ -89,14 +95,14 @@ impl Lowerer<'_, '_> {
             let before = self.survey.parameters[usize::from(tensor.position)].first_dimension;
             let first = counts.parameters + counts.buffers + skipped + u32::from(before);
             let argument = |this: &mut Self, dimension| {
-                this.argument(first + u32::from(dimension), Type::I32, Width::Full)
+                this.argument(first + u32::from(dimension), this.index_type, Width::Full)
             };
             return self.choose(dimension, tensor.rank, argument);
         }
         let number = 2 * u32::from(tensor.position) + u32::from(extent == Extent::Shape);
         let (row, dimension) = (self.info_row(number), self.within_info(number, dimension));
-        let (address, offset) = self.address_of(row, dimension, WORD);
-        self.load_invariant(Type::I32, Width::Full, address, offset + WORD)
+        let (address, offset) = self.address_of(row, dimension, self.index_size());
+        self.load_invariant(self.index_type, Width::Full, address, offset + self.index_size())
     }
 
     /// Keeps a dimension past the rank from reading past `info`. Each later row has at least one
@@ -120,11 +126,16 @@ impl Lowerer<'_, '_> {
         self.load_invariant(Type::I32, Width::Full, info, 0)
     }
 
-    /// One word before row number `row` of `info`, whose rows are a rank long.
+    /// The bytes of a number in `info`.
+    const fn index_size(&self) -> u32 {
+        self.index_type.bits() / 8
+    }
+
+    /// One number before row number `row` of `info`, whose rows are a rank long.
     fn info_row(&mut self, row: u32) -> Value {
         let (info, rank) =
             (self.pointer(self.survey.counts.buffers), self.builtin(crate::ir::Builtin::Rank));
-        self.advance(info, rank, WORD * row)
+        self.advance(info, rank, self.index_size() * row)
     }
 
     fn load_invariant(&mut self, ty: Type, width: Width, address: Value, offset: u32) -> Value {

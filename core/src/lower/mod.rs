@@ -8,13 +8,18 @@
 
 mod arithmetic;
 mod async_bounds;
+mod atomics;
+mod barriers;
 mod bound;
 mod builtins;
 mod componentwise;
 mod control;
 mod convert;
+mod counter;
+mod elements;
 mod extensions;
 mod fp8;
+mod indices;
 mod joins;
 mod layout;
 mod lodgers;
@@ -26,6 +31,7 @@ mod metadata;
 mod packing;
 mod pairs;
 mod remainder;
+mod scans;
 mod schedule;
 mod survey;
 mod tiles;
@@ -38,8 +44,8 @@ pub use matrix::MatrixUnit;
 pub use tiles::TileLayout;
 
 use crate::arena::Arena;
-use crate::ir::{Body, Builtin, Effect, Extension, Kernel, Op, Operation, Options, RunOrder};
-use crate::ssa::{Emitter, Function, Value};
+use crate::ir::{Body, Builtin, Effect, Elem, Extension, Kernel, Op, Operation, Options, RunOrder};
+use crate::ssa::{Emitter, Function, Type, Value};
 use crate::{Error, ErrorKind, Limit};
 use arithmetic::Arithmetic;
 use bytemuck::Zeroable;
@@ -60,6 +66,8 @@ pub struct Capabilities {
     pub fp8: bool,
     /// Whether its only atomics on the host's memory are integer add, swap and compare-and-swap.
     pub pcie_atomics_only: bool,
+    /// Whether it has barriers for some of a block's warps.
+    pub named_barriers: bool,
     /// The most shared memory a block may declare.
     pub shared_bytes: u32,
     /// The most private memory a thread may declare.
@@ -90,6 +98,7 @@ pub fn lower<'w>(
         block_size: kernel.block_size(),
         cluster_blocks: kernel.cluster_size().into_iter().fold(1, u32::saturating_mul),
         options: kernel.options(),
+        index_type: if kernel.index_type() == Elem::U64 { Type::I64 } else { Type::I32 },
         capabilities,
         arithmetic: Arithmetic::new(kernel.options(), capabilities),
         fences_global_memory: survey.extensions.contains(Extension::TensorCopies)
@@ -109,12 +118,13 @@ pub fn lower<'w>(
         passed_test: Value::NONE,
     };
     lowerer.run()?;
-    let Survey { shared_bytes, private_bytes, extensions, .. } = lowerer.survey;
+    let Survey { shared_bytes, is_sized_at_launch, private_bytes, extensions, .. } = lowerer.survey;
     let (nodes, spare) = lowerer.e.finish()?;
     Ok(Function {
         nodes,
         block_size: kernel.block_size(),
         shared_bytes,
+        is_sized_at_launch,
         private_bytes,
         extensions,
         spare,
@@ -127,6 +137,8 @@ struct Lowerer<'k, 'w> {
     block_size: [u32; 3],
     cluster_blocks: u32,
     options: Options,
+    /// That of a buffer's length.
+    index_type: Type,
     capabilities: &'k Capabilities,
     arithmetic: Arithmetic,
     /// Whether an `async_fence` has anything to order in global memory, which costs far more.
@@ -161,6 +173,9 @@ impl Lowerer<'_, '_> {
         if self.tracks_lanes() {
             self.active = self.launched_lanes();
         }
+        if let Some(counters) = self.survey.counters {
+            self.clear_counters(counters);
+        }
         let mut skipped_scopes = 0;
         while let Some((index, operation)) = self.order.next() {
             let op = operation.op();
@@ -187,6 +202,7 @@ impl Lowerer<'_, '_> {
             Op::Local => self.declare_local(operation),
             Op::Shared | Op::LocalArray => self.declare_array(index, operation),
             Op::Slice => self.declare_slice(operation),
+            Op::View => self.declare_view(operation),
             Op::Matrix => self.declare_matrix(operation)?,
             Op::Len | Op::Shape | Op::Stride => self.metadata(operation),
             Op::IndexOffset => self.index_offset(operation),
@@ -195,6 +211,13 @@ impl Lowerer<'_, '_> {
             Op::Extract | Op::Insert => self.component_access(operation),
             Op::Sum | Op::Dot => self.sum(operation),
             Op::Bitcast => self.bitcast(operation),
+            Op::BarrierArrive | Op::BarrierWait => self.named_barrier(operation)?,
+            Op::MatrixCast
+            | Op::MatrixLen
+            | Op::MatrixExtract
+            | Op::MatrixInsert
+            | Op::MatrixRow
+            | Op::MatrixColumn => self.element_access(operation),
             op => match op.signature().effect {
                 Effect::Control => self.control(index, operation)?,
                 Effect::Memory => self.memory(operation),

@@ -5,7 +5,8 @@ use super::lodgers::{Allowance, MOST_JOINS};
 use super::{Capabilities, Extensions, maths};
 use crate::arena::Arena;
 use crate::ir::{
-    Body, Convention, Effect, Elem, Extension, Kernel, Link, Op, Operation, Variable, allocate,
+    Body, Convention, Effect, Elem, Extension, Kernel, Link, Op, Operation, SharedLayout, Variable,
+    allocate,
 };
 use crate::ssa::Value;
 use crate::{Buffer, Consistency, Error, ErrorKind, Limit};
@@ -107,6 +108,9 @@ pub(super) struct Survey<'w> {
     synchronises: bool,
     pub(super) component_count: u32,
     pub(super) shared_bytes: u32,
+    pub(super) is_sized_at_launch: bool,
+    /// Where the arrivals at named barriers are counted, on a chip that has none.
+    pub(super) counters: Option<u32>,
     pub(super) private_bytes: u32,
     pub(super) extensions: Extensions,
     /// A guess, to size the hash table.
@@ -129,7 +133,7 @@ struct Surveyor<'k, 'w> {
     open: heapless::Vec<Open, { Limit::Depth.max() }>,
     /// The `break`s and `continue`s so far of the loops that are open.
     jumps: u32,
-    shared_end: u64,
+    shared: SharedLayout,
     private_end: u64,
     tensor_maps: u32,
 }
@@ -154,6 +158,8 @@ impl<'w> Survey<'w> {
             synchronises: false,
             component_count: 0,
             shared_bytes: 0,
+            is_sized_at_launch: false,
+            counters: None,
             private_bytes: 0,
             extensions: Extensions::NONE,
             expected_nodes: BASE_NODES,
@@ -167,20 +173,25 @@ impl<'w> Survey<'w> {
             allowance: Allowance::new(),
             open,
             jumps: 0,
-            shared_end: 0,
+            shared: SharedLayout::default(),
             private_end: 0,
             tensor_maps: 0,
         };
         for (index, operation) in (0..).zip(body.operations()) {
             surveyor.visit(index, &operation)?;
         }
-        let Surveyor { mut survey, assigned_count, shared_end, private_end, .. } = surveyor;
+        let Surveyor { mut survey, assigned_count, mut shared, private_end, .. } = surveyor;
+        survey.counters = shared.finish(body).map(|offset| offset as u32);
+        if let Some(declaration) = shared.sized_at_launch {
+            survey.operations[declaration as usize].detail = shared.end as u32;
+            survey.is_sized_at_launch = true;
+        }
         survey.assigned = arena.shrink(survey.assigned, assigned_count);
         let fit = |resource, needed: u64, available: u32| {
             ErrorKind::check_fits(resource, needed, available, capabilities.target)
                 .map(|()| needed as u32)
         };
-        survey.shared_bytes = fit("bytes of shared memory", shared_end, capabilities.shared_bytes)?;
+        survey.shared_bytes = fit("bytes of shared memory", shared.end, capabilities.shared_bytes)?;
         survey.private_bytes =
             fit("bytes of local arrays", private_end, capabilities.private_bytes)?;
         Ok(survey)
@@ -228,7 +239,7 @@ pub(super) fn components_of(
 ) -> u16 {
     match declaration.op() {
         // Its address and its length.
-        Op::Shared | Op::LocalArray | Op::Slice => 2,
+        Op::Shared | Op::LocalArray | Op::Slice | Op::View => 2,
         Op::Matrix => declaration
             .result()
             .and_then(|it| body.matrix(it))
@@ -288,16 +299,21 @@ impl Surveyor<'_, '_> {
             self.survey.expected_nodes.saturating_add(expected_nodes(op, written_components));
         match op {
             Op::Shared => {
-                facts.detail = allocate(self.body, operation, &mut self.shared_end) as u32
+                facts.detail = self.shared.add(self.body, index, operation).unwrap_or(0) as u32
             }
             Op::LocalArray => {
                 facts.detail = allocate(self.body, operation, &mut self.private_end) as u32
             }
-            Op::If | Op::Loop | Op::For => {
+            Op::If | Op::Case | Op::Default | Op::Loop | Op::For => {
                 let scope = Open { opener: index, jumps_before: self.jumps };
                 self.open.push(scope).map_err(|_| ErrorKind::TooMany(Limit::Depth))?
             }
-            Op::End if self.body.opener(operation.link(Link::Opener)).op() != Op::Block => {
+            Op::End
+                if !matches!(
+                    self.body.opener(operation.link(Link::Opener)).op(),
+                    Op::Block | Op::Switch
+                ) =>
+            {
                 self.close()
             }
             Op::Break | Op::Continue => {
@@ -305,6 +321,9 @@ impl Surveyor<'_, '_> {
                 self.note(Holds::ESCAPE);
             }
             Op::Return | Op::EarlyReturn => self.note(Holds::RETURN),
+            Op::BarrierArrive | Op::BarrierWait => {
+                self.shared.needs_counters = !self.capabilities.named_barriers
+            }
             Op::Fence | Op::Barrier => self.note_ordering(operation),
             Op::Load | Op::ReadArray | Op::MatrixLoad => {
                 self.note_ordering(operation);

@@ -7,7 +7,7 @@
 
 use super::Lowerer;
 use super::memory::{Array, Location};
-use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
+use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS, register_type};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, MatrixRole};
 use crate::ssa::{Opcode, Type, Value};
 
@@ -74,6 +74,15 @@ impl TileLayout {
     pub(super) fn holds(self, shape: [u8; 3]) -> bool {
         let (role, layout) = (MatrixRole::Accumulator, MatrixLayout::RowMajor);
         self.registers(Matrix { role, shape, elem: Elem::F32, layout }) <= MOST_REGISTERS as u32
+    }
+}
+
+/// Where two lanes hold the same elements, the bit in which their positions differ.
+pub(super) fn twin_bit(matrix: Matrix) -> u32 {
+    match lines_and_length(matrix) {
+        [lines @ ..SIDE, _] => lines,
+        [_, ..SIDE] => 2 * SIDE,
+        _ => SIDE,
     }
 }
 
@@ -219,12 +228,11 @@ impl Lowerer<'_, '_> {
         self.pack_elements(d, &elements)
     }
 
-    /// Those of an accumulator.
     pub(super) fn unpack_elements(&mut self, matrix: Matrix, registers: &Components) -> Elements {
         let count = self.register_count(matrix) as u32 * 4 / matrix.elem.size();
         let element = |index: u32| match matrix.elem {
             Elem::F32 => registers[index as usize],
-            _ => self.e.half(Type::F16, registers[index as usize / 2], index % 2),
+            _ => self.e.half(register_type(matrix.elem), registers[index as usize / 2], index % 2),
         };
         (0..count).map(element).collect()
     }

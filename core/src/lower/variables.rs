@@ -90,6 +90,9 @@ impl Lowerer<'_, '_> {
     fn undeclared(&mut self, variable: Variable) -> Value {
         match (variable.origin(), self.body.constant(variable)) {
             (_, Some(value)) => constant(&mut self.e, value),
+            (Origin::Builtin(builtin), _) if self.index_type == Type::I64 => {
+                self.wide_builtin(builtin)
+            }
             (Origin::Builtin(builtin), _) => self.builtin(builtin),
             (Origin::Table(_), _) => self.scalar_parameter(variable),
             _ => Value::NONE,

@@ -2,21 +2,28 @@
 
 use super::Lowerer;
 use super::arithmetic::{Arithmetic, trailing_zeros};
+use super::indices::resize;
 use super::packing::as_word;
 use crate::ir::{Builtin, Elem, Op, Operation};
 use crate::ssa::{Emitter, Opcode, ShuffleMode, Type, Value};
 
 /// Cut to the width of a lane mask wherever it is used.
-const FULL_WARP: u64 = u64::MAX;
+pub(super) const FULL_WARP: u64 = u64::MAX;
 
 impl Lowerer<'_, '_> {
+    pub(super) fn full_warp(&mut self) -> Value {
+        self.e.constant(
+            if self.capabilities.warp_size == 64 { Type::I64 } else { Type::I32 },
+            FULL_WARP,
+        )
+    }
+
     /// The lanes that the thread's warp starts with: all, except in a block's partial last warp.
     pub(super) fn launched_lanes(&mut self) -> Value {
         let threads = self.block_size.into_iter().fold(1, u32::wrapping_mul);
         let warp_size = self.capabilities.warp_size;
-        let mask = if warp_size == 64 { Type::I64 } else { Type::I32 };
-        let (full, remainder) = (self.e.constant(mask, FULL_WARP), threads % warp_size);
-        let partial = self.e.constant(mask, (1 << remainder) - 1);
+        let (full, remainder) = (self.full_warp(), threads % warp_size);
+        let partial = self.e.like(full, (1 << remainder) - 1);
         if remainder == 0 {
             return full;
         }
@@ -30,7 +37,14 @@ impl Lowerer<'_, '_> {
         let (op, active) = (operation.op(), self.active);
         let (operand, elem) =
             (self.view(operation.operand(0)), self.item(operation.operand(0)).elem());
-        let source = self.scalar(operation.operand(1));
+        let source = match op {
+            Op::Shuffle | Op::ShuffleXor => {
+                let lane = self.scalar(operation.operand(1));
+                resize(&mut self.e, lane, Type::I32)
+            }
+            Op::ShuffleUp | Op::ShuffleDown => self.small_index(operation.operand(1)),
+            _ => Value::NONE,
+        };
         for (at, place) in self.result_range(operation).enumerate() {
             let component = operand.at(self.components, at);
             self.components[place] = match op {
@@ -63,6 +77,12 @@ impl Lowerer<'_, '_> {
                         if op == Op::ShuffleUp { ShuffleMode::Up } else { ShuffleMode::Down };
                     shuffle(&mut self.e, mode, component, distance, active)
                 }
+                Op::WarpInclusiveSum
+                | Op::WarpExclusiveSum
+                | Op::WarpInclusiveProd
+                | Op::WarpExclusiveProd
+                | Op::WarpInclusiveMin
+                | Op::WarpInclusiveMax => self.scan(op, elem, component),
                 _ if elem == Elem::Bool => self.reduce_flags(op, component),
                 _ => {
                     Reduction::new(self.arithmetic, op, elem, active).apply(&mut self.e, component)
@@ -85,7 +105,21 @@ impl Lowerer<'_, '_> {
     }
 }
 
-struct Reduction {
+/// The operation with which a reduction or a scan combines two lanes.
+pub(super) const fn combining(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::WarpSum | Op::WarpInclusiveSum | Op::WarpExclusiveSum => Op::Add,
+        Op::WarpProd | Op::WarpInclusiveProd | Op::WarpExclusiveProd => Op::Mul,
+        Op::WarpMin | Op::WarpInclusiveMin => Op::Min,
+        Op::WarpMax | Op::WarpInclusiveMax => Op::Max,
+        Op::WarpAnd => Op::And,
+        Op::WarpOr => Op::Or,
+        Op::WarpXor => Op::Xor,
+        _ => return None,
+    })
+}
+
+pub(super) struct Reduction {
     arithmetic: Arithmetic,
     op: Op,
     elem: Elem,
@@ -93,29 +127,40 @@ struct Reduction {
 }
 
 impl Reduction {
-    fn new(mut arithmetic: Arithmetic, op: Op, elem: Elem, active: Value) -> Self {
+    pub(super) fn new(arithmetic: Arithmetic, op: Op, elem: Elem, active: Value) -> Self {
         // Fused with a lane's own product, a step would round differently in each lane.
-        arithmetic.contract = false;
-        let op = match op {
-            Op::WarpSum => Op::Add,
-            Op::WarpProd => Op::Mul,
-            Op::WarpMin => Op::Min,
-            Op::WarpMax => Op::Max,
-            Op::WarpAnd => Op::And,
-            Op::WarpOr => Op::Or,
-            _ => Op::Xor,
-        };
-        Self { arithmetic, op, elem, active }
+        Self {
+            arithmetic: arithmetic.unfused(),
+            op: combining(op).unwrap_or(Op::Xor),
+            elem,
+            active,
+        }
     }
 
     fn apply(&self, e: &mut Emitter<'_>, value: Value) -> Value {
-        let is_full = e.with_constant(Opcode::Eq, self.active, FULL_WARP);
-        let is_partial = e.not(is_full);
-        let result = e.replace_if(is_full, [value], |e| [self.butterfly(e, value)]);
-        e.replace_if(is_partial, result, |e| [self.lane_by_lane(e, value)])[0]
+        self.by_fullness(
+            e,
+            value,
+            |e| self.butterfly(e, value),
+            |e| self.lane_by_lane(e, value, None),
+        )
     }
 
-    fn combine(&self, e: &mut Emitter<'_>, a: Value, b: Value) -> Value {
+    /// What `full` makes of `value` in a warp with all its lanes, and `partial` in one without.
+    pub(super) fn by_fullness(
+        &self,
+        e: &mut Emitter<'_>,
+        value: Value,
+        full: impl FnOnce(&mut Emitter<'_>) -> Value,
+        partial: impl FnOnce(&mut Emitter<'_>) -> Value,
+    ) -> Value {
+        let is_full = e.with_constant(Opcode::Eq, self.active, FULL_WARP);
+        let is_partial = e.not(is_full);
+        let result = e.replace_if(is_full, [value], |e| [full(e)]);
+        e.replace_if(is_partial, result, |e| [partial(e)])[0]
+    }
+
+    pub(super) fn combine(&self, e: &mut Emitter<'_>, a: Value, b: Value) -> Value {
         self.arithmetic.apply(e, self.op, self.elem, [a, b, Value::NONE])
     }
 
@@ -127,20 +172,34 @@ impl Reduction {
         })
     }
 
-    /// With lanes missing a butterfly has gaps, so every lane visits each active one in turn.
-    fn lane_by_lane(&self, e: &mut Emitter<'_>, value: Value) -> Value {
+    /// With lanes missing a butterfly has gaps, so every lane visits each active one in turn. It leaves out those
+    /// after `last`, if that is given.
+    pub(super) fn lane_by_lane(
+        &self,
+        e: &mut Emitter<'_>,
+        value: Value,
+        last: Option<Value>,
+    ) -> Value {
         let take_lowest = |e: &mut Emitter<'_>, remaining| {
             let lane = trailing_zeros(e, remaining);
             let below = e.with_constant(Opcode::Sub, remaining, 1);
-            [shuffle(e, ShuffleMode::Index, value, lane, self.active), e.and(remaining, below)]
+            (
+                lane,
+                [shuffle(e, ShuffleMode::Index, value, lane, self.active), e.and(remaining, below)],
+            )
         };
-        let mut state = take_lowest(e, self.active);
+        let (_, mut state) = take_lowest(e, self.active);
         e.repeat_while(
             &mut state,
             |e, state| e.with_constant(Opcode::Ne, state[1], 0),
             |e, state| {
-                let [next, remaining] = take_lowest(e, state[1]);
-                state.copy_from_slice(&[self.combine(e, state[0], next), remaining]);
+                let (lane, [next, remaining]) = take_lowest(e, state[1]);
+                let mut combined = self.combine(e, state[0], next);
+                if let Some(last) = last {
+                    let counts = e.le_u(lane, last);
+                    combined = e.select(counts, combined, state[0]);
+                }
+                state.copy_from_slice(&[combined, remaining]);
             },
         );
         state[0]
@@ -148,7 +207,7 @@ impl Reduction {
 }
 
 /// Shuffles a value of any type.
-fn shuffle(
+pub(super) fn shuffle(
     e: &mut Emitter<'_>,
     mode: ShuffleMode,
     value: Value,

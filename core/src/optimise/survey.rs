@@ -18,7 +18,7 @@ bitflags::bitflags! {
 /// control flow but one early exit, no array of its own, no access at a constant distance from another
 /// or at the same address, and none of the operations that ranges make cheaper.
 pub(super) fn without_simplifying(function: &Function<'_>) -> Option<Found> {
-    if function.shared_bytes > 0 || function.private_bytes > 0 {
+    if function.shared_bytes > 0 || function.is_sized_at_launch || function.private_bytes > 0 {
         return None;
     }
     // The sets have a bit for each address, modulo 64.

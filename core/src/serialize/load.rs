@@ -125,6 +125,9 @@ impl<'de> Visitor<'de> for Fields<'_, '_> {
     fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut values: A) -> Result<Heading, A::Error> {
         for &name in self.form.fields {
             let field = name.parse().map_err(A::Error::custom)?;
+            if !self.loader.expects(field) {
+                continue;
+            }
             values
                 .next_element_seed(self.loader.field(field))?
                 .ok_or_else(|| A::Error::missing_field(name))?;
@@ -145,6 +148,7 @@ impl<'de> Visitor<'de> for Fields<'_, '_> {
         }
         // Some formats have no way to write an absent value but to leave its field out.
         seen[Field::LayoutRef as usize] = true;
+        seen[Field::IndexType as usize] |= !self.loader.expects(Field::IndexType);
         match Field::ALL.iter().find(|&&field| self.form.has(field) && !seen[field as usize]) {
             Some(field) => Err(A::Error::missing_field(field.name())),
             None => Ok(self.loader.finish()),

@@ -29,11 +29,17 @@ pub(super) struct Heading {
 pub(super) struct Loader<'s, 'a> {
     scope: &'s Scope<'a>,
     heading: Heading,
+    version: u32,
 }
 
 impl<'s, 'a> Loader<'s, 'a> {
     pub(super) fn new(scope: &'s Scope<'a>) -> Self {
-        Self { scope, heading: Heading::default() }
+        Self { scope, heading: Heading::default(), version: 1 }
+    }
+
+    /// Whether the version that has been loaded has `field`.
+    pub(super) fn expects(&self, field: Field) -> bool {
+        field != Field::IndexType || self.version > 1
     }
 
     /// Loads the value of `field`.
@@ -101,7 +107,11 @@ impl<'de> DeserializeSeed<'de> for FieldSeed<'_, '_, '_> {
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
         let Self(loader, field) = self;
         match field {
-            Field::Version => check_version(u32::deserialize(input)?)?,
+            Field::Version => loader.version = check_version(u32::deserialize(input)?)?,
+            Field::IndexType => {
+                loader.scope.restore_index_type(Deserialize::deserialize(input)?);
+                loader.scope.error().map_or(Ok(()), Err).map_err(D::Error::custom)?
+            }
             Field::Name => loader.heading.name = Deserialize::deserialize(input)?,
             Field::BlockSize => loader.heading.block_size = Deserialize::deserialize(input)?,
             Field::ClusterSize => loader.heading.cluster_size = Deserialize::deserialize(input)?,
@@ -119,10 +129,10 @@ impl<'de> DeserializeSeed<'de> for FieldSeed<'_, '_, '_> {
     }
 }
 
-fn check_version<E: de::Error>(version: u32) -> Result<(), E> {
+fn check_version<E: de::Error>(version: u32) -> Result<u32, E> {
     match version {
         0 => Err(E::custom("format version 0 is unknown")),
-        1..=VERSION => Ok(()),
+        1..=VERSION => Ok(version),
         _ => Err(E::custom(format_args!(
             "format version {version} needs a newer scopegen: this one reads up to version {VERSION}"
         ))),

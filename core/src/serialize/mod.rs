@@ -11,8 +11,9 @@ mod save;
 pub use load::{KernelSeed, ScopeSeed};
 pub(crate) use save::ScopeView;
 
-/// The version that is written, and the only one so far.
-const VERSION: u32 = 1;
+/// The latest version. It adds the index type, and is written only where that is not `u32`, so that earlier
+/// releases read whatever they can run.
+const VERSION: u32 = 2;
 
 named_enum! {
     /// A field of a saved scope or kernel.
@@ -28,6 +29,7 @@ named_enum! {
         LayoutRef = "layout_ref",
         Parameters = "parameters",
         Operations = "operations",
+        IndexType = "index_type",
     }
 }
 
@@ -52,6 +54,7 @@ const SCOPE: Form = Form {
         Field::LayoutRef.name(),
         Field::Parameters.name(),
         Field::Operations.name(),
+        Field::IndexType.name(),
     ],
 };
 
@@ -65,5 +68,6 @@ const KERNEL: Form = Form {
         Field::Options.name(),
         Field::Parameters.name(),
         Field::Operations.name(),
+        Field::IndexType.name(),
     ],
 };

@@ -1,6 +1,6 @@
 use super::records::{SavedOperand, SavedOperation, SavedOptions, SavedParameter, SavedResult};
 use super::{Field, Form, KERNEL, SCOPE, VERSION};
-use crate::ir::{Body, Kernel, KernelBuf, Operation, Variable, VariableKind};
+use crate::ir::{Body, Elem, Kernel, KernelBuf, Operation, Variable, VariableKind};
 use crate::text::setting::Setting;
 use crate::{Error, ErrorKind, Place};
 use serde::ser::{Error as _, Serialize, SerializeSeq, SerializeStruct, Serializer};
@@ -62,12 +62,17 @@ fn save<S: Serializer>(
     let operations = (0..).zip(body.operations()).map(|(index, operation)| {
         saved_operation(body, index, &operation).map_err(|kind| kind.at(operation.site(index)))
     });
-    let mut fields = serializer.serialize_struct(form.name, form.fields.len())?;
-    fields.serialize_field(Field::Version.name(), &VERSION)?;
+    let is_wide = body.index_type() != Elem::U32;
+    let mut fields =
+        serializer.serialize_struct(form.name, form.fields.len() - usize::from(!is_wide))?;
+    fields.serialize_field(Field::Version.name(), if is_wide { &VERSION } else { &1 })?;
     own_fields(&mut fields)?;
     fields
         .serialize_field(Field::Parameters.name(), &List(body.parameters().count(), parameters))?;
     fields.serialize_field(Field::Operations.name(), &List(body.operations().len(), operations))?;
+    if is_wide {
+        fields.serialize_field(Field::IndexType.name(), &body.index_type())?;
+    }
     fields.end()
 }
 

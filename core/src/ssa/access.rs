@@ -1,6 +1,6 @@
 //! Descriptions of memory accesses and fragments, packed into a node's immediates.
 
-use crate::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
+use crate::ir::{CacheHint, Elem, Matrix, MatrixLayout, MatrixRole};
 use crate::memory::Ordering;
 use bytemuck::{Pod, Zeroable};
 
@@ -70,6 +70,8 @@ pub struct Access {
     pub width: Width,
     /// How it is ordered.
     pub ordering: Ordering,
+    /// What it tells the caches.
+    pub hint: CacheHint,
     /// What an atomic does.
     pub atomic: AtomicOp,
     /// Whether nothing writes this memory during the launch.
@@ -81,6 +83,7 @@ pub struct Access {
 }
 
 const _: () = assert!(Space::ALL.len() <= 4 && AtomicOp::ALL.len() <= 64);
+const _: () = assert!(Width::ALL.len() <= 8 && CacheHint::ALL.len() <= 4);
 
 /// A set of the classes of arrays that may overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -106,6 +109,7 @@ impl Access {
             space,
             width: Width::Full,
             ordering: Ordering::PLAIN,
+            hint: CacheHint::Default,
             atomic: AtomicOp::Swap,
             read_only: false,
             is_always_valid: false,
@@ -122,16 +126,18 @@ impl Access {
         let place = self.space.value() | self.alias_class << 2;
         let flags =
             self.atomic.value() | (self.is_always_valid as u8) << 6 | (self.read_only as u8) << 7;
-        u32::from_le_bytes([place, self.width.value(), self.ordering.to_bits(), flags])
+        let form = self.width.value() | self.hint.value() << 3;
+        u32::from_le_bytes([place, form, self.ordering.to_bits(), flags])
     }
 
     /// Unpacks an immediate.
     #[inline]
     pub fn from_bits(bits: u32) -> Self {
-        let [place, width, ordering, flags] = bits.to_le_bytes();
+        let [place, form, ordering, flags] = bits.to_le_bytes();
         Self {
             space: Space::from_value(place & 3).unwrap_or(Space::Global),
-            width: Width::from_value(width).unwrap_or(Width::Full),
+            width: Width::from_value(form & 7).unwrap_or(Width::Full),
+            hint: CacheHint::from_value(form >> 3 & 3).unwrap_or(CacheHint::Default),
             ordering: Ordering::from_bits(ordering),
             atomic: AtomicOp::from_value(flags & 0x3f).unwrap_or(AtomicOp::Swap),
             read_only: flags >> 7 != 0,

@@ -127,11 +127,11 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         | SharedAddress | PrivateAddress | LoadInvariant | List | Part | Load | Vote | Shuffle
         | MatrixLoad | MatrixMulAdd | LoadTiles | Mma | ReadAccumulator | Phi | Write | Read
         | Block | If | Else | Loop | End | LoadOrdered | Store | StoreOrdered | Atomic
-        | Require | Fence | Barrier | WarpBarrier | ScheduleBarrier | ScheduleGroupBarrier
-        | WaitVm | WaitLgkm | SetPriority | MatrixStore | CopyAsync | Commit | Await
-        | StoreTiles | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
-        | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
-        | SetRegisters | Break | Continue | Return => a,
+        | Require | Fence | Barrier | BarrierArrive | BarrierWait | WarpBarrier
+        | ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority
+        | MatrixStore | CopyAsync | Commit | Await | StoreTiles | ClusterBarrier | MbarrierInit
+        | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore | AsyncFence | Accumulator
+        | ProductFence | GroupMma | SetRegisters | Break | Continue | Return => a,
     }
 }
 

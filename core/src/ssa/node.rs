@@ -207,8 +207,10 @@ pub struct Function<'w> {
     pub nodes: &'w mut [Node],
     /// The threads of a block along x, y and z.
     pub block_size: [u32; 3],
-    /// The shared memory of a block.
+    /// The shared memory of a block, up to an array that is sized at launch.
     pub shared_bytes: u32,
+    /// Whether it has such an array.
+    pub is_sized_at_launch: bool,
     /// The private memory of a thread.
     pub private_bytes: u32,
     /// The extensions that the kernel uses.

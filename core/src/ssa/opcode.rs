@@ -4,7 +4,7 @@ use super::row::{Class, Row, Takes, Uniform};
 
 macro_rules! opcodes {
     ($($class:ident {$(
-        $(#[$doc:meta])*
+        $(#[doc = $doc:literal])*
         $opcode:ident $name:literal ($($operand:ident),*) -> $result:ident
         $(, commutes: $commutes:literal)? $(, uniform: $uniform:ident)?;
     )*})*) => {
@@ -13,7 +13,7 @@ macro_rules! opcodes {
             /// immediates. Float operations round to nearest and keep subnormals unless they say otherwise.
             #[derive(Debug)]
             pub enum Opcode as "opcode" {
-                $($($(#[$doc])* $opcode = $name,)*)*
+                $($($(#[doc = $doc])* $opcode = $name,)*)*
             }
         }
 
@@ -80,6 +80,7 @@ opcodes! {
         /// The global address of the 16-bit numbers from 0 up to [`COUNTING_TABLE_LENGTH`].
         CountingTable "counting_table" () -> Wide;
         /// The address of byte `i` of the block's shared memory, where an array of `j` bytes starts.
+        /// That is 0 if it is sized at launch.
         SharedAddress "shared_address" () -> Word;
         /// The same in the thread's private memory.
         PrivateAddress "private_address" () -> Word;
@@ -339,6 +340,10 @@ opcodes! {
         Fence "fence" () -> Nothing;
         /// A block barrier.
         Barrier "barrier" () -> Nothing;
+        /// A full warp arrives at the barrier `i`, which waits for `j` threads, on a target with `named_barriers`.
+        BarrierArrive "barrier_arrive" () -> Nothing;
+        /// It arrives likewise, and waits.
+        BarrierWait "barrier_wait" () -> Nothing;
         /// Brings a full warp together and orders memory within it.
         WarpBarrier "warp_barrier" () -> Nothing;
         /// Writes the list `c`, with the rest as in [`MatrixLoad`](Self::MatrixLoad).

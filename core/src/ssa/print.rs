@@ -2,6 +2,7 @@
 
 use super::{Access, Class, Function, Node, Opcode, Special, Takes, Type, Value, Width, fold};
 use crate::Consistency;
+use crate::ir::CacheHint;
 use core::fmt::{self, Formatter};
 
 /// One node to a line, indented by its depth. Constants and lists are written where they are used.
@@ -97,6 +98,9 @@ fn access(f: &mut Formatter<'_>, node: &Node) -> fmt::Result {
         Opcode::Atomic => write!(f, ".{}", access.atomic)?,
         _ if access.width != Width::Full => write!(f, ".{}", access.width)?,
         _ => {}
+    }
+    if access.hint != CacheHint::Default {
+        write!(f, ".{}", access.hint)?;
     }
     let class = fmt::from_fn(|f| match access.read_only {
         true => f.write_str("read only"),

@@ -190,6 +190,7 @@ mod tests {
             nodes,
             block_size: [1; 3],
             shared_bytes: 0,
+            is_sized_at_launch: false,
             private_bytes: 0,
             extensions,
             spare,

@@ -3,7 +3,7 @@
 use super::VERSION;
 use super::error::{Cause, Fault, offset_of};
 use super::lexer::{Kind, Lexer, unmarked};
-use crate::ir::{Convention, Item, Options, ParameterKind};
+use crate::ir::{Convention, Elem, Item, Options, ParameterKind};
 use core::num::NonZeroU32;
 
 pub(super) const A_TYPE: &str = "a type, such as `f32` or `u8x4`";
@@ -87,12 +87,13 @@ fn parameter<'s>(lexer: &mut Lexer<'s>) -> Result<Declaration<'s>, Fault<'s>> {
 pub(super) struct Attributes {
     pub(super) block_size: [u32; 3],
     pub(super) cluster_size: [u32; 3],
+    pub(super) index_type: Elem,
     pub(super) options: Options,
 }
 
 /// Reads the attributes, and the `{` after them.
 pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<'s>> {
-    let (mut block, mut cluster, mut convention) = (None, None, None);
+    let (mut block, mut cluster, mut convention, mut index) = (None, None, None, None);
     let mut options = Options::default();
     loop {
         lexer.skip_newlines();
@@ -101,10 +102,11 @@ pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<
             "{" => break,
             "block" => block.replace(size(lexer, "a number of threads, from 1")?).is_some(),
             "cluster" => cluster.replace(size(lexer, "a number of blocks, from 1")?).is_some(),
+            "index" => index.replace(index_type(lexer)?).is_some(),
             "convention" => convention.replace(lexer.read("`plain` or `cubecl`")?).is_some(),
             _ => {
                 let unknown = Cause::Expected(
-                    "`{`, `block`, `cluster`, `convention`, `unchecked`, `contract`, `fast_math` or `no_alias`",
+                    "`{`, `block`, `cluster`, `convention`, `index`, `unchecked`, `contract`, `fast_math` or `no_alias`",
                 );
                 let flag = FLAGS.iter().find(|(name, ..)| *name == word);
                 let &(_, option, value) = flag.ok_or(unknown.at(word))?;
@@ -117,7 +119,12 @@ pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<
     }
     options.convention = convention.unwrap_or(Convention::Plain);
     let (block_size, cluster_size) = (block.unwrap_or([256, 1, 1]), cluster.unwrap_or([1; 3]));
-    Ok(Attributes { block_size, cluster_size, options })
+    Ok(Attributes { block_size, cluster_size, index_type: index.unwrap_or(Elem::U32), options })
+}
+
+fn index_type<'s>(lexer: &mut Lexer<'s>) -> Result<Elem, Fault<'s>> {
+    let elem = [Elem::U32, Elem::U64].into_iter().find(|it| lexer.eat(it.name()));
+    elem.ok_or_else(|| lexer.expected("`u32` or `u64`"))
 }
 
 fn size<'s>(lexer: &mut Lexer<'s>, expected: &'static str) -> Result<[u32; 3], Fault<'s>> {

@@ -5,7 +5,7 @@ use super::header::FLAGS;
 use super::number::{self, Bare};
 use super::setting::Setting;
 use crate::ir::{
-    Body, Constant, Convention, Elem, Kernel, Op, Operation, Role, Variable, VariableKind,
+    self, Body, Constant, Convention, Elem, Kernel, Op, Operation, Role, Variable, VariableKind,
 };
 use core::fmt::{self, Formatter};
 
@@ -36,6 +36,9 @@ fn header(kernel: &Kernel<'_>, f: &mut Formatter<'_>) -> fmt::Result {
     write!(f, ") block {}", size(kernel.block_size()))?;
     if kernel.cluster_size() != [1; 3] {
         write!(f, " cluster {}", size(kernel.cluster_size()))?;
+    }
+    if kernel.index_type() != Elem::U32 {
+        write!(f, " index {}", kernel.index_type())?;
     }
     let mut options = kernel.options();
     if options.convention != Convention::Plain {
@@ -91,12 +94,21 @@ impl Line<'_> {
 
     fn range_loop(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [start, end, step] = [0, 1, 2].map(|position| self.operation.operand(position));
-        let index = |variable| self.term(variable, Role::Index);
-        write!(f, "for %{} in {}..{}", self.index, index(start), index(end))?;
-        if self.body.constant(step).map(Constant::bits) == Some(1) {
+        let [counter, step_elem] = [start, step].map(|it| self.body.item(it).map(|it| it.elem()));
+        // Literals alone would be read back in their natural type.
+        let are_typed = [start, end].iter().all(|it| self.body.constant(*it).is_some())
+            && [counter, step_elem] != [Some(Elem::U32); 2];
+        let bound = |variable| {
+            fmt::from_fn(move |f| match self.body.constant(variable).filter(|_| are_typed) {
+                Some(constant) => write!(f, "{constant}"),
+                None => write!(f, "{}", self.term(variable, Role::Scalar)),
+            })
+        };
+        write!(f, "for %{} in {}..{}", self.index, bound(start), bound(end))?;
+        if step_elem == counter && self.body.constant(step).map(Constant::bits) == Some(1) {
             return Ok(());
         }
-        write!(f, " step {}", index(step))
+        write!(f, " step {}", self.term(step, Role::Step))
     }
 
     fn general(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -121,7 +133,7 @@ impl Line<'_> {
         fmt::from_fn(move |f| match self.body.kind(variable) {
             Some(VariableKind::Builtin(builtin)) => write!(f, "@{builtin}"),
             Some(VariableKind::Parameter(parameter)) => write!(f, "{}", Name(parameter.name)),
-            Some(VariableKind::Constant(constant)) if self.implies_type(role, constant.elem()) => {
+            Some(VariableKind::Constant(constant)) if self.implies_type(role, constant) => {
                 write!(f, "{}", Bare(constant))
             }
             Some(VariableKind::Constant(constant)) => write!(f, "{constant}"),
@@ -129,10 +141,13 @@ impl Line<'_> {
         })
     }
 
-    /// Whether a bare number in `role` is sure to be read back as an `elem`.
-    fn implies_type(&self, role: Role, elem: Elem) -> bool {
+    /// Whether a bare number in `role` is sure to be read back as this constant.
+    fn implies_type(&self, role: Role, constant: Constant) -> bool {
         if !role.is_typed() {
-            return role.fixed_elem().is_some() || role == Role::Counts && elem == Elem::U32;
+            let holds = |elem| Constant::new(elem, constant.to_literal()).is_some();
+            let own = self.body.item(self.operation.operand(0)).map_or(Elem::U32, |it| it.elem());
+            return role != Role::Converted
+                && ir::literal_elem(role, own, holds) == constant.elem();
         }
         let sets_type = |(it, role): (_, Role)| role.is_typed() && self.body.constant(it).is_none();
         self.operation.op().signature().result.is_some_and(Role::is_typed)

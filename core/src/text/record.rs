@@ -27,9 +27,10 @@ pub(super) fn kernel<'a, 's>(
         check(&builder, it.name)?;
         symbols.declare(it.name, parameter)
     })?;
-    let header::Attributes { block_size, cluster_size, options } = header::attributes(&mut lexer)?;
-    let builder =
-        builder.block_size(block_size).cluster_size(cluster_size).options(|it| *it = options);
+    let header::Attributes { block_size, cluster_size, index_type, options } =
+        header::attributes(&mut lexer)?;
+    let builder = builder.block_size(block_size).cluster_size(cluster_size);
+    let builder = builder.index_type(index_type).options(|it| *it = options);
 
     let mut statements = Statements::new(lexer);
     while let Some(statement) = statements.next()? {
@@ -118,6 +119,7 @@ fn operands<'s>(
         Meaning::Builtin(builtin) => Ok(builtin.into()),
         Meaning::Constant(constant) => Ok(constant.into()),
         Meaning::Bare => Ok(number::stand_in(term.text).into()),
+        Meaning::UnitStep => Ok(1.into()),
     });
     let mut operands = operands.collect::<Result<Operands, _>>()?;
     let elem = scope.inspect(|body| ir::operation_elem(body, statement.op, &operands, result));
@@ -126,7 +128,7 @@ fn operands<'s>(
         if let Meaning::Bare = term.meaning {
             let holds = |elem| ir::Constant::parse(elem, term.text).is_some();
             let source = ir::source_elem(statement.op, number::stand_in(term.text), result, holds);
-            let elem = source.unwrap_or(ir::literal_elem(*role, elem));
+            let elem = source.unwrap_or_else(|| ir::literal_elem(*role, elem, holds));
             *operand = statement::constant(elem, term.text)?.into();
         }
     }

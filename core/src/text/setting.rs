@@ -1,16 +1,20 @@
 //! The words that follow an operation's name, as in `load.acquire.gpu.unchecked`.
 
-use crate::ir::{Bounds, MatrixLayout, MatrixRole, Modifier, Op, Operation, ReadingStrategy};
+use crate::ir::{
+    Bounds, CacheHint, MatrixLayout, MatrixRole, Modifier, Op, Operation, ReadingStrategy,
+};
 use crate::memory::{Access, Consistency, Scope};
 use crate::{ErrorKind, UnknownValue};
 use core::{fmt, mem::discriminant, str::FromStr};
 
-/// One such word. No two kinds share a spelling, so the words may come in any order.
+/// One such word. No two kinds share a spelling but `default`, which means the bounds, so
+/// the words may come in any order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
     Consistency(Consistency),
     Scope(Scope),
     Bounds(Bounds),
+    Cache(CacheHint),
     Strategy(ReadingStrategy),
     Role(MatrixRole),
     Layout(MatrixLayout),
@@ -19,7 +23,7 @@ pub(crate) enum Setting {
 }
 
 /// The settings of one operation.
-pub(crate) type Settings = heapless::Vec<Setting, 3>;
+pub(crate) type Settings = heapless::Vec<Setting, 4>;
 
 const UNLISTED: &str = "unlisted";
 const ALIGNED: &str = "aligned";
@@ -32,6 +36,7 @@ impl Setting {
             Self::Consistency(ordering.consistency),
             Self::Scope(ordering.scope),
             Self::Bounds(operation.bounds()),
+            Self::Cache(operation.cache_hint()),
             Self::Strategy(operation.reading_strategy()),
             Self::Role(operation.matrix_role()),
             Self::Layout(operation.matrix_layout()),
@@ -73,6 +78,7 @@ impl Setting {
             Self::Consistency(it) => operation.with_ordering(it.at(ordering.scope)),
             Self::Scope(it) => operation.with_ordering(ordering.consistency.at(it)),
             Self::Bounds(it) => operation.with_bounds(it),
+            Self::Cache(it) => operation.with_cache_hint(it),
             Self::Strategy(it) => operation.with_reading_strategy(it),
             Self::Role(it) => operation.with_matrix_role(it),
             Self::Layout(it) => operation.with_matrix_layout(it),
@@ -90,6 +96,7 @@ impl Setting {
             | (Self::Strategy(_), Modifier::Strategy)
             | (Self::Role(_) | Self::Layout(_), Modifier::Fragment)
             | (Self::Layout(_), Modifier::Layout) => true,
+            (Self::Cache(_), _) => matches!(op, Op::Load | Op::Store),
             (Self::Unlisted, _) => op == Op::Local,
             _ => false,
         }
@@ -101,6 +108,7 @@ impl Setting {
             Self::Consistency(Consistency::Weak)
                 | Self::Scope(Scope::None)
                 | Self::Bounds(Bounds::Default)
+                | Self::Cache(CacheHint::Default)
                 | Self::Strategy(ReadingStrategy::OutputLayout)
         )
     }
@@ -130,6 +138,7 @@ impl fmt::Display for Setting {
             Self::Consistency(it) => it.name(),
             Self::Scope(it) => it.name(),
             Self::Bounds(it) => it.name(),
+            Self::Cache(it) => it.name(),
             Self::Strategy(it) => it.name(),
             Self::Role(it) => it.name(),
             Self::Layout(it) => it.name(),
@@ -146,6 +155,7 @@ impl FromStr for Setting {
         (word.parse().map(Self::Consistency))
             .or_else(|_| word.parse().map(Self::Scope))
             .or_else(|_| word.parse().map(Self::Bounds))
+            .or_else(|_| word.parse().map(Self::Cache))
             .or_else(|_| word.parse().map(Self::Strategy))
             .or_else(|_| word.parse().map(Self::Role))
             .or_else(|_| word.parse().map(Self::Layout))

@@ -39,6 +39,8 @@ pub(super) enum Meaning {
     Constant(Constant),
     /// A number that takes its type from the operation.
     Bare,
+    /// The step of a loop that gives none.
+    UnitStep,
 }
 
 impl<'s> Statement<'s> {
@@ -138,7 +140,7 @@ impl<'s> Statements<'s> {
         statement.push(self.term()?)?;
         self.lexer.expect("`..`")?;
         statement.push(self.term()?)?;
-        let one = Term { text, meaning: Meaning::Constant(Constant::from_bits(Elem::U32, 1)) };
+        let one = Term { text, meaning: Meaning::UnitStep };
         statement.push(if self.lexer.eat("step") { self.term()? } else { one })?;
         Ok(statement)
     }

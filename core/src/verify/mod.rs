@@ -3,9 +3,11 @@
 //! - the block and cluster sizes are not zero, and the parameters are numbered without gaps;
 //! - no vector of 16 or 32 components takes over 32 bytes;
 //! - every scope is closed, and `break` and `continue` are inside a loop;
+//! - a `switch` holds only cases, whose labels differ and suit it;
 //! - every variable is in scope where it is used;
 //! - each operation's variables have the kinds, types and widths its row of the table gives;
 //! - orderings suit their access, and ordered accesses touch one number in shared or global memory;
+//! - at most one shared array is sized at launch, and named barriers exist;
 //! - fragments exist and fit together;
 //! - the operations of extensions have the memory, sizes and constants that the hardware takes;
 //! - scheduling masks, wait counts and priorities are constants in range;
@@ -14,8 +16,10 @@
 //! Lowering and the interpreter rely on all of it.
 
 mod extensions;
+mod fragments;
 mod operands;
 mod rules;
+mod switch;
 
 use crate::ir::{Body, Convention, Elem, Item, Kernel, Link, Op, Operation, ParameterKind, ROOT};
 use crate::{Error, ErrorKind, Limit};
@@ -80,9 +84,11 @@ pub(crate) fn verify_body(
         index: 0,
         open: heapless::Vec::new(),
         open_loops: 0,
+        is_sized_at_launch: false,
     };
     for operation in body.operations() {
-        verifier.check(&operation).map_err(|kind| kind.at(operation.site(verifier.index)))?;
+        let checked = verifier.check(&operation);
+        checked.map_err(|kind| kind.at(body.opener(verifier.index).site(verifier.index)))?;
         verifier.index += 1;
     }
     match verifier.open.last() {
@@ -95,11 +101,12 @@ struct Verifier<'a> {
     body: &'a Body<'a>,
     ranks_are_declared: bool,
     threads: Option<u32>,
-    /// Of the operation being checked.
+    /// Of the operation being checked, or of the one that an error is about.
     index: u32,
     /// The opening operation of each nested scope around it.
     open: heapless::Vec<u32, { Limit::Depth.max() }>,
     open_loops: u32,
+    is_sized_at_launch: bool,
 }
 
 impl Verifier<'_> {

@@ -63,15 +63,16 @@ impl Verifier<'_> {
             {
                 return Err(ErrorKind::WrongKind { place, expected: "a constant above zero" });
             }
-            // A product's fragments differ in type by design; `check_product` relates them.
-            if role != Role::Matrix || operation.op() != Op::MatrixMulAdd {
+            // These fragments differ in type by design, and have rules of their own.
+            if role != Role::Matrix || !matches!(operation.op(), Op::MatrixMulAdd | Op::MatrixCast)
+            {
                 typing.operand(role, item, place)?;
             }
         }
         match (result_role, operation.result()) {
             (Some(role), Some(result)) => {
                 let item = self.check_result(operation, role, effect, result)?;
-                typing.result(role, item, operation.op())?;
+                typing.result(role, item, operation.op(), self.body.index_type())?;
             }
             (None, None) => {}
             (Some(_), None) => return Err(ErrorKind::Invalid("needs a result")),
@@ -135,6 +136,7 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
         Role::Mbarrier => (matches!(class, Class::Shared | Class::Slice), "a shared array"),
         Role::Map => (class == Class::TensorMap, "a tensor map"),
         Role::Accumulator => (class == Class::Accumulator, "a warp group's accumulator"),
+        Role::Label => (class == Class::Constant, "a constant"),
         _ => (
             matches!(class, Class::Local | Class::Constant | Class::Builtin | Class::Scalar),
             "a value",
@@ -146,7 +148,7 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
 impl Typing {
     #[inline(always)]
     fn operand(&mut self, role: Role, found: Item, place: Place) -> Result<(), ErrorKind> {
-        if role == Role::Counts && !found.elem().is_integer() {
+        if matches!(role, Role::Counts | Role::Index | Role::Label) && !found.elem().is_integer() {
             return Err(ErrorKind::WrongKind { place, expected: "an integer" });
         }
         let width = match role {
@@ -163,10 +165,17 @@ impl Typing {
     }
 
     #[inline(always)]
-    fn result(&mut self, role: Role, found: Item, op: Op) -> Result<(), ErrorKind> {
-        if role == Role::Converted && op == Op::Bitcast {
-            // Its width goes by its size, which `check_bitcast` sees to.
+    fn result(&mut self, role: Role, found: Item, op: Op, index: Elem) -> Result<(), ErrorKind> {
+        // A bitcast's width goes by its size, which `check_bitcast` sees to.
+        if role == Role::View || role == Role::Converted && op == Op::Bitcast {
             return Ok(());
+        }
+        if role == Role::Index && found != index.into() {
+            return Err(ErrorKind::WrongType {
+                place: Place::Result,
+                expected: index.into(),
+                found,
+            });
         }
         // A result may be a vector of scalar operands, unless it has to match an array's item.
         let follows_operands =

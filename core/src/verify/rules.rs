@@ -2,7 +2,8 @@
 
 use super::Verifier;
 use crate::ir::{
-    Class, Effect, Elem, Matrix, MatrixRole, Modifier, Op, Operation, ReadingStrategy, Variable,
+    CacheHint, Class, Effect, Elem, Modifier, NAMED_BARRIERS, Op, Operation, ReadingStrategy,
+    Variable,
 };
 use crate::memory::{Access, Consistency, Scope};
 use crate::{AmdScheduleBarrierMask, ErrorKind, Place};
@@ -13,9 +14,17 @@ pub(super) fn require(holds: bool, rule: &'static str) -> Result<(), ErrorKind> 
 
 impl Verifier<'_> {
     #[inline]
-    pub(super) fn check_rules(&self, operation: &Operation) -> Result<(), ErrorKind> {
+    pub(super) fn check_rules(&mut self, operation: &Operation) -> Result<(), ErrorKind> {
         match operation.op() {
             Op::Break | Op::Continue => require(self.open_loops > 0, "is not inside a loop"),
+            Op::For => self.check_step(operation),
+            Op::Switch => self.check_switch(operation),
+            Op::Case | Op::Default => require(
+                self.body.opener(self.innermost_scope()).op() == Op::Switch,
+                "is not directly inside a `switch`",
+            ),
+            Op::Shared => self.check_length(operation.operand(0)),
+            Op::BarrierArrive | Op::BarrierWait => self.check_named_barrier(operation),
             Op::Bitcast => self.check_bitcast(operation),
             Op::Shape | Op::Stride => {
                 self.check_dimension(operation.operand(0), operation.operand(1))
@@ -25,6 +34,7 @@ impl Verifier<'_> {
             Op::Matrix => self.check_fragment(operation),
             Op::MatrixLoad | Op::MatrixStore => self.check_matrix_access(operation),
             Op::MatrixMulAdd => self.check_product(operation),
+            Op::MatrixCast | Op::MatrixInsert => self.check_same_form(operation),
             Op::ScheduleBarrier => self.check_mask(operation),
             Op::ScheduleGroupBarrier => self.check_group(operation),
             Op::WaitVm => require(self.immediate(operation, 0)? <= 63, "the count is at most 63"),
@@ -45,6 +55,44 @@ impl Verifier<'_> {
         let wrong =
             ErrorKind::WrongKind { place: Place::Operand(position), expected: "a constant" };
         constant.map(|constant| constant.bits() as u32).ok_or(wrong)
+    }
+
+    fn check_step(&self, operation: &Operation) -> Result<(), ErrorKind> {
+        let [Some(expected), Some(found)] = [0, 2].map(|it| self.body.item(operation.operand(it)))
+        else {
+            return Ok(());
+        };
+        if found == expected || found.elem() == expected.elem().signed() {
+            return Ok(());
+        }
+        Err(ErrorKind::WrongType { place: Place::Operand(2), expected, found })
+    }
+
+    fn check_length(&mut self, length: Variable) -> Result<(), ErrorKind> {
+        match (self.body.constant(length), self.body.classify(length)) {
+            (Some(length), _) if length.bits() > 0 => Ok(()),
+            (_, Some((Class::Scalar, _))) => require(
+                !core::mem::replace(&mut self.is_sized_at_launch, true),
+                "only one shared array may be sized at launch: divide it with slices and views",
+            ),
+            _ => Err(ErrorKind::WrongKind {
+                place: Place::Operand(0),
+                expected: "a constant above zero, or a scalar parameter",
+            }),
+        }
+    }
+
+    fn check_named_barrier(&self, operation: &Operation) -> Result<(), ErrorKind> {
+        let (number, threads) = (self.immediate(operation, 0)?, self.immediate(operation, 1)?);
+        require((1..NAMED_BARRIERS).contains(&number), "a named barrier's number is 1 to 15")?;
+        require(
+            threads > 0 && threads.is_multiple_of(32),
+            "a named barrier waits for a multiple of 32 threads, above 0",
+        )?;
+        require(
+            self.threads.is_none_or(|block| threads <= block),
+            "it waits for more threads than a block has",
+        )
     }
 
     fn check_mask(&self, operation: &Operation) -> Result<(), ErrorKind> {
@@ -81,6 +129,10 @@ impl Verifier<'_> {
             return Ok(());
         }
         require(
+            operation.cache_hint() == CacheHint::Default,
+            "only a weak access takes a cache hint",
+        )?;
+        require(
             ordering.scope != Scope::None,
             "an ordering above `weak` needs a scope other than `none`",
         )?;
@@ -96,7 +148,7 @@ impl Verifier<'_> {
         )
     }
 
-    fn is_private(&self, array: Variable) -> bool {
+    pub(super) fn is_private(&self, array: Variable) -> bool {
         matches!(self.body.classify(self.body.root_array(array)), Some((Class::LocalArray, _)))
     }
 
@@ -151,82 +203,5 @@ impl Verifier<'_> {
             !self.ranks_are_declared || flat_read || agree,
             "the tensor and the layout need the same rank, above 0",
         )
-    }
-
-    fn fragment(&self, variable: Option<Variable>) -> Result<Matrix, ErrorKind> {
-        let matrix = variable.and_then(|variable| self.body.matrix(variable));
-        let known = matrix.filter(|matrix| Matrix::SHAPES.contains(&matrix.shape));
-        known.ok_or(ErrorKind::Invalid("the shape (m, n, k) must be 16×16×16, 32×8×16 or 8×32×16"))
-    }
-
-    fn check_fragment(&self, operation: &Operation) -> Result<(), ErrorKind> {
-        let matrix = self.fragment(operation.result())?;
-        match matrix.role {
-            MatrixRole::Accumulator => {
-                require(matrix.elem != Elem::BF16, "an accumulator is f32 or f16")
-            }
-            MatrixRole::A | MatrixRole::B => {
-                require(matrix.elem != Elem::F32, "a factor is f16 or bf16")
-            }
-        }
-    }
-
-    fn check_matrix_access(&self, operation: &Operation) -> Result<(), ErrorKind> {
-        require(
-            !self.is_private(operation.operand(0)),
-            "a matrix lies in global or shared memory",
-        )?;
-        if operation.op() == Op::MatrixStore {
-            self.fragment_as(
-                Some(operation.operand(2)),
-                MatrixRole::Accumulator,
-                Place::Operand(2),
-            )?;
-        }
-        let size = self.body.item(operation.operand(0)).map_or(0, |item| item.elem().size());
-        let stride = self.body.constant(operation.operand(1)).map_or(0, |stride| stride.bits());
-        require(
-            (stride * u64::from(size)).is_multiple_of(16),
-            "a matrix's stride is a multiple of 16 bytes",
-        )
-    }
-
-    fn fragment_as(
-        &self,
-        variable: Option<Variable>,
-        role: MatrixRole,
-        place: Place,
-    ) -> Result<Matrix, ErrorKind> {
-        let expected = match role {
-            MatrixRole::A => "an A fragment",
-            MatrixRole::B => "a B fragment",
-            MatrixRole::Accumulator => "an accumulator",
-        };
-        Some(self.fragment(variable)?)
-            .filter(|it| it.role == role)
-            .ok_or(ErrorKind::WrongKind { place, expected })
-    }
-
-    fn check_product(&self, operation: &Operation) -> Result<(), ErrorKind> {
-        let operand = |position: u8, role| {
-            self.fragment_as(
-                Some(operation.operand(position.into())),
-                role,
-                Place::Operand(position),
-            )
-        };
-        let (a, b, c) = (
-            operand(0, MatrixRole::A)?,
-            operand(1, MatrixRole::B)?,
-            operand(2, MatrixRole::Accumulator)?,
-        );
-        let d = self.fragment_as(operation.result(), MatrixRole::Accumulator, Place::Result)?;
-        require(
-            [b, c, d].iter().all(|other| other.shape == a.shape),
-            "the fragments differ in shape",
-        )?;
-        require(a.elem == b.elem, "the factors differ in type")?;
-        let accumulates_in_f32 = c.elem == Elem::F32 && d.elem == Elem::F32;
-        require(a.elem == Elem::F16 || accumulates_in_f32, "bf16 factors need f32 accumulators")
     }
 }

@@ -11,6 +11,9 @@ pub(crate) const TEXT: &str = include_str!("../samples/version_1.sg");
 /// The operations of extensions, whose operands have to fit together.
 pub(crate) const EXTENSIONS: &str = include_str!("../samples/extensions.sg");
 
+/// A kernel with `index u64`, which is valid without that too.
+pub(crate) const WIDE: &str = include_str!("../samples/wide.sg");
+
 #[derive(Clone, Copy)]
 struct Use {
     op: Op,
@@ -22,8 +25,13 @@ struct Use {
 
 /// Valid kernels that use `op` on every type, with every setting, and with both kinds of operand.
 pub(crate) fn uses_of(op: Op) -> Vec<Owned> {
-    if let Effect::Extension(_) = op.signature().effect {
-        let kernel = crate::support::parse(EXTENSIONS).unwrap();
+    let sample = match (op, op.signature().effect) {
+        (_, Effect::Extension(_)) => Some(EXTENSIONS),
+        (Op::Case | Op::Default | Op::BarrierArrive | Op::BarrierWait, _) => Some(WIDE),
+        _ => None,
+    };
+    if let Some(sample) = sample {
+        let kernel = crate::support::parse(sample).unwrap();
         assert!(kernel.kernel().body().operations().any(|it| it.op() == op), "no use of `{op}`");
         return vec![kernel];
     }
@@ -52,7 +60,7 @@ pub(crate) fn uses_of(op: Op) -> Vec<Owned> {
 fn settings(op: Op) -> impl Iterator<Item = impl Fn(Operation) -> Operation> {
     let count = match op.signature().modifier {
         Modifier::None => 2,
-        Modifier::Access(Access::Load | Access::Fence) => 42,
+        Modifier::Access(Access::Load | Access::Store | Access::Fence) => 42,
         _ => 12,
     };
     (0..count).map(|number| {
@@ -60,6 +68,7 @@ fn settings(op: Op) -> impl Iterator<Item = impl Fn(Operation) -> Operation> {
             let operation = operation
                 .with_ordering(Consistency::ALL[number % 6].at(MemoryScope::ALL[number % 7]))
                 .with_bounds(Bounds::ALL[number / 2 % 3])
+                .with_cache_hint(CacheHint::ALL[number / 6 % 4])
                 .with_reading_strategy(ReadingStrategy::ALL[number % 2])
                 .with_matrix_layout(MatrixLayout::ALL[number % 2])
                 .with_matrix_role(MatrixRole::ALL[number % 3]);
@@ -82,6 +91,7 @@ impl Use {
         let result = signature.result.map(|role| match role {
             Role::Flags => self.item.with_elem(Elem::Bool),
             Role::Scalar | Role::Matrix => self.item.elem().into(),
+            Role::Index => Elem::U32.into(),
             _ => role.fixed_elem().map_or(self.item, Item::from),
         });
         let existing = match signature.result {
@@ -112,9 +122,11 @@ impl Use {
             Role::Matrix => {
                 self.fragment(s, MatrixRole::ALL[if is_product { at } else { 2 }]).into()
             }
-            Role::Size => 16.into(),
+            Role::Size | Role::Length => 16.into(),
             Role::Immediate => 2.into(),
-            Role::Index => value(Elem::U32.into(), 0),
+            Role::Index if self.assigns => value(Elem::I64.into(), 0),
+            Role::Index | Role::Word => value(Elem::U32.into(), 0),
+            Role::Step => value(self.item.elem().into(), 1),
             Role::Condition => value(Elem::Bool.into(), 1),
             Role::Flags => value(self.item.with_elem(Elem::Bool), 0),
             Role::Counts | Role::Converted => value(self.item.with_elem(Elem::I8), 3),

@@ -76,6 +76,19 @@ fn every_use_of_every_operation_round_trips() {
 }
 
 #[test]
+fn only_a_kernel_with_wide_indices_needs_version_2() {
+    let wide = parse(samples::WIDE).unwrap();
+    assert_serde_round_trip(&wide);
+    assert_eq!(
+        [&json!(wide)["format_version"], &json!(wide)["index_type"]],
+        [&json!(2), &json!("u64")]
+    );
+    let narrow = parse(&samples::WIDE.replace("index u64", "")).unwrap();
+    assert_ne!(narrow, wide);
+    assert_eq!(json!(narrow)["format_version"], 1);
+}
+
+#[test]
 fn the_vocabulary_is_saved_as_it_is_spelt() {
     fn check<T: Serialize + DeserializeOwned + Display + Debug + PartialEq>(values: &[T]) {
         for value in values {
@@ -163,7 +176,9 @@ fn a_scope_is_verified_on_load() {
 #[test]
 fn a_kernel_is_verified_on_load() {
     for (pointer, new, cause) in [
-        ("/format_version", Some(json!(2)), "version 2 needs a newer scopegen"),
+        ("/format_version", Some(json!(3)), "version 3 needs a newer scopegen"),
+        ("/format_version", Some(json!(2)), "missing field `index_type`"),
+        ("/index_type", Some(json!("f32")), "the index type is u32 or u64"),
         ("/format_version", None, "missing field `format_version`"),
         ("/operations", None, "missing field `operations`"),
         ("/colour", Some(json!(1)), "\"colour\", expected a known field"),

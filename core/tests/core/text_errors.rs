@@ -40,6 +40,7 @@ fn in_the_header() {
         ("scopegen 1\nkernel k() block 8 «block» 8 {}", "given twice"),
         ("scopegen 1\nkernel k() unchecked «unchecked» {}", "given twice"),
         ("scopegen 1\nkernel k() «fast» {}", "`fast_math`"),
+        ("scopegen 1\nkernel k() index «i64» {}", "expected `u32` or `u64`"),
         ("scopegen 1\nkernel k() { loop {}«»", "expected `}`"),
         ("scopegen 1\nkernel k() {}\n«kernel» j() {}", "expected `launch` or the end"),
     ] {
@@ -97,12 +98,30 @@ fn from_the_verifier() {
         ("if true {\n} else {\n}\n\nstore n, 0, «a» #5", "(operation 3, tag 5): operand 3 is f32"),
         ("let «b»: u32 = neg a", "the result is u32, but must be f32"),
         ("«a» = neg a", "the result must be a local"),
-        ("for i in 0..«a» {}", "operand 2 is f32, but must be u32"),
+        ("«for» i in 0..a {}", "not defined on f32"),
+        ("for i in @rank..«9»:u64 {}", "operand 2 is u64, but must be u32"),
+        ("for i in 0..@rank step «-1»:i64 {}", "operand 3 is i64, but must be u32"),
+        ("«switch» a {}", "not defined on f32"),
+        ("«case» 1 {}", "is not directly inside a `switch`"),
+        ("switch @rank { case 1 { «default» {} } }", "is not directly inside a `switch`"),
+        ("switch @rank { case 1 {}\n«barrier» }", "holds only `case` and `default`"),
+        ("switch @rank { default {}\n«case» 1 {} }", "`default` is the last arm"),
+        (
+            "switch @rank { case 2 {}\ncase 1 {}\n«case» 2:u8 {} }",
+            "an earlier case has the same label",
+        ),
+        ("switch @rank { «case» -1 {} }", "not a value of u32"),
+        ("switch @rank { case «@rank» {} }", "operand 1 must be a constant"),
         ("let b = «not» a", "not defined on f32"),
         ("barrier\n«break»", "is not inside a loop"),
     ] {
         assert_refused(&file_around(marked), cause);
     }
+    let cases: String = (0..1024).rev().map(|label| format!("case {label} {{}}\n")).collect();
+    assert_refused(
+        &file_around(&format!("switch @rank {{ {cases} «case» 1024 {{}} }}")),
+        "more than 1024 cases",
+    );
 }
 
 #[test]

@@ -166,3 +166,20 @@ fn long_and_deep_kernels_need_little_stack() {
     });
     assert_eq!(operations.unwrap().join().unwrap(), 50_001 + 2 * Limit::Depth.max());
 }
+
+#[test]
+fn a_counter_has_the_type_of_its_bounds() {
+    use Elem::*;
+    let owned = parse(samples::WIDE).unwrap();
+    assert_text_round_trip(&owned);
+    let body = *owned.kernel().body();
+    let types = |it: scopegen_core::ir::Operation| {
+        [0, 2].map(|at| body.item(it.operands().nth(at).unwrap()).unwrap().elem())
+    };
+    let counters_and_steps: Vec<_> =
+        body.operations().filter(|it| it.op() == Op::For).map(types).collect();
+    assert_eq!(
+        counters_and_steps,
+        [[U64, I64], [I32, I32], [U32, I32], [U8, U8], [I16, I16], [U16, I16]]
+    );
+}

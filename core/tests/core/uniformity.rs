@@ -12,6 +12,7 @@ const CHIP: Capabilities = Capabilities {
     pair_extremes: true,
     fp8: true,
     pcie_atomics_only: true,
+    named_barriers: true,
     shared_bytes: 1 << 16,
     private_bytes: 1 << 16,
     matrix_unit: MatrixUnit::Tiled(TileLayout::MFMA),

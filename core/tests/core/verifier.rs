@@ -47,7 +47,19 @@ rules! {
     a_vector_does_not_fit_a_scalar_array: "store x, 0, pair" => "store" "operand 3 is f32x2, but must be f32";
     a_result_is_wide_enough: "pair = neg four" => "neg" "the result is f32x2, but must be f32x4";
     a_load_is_as_wide_as_its_array: "pair = load x, 0" => "load" "the result is f32x2, but must be f32";
-    an_index_is_u32: "let b = load x, 0:i32" => "load" "operand 2 is i32, but must be u32";
+    an_index_is_an_integer: "let b = load x, a" => "load" "operand 2 must be an integer";
+    a_length_has_the_index_type: "let b: u64 = len x" => "len" "the result is u64, but must be u32";
+    a_matrix_stride_is_u32: "ma = matrix_load h, 16:u64" => "matrix_load" "operand 2 is u64, but must be u32";
+    a_launch_gives_a_u32_length: "let b: u8 = shared a" => "shared" "operand 1 is f32, but must be u32";
+    only_weak_accesses_take_hints: "store.relaxed.gpu.streaming n, 0, 1" => "store" "only a weak access takes a cache hint";
+    barrier_0_has_no_name: "barrier_wait 0, 32" => "barrier_wait" "a named barrier's number is 1 to 15";
+    there_are_15_named_barriers: "barrier_arrive 16, 32" => "barrier_arrive" "a named barrier's number is 1 to 15";
+    a_named_barrier_counts_warps: "barrier_wait 1, 48" => "barrier_wait" "a named barrier waits for a multiple of 32";
+    a_named_barrier_counts_one_block: "barrier_wait 1, 288" => "barrier_wait" "it waits for more threads than a block has";
+    a_cast_keeps_a_fragments_role: "ma = matrix_cast mb" => "matrix_cast" "the fragments differ in role or shape";
+    a_cast_keeps_its_shape: "ma = matrix_cast tall" => "matrix_cast" "the fragments differ in role or shape";
+    a_cast_keeps_a_factors_layout: "let b: bf16 = matrix.a.col_major 16, 16, 16\nb = matrix_cast ma" => "matrix_cast" "the factors differ in layout";
+    an_element_has_its_fragments_type: "ma = matrix_insert ma, 0, a" => "matrix_insert" "operand 3 is f32, but must be f16";
     a_condition_is_bool: "let b = select a, a, a" => "select" "operand 1 is f32, but must be bool";
     a_count_is_an_integer: "let b = shl 1, a" => "shl" "operand 2 must be an integer";
     the_table_limits_types: "let b = exp 1:i32" => "exp" "not defined on i32";
@@ -73,7 +85,7 @@ rules! {
     a_layout_has_the_tensors_rank: "let b = index_offset t, 0, 0, 2, y" => "index_offset" "the tensor and the layout need the same rank";
     a_fragment_has_a_known_shape: "let b: f16 = matrix.a 16, 16, 272" => "matrix" "the shape (m, n, k) must be";
     a_factor_has_16_bits: "let b: f32 = matrix.b 16, 16, 16" => "matrix" "a factor is f16 or bf16";
-    an_accumulator_is_not_bf16: "let b: bf16 = matrix.accumulator 16, 16, 16" => "matrix" "an accumulator is f32 or f16";
+    no_product_sums_in_bf16: "let b: bf16 = matrix.accumulator 16, 16, 16\nb = matrix_mul_add ma, mb, mc" => "matrix_mul_add" "a product's accumulator is f32 or f16";
     a_matrix_is_not_private: "ma = matrix_load private, 16" => "matrix_load" "a matrix lies in global or shared memory";
     a_matrix_stride_is_aligned: "ma = matrix_load h, 20" => "matrix_load" "a matrix's stride is a multiple of 16 bytes";
     only_accumulators_are_stored: "matrix_store h, 16, ma" => "matrix_store" "operand 3 must be an accumulator";
@@ -156,6 +168,26 @@ fn parameters_are_numbered_without_gaps() {
     assert!(message(|s| s.input_array(1, Elem::U8)).starts_with("an input is missing"));
     assert!(message(|s| s.output_array(1, Elem::U8)).starts_with("an output is missing"));
     assert!(message(|s| s.scalar_argument(1, Elem::U8)).starts_with("a scalar is missing"));
+}
+
+#[test]
+fn one_shared_array_is_sized_at_launch() {
+    let error = tagged(|s| {
+        let length = s.scalar("length", Elem::U32);
+        (0..2).for_each(|_| _ = s.create_shared_at_launch(Elem::U8, length));
+    });
+    assert_blames(error, "shared", "only one shared array may be sized at launch");
+}
+
+#[test]
+fn the_index_type_is_unsigned_and_comes_first() {
+    let message = |fill: fn(&KernelBuilder<'_>)| tagged(fill).unwrap().to_string();
+    assert_eq!(message(|s| s.set_index_type(Elem::I64)), "the index type is u32 or u64");
+    let late = message(|s| {
+        s.barrier();
+        s.set_index_type(Elem::U64);
+    });
+    assert_eq!(late, "the index type is set before the first operation");
 }
 
 #[test]

@@ -68,6 +68,19 @@ pub unsafe extern "C" fn scopegen_set_cluster_size(kernel: *mut Handle, x: u32, 
     unsafe { configure(kernel, |builder| Ok(builder.cluster_size([x, y, z]))) }
 }
 
+/// Sets the type of built-ins, lengths, shapes and strides: "u32", as it starts, or "u64". It must come before the
+/// first operation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scopegen_set_index_type(kernel: *mut Handle, r#type: *const c_char) {
+    // SAFETY: by the crate's contract.
+    unsafe {
+        build(kernel, |call, draft| {
+            draft.builder.set_index_type(call.word("type", r#type)?);
+            Ok(0)
+        });
+    }
+}
+
 /// Sets all the options.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scopegen_set_options(kernel: *mut Handle, options: Options) {

@@ -6,7 +6,7 @@ use crate::{Error, Handle, ParameterKind, SCOPEGEN_NONE, Status, target};
 use crate::{SCOPEGEN_PARAMETER_INPUT, SCOPEGEN_PARAMETER_OUTPUT, SCOPEGEN_PARAMETER_SCALAR};
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
-use scopegen::{Buffer, Target, ir};
+use scopegen::{Buffer, LaunchLimits, Target, ir};
 
 /// How to launch one kernel of a module. `scopegen_get_grid_limits` says with how many blocks.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub struct Entry {
     pub block_size: [u32; 3],
     /// The blocks of a cluster. The code declares it; a launcher only makes the grid a multiple.
     pub cluster_size: [u32; 3],
-    /// The shared memory that each block takes.
+    /// The shared memory that each block takes, without an array that is sized at launch.
     pub shared_bytes: u32,
     /// The shared memory that a launcher must ask for. Unless it is 0, first raise the function's
     /// attribute `MAX_DYNAMIC_SHARED_SIZE_BYTES` to it.
@@ -29,8 +29,13 @@ pub struct Entry {
     pub argument_count: u32,
     /// The size of the arguments when they are packed into one block.
     pub argument_bytes: u32,
+    /// The bytes of an item of the shared array that is sized at launch, or 0 if there is none. With one, ask
+    /// `scopegen_get_dynamic_shared_bytes` in place of `dynamic_shared_bytes`.
+    pub launch_shared_item_size: u32,
+    /// The position of the scalar that is that array's length.
+    pub launch_shared_parameter: u32,
     /// Zero.
-    pub reserved: [u32; 5],
+    pub reserved: [u32; 3],
 }
 
 /// A buffer or scalar that a kernel is launched with.
@@ -47,13 +52,15 @@ pub struct Parameter {
     pub item_size: u32,
     /// The dimensions of a tensor, or 0.
     pub rank: u32,
+    /// What a buffer's address must be a multiple of, for its items and those of its views.
+    pub alignment: u32,
     /// Zero.
-    pub reserved: [u32; 5],
+    pub reserved: [u32; 4],
 }
 
 /// What an argument holds. Refuse to launch a kernel with one that you do not know.
 pub type ArgumentKind = u32;
-/// A buffer's 64-bit address. It is aligned to an item, up to 16 bytes, or to 32 for matrix operations.
+/// A buffer's 64-bit address. It has the parameter's alignment, or 32 bytes for matrix operations.
 pub const SCOPEGEN_ARGUMENT_POINTER: ArgumentKind = 0;
 /// A scalar's value.
 pub const SCOPEGEN_ARGUMENT_SCALAR: ArgumentKind = 1;
@@ -69,6 +76,14 @@ pub const SCOPEGEN_ARGUMENT_INFO: ArgumentKind = 5;
 pub const SCOPEGEN_ARGUMENT_SCALARS: ArgumentKind = 6;
 /// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
 pub const SCOPEGEN_ARGUMENT_TENSOR_MAP: ArgumentKind = 7;
+/// A length as a `uint64_t`, in a kernel with that index type.
+pub const SCOPEGEN_ARGUMENT_WIDE_LENGTH: ArgumentKind = 8;
+/// A size along a dimension as a `uint64_t`.
+pub const SCOPEGEN_ARGUMENT_WIDE_SHAPE: ArgumentKind = 9;
+/// A step along a dimension as a `uint64_t`.
+pub const SCOPEGEN_ARGUMENT_WIDE_STRIDE: ArgumentKind = 10;
+/// The address of an `info` whose numbers are `uint64_t`.
+pub const SCOPEGEN_ARGUMENT_WIDE_INFO: ArgumentKind = 11;
 
 /// One value that a launcher passes to a kernel. Fields that its kind does not use are 0.
 #[derive(Clone, Copy, Debug, Default)]
@@ -106,7 +121,9 @@ pub unsafe extern "C" fn scopegen_get_parameters(
     unsafe {
         Call::run(error, |call| {
             let places = call.array_mut("parameters", parameters, capacity)?;
-            fill(places, Handle::finished(call, kernel)?.parameters().map(Parameter::of))
+            let kernel = Handle::finished(call, kernel)?;
+            let limits = LaunchLimits::of(kernel);
+            fill(places, kernel.parameters().map(|it| Parameter::of(it, &limits)))
         })
     }
 }
@@ -189,13 +206,15 @@ impl Entry {
             parameter_count: entry.parameters().count() as u32,
             argument_count: entry.arguments().count() as u32,
             argument_bytes: entry.argument_bytes(),
+            launch_shared_item_size: entry.launch_shared().map_or(0, |it| it.item.size()),
+            launch_shared_parameter: entry.launch_shared().map_or(0, |it| it.parameter.into()),
             reserved: [0; _],
         }
     }
 }
 
 impl Parameter {
-    fn of(parameter: ir::Parameter<'_>) -> Option<Self> {
+    fn of(parameter: ir::Parameter<'_>, limits: &LaunchLimits) -> Option<Self> {
         Some(Self {
             name: c_string(&parameter.name),
             r#type: c_string(&parameter.item),
@@ -207,6 +226,7 @@ impl Parameter {
             },
             item_size: parameter.item.size(),
             rank: parameter.rank.into(),
+            alignment: limits.alignment(&parameter),
             reserved: [0; _],
         })
     }
@@ -222,21 +242,31 @@ impl Argument {
             parameter: parameter.map_or(SCOPEGEN_NONE, u32::from),
             ..Self::default()
         };
+        let along = |kind, parameter, dimension: u8| Self {
+            dimension: dimension.into(),
+            ..about(kind, Some(parameter))
+        };
         Some(match argument.kind {
             Kind::Pointer { parameter } => about(SCOPEGEN_ARGUMENT_POINTER, Some(parameter)),
             Kind::Scalar { parameter, elem } => {
                 Self { r#type: c_string(&elem), ..about(SCOPEGEN_ARGUMENT_SCALAR, Some(parameter)) }
             }
             Kind::Length { parameter } => about(SCOPEGEN_ARGUMENT_LENGTH, Some(parameter)),
-            Kind::Shape { parameter, dimension } => Self {
-                dimension: dimension.into(),
-                ..about(SCOPEGEN_ARGUMENT_SHAPE, Some(parameter))
-            },
-            Kind::Stride { parameter, dimension } => Self {
-                dimension: dimension.into(),
-                ..about(SCOPEGEN_ARGUMENT_STRIDE, Some(parameter))
-            },
+            Kind::Shape { parameter, dimension } => {
+                along(SCOPEGEN_ARGUMENT_SHAPE, parameter, dimension)
+            }
+            Kind::Stride { parameter, dimension } => {
+                along(SCOPEGEN_ARGUMENT_STRIDE, parameter, dimension)
+            }
             Kind::Info => about(SCOPEGEN_ARGUMENT_INFO, None),
+            Kind::WideLength { parameter } => about(SCOPEGEN_ARGUMENT_WIDE_LENGTH, Some(parameter)),
+            Kind::WideShape { parameter, dimension } => {
+                along(SCOPEGEN_ARGUMENT_WIDE_SHAPE, parameter, dimension)
+            }
+            Kind::WideStride { parameter, dimension } => {
+                along(SCOPEGEN_ARGUMENT_WIDE_STRIDE, parameter, dimension)
+            }
+            Kind::WideInfo => about(SCOPEGEN_ARGUMENT_WIDE_INFO, None),
             Kind::Scalars(elem) => {
                 Self { r#type: c_string(&elem), ..about(SCOPEGEN_ARGUMENT_SCALARS, None) }
             }

@@ -60,7 +60,8 @@ pub unsafe extern "C" fn scopegen_check_grid(
 
 /// Gives `SCOPEGEN_TOO_LARGE`, and names the limit, if the buffer at the position `parameter` is
 /// larger than the kernel can count. `shape` and `strides` have `rank` numbers each, in elements.
-/// If it passes, the kernel reads no number of it that needs over 32 bits: pass `UINT32_MAX` for those.
+/// If it passes, the kernel reads no number of it that is too large for its index type: pass
+/// `UINT32_MAX` for those.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scopegen_check_buffer(
     kernel: *const Handle,
@@ -83,6 +84,31 @@ pub unsafe extern "C" fn scopegen_check_buffer(
                 let name = buffer.name;
                 Error::new(SCOPEGEN_TOO_LARGE, &format_args!("`{name}` is too large: {limit}"))
             })
+        })
+    }
+}
+
+/// Gives the shared memory that a launcher must ask for, if the scalar that sizes the kernel's shared array at launch
+/// is `items`. On NVIDIA, first raise the function's attribute `MAX_DYNAMIC_SHARED_SIZE_BYTES` to it. Gives
+/// `SCOPEGEN_TOO_LARGE` if the target has too little.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scopegen_get_dynamic_shared_bytes(
+    kernel: *const Handle,
+    target: *const c_char,
+    items: u32,
+    bytes: *mut u32,
+    error: *mut Error,
+) -> Status {
+    // SAFETY: by the crate's contract.
+    unsafe {
+        Call::run(error, |call| {
+            let place = call.result("bytes", bytes)?;
+            let (kernel, target) =
+                (Handle::finished(call, kernel)?, call.string("target", target)?);
+            let needed =
+                Entry::new(kernel, target::named(target)?).dynamic_shared_bytes_with(items);
+            place.write(needed.map_err(|limit| Error::new(SCOPEGEN_TOO_LARGE, &limit))?);
+            Ok(())
         })
     }
 }

@@ -87,8 +87,8 @@ pub unsafe extern "C" fn scopegen_constant_bits(
 /// Appends an operation, and returns its result as a new variable.
 ///
 /// `op` is spelt as in the text form, with any settings: "add", "load.acquire.gpu". "if", "for",
-/// "loop" and "block" open a scope, which "else" or "end" closes. `type` is the result's, and may be
-/// null where the operands give it.
+/// "loop", "block", "switch", "case" and "default" open a scope, which "else" or "end" closes. `type` is the
+/// result's, and may be null where the operands give it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scopegen_emit(
     kernel: *mut Handle,

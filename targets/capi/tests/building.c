@@ -174,7 +174,42 @@ static void short_storage_is_named_at_any_alignment(void) {
         CHECK(build_in(least, offset) == SCOPEGEN_OK && build_in(least - 1, offset) == SCOPEGEN_STORAGE_FULL);
 }
 
+static void wide_indices_and_shared_memory_sized_at_launch(void) {
+    scopegen_kernel *k = begin();
+    scopegen_set_index_type(k, "u64");
+    scopegen_variable x = scopegen_add_parameter(k, SCOPEGEN_PARAMETER_INPUT, "x", "u8", 0);
+    scopegen_variable n = scopegen_add_parameter(k, SCOPEGEN_PARAMETER_SCALAR, "n", "u32", 0);
+    scopegen_emit(k, "shared", "f32x4", OPERANDS(n));
+    scopegen_variable words = scopegen_emit(k, "view", "u32x2", OPERANDS(x));
+    scopegen_emit(k, "switch", NULL, OPERANDS(scopegen_emit(k, "len", NULL, OPERANDS(words))));
+    scopegen_emit(k, "case", NULL, OPERANDS(scopegen_constant(k, "u32", 3)));
+    scopegen_emit(k, "load.streaming", NULL, OPERANDS(words, scopegen_builtin(k, "absolute_pos")));
+    scopegen_emit(k, "end", NULL, NULL, 0);
+    scopegen_emit(k, "end", NULL, NULL, 0);
+    check_equals(k, "scopegen 1\n"
+                    "kernel k(input x: u8, scalar n: u32) index u64 {\n"
+                    "    let near: f32x4 = shared n\n"
+                    "    let words: u32x2 = view x\n"
+                    "    let count = len words\n"
+                    "    switch count { case 3 { load.streaming words, @absolute_pos } }\n"
+                    "}\n");
+
+    scopegen_entry entry;
+    free(compile(&k, 1, "sm_90", SCOPEGEN_FORMAT_NATIVE, &entry).bytes);
+    CHECK(entry.launch_shared_item_size == 16 && entry.launch_shared_parameter == 1);
+    uint32_t bytes;
+    CHECK(!scopegen_get_dynamic_shared_bytes(k, "sm_90", 100, &bytes, NULL) && bytes == 1600);
+    REFUSES(scopegen_get_dynamic_shared_bytes(k, "gfx942", 4097, &bytes, &error), SCOPEGEN_TOO_LARGE, "gfx942");
+
+    scopegen_parameter parameters[2];
+    scopegen_argument arguments[3];
+    CHECK(!scopegen_get_parameters(k, parameters, 2, NULL) && parameters[0].alignment == 8);
+    CHECK(!scopegen_get_arguments(k, arguments, 3, NULL));
+    CHECK(arguments[2].kind == SCOPEGEN_ARGUMENT_WIDE_LENGTH && arguments[2].offset == 16 && arguments[2].size == 8);
+}
+
 void test_building(void) {
+    wide_indices_and_shared_memory_sized_at_launch();
     all_that_text_says_can_be_built();
     each_option_is_its_own();
     the_first_error_is_reported_with_its_tag();

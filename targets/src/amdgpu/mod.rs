@@ -93,7 +93,8 @@ impl<'a> BackEnd<'a> for Module<'a> {
         let mut resources = Resources {
             sgprs: 0,
             vgprs: 0,
-            lds_bytes: function.shared_bytes,
+            lds_bytes: crate::limits::declared_shared_bytes(crate::Vendor::Amd, function)
+                .unwrap_or(0),
             scratch_bytes: function.private_bytes,
             inputs,
         };

@@ -117,7 +117,7 @@ fn arithmetic_and_warp_operations() {
     }
     assert_eq!(
         untried,
-        ["len", "shape", "stride", "index_offset", "ballot"],
+        ["len", "shape", "stride", "index_offset", "ballot", "matrix_len"],
         "these are tried below"
     );
     excesses.assert_none();
@@ -213,6 +213,8 @@ fn accesses_and_control_flow_with_every_item() {
             "i = xor i, #; let e# = extract a, i; b = insert b, i, e#; store y, #, b",
             "let t# = gt i, #; if t# { a = copy b; b = copy c } else { c = copy a }",
             "for j in i..s { let t# = eq j, #; if t# { a = copy b; continue }; b = copy c; if t# { break }; c = copy a }",
+            "let w#: u16x2 = view x; let z#: u16x2 = view y; let v# = load w#, i; store.streaming z#, #, v#",
+            "i = xor i, #; switch i { case 1# { a = copy b }; case 2# { b = copy c; let t# = warp_elect }; default { c = copy a } }",
             "loop { let t# = warp_elect; if t# { a = copy b; break }; if t# { return }; b = copy a }",
         ] {
             assert!(excesses.check(&item, options, step), "{step} on {item}");
@@ -237,6 +239,7 @@ fn metadata_atomics_and_matrices() {
         "a = atomic_cas.sc.system y, a, b, c",
         "a = atomic_max.sc.system y, a, b",
         "fence.sc.system; barrier",
+        "barrier_arrive #, 64; barrier_wait 1#, 128",
         "a = index_offset x, a, b, c, y",
     ];
     let halves = ["l# = matrix_load x, i; r# = matrix_load near, i", "matrix_store y, i, m#"];
@@ -247,6 +250,71 @@ fn metadata_atomics_and_matrices() {
     for (item, step) in steps {
         for options in [UNCHECKED, "", "convention cubecl", "convention cubecl unchecked"] {
             assert!(excesses.check(item, options, &step), "{step}");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
+fn indices_and_counters_of_every_type() {
+    let mut excesses = Excesses::default();
+    let options = ["", "index u64", "index u64 unchecked", "index u64 convention cubecl"];
+    for (elem, options) in
+        Op::For.signature().types.iter().flat_map(|it| options.map(|options| (it, options)))
+    {
+        for step in [
+            "a = load x, a; b = load near, b; store y, b, c",
+            "let t# = slice x, a, b; let u# = slice near, b, c; a = load t#, c; b = load u#, c",
+            "early_return y, a; a = extract b, a; a = shuffle_up a, b",
+            "let t# = index_offset x, a, b, c, y; a = cast t#",
+            "let t# = shape x, a; let u# = len y; t# = xor t#, u#; t# = xor t#, @grid_size; a = cast t#",
+            "let t# = gt a, #; if t# { let u# = xor @absolute_pos, @block_pos; a = cast u# }",
+            "let v#: ITEM = read_array x, #, y; write_global y, a, v#",
+            "for j in a..b step c { let t# = eq j, #; if t# { continue }; store y, j, j }",
+            "for j in a..b step -3 { j = xor j, c; store y, #, j }",
+            "switch a { case 1# { a = copy b }; case 2# { a = copy c }; default { a = neg a } }",
+        ] {
+            assert!(excesses.check(elem.name(), options, step), "{step} on {elem}");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
+fn every_atomic_on_every_type() {
+    let mut excesses = Excesses::default();
+    for op in Op::ALL.iter().filter(|op| op.name().starts_with("atomic")) {
+        let values = ["b", "c"][..op.signature().operands.len() - 2].join(", ");
+        for (elem, array) in op.signature().types.iter().flat_map(|it| [(it, "y"), (it, "near")]) {
+            let step = format!("i = xor i, #; b = {op}.sc.system {array}, i, {values}");
+            assert!(excesses.check(elem.name(), "", &step), "{step} on {elem}");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
+fn elements_of_fragments() {
+    let mut excesses = Excesses::default();
+    for (role, from, to) in [
+        ("a", "f16", "bf16"),
+        ("b", "bf16", "f16"),
+        ("accumulator", "f32", "bf16"),
+        ("accumulator", "f16", "f32"),
+    ] {
+        for shape in ["16, 16, 16", "32, 8, 16", "8, 32, 16"] {
+            for step in [
+                "n# = matrix_cast m#; m# = matrix_cast n#",
+                "m# = matrix_insert m#, i, b",
+                "i = matrix_row m#, i",
+                "let t# = matrix_len m#; i = matrix_column m#, t#",
+            ] {
+                let step = format!(
+                    "let m#: {from} = matrix.{role} {shape}; let n#: {to} = matrix.{role} {shape}
+m# = matrix_load.unchecked x, 16; {step}; a = matrix_extract m#, i"
+                );
+                assert!(excesses.check(from, UNCHECKED, &step), "{step}");
+            }
         }
     }
     excesses.assert_none();

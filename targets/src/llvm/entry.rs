@@ -7,7 +7,10 @@ use scopegen_core::ssa::{Node, Opcode, Special, Width};
 
 impl Printer<'_, '_> {
     pub(super) fn heading(&mut self, kernel: &Kernel<'_>) {
-        if self.function.shared_bytes > 0 {
+        if self.function.is_sized_at_launch {
+            let global = "\n@shared.$0 = external addrspace(3) global [0 x i8], align 32\n";
+            self.expand(global, &[Number(self.kernel_number)]);
+        } else if self.function.shared_bytes > 0 {
             self.expand(
                 "\n@shared.$0 = internal addrspace(3) global [$1 x i8] poison, align 32\n",
                 &[self.kernel_number, self.function.shared_bytes].map(Number),
@@ -16,9 +19,10 @@ impl Printer<'_, '_> {
         self.out.text("\ndefine protected amdgpu_kernel void @").text(kernel.name()).text("(");
         for (number, argument) in (0..).zip(kernel.arguments()) {
             let template = match argument.kind {
-                ArgumentKind::Pointer { .. } | ArgumentKind::Info | ArgumentKind::Scalars(_) => {
-                    "$0ptr addrspace(1) %arg$1"
-                }
+                ArgumentKind::Pointer { .. }
+                | ArgumentKind::Info
+                | ArgumentKind::WideInfo
+                | ArgumentKind::Scalars(_) => "$0ptr addrspace(1) %arg$1",
                 _ => "$0i$2 %arg$1",
             };
             let separator = Text(if number == 0 { "" } else { ", " });

@@ -6,6 +6,7 @@ use super::control::Label;
 use super::pointers::pointer_type;
 use super::template::Piece::{self, Number, Shape, Text, Typed};
 use super::template::type_name;
+use scopegen_core::ir::CacheHint;
 use scopegen_core::ssa::{Access, AtomicOp, Node, Opcode, Type, Value, Width};
 use scopegen_core::{Consistency, MemoryScope};
 
@@ -55,7 +56,7 @@ impl Printer<'_, '_> {
             Text(if is_atomic { " atomic" } else { "" }),
         ];
         match node.opcode() {
-            Opcode::Store | Opcode::StoreOrdered => self.store(node, data, common),
+            Opcode::Store | Opcode::StoreOrdered => self.store(node, access, data, common),
             Opcode::Atomic => self.atomic(node, access, common),
             _ => self.load(access, common),
         }
@@ -87,28 +88,28 @@ impl Printer<'_, '_> {
 
     fn load(&mut self, access: Access, common: Common) {
         let extend = if matches!(access.width, Width::S8 | Width::S16) { "sext" } else { "zext" };
-        let invariant = if access.read_only { ", !invariant.load !{}" } else { "" };
+
         let template = if access.width == Width::Full {
             "$0 = load$7 $1, $2 $3$4$5, align $6$8"
         } else {
             "$v.narrow = load$7 $1, $2 $3$4$5, align $6$8
              $0 = $9 $1 $v.narrow to $t"
         };
-        self.print_access(template, common, [Text(invariant), Text(extend)]);
+        self.print_access(template, common, [metadata(access), Text(extend)]);
     }
 
-    fn store(&mut self, node: &Node, data: Data, common: Common) {
+    fn store(&mut self, node: &Node, access: Access, data: Data, common: Common) {
         let (first, _) = first_and_count(self.function.list(node.arguments[2]));
         let template = if data.count > 1 {
             self.gather("$v.data", node.arguments[2]);
-            "store $1 $v.data, $2 $3, align $6"
+            "store $1 $v.data, $2 $3, align $6$9"
         } else if data.width == Width::Full {
-            "store$7 $8, $2 $3$4$5, align $6"
+            "store$7 $8, $2 $3$4$5, align $6$9"
         } else {
             "$v.narrow = trunc $8 to $1
-             store$7 $1 $v.narrow, $2 $3$4$5, align $6"
+             store$7 $1 $v.narrow, $2 $3$4$5, align $6$9"
         };
-        self.print_access(template, common, [Typed(first); 2]);
+        self.print_access(template, common, [Typed(first), metadata(access)]);
     }
 
     fn atomic(&mut self, node: &Node, access: Access, common: Common) {
@@ -183,6 +184,15 @@ type Common = [Piece; 8];
 
 fn first_and_count(mut values: impl Iterator<Item = Value>) -> (Value, u32) {
     (values.next().unwrap_or(Value::NONE), values.count() as u32 + 1)
+}
+
+fn metadata(access: Access) -> Piece {
+    Text(match (access.read_only, access.hint == CacheHint::Streaming) {
+        (false, false) => "",
+        (true, false) => ", !invariant.load !{}",
+        (false, true) => ", !nontemporal !{i32 1}",
+        (true, true) => ", !invariant.load !{}, !nontemporal !{i32 1}",
+    })
 }
 
 const fn scope(scope: MemoryScope) -> &'static str {

@@ -156,9 +156,10 @@ impl Printer<'_, '_> {
             Kind::Read(Read::MatrixLoad | Read::LoadTiles | Read::ReadAccumulator)
             | Kind::Collective(Collective::Mma)
             | Kind::Ordering(
-                MatrixStore | StoreTiles | Require | CopyAsync | Commit | Await | ClusterBarrier
-                | MbarrierInit | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore
-                | AsyncFence | Accumulator | ProductFence | GroupMma | SetRegisters,
+                MatrixStore | BarrierArrive | BarrierWait | StoreTiles | Require | CopyAsync
+                | Commit | Await | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
+                | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
+                | SetRegisters,
             ) => return Err(NO_SUCH_OPERATION),
         }
         Ok(())

@@ -2,7 +2,8 @@
 
 use super::Printer;
 use super::registers::{Class, immediate};
-use crate::limits::STATIC_SHARED_BYTES;
+use crate::Vendor;
+use crate::limits::declared_shared_bytes;
 use crate::output::Padded;
 use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
 use scopegen_core::ssa::{Kind, Node, Opcode, Special, Value, Width, op};
@@ -62,13 +63,13 @@ impl Printer<'_, '_> {
                 .text(">;\n");
         }
         let Self { function, out, .. } = self;
-        if (1..=STATIC_SHARED_BYTES).contains(&function.shared_bytes) {
+        if let Some(bytes @ 1..) = declared_shared_bytes(Vendor::Nvidia, function) {
             let swizzles = [Extension::TensorCopies, Extension::GroupProducts];
             let is_swizzled = swizzles.iter().any(|it| function.extensions.contains(*it));
             out.text("\t.shared .align ")
                 .text(if is_swizzled { "1024" } else { "32" })
                 .text(" .b8 $shared[")
-                .decimal(function.shared_bytes)
+                .decimal(bytes)
                 .text("];\n");
         }
         if let Some(cells) = self.cells {
@@ -104,7 +105,8 @@ impl Printer<'_, '_> {
         if !matches!(op, Argument | Pointer | CountingTable) {
             self.move_to(value).out.text(", ");
         }
-        let (out, is_dynamic) = (&mut self.out, self.function.shared_bytes > STATIC_SHARED_BYTES);
+        let (out, is_dynamic) =
+            (&mut self.out, declared_shared_bytes(Vendor::Nvidia, self.function).is_none());
         match op {
             Argument | Pointer => {
                 out.text("\tld.param");

@@ -5,13 +5,16 @@ use super::disguise::becomes_a_loop;
 use super::private::is_private;
 use super::registers::Class;
 use crate::output::Padded;
-use scopegen_core::ir::Extension;
+use scopegen_core::ir::{CacheHint, Extension};
 use scopegen_core::ssa::{Access, AtomicOp, Node, Space, Type, Value, Width};
 use scopegen_core::{Consistency, MemoryScope};
 
 /// The first PTX version with `fence.acquire` and `fence.release`, times ten. A chip that does not
 /// need it anyway gets `fence.acq_rel`, so that older drivers take its code.
 const ONE_SIDED_FENCE_VERSION: u8 = 86;
+
+/// Likewise with eviction priorities.
+const CACHE_HINT_VERSION: u8 = 74;
 
 pub(super) fn space_name(space: Space) -> &'static Padded {
     const NAMES: [Padded; 3] =
@@ -34,6 +37,7 @@ impl Printer<'_, '_> {
         if access.read_only {
             self.out.text(".nc");
         }
+        self.cache_hint(access.hint);
         self.vector_type(access.width, registers.clone());
         self.vector(registers).out.text(", ");
         self.address(node).end();
@@ -48,6 +52,7 @@ impl Printer<'_, '_> {
             return self.access_cells(cells, node, registers);
         }
         let access = self.begin_access(node, "st", Consistency::Release);
+        self.cache_hint(access.hint);
         self.vector_type(access.width, registers.clone());
         self.address(node).out.text(", ");
         self.vector(registers).end();
@@ -95,6 +100,17 @@ impl Printer<'_, '_> {
         }
         self.out.text("\tfence");
         self.ordering(consistency, ordering.scope).end();
+    }
+
+    #[inline]
+    fn cache_hint(&mut self, hint: CacheHint) {
+        self.out.text(match hint {
+            CacheHint::Streaming => ".L1::evict_first",
+            CacheHint::Lasting => ".L1::evict_last",
+            CacheHint::SkipL1 => ".L1::no_allocate",
+            _ => return,
+        });
+        self.version = self.version.max(CACHE_HINT_VERSION);
     }
 
     fn zero_if_guarded(&mut self, node: &Node, registers: impl Iterator<Item = Value>) {

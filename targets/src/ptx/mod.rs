@@ -15,9 +15,9 @@ mod private;
 mod registers;
 
 use crate::compile::{Attempt, BackEnd};
-use crate::limits::STATIC_SHARED_BYTES;
+use crate::limits::declared_shared_bytes;
 use crate::output::{Output, TextBound};
-use crate::{Sizes, Target};
+use crate::{Sizes, Target, Vendor};
 use disguise::{Disguises, VoteRun};
 use private::Cells;
 use registers::Registers;
@@ -64,7 +64,7 @@ impl<'a> BackEnd<'a> for Module<'a> {
         function: &mut Function<'_>,
         _: Attempt,
     ) -> Result<(), Error> {
-        if function.shared_bytes > STATIC_SHARED_BYTES && !self.has_dynamic_shared {
+        if declared_shared_bytes(Vendor::Nvidia, function).is_none() && !self.has_dynamic_shared {
             self.has_dynamic_shared = true;
             self.out.text("\n.extern .shared .align 1024 .b8 $dynamic[];\n");
         }
@@ -164,6 +164,15 @@ impl Printer<'_, '_> {
             Kind::Ordering(Fence) => self.fence(node),
             // Not `bar.sync`, which assumes that a warp arrives whole: some lanes may be yet to return.
             Kind::Ordering(Barrier) => _ = self.out.text("\tbarrier.sync 0;\n"),
+            Kind::Ordering(op @ (BarrierArrive | BarrierWait)) => {
+                let [number, threads] = node.immediates;
+                self.out.text(if op == BarrierWait {
+                    "\tbarrier.sync "
+                } else {
+                    "\tbarrier.arrive "
+                });
+                self.out.decimal(number).text(", ").decimal(threads).text(";\n");
+            }
             Kind::Ordering(WarpBarrier) => _ = self.out.text("\tbar.warp.sync 0xffffffff;\n"),
             Kind::Collective(Collective::Vote) => self.vote(value, node),
             Kind::Collective(Collective::Shuffle) => self.shuffle(value, node),

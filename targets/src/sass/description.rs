@@ -151,7 +151,11 @@ impl Machine for Nvidia {
             Unit::Global => Space::Global,
             _ => Space::Shared,
         };
-        let strength = if matches!(inst.op, Op::LDSM | Op::STSM) { WEAK } else { inst.choices[1] };
+        let strength = match inst.op {
+            Op::LDSM | Op::STSM => WEAK,
+            Op::LDG | Op::STG => inst.choices[2],
+            _ => inst.choices[1],
+        };
         Some(match strength {
             READ_ONLY => Access::Independent,
             WEAK if row.has(Traits::STORES) => Access::Writes(space),

@@ -28,7 +28,7 @@ use cautious::Cautious;
 use description::Nvidia;
 use frame::Frame;
 use generation::{HIDDEN_REGISTERS, Occupancy, PREDICATES};
-use isa::{DESCRIPTOR, Op};
+use isa::{DESCRIPTOR, Inst};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
@@ -37,7 +37,7 @@ use select::Selection;
 use subroutines::Subroutines;
 use write::{Program, Resources, Steps, Writer};
 
-type Code<'w> = machine::Code<'w, isa::Inst>;
+type Code<'w> = machine::Code<'w, Inst>;
 
 /// A module being written.
 pub(crate) struct Module<'a, 'c> {
@@ -153,6 +153,17 @@ fn resources(
         registers: subroutines.registers() + HIDDEN_REGISTERS,
         shared_bytes: function.shared_bytes,
         stack_bytes: frame.stack_bytes(),
-        has_barrier: code.insts().iter().any(|inst| inst.op == Op::BAR),
+        declared_shared_bytes: crate::limits::declared_shared_bytes(
+            crate::Vendor::Nvidia,
+            function,
+        )
+        .unwrap_or(0),
+        barriers: code
+            .insts()
+            .iter()
+            .filter_map(Inst::barrier)
+            .map(|[number, _]| number + 1)
+            .max()
+            .unwrap_or(0),
     }
 }

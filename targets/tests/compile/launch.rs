@@ -1,7 +1,7 @@
 //! What an entry tells a launcher: where a tensor map lies, and how large a launch may be.
 
 use crate::{Owned, chip, kernel_of};
-use scopegen::ir::{Builtin, Parameter};
+use scopegen::ir::{ArgumentKind, Builtin, Parameter};
 use scopegen::{Entry, LaunchLimits};
 
 const ALL_32: u64 = 1 << 32;
@@ -100,6 +100,9 @@ fn items_are_limited_by_what_counts_them() {
         ("unchecked { let s = slice x, 1, 2 }", [length, any]),
         ("unchecked { write_global y, @thread_pos, 1 }", [any, length]),
         ("convention cubecl { let v = load x, 0 }", [in_info, any]),
+        ("index u64 { let v = load x, 0 }", [1 << 63, any]),
+        ("{;let b: u8 = view x;let w: u64 = view b;let v = load w, 0;}", [length / 4, any]),
+        ("unchecked {;let b: u8 = view x;let v = load b, 0;}", [any, any]),
         ("{ let i = index_offset x, 0, 0, 2, y }", [offsets, offsets]),
         ("unchecked {;let v: u8x4 = read_array x, 0;write_global_custom y;}", [offsets, offsets]),
     ] {
@@ -133,5 +136,49 @@ fn shapes_and_strides_are_limited_by_what_reads_them() {
             on_buffer(rest, name, |limits, it| limits.check_buffer(it, 1, &shape, &strides));
         let said = checked.err().map(|it| it.to_string()).unwrap_or_default();
         assert!(said.contains(refusal) && said.is_empty() == refusal.is_empty(), "{rest}: {said}");
+    }
+}
+
+#[test]
+fn wide_indices_lift_the_limits_and_widen_the_arguments() {
+    let owned =
+        kernel_of("output y: u8 rank 1", "block 1024 index u64 { store y, @absolute_pos, 1 }");
+    assert_eq!(limits(&owned, "sm_90").check_grid([1 << 30, 4, 4]), Ok(()));
+    let (parameter, dimension) = (0, 0);
+    assert!(owned.kernel().arguments().map(|it| (it.offset, it.size, it.kind)).eq([
+        (0, 8, ArgumentKind::Pointer { parameter }),
+        (8, 8, ArgumentKind::WideLength { parameter }),
+        (16, 8, ArgumentKind::WideShape { parameter, dimension }),
+        (24, 8, ArgumentKind::WideStride { parameter, dimension }),
+    ]));
+}
+
+#[test]
+fn a_buffer_is_aligned_for_its_widest_view() {
+    let rest = "{;let s = slice x, 4, 8;let w: f64x4 = view s;let b: u8 = view y;}";
+    let alignments = ["m", "x", "y"].map(|name| on_buffer(rest, name, LaunchLimits::alignment));
+    assert_eq!(alignments, [1, 16, 4]);
+}
+
+#[test]
+fn an_array_that_is_sized_at_launch_comes_after_all_other_shared_memory() {
+    let body = "{;let late: f32x2 = shared n;let fixed: u8 = shared 33;barrier_wait 1, 64;}";
+    let owned = kernel_of("scalar a: f32, scalar n: u32", body);
+    let kernel = owned.kernel();
+    assert_eq!(kernel.launch_shared().map(|it| (it.parameter, it.item.size())), Some((1, 8)));
+    // AMD counts the arrivals at named barriers in shared memory.
+    for (target, before, most) in [("sm_90", 64, 227 << 10), ("gfx942", 128, 64 << 10)] {
+        let (entry, items) = (Entry::new(&kernel, chip(target)), (most - before) / 8);
+        assert_eq!(
+            [0, items].map(|it| entry.dynamic_shared_bytes_with(it)),
+            [Ok(before), Ok(most)]
+        );
+        for too_many in [items + 1, u32::MAX] {
+            let refusal = entry.dynamic_shared_bytes_with(too_many).unwrap_err().to_string();
+            assert!(
+                refusal.ends_with(&format!("bytes of shared memory, but {target} allows {most}")),
+                "{refusal}"
+            );
+        }
     }
 }

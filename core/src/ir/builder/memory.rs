@@ -1,5 +1,5 @@
 use crate::ir::op::methods;
-use crate::ir::{Bounds, Op, Operand, Scope, Variable};
+use crate::ir::{Bounds, CacheHint, Op, Operand, Scope, Variable};
 use crate::memory::Ordering;
 
 macro_rules! atomics {
@@ -17,7 +17,8 @@ macro_rules! atomics {
     )*};
 }
 
-/// Memory. An `array` is a buffer, a shared array, a local array or a slice, and is indexed in items.
+/// Memory. An `array` is a buffer, a shared array, a local array, a slice or a view, and is indexed in
+/// items, by any integer.
 impl Scope<'_> {
     /// Reads `array[index]`.
     pub fn load(&self, array: Variable, index: impl Into<Operand>) -> Variable {
@@ -47,6 +48,29 @@ impl Scope<'_> {
             Ordering::PLAIN,
             Bounds::Unchecked,
         );
+    }
+
+    /// Reads `array[index]`, and tells the caches what to expect.
+    pub fn load_hinted(
+        &self,
+        array: Variable,
+        index: impl Into<Operand>,
+        hint: CacheHint,
+    ) -> Variable {
+        let load = self.operation(Op::Load, &[array.into(), index.into()], None);
+        self.register(load.with_cache_hint(hint))
+    }
+
+    /// Writes `array[index]`, and tells the caches what to expect.
+    pub fn store_hinted(
+        &self,
+        array: Variable,
+        index: impl Into<Operand>,
+        value: impl Into<Operand>,
+        hint: CacheHint,
+    ) {
+        let store = self.operation(Op::Store, &[array.into(), index.into(), value.into()], None);
+        self.register(store.with_cache_hint(hint));
     }
 
     /// Reads `array[index]` with an ordering, such as `Acquire.at(Gpu)`.
@@ -95,6 +119,16 @@ impl Scope<'_> {
     /// Waits for the block's threads that have not returned, and orders memory among them.
     pub fn barrier(&self) {
         self.apply(Op::Barrier, &[]);
+    }
+
+    /// Counts a full warp as arrived at the barrier `number`, 1 to 15, which waits for so many `threads`.
+    pub fn barrier_arrive(&self, number: u32, threads: u32) {
+        self.apply(Op::BarrierArrive, &[number.into(), threads.into()]);
+    }
+
+    /// [Arrives](Self::barrier_arrive), and waits until that many threads have.
+    pub fn barrier_wait(&self, number: u32, threads: u32) {
+        self.apply(Op::BarrierWait, &[number.into(), threads.into()]);
     }
 
     methods! {

@@ -18,7 +18,8 @@ use crate::{ErrorKind, Place};
 ///
 /// A Rust number takes the type that the operation's other operands call for. With none to go by it
 /// is a `bool`, an `f32`, or a `u32` (`i32` if one is negative). A cast converts it as it is, and a
-/// bitcast reads it as a number of the size of the result's elements.
+/// bitcast reads it as a number of the size of the result's elements. An index is a `u32`, or a `u64` if it
+/// is too large for that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Operand {
@@ -118,8 +119,8 @@ fn prepare(
             Operand::Constant(constant) => recorder.constant(constant)?,
             Operand::Literal(literal) => {
                 let holds = |elem| Constant::new(elem, literal).is_some();
-                let elem =
-                    source_elem(op, literal, result, holds).unwrap_or(literal_elem(*role, elem));
+                let elem = source_elem(op, literal, result, holds)
+                    .unwrap_or_else(|| literal_elem(*role, elem, holds));
                 recorder.constant(
                     Constant::new(elem, literal).ok_or(ErrorKind::LiteralOutOfRange(elem))?,
                 )?
@@ -138,8 +139,15 @@ fn prepare(
 }
 
 /// The type that a literal takes in `role`, in an operation that works on `elem`.
-pub(crate) fn literal_elem(role: Role, elem: Elem) -> Elem {
-    if role == Role::Counts { Elem::U32 } else { role.fixed_elem().unwrap_or(elem) }
+pub(crate) fn literal_elem(role: Role, elem: Elem, holds: impl Fn(Elem) -> bool) -> Elem {
+    let candidates: &[Elem] = match role {
+        Role::Counts => return Elem::U32,
+        Role::Index => &[Elem::U32, Elem::U64],
+        Role::Label => &[Elem::U32, Elem::I32, Elem::U64, Elem::I64],
+        Role::Step => &[elem, elem.signed()],
+        _ => return role.fixed_elem().unwrap_or(elem),
+    };
+    candidates.iter().copied().find(|elem| holds(*elem)).unwrap_or(candidates[0])
 }
 
 /// The type of a literal that `op` converts to `result`, if `op` is such an operation. A cast must
@@ -176,29 +184,30 @@ pub(crate) fn operation_elem(
     result: Option<Item>,
 ) -> Elem {
     let signature = op.signature();
-    let typed = || {
-        operands
-            .iter()
-            .zip(signature.operands)
-            .filter(|(_, role)| role.is_typed())
-            .map(|(it, _)| *it)
+    let in_roles = |fits: fn(Role) -> bool| {
+        let operands = operands.iter().zip(signature.operands);
+        operands.filter(move |(_, role)| fits(**role)).map(|(it, _)| *it)
     };
     let from_result =
         result.filter(|_| signature.result.is_some_and(Role::is_typed)).map(Item::elem);
-    typed().find_map(|operand| operand.elem(body)).or(from_result).unwrap_or_else(|| {
-        let natural = typed().map(|operand| match operand {
+    let typed = in_roles(Role::is_typed).find_map(|operand| operand.elem(body));
+    typed.or(from_result).unwrap_or_else(|| {
+        let step = in_roles(|role| role == Role::Step).find_map(|operand| operand.elem(body));
+        let literals = in_roles(|role| role.is_typed() || role == Role::Step);
+        let natural = literals.map(|operand| match operand {
             Operand::Literal(Literal::Bool(_)) => Elem::Bool,
-            Operand::Literal(Literal::Float(_)) => Elem::F32,
+            Operand::Literal(Literal::Float(_)) if op != Op::For => Elem::F32,
             Operand::Literal(Literal::Int(..0)) => Elem::I32,
             _ => Elem::U32,
         });
-        natural.max_by_key(|elem| (elem.is_float(), elem.is_signed())).unwrap_or(Elem::U32)
+        step.or(natural.max_by_key(|elem| (elem.is_float(), elem.is_signed()))).unwrap_or(Elem::U32)
     })
 }
 
 /// The type of a result in `role`: as wide as the widest operand that it follows component by component.
 fn inferred(body: &Body<'_>, operation: &Operation, role: Role, elem: Elem) -> Item {
-    let elem = role.fixed_elem().unwrap_or(elem);
+    let elem =
+        if role == Role::Index { body.index_type() } else { role.fixed_elem().unwrap_or(elem) };
     let operands = operation.operands().zip(operation.op().signature().operands);
     let followed = operands
         .filter(|(_, role)| role.is_lanewise() || matches!(role, Role::Array | Role::Buffer));

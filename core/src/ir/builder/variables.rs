@@ -46,12 +46,19 @@ impl Scope<'_> {
         self.register(self.operation(Op::Shared, &[length.into()], Some(item.into())).aligned())
     }
 
+    /// An array per block, of as many items as the `u32` scalar parameter `length` says at launch. A kernel may
+    /// have one. It starts undefined.
+    pub fn create_shared_at_launch(&self, item: impl Into<Item>, length: Variable) -> Variable {
+        self.register(self.operation(Op::Shared, &[length.into()], Some(item.into())))
+    }
+
     /// An array of `length` items per thread. It starts undefined.
     pub fn create_local_array(&self, item: impl Into<Item>, length: u32) -> Variable {
         self.register(self.operation(Op::LocalArray, &[length.into()], Some(item.into())))
     }
 
-    /// A view of `array` from `start` up to `end`, as far as `array` reaches. It is empty if reversed.
+    /// The part of `array` from `start` up to `end`, as far as `array` reaches. It is empty if reversed, or if
+    /// either is negative.
     pub fn create_slice(
         &self,
         array: Variable,
@@ -73,6 +80,12 @@ impl Scope<'_> {
 
     fn slice(&self, operands: [Operand; 3], bounds: Bounds) -> Variable {
         self.register(self.operation(Op::Slice, &operands, None).with_bounds(bounds))
+    }
+
+    /// The bytes of `array` as items of another type, as many as fit. `array` must start at a multiple of their
+    /// [alignment](Item::alignment).
+    pub fn create_view(&self, array: Variable, item: impl Into<Item>) -> Variable {
+        self.register(self.operation(Op::View, &[array.into()], Some(item.into())))
     }
 
     /// A matrix-unit fragment, which starts at zero.

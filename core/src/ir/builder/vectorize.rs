@@ -51,9 +51,12 @@ fn widened(
         }
         (Op::Local, _) if operation.is_unlisted() => {}
         (Op::Local, _) => operation.set_item(wide),
+        (Op::View, _) => {}
         (Op::Shared | Op::LocalArray, _) => {
-            let length =
-                recorder.body().constant(operation.operand(0)).map_or(0, |it| it.bits() as u32);
+            let length = recorder.body().constant(operation.operand(0));
+            let length = length
+                .ok_or(ErrorKind::Invalid("only an array of a constant length can be widened"))?
+                .bits() as u32;
             let (elements, width) =
                 (u64::from(length) * u64::from(old.width()), u64::from(wide.width()));
             let length =

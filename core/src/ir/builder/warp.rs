@@ -19,6 +19,12 @@ impl Scope<'_> {
         warp_and(value) = WarpAnd;
         warp_or(value) = WarpOr;
         warp_xor(value) = WarpXor;
+        warp_inclusive_sum(value) = WarpInclusiveSum;
+        warp_exclusive_sum(value) = WarpExclusiveSum;
+        warp_inclusive_prod(value) = WarpInclusiveProd;
+        warp_exclusive_prod(value) = WarpExclusiveProd;
+        warp_inclusive_min(value) = WarpInclusiveMin;
+        warp_inclusive_max(value) = WarpInclusiveMax;
     }
 }
 
@@ -60,6 +66,28 @@ impl Scope<'_> {
     /// `d = a × b + c`.
     pub fn matrix_mul_add(&self, d: Variable, a: Variable, b: Variable, c: Variable) {
         self.apply_to(d, Op::MatrixMulAdd, &[a.into(), b.into(), c.into()]);
+    }
+
+    /// Sets `to` from the elements of `from`, which has the same role and shape.
+    pub fn matrix_cast(&self, to: Variable, from: Variable) {
+        self.apply_to(to, Op::MatrixCast, &[from.into()]);
+    }
+
+    /// Replaces one of the lane's elements of `matrix`. Lanes may give different operands.
+    pub fn matrix_insert(
+        &self,
+        matrix: Variable,
+        element: impl Into<Operand>,
+        value: impl Into<Operand>,
+    ) {
+        self.apply_to(matrix, Op::MatrixInsert, &[matrix.into(), element.into(), value.into()]);
+    }
+
+    methods! {
+        matrix_len(matrix) = MatrixLen;
+        matrix_extract(matrix, element) = MatrixExtract;
+        matrix_row(matrix, element) = MatrixRow;
+        matrix_column(matrix, element) = MatrixColumn;
     }
 
     /// Stores the accumulator `matrix` at the start of `array`.

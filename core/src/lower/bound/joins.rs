@@ -100,9 +100,9 @@ impl Joins {
     }
 
     /// Gives the loop that has just opened a counter.
-    pub(super) fn count(&mut self, declaration: u32) {
+    pub(super) fn count(&mut self, declaration: u32, family: Family) {
         self.affordable += 1;
-        self.carry(declaration, 1, 1, Family::Word);
+        self.carry(declaration, 1, 1, family);
     }
 
     pub(super) const fn jump(&mut self) {

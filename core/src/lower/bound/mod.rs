@@ -43,6 +43,10 @@ const KERNEL: Cost = cost(32 + Item::MAX_WIDTH as u64, 20);
 const ARGUMENT: Cost = cost(1, 2);
 /// Stepping a counter, at the end of a trip or a `continue`.
 const STEP: Cost = cost(7, 5);
+/// The same, or the test, of one that is not a `u32` going up.
+const OTHER_STEP: Cost = cost(18, 64);
+/// Clearing the counters of named barriers.
+const COUNTERS: Cost = cost(16, 32);
 /// The votes and the gathering of a construct or jump, where lanes are kept track of.
 const TRACKING: Cost = cost(20, 32);
 
@@ -64,6 +68,7 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
     let (mut expected_nodes, mut declared) = (survey::BASE_NODES, 0);
     let (mut joins, mut dearest_step, mut tracking) = (Joins::new(), FREE, TRACKING);
     let (mut has_loops, mut has_local_arrays, mut tracks_lanes) = (false, false, false);
+    let mut has_named_barriers = false;
     for (index, operation) in (0..).zip(body.operations()) {
         let op = operation.op();
         let (mut result, mut components) = (Item::scalar(Elem::U32), 0);
@@ -81,17 +86,24 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
             effect => {
                 tracks_lanes |= effect == Effect::Warp;
                 has_local_arrays |= op == Op::LocalArray;
+                has_named_barriers |= matches!(op, Op::BarrierArrive | Op::BarrierWait);
                 continue;
             }
         }
         match op {
-            Op::If | Op::Loop | Op::For => {
+            Op::If | Op::Case | Op::Default | Op::Loop | Op::For => {
                 joins.open(index);
-                has_loops |= op != Op::If;
+                has_loops |= matches!(op, Op::Loop | Op::For);
                 if op == Op::For {
-                    let step = STEP + costs.mention(operation.operand(2));
+                    let is_usual = body.item(operation.operand(2)) == Some(Elem::U32.into());
+                    let step = costs.mention(operation.operand(2))
+                        + if is_usual { STEP } else { OTHER_STEP };
+                    total += step.when(!is_usual);
                     (total, dearest_step) = (total + step, dearest_step.at_least(step));
-                    joins.count(operation.result_declaration().unwrap_or(index));
+                    joins.count(
+                        operation.result_declaration().unwrap_or(index),
+                        Family::of(result.elem()),
+                    );
                 }
             }
             Op::Break | Op::Continue => {
@@ -99,13 +111,14 @@ pub fn bound(kernel: &Kernel<'_>, capabilities: &Capabilities) -> Bound {
                 joins.jump();
             }
             Op::End => match body.opener(operation.link(Link::Opener)).op() {
-                Op::Block => {}
+                Op::Block | Op::Switch => {}
                 opener => joins.close(matches!(opener, Op::Loop | Op::For)),
             },
             _ => {}
         }
     }
-    total += joins.cost(tracks_lanes) + tracking.when(tracks_lanes);
+    total +=
+        joins.cost(tracks_lanes) + tracking.when(tracks_lanes) + COUNTERS.when(has_named_barriers);
     if let Some(declarations) = joins.lodgers() {
         total += lodgers(body, capabilities, declarations);
     }

@@ -4,10 +4,11 @@ use super::arithmetic;
 use super::cost::{Cost, FREE, Family, cost};
 use crate::ir::{
     Body, Bounds, Builtin, Class, Convention, Effect, Elem, Extension, Item, Op, Operation,
-    Options, Origin, ReadingStrategy, Variable,
+    Options, Origin, ReadingStrategy, Role, Variable,
 };
 use crate::lower::Capabilities;
 use crate::lower::memory::WIDEST;
+use crate::lower::warp::combining;
 use crate::memory::Consistency;
 
 /// The check of a matrix or tile access, and up to 16 elements moved one by one.
@@ -16,6 +17,10 @@ const PARTIAL_ACCESS: Cost = cost(360, 512);
 const ADDRESS: Cost = cost(7, 8);
 /// A row of `info` under CubeCL's convention, and a number from it.
 const INFO: Cost = cost(6, 9);
+/// An index that is not a `u32`, or is compared with a length that is not.
+const OTHER_INDEX: Cost = cost(12, 40);
+/// Reaching the up to 16 elements that a lane holds of a fragment, with their places or their twins.
+const ELEMENTS: Cost = cost(240, 320);
 const WORD: Item = Item::scalar(Elem::U32);
 
 pub(super) struct Costs<'k> {
@@ -29,21 +34,50 @@ impl Costs<'_> {
     #[inline]
     pub(super) fn of(&self, operation: &Operation, result: Item) -> Cost {
         let operands = operation.operands().filter(|it| it.declaration().is_none());
-        operands.fold(self.own(operation, result), |sum, it| sum + self.mention(it))
+        let own = self.own(operation, result) + self.indices(operation);
+        operands.fold(own, |sum, it| sum + self.mention(it))
+    }
+
+    /// What it adds if its indices, or the lengths that it reads, are not `u32`.
+    #[inline]
+    fn indices(&self, operation: &Operation) -> Cost {
+        /// For each operation, a bit for each operand that is an index.
+        const INDICES: &[u8; Op::ALL.len()] = &table!(|number| {
+            let (roles, mut bits, mut position) = (Op::ALL[number].signature().operands, 0, 0);
+            while position < roles.len() {
+                bits |= (matches!(roles[position], Role::Index) as u8) << position;
+                position += 1;
+            }
+            bits
+        });
+        let (mut rest, mut sum) = (INDICES[operation.op() as usize], FREE);
+        while rest != 0 {
+            let index = operation.operand(rest.trailing_zeros() as usize % Operation::MAX_OPERANDS);
+            sum += OTHER_INDEX.when(self.is_wide() || self.item(index) != WORD);
+            rest &= rest - 1;
+        }
+        sum
+    }
+
+    #[inline]
+    fn is_wide(&self) -> bool {
+        self.body.index_type() == Elem::U64
     }
 
     /// Making an operand that no operation declares.
     #[inline]
     pub(super) fn mention(&self, variable: Variable) -> Cost {
         use Builtin::*;
-        let step = arithmetic::of(Op::Fma, Elem::U32);
+        let widening = cost(1, 2).when(self.is_wide());
+        let step = arithmetic::of(Op::Fma, self.body.index_type()) + widening.times(3);
         match (variable.origin(), self.body.classify(variable)) {
             (_, Some((Class::Constant, _))) => cost(1, 0),
             (_, Some((Class::Scalar, item))) => cost(1, 2) + packing(item.elem()),
             (Origin::Builtin(AbsolutePos), _) => step.times(5),
             (Origin::Builtin(ThreadPos | BlockPos | GridSize), _) => step.times(2),
             (Origin::Builtin(AbsolutePosX | AbsolutePosY | AbsolutePosZ), _) => step,
-            (Origin::Builtin(Rank), _) => cost(1, 2),
+            (Origin::Builtin(Rank), _) => cost(1, 2) + widening,
+            (Origin::Builtin(_), _) => widening,
             _ => FREE,
         }
     }
@@ -56,6 +90,7 @@ impl Costs<'_> {
             Op::Local | Op::Copy | Op::ReadScalar | Op::WriteGlobalCustom | Op::Block => FREE,
             Op::Shared | Op::LocalArray | Op::Matrix => cost(1, 0),
             Op::Slice => ADDRESS + cost(5, 6) + self.length(operation.operand(0)),
+            Op::View => cost(2, 8) + self.length(operation.operand(0)),
             Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::IsNan | Op::IsInf => {
                 arithmetic::of(op, item(0).elem()).times(width)
             }
@@ -81,7 +116,7 @@ impl Costs<'_> {
                 each.times(components).when(!self.is_constant(operation.operand(1)))
             }
 
-            Op::Len => self.length(operation.operand(0)),
+            Op::Len => self.length(operation.operand(0)) + cost(1, 2).when(self.is_wide()),
             Op::Shape | Op::Stride => {
                 self.extent(operation.operand(0), self.is_constant(operation.operand(1)))
             }
@@ -99,7 +134,10 @@ impl Costs<'_> {
             Op::Load | Op::Store => self.access(operation, op == Op::Store),
             Op::Fence | Op::Barrier | Op::WarpBarrier => cost(1, 6),
 
-            Op::If => cost(2, 9),
+            Op::BarrierArrive | Op::BarrierWait => cost(40, 96),
+            Op::If | Op::Default => cost(2, 9),
+            Op::Switch => cost(1, 0),
+            Op::Case => cost(7, 24),
             Op::Else | Op::Break | Op::Continue | Op::Return => cost(2, 5),
             Op::Loop => cost(3, 10),
             Op::For => cost(8, 16),
@@ -107,14 +145,23 @@ impl Costs<'_> {
             Op::EarlyReturn => cost(4, 8) + self.length(operation.operand(0)),
 
             Op::MatrixFill => cost(1, 6),
+            Op::MatrixLen => cost(1, 0),
+            Op::MatrixCast => ELEMENTS + arithmetic::cast(item(0).elem(), result.elem()).times(16),
+            Op::MatrixExtract | Op::MatrixInsert | Op::MatrixRow | Op::MatrixColumn => ELEMENTS,
             Op::MatrixMulAdd => self.capabilities.matrix_unit.cost_bound(),
             Op::MatrixLoad | Op::MatrixStore => {
                 self.capabilities.matrix_unit.cost_bound()
                     + PARTIAL_ACCESS.when(self.is_checked(operation))
             }
             _ => match op.signature().effect {
-                // An atomic may become a loop.
-                Effect::Memory => self.access(operation, true).times(2) + cost(16, 32),
+                // An atomic may become a loop, and one that is narrow takes a word apart in it.
+                Effect::Memory => {
+                    let update = [Op::Add, Op::Min].map(|it| arithmetic::of(it, result.elem()));
+                    self.access(operation, true).times(2)
+                        + cost(16, 32)
+                        + update[0].at_least(update[1]).when(result.elem().is_float())
+                        + cost(48, 64).when(result.size() < 4)
+                }
                 Effect::Warp => self.warp(op, result.elem()).times(width),
                 Effect::Schedule => cost(1, 1),
                 Effect::Extension(Extension::TileLoads | Extension::TileStores) => PARTIAL_ACCESS,
@@ -149,7 +196,11 @@ impl Costs<'_> {
     }
 
     fn length(&self, array: Variable) -> Cost {
-        INFO.when(self.has_info() && array.declaration().is_none())
+        self.info().when(self.has_info() && array.declaration().is_none())
+    }
+
+    fn info(&self) -> Cost {
+        INFO + cost(0, 6).when(self.is_wide())
     }
 
     fn rank(&self, tensor: Variable) -> u64 {
@@ -158,16 +209,18 @@ impl Costs<'_> {
 
     fn extent(&self, tensor: Variable, is_dimension_known: bool) -> Cost {
         match (self.has_info(), is_dimension_known) {
-            (true, true) => INFO + cost(4, 3),
-            (true, false) => INFO.times(2),
+            (true, true) => self.info() + cost(4, 3),
+            (true, false) => self.info().times(2),
             (false, true) => FREE,
-            (false, false) => cost(2, 6).times(self.rank(tensor)),
+            (false, false) => cost(2, 6).times(self.rank(tensor) << u8::from(self.is_wide())),
         }
     }
 
     /// From a position in one tensor's layout to an index in this one.
     fn offset(&self, tensor: Variable) -> Cost {
-        let dimension = arithmetic::of(Op::Div, Elem::U32).times(2) + cost(8, 14);
+        let dimension = arithmetic::of(Op::Div, self.body.index_type()).times(2)
+            + cost(8, 14)
+            + cost(2, 64).when(self.is_wide());
         cost(6, 6)
             + if self.has_info() {
                 dimension + self.extent(tensor, false).times(3) + cost(20, 28)
@@ -199,15 +252,14 @@ impl Costs<'_> {
     /// Of one component.
     fn warp(&self, op: Op, elem: Elem) -> Cost {
         let shuffle = if elem.size() == 8 { cost(18, 40) } else { cost(6, 16) };
-        let combining = match op {
-            Op::WarpSum | Op::WarpXor | Op::WarpAnd | Op::WarpOr => Op::Add,
-            Op::WarpProd => Op::Mul,
-            Op::WarpMin | Op::WarpMax => Op::Min,
-            _ => return shuffle + cost(8, 12),
-        };
-        // A butterfly for a whole warp, and two visits of single lanes for one with gaps.
+        let Some(combining) = combining(op) else { return shuffle + cost(8, 12) };
+        let step = shuffle + arithmetic::of(combining, elem);
+        // A step for each bit of a lane's position in a whole warp, and two visits of single lanes in one with gaps.
         let steps = u64::from(self.capabilities.warp_size.ilog2()) + 2;
-        (shuffle + arithmetic::of(combining, elem)).times(steps) + cost(48, 96)
+        // A scan's steps leave some lanes out, and it may end with one more.
+        let scanning =
+            (cost(2, 2) + arithmetic::select(Family::of(elem))).times(steps) + step + cost(16, 48);
+        step.times(steps) + cost(48, 96) + scanning.when(op >= Op::WarpInclusiveSum)
     }
 }
 

@@ -26,7 +26,7 @@ pub(crate) fn print(out: &mut Output<'_>, inst: &Inst, kernel: u32) {
         Encoding::Ds => line.lds_address(),
         _ => line.sources(),
     }
-    for (flag, name) in [(Flags::SC0, " sc0"), (Flags::SC1, " sc1")] {
+    for (flag, name) in [(Flags::SC0, " sc0"), (Flags::NT, " nt"), (Flags::SC1, " sc1")] {
         if inst.cache_policy().contains(flag) {
             out.text(name);
         }

@@ -65,7 +65,7 @@ pub(crate) fn encode(inst: &Inst) -> [u32; 2] {
             return [0xd800_0000 | op << 17 | inst.immediate as u32 & 0xffff, registers];
         }
         Encoding::Global | Encoding::Scratch => return vector_memory(inst, op),
-        Encoding::Cache => return [0xe000_0000 | op << 18 | cache_bits(inst, [14, 15]), 0],
+        Encoding::Cache => return [0xe000_0000 | op << 18 | cache_bits(inst, [14, 15, 17]), 0],
     };
     [word, literal(inst).unwrap_or(0)]
 }
@@ -129,14 +129,14 @@ fn vector_memory(inst: &Inst, op: u32) -> [u32; 2] {
     let base = if base.is_none() { OFF } else { base.value };
     let offset = inst.immediate as u32 & 0x1fff;
     [
-        0xdc00_0000 | op << 18 | cache_bits(inst, [16, 25]) | segment | offset,
+        0xdc00_0000 | op << 18 | cache_bits(inst, [16, 25, 17]) | segment | offset,
         inst.defs[0].value << 24 | base << 16 | value.value << 8 | address.value,
     ]
 }
 
-/// `sc0` and `sc1` at the given positions.
-fn cache_bits(inst: &Inst, [sc0, sc1]: [u32; 2]) -> u32 {
+/// `sc0`, `sc1` and `nt` at the given positions.
+fn cache_bits(inst: &Inst, [sc0, sc1, nt]: [u32; 3]) -> u32 {
     let policy = inst.cache_policy();
     let has = |flag| u32::from(policy.contains(flag));
-    has(Flags::SC0) << sc0 | has(Flags::SC1) << sc1
+    has(Flags::SC0) << sc0 | has(Flags::SC1) << sc1 | has(Flags::NT) << nt
 }

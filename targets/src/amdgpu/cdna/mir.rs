@@ -148,7 +148,7 @@ impl<'output> Line<'_, 'output> {
     fn cache_policy(&mut self) {
         let policy = self.inst.cache_policy();
         let has = |flag| u8::from(policy.contains(flag));
-        self.number(has(Flags::SC0) | has(Flags::SC1) << 4);
+        self.number(has(Flags::SC0) | has(Flags::NT) << 1 | has(Flags::SC1) << 4);
     }
 
     fn long_sources(&mut self) {

@@ -16,6 +16,8 @@ impl Flags {
     /// An atomic with a result gets this by itself.
     pub(in crate::amdgpu) const SC0: Self = Self::from_bits_retain(1);
     pub(in crate::amdgpu) const SC1: Self = Self::from_bits_retain(1 << 1);
+    /// Non-temporal: the data is used once.
+    pub(in crate::amdgpu) const NT: Self = Self::from_bits_retain(1 << 2);
 }
 
 impl Inst {

@@ -40,13 +40,13 @@ pub(crate) struct Flags(u16);
 bitflags::bitflags! {
     impl Flags: u16 {
         /// How an access treats the caches. Each generation names these bits.
-        const CACHE = 0b11;
+        const CACHE = 0b111;
         /// Set by shrinking: a vector operation in its 32-bit form.
-        const SHORT = 1 << 2;
+        const SHORT = 1 << 3;
         /// For the scheduler: no other memory access may cross this one.
-        const ORDERED = 1 << 3;
+        const ORDERED = 1 << 4;
         /// For the scheduler: nothing writes the memory that this reads.
-        const INVARIANT = 1 << 4;
+        const INVARIANT = 1 << 5;
     }
 }
 

@@ -178,6 +178,8 @@ impl Selector<'_, '_> {
             | Kind::Collective(Collective::Mma)
             | Kind::Ordering(
                 Ordering::Require
+                | Ordering::BarrierArrive
+                | Ordering::BarrierWait
                 | Ordering::MatrixStore
                 | Ordering::CopyAsync
                 | Ordering::Commit

@@ -76,6 +76,7 @@ suffix!(STRENGTH at 77 {
 });
 pub(super) const STORE_STRENGTH: Suffix = at(77, STRENGTH.names.split_at(1).1);
 pub(super) const ATOMIC_STRENGTH: Suffix = at(77, STRENGTH.names.split_at(2).1);
+suffix!(EVICTION at 84 { EVICT_FIRST = 0 ".EF", EVICT_IN_TURN = 1 "", EVICT_LAST = 2 ".EL", UNCACHED = 5 ".NA" });
 suffix!(UPDATE at 87 {
     ADD = 0 ".ADD", MINIMUM = 1 ".MIN", MAXIMUM = 2 ".MAX", AND = 5 ".AND", OR = 6 ".OR",
     XOR = 7 ".XOR", SWAP = 8 ".EXCH",

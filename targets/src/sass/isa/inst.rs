@@ -52,6 +52,8 @@ pub(crate) const fn negated(operand: Operand) -> Operand {
     operand.with_modifiers(operand.modifiers ^ NEGATED)
 }
 
+const THREAD_COUNT_BITS: u32 = 12;
+
 /// A [`Row`] with its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
@@ -115,6 +117,19 @@ impl Inst {
     #[inline(always)]
     pub(crate) fn row(&self) -> &'static Row {
         self.op.row()
+    }
+
+    /// [`Op::BAR_WAIT`] or [`Op::BAR_ARRIVE`], whose fields are neighbours.
+    pub(crate) const fn at_barrier(op: Op, [number, threads]: [u32; 2]) -> Self {
+        Self::bare(op).with_immediate(number << THREAD_COUNT_BITS | threads)
+    }
+
+    /// The number and the threads of the block's barrier that it arrives at, if any.
+    pub(crate) fn barrier(&self) -> Option<[u32; 2]> {
+        matches!(self.op, Op::BAR | Op::BAR_WAIT | Op::BAR_ARRIVE).then_some([
+            self.immediate >> THREAD_COUNT_BITS,
+            self.immediate % (1 << THREAD_COUNT_BITS),
+        ])
     }
 
     /// The predicate that it runs under, if any.

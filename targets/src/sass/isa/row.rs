@@ -63,6 +63,8 @@ pub(crate) enum Field {
     /// The immediate, as a special register or a convergence barrier.
     Special,
     Barrier,
+    /// The immediate, as a block's barrier and the threads that it waits for.
+    NamedBarrier,
     /// Where a branch or a call goes, and where lanes meet again.
     Target,
     Join,

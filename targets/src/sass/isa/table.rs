@@ -307,18 +307,20 @@ table! {
     LDC = Row::new("LDC", 0xb82, Unit::Slow, &[Result, Constant]).suffixes(&[CONSTANT_SIZE]).set(24, RZ);
     ULDC = Row::new("ULDC", 0xab9, Unit::UniformLoad, &[Result, Constant]).suffixes(&[CONSTANT_SIZE]);
 
-    /// The second choice of every load and store is its strength, though only global ones encode it.
-    LDG = global("LDG.E", 0x981, &[Result, Global(32)])
-        .suffixes(&[SIZE, STRENGTH])
+    LDG = Row::new("LDG.E", 0x981, Unit::Global, &[Result, Global(32)])
+        .suffixes(&[EVICTION, SIZE, STRENGTH])
+        .set(72, 1)
         .set(76, 1)
         .set(81, PT)
         .set(90, 3)
         .with(Traits::LOADS);
-    STG = global("STG.E", 0x986, &[Global(64), DATA])
-        .suffixes(&[SIZE, STORE_STRENGTH])
+    STG = Row::new("STG.E", 0x986, Unit::Global, &[Global(64), DATA])
+        .suffixes(&[EVICTION, SIZE, STORE_STRENGTH])
+        .set(72, 1)
         .set(76, 1)
         .set(90, 3)
         .with(Traits::STORES);
+    /// The choice after the size of every load and store is its strength, though only global ones encode it.
     LDS = shared("LDS", 0x984, &[Result, Address]).suffixes(&[SIZE]).with(Traits::LOADS);
     STS = shared("STS", 0x388, &[Address, DATA]).suffixes(&[SIZE]).with(Traits::STORES);
     LDL = private("LDL", 0x983, &[Result, Address]).with(Traits::LOADS);
@@ -352,6 +354,8 @@ table! {
     CCTL = ordering("CCTL.IVALL", 0x98f, &[], 4).set(24, RZ).set(89, 1).with(Traits::DRAINS);
     DRAIN = ordering("NOP", 0x918, &[], 1).with(Traits::DRAINS);
     BAR = ordering("BAR.SYNC.DEFER_BLOCKING", 0xb1d, &[Text("0x0")], 6).set(80, 1);
+    BAR_WAIT = ordering("BAR.SYNC.DEFER_BLOCKING", 0xb1d, &[NamedBarrier], 6).set(80, 1);
+    BAR_ARRIVE = ordering("BAR.ARV", 0xb1d, &[NamedBarrier], 6).set(77, 1);
 
     /// Copies from global memory to shared, or writes zeros where its third source is false.
     LDGSTS = Row::new("LDGSTS.E", 0xfae, Unit::Global, &[CopyAddresses, Presence])

@@ -6,11 +6,11 @@
 
 use super::Selector;
 use super::emit::{Shared, name};
-use super::memory::{Address, transfers};
+use super::memory::Address;
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
-use scopegen_core::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
+use scopegen_core::ir::{CacheHint, Elem, Matrix, MatrixLayout, MatrixRole};
 use scopegen_core::ssa::{Fragment, Node, Opcode, Space, Type, Value};
 
 const TILE: u32 = 8;
@@ -308,9 +308,12 @@ impl Selector<'_, '_> {
             let mut load = |further: u32, size: u8, width: u8| {
                 let (address, registers) =
                     (self.further(&stored, [strides + further, steps]), self.fresh(GENERAL, width));
-                self.push(
-                    address.access(transfers(stored.space)[0], registers, NONE).choosing([size]),
-                );
+                self.push(address.transfer(
+                    stored.space,
+                    CacheHint::Default,
+                    [registers, NONE],
+                    [size, WEAK],
+                ));
                 registers
             };
             if tiling.lines_are_adjacent {
@@ -376,7 +379,12 @@ impl Selector<'_, '_> {
             };
             for (further, (piece, size)) in (0..).zip(pieces).filter(|(_, it)| !it.0.is_none()) {
                 let address = self.further(&stored, [strides + further, steps]);
-                self.push(address.access(transfers(stored.space)[1], NONE, piece).choosing([size]));
+                self.push(address.transfer(
+                    stored.space,
+                    CacheHint::Default,
+                    [NONE, piece],
+                    [size, WEAK],
+                ));
             }
         }
     }

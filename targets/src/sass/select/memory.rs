@@ -7,6 +7,7 @@ use super::{Selector, width_of};
 use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
+use scopegen_core::ir::CacheHint;
 use scopegen_core::ssa::{Access, Function, Node, Opcode, Space, Value};
 use scopegen_core::{Consistency, MemoryScope};
 
@@ -27,14 +28,28 @@ impl Address {
     pub(super) const fn access(self, op: Op, result: Operand, data: Operand) -> Inst {
         Inst::new(op, result, [self.base, data, NONE]).with_immediate(self.offset)
     }
-}
 
-/// The instructions that load from a space and store to it.
-pub(super) const fn transfers(space: Space) -> [Op; 2] {
-    match space {
-        Space::Global => [Op::LDG, Op::STG],
-        Space::Shared => [Op::LDS, Op::STS],
-        Space::Private => [Op::LDL, Op::STL],
+    /// A load into `result` or a store of `data`, whichever is given, with its size and its strength.
+    #[inline]
+    pub(super) fn transfer(
+        self,
+        space: Space,
+        hint: CacheHint,
+        [result, data]: [Operand; 2],
+        [size, strength]: [u8; 2],
+    ) -> Inst {
+        let eviction = match hint {
+            CacheHint::Streaming => EVICT_FIRST,
+            CacheHint::Lasting => EVICT_LAST,
+            CacheHint::SkipL1 => UNCACHED,
+            _ => EVICT_IN_TURN,
+        };
+        let (ops, choices) = match space {
+            Space::Global => ([Op::LDG, Op::STG], [eviction, size, strength]),
+            Space::Shared => ([Op::LDS, Op::STS], [size, strength, 0]),
+            Space::Private => ([Op::LDL, Op::STL], [size, strength, 0]),
+        };
+        self.access(ops[usize::from(result.is_none())], result, data).choosing(choices)
     }
 }
 
@@ -121,8 +136,12 @@ impl Selector<'_, '_> {
         }
         let (address, guard) = (self.address_of(node), self.guard_of(node));
         let result = self.destination(node, width);
-        let load = address.access(transfers(access.space)[0], result, NONE).with_predicate(guard);
-        self.push(load.choosing([size(access.width, width), strength(access)]));
+        let choices = [size(access.width, width), strength(access)];
+        self.push(
+            address
+                .transfer(access.space, access.hint, [result, NONE], choices)
+                .with_predicate(guard),
+        );
         result
     }
 
@@ -143,8 +162,12 @@ impl Selector<'_, '_> {
         };
         let (address, guard) = (self.address_of(node), self.guard_of(node));
         self.release(access);
-        let store = address.access(transfers(access.space)[1], NONE, data).with_predicate(guard);
-        self.push(store.choosing([size(access.width, data.width), strength(access)]));
+        let choices = [size(access.width, data.width), strength(access)];
+        self.push(
+            address
+                .transfer(access.space, access.hint, [NONE, data], choices)
+                .with_predicate(guard),
+        );
     }
 
     /// What a store of one register writes.

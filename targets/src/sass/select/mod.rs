@@ -201,7 +201,7 @@ impl Selector<'_, '_> {
             LoadOrdered | Atomic => self.ordered(value, node),
             StoreOrdered => self.store(value, node),
             Fence => self.fence(node),
-            Barrier | WarpBarrier => self.barrier(node),
+            Barrier | BarrierArrive | BarrierWait | WarpBarrier => self.barrier(node),
             MatrixStore => self.store_fragment(value, node),
             StoreTiles => self.store_tiles(node),
             CopyAsync => self.start_copy(node),

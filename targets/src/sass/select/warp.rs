@@ -31,8 +31,11 @@ impl Selector<'_, '_> {
     /// The accesses of lanes that run together happen in order, so a warp needs no more than that.
     pub(super) fn barrier(&mut self, node: &Node) {
         self.gather_warp();
-        if node.opcode() == Opcode::Barrier {
-            self.push(Inst::bare(Op::BAR));
+        match node.opcode() {
+            Opcode::Barrier => self.push(Inst::bare(Op::BAR)),
+            Opcode::BarrierArrive => self.push(Inst::at_barrier(Op::BAR_ARRIVE, node.immediates)),
+            Opcode::BarrierWait => self.push(Inst::at_barrier(Op::BAR_WAIT, node.immediates)),
+            _ => {}
         }
     }
 

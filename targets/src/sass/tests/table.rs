@@ -119,6 +119,11 @@ impl Random<'_> {
             Field::Exchange => {
                 inst.uses[1] = Operand { width: 2 + inst.choices[0], ..self.own_register() };
             }
+            Field::NamedBarrier => {
+                inst.immediate =
+                    Inst::at_barrier(self.op, [self.rng.u32(1..16), 32 * self.rng.u32(1..=32)])
+                        .immediate
+            }
             Field::Immediate(_, bits) => inst.immediate = self.rng.u32(..1 << bits),
             Field::Truths => inst.immediate = self.rng.u32(..256),
             Field::Address | Field::Global(_) => {

@@ -6,7 +6,7 @@
 use super::encode::encode;
 use super::{CODE_ALIGNMENT, Placed, Program, Resources, Steps};
 use crate::Target;
-use crate::limits::STATIC_SHARED_BYTES;
+
 use crate::machine::elf::{self, SectionHeader, Symbol, write_at};
 use crate::output::Output;
 use crate::sass::generation::Generation;
@@ -84,7 +84,7 @@ pub(super) struct Cubin {
 }
 
 fn prefixes(kernel: &Kernel<'_>) -> &'static [&'static str] {
-    &PREFIXES[..PREFIXES.len() - usize::from(kernel.shared_bytes() == 0)]
+    &PREFIXES[..PREFIXES.len() - usize::from(!kernel.has_shared_arrays())]
 }
 
 const fn section(name: u32, kind: u32, bytes: Range<usize>, alignment: usize) -> SectionHeader {
@@ -207,12 +207,11 @@ impl Cubin {
             info: text,
             ..header
         };
-        let declared =
-            if resources.shared_bytes > STATIC_SHARED_BYTES { 0 } else { resources.shared_bytes };
+        let declared = resources.declared_shared_bytes;
         let shared = end..end + (Generation::of(self.target).shared_start + declared) as usize;
         let headers = [
             SectionHeader {
-                flags: LOADED | EXECUTED | if resources.has_barrier { ONE_BARRIER } else { 0 },
+                flags: LOADED | EXECUTED | (ONE_BARRIER * u64::from(resources.barriers)),
                 link: SYMBOLS,
                 info: symbol,
                 ..section(names[0], PROGRAM_BITS, code..end, CODE_ALIGNMENT as usize)

@@ -151,6 +151,7 @@ impl Bits<'_> {
             Field::Constant => self.set(38, immediate),
             Field::Special => self.set(72, immediate),
             Field::Barrier => self.set(16, immediate),
+            Field::NamedBarrier => self.set(42, immediate),
             Field::Target => self.distance(placed.target),
             Field::Join => self.set(32, placed.target - placed.address - INSTRUCTION_BYTES),
             Field::Location => self.set(32, placed.target),

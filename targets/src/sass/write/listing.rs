@@ -119,6 +119,11 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
             _ = out.text(SPECIALS.iter().find(|it| it.0 == immediate).map_or("", |it| it.1))
         }
         Field::Barrier => _ = out.text("B").decimal(immediate),
+        Field::NamedBarrier => {
+            let [number, threads] = inst.barrier().unwrap_or_default();
+            hex(out, number);
+            hex(out.text(", "), threads);
+        }
         Field::Target | Field::Join | Field::Location => hex(out, placed.target),
         Field::Return => {
             register(out, row, a);

@@ -24,9 +24,12 @@ const CODE_ALIGNMENT: u32 = 128;
 pub(super) struct Resources {
     /// As the cubin declares them.
     pub(super) registers: u32,
-    pub(super) shared_bytes: u32,
     pub(super) stack_bytes: u32,
-    pub(super) has_barrier: bool,
+    pub(super) shared_bytes: u32,
+    /// What the cubin declares of it: none, if it comes from the launch.
+    pub(super) declared_shared_bytes: u32,
+    /// One more than the highest barrier's number.
+    pub(super) barriers: u32,
 }
 
 /// An instruction in its place.

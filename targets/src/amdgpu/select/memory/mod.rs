@@ -9,6 +9,7 @@ use super::{Selector, width_of};
 use crate::amdgpu::cdna::ordering;
 use crate::amdgpu::machine::{File, Flags, Inst, Op, Operand};
 use scopegen_core::Consistency;
+use scopegen_core::ir::CacheHint;
 use scopegen_core::ssa::{Access, AtomicOp, Node, Opcode, Space, Type, Value, Width};
 
 /// An operation in each [`Space`].
@@ -181,9 +182,12 @@ impl Selector<'_, '_> {
         inst.defs[0]
     }
 
-    fn push_access(&mut self, inst: Inst, node: &Node) {
+    fn push_access(&mut self, mut inst: Inst, node: &Node) {
         let (access, guard) = (Access::from_bits(node.immediates[0]), node.arguments[1]);
         if access.ordering.consistency == Consistency::Weak {
+            if access.hint == CacheHint::Streaming && inst.row().is_vmem() {
+                inst.flags |= Flags::NT;
+            }
             return self.push_guarded(inst, guard);
         }
         self.push_ordered(ordering::before(access, node.opcode()));
