@@ -12,9 +12,9 @@ named_enum! {
     pub enum Bounds as "bounds setting" {
         /// As the kernel's [`Options`](super::Options) say.
         Default = "default",
-        /// Always.
+        /// It is checked, whatever the kernel's options.
         Checked = "checked",
-        /// Never.
+        /// It is not checked, whatever they are.
         Unchecked = "unchecked",
     }
 }

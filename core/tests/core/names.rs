@@ -15,7 +15,7 @@ macro_rules! rows {
 
 fn rows() -> Vec<String> {
     let mut rows = rows!(Access, Bounds, Builtin, Convention, Elem, Extension);
-    rows.extend(rows!(MatrixLayout, MatrixRole, ParameterKind, ReadingStrategy, Unit));
+    rows.extend(rows!(MatrixLayout, MatrixRole, ParameterKind, ReadingStrategy, Unit, CacheHint));
     rows.extend(Op::ALL.iter().map(|op| {
         let Signature { operands, result, types, .. } = op.signature();
         let result = result.map(|role| format!(" -> {role:?}")).unwrap_or_default();
