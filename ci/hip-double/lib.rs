@@ -97,12 +97,12 @@ export! { runtime:
         function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, x: u32, y: u32, z: u32,
         shared_bytes: u32, stream: Handle, one_by_one: *const c_void, extra: Option<&[*const u8; 5]>
     ) {
-        require(shared_bytes == 0 && stream == 0 && one_by_one.is_null())?;
+        require(stream == 0 && one_by_one.is_null())?;
         let &[first_key, bytes, second_key, size, end] = extra.ok_or(Code::InvalidValue)?;
         require([first_key, second_key, end].map(<*const u8>::addr) == [1, 2, 3])?;
         let arguments = slice::from_raw_parts(bytes, size.cast::<usize>().read()).to_vec();
         let (grid, block) = ([grid_x, grid_y, grid_z], [x, y, z]);
-        runtime.launch(Launch { function, grid, block, arguments })?
+        runtime.launch(Launch { function, grid, block, shared_bytes, arguments })?
     }
 
     fn hipEventCreate(event: &mut Handle) { *event = runtime.create_event()? }

@@ -82,6 +82,7 @@ pub struct Launch {
     pub function: Handle,
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub shared_bytes: u32,
     pub arguments: Vec<u8>,
 }
 
@@ -182,7 +183,8 @@ impl Runtime {
             own.map(|(&(_, address), bytes)| Region { name: "memory", address, bytes }).collect();
         let Launch { grid, block, ref arguments, .. } = *launch;
         let dispatch = Dispatch { grid, block, arguments, seed: self.issued };
-        function.run(&dispatch, &mut memory).map(drop).map_err(explain(Code::LaunchFailure))
+        let outcome = function.run(&dispatch, launch.shared_bytes, &mut memory);
+        outcome.map(drop).map_err(explain(Code::LaunchFailure))
     }
 
     pub fn report_leaks(&self) {

@@ -20,6 +20,8 @@ pub enum State {
     Running,
     /// It waits for the others of its block.
     AtBarrier,
+    /// It waits for some of them, at a named barrier.
+    AtNamedBarrier,
     /// All its threads have ended.
     Ended,
 }
@@ -57,7 +59,8 @@ impl<W: Warp> Block<W> {
         let cycle = |warp: &W| warp.cycle(changes);
         let is_shut = self.warps.iter().any(|warp| cycle(warp) == Some(Cycle::WithoutBarrier));
         self.warps.iter().all(|warp| match warp.state() {
-            State::Ended => true,
+            // An arrival counts as a change.
+            State::Ended | State::AtNamedBarrier => true,
             State::AtBarrier if is_shut => true,
             _ => cycle(warp).is_some(),
         })

@@ -38,6 +38,10 @@ pub enum Cause {
     PartialWarp { needed: &'static str, lanes: u32 },
     #[error("never ends: it waits for lanes {lanes:#010x}, which {other} holds")]
     Deadlock { lanes: u32, other: String },
+    #[error(
+        "leaves the block in deadlock: no warp can run, and {waiting} waits for more to arrive"
+    )]
+    MissingArrivals { waiting: String },
     #[error("stores an undefined value at byte {offset} of `{buffer}`")]
     PoisonStored { buffer: String, offset: u64 },
     #[error("uses an undefined value as {0}")]

@@ -12,6 +12,7 @@ mod dispatch;
 pub mod fault;
 pub mod float;
 pub mod memory;
+pub mod partial;
 pub mod scheduler;
 pub mod sm90;
 pub mod spin;

@@ -32,7 +32,7 @@ impl Pattern {
     /// Fills `window` with its repetitions, from byte `start` of them on.
     fn read(&self, start: usize, window: &mut [u8]) {
         let (period, mut done) = (self.size() as usize, 0);
-        while done < window.len() {
+        while done < window.len().min(period) {
             let (at, image) = ((start + done) % period, &mut [0; 8]);
             let piece = match self {
                 Self::Bytes(bytes) => &bytes[at..],
@@ -43,8 +43,14 @@ impl Pattern {
                     &image[at % size..size]
                 }
             };
-            let length = piece.len().min(window.len() - done);
+            let length = piece.len().min(window.len().min(period) - done);
             window[done..done + length].copy_from_slice(&piece[..length]);
+            done += length;
+        }
+        // Whole periods are done, so the rest repeats them.
+        while done < window.len() {
+            let length = done.min(window.len() - done);
+            window.copy_within(..length, done);
             done += length;
         }
     }

@@ -17,7 +17,11 @@ impl Limits {
             within(format_args!("threads of a block along {axis}"), size.into(), limit)?;
         }
         within("threads in a block", size.map(u64::from).iter().product(), self.threads)?;
-        within("bytes of shared memory", shared_bytes, self.shared_bytes)
+        self.check_shared(shared_bytes)
+    }
+
+    pub(super) fn check_shared(&self, bytes: u64) -> Result<(), BadLaunch> {
+        within("bytes of shared memory", bytes, self.shared_bytes)
     }
 
     pub(super) fn check_grid(&self, grid: [u32; 3]) -> Result<(), BadLaunch> {

@@ -12,11 +12,11 @@ pub enum Binding {
         /// The index of its allocation. Parameters that alias share one.
         allocation: usize,
         /// Its length in items.
-        length: u32,
+        length: u64,
         /// Its size along each dimension, in elements. Empty for a flat buffer.
-        shape: Vec<u32>,
+        shape: Vec<u64>,
         /// Its step along each dimension, in elements.
-        strides: Vec<u32>,
+        strides: Vec<u64>,
     },
     /// A scalar.
     Scalar(Constant),
@@ -24,7 +24,7 @@ pub enum Binding {
 
 impl Binding {
     /// A buffer without a shape.
-    pub const fn flat(allocation: usize, length: u32) -> Self {
+    pub const fn flat(allocation: usize, length: u64) -> Self {
         Self::Buffer { allocation, length, shape: Vec::new(), strides: Vec::new() }
     }
 }
@@ -70,7 +70,8 @@ pub(crate) fn marshal(
         tables.push((name, elem, bytes));
         Value::Pointer(first_table + tables.len() - 1)
     };
-    let word = |value: u32| Value::Number(Constant::from_bits(Elem::U32, value.into()));
+    let index_type = kernel.index_type();
+    let word = |value| Value::Number(as_index(index_type, value));
     let binding = |parameter: u16| &bindings[usize::from(parameter)];
     let arguments = kernel.arguments().map(|argument| match argument.kind {
         ArgumentKind::Pointer { parameter } | ArgumentKind::Scalar { parameter, .. } => {
@@ -79,15 +80,24 @@ pub(crate) fn marshal(
                 Binding::Scalar(value) => Ok(Value::Number(*value)),
             }
         }
-        ArgumentKind::Length { parameter } => Ok(word(length(binding(parameter)))),
-        ArgumentKind::Shape { parameter, dimension } => {
+        ArgumentKind::Length { parameter } | ArgumentKind::WideLength { parameter } => {
+            Ok(word(length(binding(parameter))))
+        }
+        ArgumentKind::Shape { parameter, dimension }
+        | ArgumentKind::WideShape { parameter, dimension } => {
             Ok(word(dimensions(binding(parameter)).0[usize::from(dimension)]))
         }
-        ArgumentKind::Stride { parameter, dimension } => {
+        ArgumentKind::Stride { parameter, dimension }
+        | ArgumentKind::WideStride { parameter, dimension } => {
             Ok(word(dimensions(binding(parameter)).1[usize::from(dimension)]))
         }
-        ArgumentKind::Info => {
-            Ok(table("info".into(), Elem::U32, info(&parameters, bindings, launch_rank)))
+        ArgumentKind::Info | ArgumentKind::WideInfo => {
+            let words = info(&parameters, bindings, launch_rank).into_iter();
+            Ok(table(
+                "info".into(),
+                index_type,
+                words.flat_map(|it| image(as_index(index_type, it))).collect(),
+            ))
         }
         ArgumentKind::Scalars(elem) => {
             Ok(table(format!("scalars_{elem}"), elem, scalars(bindings, elem)))
@@ -99,7 +109,7 @@ pub(crate) fn marshal(
             if let &Binding::Buffer { length: length @ 1.., .. } = binding(map.parameter)
                 && kernel.options().checked
             {
-                let bytes = u64::from(length) * u64::from(parameter.item.size());
+                let bytes = length.saturating_mul(parameter.item.size().into());
                 matrix.check(kernel, map, parameter.name, bytes)?;
             }
             Ok(Value::Matrix(matrix))
@@ -141,14 +151,21 @@ fn check_size(
     limits: &LaunchLimits,
 ) -> Result<(), BadLaunch> {
     let Binding::Buffer { length, shape, strides, .. } = binding else { return Ok(()) };
-    let [shape, strides] = [shape, strides].map(|it| Vec::from_iter(it.iter().map(|&n| n.into())));
-    let checked = limits.check_buffer(parameter, (*length).into(), &shape, &strides);
+    let checked = limits.check_buffer(parameter, *length, shape, strides);
     checked.map_err(|limit| BadLaunch(format!("`{}` is too large: {limit}", parameter.name)))
 }
 
 fn mapped_matrix(parameter: &Parameter<'_>, binding: &Binding) -> Result<MappedMatrix, BadLaunch> {
     match (binding, dimensions(binding)) {
         (&Binding::Buffer { allocation, .. }, (&[rows, columns], &[row_stride, 1])) => {
+            let [Ok(rows), Ok(columns), Ok(row_stride)] =
+                [rows, columns, row_stride].map(u32::try_from)
+            else {
+                return Err(BadLaunch(format!(
+                    "`{}` has a tensor map, so its sizes and strides must fit 32 bits",
+                    parameter.name
+                )));
+            };
             Ok(MappedMatrix { allocation, rows, columns, row_stride })
         }
         _ => Err(BadLaunch(format!(
@@ -158,32 +175,41 @@ fn mapped_matrix(parameter: &Parameter<'_>, binding: &Binding) -> Result<MappedM
     }
 }
 
-fn dimensions(binding: &Binding) -> (&[u32], &[u32]) {
+fn dimensions(binding: &Binding) -> (&[u64], &[u64]) {
     match binding {
         Binding::Buffer { shape, strides, .. } => (shape, strides),
         Binding::Scalar(_) => (&[], &[]),
     }
 }
 
-fn length(binding: &Binding) -> u32 {
+fn length(binding: &Binding) -> u64 {
     if let Binding::Buffer { length, .. } = binding { *length } else { 1 }
 }
 
-fn info(parameters: &[Parameter<'_>], bindings: &[Binding], rank: usize) -> Vec<u8> {
-    let mut words = vec![rank as u32];
+/// The sizes have been checked, so the kernel never reads a number that is cut here.
+fn as_index(index_type: Elem, number: u64) -> Constant {
+    Constant::from_bits(index_type, number.min(u64::MAX >> (u64::BITS - index_type.bits())))
+}
+
+fn image(value: Constant) -> impl Iterator<Item = u8> {
+    value.bits().to_le_bytes().into_iter().take(value.elem().size() as usize)
+}
+
+fn info(parameters: &[Parameter<'_>], bindings: &[Binding], rank: usize) -> Vec<u64> {
+    let mut words = vec![rank as u64];
     for (shape, strides) in bindings.iter().map(dimensions) {
         words.extend(strides.iter().chain(shape));
     }
     let buffers = parameters.iter().zip(bindings).filter(|(parameter, _)| parameter.is_buffer());
-    // Their sizes have been checked, so the kernel never reads a length that is cut here.
+
     words.extend(buffers.map(|(it, given)| length(given).saturating_mul(it.item.width().into())));
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
+    words
 }
 
 fn scalars(bindings: &[Binding], elem: Elem) -> Vec<u8> {
     let values = bindings.iter().filter_map(|binding| match binding {
-        Binding::Scalar(value) if value.elem() == elem => Some(value.bits()),
+        Binding::Scalar(value) if value.elem() == elem => Some(*value),
         _ => None,
     });
-    values.flat_map(|bits| bits.to_le_bytes().into_iter().take(elem.size() as usize)).collect()
+    values.flat_map(image).collect()
 }

@@ -4,6 +4,7 @@ mod allocation;
 mod marshal;
 mod matrix;
 mod races;
+mod shared;
 
 pub use allocation::{Allocation, GUARD_SIZE, from_image};
 pub use marshal::Binding;
@@ -124,7 +125,10 @@ impl Launch {
         for (position, (argument, value)) in kernel.arguments().zip(&self.arguments).enumerate() {
             let is_pointer = matches!(
                 argument.kind,
-                ArgumentKind::Pointer { .. } | ArgumentKind::Info | ArgumentKind::Scalars(_)
+                ArgumentKind::Pointer { .. }
+                    | ArgumentKind::Info
+                    | ArgumentKind::WideInfo
+                    | ArgumentKind::Scalars(_)
             );
             let fits = match value {
                 Value::Pointer(allocation) => is_pointer && *allocation < self.allocations.len(),

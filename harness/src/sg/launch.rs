@@ -1,6 +1,7 @@
 //! Reads the braces of one launch, and makes a [`Case`] of them.
 
 use super::tokens::Tokens;
+use super::values::Room;
 use super::view::View;
 use super::{Fault, commas, values};
 use crate::case::{Buffer, Case, Contents, Expected};
@@ -16,8 +17,12 @@ pub(super) fn read<'s>(
     tokens: &mut Tokens<'s>,
 ) -> Result<Case, Fault<'s>> {
     let parameters: Vec<_> = kernel.kernel().parameters().collect();
-    let mut draft =
-        Draft { bindings: vec![None; parameters.len()], parameters, ..Draft::default() };
+    let mut draft = Draft {
+        bindings: vec![None; parameters.len()],
+        parameters,
+        room: Room::of(&kernel.kernel()),
+        ..Draft::default()
+    };
     tokens.skip_newlines().expect("{")?;
     while !tokens.skip_newlines().eat("}") {
         draft.line(tokens)?;
@@ -31,6 +36,7 @@ struct Draft<'k, 's> {
     parameters: Vec<Parameter<'k>>,
     bindings: Vec<Option<Binding>>,
     buffers: Vec<Buffer>,
+    room: Room,
     /// Applied last, so that an `expect` may come before its buffer's values.
     expectations: Vec<(&'s str, Parameter<'k>, Expected)>,
     grid: Option<[u32; 3]>,
@@ -94,7 +100,7 @@ impl<'k, 's> Draft<'k, 's> {
             return values::constant(elem, tokens.take()).map(Binding::Scalar);
         }
         let allocation = if tokens.peek() == "[" {
-            self.allocate(parameter, values::elements(tokens, elem)?)
+            self.allocate(parameter, values::elements(tokens, elem, self.room)?)
         } else {
             let other = self.parameter(tokens.peek()).ok().and_then(|it| self.allocation_of(&it));
             let wanted = || tokens.expected("`[`, or a buffer that was given its values above");
@@ -116,7 +122,7 @@ impl<'k, 's> Draft<'k, 's> {
         let expected = if tokens.eat("anything") {
             Expected::Satisfying(Arc::new(|_| Ok(())))
         } else {
-            let elements = values::elements(tokens, elem)?;
+            let elements = values::elements(tokens, elem, self.room)?;
             Expected::Values(elements, values::tolerance(tokens, elem)?)
         };
         self.expectations.push((name, parameter, expected));
@@ -161,7 +167,7 @@ impl<'k, 's> Draft<'k, 's> {
             return Err(Fault::new(name, "a launch that faults has no results to expect"));
         }
         expectations.into_iter().try_for_each(|it| self.apply(it))?;
-        values::check_room(self.buffers.iter().map(|it| it.before.size() as u64).sum(), title)?;
+        self.room.check(self.buffers.iter().map(|it| it.before.size() as u64).sum(), title)?;
         let bindings = self.bindings.into_iter().zip(&self.parameters);
         let bindings = bindings
             .map(|(binding, parameter)| binding.ok_or_else(|| missing(parameter, title)))

@@ -3,7 +3,7 @@
 use super::Fault;
 use super::tokens::Tokens;
 use crate::case::{Contents, Pattern, Tolerance};
-use scopegen::ir::{Constant, Elem};
+use scopegen::ir::{Constant, Elem, Kernel};
 
 pub(super) fn constant(elem: Elem, text: &str) -> Result<Constant, Fault<'_>> {
     Constant::parse(elem, text)
@@ -11,7 +11,11 @@ pub(super) fn constant(elem: Elem, text: &str) -> Result<Constant, Fault<'_>> {
 }
 
 /// A list of `elem`s. Ranges and repetitions are not written out, so reading costs what the text does.
-pub(super) fn elements<'s>(tokens: &mut Tokens<'s>, elem: Elem) -> Result<Contents, Fault<'s>> {
+pub(super) fn elements<'s>(
+    tokens: &mut Tokens<'s>,
+    elem: Elem,
+    room: Room,
+) -> Result<Contents, Fault<'s>> {
     let mut contents = Contents::filled(0, 0);
     let one = |bits: u64| Pattern::Bytes(bits.to_le_bytes()[..elem.size() as usize].into());
     tokens.list(|tokens| {
@@ -21,13 +25,13 @@ pub(super) fn elements<'s>(tokens: &mut Tokens<'s>, elem: Elem) -> Result<Conten
             None if text == "poison" => one(u64::from_le_bytes([Contents::POISON; 8])),
             None => one(constant(elem, text)?.bits()),
         };
-        let mut times = 1_u32;
+        let mut times = 1_u64;
         if tokens.eat("*") {
             text = tokens.peek();
             times = tokens.read("a count")?;
         }
-        let added = pattern.size().saturating_mul(times.into());
-        check_room(added.saturating_add(contents.size() as u64), text)?;
+        let added = pattern.size().saturating_mul(times);
+        room.check(added.saturating_add(contents.size() as u64), text)?;
         contents.append(pattern, times as usize);
         Ok(())
     })?;
@@ -45,12 +49,22 @@ fn range<'s>(elem: Elem, text: &'s str, ends: (&str, &str)) -> Result<Pattern, F
     }
 }
 
-pub(super) fn check_room(bytes: u64, text: &str) -> Result<(), Fault<'_>> {
-    if bytes <= Contents::MOST_IMPLIED {
-        return Ok(());
+/// The bytes that the buffers of a launch may hold.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room(u64);
+
+impl Room {
+    /// A kernel with 64-bit indices has enough for buffers that 32 bits cannot index.
+    pub(super) fn of(kernel: &Kernel<'_>) -> Self {
+        Self(Contents::MOST_IMPLIED * if kernel.index_type() == Elem::U64 { 8 } else { 1 })
     }
-    let most = Contents::MOST_IMPLIED >> 30;
-    Err(Fault::new(text, format!("the buffers of a launch hold at most {most} GiB")))
+
+    pub(super) fn check(self, bytes: u64, text: &str) -> Result<(), Fault<'_>> {
+        if bytes <= self.0 {
+            return Ok(());
+        }
+        Err(Fault::new(text, format!("the buffers of a launch hold at most {} GiB", self.0 >> 30)))
+    }
 }
 
 /// Reads `bitwise`, `within 4 ulp`, `within 1e-5`, `within 1e-8 absolute or 1e-5 relative`, or nothing.

@@ -8,9 +8,9 @@ use scopegen::ir::Parameter;
 /// Those of them that the file gives.
 #[derive(Default)]
 pub(super) struct View {
-    length: Option<u32>,
-    shape: Option<Vec<u32>>,
-    strides: Option<Vec<u32>>,
+    length: Option<u64>,
+    shape: Option<Vec<u64>>,
+    strides: Option<Vec<u64>>,
 }
 
 impl View {
@@ -38,34 +38,34 @@ impl View {
         size: usize,
         name: &'s str,
     ) -> Result<Binding, Fault<'s>> {
-        let (item, size) = (parameter.item, size as u32);
-        if !size.is_multiple_of(item.size()) {
+        let (item, size) = (parameter.item, size as u64);
+        if !size.is_multiple_of(item.size().into()) {
             return Err(Fault::new(name, format!("{size} bytes are not a whole number of {item}")));
         }
         let shape = match (self.shape, parameter.rank) {
             (Some(shape), _) => shape,
             (None, 0) => Vec::new(),
-            (None, 1) => vec![size / item.elem().size()],
+            (None, 1) => vec![size / u64::from(item.elem().size())],
             (None, rank) => {
                 let cause = format!("it has rank {rank}, so its values need a `shape [...]`");
                 return Err(Fault::new(name, cause));
             }
         };
         let strides = self.strides.or_else(|| row_major(&shape));
-        let strides = strides.ok_or_else(|| Fault::new(name, "its strides overflow 32 bits"))?;
-        let length = self.length.unwrap_or(size / item.size());
+        let strides = strides.ok_or_else(|| Fault::new(name, "its strides overflow 64 bits"))?;
+        let length = self.length.unwrap_or(size / u64::from(item.size()));
         Ok(Binding::Buffer { allocation, length, shape, strides })
     }
 }
 
-fn dimensions<'s>(tokens: &mut Tokens<'s>) -> Result<Vec<u32>, Fault<'s>> {
+fn dimensions<'s>(tokens: &mut Tokens<'s>) -> Result<Vec<u64>, Fault<'s>> {
     let mut dimensions = Vec::new();
     tokens.list(|tokens| tokens.read("a number of elements").map(|it| dimensions.push(it)))?;
     Ok(dimensions)
 }
 
-fn row_major(shape: &[u32]) -> Option<Vec<u32>> {
-    let mut strides = vec![1_u32; shape.len()];
+fn row_major(shape: &[u64]) -> Option<Vec<u64>> {
+    let mut strides = vec![1_u64; shape.len()];
     for inner in (1..shape.len()).rev() {
         strides[inner - 1] = strides[inner].checked_mul(shape[inner])?;
     }

@@ -92,11 +92,14 @@ impl Program {
 
     /// Gives the buffer as it is left.
     pub(crate) fn run_on(&self, mut words: Vec<u32>) -> Result<Vec<u32>, Error> {
+        self.run_with(0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+    }
+
+    pub(crate) fn run_with(&self, dynamic_lds_bytes: u32, bytes: &mut [u8]) -> Result<(), Error> {
         let (grid, block) = ([self.blocks, 1, 1], [self.threads, 1, 1]);
         let dispatch = Dispatch { grid, block, arguments: &ADDRESS.to_le_bytes(), seed: self.seed };
-        let bytes = bytemuck::cast_slice_mut(&mut words);
-        self.function.run(&dispatch, &mut [Region { name: "data", address: ADDRESS, bytes }])?;
-        Ok(words)
+        let memory = &mut [Region { name: "data", address: ADDRESS, bytes }];
+        self.function.run(&dispatch, dynamic_lds_bytes, memory).map(drop)
     }
 
     /// Runs it on the numbers from 0 to 63.

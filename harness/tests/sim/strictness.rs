@@ -1,7 +1,7 @@
 //! Each mistake is an error that names the instruction, and the same code without it runs.
 
 use crate::Tests;
-use crate::program::{LOAD, Program, STORE};
+use crate::program::{LOAD, Program, STORE, assert_has};
 
 pub(crate) const TESTS: Tests = named![
     a_load_must_be_waited_for,
@@ -19,6 +19,9 @@ pub(crate) const TESTS: Tests = named![
     writes_must_be_in_range,
     even_unused_reads_must_stay_within_the_guards,
     atomics_must_be_aligned,
+    an_atomic_may_not_change_a_byte_outside_its_buffer,
+    undefined_bytes_that_a_swap_writes_back_stay_undefined,
+    a_launch_may_add_lds_up_to_what_the_chip_has,
     undefined_reads_may_not_be_stored,
     only_spills_may_be_read_from_an_inactive_lane,
     poison_may_not_be_an_address_or_a_condition,
@@ -32,6 +35,41 @@ pub(crate) const TESTS: Tests = named![
 fn check(body: &str, right: &str, wrong: &str, words: &[&str]) {
     Program::new(&body.replace('?', right)).run().unwrap();
     Program::new(&body.replace('?', wrong)).faults(words);
+}
+
+fn an_atomic_may_not_change_a_byte_outside_its_buffer() {
+    let outcome = |body: &str| {
+        let (mut bytes, start) = ([5], "s_mov_b64 exec, 1; v_mov_b32 v2,");
+        Program::new(&format!("{start} {body}")).run_with(0, &mut bytes).map(|()| bytes[0])
+    };
+    let adding = |value| outcome(&format!("{value}; global_atomic_add v1, v2, s[4:5]"));
+    assert_eq!(adding(2), Ok(7));
+    assert_has(&adding(0x102).unwrap_err().to_string(), &["writes out of range"]);
+    let upper_byte = |order| {
+        let store = "v_lshrrev_b32 v2, 8, v2; global_store_byte v1, v2, s[4:5]";
+        outcome(&format!("0; {LOAD} {order}; s_waitcnt 0; {store}"))
+    };
+    upper_byte("sc1").unwrap();
+    assert_has(&upper_byte("nt").unwrap_err().to_string(), &["stores an undefined value"]);
+}
+
+fn undefined_bytes_that_a_swap_writes_back_stay_undefined() {
+    let body = format!(
+        "ds_write_b8 v1, v0; ds_read_b32 v2, v1; s_waitcnt 0; v_add_u32 v3, 1, v2; \
+         ds_cmpst_b32 v1, v2, v3; ds_read_u8 v2, v1 offset:?; s_waitcnt 0; {STORE}"
+    );
+    assert_eq!(Program::new(&body.replace('?', "0")).run().unwrap(), Vec::from_iter(1..=64));
+    Program::new(&body.replace('?', "1")).faults(&["stores an undefined value"]);
+    let body = format!("ds_write_b8 v1, v0; ds_read_? v2, v1; s_waitcnt 0; {STORE}");
+    check(&body, "u8", "b32", &["stores an undefined value"]);
+}
+
+fn a_launch_may_add_lds_up_to_what_the_chip_has() {
+    let program = Program::new("ds_write_b32 v1, v0 offset:8");
+    let refusal = |bytes| program.run_with(bytes, &mut []).unwrap_err().to_string();
+    program.run_with(8, &mut []).unwrap();
+    assert_has(&refusal(4), &["at byte 260 of LDS, which has 260"]);
+    assert_has(&refusal(160 << 10), &["164096 bytes of LDS, of at most 163840"]);
 }
 
 fn a_load_must_be_waited_for() {

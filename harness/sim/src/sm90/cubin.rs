@@ -5,7 +5,7 @@
 
 use super::attributes::{self, Attributes};
 use super::decode::decode;
-use super::inst::{Action, File, Flow, Inst};
+use super::inst::{Access, Action, File, Flow, Inst};
 use super::launch::{DATA, PARAMETERS, SHARED_START};
 use super::{INSTRUCTION_BYTES, check};
 use crate::Error;
@@ -67,6 +67,14 @@ impl Function {
     /// Its instructions other than `NOP`, subroutines included.
     pub fn instructions(&self) -> u32 {
         self.code.iter().filter(|inst| inst.name != "NOP").count() as u32
+    }
+
+    /// Whether its code has a compare-and-swap of 32 bits.
+    pub(super) fn swaps_words(&self) -> bool {
+        self.code.iter().any(|inst| {
+            inst.name.ends_with(".CAS")
+                && matches!(inst.action, Action::Access(_, Access::Atomic { bytes: 4, .. }))
+        })
     }
 
     /// Where the driver puts each argument.
@@ -237,9 +245,10 @@ fn check_declarations(function: &Function) -> Result<(), Refusal> {
         format!("{registers} registers are declared, where the code needs {needed} of at most 255")
     })?;
     for inst in code {
-        if let Action::Flow(Flow::Barrier { number }) = inst.action {
-            require(number.flip < u64::from(*barriers), || {
-                format!("{barriers} barriers are declared, but the code has number {}", number.flip)
+        if let Action::Flow(Flow::Barrier { operand, .. }) = inst.action {
+            let number = operand.flip % 16;
+            require(number < u64::from(*barriers), || {
+                format!("{barriers} barriers are declared, but the code has number {number}")
             })?;
         }
     }

@@ -470,9 +470,11 @@ pub(super) enum Flow {
         mask: Source,
         meeting: Meeting,
     },
-    /// The block's barrier.
+    /// `operand` has a barrier's number in its lowest 4 bits. From bit 16 it has the threads that
+    /// complete a phase, or 0 for the whole block.
     Barrier {
-        number: Source,
+        operand: Source,
+        waits: bool,
     },
 }
 

@@ -16,6 +16,7 @@ mod fp8;
 mod inst;
 mod lanewise;
 mod launch;
+mod named;
 mod registers;
 mod strands;
 mod warp;

@@ -1,5 +1,6 @@
 //! A warp, as the hardware starts it.
 
+use super::named::NamedBarriers;
 use super::registers::Registers;
 use super::strands::Strands;
 use super::{Function, LANES};
@@ -40,17 +41,22 @@ pub(super) struct Own {
     pub(super) registers: Registers,
 }
 
-/// A block's shared memory.
+/// A block's shared memory and named barriers.
 #[derive(Debug)]
 pub(super) struct Shared {
     pub(super) cells: Cells,
     /// For each word, whether an asynchronous copy to it has not been waited for.
     pub(super) is_awaited: Vec<bool>,
+    pub(super) barriers: NamedBarriers,
 }
 
 impl Shared {
     pub(super) fn undefined(bytes: usize) -> Self {
-        Self { cells: Cells::undefined(bytes), is_awaited: vec![false; bytes.div_ceil(4)] }
+        Self {
+            cells: Cells::undefined(bytes),
+            is_awaited: vec![false; bytes.div_ceil(4)],
+            barriers: NamedBarriers::default(),
+        }
     }
 }
 

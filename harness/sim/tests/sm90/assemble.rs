@@ -120,6 +120,15 @@ pub(crate) fn store_shared(offset: u32, data: u32) -> Inst {
     Inst::new(0x388, &[(24, 8, RZ), (32, 8, data), (40, 24, offset), (73, 3, 4)])
 }
 
+pub(crate) fn add_shared(result: u32, offset: u32, data: u32) -> Inst {
+    Inst::new(0x38c, &[(16, 8, result), (24, 8, RZ), (32, 8, data), (40, 24, offset)])
+}
+
+/// The value to expect is in `expected`, and its replacement in the next register.
+pub(crate) fn swap_shared(result: u32, offset: u32, expected: u32) -> Inst {
+    add_shared(result, offset, expected).with(0, 12, 0x38d).with(64, 8, expected + 1)
+}
+
 pub(crate) fn ballot(result: u32) -> Inst {
     Inst::new(0x806, &[(16, 8, result), (72, 2, 1), (81, 3, PT), (87, 4, PT)])
 }
@@ -172,6 +181,14 @@ pub(crate) fn exit() -> Inst {
 
 pub(crate) fn barrier() -> Inst {
     Inst::new(0xb1d, &[(80, 1, 1)])
+}
+
+pub(crate) fn wait_at(number: u32, threads: u32) -> Inst {
+    barrier().with(42, 12, threads).with(54, 4, number)
+}
+
+pub(crate) fn arrive_at(number: u32, threads: u32) -> Inst {
+    wait_at(number, threads).with(77, 4, 1)
 }
 
 pub(crate) fn nothing() -> Inst {

@@ -24,6 +24,7 @@ pub(crate) struct Kernel {
     pub(crate) frame_and_stack: [u32; 2],
     pub(crate) parameter_bytes: u32,
     pub(crate) threads: u32,
+    pub(crate) dynamic_shared_bytes: u32,
     pub(crate) seed: u64,
 }
 
@@ -46,6 +47,7 @@ impl Kernel {
             frame_and_stack: [0, 0],
             parameter_bytes: 8,
             threads: 32,
+            dynamic_shared_bytes: 0,
             seed: 0,
         }
     }
@@ -135,7 +137,7 @@ impl Kernel {
             Dispatch { grid: [1; 3], block: [self.threads, 1, 1], arguments, seed: self.seed };
         function.run(
             &dispatch,
-            0,
+            self.dynamic_shared_bytes,
             &mut [Region { name: "words", address: BUFFER, bytes: &mut bytes }],
         )?;
         Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())

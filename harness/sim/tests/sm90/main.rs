@@ -7,4 +7,6 @@ mod cubin;
 mod divergence;
 mod hazards;
 mod loading;
+mod named_barriers;
+mod partial_words;
 mod strictness;

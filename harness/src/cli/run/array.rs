@@ -8,12 +8,12 @@ use std::fmt;
 #[derive(Debug)]
 pub(super) struct Array {
     pub(super) elem: Elem,
-    pub(super) shape: Vec<u32>,
+    pub(super) shape: Vec<u64>,
     pub(super) bytes: Vec<u8>,
 }
 
 impl Array {
-    pub(super) fn zeros(elem: Elem, shape: Vec<u32>) -> Result<Self, String> {
+    pub(super) fn zeros(elem: Elem, shape: Vec<u64>) -> Result<Self, String> {
         let size = size_in_bytes(elem, &shape)?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size).map_err(|_| format!("{size} bytes do not fit in memory"))?;
@@ -21,30 +21,31 @@ impl Array {
         Ok(Self { elem, shape, bytes })
     }
 
-    pub(super) fn elements(&self) -> u32 {
-        (self.bytes.len() / self.elem.size() as usize) as u32
+    pub(super) fn elements(&self) -> u64 {
+        (self.bytes.len() / self.elem.size() as usize) as u64
     }
 }
 
-pub(super) fn size_in_bytes(elem: Elem, shape: &[u32]) -> Result<usize, String> {
-    let elements = shape.iter().try_fold(1u32, |product, size| product.checked_mul(*size));
-    let size = elements.and_then(|count| (count as usize).checked_mul(elem.size() as usize));
-    size.ok_or_else(|| format!("the shape {shape:?} has 2^32 elements or more"))
+pub(super) fn size_in_bytes(elem: Elem, shape: &[u64]) -> Result<usize, String> {
+    let elements = shape.iter().try_fold(1u64, |product, size| product.checked_mul(*size));
+    let size =
+        elements.and_then(|count| usize::try_from(count).ok()?.checked_mul(elem.size() as usize));
+    size.ok_or_else(|| format!("the shape {shape:?} has too many elements to count"))
 }
 
 /// The step along each dimension of `shape`, in elements.
-pub(super) fn strides(shape: &[u32]) -> Vec<u32> {
+pub(super) fn strides(shape: &[u64]) -> Vec<u64> {
     let inner = |dimension: usize| shape[dimension + 1..].iter().copied();
-    (0..shape.len()).map(|dimension| inner(dimension).fold(1, u32::saturating_mul)).collect()
+    (0..shape.len()).map(|dimension| inner(dimension).fold(1, u64::saturating_mul)).collect()
 }
 
 /// `shape` with ones before it, up to `rank` dimensions.
-pub(super) fn padded(shape: &[u32], rank: usize) -> Vec<u32> {
+pub(super) fn padded(shape: &[u64], rank: usize) -> Vec<u64> {
     [&vec![1; rank.saturating_sub(shape.len())], shape].concat()
 }
 
 /// The shape that both stretch to, by NumPy's rules.
-pub(super) fn broadcast(a: &[u32], b: &[u32]) -> Option<Vec<u32>> {
+pub(super) fn broadcast(a: &[u64], b: &[u64]) -> Option<Vec<u64>> {
     let pairs = padded(a, b.len()).into_iter().zip(padded(b, a.len()));
     pairs.map(|(a, b)| if a == 1 { Some(b) } else { (b == 1 || a == b).then_some(a) }).collect()
 }
@@ -57,7 +58,7 @@ pub(super) fn scalar(elem: Elem, text: &str) -> Option<Constant> {
 /// Its type, its shape and its first values.
 impl fmt::Display for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: u32 = 8;
+        const SHOWN: u64 = 8;
         write!(f, "{}{:?} =", self.elem, self.shape)?;
         for image in self.bytes.chunks(self.elem.size() as usize).take(SHOWN as usize) {
             match Constant::from_bits(self.elem, from_image(image)).to_literal() {

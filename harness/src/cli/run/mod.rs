@@ -15,6 +15,7 @@ use scopegen_harness::source::{self, Format, Source};
 use scopegen_harness::{device, file};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 #[derive(Debug, Args)]
 #[command(after_help = "Example: scopegen run scale.sg x=in.npy factor=2.5 -o y=out.npy")]
@@ -29,7 +30,7 @@ pub(super) struct Run {
     output: Vec<Named<String>>,
     /// An output's shape, such as y=64x32, if it is not that of the inputs broadcast together
     #[arg(long, value_name = "NAME=SHAPE", value_parser = named_sizes)]
-    shape: Vec<Named<Vec<u32>>>,
+    shape: Vec<Named<Vec<u64>>>,
     /// Blocks along x, y and z, such as 4x2, if neither the file nor the kernel settles them
     #[arg(long, value_parser = grid)]
     grid: Option<[u32; 3]>,
@@ -141,12 +142,12 @@ fn named_text(text: &str) -> Result<Named<String>, String> {
     Ok((name.into(), value.into()))
 }
 
-fn named_sizes(text: &str) -> Result<Named<Vec<u32>>, String> {
+fn named_sizes(text: &str) -> Result<Named<Vec<u64>>, String> {
     let (name, shape) = named_text(text)?;
     Ok((name, sizes(&shape)?))
 }
 
-fn sizes(text: &str) -> Result<Vec<u32>, String> {
+fn sizes<T: FromStr>(text: &str) -> Result<Vec<T>, String> {
     let digits = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count();
     if text.split(',').skip(1).any(|group| digits(group) == 3) {
         return Err(

@@ -14,7 +14,7 @@ const MOST_BRACKETS: usize = 6;
 struct Header {
     dtype: Value,
     is_fortran: bool,
-    shape: Vec<u32>,
+    shape: Vec<u64>,
 }
 
 /// Reads an array of `elem`, in either byte order and either order of dimensions.
@@ -67,8 +67,8 @@ impl Header {
         };
         let size = |size: &Value| {
             let size = size.as_integer().ok_or_else(|| malformed("`shape`"))?;
-            u32::try_from(size)
-                .map_err(|_| format!("a dimension is {size}, not from 0 to 2^32 - 1"))
+            u64::try_from(size)
+                .map_err(|_| format!("a dimension is {size}, not from 0 to 2^64 - 1"))
         };
         let shape = field("shape").and_then(|it| it.as_tuple().or(it.as_list()));
         let is_fortran = field("fortran_order").and_then(Value::as_boolean);
@@ -85,7 +85,7 @@ impl Header {
 }
 
 /// The elements of `data`, whose first dimension is adjacent, with the last one adjacent.
-fn in_c_order(data: &[u8], shape: &[u32], size: usize) -> Vec<u8> {
+fn in_c_order(data: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
     let element = |mut position: usize| {
         let mut offset = 0;
         for extent in shape.iter().rev().map(|it| *it as usize) {
@@ -98,9 +98,8 @@ fn in_c_order(data: &[u8], shape: &[u32], size: usize) -> Vec<u8> {
 }
 
 pub(super) fn encode(array: &Array) -> Vec<u8> {
-    let shape: Vec<u64> = array.shape.iter().map(|&size| size.into()).collect();
     let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype(array.elem)));
-    let header = header.shape(&shape).writer(Vec::new()).write_header_only();
+    let header = header.shape(&array.shape).writer(Vec::new()).write_header_only();
     [header.expect("writing to memory cannot fail").as_slice(), &array.bytes].concat()
 }
 

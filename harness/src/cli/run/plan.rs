@@ -2,7 +2,7 @@
 
 use super::array::{self, Array};
 use super::{Error, Named, npy};
-use scopegen::ir::{Constant, Convention, Kernel, Parameter, ParameterKind};
+use scopegen::ir::{Constant, Convention, Elem, Kernel, Parameter, ParameterKind};
 use scopegen_harness::launch::{Allocation, Binding, Launch};
 use std::{fmt::Display, fs};
 
@@ -18,7 +18,7 @@ impl<'a> Plan<'a> {
     pub(super) fn new(
         kernel: &Kernel<'a>,
         values: &[Named<String>],
-        shapes: &[Named<Vec<u32>>],
+        shapes: &[Named<Vec<u64>>],
     ) -> Result<Self, Error> {
         let mut plan = Self { kernel: *kernel, buffers: Vec::new(), scalars: Vec::new() };
         let names = values.iter().map(|it| &it.0).chain(shapes.iter().map(|it| &it.0));
@@ -86,15 +86,22 @@ impl<'a> Plan<'a> {
         Error::input(format!("`{name}` {problem}; {kernel} takes ({})", parameters.join(", ")))
     }
 
-    fn allocate(&self, output: &Parameter<'_>, shape: Option<&Vec<u32>>) -> Result<Array, Error> {
+    fn allocate(&self, output: &Parameter<'_>, shape: Option<&Vec<u64>>) -> Result<Array, Error> {
         let shape = shape.cloned().or_else(|| self.shape_of_inputs()).ok_or_else(|| {
             let name = output.name;
             blame(output, format!("the inputs give it no shape; use --shape {name}=ROWSxCOLUMNS"))
         })?;
+        // More is taken for a slip of the finger, which must not exhaust memory.
+        let elements = shape.iter().copied().fold(1, u64::saturating_mul);
+        if self.kernel.index_type() == Elem::U32 && elements > u32::MAX.into() {
+            let problem =
+                format!("the shape {shape:?} has 2^32 elements or more, which needs `index u64`");
+            return Err(blame(output, problem));
+        }
         Array::zeros(output.item.elem(), shape).map_err(|problem| blame(output, problem))
     }
 
-    fn shape_of_inputs(&self) -> Option<Vec<u32>> {
+    fn shape_of_inputs(&self) -> Option<Vec<u64>> {
         let inputs = self.buffers().filter(|(buffer, _)| buffer.kind == ParameterKind::Input);
         let mut shapes = inputs.map(|(_, array)| &array.shape);
         let first = shapes.next()?.clone();
@@ -103,7 +110,7 @@ impl<'a> Plan<'a> {
 
     fn bind(&self, allocation: usize) -> Result<Binding, Error> {
         let (buffer, array) = &self.buffers[allocation];
-        let (elements, width) = (array.elements(), u32::from(buffer.item.width()));
+        let (elements, width) = (array.elements(), u64::from(buffer.item.width()));
         if elements % width != 0 {
             let problem = format!("{elements} elements are not a whole number of {}", buffer.item);
             return Err(blame(buffer, problem));

@@ -217,8 +217,8 @@ impl Draft {
         for Tensor { item, buffer, layout, .. } in
             self.tensors.into_iter().flat_map(RefCell::into_inner)
         {
-            let [shape, strides] = layout.map(Vec::from);
-            let length = buffer.before.size() as u32 / item.size();
+            let [shape, strides] = layout.map(|it| Vec::from_iter(it.into_iter().map(u64::from)));
+            let length = buffer.before.size() as u64 / u64::from(item.size());
             bindings.push(Binding::Buffer { allocation: buffers.len(), length, shape, strides });
             buffers.push(buffer);
         }

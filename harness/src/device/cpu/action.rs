@@ -6,8 +6,8 @@ use scopegen::{Consistency, memory::Ordering};
 
 /// What an instruction does. Each variant lists its operands.
 ///
-/// An *address* is three of them: an index, the item of the array that the index counts from, and
-/// the index from which a read gives zero and a write is dropped.
+/// An *address* is three of them: an index, the byte of the array that the index counts from, and
+/// the index from which a checked read gives zero and a checked write is dropped.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action {
     Builtin(Builtin),
@@ -31,10 +31,13 @@ pub(super) enum Action {
     IndexOffset {
         tensor: ArrayId,
         layout: ArrayId,
+        index_type: Elem,
     },
 
     /// Makes a local array undefined.
     Forget(ArrayId),
+    /// `first byte`. Faults unless a view may start there.
+    RequireAligned(ArrayId),
     /// `address`.
     Load(Access),
     /// `address, value`.
@@ -57,7 +60,7 @@ pub(super) enum Action {
     EnterLoop,
     /// `condition`. Where it holds, leaves all but the outermost `depth` arms and loops.
     Leave {
-        depth: u8,
+        depth: u32,
         to: Label,
     },
     /// Starts the innermost loop's next trip.
@@ -65,20 +68,38 @@ pub(super) enum Action {
         head: Label,
     },
     Barrier(Reach),
+    NamedBarrier(Arrival),
     /// Ends the thread. It is the last instruction.
     Halt,
+}
+
+/// A warp's coming to a named barrier.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arrival {
+    pub(super) number: u8,
+    /// How many complete a phase.
+    pub(super) threads: u32,
+    pub(super) waits: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum MatrixAction {
     /// `value`.
     Fill(FragmentId),
-    /// `first item, stride, items in range`.
+    /// `first byte, stride, items in range`.
     Load(FragmentId, ArrayId),
-    /// `first item, stride, items in range`.
+    /// `first byte, stride, items in range`.
     Store(FragmentId, ArrayId, MatrixLayout),
     /// `D`, `A`, `B` and `C`.
     MulAdd([FragmentId; 4]),
+    /// The result and the operand. Between equal types it copies.
+    Cast([FragmentId; 2]),
+    /// `index` among the lane's elements, as have the three below.
+    Row(FragmentId),
+    Column(FragmentId),
+    Extract(FragmentId),
+    /// `index, value`.
+    Insert(FragmentId),
     /// Orders the accesses of a full warp.
     Meet,
     /// `value`. Puts one number of each lane's four tiles in its place in a fragment.
@@ -89,13 +110,17 @@ pub(super) enum MatrixAction {
     LoadTiles(Access, MatrixLayout),
     /// `address` of a row, `value`.
     StoreTiles(Access, MatrixLayout),
-    /// `first item of A, of B, whether to accumulate`. Each 16 columns of sums are a fragment.
-    GroupMulAdd { sums: FragmentId, columns: u32, factors: [ArrayId; 2] },
+    /// `first byte of A, of B, whether to accumulate`. Each 16 columns of sums are a fragment.
+    GroupMulAdd {
+        sums: FragmentId,
+        columns: u32,
+        factors: [ArrayId; 2],
+    },
     /// Faults if a product into the accumulator that starts with this fragment is under way.
     RequireSettled(FragmentId),
 }
 
-/// What starts or awaits work that goes on beside a thread. An mbarrier's operand is its item.
+/// What starts or awaits work that goes on beside a thread. An mbarrier's operand is its first byte.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum AsyncAction {
     /// `address`. The read of a copy.
@@ -114,14 +139,14 @@ pub(super) enum AsyncAction {
     ArriveAt(ArrayId),
     /// `mbarrier, phase`. Gives whether that phase is over.
     Test(ArrayId),
-    /// `first item, row, column, mbarrier`.
+    /// `first byte, row, column, mbarrier`.
     TensorLoad {
         array: ArrayId,
         map: TensorMap,
         mbarriers: ArrayId,
         reach: Reach,
     },
-    /// `first item, row, column`.
+    /// `first byte, row, column`.
     TensorStore {
         array: ArrayId,
         map: TensorMap,
@@ -151,7 +176,10 @@ impl Action {
     pub(super) const fn is_collective(self) -> bool {
         matches!(
             self,
-            Self::Warp(..) | Self::Matrix(_) | Self::Async(AsyncAction::SetRegisters { .. })
+            Self::Warp(..)
+                | Self::Matrix(_)
+                | Self::NamedBarrier(_)
+                | Self::Async(AsyncAction::SetRegisters { .. })
         )
     }
 
@@ -175,7 +203,8 @@ impl Action {
             Self::Load(access) | Self::Store(access) | Self::Atomic(_, access) => {
                 Some(access.array)
             }
-            Self::Matrix(MatrixAction::Load(_, array) | MatrixAction::Store(_, array, _)) => {
+            Self::RequireAligned(array)
+            | Self::Matrix(MatrixAction::Load(_, array) | MatrixAction::Store(_, array, _)) => {
                 Some(array)
             }
             Self::Matrix(
@@ -210,6 +239,7 @@ pub(super) struct Access {
     pub(super) array: ArrayId,
     /// Which number of the item.
     pub(super) component: u8,
+    pub(super) is_checked: bool,
     pub(super) ordering: Ordering,
 }
 

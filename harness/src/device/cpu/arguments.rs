@@ -11,7 +11,7 @@ pub(super) struct Arguments {
     /// One for each parameter.
     parameters: Vec<Passed>,
     /// CubeCL's `info`, in that convention.
-    info: Option<Vec<u32>>,
+    info: Option<Vec<u64>>,
     buffers: u64,
 }
 
@@ -22,8 +22,8 @@ struct Passed {
     allocation: Option<usize>,
     /// A scalar's value, or in the plain convention a buffer's length.
     value: Value,
-    shape: Vec<u32>,
-    strides: Vec<u32>,
+    shape: Vec<u64>,
+    strides: Vec<u64>,
     /// What its tensor maps describe.
     mapped: Option<MappedMatrix>,
     /// A parameter that shares its allocation, although the kernel declares `no_alias`.
@@ -78,18 +78,29 @@ impl Arguments {
             (ArgumentKind::Scalar { parameter, elem }, Number(number)) => {
                 passed[usize::from(parameter)].value = Ok(scalar::loaded(elem, number.bits()));
             }
-            (ArgumentKind::Length { parameter }, Number(length)) => {
+            (
+                ArgumentKind::Length { parameter } | ArgumentKind::WideLength { parameter },
+                Number(length),
+            ) => {
                 passed[usize::from(parameter)].value = Ok(length.bits());
             }
-            (ArgumentKind::Shape { parameter, .. }, Number(size)) => {
-                passed[usize::from(parameter)].shape.push(size.bits() as u32);
+            (
+                ArgumentKind::Shape { parameter, .. } | ArgumentKind::WideShape { parameter, .. },
+                Number(size),
+            ) => {
+                passed[usize::from(parameter)].shape.push(size.bits());
             }
-            (ArgumentKind::Stride { parameter, .. }, Number(step)) => {
-                passed[usize::from(parameter)].strides.push(step.bits() as u32);
+            (
+                ArgumentKind::Stride { parameter, .. } | ArgumentKind::WideStride { parameter, .. },
+                Number(step),
+            ) => {
+                passed[usize::from(parameter)].strides.push(step.bits());
             }
-            (ArgumentKind::Info, Pointer(table)) => {
-                let words = launch.allocations[table].bytes().chunks_exact(4);
-                self.info = Some(words.map(|word| from_image(word) as u32).collect());
+            (ArgumentKind::Info | ArgumentKind::WideInfo, Pointer(table)) => {
+                let words = launch.allocations[table]
+                    .bytes()
+                    .chunks_exact(kernel.index_type().size() as usize);
+                self.info = Some(words.map(from_image).collect());
             }
             (ArgumentKind::Scalars(elem), Pointer(table)) => {
                 let scalars =
@@ -142,8 +153,7 @@ impl Arguments {
                 self.parameters[usize::from(position)].value
             }
             (Uniform::Length(position), Some(info)) => {
-                let elements =
-                    word(info, 1 + 2 * word(info, 0)? * self.buffers + u64::from(position));
+                let elements = in_row(info, 2 * self.buffers, position.into());
                 Ok(elements? / u64::from(self.parameters[usize::from(position)].width))
             }
             (Uniform::Rank, Some(info)) => word(info, 0),
@@ -162,14 +172,14 @@ impl Arguments {
     }
 
     /// One of the numbers `passed`, or of those that fill the given `row` of `info`.
-    fn dimension(&self, passed: &[u32], row: u32, dimension: u64) -> Value {
+    fn dimension(&self, passed: &[u64], row: u32, dimension: u64) -> Value {
         match &self.info {
             // That far past the last row lies the end of `info`, and checked code goes no further in any.
-            Some(info) if dimension >= word(info, 0)? + self.buffers => {
+            Some(info) if dimension >= word(info, 0)?.saturating_add(self.buffers) => {
                 word(info, info.len() as u64)
             }
-            Some(info) => word(info, 1 + u64::from(row) * word(info, 0)? + dimension),
-            None => Ok(passed.get(dimension as usize).map_or(0, |&number| number.into())),
+            Some(info) => in_row(info, row.into(), dimension),
+            None => Ok(passed.get(dimension as usize).copied().unwrap_or(0)),
         }
     }
 
@@ -177,10 +187,11 @@ impl Arguments {
     pub(super) fn index_offset(
         &self,
         [tensor, layout]: [ArrayId; 2],
+        index_type: Elem,
         position: u64,
         mut dimensions: std::ops::Range<u64>,
     ) -> Value {
-        let apply = |op, a, b| scalar::evaluate(op, Elem::U32, [a, b, 0]);
+        let apply = |op, a, b| scalar::evaluate(op, index_type, [a, b, 0]);
         let passed = &self.parameters[tensor.index()];
         if self.info.is_none() {
             dimensions.end = dimensions.end.min(passed.shape.len() as u64);
@@ -189,13 +200,19 @@ impl Arguments {
         for dimension in dimensions {
             let steps = apply(Op::Div, element, self.stride(layout, dimension)?);
             let coordinate = apply(Op::Rem, steps, self.shape(tensor, dimension)?);
-            offset += apply(Op::Mul, coordinate, self.stride(tensor, dimension)?);
+            offset =
+                apply(Op::Add, offset, apply(Op::Mul, coordinate, self.stride(tensor, dimension)?));
         }
-        Ok((offset as u32 / passed.width).into())
+        Ok(offset / u64::from(passed.width))
     }
 }
 
-fn word(info: &[u32], index: u64) -> Value {
+/// After the rank, `info` has rows of that many words.
+fn in_row(info: &[u64], row: u64, column: u64) -> Value {
+    word(info, row.saturating_mul(word(info, 0)?).saturating_add(column).saturating_add(1))
+}
+
+fn word(info: &[u64], index: u64) -> Value {
     let word = usize::try_from(index).ok().and_then(|index| info.get(index));
-    word.map(|&word| word.into()).ok_or(Poison::of_launch(Origin::PastInfo, index))
+    word.copied().ok_or(Poison::of_launch(Origin::PastInfo, index))
 }

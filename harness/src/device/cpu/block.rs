@@ -6,6 +6,7 @@ use super::execute::{Executor, Machine, Pending};
 use super::fault::{Cause, Fault, Thread};
 use super::lanes::Lanes;
 use super::mbarrier::Mbarriers;
+use super::named_barrier::NamedBarriers;
 use super::races::BlockRaces;
 use super::reallocation::Reallocations;
 use super::strand::{State, Strands};
@@ -17,7 +18,7 @@ pub(super) struct Block {
     /// Its linear position in the grid.
     pub(super) position: u32,
     warps: Vec<Warp>,
-    /// The elements of the shared arrays, then of each thread's local arrays.
+    /// The cells of the shared arrays, then of each thread's local arrays.
     cells: Vec<Value>,
     units: Units,
     /// How many cluster barriers it has passed.
@@ -28,6 +29,7 @@ pub(super) struct Block {
 #[derive(Debug, Default)]
 pub(super) struct Units {
     pub(super) mbarriers: Mbarriers,
+    pub(super) named_barriers: NamedBarriers,
     pub(super) reallocations: Reallocations,
     pub(super) races: BlockRaces,
 }
@@ -57,7 +59,7 @@ pub(super) fn state_size(code: &Code, threads: u32, warp_size: u32) -> u64 {
 }
 
 fn cell_count(code: &Code, threads: u32) -> u64 {
-    code.shared.elements + code.local.elements * u64::from(threads)
+    code.shared.cells + code.local.cells * u64::from(threads)
 }
 
 impl Block {
@@ -87,10 +89,11 @@ impl Block {
         (self.position, self.cluster_barriers) = (position, 0);
         self.units = Units {
             mbarriers: Mbarriers::default(),
+            named_barriers: NamedBarriers::default(),
             reallocations: Reallocations::new(machine.geometry.threads, self.warps.len()),
             races: machine.detector.start(position),
         };
-        self.cells[..machine.code.shared.elements as usize].fill(BLANK);
+        self.cells[..machine.code.shared.cells as usize].fill(BLANK);
         for warp in &mut self.warps {
             warp.pending.clear();
             let remaining = machine.geometry.threads - warp.first_thread;
@@ -106,7 +109,11 @@ impl Block {
         loop {
             let warps = self.warps.len() as u32;
             for turn in 0..warps {
-                let warp = &mut self.warps[machine.pass.nth(turn, warps) as usize];
+                let number = machine.pass.nth(turn, warps);
+                let warp = &mut self.warps[number as usize];
+                if self.units.named_barriers.take_release(number) {
+                    warp.strands.wake(State::AtNamedBarrier);
+                }
                 let (cells, units) = (&mut self.cells, &mut self.units);
                 Executor { machine, block: self.position, cells, units, warp }.take_turn()?;
             }
@@ -114,6 +121,10 @@ impl Block {
             if self.threads_in(State::Paused).next().is_some() {
                 return Ok(Turn::Paused);
             }
+            if self.units.named_barriers.has_released() {
+                continue;
+            }
+            self.check_named_barriers(machine)?;
             let Some(at_barrier) = at_barrier else { return self.end(machine) };
             // What is ready and yet did not run waits for lanes that are at the barrier.
             if let Some(waiting) = self.threads_in(State::Ready).next() {
@@ -129,6 +140,18 @@ impl Block {
             }
             self.warps.iter_mut().for_each(|warp| warp.strands.wake(State::AtBarrier));
         }
+    }
+
+    /// Now that no warp can run, one that is at a named barrier stays there.
+    fn check_named_barriers(&self, machine: &Machine<'_>) -> Result<(), Fault> {
+        let Some(waiting) = self.threads_in(State::AtNamedBarrier).next() else { return Ok(()) };
+        let Action::NamedBarrier(arrival) = machine.code.instructions[waiting.pc as usize].action
+        else {
+            unreachable!("a strand stays at the instruction that holds it");
+        };
+        let arrived =
+            self.units.named_barriers.arrived_at(arrival.number) * machine.geometry.warp_size;
+        Err(waiting.fault(Cause::MissingArrivals { arrived, needed: arrival.threads }))
     }
 
     /// Whether the other blocks have come to the cluster barrier that this one is at.
@@ -182,6 +205,7 @@ impl Block {
 /// Leaves the arrays out: [`Machine::changes`] covers them.
 impl Hash for Block {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.position, &self.warps, self.cluster_barriers).hash(hasher);
+        (self.position, &self.warps, &self.units.named_barriers, self.cluster_barriers)
+            .hash(hasher);
     }
 }

@@ -3,8 +3,9 @@
 use super::action::Action;
 use scopegen::Site;
 use scopegen::ir::{Item, Matrix};
+use std::borrow::Cow;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Code {
     pub(super) instructions: Vec<Instruction>,
     /// The instruction that each [`Label`] stands before.
@@ -12,11 +13,13 @@ pub(super) struct Code {
     /// How many a thread needs.
     pub(super) registers: u32,
     pub(super) uniforms: Vec<Uniform>,
-    /// The buffers in order of position, then the shared and local arrays.
+    /// The buffers in order of position, then the shared and local arrays and the views.
     pub(super) arrays: Vec<Array>,
     pub(super) fragments: Vec<Fragment>,
     /// The shared arrays of a block.
     pub(super) shared: Extent,
+    /// The one whose length a launch gives. Until then it has none.
+    pub(super) launch_shared: Option<ArrayId>,
     /// The local arrays of a thread.
     pub(super) local: Extent,
     /// The elements of a warp's fragments.
@@ -24,6 +27,17 @@ pub(super) struct Code {
 }
 
 impl Code {
+    /// The same, with so many `items` in the shared array that a launch sizes.
+    pub(super) fn sized(&self, items: u32) -> Cow<'_, Self> {
+        let Some(root) = self.launch_shared else { return Cow::Borrowed(self) };
+        let mut code = self.clone();
+        let (offset, length) = code.shared.reserve(&self.arrays[root.index()], items.into());
+        for array in code.arrays.iter_mut().filter(|it| it.root == root) {
+            array.space = Space::Shared { offset, length };
+        }
+        Cow::Owned(code)
+    }
+
     pub(super) fn target(&self, label: Label) -> u32 {
         self.labels[label.index()]
     }
@@ -44,8 +58,18 @@ impl Code {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Extent {
-    pub(super) elements: u64,
+    pub(super) cells: u64,
     pub(super) bytes: u64,
+}
+
+impl Extent {
+    /// Makes room for so many `items` of `array`, and gives their offset and length in cells.
+    pub(super) fn reserve(&mut self, array: &Array, items: u64) -> (u64, u64) {
+        let (offset, bytes) = (self.cells, items * u64::from(array.item.size()));
+        self.cells += bytes / u64::from(array.cell_size);
+        self.bytes += bytes;
+        (offset, self.cells - offset)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,15 +105,39 @@ pub(super) enum Uniform {
     Rank,
 }
 
-#[derive(Debug)]
+/// Memory as items of one type. A view is another of these over the same memory.
+#[derive(Clone, Debug)]
 pub(super) struct Array {
     /// What reports call it.
     pub(super) name: String,
     pub(super) item: Item,
     pub(super) space: Space,
+    /// The array that it views, or itself.
+    pub(super) root: ArrayId,
+    /// The bytes of a *cell*, which is defined or undefined as a whole: those of the smallest element
+    /// that the memory is seen as.
+    pub(super) cell_size: u32,
 }
 
-/// Where an array lies. Offsets and lengths count elements.
+impl Array {
+    #[inline]
+    pub(super) const fn cells_per_element(&self) -> u32 {
+        self.item.elem().size() >> self.cell_size.trailing_zeros()
+    }
+
+    /// The element that starts at this byte.
+    #[inline]
+    pub(super) const fn element_at(&self, byte: u64) -> u64 {
+        byte >> self.item.elem().size().trailing_zeros()
+    }
+
+    /// What the start of a view with its items must be a multiple of.
+    pub(super) fn alignment(&self) -> u64 {
+        self.item.size().min(16).into()
+    }
+}
+
+/// Where an array lies. Offsets and lengths count cells.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Space {
     Global,

@@ -1,9 +1,13 @@
 //! What ends a launch early, and the report of it.
 
+use super::action::Action;
 use super::execute::Machine;
 use super::races::{Manner, Race, TouchKind};
 use super::value::{Origin, Poison};
 use scopegen::Site;
+
+/// Stands for every index that is negative, or too large for any array.
+pub(super) const FAR: u64 = u64::MAX;
 
 /// A thread, and the instruction it is at.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +50,19 @@ pub(super) enum Cause {
     },
     DifferentBarriers(Thread),
     AwaitsLanesAtBarrier(Thread),
+    /// In threads, at a named barrier.
+    MissingArrivals {
+        arrived: u32,
+        needed: u32,
+    },
+    /// These three hold the other arrival.
+    ArrivesTwice(Thread),
+    DifferentCounts(Thread),
+    EarlyArrival(Thread),
+    MisalignedView {
+        byte: u64,
+        alignment: u64,
+    },
     PartialWarp {
         active: u32,
     },
@@ -97,6 +114,10 @@ impl Fault {
     }
 }
 
+fn place(index: u64) -> String {
+    if index == FAR { "a negative or huge index".into() } else { format!("index {index}") }
+}
+
 struct Reporter<'a>(&'a Machine<'a>);
 
 impl Reporter<'_> {
@@ -119,7 +140,8 @@ impl Reporter<'_> {
             }
             Cause::WriteOutOfRange { index, length } => {
                 format!(
-                    "writes out of range, at index {index} of {array}, which holds {length} items"
+                    "writes out of range, at {} of {array}, which holds {length} items",
+                    place(index)
                 )
             }
             Cause::Aliased { index, other } => format!(
@@ -133,8 +155,34 @@ impl Reporter<'_> {
                 "deadlock: with a warp operation ahead it waits for lanes of its warp, which wait for it at a barrier: {}",
                 waits(other)
             ),
+            Cause::MissingArrivals { arrived, needed } => format!(
+                "deadlock: it waits for {needed} threads, but {arrived} have arrived and no more can"
+            ),
+            Cause::ArrivesTwice(other) => {
+                format!(
+                    "its warp arrives twice in one phase of the barrier: it came before at {}",
+                    self.site(other.pc)
+                )
+            }
+            Cause::DifferentCounts(other) => {
+                format!(
+                    "warps give different counts for one phase of the barrier: {}",
+                    waits(other)
+                )
+            }
+            Cause::EarlyArrival(other) => format!(
+                "the arrival is not ordered after the barrier's last phase, and so races with that of {}",
+                self.thread(other)
+            ),
+            Cause::MisalignedView { byte, alignment } => format!(
+                "{array} is misaligned: the view starts at byte {byte}, which is not a multiple of {alignment}"
+            ),
             Cause::PartialWarp { active } => format!(
-                "a matrix operation needs a full warp, but only {active} of {} lanes are active",
+                "{} needs a full warp, but only {active} of {} lanes are active",
+                match self.0.code.instructions[pc as usize].action {
+                    Action::NamedBarrier(_) => "a named barrier",
+                    _ => "a matrix operation",
+                },
                 self.0.geometry.warp_size
             ),
             Cause::UnequalOperands { operand } => format!(
@@ -197,7 +245,7 @@ impl Reporter<'_> {
                 format!("{site}, which read index {index} of {array} before it was written")
             }
             Origin::PastArray => {
-                format!("{site}, which read index {index} of {array}, past its end")
+                format!("{site}, which read {} of {array}, past its end", place(index))
             }
             Origin::InactiveLane => {
                 format!("{site}, which read lane {index} while it was inactive")

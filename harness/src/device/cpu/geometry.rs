@@ -60,14 +60,18 @@ impl Geometry {
         (z * self.grid[1] + y) * self.grid[0] + x
     }
 
-    /// The value of any built-in but [`Builtin::Rank`], given linear positions.
-    pub(super) fn builtin(&self, builtin: Builtin, block: u32, thread: u32) -> u32 {
+    /// The value of any built-in but [`Builtin::Rank`], given linear positions. It fits the
+    /// kernel's index type, since the launch is within its limits.
+    pub(super) fn builtin(&self, builtin: Builtin, block: u32, thread: u32) -> u64 {
         let in_block = || coordinates(thread, self.block_size);
+        let threads = |blocks: [u32; 3], axis: usize| {
+            u64::from(blocks[axis]) * u64::from(self.block_size[axis])
+        };
         let absolute = || {
             let (block, thread) = (self.block_coordinates(block), in_block());
-            [0, 1, 2].map(|axis| multiply_add(block[axis], self.block_size[axis], thread[axis]))
+            [0, 1, 2].map(|axis| threads(block, axis) + u64::from(thread[axis]))
         };
-        match builtin {
+        u64::from(match builtin {
             Builtin::ThreadPos => thread,
             Builtin::ThreadPosX => in_block()[0],
             Builtin::ThreadPosY => in_block()[1],
@@ -86,23 +90,18 @@ impl Geometry {
             Builtin::GridSizeZ => self.grid[2],
             Builtin::AbsolutePos => {
                 let [x, y, z] = absolute();
-                let extent = |axis: usize| self.grid[axis].wrapping_mul(self.block_size[axis]);
-                multiply_add(multiply_add(z, extent(1), y), extent(0), x)
+                return (z * threads(self.grid, 1) + y) * threads(self.grid, 0) + x;
             }
-            Builtin::AbsolutePosX => absolute()[0],
-            Builtin::AbsolutePosY => absolute()[1],
-            Builtin::AbsolutePosZ => absolute()[2],
+            Builtin::AbsolutePosX => return absolute()[0],
+            Builtin::AbsolutePosY => return absolute()[1],
+            Builtin::AbsolutePosZ => return absolute()[2],
             Builtin::WarpSize => self.warp_size,
             Builtin::LanePos => thread % self.warp_size,
             other => unreachable!("`{other}` does not follow from the geometry"),
-        }
+        })
     }
 }
 
 fn coordinates(position: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
     [position % width, position / width % height, position / width / height]
-}
-
-fn multiply_add(a: u32, b: u32, c: u32) -> u32 {
-    a.wrapping_mul(b).wrapping_add(c)
 }

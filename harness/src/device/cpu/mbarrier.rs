@@ -1,11 +1,12 @@
 //! A block's mbarriers, and what threads and tensor loads send them.
 
 use super::block::Units;
+use super::cells;
 use super::code::{ArrayId, Code, Space};
 use super::execute::Machine;
 use super::fault::{Cause, Fault, Thread};
 use super::races::{Knowledge, Manner, Touch, TouchKind};
-use super::value::{self, Value};
+use super::value::Value;
 use std::collections::BTreeMap;
 
 /// An element that lies within a shared array.
@@ -16,12 +17,13 @@ pub(super) struct SharedElement {
 }
 
 impl SharedElement {
-    /// Its place among a block's cells.
+    /// The place of its first cell among a block's.
     pub(super) fn cell(self, code: &Code) -> usize {
-        let Space::Shared { offset, .. } = code.arrays[self.array.index()].space else {
+        let array = &code.arrays[self.array.index()];
+        let Space::Shared { offset, .. } = array.space else {
             unreachable!("the verifier has seen that the array is shared");
         };
-        (offset + self.element) as usize
+        (offset + self.element * u64::from(array.cells_per_element())) as usize
     }
 }
 
@@ -128,8 +130,13 @@ impl Message {
         };
         note(self.mbarrier, Manner::Plain, TouchKind::Read)?;
         for &(at, value) in &self.writes {
-            let old = std::mem::replace(&mut cells[at.cell(code)], value);
-            note(at, Manner::Loading, TouchKind::Store(value::difference(old, value)))?;
+            let array = &code.arrays[at.array.index()];
+            let changed = cells::write(array, &mut cells[at.cell(code)..], 0, value);
+            note(
+                at,
+                Manner::Loading,
+                TouchKind::Store(changed.expect("it lies within its array")),
+            )?;
         }
         if !self.writes.is_empty() {
             machine.detector.order.end_load(&mut self.news);

@@ -12,6 +12,7 @@
 mod action;
 mod arguments;
 mod block;
+mod cells;
 mod cluster;
 mod code;
 mod decode;
@@ -20,6 +21,7 @@ mod fault;
 mod geometry;
 mod lanes;
 mod mbarrier;
+mod named_barrier;
 mod races;
 mod reallocation;
 mod scalar;
@@ -32,7 +34,8 @@ mod value;
 pub(crate) use scalar::transcendental;
 
 use super::{Device, DeviceError, Program};
-use crate::launch::{self, Launch, Races};
+use crate::launch::{self, BadLaunch, Launch, Races};
+use action::Action;
 use arguments::Arguments;
 use code::Code;
 use execute::Machine;
@@ -79,6 +82,14 @@ impl Cpu {
             Some(it) => Err(ErrorKind::unsupported(it.name(), self.name).into()),
             None => Ok(()),
         }
+    }
+
+    /// A named barrier counts whole warps.
+    fn check_named_barriers(&self, code: &Code) -> Result<(), scopegen::Error> {
+        let splits_a_warp = |action| matches!(action, Action::NamedBarrier(it) if !it.threads.is_multiple_of(self.warp_size));
+        let refusal = ErrorKind::unsupported("a named barrier for part of a warp", self.name);
+        let found = code.instructions.iter().find(|it| splits_a_warp(it.action));
+        found.map_or(Ok(()), |it| Err(refusal.at(it.site)))
     }
 
     /// Refuses what no chip allows, before memory is set aside for it.
@@ -134,6 +145,7 @@ impl Device for Cpu {
         scopegen::verify(kernel)?;
         self.check_extensions(kernel)?;
         let code = decode::decode(kernel)?;
+        self.check_named_barriers(&code)?;
         self.check_limits(kernel, &code)?;
         Ok(Box::new(Loaded { cpu: self, kernel: *kernel, code }))
     }
@@ -145,6 +157,22 @@ struct Loaded<'a> {
     code: Code,
 }
 
+impl Loaded<'_> {
+    /// The items that `launch` asks for in shared memory, unless no chip has room for them.
+    fn shared_items(&self, launch: &Launch) -> Result<u32, BadLaunch> {
+        let items = launch.shared_items(&self.kernel)?;
+        let size = self.kernel.launch_shared().map_or(0, |it| it.item.size());
+        let bytes = self.kernel.shared_bytes() + u64::from(items) * u64::from(size);
+        let (name, most) = (self.cpu.name, on_any_chip(|it| it.shared_bytes));
+        if bytes > most.into() {
+            return Err(BadLaunch(format!(
+                "the launch has {bytes} bytes of shared memory, but {name} allows {most}"
+            )));
+        }
+        Ok(items)
+    }
+}
+
 impl Program for Loaded<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         launch.check_against(&self.kernel, None)?;
@@ -154,9 +182,10 @@ impl Program for Loaded<'_> {
         let most = [0, 1, 2].map(|axis| on_any_chip(|it| it.grid_size[axis]));
         launch::check_grid(launch.grid, most, self.cpu.name)?;
         let geometry = Geometry::new(launch.grid, &self.kernel, self.cpu.warp_size)?;
+        let code = self.code.sized(self.shared_items(launch)?);
         let run = |launch: &mut Launch, work_limit, pass| {
             let arguments = Arguments::new(&self.kernel, launch)?;
-            let machine = Machine::new(&self.code, geometry, arguments, launch, work_limit, pass);
+            let machine = Machine::new(&code, geometry, arguments, launch, work_limit, pass);
             scheduler::run(machine).map_err(DeviceError::Fault)
         };
         // A lone warp has no other order.

@@ -48,6 +48,7 @@ pub(super) enum State {
     /// Until the warp's next turn.
     Paused,
     AtBarrier,
+    AtNamedBarrier,
 }
 
 impl Strand {
@@ -159,7 +160,7 @@ impl Strands {
         }
         for mut strand in std::mem::take(&mut self.0) {
             if strand.state == state {
-                strand.pc += u32::from(state == State::AtBarrier);
+                strand.pc += u32::from(state != State::Paused);
                 strand.state = State::Ready;
             }
             self.add(strand);

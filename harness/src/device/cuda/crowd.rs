@@ -92,7 +92,8 @@ mod tests {
         let (kernel, cells) = (KERNEL.kernel(), Allocation::zeroed("cells", 4 * CELLS as usize));
         assert_eq!(Vec::from_iter(kernel.arguments().map(|it| it.size)), [8, 4]);
         let mut launch =
-            Launch::new(&kernel, [2, 1, 1], vec![cells], &[Binding::flat(0, CELLS)]).unwrap();
+            Launch::new(&kernel, [2, 1, 1], vec![cells], &[Binding::flat(0, CELLS.into())])
+                .unwrap();
         device::open("sim:sm_90").unwrap().load(&kernel).unwrap().run(&mut launch).unwrap();
     }
 }

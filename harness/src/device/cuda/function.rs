@@ -5,6 +5,7 @@ use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
 use cust::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule, CUstream};
 use scopegen::ir::Kernel;
+use std::cell::Cell;
 use std::ffi::{CString, c_int, c_void};
 use std::ptr;
 use std::time::{Duration, Instant};
@@ -18,7 +19,8 @@ pub(crate) struct Function<'a> {
     kernel: Kernel<'a>,
     module: CUmodule,
     function: CUfunction,
-    dynamic_shared_bytes: u32,
+    /// If launches size it, that of the latest.
+    dynamic_shared_bytes: Cell<u32>,
     load_time: Duration,
     /// What runs beside it.
     crowd: Option<Box<Crowd<'a>>>,
@@ -41,7 +43,7 @@ impl<'a> Function<'a> {
             kernel,
             module,
             function: ptr::null_mut(),
-            dynamic_shared_bytes: 0,
+            dynamic_shared_bytes: Cell::new(0),
             load_time: Duration::ZERO,
             crowd: None,
         };
@@ -51,15 +53,15 @@ impl<'a> Function<'a> {
         Ok(loaded)
     }
 
-    /// Gives each of its launches this much shared memory beside what its code declares.
-    pub(super) fn with_dynamic_shared(mut self, bytes: u32) -> Result<Self, DeviceError> {
-        if bytes > 0 {
+    /// Gives each of its launches from now on this much shared memory beside what its code declares.
+    pub(super) fn set_dynamic_shared(&self, bytes: u32) -> Result<(), DeviceError> {
+        if bytes > self.dynamic_shared_bytes.get() {
             let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function is loaded.
             unsafe { driver::set_function_attribute(self.function, attribute, bytes as c_int) }?;
         }
-        self.dynamic_shared_bytes = bytes;
-        Ok(self)
+        self.dynamic_shared_bytes.set(bytes);
+        Ok(())
     }
 
     pub(super) fn with_crowd(mut self, crowd: Option<Crowd<'a>>) -> Self {
@@ -69,7 +71,7 @@ impl<'a> Function<'a> {
 
     /// Launches it on memory that is already on the GPU, and waits for its end.
     pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
-        self.check(memory.launch())?;
+        self.prepare(memory.launch())?;
         self.enqueue(memory)?;
         self.wait()
     }
@@ -80,13 +82,21 @@ impl<'a> Function<'a> {
         memory: &Resident<'_>,
         count: u32,
     ) -> Result<Vec<Duration>, DeviceError> {
-        self.check(memory.launch())?;
+        self.prepare(memory.launch())?;
         event::time_each(count, || self.enqueue(memory), || self.wait())
     }
 
-    fn check(&self, launch: &Launch) -> Result<(), BadLaunch> {
+    /// Checks the launch, and asks for its shared memory.
+    fn prepare(&self, launch: &Launch) -> Result<(), DeviceError> {
         launch.check_against(&self.kernel, Some(self.device.target))?;
-        self.device.limits.check_grid(launch.grid)
+        self.device.limits.check_grid(launch.grid)?;
+        if self.kernel.launch_shared().is_none() {
+            return Ok(());
+        }
+        let bytes = launch.dynamic_shared_bytes(&self.kernel, self.device.target)?;
+        self.device.limits.check_shared(bytes.into())?;
+        self.device.enter()?;
+        self.set_dynamic_shared(bytes)
     }
 
     fn wait(&self) -> Result<(), DeviceError> {
@@ -95,7 +105,7 @@ impl<'a> Function<'a> {
             .map_err(|error| self.device.turns.record_fault(&self.kernel, error))
     }
 
-    /// The caller must [`check`](Self::check) the launch first, and [`wait`](Self::wait) before
+    /// The caller must [`prepare`](Self::prepare) the launch first, and [`wait`](Self::wait) before
     /// `memory` is dropped. The arguments go one by one, so the driver places them.
     fn enqueue(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         let launch = memory.launch();
@@ -120,7 +130,7 @@ impl<'a> Function<'a> {
         arguments: &mut [*mut c_void],
         stream: CUstream,
     ) -> Result<(), DeviceError> {
-        let ([x, y, z], shared) = (self.kernel.block_size(), self.dynamic_shared_bytes);
+        let ([x, y, z], shared) = (self.kernel.block_size(), self.dynamic_shared_bytes.get());
         let (function, arguments, extra) = (self.function, arguments.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the arguments outlive the call. Whatever the kernel does, it has no address of host memory.
         Ok(unsafe {
@@ -154,7 +164,7 @@ fn load_module(image: &[u8]) -> Result<CUmodule, DeviceError> {
 
 impl Program for Function<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
-        self.check(launch)?;
+        self.prepare(launch)?;
         let mut memory = Resident::upload(self.device, launch)?;
         self.enqueue(&memory)?;
         self.wait()?;
@@ -162,7 +172,7 @@ impl Program for Function<'_> {
     }
 
     fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
-        self.check(launch)?;
+        self.prepare(launch)?;
         let mut memory = Resident::upload(self.device, launch)?;
         let times = event::time_each(count, || self.enqueue(&memory), || self.wait())?;
         memory.download().map(|()| times)
@@ -175,7 +185,7 @@ impl Program for Function<'_> {
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
         let (threads, mut blocks) = (self.kernel.block_size().iter().product::<u32>() as c_int, 0);
         self.device.enter()?;
-        let shared = self.dynamic_shared_bytes as usize;
+        let shared = self.dynamic_shared_bytes.get() as usize;
         // SAFETY: the function is loaded, and `blocks` is writable.
         unsafe { driver::blocks_per_multiprocessor(&mut blocks, self.function, threads, shared) }?;
         Ok(Some(blocks.unsigned_abs() * self.device.limits.multiprocessors))

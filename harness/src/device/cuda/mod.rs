@@ -158,10 +158,9 @@ impl Cuda {
                     .map_err(|error| Setback::Failed(error.into()))?;
             }
             let function = Function::load(self, *kernel, module.code(), entry.name());
-            function
-                .map_err(Setback::Closed)?
-                .with_dynamic_shared(entry.dynamic_shared_bytes())
-                .map_err(Setback::Failed)
+            let function = function.map_err(Setback::Closed)?;
+            function.set_dynamic_shared(entry.dynamic_shared_bytes()).map_err(Setback::Failed)?;
+            Ok(function)
         })?
     }
 

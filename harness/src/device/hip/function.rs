@@ -7,6 +7,7 @@ use crate::device::{DeviceError, Program};
 use crate::launch::{BadLaunch, Launch};
 use hip_sys::hiprt::{hipFunction_t, hipModule_t};
 use scopegen::ir::Kernel;
+use std::cell::Cell;
 use std::ffi::{CString, c_int, c_void};
 use std::{ptr, time::Duration};
 
@@ -21,6 +22,8 @@ pub(super) struct Function<'a> {
     kernel: Kernel<'a>,
     module: hipModule_t,
     function: hipFunction_t,
+    /// That of the latest launch.
+    dynamic_shared_bytes: Cell<u32>,
     /// The runtime may go on reading it until the module is unloaded.
     image: Vec<u8>,
 }
@@ -34,7 +37,8 @@ impl<'a> Function<'a> {
         let name =
             CString::new(kernel.name()).map_err(|_| BadLaunch("a name contains NUL".into()))?;
         let (module, function) = (ptr::null_mut(), ptr::null_mut());
-        let mut this = Self { device, kernel, module, function, image };
+        let mut this =
+            Self { device, kernel, module, function, dynamic_shared_bytes: Cell::new(0), image };
         device.enter()?;
         // SAFETY: the image is a whole ELF file that outlives the module, and the name ends in NUL.
         unsafe {
@@ -47,6 +51,9 @@ impl<'a> Function<'a> {
     fn upload<'l>(&'l self, launch: &'l mut Launch) -> Result<Resident<'l>, DeviceError> {
         launch.check_against(&self.kernel, Some(self.device.target))?;
         self.device.limits.check_grid(launch.grid)?;
+        let bytes = launch.dynamic_shared_bytes(&self.kernel, self.device.target)?;
+        self.device.limits.check_shared(bytes.into())?;
+        self.dynamic_shared_bytes.set(bytes);
         Resident::upload(self.device, launch)
     }
 
@@ -70,8 +77,10 @@ impl<'a> Function<'a> {
         // SAFETY: the arguments were checked against the kernel's, and the call copies them.
         // Whatever the kernel does, it has no address of host memory.
         Ok(unsafe {
-            let function = self.function;
-            runtime::launch(function, grid_x, grid_y, grid_z, x, y, z, 0, stream, one_by_one, extra)
+            let (function, shared) = (self.function, self.dynamic_shared_bytes.get());
+            runtime::launch(
+                function, grid_x, grid_y, grid_z, x, y, z, shared, stream, one_by_one, extra,
+            )
         }?)
     }
 
@@ -103,8 +112,9 @@ impl Program for Function<'_> {
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
         let (threads, mut blocks) = (self.kernel.block_size().iter().product::<u32>() as c_int, 0);
         self.device.enter()?;
+        let shared = self.dynamic_shared_bytes.get() as usize;
         // SAFETY: the function is loaded, and `blocks` is writable.
-        unsafe { runtime::blocks_per_multiprocessor(&mut blocks, self.function, threads, 0) }?;
+        unsafe { runtime::blocks_per_multiprocessor(&mut blocks, self.function, threads, shared) }?;
         Ok(Some(blocks.unsigned_abs() * self.device.limits.multiprocessors))
     }
 }

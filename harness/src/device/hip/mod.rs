@@ -16,7 +16,7 @@ use crate::route::Via;
 use function::Function;
 use properties::Properties;
 use scopegen::ir::Kernel;
-use scopegen::{Format, Target};
+use scopegen::{Entry, Format, Target};
 use std::error::Error;
 use std::ffi::c_int;
 
@@ -139,7 +139,8 @@ impl Device for Hip {
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
         let image = amd::code_object(&[*kernel], self.target, self.via)?;
-        self.limits.check_block(kernel.block_size(), kernel.shared_bytes())?;
+        let shared_bytes = Entry::new(kernel, self.target).shared_bytes();
+        self.limits.check_block(kernel.block_size(), shared_bytes.into())?;
         Ok(Box::new(Function::load(self, *kernel, image)?))
     }
 }

@@ -24,16 +24,23 @@ impl Function {
         self
     }
 
-    /// Runs it to the end, and gives the instructions that its waves ran. `memory` is all that it may write.
-    pub fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
-        self.check(dispatch).map_err(Error::Launch)?;
+    /// Runs it to the end with this much LDS beside what it declares, and gives the instructions that
+    /// its waves ran. `memory` is all that it may write.
+    pub fn run(
+        &self,
+        dispatch: &Dispatch<'_>,
+        dynamic_lds_bytes: u32,
+        memory: &mut [Region<'_>],
+    ) -> Result<u64, Error> {
+        let lds_bytes = self.descriptor.lds_bytes.saturating_add(dynamic_lds_bytes);
+        self.check(dispatch, lds_bytes).map_err(Error::Launch)?;
         let (arguments, packet) = (self.arguments(dispatch), packet(dispatch)?);
         let constants = [(IMAGE, &*self.image), (ARGUMENTS, &arguments), (PACKET, &packet)];
-        let machine = Machine::new(self, *dispatch, Global::new(memory, &constants));
+        let machine = Machine::new(self, *dispatch, lds_bytes, Global::new(memory, &constants));
         scheduler::run(machine, dispatch, self.work_limit)
     }
 
-    fn check(&self, dispatch: &Dispatch<'_>) -> Result<(), String> {
+    fn check(&self, dispatch: &Dispatch<'_>, lds_bytes: u32) -> Result<(), String> {
         let (name, block, threads) = (&self.signature.name, dispatch.block, dispatch.threads());
         let (registers, needed) = (self.descriptor.vector_registers, self.argument_bytes());
         let problem = match self.signature.block {
@@ -43,6 +50,9 @@ impl Function {
             }
             _ if threads.div_ceil(64 * SIMDS) * registers > REGISTERS_PER_SIMD => {
                 format!("{registers} vector registers, too many for a block of {threads} threads")
+            }
+            _ if lds_bytes > self.chip.lds_bytes => {
+                format!("{lds_bytes} bytes of LDS, of at most {}", self.chip.lds_bytes)
             }
             _ if dispatch.arguments.len() < needed => {
                 format!("{needed} bytes of arguments, not {}", dispatch.arguments.len())

@@ -2,7 +2,7 @@
 
 use super::decode::decode;
 use super::descriptor::Descriptor;
-use super::inst::Inst;
+use super::inst::{Access, Action, Inst, Kind};
 use super::metadata::{Metadata, Signature};
 use super::{Chip, Error};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
@@ -43,9 +43,10 @@ pub struct Function {
     pub(super) work_limit: u64,
     /// The end of the segment that holds the entry.
     code_end: u64,
-    chip: Chip,
+    pub(super) chip: Chip,
     /// For each word from the entry, the instruction that starts there, once it has been reached.
     decoded: Arc<OnceLock<Vec<Slot>>>,
+    swaps_words: OnceLock<bool>,
 }
 
 pub(super) struct Decoded {
@@ -78,6 +79,22 @@ impl Function {
     pub fn opcodes_run(&self) -> BTreeSet<&str> {
         let reached = self.decoded.get().into_iter().flatten().filter_map(OnceLock::get);
         reached.filter(|it| it.has_run.load(Relaxed)).map(|it| &*it.inst.name).collect()
+    }
+
+    /// Whether its code has a compare-and-swap of 32 bits.
+    pub(super) fn swaps_words(&self) -> bool {
+        let next = |it: &(u64, &Decoded)| {
+            let address = it.0 + it.1.inst.size;
+            Some((address, self.fetch(address)?))
+        };
+        let first = self.fetch(self.entry).map(|it| (self.entry, it));
+        let is_swap = |(_, it): (u64, &Decoded)| match it.inst.action {
+            Action::Memory(Access { kind: Kind::Atomic(row), bytes: 4, .. }) => {
+                row.sources.len() == 3
+            }
+            _ => false,
+        };
+        *self.swaps_words.get_or_init(|| std::iter::successors(first, next).any(is_swap))
     }
 
     /// The instruction at `address`, if there is code there.
@@ -125,6 +142,7 @@ fn functions(bytes: &[u8], chip: Chip) -> Result<Vec<Function>, Refusal> {
             code_end,
             chip,
             decoded,
+            swaps_words: OnceLock::new(),
         })
     };
     let kernels = metadata(&file)?.kernels.into_iter().map(|signature| {

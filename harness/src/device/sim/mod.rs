@@ -179,7 +179,12 @@ impl Device for Sim {
 /// A kernel's machine code, ready to run.
 trait Code {
     /// Gives the instructions that it ran.
-    fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error>;
+    fn run(
+        &self,
+        dispatch: &Dispatch<'_>,
+        dynamic_shared_bytes: u32,
+        memory: &mut [Region<'_>],
+    ) -> Result<u64, Error>;
 
     /// Adds the opcodes that it has run to the log, if its simulator keeps them.
     fn record(&self, _: &OpcodeLog, _: &str) -> Result<(), DeviceError> {
@@ -188,8 +193,13 @@ trait Code {
 }
 
 impl Code for Function {
-    fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
-        self.run(dispatch, memory)
+    fn run(
+        &self,
+        dispatch: &Dispatch<'_>,
+        dynamic_shared_bytes: u32,
+        memory: &mut [Region<'_>],
+    ) -> Result<u64, Error> {
+        self.run(dispatch, dynamic_shared_bytes, memory)
     }
 
     fn record(&self, log: &OpcodeLog, device: &str) -> Result<(), DeviceError> {
@@ -212,6 +222,7 @@ impl Program for Loaded<'_> {
             self.device.count(0);
             return Ok(());
         }
+        let shared_bytes = launch.dynamic_shared_bytes(&self.kernel, self.device.target)?;
         let arguments = launch.pack_arguments(&self.kernel, address_of);
         let names: Vec<_> = launch.allocations.iter().map(|it| it.name.clone()).collect();
         let allocations = launch.allocations.iter_mut().zip(&names).enumerate();
@@ -222,7 +233,11 @@ impl Program for Loaded<'_> {
         });
         let (block, seed) = (self.kernel.block_size(), self.runs.replace(self.runs.get() + 1));
         let dispatch = Dispatch { grid: launch.grid, block, arguments: &arguments, seed };
-        self.device.count(self.code.run(&dispatch, &mut regions.collect::<Vec<_>>())?);
+        self.device.count(self.code.run(
+            &dispatch,
+            shared_bytes,
+            &mut regions.collect::<Vec<_>>(),
+        )?);
         self.device.log.iter().try_for_each(|log| self.code.record(log, &self.device.name))
     }
 }

@@ -10,11 +10,6 @@ use scopegen_sim::sm90::Function;
 
 pub(super) const CHIP: &str = "sm_90";
 
-struct Cubin {
-    function: Function,
-    dynamic_shared_bytes: u32,
-}
-
 /// Loads our own cubin or, given ptxas, what that makes of our PTX.
 pub(super) fn load(
     kernel: &Kernel<'_>,
@@ -26,13 +21,16 @@ pub(super) fn load(
     if let Some(ptxas) = ptxas {
         code = ptxas.cubin(&code, target).map_err(DeviceError::Driver)?;
     }
-    let entry = Entry::new(kernel, target);
-    let function = nvidia::check(&code, &entry)?;
-    Ok(Box::new(Cubin { function, dynamic_shared_bytes: entry.dynamic_shared_bytes() }))
+    Ok(Box::new(nvidia::check(&code, &Entry::new(kernel, target))?))
 }
 
-impl Code for Cubin {
-    fn run(&self, dispatch: &Dispatch<'_>, memory: &mut [Region<'_>]) -> Result<u64, Error> {
-        self.function.run(dispatch, self.dynamic_shared_bytes, memory)
+impl Code for Function {
+    fn run(
+        &self,
+        dispatch: &Dispatch<'_>,
+        dynamic_shared_bytes: u32,
+        memory: &mut [Region<'_>],
+    ) -> Result<u64, Error> {
+        self.run(dispatch, dynamic_shared_bytes, memory)
     }
 }

@@ -108,7 +108,11 @@ pub(super) fn end_collective(f: &mut Fields) -> Action {
 }
 
 pub(super) fn barrier(f: &mut Fields) -> Action {
-    f.expect(80, 1, 1);
-    let number = if f.form() == 1 { f.b(WORD) } else { Source::immediate(f.take(54, 4).into()) };
-    Action::Flow(Flow::Barrier { number })
+    let waits = !f.flag(77);
+    f.expect(80, 1, waits.into());
+    let operand = match f.form() {
+        1 => f.b(WORD),
+        _ => Source::immediate((f.take(42, 12) << 16 | f.take(54, 4)).into()),
+    };
+    Action::Flow(Flow::Barrier { operand, waits })
 }

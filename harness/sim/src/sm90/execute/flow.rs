@@ -1,12 +1,12 @@
 //! Branches and barriers.
 
-use super::{Turn, each};
+use super::{Turn, each, whole_warp};
 use crate::approximate::noise;
 use crate::block::State;
 use crate::fault::Cause;
-use crate::sm90::INSTRUCTION_BYTES;
 use crate::sm90::inst::{Action, Flow, Inst, Predicate, Source};
 use crate::sm90::strands::{Halt, Wait};
+use crate::sm90::{INSTRUCTION_BYTES, LANES};
 use crate::value::Word;
 
 /// Each value that some of `lanes` have, with those that have it.
@@ -113,7 +113,10 @@ impl Turn<'_, '_, '_> {
                 }
                 self.switch(lanes)?;
             }
-            Flow::Barrier { ref number } => self.arrive(number, lanes)?,
+            Flow::Barrier { ref operand, waits } => match self.operand(operand, lanes)? as u32 {
+                0 if waits => self.arrive(lanes)?,
+                operand => self.arrive_at_named(operand % 16, operand >> 16, waits, lanes)?,
+            },
         }
         Ok(())
     }
@@ -214,12 +217,48 @@ impl Turn<'_, '_, '_> {
         Ok(())
     }
 
-    fn arrive(&mut self, number: &Source, lanes: u32) -> Result<(), Cause> {
-        if self.operand(number, lanes)? != 0 {
+    fn arrive_at_named(
+        &mut self,
+        number: u32,
+        threads: u32,
+        waits: bool,
+        lanes: u32,
+    ) -> Result<(), Cause> {
+        let (declared, most) = (self.machine.function.barriers, self.machine.dispatch.threads());
+        if number >= declared {
+            return Err(Cause::Invalid(format!(
+                "names barrier {number}, but {declared} are declared"
+            )));
+        }
+        if number == 0 || threads == 0 {
             return Err(Cause::Invalid(
-                "is not barrier 0 for the whole block, which alone is simulated".into(),
+                "is not simulated: barrier 0, and no other, is for the whole block".into(),
             ));
         }
+        if threads > most || !threads.is_multiple_of(LANES as u32) {
+            return Err(Cause::Invalid(format!(
+                "counts {threads} threads, which are not whole warps of its block"
+            )));
+        }
+        whole_warp(lanes)?;
+        self.shared.barriers.arrive(
+            number,
+            threads,
+            self.warp.first_thread / LANES as u32,
+            waits,
+        )?;
+        self.machine.progress.changes += 1;
+        if waits {
+            self.warp.state = State::AtNamedBarrier
+        } else {
+            self.warp.at += 1
+        }
+        // Those that it lets go on may as well be the next to run.
+        self.accesses_left -= 1;
+        Ok(())
+    }
+
+    fn arrive(&mut self, lanes: u32) -> Result<(), Cause> {
         if lanes != self.warp.own.strands.live {
             let needed = "every lane that has not ended, or threads wait at different barriers";
             return Err(Cause::PartialWarp { needed, lanes });

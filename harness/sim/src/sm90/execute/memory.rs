@@ -5,6 +5,7 @@
 use super::matrix::{Tile, transposed};
 use super::{Turn, each, whole_warp};
 use crate::fault::{Cause, Stray};
+use crate::partial;
 use crate::sm90::LANES;
 use crate::sm90::inst::{
     Access, Address, File, Order, Predicate, Size, Source, Space, Tuple, Update,
@@ -84,6 +85,11 @@ impl Turn<'_, '_, '_> {
         match *access {
             Access::Load { result, size, order } => each(lanes).try_for_each(|lane| {
                 let place = self.place(address, lane)?.aligned(size.bytes)?;
+                if size.bytes == 4 {
+                    let word = self.load_word(place, order)?;
+                    self.warp.own.registers.set_word(result, 0, lane, word);
+                    return Ok(());
+                }
                 (0..size.words().into()).try_for_each(|word| {
                     let read = self.read(place.word(word), size.bytes.min(4), order)?;
                     self.warp.own.registers.set_word(result, word, lane, extended(read, size));
@@ -170,6 +176,33 @@ impl Turn<'_, '_, '_> {
         Ok(word)
     }
 
+    /// As `read`, but a word of shared memory may pass the end of that.
+    #[inline]
+    fn read_around(&mut self, place: Place, bytes: u32, order: Order) -> Result<Word, Cause> {
+        self.read(place, bytes, order).or_else(|cause| match self.offset(place, 1) {
+            Ok(offset) if place.space == Space::Shared && bytes == 4 => {
+                Ok(self.shared.cells.read(offset, 4))
+            }
+            _ => Err(cause),
+        })
+    }
+
+    /// A load of shared memory does not say whether it is ordered, so one counts as that if the kernel
+    /// may compare and swap what it read.
+    #[inline]
+    fn load_word(&mut self, place: Place, order: Order) -> Result<Word, Cause> {
+        let word = self.read_around(place, 4, order)?;
+        if !partial::is_partial(word, 4) {
+            return Ok(word);
+        }
+        if order == Order::Strong
+            || place.space == Space::Shared && self.machine.function.swaps_words()
+        {
+            return Ok(partial::settled(word));
+        }
+        self.read(place, 4, order)
+    }
+
     #[inline]
     fn write(&mut self, place: Place, bytes: u32, word: Word) -> Result<(), Cause> {
         let changed = if place.space == Space::Global {
@@ -197,18 +230,24 @@ impl Turn<'_, '_, '_> {
         update: &Update,
         gives_success: bool,
     ) -> Result<Word, Cause> {
-        let old = self.read(place, bytes, Order::Strong)?;
+        let old = self.read_around(place, bytes, Order::Strong)?;
         let [first, second] =
             operands.map(|it| self.warp.own.registers.pair(it, place.lane).defined());
-        let new = first.zip(second).and_then(|(first, second)| {
-            let with = |old| update(old & ones(8 * bytes), first, second) & ones(8 * bytes);
-            // An exchange does not depend on the old value.
-            let (least, most) = (with(old.bits & !old.undefined), with(old.bits | old.undefined));
-            (old.undefined == 0 || least == most && least == first).then_some(least)
-        });
-        self.write(place, bytes, new.map_or(Word::poison(64), Word::new))?;
-        let success = old.defined().zip(first).map(|(old, first)| Word::new((old == first).into()));
-        Ok(if gives_success { success.unwrap_or(Word::poison(64)) } else { old })
+        let apply = |old: Word| {
+            let new = first.zip(second).and_then(|(first, second)| {
+                let with = |old| update(old & ones(8 * bytes), first, second) & ones(8 * bytes);
+                // An exchange does not depend on the old value.
+                let (least, most) =
+                    (with(old.bits & !old.undefined), with(old.bits | old.undefined));
+                (old.undefined == 0 || least == most && least == first).then_some(least)
+            });
+            new.map_or(Word::poison(64), Word::new)
+        };
+        let partial::Update { seen, new, bytes } = partial::update(old, bytes, apply);
+        self.write(place, bytes, new)?;
+        let success =
+            seen.defined().zip(first).map(|(old, first)| Word::new((old == first).into()));
+        Ok(if gives_success { success.unwrap_or(Word::poison(64)) } else { seen })
     }
 
     /// Reads now, and leaves poison where the bytes will go.

@@ -11,7 +11,7 @@ use super::lanewise::{Inputs, Outputs};
 use super::warp::{Shared, Warp};
 use super::{Function, LANES, check::describe};
 use crate::Dispatch;
-use crate::block::{Block, State};
+use crate::block::{Block, State, Warp as _};
 use crate::fault::Cause;
 use crate::memory::{Cells, Global};
 use crate::scheduler::{self, Progress, TRIPS_PER_TURN};
@@ -86,7 +86,18 @@ impl scheduler::Machine for Machine<'_, '_> {
             accesses_left: accesses,
             trips_left: TRIPS_PER_TURN,
         };
-        turn.run()
+        turn.run()?;
+        for released in each(std::mem::take(&mut block.shared.barriers.released)) {
+            block.warps[released].leave_barrier();
+        }
+        let first_in = |state| block.warps.iter().position(|warp| warp.state == state);
+        match first_in(State::AtNamedBarrier) {
+            Some(number) if first_in(State::Running).is_none() => {
+                let waiting = format!("{} in warp {number}", self.describe(block.warps[number].at));
+                Err(Cause::MissingArrivals { waiting })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn progress(&mut self) -> &mut Progress {

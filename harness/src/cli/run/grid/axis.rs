@@ -31,7 +31,8 @@ pub(super) struct Axis {
 impl Axis {
     pub(super) fn beyond(&self, subject: &Subject<'_>) -> Beyond {
         let first = self.grid[self.number];
-        let horizon = first.max(subject.longest_buffer().div_ceil(subject.threads()));
+        let horizon =
+            u64::from(first).max(subject.longest_buffer().div_ceil(subject.threads().into()));
         Beyond { first: first.into(), horizon: horizon.into() }
     }
 

@@ -34,7 +34,9 @@ pub(super) fn derive(
     }
     let mut grid = cluster;
     for number in (0..3).filter(|number| in_use[*number]) {
-        let most_clusters = u32::MAX / kernel.block_size()[number] / cluster[number];
+        let positions = u64::MAX >> (u64::BITS - kernel.index_type().bits());
+        let most_blocks = u32::try_from(positions / u64::from(kernel.block_size()[number]));
+        let most_clusters = most_blocks.unwrap_or(u32::MAX) / cluster[number];
         let is_enough = |clusters: u32| {
             let mut axis = Axis { number, grid };
             axis.grid[number] *= clusters;

@@ -2,7 +2,7 @@
 
 use scopegen::ir::{ArgumentKind, Kernel, Op};
 use scopegen_harness::case::Case;
-use scopegen_harness::launch::{Launch, Value};
+use scopegen_harness::launch::{Launch, Value, from_image};
 
 /// The grid of the launches that have the sizes and the integer scalars of `launch`, if they agree.
 pub(in crate::cli::run) fn recorded(cases: &[(String, Case)], launch: &Launch) -> Option<[u32; 3]> {
@@ -19,12 +19,17 @@ fn is_like(case: &Case, launch: &Launch) -> bool {
         (Value::Number(then), Value::Number(now)) => {
             then == now
                 || then.elem().is_float()
-                || matches!(argument.kind, ArgumentKind::Stride { .. })
+                || matches!(
+                    argument.kind,
+                    ArgumentKind::Stride { .. } | ArgumentKind::WideStride { .. }
+                )
         }
         (&Value::Pointer(then), &Value::Pointer(now)) => {
             let (then, now) = (&case.buffers[then].before, launch.allocations[now].bytes());
             match argument.kind {
-                ArgumentKind::Info => have_same_shapes(&kernel, &then.to_vec(), now),
+                ArgumentKind::Info | ArgumentKind::WideInfo => {
+                    have_same_shapes(&kernel, &then.to_vec(), now)
+                }
                 ArgumentKind::Scalars(elem) => elem.is_float() || then.to_vec().starts_with(now),
                 _ => then.size() == now.len(),
             }
@@ -41,10 +46,11 @@ fn have_same_shapes(kernel: &Kernel<'_>, then: &[u8], now: &[u8]) -> bool {
         ops.any(|op| matches!(op, Op::Shape | Op::Stride | Op::IndexOffset | Op::ReadArray));
     let buffers = kernel.parameters().filter(|it| it.is_buffer()).count();
     let shapes = |info: &[u8]| {
-        let words = Vec::from_iter(info.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let words =
+            Vec::from_iter(info.chunks_exact(kernel.index_type().size() as usize).map(from_image));
         let (&rank, rest) = words.split_first().filter(|(rank, _)| **rank > 0)?;
         let shapes = rest.chunks(rank as usize).skip(1).step_by(2).take(buffers);
-        Some(Vec::from_iter(shapes.map(<[u32]>::to_vec)))
+        Some(Vec::from_iter(shapes.map(<[u64]>::to_vec)))
     };
     !reads_shapes || shapes(then).is_none_or(|then| Some(then) == shapes(now))
 }

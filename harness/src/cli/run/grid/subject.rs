@@ -32,7 +32,17 @@ impl<'a> Subject<'a> {
             if let Some(opener) = open.pop_if(|_| matches!(op, Op::Else | Op::End)) {
                 closers[opener] = at;
             }
-            if matches!(op, Op::Block | Op::If | Op::Else | Op::Loop | Op::For) {
+            if matches!(
+                op,
+                Op::Block
+                    | Op::If
+                    | Op::Else
+                    | Op::Loop
+                    | Op::For
+                    | Op::Switch
+                    | Op::Case
+                    | Op::Default
+            ) {
                 open.push(at);
             }
             reassigned
@@ -64,7 +74,7 @@ impl<'a> Subject<'a> {
         self.buffers().map(|(_, rank)| rank as u32).max().unwrap_or(0)
     }
 
-    pub(super) fn longest_buffer(&self) -> u32 {
+    pub(super) fn longest_buffer(&self) -> u64 {
         self.buffers().map(|(length, _)| length).max().unwrap_or(0)
     }
 
@@ -72,7 +82,7 @@ impl<'a> Subject<'a> {
         self.buffers().any(|(length, _)| length == 0)
     }
 
-    fn buffers(&self) -> impl Iterator<Item = (u32, usize)> {
+    fn buffers(&self) -> impl Iterator<Item = (u64, usize)> {
         self.bindings.iter().filter_map(|binding| match binding {
             Binding::Buffer { length, shape, .. } => Some((*length, shape.len())),
             Binding::Scalar(_) => None,
@@ -85,7 +95,10 @@ impl<'a> Subject<'a> {
             let kind = operation.operands().next().and_then(|it| self.kernel.body().kind(it));
             operation.op().signature().effect == Effect::Memory
                 && operation.op() != Op::Load
-                && !matches!(kind, Some(VariableKind::Shared { .. }))
+                && !matches!(
+                    kind,
+                    Some(VariableKind::Shared { .. } | VariableKind::LaunchShared { .. })
+                )
                 && operation.result().is_some_and(|it| self.used.contains(&it))
         })
     }

@@ -4,7 +4,7 @@ use scopegen_harness::launch::Binding;
 use scopegen_harness::sg;
 
 /// For an `x` of 10 rows of 100, a `y` of `outputs` items, and `n` = 300. `;` ends a statement.
-fn grid(attributes: &str, outputs: u32, body: &str) -> Option<[u32; 3]> {
+fn grid(attributes: &str, outputs: u64, body: &str) -> Option<[u32; 3]> {
     let heading = "kernel k(input x: u32 rank 2, output y: u32, scalar n: u32)";
     let text = format!("scopegen 1\n{heading} {attributes} {{\n{}\n}}", body.replace(';', "\n"));
     let kernel = sg::read(&text).unwrap_or_else(|error| panic!("{body}: {error}")).kernel;
@@ -50,9 +50,20 @@ fn a_grid_along_x_reaches_the_last_block_with_work() {
         (1000, 16, "let start = mul @block_pos, 64; let end = add start, 64; let own = slice y, start, end
                     store own, @thread_pos, 1"),
         (1000, 1, "for i in @thread_pos..1000 step 64 { store y, i, 1 }"),
+        (1000, 63, "let bytes: u8 = view y; store bytes, @absolute_pos, 1"),
+        (1024, 4, "let quads: u32x4 = view y; let v: u32x4 = local; store quads, @absolute_pos, v"),
+        (1000, 4, "for k in 3..-1 step -1 { let j: u32 = cast k; let i = fma @absolute_pos, 4, j; store y, i, 1 }"),
+        (1, 8, "switch @block_pos {; case 2 { store y, 0, 1 }; case 7 { store y, 0, 2 }; }"),
     ] {
         assert_eq!(grid("block 64", outputs, body), Some([blocks, 1, 1]), "{body}");
     }
+}
+
+#[test]
+fn a_kernel_with_wide_indices_gets_a_grid_of_more_threads_than_32_bits_count() {
+    let each = "store y, @absolute_pos, 1";
+    assert_eq!(grid("block 256 index u64", 5 << 30, each), Some([5 << 22, 1, 1]));
+    assert_eq!(grid("block 256", 5 << 30, each), None);
 }
 
 #[test]
@@ -74,6 +85,8 @@ fn no_grid_is_given_where_more_blocks_would_change_the_result() {
         "let v = load x, @absolute_pos; atomic_min.relaxed.gpu y, 0, v",
         "let v = load x, @absolute_pos; v = add v, 1; atomic_add.relaxed.gpu y, 0, v",
         "let i = rem @absolute_pos, n; store y, i, @absolute_pos",
+        "switch @block_pos {; case 2 { }; default { atomic_add.relaxed.gpu y, 0, 1 }; }",
+        "let b: i32 = cast @block_pos; for k in b..0 step -1 { atomic_add.relaxed.gpu y, 0, 1 }",
         "let i = fma @absolute_pos_y, 100, @absolute_pos_x; store y, i, 1",
         "let i = fma @block_pos_y, @grid_size_x, @block_pos_x; store y, i, @block_pos_y",
         "let i = add @absolute_pos, @block_pos_y; store y, i, 1",

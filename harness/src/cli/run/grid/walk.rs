@@ -63,6 +63,7 @@ impl Walk<'_> {
                     let skipped = self.scope(otherwise, state.filter(|_| operands[0].low == 0));
                     self.join(taken, skipped)
                 }
+                Op::Switch => self.switch(&operation, inside, state),
                 Op::Loop => self.repeat(inside, state, None),
                 Op::For => self.count(&operation, inside, state),
                 Op::Break => {
@@ -79,7 +80,9 @@ impl Walk<'_> {
                 Op::EarlyReturn => {
                     let array = operation.operands().next();
                     let length = array.map_or(Span::ZERO, |array| self.memory.length(array));
-                    state.filter(|_| self.beyond.less(operands[1], length, Elem::U32).high > 0)
+                    let elem = operation.operands().nth(1).map_or(Elem::U32, |it| self.elem(it));
+                    let position = self.beyond.wrapped(operands[1], elem);
+                    state.filter(|_| position.low < length.high && position.high >= 0)
                 }
                 _ => self.perform(&operation, &operands, state),
             };
@@ -108,12 +111,42 @@ impl Walk<'_> {
         }
     }
 
-    /// A `for`. It is followed trip by trip if it is short, and the same for every thread.
+    fn switch(&mut self, operation: &Operation, arms: Range<usize>, mut state: State) -> State {
+        let Some(selector) = operation.operands().next() else { return state };
+        let selector = self.beyond.wrapped(self.span(selector, &state), self.elem(selector));
+        let (mut at, mut ended) = (arms.start, None);
+        while at < arms.end {
+            let last = self.subject.closers[at];
+            let label =
+                self.operands(&self.subject.code[at], &None).first().and_then(|it| it.value());
+            let is_possible = label.is_none_or(|it| (selector.low..=selector.high).contains(&it));
+            let taken = self.fork(&state, is_possible);
+            state = state.filter(|_| label.is_some_and(|it| selector.value() != Some(it)));
+            let taken = self.scope(at + 1..last, taken);
+            (at, ended) = (last + 1, self.join(ended, taken));
+        }
+        self.join(ended, state)
+    }
+
+    /// Whether a `for` counts upward on every trip, or downward on every one.
+    fn counts_upward(&self, operation: &Operation, state: &State) -> Option<bool> {
+        let step = operation.operands().nth(2)?;
+        let (elem, may_change) = (self.elem(step), self.subject.reassigned.contains(&step));
+        let span = if may_change {
+            Span::any(elem)
+        } else {
+            self.beyond.wrapped(self.span(step, state), elem)
+        };
+        (span.low >= 0 || span.high < 0).then_some(span.low >= 0)
+    }
+
+    /// A `for`. It is followed trip by trip if it is short, counts upward, and is the same for every thread.
     fn count(&mut self, operation: &Operation, body: Range<usize>, state: State) -> State {
         let Some(counter) = operation.result() else { return state };
         let (start, elem) = (self.operands(operation, &state)[0], self.elem(counter));
         let (mut state, mut left) = (self.assign(state, counter, start), None);
-        for _ in 0..MOST_TRIPS_FOLLOWED {
+        let is_upward = self.counts_upward(operation, &state) == Some(true);
+        for _ in 0..if is_upward { MOST_TRIPS_FOLLOWED } else { 0 } {
             let (next, end) = (self.span(counter, &state), self.operands(operation, &state)[1]);
             match self.beyond.less(next, end, elem).value() {
                 Some(0) => return self.join(left, state),
@@ -148,7 +181,12 @@ impl Walk<'_> {
                 let flat = |span| self.beyond.wrapped(span, elem);
                 let in_step = first.slope == end.slope && self.beyond.bounds(end, elem).is_some();
                 let (first, end) = if in_step { (first, end) } else { (flat(first), flat(end)) };
-                entering = self.assign(entering, counter, Span { high: end.high - 1, ..first });
+                let span = match self.counts_upward(operation, &state) {
+                    Some(true) => Span { high: end.high - 1, ..first },
+                    Some(false) => Span { low: end.low + 1, ..first },
+                    None => Span::any(elem),
+                };
+                entering = self.assign(entering, counter, span);
             }
             let (after, broken) = self.trip(body.clone(), entering);
             let mut is_settled = true;

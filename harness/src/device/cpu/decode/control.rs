@@ -3,21 +3,36 @@
 use super::Decoder;
 use crate::device::cpu::action::Action;
 use crate::device::cpu::code::{Label, Source};
+use crate::device::cpu::scalar;
 use scopegen::ir::{Elem, Op, Operation, Variable};
 
 /// A scope whose end has not been decoded yet.
 #[derive(Clone, Copy)]
 pub(super) enum Open {
     Block,
-    Then { otherwise: Label, end: Label },
-    Else { end: Label },
+    Then {
+        otherwise: Label,
+        end: Label,
+    },
+    Else {
+        end: Label,
+    },
     Loop(Loop),
+    /// A chain of `if`s, each in the `else` of the one before, of which so many `cases` have ended.
+    Switch {
+        selector: Variable,
+        cases: u32,
+        end: Label,
+    },
+    Case {
+        otherwise: Label,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
     /// The arms and loops around it.
-    depth: u8,
+    depth: u32,
     head: Label,
     /// Where a trip ends.
     latch: Label,
@@ -31,7 +46,7 @@ pub(super) struct Loop {
 impl Decoder<'_> {
     pub(super) fn control(&mut self, operation: &Operation, operands: &[Variable]) -> Option<()> {
         match (operation.op(), operands) {
-            (Op::Block, _) => self.open.push(Open::Block),
+            (Op::Block | Op::Default, _) => self.open.push(Open::Block),
             (Op::If, &[condition]) => {
                 let (otherwise, end) = (self.label(), self.label());
                 let condition = self.source(condition, 0);
@@ -44,6 +59,11 @@ impl Decoder<'_> {
                 self.place(otherwise);
                 self.open.push(Open::Else { end });
             }
+            (Op::Switch, &[selector]) => {
+                let end = self.label();
+                self.open.push(Open::Switch { selector, cases: 0, end });
+            }
+            (Op::Case, &[label]) => self.open_case(label)?,
             (Op::Loop, _) => _ = self.open_loop(None),
             (Op::For, &[start, end, step]) => self.open_for(operation.result()?, start, end, step),
             (Op::End, _) => self.close()?,
@@ -51,8 +71,9 @@ impl Decoder<'_> {
             (Op::Continue, _) => self.innermost_loop().map(|it| self.end_trip(it))?,
             (Op::Return, _) => self.leave(0, self.end),
             (Op::EarlyReturn, &[array, position]) => {
-                let sources = [self.source(position, 0), self.views[&array].length];
-                self.leave_unless_below(sources, 0, self.end);
+                let sources = [self.index(position), self.views[&array].length];
+                let is_past = self.compute(Op::Ge, Elem::U64, &sources);
+                self.leave_if(is_past, 0, self.end);
             }
             _ => return None,
         }
@@ -62,15 +83,61 @@ impl Decoder<'_> {
     fn open_for(&mut self, counter: Variable, start: Variable, end: Variable, step: Variable) {
         self.componentwise(counter, Action::Copy, &[start]);
         let Loop { depth, exit, .. } = self.open_loop(Some([counter, step]));
-        let sources = [self.source(counter, 0), self.source(end, 0)];
-        self.leave_unless_below(sources, depth, exit);
+        let (elem, sources) = (self.item(counter).elem(), self.sources(&[counter, end], 0));
+        let mut is_past = self.compute(Op::Ge, elem, &sources);
+        if let Some(is_downward) = self.is_negative(step) {
+            let is_below = self.compute(Op::Le, elem, &sources);
+            is_past = self.temporary(Action::Select, &[is_downward, is_below, is_past]);
+        }
+        self.leave_if(is_past, depth, exit);
+    }
+
+    /// Adds `step`, which may have a sign that the counter lacks.
+    fn take_step(&mut self, counter: Variable, step: Variable) {
+        let [elem, step_elem] = [counter, step].map(|it| self.item(it).elem());
+        let sources @ [value, bits] = [counter, step].map(|it| self.source(it, 0));
+        if elem != step_elem
+            && let Some(is_downward) = self.is_negative(step)
+        {
+            let size = self.compute(Op::Abs, step_elem, &[bits]);
+            let [down, up] = [Op::SaturatingSub, Op::SaturatingAdd]
+                .map(|op| self.compute(op, elem, &[value, size]));
+            return self.assign(counter, 0, Action::Select, &[is_downward, down, up]);
+        }
+        self.assign(counter, 0, Action::Compute(Op::SaturatingAdd, elem), &sources);
+    }
+
+    /// `None` if its type has no sign.
+    fn is_negative(&mut self, step: Variable) -> Option<Source> {
+        let (elem, bits) = (self.item(step).elem(), self.source(step, 0));
+        elem.is_signed().then(|| self.compute(Op::Lt, elem, &[bits, Source::ZERO]))
+    }
+
+    /// Only lanes that have run no arm come here, so the selector is as it was at the `switch`.
+    fn open_case(&mut self, label: Variable) -> Option<()> {
+        let &Open::Switch { selector, .. } = self.open.last()? else { return None };
+        let [from, to] = [label, selector].map(|it| self.item(it).elem());
+        let sources =
+            [self.source(selector, 0), self.constant(scalar::cast(from, to, self.fixed(label)?))];
+        let (is_chosen, otherwise) = (self.compute(Op::Eq, to, &sources), self.label());
+        self.emit(Action::Branch { otherwise }, None, &[is_chosen]);
+        self.open.push(Open::Case { otherwise });
+        Some(())
+    }
+
+    fn close_case(&mut self, otherwise: Label) -> Option<()> {
+        let Open::Switch { selector, cases, end } = self.open.pop()? else { return None };
+        self.leave(self.depth(), end);
+        self.place(otherwise);
+        self.open.push(Open::Switch { selector, cases: cases + 1, end });
+        Some(())
     }
 
     /// Repeats an instruction until it gives true.
     pub(super) fn poll(&mut self, action: Action, sources: &[Source]) -> Option<()> {
         let Loop { depth, exit, .. } = self.open_loop(None);
         let is_done = self.temporary(action, sources);
-        self.emit(Action::Leave { depth, to: exit }, None, &[is_done]);
+        self.leave_if(is_done, depth, exit);
         self.close()
     }
 
@@ -90,7 +157,8 @@ impl Decoder<'_> {
                 self.place(otherwise);
                 end
             }
-            Open::Else { end } => end,
+            Open::Else { end } | Open::Switch { end, .. } => end,
+            Open::Case { otherwise } => return self.close_case(otherwise),
             Open::Loop(closed) => {
                 self.close_loop(closed);
                 return Some(());
@@ -106,10 +174,7 @@ impl Decoder<'_> {
         self.end_trip(closed);
         self.place(closed.latch);
         if let Some([counter, step]) = closed.counting {
-            let sources = self.sources(&[counter, step], 0);
-            let sum = self.temporary(Action::Compute(Op::Add, Elem::U64), &sources);
-            let top = self.constant(u32::MAX.into());
-            self.assign(counter, 0, Action::Compute(Op::Min, Elem::U64), &[sum, top]);
+            self.take_step(counter, step);
         }
         self.emit(Action::Repeat { head: closed.head }, None, &[]);
         self.place(closed.exit);
@@ -119,13 +184,12 @@ impl Decoder<'_> {
         self.leave(of.depth + 1, of.latch);
     }
 
-    fn leave(&mut self, depth: u8, to: Label) {
-        self.emit(Action::Leave { depth, to }, None, &[Source::TRUE]);
+    fn leave(&mut self, depth: u32, to: Label) {
+        self.leave_if(Source::TRUE, depth, to);
     }
 
-    fn leave_unless_below(&mut self, index_and_end: [Source; 2], depth: u8, to: Label) {
-        let is_past = self.temporary(Action::Compute(Op::Ge, Elem::U32), &index_and_end);
-        self.emit(Action::Leave { depth, to }, None, &[is_past]);
+    fn leave_if(&mut self, condition: Source, depth: u32, to: Label) {
+        self.emit(Action::Leave { depth, to }, None, &[condition]);
     }
 
     fn innermost_loop(&self) -> Option<Loop> {
@@ -135,8 +199,13 @@ impl Decoder<'_> {
             .find_map(|open| if let Open::Loop(it) = open { Some(*it) } else { None })
     }
 
-    fn depth(&self) -> u8 {
-        self.open.iter().filter(|open| !matches!(open, Open::Block)).count() as u8
+    fn depth(&self) -> u32 {
+        let frames = |open: &Open| match open {
+            Open::Block => 0,
+            Open::Switch { cases, .. } => *cases,
+            _ => 1,
+        };
+        self.open.iter().map(frames).sum()
     }
 
     fn label(&mut self) -> Label {

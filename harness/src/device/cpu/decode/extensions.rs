@@ -94,7 +94,7 @@ impl Decoder<'_> {
         })
     }
 
-    /// The first item of each array and the value of each scalar. A tensor map has neither. The
+    /// The first byte of each array and the value of each scalar. A tensor map has neither. The
     /// operation touches so many `bytes` of its first and second array.
     fn starts_and_values(&mut self, operands: &[Variable], bytes: [u32; 2]) -> Vec<Source> {
         let mut bytes = bytes.into_iter();
@@ -108,14 +108,14 @@ impl Decoder<'_> {
 
     /// Where `array` starts; or, if it is shorter than `bytes`, a place past the end of every array.
     fn start_of(&mut self, array: Variable, bytes: u32) -> Source {
-        let (view, items) = (self.views[&array], bytes.div_ceil(self.item(array).size()));
+        let (view, items) = (self.accessed(array), bytes.div_ceil(self.item(array).size()));
         let [needed, nowhere] = [items.into(), 1 << 40].map(|it| self.constant(it));
-        let fits = self.temporary(Action::Compute(Op::Le, Elem::U32), &[needed, view.length]);
+        let fits = self.compute(Op::Le, Elem::U64, &[needed, view.length]);
         self.temporary(Action::Select, &[fits, view.start, nowhere])
     }
 
     fn copy_async(&mut self, copy: &Operation, [shared, to]: [Variable; 2], source: [Variable; 2]) {
-        let (to, from) = (self.source(to, 0), self.source(source[1], 0));
+        let (to, from) = (self.index(to), self.index(source[1]));
         for component in 0..self.item(shared).width() {
             let (read, address) = self.address(copy, source[0], from, component);
             let value = self.temporary(Action::Async(AsyncAction::Fetch(read)), &address);
@@ -127,7 +127,7 @@ impl Decoder<'_> {
     }
 
     fn move_tiles(&mut self, operation: &Operation, operands: &[Variable]) {
-        let (row, layout) = (self.source(operands[1], 0), operation.matrix_layout());
+        let (row, layout) = (self.index(operands[1]), operation.matrix_layout());
         for component in COMPONENTS {
             let (access, mut sources) = self.address(operation, operands[0], row, component);
             sources.extend(self.sources(&operands[2..], component));
@@ -193,10 +193,10 @@ impl Decoder<'_> {
         sums: Variable,
         column: Variable,
     ) -> Option<()> {
-        let VariableKind::Constant(column) = self.body.kind(column)? else { return None };
+        let column = self.fixed(column)?;
         let first = self.fragments[&sums];
         self.emit(Action::Matrix(MatrixAction::RequireSettled(first)), None, &[]);
-        self.scatter(result, FragmentId(first.0 + column.bits() as u32 / 16));
+        self.scatter(result, FragmentId(first.0 + column as u32 / 16));
         Some(())
     }
 }

@@ -3,8 +3,11 @@
 //! Each operation becomes an instruction for each number of its vectors. Nothing is folded, merged or
 //! moved, so what runs is what was built.
 
+mod arrays;
 mod control;
 mod extensions;
+mod indices;
+mod matrix;
 mod memory;
 mod registers;
 mod values;
@@ -13,7 +16,8 @@ use super::action::Action;
 use super::code::{ArrayId, Code, FragmentId, Instruction, Label, Register, Source, Uniform};
 use control::Open;
 use scopegen::ir::{
-    Body, Builtin, Effect, Item, Kernel, Matrix, Op, Operation, Options, Variable, VariableKind,
+    Body, Builtin, Effect, Elem, Item, Kernel, Matrix, Op, Operation, Options, Variable,
+    VariableKind,
 };
 use scopegen::{Error, Site};
 use std::collections::HashMap;
@@ -34,6 +38,7 @@ pub(super) fn decode(kernel: &Kernel<'_>) -> Result<Code, Error> {
 struct Decoder<'a> {
     body: Body<'a>,
     options: Options,
+    index_type: Elem,
     code: Code,
     /// Of the operation being decoded.
     site: Site,
@@ -41,6 +46,8 @@ struct Decoder<'a> {
     /// The first register of each local and built-in. Those of a vector are consecutive.
     registers: HashMap<Variable, Register>,
     views: HashMap<Variable, View>,
+    /// For each array that has views, the size of the smallest element among them.
+    finest_views: HashMap<Variable, u32>,
     fragments: HashMap<Variable, FragmentId>,
     /// The fragments in which tiles are multiplied.
     workbenches: HashMap<Matrix, FragmentId>,
@@ -50,7 +57,7 @@ struct Decoder<'a> {
     end: Label,
 }
 
-/// An array or a slice of one. `start` and `length` count items.
+/// An array or a slice of one. `start` counts bytes, and `length` items.
 #[derive(Clone, Copy)]
 struct View {
     array: ArrayId,
@@ -63,11 +70,13 @@ impl<'a> Decoder<'a> {
         let mut decoder = Self {
             body: *kernel.body(),
             options: kernel.options(),
+            index_type: kernel.index_type(),
             code: Code { labels: vec![0], ..Code::default() },
             site: Site::new(0, Op::Block, None),
             uniforms: HashMap::new(),
             registers: HashMap::new(),
             views: HashMap::new(),
+            finest_views: arrays::finest_views(kernel.body()),
             fragments: HashMap::new(),
             workbenches: HashMap::new(),
             open: Vec::new(),
@@ -98,7 +107,7 @@ impl<'a> Decoder<'a> {
             Effect::Pure | Effect::Warp => self.calculation(operation, &operands),
             Effect::Memory => self.access(operation, &operands),
             Effect::Deferred => self.deferred(operation, &operands),
-            Effect::WholeWarp => self.matrix(operation, &operands),
+            Effect::WholeWarp => self.whole_warp(operation, &operands),
             Effect::Control => self.control(operation, &operands),
             Effect::Extension(_) => self.extension(operation, &operands),
             Effect::Schedule => Some(()),
@@ -156,6 +165,10 @@ impl<'a> Decoder<'a> {
     fn assign(&mut self, variable: Variable, component: u8, action: Action, sources: &[Source]) {
         let register = self.register(variable, component);
         self.emit(action, Some(register), sources);
+    }
+
+    fn compute(&mut self, op: Op, elem: Elem, sources: &[Source]) -> Source {
+        self.temporary(Action::Compute(op, elem), sources)
     }
 
     /// Emits an instruction whose result goes to a register of its own.

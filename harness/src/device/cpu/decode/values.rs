@@ -18,18 +18,15 @@ impl Decoder<'_> {
             (Op::Extract, &[vector, index]) => self.extract(result, vector, index),
             (Op::Insert, &[vector, index, value]) => self.insert(result, vector, index, value),
             (Op::Len, [array]) => self.assign(result, 0, Action::Copy, &[self.views[array].length]),
-            (Op::Shape, &[tensor, dimension]) => {
-                self.componentwise(result, Action::Shape(self.views[&tensor].array), &[dimension]);
-            }
-            (Op::Stride, &[tensor, dimension]) => {
-                self.componentwise(result, Action::Stride(self.views[&tensor].array), &[dimension]);
+            (Op::MatrixLen, &[matrix]) => self.matrix_len(result, matrix),
+            (Op::Shape | Op::Stride, &[tensor, dimension]) => {
+                let action = if op == Op::Shape { Action::Shape } else { Action::Stride };
+                let dimension = self.index(dimension);
+                self.assign(result, 0, action(self.views[&tensor].array), &[dimension]);
             }
             (Op::IndexOffset, &[tensor, position, first, end, layout]) => {
-                self.componentwise(
-                    result,
-                    self.index_offset(tensor, layout),
-                    &[position, first, end],
-                );
+                let offset = self.index_offset([tensor, layout], position, Some([first, end]));
+                self.assign(result, 0, Action::Copy, &[offset]);
             }
             (Op::Sum | Op::Dot, _) => self.sum(result, operands),
             (Op::Bitcast, &[source]) if elem.size() != self.item(result).elem().size() => {
@@ -60,10 +57,6 @@ impl Decoder<'_> {
             let sources = self.sources(operands, component);
             self.assign(result, component, action, &sources);
         }
-    }
-
-    pub(super) fn index_offset(&self, tensor: Variable, layout: Variable) -> Action {
-        Action::IndexOffset { tensor: self.views[&tensor].array, layout: self.views[&layout].array }
     }
 
     fn extract(&mut self, result: Variable, vector: Variable, index: Variable) {
@@ -112,8 +105,7 @@ impl Decoder<'_> {
     /// A bitcast between elements of different sizes. Each result depends only on the bits that it takes.
     fn reshape(&mut self, result: Variable, source: Variable) {
         let [from, to] = [source, result].map(|it| self.item(it).elem().bits());
-        let compute =
-            |this: &mut Self, op, a, b| this.temporary(Action::Compute(op, Elem::U64), &[a, b]);
+        let compute = |this: &mut Self, op, a, b| this.compute(op, Elem::U64, &[a, b]);
         for component in 0..self.item(result).width() {
             let (start, mut bits) = (u32::from(component) * to, Source::ZERO);
             for position in (start..start + to).step_by(from.min(to) as usize) {
@@ -129,9 +121,9 @@ impl Decoder<'_> {
         }
     }
 
-    /// Whether `index` is `component`.
+    /// Whether `index` is `component`. The bits of a negative one are past every vector.
     fn names(&mut self, index: Variable, component: u8) -> Source {
         let sources = [self.source(index, 0), self.constant(component.into())];
-        self.temporary(Action::Compute(Op::Eq, Elem::U32), &sources)
+        self.compute(Op::Eq, Elem::U64, &sources)
     }
 }

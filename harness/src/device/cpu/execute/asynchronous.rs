@@ -79,7 +79,7 @@ impl Executor<'_, '_> {
             }
             AsyncAction::Test(array) => self.test(step, array, lane),
             AsyncAction::TensorLoad { array, map, mbarriers, reach } => {
-                let mbarrier = self.shared(step, mbarriers, self.defined(step, 3, lane)?, lane)?;
+                let mbarrier = self.mbarrier(step, mbarriers, 3, lane)?;
                 self.tensor_load(step, (array, map), mbarrier, reach, lane)
             }
             AsyncAction::TensorStore { array, map } => self.tensor_store(step, array, map, lane),
@@ -187,14 +187,8 @@ impl Executor<'_, '_> {
         self.require_full_warp(step)?;
         let (thread, count) = (self.thread(step, 0), self.defined(step, 0, 0)?);
         let (order, own) = (&self.machine.detector.order, &self.units.races.order);
-        // A warp reallocates as one, so any of its lanes can speak for it.
-        let lanes = |first: Thread| {
-            let position = move |lane| first.position + lane;
-            step.lanes.into_iter().map(move |lane| Thread { position: position(lane), ..first })
-        };
         let follows = |earlier: &Reallocation| {
-            let has_heard = |ours, theirs| order.has_heard(own, ours, theirs, earlier.time);
-            lanes(thread).any(|ours| lanes(earlier.thread).any(|theirs| has_heard(ours, theirs)))
+            order.warp_has_heard(own, thread, earlier.thread, earlier.time)
         };
         let warp = (thread.position / self.machine.geometry.warp_size) as usize;
         let new = Reallocation { thread, time: order.now(), count };
@@ -213,16 +207,25 @@ impl Executor<'_, '_> {
         message.deliver(self.machine, block, self.units, self.cells)
     }
 
+    /// The one that the operand at `position` names.
+    fn mbarrier(
+        &self,
+        step: Step<'_>,
+        array: ArrayId,
+        position: usize,
+        lane: u32,
+    ) -> Result<SharedElement, Fault> {
+        let element = self.array(array).element_at(self.defined(step, position, lane)?);
+        self.shared(step, array, element, lane)
+    }
+
     fn mbarrier_and_number(
         &self,
         step: Step<'_>,
         array: ArrayId,
         lane: u32,
     ) -> Result<(SharedElement, u64), Fault> {
-        Ok((
-            self.shared(step, array, self.defined(step, 0, lane)?, lane)?,
-            self.defined(step, 1, lane)?,
-        ))
+        Ok((self.mbarrier(step, array, 0, lane)?, self.defined(step, 1, lane)?))
     }
 
     /// An operand that may not be poison.

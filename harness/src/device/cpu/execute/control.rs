@@ -65,6 +65,13 @@ impl Executor<'_, '_> {
             action if action.is_collective() && self.warp.strands.may_join(strand, code) => {
                 return Ok(Flow::Stops);
             }
+            Action::NamedBarrier(arrival) => {
+                self.arrive(step, arrival)?;
+                if arrival.waits {
+                    strand.state = State::AtNamedBarrier;
+                    return Ok(Flow::Stops);
+                }
+            }
             action => {
                 strand.has_polled |= action.is_ordered();
                 self.execute(step)?;
@@ -103,12 +110,12 @@ impl Executor<'_, '_> {
         &mut self,
         strand: &mut Strand,
         step: Step<'_>,
-        depth: u8,
+        depth: u32,
         to: Label,
     ) -> Result<Flow, Fault> {
         let (leaving, to) = (self.lanes_where_true(step)?, self.machine.code.target(to));
         let jump = |strand: &mut Strand| {
-            strand.frames.truncate(depth.into());
+            strand.frames.truncate(depth as usize);
             strand.pc = to;
         };
         if leaving == step.lanes {

@@ -1,4 +1,4 @@
-//! Matrix operations. A fragment is kept whole, since no operation shows which lane holds what.
+//! Matrix operations. A fragment is kept whole, row by row.
 
 use super::memory::Location;
 use super::{Executor, Step};
@@ -22,6 +22,7 @@ impl Executor<'_, '_> {
     ) -> Result<(), Fault> {
         self.require_full_warp(step)?;
         let operands = step.instruction.operands;
+        let columns = |of: Fragment| u64::from(of.matrix.dimensions()[1]);
         match action {
             MatrixAction::Fill(id) => self.fill(id, self.common_operand(step, 0, "value")?),
             MatrixAction::Load(id, array) => {
@@ -42,6 +43,17 @@ impl Executor<'_, '_> {
                 self.meet();
             }
             MatrixAction::MulAdd(fragments) => self.multiply_add(fragments),
+            MatrixAction::Cast(fragments) => self.cast_fragment(fragments),
+            MatrixAction::Row(id) => {
+                self.map_elements(step, id, |_, of, at| Ok(at as u64 / columns(of)))
+            }
+            MatrixAction::Column(id) => {
+                self.map_elements(step, id, |_, of, at| Ok(at as u64 % columns(of)))
+            }
+            MatrixAction::Extract(id) => {
+                self.map_elements(step, id, |it, of, at| it.warp.fragments[of.offset + at])
+            }
+            MatrixAction::Insert(id) => self.insert_element(step, id),
             MatrixAction::Meet => self.meet(),
             MatrixAction::Gather(id, component) => {
                 for lane in step.lanes {
@@ -121,18 +133,17 @@ impl Executor<'_, '_> {
         layout: MatrixLayout,
     ) -> Result<impl Iterator<Item = (usize, Option<Location>)> + use<>, Fault> {
         let (fragment, item) = (self.fragment(id), self.array(array).item);
-        let aligned = |position, what, elements_each: u8, alignment| {
+        let size = u64::from(item.elem().size());
+        let aligned = |position, what, bytes_each, alignment| {
             let fault = |cause| self.fault(step, 0, cause);
             let operand = self.common_operand(step, position, what)?;
-            let elements =
-                operand.map_err(Cause::PoisonInAddress).map_err(fault)? * u64::from(elements_each);
-            match elements * u64::from(item.elem().size()) {
-                bytes if bytes.is_multiple_of(alignment) => Ok(elements),
+            match operand.map_err(Cause::PoisonInAddress).map_err(fault)? * bytes_each {
+                bytes if u64::is_multiple_of(bytes, alignment) => Ok(bytes / size),
                 bytes => Err(fault(Cause::Misaligned { what, bytes, alignment })),
             }
         };
-        let start = aligned(0, "start", item.width(), START_ALIGNMENT)?;
-        let stride = aligned(1, "stride", 1, STRIDE_ALIGNMENT)?;
+        let start = aligned(0, "start", 1, START_ALIGNMENT)?;
+        let stride = aligned(1, "stride", size, STRIDE_ALIGNMENT)?;
         let undefined = |poison| self.fault(step, 0, Cause::PoisonInAddress(poison));
         let limit = self.common_operand(step, 2, "array's length")?.map_err(undefined)?;
         let [rows, columns] = fragment.matrix.dimensions().map(u64::from);
@@ -147,7 +158,11 @@ impl Executor<'_, '_> {
                 MatrixLayout::ColMajor => column * stride + row,
             };
             let is_in_range = offset / u64::from(item.width()) < limit;
-            is_in_range.then_some(Location { array, element: start + offset, lane: 0 })
+            is_in_range.then_some(Location {
+                array,
+                element: start.saturating_add(offset),
+                lane: 0,
+            })
         })))
     }
 

@@ -2,15 +2,19 @@
 
 use super::{Executor, Step};
 use crate::device::cpu::action::Access;
+use crate::device::cpu::cells;
 use crate::device::cpu::code::{Array, ArrayId, Space};
-use crate::device::cpu::fault::{Cause, Fault};
+use crate::device::cpu::fault::{Cause, FAR, Fault};
 use crate::device::cpu::mbarrier::SharedElement;
 use crate::device::cpu::races::{Manner, Touch, TouchKind};
 use crate::device::cpu::scalar;
-use crate::device::cpu::value::{self, BLANK, Origin, Poison, Value};
+use crate::device::cpu::value::{BLANK, Origin, Poison, Value};
 use crate::launch::from_image;
-use scopegen::ir::{Elem, Op};
+use scopegen::ir::Op;
 use std::ops::Range;
+
+/// No array has this many items, and no smaller index makes an offset in bytes wrap.
+const MOST_ITEMS: u64 = 1 << 56;
 
 /// One number of an array, as one lane sees it. It may lie past the array's end.
 #[derive(Clone, Copy)]
@@ -81,6 +85,19 @@ impl<'launch> Executor<'_, 'launch> {
         }
     }
 
+    pub(super) fn require_aligned(&self, step: Step<'_>, view: ArrayId) -> Result<(), Fault> {
+        let alignment = self.array(view).alignment();
+        step.lanes.into_iter().try_for_each(|lane| {
+            match self.read(step.instruction.operands[0], lane) {
+                Ok(byte) if !byte.is_multiple_of(alignment) => {
+                    Err(self.fault(step, lane, Cause::MisalignedView { byte, alignment }))
+                }
+                // An undefined start is the access's to report.
+                _ => Ok(()),
+            }
+        })
+    }
+
     /// What a lane's access touches; `None` if its bounds check fails.
     #[inline]
     pub(super) fn locate(
@@ -95,11 +112,17 @@ impl<'launch> Executor<'_, 'launch> {
             self.read(source, lane).map_err(undefined)
         };
         let index = defined(index)?;
-        if index >= defined(limit)? {
+        if access.is_checked && index >= defined(limit)? {
             return Ok(None);
         }
-        let width = u64::from(self.array(access.array).item.width());
-        let element = (defined(start)? + index) * width + u64::from(access.component);
+        let (array, start) = (self.array(access.array), defined(start)?);
+        let element = match index {
+            ..MOST_ITEMS => {
+                let byte = start.wrapping_add(index * u64::from(array.item.size()));
+                array.element_at(byte).saturating_add(access.component.into())
+            }
+            _ => FAR,
+        };
         Ok(Some(Location { array: access.array, element, lane }))
     }
 
@@ -185,17 +208,21 @@ impl<'launch> Executor<'_, 'launch> {
     }
 
     fn is_mbarrier(&self, at: Location) -> bool {
-        let cell = || self.cells_of(at.array, at.lane)?.nth(at.element as usize);
-        self.array(at.array).item.elem() == Elem::U64
-            && cell().is_some_and(|cell| self.units.mbarriers.is_live(cell))
+        let array = self.array(at.array);
+        // That of the mbarrier which would hold it.
+        let byte = at.element.saturating_mul(array.item.elem().size().into()) & !7;
+        let cell =
+            || self.cells_of(at.array, at.lane)?.nth((byte / u64::from(array.cell_size)) as usize);
+        cell().is_some_and(|cell| self.units.mbarriers.is_live(cell))
     }
 
     #[inline]
     fn get(&self, step: Step<'_>, at: Location) -> Value {
-        let elem = self.array(at.array).item.elem();
+        let array = self.array(at.array);
+        let elem = array.item.elem();
         let found = match self.cells_of(at.array, at.lane) {
-            Some(cells) => nth(&self.cells[cells], at.element, 1).map(|cell| cell[0]),
-            None => nth(self.bytes(at.array), at.element, elem.size())
+            Some(cells) => cells::read(array, &self.cells[cells], at.element),
+            None => nth(self.bytes(array), at.element, elem.size())
                 .map(|image| Ok(scalar::loaded(elem, from_image(image)))),
         };
         let origin = match found {
@@ -220,25 +247,24 @@ impl<'launch> Executor<'_, 'launch> {
 
     #[inline]
     fn set_cell(&mut self, cells: Range<usize>, at: Location, value: Value) -> Result<u64, Cause> {
-        if at.element >= cells.len() as u64 {
-            return Err(self.out_of_range(at, cells.len()));
-        }
-        let old = std::mem::replace(&mut self.cells[cells.start + at.element as usize], value);
-        Ok(value::difference(old, value))
+        let (array, count) = (self.array(at.array), cells.len());
+        cells::write(array, &mut self.cells[cells], at.element, value)
+            .ok_or_else(|| self.out_of_range(at, count / array.cells_per_element() as usize))
     }
 
     #[inline]
     fn set_global(&mut self, at: Location, value: Value) -> Result<u64, Cause> {
-        let (bytes, size) = (self.bytes(at.array), self.array(at.array).item.elem().size());
+        let array = self.array(at.array);
+        let (bytes, size) = (self.bytes(array), array.item.elem().size());
         let Some(old) = nth(bytes, at.element, size).map(from_image) else {
             return Err(self.out_of_range(at, bytes.len() / size as usize));
         };
         let new =
             value.map_err(|poison| Cause::PoisonStored { index: self.item_index(at), poison })?;
-        if let Some(other) = self.machine.arguments.forbidden_alias(at.array) {
+        if let Some(other) = self.machine.arguments.forbidden_alias(array.root) {
             return Err(Cause::Aliased { index: self.item_index(at), other });
         }
-        let (allocation, size) = (self.machine.arguments.allocation(at.array), size as usize);
+        let (allocation, size) = (self.machine.arguments.allocation(array.root), size as usize);
         self.machine.allocations[allocation].bytes_mut()[at.element as usize * size..][..size]
             .copy_from_slice(&new.to_le_bytes()[..size]);
         Ok(new ^ old)
@@ -257,7 +283,8 @@ impl<'launch> Executor<'_, 'launch> {
         element: u64,
         lane: u32,
     ) -> Result<SharedElement, Fault> {
-        if element >= self.cells_of(array, lane).unwrap_or_default().len() as u64 {
+        let cells = self.cells_of(array, lane).unwrap_or_default().len() as u64;
+        if element >= cells / u64::from(self.array(array).cells_per_element()) {
             let rule = "it reaches past the end of a shared array";
             return Err(self.fault(step, lane, Cause::Rule(rule)));
         }
@@ -272,19 +299,23 @@ impl<'launch> Executor<'_, 'launch> {
             Space::Global => return None,
             Space::Shared { offset, length } => (offset, length),
             Space::Local { offset, length } => {
-                (code.shared.elements + thread * code.local.elements + offset, length)
+                (code.shared.cells + thread * code.local.cells + offset, length)
             }
         };
         Some(start as usize..(start + length) as usize)
     }
 
     #[inline]
-    fn bytes(&self, buffer: ArrayId) -> &[u8] {
-        self.machine.allocations[self.machine.arguments.allocation(buffer)].bytes()
+    fn bytes(&self, buffer: &Array) -> &[u8] {
+        self.machine.allocations[self.machine.arguments.allocation(buffer.root)].bytes()
     }
 
     pub(super) fn item_index(&self, at: Location) -> u64 {
-        at.element / u64::from(self.array(at.array).item.width())
+        if at.element == FAR {
+            FAR
+        } else {
+            at.element / u64::from(self.array(at.array).item.width())
+        }
     }
 
     #[inline]

@@ -2,8 +2,10 @@
 
 mod asynchronous;
 mod control;
+mod elements;
 mod matrix;
 mod memory;
+mod named_barrier;
 mod swizzled;
 mod tiles;
 mod unwritten;
@@ -122,7 +124,7 @@ impl Executor<'_, '_> {
         match step.instruction.action {
             Action::Builtin(builtin) => self.map(step, |it, lane| {
                 let thread = it.warp.first_thread + lane;
-                Ok(it.machine.geometry.builtin(builtin, it.block, thread).into())
+                Ok(it.machine.geometry.builtin(builtin, it.block, thread))
             }),
             Action::Copy => self.map(step, |it, lane| it.read(a, lane)),
             Action::Select => {
@@ -143,11 +145,17 @@ impl Executor<'_, '_> {
             Action::Stride(tensor) => {
                 self.map(step, |it, lane| it.machine.arguments.stride(tensor, it.read(a, lane)?));
             }
-            Action::IndexOffset { tensor, layout } => self.map(step, |it, lane| {
+            Action::IndexOffset { tensor, layout, index_type } => self.map(step, |it, lane| {
                 let dimensions = it.read(b, lane)?..it.read(c, lane)?;
-                it.machine.arguments.index_offset([tensor, layout], it.read(a, lane)?, dimensions)
+                it.machine.arguments.index_offset(
+                    [tensor, layout],
+                    index_type,
+                    it.read(a, lane)?,
+                    dimensions,
+                )
             }),
             Action::Forget(array) => self.forget(step, array),
+            Action::RequireAligned(view) => return self.require_aligned(step, view),
             Action::Load(access) => return self.load(step, access),
             Action::Store(access) => return self.store(step, access),
             Action::Atomic(op, access) => return self.atomic(step, op, access),

@@ -82,7 +82,7 @@ impl Executor<'_, '_> {
         lane: u32,
     ) -> Result<Vec<(Location, Option<Location>)>, Fault> {
         let (tensor, size) = (ArrayId(map.parameter.into()), u64::from(map.elem.size()));
-        let start = self.defined(step, 0, lane)? * u64::from(self.array(array).item.size());
+        let start = self.defined(step, 0, lane)?;
         let (top, left) = (self.defined(step, 1, lane)?, self.defined(step, 2, lane)?);
         for (what, bytes, alignment) in [("start", start, LINE), ("column", left * size, PIECE)] {
             if !bytes.is_multiple_of(alignment) {
@@ -142,7 +142,7 @@ impl Executor<'_, '_> {
         let item = self.array(array).item;
         let start = self.common_operand(step, position, "start")?;
         let start = start.map_err(|it| self.fault(step, 0, Cause::PoisonInAddress(it)))?;
-        let (start, size) = (start * u64::from(item.size()), u64::from(item.elem().size()));
+        let size = u64::from(item.elem().size());
         if start % PERIOD >= LINE || !start.is_multiple_of(SIDE * size) {
             let rule = "a factor starts 0, 32, 64 or 96 bytes past a multiple of 1024";
             return Err(self.fault(step, 0, Cause::Rule(rule)));

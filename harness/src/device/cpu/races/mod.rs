@@ -114,29 +114,29 @@ impl Region {
 }
 
 fn regions(code: &Code, arguments: &Arguments, allocations: &[Allocation]) -> Vec<Option<Region>> {
-    let ids = || (0..).map(ArrayId).zip(&code.arrays);
     let mut granule_sizes = vec![u32::MAX; allocations.len()];
-    for (id, buffer) in ids().filter(|(_, it)| matches!(it.space, Space::Global)) {
-        let size = &mut granule_sizes[arguments.allocation(id)];
+    for buffer in code.arrays.iter().filter(|it| matches!(it.space, Space::Global)) {
+        let size = &mut granule_sizes[arguments.allocation(buffer.root)];
         *size = buffer.item.elem().size().min(*size);
     }
     let mut is_written = vec![false; allocations.len()];
     for id in code.instructions.iter().filter_map(|it| it.action.written()) {
-        if matches!(code.arrays[id.index()].space, Space::Global) {
-            is_written[arguments.allocation(id)] = true;
+        let array = &code.arrays[id.index()];
+        if matches!(array.space, Space::Global) {
+            is_written[arguments.allocation(array.root)] = true;
         }
     }
-    let regions = ids().map(|(id, array)| match array.space {
+    let regions = code.arrays.iter().map(|array| match array.space {
         Space::Local { .. } => None,
         Space::Shared { offset, length } => Some(Region {
             allocation: None,
             first_granule: offset,
-            elements: length,
-            granules_per_element: 1,
-            granule_bits: u64::BITS,
+            elements: length / u64::from(array.cells_per_element()),
+            granules_per_element: array.cells_per_element(),
+            granule_bits: 8 * array.cell_size,
         }),
         Space::Global => {
-            let (allocation, size) = (arguments.allocation(id), array.item.elem().size());
+            let (allocation, size) = (arguments.allocation(array.root), array.item.elem().size());
             is_written[allocation].then(|| Region {
                 allocation: Some(allocation),
                 first_granule: 0,

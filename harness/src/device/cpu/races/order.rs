@@ -63,18 +63,22 @@ impl BlockOrder {
         self.known.fill(known);
     }
 
-    /// Gives each of the threads what any of them knows.
-    fn pool(&mut self, positions: Range<u32>) -> Knowledge {
-        let threads = &mut self.known[positions.start as usize..positions.end as usize];
+    fn known_to_any(&self, positions: Range<u32>) -> Knowledge {
         let (mut all, mut last) = (Knowledge::default(), &Knowledge::default());
-        for known in &*threads {
+        for known in &self.known[positions.start as usize..positions.end as usize] {
             if !known.is(last) {
                 all.join(known);
                 last = known;
             }
         }
+        all
+    }
+
+    /// Gives each of the threads what any of them knows.
+    fn pool(&mut self, positions: Range<u32>) -> Knowledge {
+        let all = self.known_to_any(positions.clone());
         if !all.is_empty() {
-            threads.fill(all.clone());
+            self.known[positions.start as usize..positions.end as usize].fill(all.clone());
         }
         all
     }
@@ -138,6 +142,18 @@ impl<'a> Order<'a> {
         known
     }
 
+    /// All that happens before this point of any of a full warp's lanes. They learn nothing of each other.
+    pub(in crate::device::cpu) fn warp_arrival(
+        &mut self,
+        own: &BlockOrder,
+        lanes: Range<u32>,
+    ) -> Knowledge {
+        let mut known = own.known_to_any(lanes.clone());
+        known.ordered.extend(Agent::Block(own.block), own.barrier);
+        known.ordered.extend(Agent::Warp(own.block, self.warp_of(lanes.start)), self.tick());
+        known
+    }
+
     /// All that happens before this point of a thread, in a form that means the same to any other.
     pub(in crate::device::cpu) fn release(
         &mut self,
@@ -166,16 +182,24 @@ impl<'a> Order<'a> {
         news.ordered.extend(Agent::Load(self.now), self.now + 1);
     }
 
-    /// Whether what `other` did at `time` happens before what `thread` does now.
-    pub(in crate::device::cpu) fn has_heard(
+    /// Whether what one full warp did at `time` happens before what another does now. Each goes by its
+    /// first thread, and acts as one, so any of its lanes can speak for it.
+    pub(in crate::device::cpu) fn warp_has_heard(
         &self,
         own: &BlockOrder,
-        thread: Thread,
-        other: Thread,
+        ours: Thread,
+        theirs: Thread,
         time: Time,
     ) -> bool {
-        let record = Record::new(other, Manner::Plain, time);
-        self.viewpoint(own, thread, Manner::Plain).follows(&record, false)
+        let lanes = |first: Thread| {
+            (0..self.geometry.warp_size)
+                .map(move |lane| Thread { position: first.position + lane, ..first })
+        };
+        lanes(ours).any(|thread| {
+            let viewpoint = self.viewpoint(own, thread, Manner::Plain);
+            lanes(theirs)
+                .any(|other| viewpoint.follows(&Record::new(other, Manner::Plain, time), false))
+        })
     }
 
     /// That of an access which `thread` makes or starts now.

@@ -21,14 +21,14 @@ pub(super) fn evaluate(op: Op, elem: Elem, operands: [u64; 3]) -> u64 {
     }
 }
 
-/// The operation with which an atomic or a reduction combines two values.
+/// The operation with which an atomic, a reduction or a scan combines two values.
 pub(super) fn combiner(op: Op) -> Op {
     match op {
-        Op::AtomicAdd | Op::WarpSum => Op::Add,
+        Op::AtomicAdd | Op::WarpSum | Op::WarpInclusiveSum | Op::WarpExclusiveSum => Op::Add,
         Op::AtomicSub => Op::Sub,
-        Op::WarpProd => Op::Mul,
-        Op::AtomicMin | Op::WarpMin => Op::Min,
-        Op::AtomicMax | Op::WarpMax => Op::Max,
+        Op::WarpProd | Op::WarpInclusiveProd | Op::WarpExclusiveProd => Op::Mul,
+        Op::AtomicMin | Op::WarpMin | Op::WarpInclusiveMin => Op::Min,
+        Op::AtomicMax | Op::WarpMax | Op::WarpInclusiveMax => Op::Max,
         Op::AtomicAnd | Op::WarpAnd | Op::WarpAll => Op::And,
         Op::AtomicOr | Op::WarpOr | Op::WarpAny => Op::Or,
         Op::AtomicXor | Op::WarpXor => Op::Xor,

@@ -1,9 +1,12 @@
 //! Tests of what only the interpreter does. The built-in suite checks its answers for each operation.
 
 mod convergence;
+mod indices;
+mod named_barriers;
 mod progress;
 mod races;
 mod reports;
+mod views;
 
 use super::Cpu;
 use crate::device::{Device, DeviceError};
@@ -62,7 +65,7 @@ impl Trial {
 
 /// One block, with every parameter bound to `length` items of the same allocation.
 fn launch_on(kernel: &OwnedKernel, allocation: Allocation, length: u32) -> Launch {
-    let binding = Binding::flat(0, length);
+    let binding = Binding::flat(0, length.into());
     let bindings = vec![binding; kernel.kernel().parameters().count()];
     Launch::new(&kernel.kernel(), [1; 3], vec![allocation], &bindings).unwrap()
 }

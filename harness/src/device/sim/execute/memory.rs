@@ -6,6 +6,7 @@ use crate::device::sim::memory::{LDS_APERTURE, SCRATCH_APERTURE, window};
 use crate::device::sim::operations::{Context, Row};
 use crate::device::sim::value::{Column, Lanes, Word, lanes_of, ones, signed};
 use scopegen_sim::fault::{Cause, Stray};
+use scopegen_sim::partial;
 
 const UNDEFINED_ADDRESS: Cause = Cause::PoisonUsed("an address");
 
@@ -62,7 +63,7 @@ impl Turn<'_, '_, '_> {
             match access.kind {
                 Kind::Load { signed } => (0..registers).try_for_each(|register| {
                     let to = inst.defs[0].part(which * registers + register, 1);
-                    self.load(to, places(register), size, signed)
+                    self.load(to, places(register), access, signed)
                 })?,
                 Kind::Store { upper } => (0..registers).try_for_each(|register| {
                     let from = inst.uses[1 + which as usize].part(register, 1);
@@ -90,12 +91,22 @@ impl Turn<'_, '_, '_> {
         &mut self,
         to: Operand,
         place: impl Fn(usize) -> Place,
-        size: u32,
+        access: &Access,
         is_signed: bool,
     ) -> Result<(), Cause> {
         let (active, mut result) = (self.active(), Lanes::ZERO);
+        let size = access.bytes.min(4);
         for lane in lanes_of(active) {
-            result.set(lane, self.read(place(lane), size)?);
+            let mut word = self.read(place(lane), size)?;
+            if partial::is_partial(word, access.bytes)
+                && access.second.is_none()
+                && place(lane).address.is_multiple_of(4)
+                && place(lane).space != Space::Scratch
+                && (access.polls || self.machine.function.swaps_words())
+            {
+                word = partial::settled(word);
+            }
+            result.set(lane, word);
         }
         if is_signed {
             result.move_bits(|bits| signed(bits, 8 * size) as u64 & ones(32));
@@ -133,9 +144,10 @@ impl Turn<'_, '_, '_> {
             }
             let old = self.read(place, size)?;
             let [a, b] = [1, 2].map(|at| self.wave.registers.lane(inst.uses[at], place.lane));
-            let [new, _] = row.evaluate(&Context::default(), [old, a, b, Word::new(0)]);
-            self.write(place, size, new)?;
-            self.wave.registers.set_lane(inst.defs[0], place.lane, old);
+            let update = |old| row.evaluate(&Context::default(), [old, a, b, Word::new(0)])[0];
+            let partial::Update { seen, new, bytes } = partial::update(old, size, update);
+            self.write(place, bytes, new)?;
+            self.wave.registers.set_lane(inst.defs[0], place.lane, seen);
         }
         Ok(())
     }
@@ -169,7 +181,7 @@ impl Turn<'_, '_, '_> {
             Space::Lds => self
                 .lds
                 .write(address, size, word)
-                .ok_or_else(|| past("LDS", descriptor.lds_bytes))?,
+                .ok_or_else(|| past("LDS", self.machine.lds_bytes))?,
             Space::Scratch => {
                 let changed =
                     self.wave.scratch.get_mut(lane).and_then(|it| it.write(address, size, word));

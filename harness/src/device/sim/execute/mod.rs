@@ -23,6 +23,7 @@ pub(super) struct Machine<'a, 'regions> {
     pub(super) function: &'a Function,
     pub(super) dispatch: Dispatch<'a>,
     pub(super) global: Global<'a, 'regions>,
+    lds_bytes: u32,
     progress: Progress,
     /// Room for the sources of a vector instruction.
     sources: Box<[Lanes; 4]>,
@@ -32,10 +33,11 @@ impl<'a, 'regions> Machine<'a, 'regions> {
     pub(super) fn new(
         function: &'a Function,
         dispatch: Dispatch<'a>,
+        lds_bytes: u32,
         global: Global<'a, 'regions>,
     ) -> Self {
         let sources = Box::new([Lanes::ZERO; 4]);
-        Self { function, dispatch, global, progress: Progress::default(), sources }
+        Self { function, dispatch, global, lds_bytes, progress: Progress::default(), sources }
     }
 
     /// Names an instruction, with the address that a disassembler shows for it.
@@ -62,7 +64,7 @@ impl scheduler::Machine for Machine<'_, '_> {
         let descriptor = &self.function.descriptor;
         let lane = u64::from(4 * descriptor.vector_registers + descriptor.scratch_bytes);
         let lanes = self.dispatch.threads().next_multiple_of(LANES as u32);
-        2 * (lane * u64::from(lanes) + u64::from(descriptor.lds_bytes))
+        2 * (lane * u64::from(lanes) + u64::from(self.lds_bytes))
     }
 
     fn start(&mut self, position: [u32; 3]) -> Block<Wave> {
@@ -70,7 +72,7 @@ impl scheduler::Machine for Machine<'_, '_> {
         Block {
             position,
             warps: firsts.map(|first| Wave::start(self, position, first)).collect(),
-            shared: Cells::undefined(self.function.descriptor.lds_bytes as usize),
+            shared: Cells::undefined(self.lds_bytes as usize),
         }
     }
 

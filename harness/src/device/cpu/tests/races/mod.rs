@@ -18,19 +18,19 @@ use crate::sg;
 /// - `x`, an input of 1,024 different numbers, and `y`, `flag` and `floats`, as many zeros;
 /// - `bytes`, `wide`, `quads` and `matrix`, which are the memory of `y` again.
 #[derive(Clone, Copy)]
-struct Grid {
+pub(super) struct Grid {
     blocks: u32,
     threads: u32,
     cluster: u32,
 }
 
-const fn grid(blocks: u32, threads: u32) -> Grid {
+pub(super) const fn grid(blocks: u32, threads: u32) -> Grid {
     Grid { blocks, threads, cluster: 1 }
 }
 
 impl Grid {
     /// If `is_mirrored`, positions count down, so that the other side of a race runs first.
-    fn case(self, body: &str, is_mirrored: bool) -> Case {
+    pub(super) fn case(self, body: &str, is_mirrored: bool) -> Case {
         let Self { blocks, threads, cluster } = self;
         let [t, b] = [("@thread_pos", threads), ("@block_pos", blocks)].map(|(position, count)| {
             if is_mirrored {
@@ -82,7 +82,13 @@ impl Grid {
     }
 
     #[track_caller]
-    fn races(self, body: &str) {
+    pub(super) fn reports(self, expected: &str, body: &str) {
+        let report = self.report(body);
+        assert!(report.contains(expected), "{report}");
+    }
+
+    #[track_caller]
+    pub(super) fn races(self, body: &str) {
         for is_mirrored in [false, true] {
             let outcome = self.run(body, is_mirrored).map_err(|it| it.to_string());
             let races = outcome.as_ref().is_err_and(|report| report.contains("data race"));
@@ -93,7 +99,7 @@ impl Grid {
     /// Checks that `body` does not race. A line may end in `// not: A | B`, and it must race with
     /// any one of those in that line's place. `nothing` is an empty line.
     #[track_caller]
-    fn check(self, body: &str) {
+    pub(super) fn check(self, body: &str) {
         for is_mirrored in [false, true] {
             if let Err(failure) = self.run(body, is_mirrored) {
                 panic!("{failure}, mirrored: {is_mirrored}, from\n{body}");
