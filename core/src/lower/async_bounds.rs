@@ -61,7 +61,7 @@ impl Lowerer<'_, '_> {
     /// which a swizzle moves them.
     fn holds_bytes(&mut self, array: Variable, bytes: u32, unit: u32) -> Value {
         let (root, length) = (self.body.root_array(array), self.length(array));
-        let needed = self.e.i32(bytes.div_ceil(self.item(array).size()));
+        let needed = self.e.like(length, bytes.div_ceil(self.item(array).size()).into());
         let is_long_enough = self.e.le_u(needed, length);
         let (root_length, size) = (self.length(root), self.item(root).size());
         let room = self.e.with_constant(Opcode::Mul, root_length, size.into());

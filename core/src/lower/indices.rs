@@ -1,6 +1,7 @@
 //! Indices of any integer type, brought to the width of what they index without being cut short.
 //!
-//! A buffer's length has the kernel's index type. That of a shared or local array has 32 bits.
+//! A buffer's length has the kernel's index type. That of a shared or local array has 32 bits, as
+//! has that of any part of one, unless it is an unchecked slice's.
 
 use super::Lowerer;
 use crate::ir::{Elem, Variable};
@@ -53,6 +54,16 @@ impl Index {
     pub(super) fn saturated(self, e: &mut Emitter<'_>, ty: Type) -> Value {
         let (fits, resized) = (self.fits(e, ty), resize(e, self.value, ty));
         or_largest(e, fits, resized)
+    }
+
+    /// Its low bits, as a `ty`.
+    pub(super) fn wrapped(self, e: &mut Emitter<'_>, ty: Type) -> Value {
+        let extends_sign = self.may_be_negative && e.ty(self.value).bits() < ty.bits();
+        if extends_sign {
+            e.convert(Opcode::WidenS, ty, self.value)
+        } else {
+            resize(e, self.value, ty)
+        }
     }
 
     /// The index, or zero if it is negative.

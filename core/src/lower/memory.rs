@@ -69,12 +69,12 @@ impl Lowerer<'_, '_> {
     pub(super) fn declare_slice(&mut self, operation: &Operation) {
         let array = self.array(operation.operand(0));
         let (start, end) = (self.index(operation.operand(1)), self.index(operation.operand(2)));
-        let ty = if array.access.space == Space::Global { self.index_type } else { Type::I32 };
         // Whatever the kernel's options, since an access through it may be checked by its own setting.
         let [first, end] = if operation.bounds() == Bounds::Unchecked {
-            [start, end].map(|it| resize(&mut self.e, it.value, ty))
+            [start, end].map(|it| it.wrapped(&mut self.e, self.index_type))
         } else {
             let (length, end) = (self.length(operation.operand(0)), end.at_least_zero(&mut self.e));
+            let ty = self.e.ty(length);
             let [first, end] = [start, end].map(|it| it.saturated(&mut self.e, ty));
             let end = self.e.binary(Opcode::MinU, end, length);
             [first, self.e.binary(Opcode::MaxU, end, first)]
@@ -113,15 +113,15 @@ impl Lowerer<'_, '_> {
         Array { access: Access::plain(Space::Global, number), address, item, read_only }
     }
 
-    /// `address + count × size`, in the address's own width. A count of 64 bits needs a size that is a power of two.
+    /// `address + count × size`, in the address's own width.
     pub(super) fn advance(&mut self, address: Value, count: Value, size: u32) -> Value {
         if let Some(count) = self.e.bits(count).or((size == 0).then_some(0)) {
             return self.e.with_constant(Opcode::Add, address, count.wrapping_mul(size.into()));
         }
         if self.e.ty(address) == Type::I64 {
             if self.e.ty(count) == Type::I64 {
-                let bytes = self.e.with_constant(Opcode::Shl, count, size.ilog2().into());
-                return self.e.add(address, bytes);
+                let size = self.e.like(count, size.into());
+                return self.e.mul_add(count, size, address);
             }
             let size = self.e.i32(size);
             return self.e.ternary(Opcode::MulAddWide, count, size, address);
@@ -161,8 +161,21 @@ impl Lowerer<'_, '_> {
         const LARGEST_OFFSET: u64 = 1 << 30;
         match self.e.bits(index).map(|index| index.saturating_mul(size.into())) {
             Some(offset @ ..LARGEST_OFFSET) => (start, offset as u32),
+            // A sum in 64 bits wraps just as the address does.
+            _ if let Some((rest, step)) = self.wide_sum(index)
+                && let offset @ ..LARGEST_OFFSET = step.saturating_mul(size.into()) =>
+            {
+                (self.advance(start, rest, size), offset as u32)
+            }
             _ => (self.advance(start, index, size), 0),
         }
+    }
+
+    #[inline]
+    fn wide_sum(&self, index: Value) -> Option<(Value, u64)> {
+        let sum =
+            Some(self.e.node(index)).filter(|it| it.ty() == Type::I64 && it.is(Opcode::Add))?;
+        Some((sum.arguments[0], self.e.bits(sum.arguments[1])?))
     }
 
     #[inline]

@@ -17,7 +17,14 @@ impl Selector<'_, '_> {
             Sub => self.subtract64(a, b),
             Mul => self.multiply64(a, b),
             MulAdd => {
-                let product = self.multiply64(a, b);
+                let product = match self.function[node.arguments[1]].constant() {
+                    Some(factor) if factor.is_power_of_two() => self.shift(
+                        [Op::S_LSHL_B64, Op::V_LSHLREV_B64],
+                        a,
+                        Operand::constant(factor.ilog2()),
+                    ),
+                    _ => self.multiply64(a, b),
+                };
                 self.add64(product, c)
             }
             MulAddWide => self.multiply_add_wide(a, b, c),

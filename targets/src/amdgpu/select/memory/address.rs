@@ -4,7 +4,7 @@ use super::super::Selector;
 use super::super::emit::Shared;
 use crate::amdgpu::cdna::offsets;
 use crate::amdgpu::machine::{File, Inst, Op, Operand};
-use scopegen_core::ssa::{Function, Node, Opcode, Space, Value};
+use scopegen_core::ssa::{Function, Node, Opcode, Space, Type, Value};
 
 /// `index × scale`, where `NONE` is zero.
 #[derive(Clone, Copy)]
@@ -37,7 +37,9 @@ impl Address {
         for term in &mut this.terms[..usize::from(takes_apart) << usize::from(is_near)] {
             let sum = &function[this.base];
             (*term, this.base) = match (sum.opcode(), sum.arguments) {
-                (Opcode::MulAdd | Opcode::MulAddWide, [index, scale, base]) => {
+                (Opcode::MulAdd | Opcode::MulAddWide, [index, scale, base])
+                    if function[index].ty() == Type::I32 =>
+                {
                     let Some(scale) = function[scale].constant() else { break };
                     (Term { index, scale: scale as u32 }, base)
                 }
