@@ -3,7 +3,7 @@
 //! A warp operation needs the exact set of lanes that reach it, and only a vote among lanes known to
 //! be together can give that. So in scopes that hold one:
 //!
-//! - a branch votes on its condition, and a counted loop on each trip's test;
+//! - a branch votes on its condition, and a counted loop on each trip's test, unless all lanes count alike;
 //! - after a scope that holds a `return`, the lanes that entered it vote to see who is left;
 //! - `break` and `continue` do not jump straight to their loop, since lanes in other arms would never
 //!   learn of it. They go to the end of each enclosing branch in turn, where everyone who entered it
@@ -167,6 +167,9 @@ impl Lowerer<'_, '_> {
         let (holds, entered) = (self.survey.operations[index as usize].holds, self.active);
         let (is_counted, tracks_lanes) =
             (operation.op() == Op::For, holds.contains(Holds::WARP_OPERATION));
+        let may_part = holds.intersects(Holds::ESCAPE | Holds::RETURN);
+        let tracks_lanes =
+            tracks_lanes && (may_part || !is_counted || !self.counts_alike(index, operation));
         if is_counted {
             let start = self.scalar(operation.operand(0));
             self.set_result(operation, &[start]);

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use crate::ir::{Constant, Elem, Operation, Variable};
-use crate::ssa::{Emitter, Opcode, Value};
+use crate::ssa::{Emitter, Opcode, Special, Value};
 
 impl Lowerer<'_, '_> {
     pub(super) fn counter(&mut self, counted_loop: &Operation) -> Value {
@@ -45,6 +45,24 @@ impl Lowerer<'_, '_> {
         self.e.add(counter, step)
     }
 
+    /// Whether all lanes of a warp are sure to take the same trips, if none jumps out.
+    pub(super) fn counts_alike(&mut self, opener: u32, counted_loop: &Operation) -> bool {
+        const DEEPEST: u32 = 4;
+        let is_kept = counted_loop
+            .result_declaration()
+            .is_some_and(|it| self.survey.is_last_written_by(it, opener));
+        is_kept
+            && counted_loop.operands().all(|operand| {
+                let is_settled = operand
+                    .declaration()
+                    .is_none_or(|it| self.survey.is_last_written_before(it, opener));
+                is_settled && {
+                    let value = self.scalar(operand);
+                    is_alike_in_a_block(&self.e, value, DEEPEST)
+                }
+            })
+    }
+
     /// What `down` gives if the step is negative, and else what `up` does.
     fn by_direction(
         &mut self,
@@ -77,4 +95,15 @@ impl Lowerer<'_, '_> {
             if is_kept { known(end, elem).unwrap_or(limit) - step.signum() } else { limit };
         !(least..=greatest).contains(&(farthest + step))
     }
+}
+
+/// As far as so many operations back show.
+fn is_alike_in_a_block(e: &Emitter<'_>, value: Value, depth: u32) -> bool {
+    let node = e.node(value);
+    if node.is(Opcode::Special) {
+        return (Special::BlockX..=Special::GridZ)
+            .contains(&Special::from_value(node.immediates[0] as u8).unwrap_or(Special::Lane));
+    }
+    let mut arguments = node.arguments.into_iter().filter(|it| *it != Value::NONE);
+    node.class().is_pure() && arguments.all(|it| depth > 0 && is_alike_in_a_block(e, it, depth - 1))
 }

@@ -214,6 +214,11 @@ impl<'w> Survey<'w> {
     pub(super) fn is_last_written_by(&self, declaration: u32, writer: u32) -> bool {
         self.operations[declaration as usize].last_write == writer
     }
+
+    /// Whether neither operation `position` nor any after it assigns that variable.
+    pub(super) fn is_last_written_before(&self, declaration: u32, position: u32) -> bool {
+        self.operations[declaration as usize].last_write < position
+    }
 }
 
 /// The nodes expected of a kernel's preamble.
