@@ -109,8 +109,8 @@ pub(crate) trait Machine: Copy {
 
     /// The most registers that reordering may add. More would cost more in resident warps than it hides. With
     /// [`MOST_ADDED_BY_ARITHMETIC`](Self::MOST_ADDED_BY_ARITHMETIC), it is told about how many the kernel needs already, and
-    /// how many the passage at hand does.
-    fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass;
+    /// how many the code at hand does.
+    fn most_added(self, in_kernel: PerClass, at_hand: PerClass) -> PerClass;
     /// What reordering may add to a class that spills in any case, since it spills to other registers.
     const ALWAYS_SPARE: PerClass = [0; Class::MOST];
     /// The most that reordering may add for the sake of anything but loads, if warps are so many that

@@ -90,17 +90,11 @@ impl Machine for Nvidia {
     }
 
     #[inline(always)]
-    fn most_added(self, in_kernel: PerClass, in_passage: PerClass) -> PerClass {
-        let [in_kernel, in_passage] =
-            [in_kernel, in_passage].map(|it| it[GENERAL.index()].max(12) + 2);
+    fn most_added(self, in_kernel: PerClass, at_hand: PerClass) -> PerClass {
+        let [in_kernel, at_hand] = [in_kernel, at_hand].map(|it| it[GENERAL.index()].max(12) + 2);
         // Larger kernels have wider results, which leave gaps.
         let gaps = if in_kernel > 40 { 4 } else { 0 };
-        [
-            3,
-            64,
-            (self.0.registers_as_dear_as(in_kernel) - in_passage).saturating_sub(gaps).min(32),
-            0,
-        ]
+        [3, 64, (self.0.registers_as_dear_as(in_kernel) - at_hand).saturating_sub(gaps).min(32), 0]
     }
 
     const ALWAYS_SPARE: PerClass = [2, 0, 0, 0];

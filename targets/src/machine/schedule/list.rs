@@ -7,7 +7,8 @@
 //! use are at most those of the code as written plus the results of early instructions, so bounding
 //! those keeps the budget without tracking any lives. A machine may ask for what early instructions free to
 //! be counted too, and for a lower limit on those that lead to no load. Only the next few loads then count, or
-//! the first steps towards many would take the registers that the nearest need.
+//! the first steps towards many would take the registers that the nearest need. The room is then what the code
+//! leaves free as far as those loads.
 
 use super::graph::{Graph, Node};
 use super::set::{Set, WORD, lowest};
@@ -19,16 +20,19 @@ use core::ops::Range;
 const WINDOW: usize = 3;
 /// The most registers of a class that early loads leave free.
 const RESERVE: i32 = 12;
+/// What an estimate of the registers in use may be short by, away from the passage's peak.
+const MARGIN: u32 = 12;
 /// How many loads are worked towards at once, where they are limited.
 const LOADS_IN_SIGHT: u32 = 4;
 /// One in so many instructions is a [paced](Machine::is_paced) one, if any is ready.
 const PACE: u32 = 7;
 
 /// Fills `scheduled` with the instructions of `original`, whose graph has at most `WORDS` words of nodes.
+/// `room_beside` gives what early instructions may add to the registers that are in use.
 #[inline(never)]
 pub(super) fn issue<M: Machine, const WORDS: usize>(
     graph: &mut Graph<'_, M>,
-    room: PerClass,
+    room_beside: impl Fn(PerClass) -> PerClass,
     original: &[M::Inst],
     scheduled: &mut [M::Inst],
     moves: &mut [i16],
@@ -51,13 +55,27 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
     let mut horizon =
         queue.look_ahead(nodes, 0, if has_horizon { LOADS_IN_SIGHT } else { u32::MAX });
 
-    let room = room.map(u32::cast_signed);
     let for_arithmetic = M::MOST_ADDED_BY_ARITHMETIC.map(|it| it.map(u32::cast_signed));
-    // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
-    let for_loads =
-        room.map(|room| room - if for_arithmetic.is_some() { 0 } else { RESERVE.min(room / 4) });
-    let ample = Tally::of(core::array::from_fn(|class| room[class].min(for_loads[class] + 1)));
-    let (room, for_loads) = (Tally::of(room), Tally::of(for_loads.map(|it| it + 1)));
+    let in_use = |nodes: &[Node], ends: [usize; 2]| {
+        let position = |node: usize| nodes.get(node).map_or(original.len(), |it| it.first.into());
+        let [start, end] = ends.map(|node| graph.endings.passage_start as usize + position(node));
+        graph.endings.peak(start..end)
+    };
+    let peak = in_use(nodes, [0, nodes.len()]);
+    let limits = |at_hand: PerClass| {
+        let room =
+            room_beside(core::array::from_fn(|class| peak[class].min(at_hand[class] + MARGIN)))
+                .map(u32::cast_signed);
+        // Loads leave the last registers to arithmetic, which needs some to fill its own delays.
+        let for_loads = room
+            .map(|room| room - if for_arithmetic.is_some() { 0 } else { RESERVE.min(room / 4) });
+        let ample = core::array::from_fn(|class| room[class].min(for_loads[class] + 1));
+        [ample, room, for_loads.map(|it| it + 1)].map(Tally::of)
+    };
+    let [mut ample, mut room, mut for_loads] = limits(peak);
+    if has_horizon {
+        [ample, room, for_loads] = limits(in_use(nodes, [0, horizon]));
+    }
     let for_idle = for_arithmetic.map(Tally::of);
     let (mut position, mut oldest) = (0, 0);
     // What the early instructions take, and those of them that lead to no load.
@@ -93,6 +111,7 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             nodes[chosen].marks = 0;
         } else if has_horizon && nodes[chosen].marks & Node::LOADS != 0 {
             horizon = queue.look_ahead(nodes, horizon, 1);
+            [ample, room, for_loads] = limits(in_use(nodes, [oldest, horizon]));
         }
         let node = &mut nodes[chosen];
         node.marks |= Node::ISSUED;

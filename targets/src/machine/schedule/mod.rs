@@ -67,10 +67,12 @@ pub(crate) fn schedule<M: Machine>(
             groups::order(&mut graph, original);
         }
         graph.check_room()?;
-        let most_added = machine.most_added(peak, graph.endings.peak(start..start + passage.len));
-        let room = core::array::from_fn(|class| {
-            spare[class].min(most_added[class].saturating_sub(withheld[class]))
-        });
+        let room = |in_use| {
+            let most_added = machine.most_added(peak, in_use);
+            core::array::from_fn(|class| {
+                spare[class].min(most_added[class].saturating_sub(withheld[class]))
+            })
+        };
         if graph.len <= WORD {
             list::issue::<M, 1>(&mut graph, room, original, insts, &mut moves[start..]);
         } else {

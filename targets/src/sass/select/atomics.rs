@@ -86,7 +86,7 @@ impl Selector<'_, '_> {
     fn atomic(&mut self, value: Value, node: &Node, access: Access) -> Operand {
         let (ty, width, reach) = (node.ty(), width_of(node.ty()), strength(access));
         let (address, guard) = (self.address_of(node), self.guard_of(node));
-        let data = self.tuple(self.function.list(node.arguments[2]));
+        let data = self.data(node.arguments[2]);
         let ((update, is_signed), is_shared) =
             (update(access.atomic), access.space == Space::Shared);
         let adds_floats = update == ADD && matches!(ty, Type::F32 | Type::F64);
@@ -112,11 +112,7 @@ impl Selector<'_, '_> {
                 [update, integer, reach],
             ),
         };
-        let result = if matches!(op, Op::REDG | Op::REDG_FLOAT) {
-            NONE
-        } else {
-            self.destination(node, width)
-        };
+        let result = if is_silent { NONE } else { self.destination(node, width) };
         self.push(address.access(op, result, data).choosing(choices).with_predicate(guard));
         result
     }

@@ -170,6 +170,17 @@ impl Selector<'_, '_> {
         );
     }
 
+    /// The values of a list side by side, for an instruction that only reads them.
+    pub(super) fn data(&mut self, list: Value) -> Operand {
+        match self.function[list].arguments {
+            [only, Value::NONE, _] if width_of(self.function[only].ty()) == 1 => {
+                let word = self.plain(only);
+                self.general(word)
+            }
+            _ => self.tuple(self.function.list(list)),
+        }
+    }
+
     /// What a store of one register writes.
     #[inline]
     pub(super) fn stored_item(&self, store: Value) -> Value {

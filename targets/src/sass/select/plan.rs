@@ -209,7 +209,7 @@ impl Planner<'_, '_> {
     #[inline]
     fn operation(&mut self, value: Value, node: &Node) {
         use Opcode::*;
-        let absorbed = self.absorbable(node);
+        let absorbed = self.absorbable(value, node);
         self.facts[value].absorbed = absorbed.map_or(0, |it| it as u8 + 1);
         for (position, argument) in node.arguments.into_iter().enumerate() {
             // Two conversions are packed by one instruction.
@@ -231,13 +231,17 @@ impl Planner<'_, '_> {
 
     /// The argument whose operation fits into the node's instruction.
     #[inline]
-    fn absorbable(&self, node: &Node) -> Option<usize> {
+    fn absorbable(&self, value: Value, node: &Node) -> Option<usize> {
         use Opcode::*;
+        /// From further off, a sum's two operands would hold registers for longer than it pays.
+        const NEAR: u32 = 128;
         let function = self.function;
         let spare = |position: usize| {
             let argument = &function[node.arguments[position]];
             let is_spare = !self.facts[node.arguments[position]].is_needed();
-            (is_spare && argument.region == node.region).then_some(argument)
+            let is_near =
+                !argument.is(Add) || value.index() - node.arguments[position].index() <= NEAR;
+            (is_spare && is_near && argument.region == node.region).then_some(argument)
         };
         let either = |fits: fn(&Function<'_>, &Node) -> bool| {
             [1, 0].into_iter().find(|it| spare(*it).is_some_and(|it| fits(function, it)))
