@@ -66,6 +66,11 @@ impl Index {
         }
     }
 
+    /// As a step from an address of type `ty`, which is backward if it is negative.
+    pub(super) fn step(self, e: &mut Emitter<'_>, ty: Type) -> Value {
+        if self.may_be_negative { self.wrapped(e, ty) } else { self.value }
+    }
+
     /// The index, or zero if it is negative.
     pub(super) fn at_least_zero(self, e: &mut Emitter<'_>) -> Self {
         if self.may_be_negative {

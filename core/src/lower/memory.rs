@@ -79,8 +79,9 @@ impl Lowerer<'_, '_> {
             let end = self.e.binary(Opcode::MinU, end, length);
             [first, self.e.binary(Opcode::MaxU, end, first)]
         };
-        let slice =
-            [self.advance(array.address, start.value, array.item.size()), self.e.sub(end, first)];
+        let address_type = self.e.ty(array.address);
+        let step = start.step(&mut self.e, address_type);
+        let slice = [self.advance(array.address, step, array.item.size()), self.e.sub(end, first)];
         self.set_result(operation, &slice);
     }
 
