@@ -2,7 +2,9 @@
 
 use crate::*;
 use core::ptr::{null, null_mut};
-use scopegen::ir::{Bounds, Builtin, Elem, MatrixLayout, MatrixRole, Op, ReadingStrategy};
+use scopegen::ir::{
+    Bounds, Builtin, CacheHint, Elem, MatrixLayout, MatrixRole, Op, ReadingStrategy,
+};
 use scopegen::{Consistency, MemoryScope, Target};
 use std::ffi::CString;
 use std::vec::Vec;
@@ -30,7 +32,8 @@ fn snapshot_of_the_names() {
         Bounds,
         ReadingStrategy,
         MatrixRole,
-        MatrixLayout
+        MatrixLayout,
+        CacheHint
     );
     snapbox::assert_data_eq!(known.join("\n\n") + "\n", snapbox::file!["../tests/names.txt"].raw());
 }

@@ -119,6 +119,7 @@ impl Machine for Nvidia {
     }
 
     /// A matrix product takes the copies before it along, or they would hide it from the scheduler.
+    /// A vector comes into being with its first element, or it would take registers from the start.
     #[inline(always)]
     fn unit_len(self, first: &Inst, following: &[Inst]) -> usize {
         const MOST: usize = 16;
@@ -129,6 +130,7 @@ impl Machine for Nvidia {
             |it: &Inst| it.op == Op::UNDEFINED || it.op == Op::COPY && it.uses[0].is_in(GENERAL);
         match following.iter().take(MOST).position(|it| !is_copy(it)) {
             Some(product) if following[product].op == Op::HMMA && is_copy(first) => product + 2,
+            _ if first.op == Op::UNDEFINED && following.first().is_some_and(is_copy) => 2,
             _ => 1,
         }
     }

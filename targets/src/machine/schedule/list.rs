@@ -73,7 +73,8 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
         [ample, room, for_loads.map(|it| it + 1)].map(Tally::of)
     };
     let [mut ample, mut room, mut for_loads] = limits(peak);
-    if has_horizon {
+    let has_troughs = has_horizon && peak.iter().any(|it| *it > 2 * MARGIN);
+    if has_troughs {
         [ample, room, for_loads] = limits(in_use(nodes, [0, horizon]));
     }
     let for_idle = for_arithmetic.map(Tally::of);
@@ -111,7 +112,9 @@ pub(super) fn issue<M: Machine, const WORDS: usize>(
             nodes[chosen].marks = 0;
         } else if has_horizon && nodes[chosen].marks & Node::LOADS != 0 {
             horizon = queue.look_ahead(nodes, horizon, 1);
-            [ample, room, for_loads] = limits(in_use(nodes, [oldest, horizon]));
+            if has_troughs {
+                [ample, room, for_loads] = limits(in_use(nodes, [oldest, horizon]));
+            }
         }
         let node = &mut nodes[chosen];
         node.marks |= Node::ISSUED;

@@ -10,6 +10,10 @@ use std::collections::HashMap;
 use std::vec::Vec;
 use toy::{GENERAL, Inst, Op, PREDICATE, UNIFORM};
 
+pub(crate) fn each(times: usize, line: &str) -> std::string::String {
+    (0..times).map(|it| line.replace('#', &std::format!("{it}"))).collect()
+}
+
 const FULL: PerClass = [7, 7, 63, 255];
 const TIGHT: PerClass = [7, 5, 16, 32];
 

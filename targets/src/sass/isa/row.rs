@@ -76,9 +76,21 @@ pub(crate) enum Field {
     Text(&'static str),
 }
 
-/// What executes an operation, which decides its timing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+macro_rules! units {
+    ($($(#[$doc:meta])* $unit:ident,)*) => {
+        /// What executes an operation, which decides its timing.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Unit {
+            $($(#[$doc])* $unit,)*
+        }
+
+        impl Unit {
+            pub(crate) const ALL: &[Self] = &[$(Self::$unit),*];
+        }
+    };
+}
+
+units! {
     /// It is not in the finished code.
     Pseudo,
     Logic,
@@ -103,28 +115,6 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    pub(crate) const ALL: [Self; 16] = {
-        use Unit::*;
-        [
-            Pseudo,
-            Logic,
-            Vote,
-            Multiplier,
-            WideMultiplier,
-            Half,
-            Widener,
-            Double,
-            Matrix,
-            Clearer,
-            Uniform,
-            UniformLoad,
-            Branch,
-            Slow,
-            Shared,
-            Global,
-        ]
-    };
-
     #[inline]
     pub(crate) const fn is_variable(self) -> bool {
         self as u8 >= Self::Slow as u8

@@ -1,5 +1,6 @@
 //! Kernels that between them reach every part of selection.
 
+use crate::machine::tests::each;
 use scopegen_core::ir::KernelBuf;
 use scopegen_core::text;
 use std::string::String;
@@ -20,13 +21,11 @@ pub(super) fn parse(source: &str) -> Owned {
 
 /// A kernel that holds `count` numbers and predicates across `body`, which may use the first of each.
 pub(super) fn crowded(name: &str, count: usize, body: &str) -> Owned {
-    let each =
-        |line: &str| (0..count).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     parse(&format!(
         "kernel {name}(input x: u64, input h: f16, output y: u64, output z: f32, scalar n: u32) block 64 {{
         let a = load x, @thread_pos; {} {body}; {} store y, @thread_pos, a; }}",
-        each("let v# = mul a, 1#1; a = xor a, v#; let c# = gt a, 7#;"),
-        each("a = fma a, v#, 3; a = select c#, a, v#;"),
+        each(count, "let v# = mul a, 1#1; a = xor a, v#; let c# = gt a, 7#;"),
+        each(count, "a = fma a, v#, 3; a = select c#, a, v#;"),
     ))
 }
 

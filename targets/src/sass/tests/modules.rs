@@ -4,6 +4,7 @@ use super::kernels::{BODIES, Owned, crowded, parse};
 use super::{disassemble, hopper, instructions};
 use crate::compile::Effort;
 use crate::inspect::compile_with_effort;
+use crate::machine::tests::each;
 use crate::sass::subroutines::{self, Subroutines};
 use crate::{Counts, Format, compile_as, size_bound_as};
 use scopegen_core::Error;
@@ -119,15 +120,13 @@ fn past_the_last_barrier_a_warp_operation_gathers_its_own_lanes() {
 
 #[test]
 fn sums_stay_in_place_through_nested_loops() {
-    let each =
-        |line: &str| (0..12).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     let kernel = parse(&format!(
         "kernel k(input h: f16, output z: f32, scalar n: u32) block 32 unchecked {{
         let l: f16 = matrix.a 16, 16, 16; let r: f16 = matrix.b 16, 16, 16; {}
         for i in 0..n {{ for j in 0..i {{ l = matrix_load h, 16; r = matrix_load h, n; {} }} }}; {} }}",
-        each("let m#: f32 = matrix.accumulator 16, 16, 16;"),
-        each("m# = matrix_mul_add l, r, m#; m# = matrix_mul_add l, r, m#;"),
-        each("let s# = slice z, 1#00, 9999; matrix_store s#, 16, m#;"),
+        each(12, "let m#: f32 = matrix.accumulator 16, 16, 16;"),
+        each(12, "m# = matrix_mul_add l, r, m#; m# = matrix_mul_add l, r, m#;"),
+        each(12, "let s# = slice z, 1#00, 9999; matrix_store s#, 16, m#;"),
     ));
     let registers = compiled(&[kernel], Format::Cubin, Effort::Full).unwrap().1.registers;
     assert!(registers < 12 * 8 + 48, "{registers}");

@@ -4,13 +4,10 @@ use super::kernels::parse;
 use super::modules::{compiled, count, listing};
 use crate::Format;
 use crate::compile::Effort;
+use crate::machine::tests::each;
 use std::format;
 use std::string::String;
 use std::vec::Vec;
-
-fn each(times: usize, line: &str) -> String {
-    (0..times).map(|it| line.replace('#', &format!("{it}"))).collect()
-}
 
 /// Writes four neighbours from `first` on, and reads another thread's.
 fn through_shared(elem: &str, first: &str) -> Vec<String> {
@@ -50,4 +47,54 @@ fn indices_that_are_needed_much_later_take_no_registers_meanwhile() {
     ));
     let registers = compiled(&[kernel], Format::Cubin, Effort::Full).unwrap().1.registers;
     assert!(registers <= 40, "{registers}");
+}
+
+#[test]
+fn loads_take_the_registers_that_only_later_code_needs() {
+    let code = listing(parse(&format!(
+        "kernel k(input x: f32x4, output y: f32x4) block 256 unchecked {{ let s: f32x4 = local; {} barrier; {} }}",
+        each(20, "let i# = add @thread_pos, 1#00; let v# = load x, i#; s = add s, v#;"),
+        each(11, "let j# = add @thread_pos, 1#00; let w# = add s, v#; store y, j#, w#;")
+            .replace("v10", "v19"),
+    )));
+    let before_any_wait =
+        code.iter().take_while(|it| !it.contains("FADD")).filter(|it| it.contains("LDG")).count();
+    assert!(before_any_wait >= 3, "{code:#?}");
+}
+
+#[test]
+fn a_shared_atomic_whose_result_is_unused_keeps_no_register() {
+    let code = listing(parse(&format!(
+        "kernel k(input x: u32x4) unchecked {{ let near: u32 = shared 64; let v = load x, @thread_pos; {} }}",
+        each(4, "let i# = extract v, #; atomic_add.relaxed.block near, i#, 1;"),
+    )));
+    assert_eq!(["ATOMS.ADD RZ", "MOV"].map(|it| count(&code, it)), [4, 2], "{code:#?}");
+}
+
+#[test]
+fn a_loop_that_all_lanes_count_alike_keeps_the_warp_whole() {
+    let shuffles = |start| {
+        let body = "let v = load y, i; let sum = warp_sum v; store y, i, sum";
+        count(
+            &listing(parse(&format!(
+                "kernel k(output y: f32, scalar n: u32) {{ for i in {start}..n step 7 {{ {body}; }}; }}"
+            ))),
+            "SHFL.IDX",
+        )
+    };
+    assert_eq!(shuffles("@block_pos"), 0);
+    assert!(shuffles("@thread_pos") > 0);
+}
+
+#[test]
+fn neighbours_of_a_wide_index_share_an_address() {
+    let code = listing(parse(&format!(
+        "kernel k(output y: f32) index u64 unchecked {{ {} }}",
+        each(4, "let i# = add @absolute_pos, 1#; store y, i#, 1;"),
+    )));
+    assert_eq!(
+        code.iter().filter(|it| it.contains("STG") && it.contains(".64+0x")).count(),
+        4,
+        "{code:#?}"
+    );
 }

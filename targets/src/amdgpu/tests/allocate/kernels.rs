@@ -4,6 +4,7 @@ use super::{FULL, Pass, Program, TIGHT, prove};
 use crate::Format;
 use crate::amdgpu::machine::{Encoding, Inst, Op};
 use crate::amdgpu::tests::{chips, selected};
+use crate::machine::tests::each;
 use std::format;
 use std::string::String;
 
@@ -13,13 +14,11 @@ fn optimised(source: &str) -> Program {
 
 /// Holds many vectors, scalars and masks across `body`, which may use `a`, `u` and the first of each.
 pub(crate) fn crowded(body: &str) -> Program {
-    let each =
-        |line: &str| (0..24).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     let source = format!(
         "scopegen 1; kernel k(input x: u64, output y: u64, scalar n: u64, scalar trips: u32) block 64 {{
         let a = load x, @thread_pos; let u = copy n; {} {body}; {} store y, @thread_pos, a; }}",
-        each("let v# = mul a, 1#1; a = xor a, v#; let s# = mul u, 1#1; u = xor u, s#; let c# = gt a, s#;"),
-        each("a = fma a, v#, s#; a = select c#, a, u;"),
+        each(24, "let v# = mul a, 1#1; a = xor a, v#; let s# = mul u, 1#1; u = xor u, s#; let c# = gt a, s#;"),
+        each(24, "a = fma a, v#, s#; a = select c#, a, u;"),
     );
     optimised(&source)
 }
@@ -48,14 +47,12 @@ fn selected_code_is_proved() {
 
 #[test]
 fn sums_in_pairs_of_registers_do_not_make_a_kernel_spill() {
-    let each =
-        |line: &str| (0..200).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     let source = format!(
         "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) block 64 {{
         let a = load x, @thread_pos; {} for i in 0..n {{ {} }}; {} store y, @thread_pos, a; }}",
-        each("let v# = xor a, #;"),
-        each("v# = fma v#, i, a;"),
-        each("a = fma a, a, v#;"),
+        each(200, "let v# = xor a, #;"),
+        each(200, "v# = fma v#, i, a;"),
+        each(200, "a = fma a, a, v#;"),
     );
     let (allocated, _) = optimised(&source).pass(Pass::ScheduleAndAllocate, FULL);
     assert!(allocated.count(Op::V_MAD_U64_U32) > 0);
@@ -79,8 +76,6 @@ fn a_product_and_a_sum_of_words_are_one_instruction_without_moves() {
 
 #[test]
 fn a_loop_that_may_return_has_no_spill_code() {
-    let each =
-        |line: &str| (0..300).map(|it| line.replace('#', &format!("{it}"))).collect::<String>();
     let loops = (0..300).step_by(30).map(|first| {
         let steps = (first..first + 30).map(|it| format!("v{it} = xor v{it}, i;"));
         format!(
@@ -91,9 +86,9 @@ fn a_loop_that_may_return_has_no_spill_code() {
     let source = format!(
         "scopegen 1; kernel k(input x: u32, output y: u32, scalar n: u32) block 64 {{
         let a = load x, @thread_pos; {} {} {} store y, @thread_pos, a; }}",
-        each("let v# = add a, 1#;"),
+        each(300, "let v# = add a, 1#;"),
         loops.collect::<String>(),
-        each("a = fma a, a, v#;"),
+        each(300, "a = fma a, a, v#;"),
     );
     let program = optimised(&source).scheduled();
     let (allocated, _) = program.pass(Pass::Allocate, FULL);
