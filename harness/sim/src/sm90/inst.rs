@@ -257,10 +257,11 @@ pub(super) enum Action {
     Access(Address, Access),
     /// Closes a group of asynchronous copies.
     Commit,
-    /// Waits until at most `left` instructions hold the scoreboard `board`.
+    /// Waits until at most `left` instructions hold the scoreboard `board`, and none those in `drained`.
     Await {
         board: u8,
         left: u8,
+        drained: u8,
     },
     Exchange(Exchange),
     Flow(Flow),

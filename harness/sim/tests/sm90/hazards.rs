@@ -114,3 +114,13 @@ fn a_kept_operand_is_read_again_before_it_changes() {
     fails(&[keeping, set(RESULT, 1), add(5, RESULT, 2)], "keeps R1 for reuse past `MOV`");
     fails(&[add(4, RESULT, 1).reusing_a(), add(5, RESULT, 2)], "cannot keep");
 }
+
+#[test]
+fn a_counted_wait_also_waits_for_the_scoreboards_that_it_lists() {
+    let listing = |boards| {
+        let wait = Inst::new(0x91a, &[(47, 1, 1), (44, 3, 1), (32, 6, boards)]);
+        [load(4, ADDRESS).until_written(2), wait, add(RESULT, 4, 1)]
+    };
+    assert_eq!(runs(&listing(1 << 2)), [1; 32]);
+    fails(&listing(1 << 3), "before waiting for `LDG`");
+}

@@ -24,6 +24,20 @@ fn poison_is_followed_bit_by_bit() {
 }
 
 #[test]
+fn an_undefined_guard_spoils_only_the_bits_that_it_decides() {
+    let masked = |mask| [set(4, 5), add(4, 4, 8).when(3), and(RESULT, 4, mask)];
+    assert_eq!(runs(&masked(7)), [5; 32]);
+    fails(&masked(8), "stores an undefined value");
+}
+
+#[test]
+fn the_immediate_of_a_64_bit_conversion_is_its_upper_word() {
+    let convert = Inst::new(0x912, &[(16, 8, RESULT), (32, 32, 5), (75, 3, 2), (84, 2, 3)]);
+    let expected = ((5_u64 << 32) as f32).to_bits();
+    assert_eq!(runs(&[convert.until_written(0), nothing().after(0)]), [expected; 32]);
+}
+
+#[test]
 fn a_lane_that_does_not_take_part_gives_poison() {
     let from = |lane| {
         let shuffled = shuffle_from(RESULT, THREAD, lane).until_written(0);

@@ -130,11 +130,6 @@ impl Array {
     pub(super) const fn element_at(&self, byte: u64) -> u64 {
         byte >> self.item.elem().size().trailing_zeros()
     }
-
-    /// What the start of a view with its items must be a multiple of.
-    pub(super) fn alignment(&self) -> u64 {
-        self.item.size().min(16).into()
-    }
 }
 
 /// Where an array lies. Offsets and lengths count cells.

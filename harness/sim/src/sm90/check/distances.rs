@@ -84,6 +84,7 @@ fn register_rewritten(first: Use, second: Use) -> u8 {
         (Double | HalfOnTensor, Alu | Fma | Vote) => 6,
         (Double | HalfOnTensor, Tensor) => 11,
         (Double | HalfOnTensor, _) => 8,
+        (Fma, Tensor) => 6,
         (_, Tensor) => 7,
         _ if second.unit.needs_scoreboard() => 6,
         (Alu, Double) => 1,
@@ -151,6 +152,8 @@ fn uniform_read(writer: Use, reader: Use) -> u8 {
 
 fn uniform_rewritten(first: Use, second: Use) -> u8 {
     match (first.unit, second.unit) {
+        (ToUniform, ToUniform) => 2,
+        (ToUniform, UniformVote) => 11,
         (ToUniform, _) => 13,
         (Uniform, Uniform) => 2,
         (Uniform, Reduce | UniformSpecial) => 11,
@@ -179,8 +182,9 @@ fn uniform_predicate_read(writer: Use, reader: Use) -> u8 {
 
 fn uniform_predicate_rewritten(first: Use, second: Use) -> u8 {
     match (first.unit, second.unit) {
-        (UniformVote, UniformVote) => 5,
+        (UniformVote, UniformVote | Uniform) => 3,
         (_, UniformVote) => 8,
+        (Uniform, Uniform) => 2,
         _ => 4,
     }
 }

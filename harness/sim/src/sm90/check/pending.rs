@@ -89,8 +89,11 @@ impl Pending {
         for board in (0..6).filter(|board| waits >> board & 1 == 1 && self.unsettled[*board] > 0) {
             meet(Meeting::Waited { at, board, cycles: SET_TO_WAIT - self.unsettled[board] });
         }
-        let ended =
-            if let Action::Await { board, left: 0 } = inst.action { waits | board } else { waits };
+        let ended = match inst.action {
+            Action::Await { board, left: 0, drained } => waits | drained | board,
+            Action::Await { drained, .. } => waits | drained,
+            _ => waits,
+        };
         if ended == 0 {
             return;
         }

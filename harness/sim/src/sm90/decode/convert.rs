@@ -85,7 +85,12 @@ pub(super) fn float_to_integer(f: &mut Fields, widest: Format) -> Action {
 
 pub(super) fn integer_to_float(f: &mut Fields, widest: Format) -> Action {
     let (width, to) = (integer_width(f, SOURCE_TYPE), f.choose(RESULT_TYPE, 3, &FORMATS));
-    let source = operand(f, Kind::Bits(width.div_ceil(32) as u8), width);
+    let kind = match (width, f.form()) {
+        // An immediate is the upper word, as it is of an `f64`.
+        (64, 4) => Kind::Float(Format::F64),
+        _ => Kind::Bits(width.div_ceil(32) as u8),
+    };
+    let source = operand(f, kind, width);
     let function = from_integer(f.flag(74), width, to, f.rounding(78));
     conversion(f, widest, [width, to.width], source, function)
 }

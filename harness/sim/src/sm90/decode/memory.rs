@@ -136,7 +136,8 @@ pub(super) fn copy(f: &mut Fields) -> Action {
 pub(super) fn wait(f: &mut Fields) -> Action {
     f.expect(47, 1, 1);
     let boards: [_; 6] = std::array::from_fn(|board| (board as u32, 1 << board));
-    Action::Await { board: f.choose(44, 3, &boards), left: f.take(38, 6) as u8 }
+    let (left, drained) = (f.take(38, 6) as u8, f.take(32, 6) as u8);
+    Action::Await { board: f.choose(44, 3, &boards), left, drained }
 }
 
 pub(super) fn fence(f: &mut Fields) -> Action {

@@ -3,6 +3,7 @@
 use super::{Turn, each, mask_of};
 use crate::sm90::inst::{Compute, File, Inst, Port, Predicate, Source, Special, Tuple};
 use crate::sm90::lanewise::{Inputs, Outputs};
+use crate::sm90::registers::Registers;
 use crate::value::{Word, ones};
 
 impl Turn<'_, '_, '_> {
@@ -105,15 +106,27 @@ impl Turn<'_, '_, '_> {
         self.warp.own.registers.scatter(result, lanes, &column);
     }
 
-    /// Makes all that `inst` writes poison in these lanes.
-    pub(super) fn spoil_results(&mut self, inst: &Inst, lanes: u32) {
+    /// In these lanes `inst` may not have run, so the bits in which its results differ from those `before` are poison.
+    pub(super) fn spoil_results(&mut self, inst: &Inst, before: &Registers, lanes: u32) {
         let registers = &mut self.warp.own.registers;
+        let either = |old: Word, new: Word| Word {
+            undefined: old.undefined | new.undefined | old.bits ^ new.bits,
+            ..new
+        };
         for touch in inst.touches.iter().filter(|touch| touch.port == Port::Result) {
             if let Some(number) = touch.register.0.checked_sub(File::Predicate.first()) {
-                registers.set_predicate(numbered(0, number.into()), lanes, Word::poison(32));
-            } else {
-                let tuple = Tuple { first: touch.register.0, count: 1 };
-                each(lanes).for_each(|lane| registers.set_word(tuple, 0, lane, Word::poison(32)));
+                let flag = numbered(0, number.into());
+                registers.set_predicate(
+                    flag,
+                    lanes,
+                    either(before.predicate(flag), registers.predicate(flag)),
+                );
+                continue;
+            }
+            let tuple = Tuple { first: touch.register.0, count: 1 };
+            for lane in each(lanes) {
+                let word = either(before.word(tuple, 0, lane), registers.word(tuple, 0, lane));
+                registers.set_word(tuple, 0, lane, word);
             }
         }
     }

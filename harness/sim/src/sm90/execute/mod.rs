@@ -147,8 +147,9 @@ impl Turn<'_, '_, '_> {
         }
         let active = u64::from(self.warp.own.active);
         let guard = self.warp.own.registers.predicate(inst.guard).moved(|bits| bits & active);
-        // Where the guard is poison, arithmetic runs and gives poison.
+        // Where the guard is poison, arithmetic runs, and what it changes is poison.
         let (lanes, doubtful) = ((guard.bits | guard.undefined) as u32, guard.undefined as u32);
+        let before = (doubtful != 0).then(|| self.warp.own.registers.clone());
         match &inst.action {
             Action::Flow(_) | Action::Access(..) if doubtful != 0 => {
                 return Err(Cause::PoisonUsed("the condition of a branch or an access"));
@@ -172,11 +173,14 @@ impl Turn<'_, '_, '_> {
             }
             Action::Access(address, access) => self.access(address, access, lanes)?,
             Action::Commit => self.commit_copies(inst.control.until_written),
-            Action::Await { board, left } => self.finish_copies(*board, (*left).into()),
+            &Action::Await { board, left, drained } => {
+                self.finish_copies(drained, 0);
+                self.finish_copies(board, left.into());
+            }
             Action::Exchange(exchange) => self.exchange(exchange, lanes)?,
         }
-        if doubtful != 0 {
-            self.spoil_results(inst, doubtful);
+        if let Some(before) = before {
+            self.spoil_results(inst, &before, doubtful);
         }
         self.warp.at += 1;
         Ok(())

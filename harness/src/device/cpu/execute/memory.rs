@@ -86,7 +86,7 @@ impl<'launch> Executor<'_, 'launch> {
     }
 
     pub(super) fn require_aligned(&self, step: Step<'_>, view: ArrayId) -> Result<(), Fault> {
-        let alignment = self.array(view).alignment();
+        let alignment = self.array(view).item.alignment().into();
         step.lanes.into_iter().try_for_each(|lane| {
             match self.read(step.instruction.operands[0], lane) {
                 Ok(byte) if !byte.is_multiple_of(alignment) => {
