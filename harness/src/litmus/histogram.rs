@@ -12,6 +12,8 @@ pub struct Histogram {
     columns: Vec<String>,
     kinds: Vec<Kind>,
     counts: Counts,
+    /// Whether the threads wait for each other at barriers, so that no instance may complete.
+    deadlocks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,7 @@ enum Kind {
 }
 
 impl Histogram {
-    pub(super) fn new(test: &Test, wanted: u64, counts: Counts) -> Self {
+    pub(super) fn new(test: &Test, wanted: u64, counts: Counts, deadlocks: bool) -> Self {
         let program = &test.program;
         let kind = |outcome: &Vec<i64>| {
             if program.filter.as_ref().is_some_and(|filter| !filter.holds(outcome)) {
@@ -40,6 +42,7 @@ impl Histogram {
             columns: program.observed.iter().map(|it| program.name_of(*it)).collect(),
             kinds: counts.outcomes.keys().map(kind).collect(),
             counts,
+            deadlocks,
         }
     }
 
@@ -53,7 +56,7 @@ impl Histogram {
         self.counts.completed
     }
 
-    /// The instances that were discarded because a thread spun for too long.
+    /// The instances that were discarded because a thread spun for too long, or was held at a barrier for ever.
     pub const fn timed_out(&self) -> u64 {
         self.counts.timed_out
     }
@@ -69,6 +72,8 @@ impl Histogram {
         let (completed, wanted) = (grouped(self.completed()), grouped(self.wanted));
         match self.verdict {
             Verdict::Control => None,
+            _ if self.deadlocks => (self.completed() > 0)
+                .then(|| "a thread got past a barrier that the others never reach".into()),
             Verdict::Forbidden if self.in_question() > 0 => {
                 Some("a forbidden outcome was seen".into())
             }
@@ -83,6 +88,12 @@ impl Histogram {
 
     /// The counts and the rate, in a line.
     pub fn summary(&self) -> String {
+        if self.deadlocks {
+            let (completed, held) = (grouped(self.completed()), grouped(self.timed_out()));
+            return format!(
+                "its barriers wait for each other: {held} instances were held, and {completed} were not"
+            );
+        }
         let rate = self.completed() as f64 / self.counts.time.as_secs_f64();
         let kind = if self.verdict == Verdict::Forbidden { "forbidden" } else { "allowed" };
         format!(

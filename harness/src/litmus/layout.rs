@@ -1,16 +1,14 @@
 //! The shape of a test's kernel on one device, or the reason why it has none.
 //!
-//! Every block has a group of whole warps for each of the test's threads, so no warp holds two of
-//! them. A lane of such a group is a *seat*, and a launch runs one instance for each seat of each
+//! Every block has a group of whole warps for each of the test's threads and [rescuers](Meetings), so no
+//! warp holds two of them. A lane of such a group is a *seat*, and a launch runs one instance for each seat of each
 //! block.
 
-use super::program::{Instruction, Observable, Program, Thread, Value, index_in};
+use super::meetings::Meetings;
+use super::program::{Observable, Program, Thread, index_in};
 use super::width;
 use crate::device::Device;
 use scopegen::ir::Elem;
-
-pub(super) const NAMED_BARRIERS: &str =
-    "named barriers, and Scope IR has one barrier, for the whole block";
 
 const PREFERRED_THREADS: u32 = 256;
 const MAX_THREADS: u32 = 1024;
@@ -33,6 +31,7 @@ pub(super) struct Layout<'p> {
     pub(super) cluster_size: u32,
     /// For each thread.
     pub(super) places: Vec<Place>,
+    pub(super) meetings: Meetings,
     /// What the threads leave behind for the tally.
     pub(super) results: Vec<ThreadResult>,
 }
@@ -57,7 +56,9 @@ impl<'p> Layout<'p> {
         if let Some(feature) = missing_feature(program) {
             return Err(format!("needs {feature}"));
         }
-        let (threads, warp_size) = (program.threads.len(), device.warp_size());
+        let meetings = Meetings::of(program).map_err(|feature| format!("needs {feature}"))?;
+        let (threads, warp_size) =
+            (program.threads.len() + meetings.rescues.len(), device.warp_size());
         let places = places(&program.threads);
         let count = |of: fn(&Place) -> u32| places.iter().map(of).max().unwrap_or(0) + 1;
         let (clusters, blocks) = (count(|it| it.cluster), count(|it| it.rank));
@@ -80,12 +81,13 @@ impl<'p> Layout<'p> {
             clusters,
             cluster_size: blocks.next_power_of_two(),
             places,
-            results: results(program),
+            results: results(program, &meetings),
+            meetings,
         })
     }
 
     pub(super) fn block_size(&self) -> u32 {
-        self.seats * self.program.threads.len() as u32
+        self.seats * (self.program.threads.len() + self.meetings.rescues.len()) as u32
     }
 
     /// As many blocks as fit on the device at once, if that is known, since threads wait for each
@@ -109,20 +111,7 @@ impl<'p> Layout<'p> {
 fn missing_feature(program: &Program) -> Option<&'static str> {
     let spans_gpus = program.threads.iter().any(|thread| thread.gpu != program.threads[0].gpu);
     let gpus = spans_gpus.then_some("two GPUs, and a device is one");
-    gpus.or(program.needs).or((!has_plain_barriers(program)).then_some(NAMED_BARRIERS))
-}
-
-/// Whether the block's one barrier can stand for the named ones: a block's threads all meet the
-/// same ones in the same order. Other instances share the block, so nobody may branch or spin.
-fn has_plain_barriers(program: &Program) -> bool {
-    let agrees = |thread: &Thread| {
-        let mut peers = program.threads.iter().filter(|peer| peer.block == thread.block);
-        let mut names = thread.barriers().flat_map(Instruction::operands);
-        names.all(|it| matches!(it, Value::Constant(_)))
-            && peers.all(|peer| peer.barriers().eq(thread.barriers()))
-    };
-    !program.instructions().any(Instruction::is_barrier)
-        || !program.instructions().any(Instruction::is_jump) && program.threads.iter().all(agrees)
+    gpus.or(program.needs)
 }
 
 fn places(threads: &[Thread]) -> Vec<Place> {
@@ -134,13 +123,20 @@ fn places(threads: &[Thread]) -> Vec<Place> {
     threads.iter().map(place).collect()
 }
 
-fn results(program: &Program) -> Vec<ThreadResult> {
+fn results(program: &Program, meetings: &Meetings) -> Vec<ThreadResult> {
     let registers = program.observed.iter().filter_map(|observable| match *observable {
         Observable::Register { thread, register } => {
             Some(ThreadResult::Register { thread, register })
         }
         Observable::Location(_) => None,
     });
-    let spinning = (0..program.threads.len()).filter(|thread| program.threads[*thread].spins());
-    registers.chain(spinning.map(|thread| ThreadResult::TimedOut { thread })).collect()
+    let may_time_out = |thread: &usize| {
+        if meetings.deadlock() {
+            meetings.is_stuck[*thread]
+        } else {
+            program.threads[*thread].spins()
+        }
+    };
+    let waiting = (0..program.threads.len()).filter(may_time_out);
+    registers.chain(waiting.map(|thread| ThreadResult::TimedOut { thread })).collect()
 }

@@ -9,6 +9,7 @@ mod files;
 mod histogram;
 mod kernel;
 mod layout;
+mod meetings;
 mod program;
 mod read;
 mod run;
@@ -112,8 +113,9 @@ impl Test {
         };
         let patience = if self.verdict == Verdict::Control { 1 } else { patience };
         let goal = Goal { completed: instances.unwrap_or(default), patience };
-        let counts = run::run(&self.layout(device)?, device, goal, seed)?;
-        Ok(Histogram::new(self, goal.completed, counts))
+        let layout = self.layout(device)?;
+        let counts = run::run(&layout, device, goal, seed)?;
+        Ok(Histogram::new(self, goal.completed, counts, layout.meetings.deadlock()))
     }
 
     fn layout(&self, device: &dyn Device) -> Result<Layout<'_>, BadLaunch> {

@@ -57,8 +57,11 @@ pub(super) enum Instruction {
         operands: Vec<Value>,
     },
     Fence(Ordering),
-    /// `bar.cta.sync`, with the numbers that name it.
-    Barrier(Vec<Value>),
+    /// `bar.cta.sync`, which waits, or `bar.cta.arrive`.
+    Barrier {
+        name: Vec<Value>,
+        waits: bool,
+    },
     /// To the instruction at `to`, always or if a comparison holds.
     Jump {
         comparison: Option<(Op, [Value; 2])>,
@@ -135,14 +138,27 @@ impl Thread {
         later.any(|it| matches!(it, Instruction::Jump { to, .. } if *to <= position))
     }
 
-    pub(super) fn barriers(&self) -> impl Iterator<Item = &Instruction> {
-        self.code.iter().filter(|it| it.is_barrier())
+    pub(super) fn writes(&self, register: usize) -> bool {
+        self.code.iter().any(|it| match *it {
+            Instruction::Compute { result, .. }
+            | Instruction::Access { result: Some(result), .. } => result == register,
+            _ => false,
+        })
+    }
+
+    pub(super) fn jumps_over_a_barrier(&self) -> bool {
+        self.code.iter().enumerate().any(|(at, it)| match *it {
+            Instruction::Jump { to, .. } => {
+                self.code[at.min(to)..at.max(to)].iter().any(Instruction::is_barrier)
+            }
+            _ => false,
+        })
     }
 }
 
 impl Instruction {
     pub(super) fn is_barrier(&self) -> bool {
-        matches!(self, Self::Barrier(_))
+        matches!(self, Self::Barrier { .. })
     }
 
     pub(super) fn is_jump(&self) -> bool {
@@ -153,7 +169,7 @@ impl Instruction {
         match self {
             Self::Compute { operands, .. }
             | Self::Access { operands, .. }
-            | Self::Barrier(operands) => operands,
+            | Self::Barrier { name: operands, .. } => operands,
             Self::Jump { comparison: Some((_, operands)), .. } => operands,
             Self::Jump { comparison: None, .. } | Self::Fence(_) => &[],
         }

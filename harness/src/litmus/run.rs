@@ -51,9 +51,11 @@ pub(super) fn run(
     let (mut done, mut series) = (0, if layout.program.spins() { 1 } else { FIRST_SERIES_ROUNDS });
     loop {
         let allowed = rounds_for(goal.completed).saturating_mul(goal.patience);
-        let is_fruitless = counts.completed == 0 && layout.program.spins();
+        let ended =
+            counts.completed + if layout.meetings.deadlock() { counts.timed_out } else { 0 };
+        let is_fruitless = ended == 0 && layout.program.spins();
         let allowed = if is_fruitless { allowed.min(FRUITLESS_ROUNDS) } else { allowed };
-        let wanted = rounds_for(goal.completed.saturating_sub(counts.completed));
+        let wanted = rounds_for(goal.completed.saturating_sub(ended));
         let rounds = wanted.min(allowed - done).min(series.into()) as u32;
         if rounds == 0 {
             return Ok(Counts { time: start.elapsed(), ..counts });

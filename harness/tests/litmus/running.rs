@@ -112,6 +112,50 @@ fn a_barrier_that_the_whole_block_meets_orders_it() {
 }
 
 #[test]
+fn only_threads_that_give_one_name_meet() {
+    let seen = |first: &str, second: &str| {
+        let codes = [
+            format!("st.weak x, 1; {first}; ld.weak r0, y"),
+            format!("st.weak y, 1; {second}; ld.weak r0, x"),
+        ];
+        let test =
+            test("0:r1 = 3", &[(FIRST, &codes[0]), (FIRST, &codes[1])], "locations [0:r0; 1:r0]");
+        outcomes(&on_cpu(&test))
+    };
+    assert_eq!(seen("bar.cta.sync 1, r1", "bar.cta.sync 1, 3"), [[1, 1]]);
+    assert_eq!(seen("bar.cta.sync 1, r1", "bar.cta.sync 1, 4"), [[0, 1], [1, 0], [1, 1]]);
+    assert_eq!(seen("bar.cta.arrive 1", "bar.cta.sync 1"), [[0, 1], [1, 1]]);
+    let many_times = "bar.cta.sync 7;".repeat(20);
+    assert_eq!(seen(&many_times, &many_times), [[1, 1]]);
+}
+
+#[test]
+fn a_thread_may_spin_between_barriers() {
+    let waiter = "bar.cta.sync 1; LC0:; ld.acquire.gpu r0, f; beq r0, 0, LC0; bar.cta.sync 2";
+    let threads = [
+        (FIRST, "st.weak x, 1; st.release.gpu f, 1"),
+        (SECOND, waiter),
+        (SECOND, "bar.cta.sync 1; bar.cta.sync 2; ld.weak r0, x"),
+    ];
+    let histogram = on_cpu(&test("", &threads, "forall (2:r0 == 1)"));
+    assert_eq!((outcomes(&histogram), histogram.failure()), (vec![vec![1]], None));
+}
+
+#[test]
+fn barriers_that_wait_for_each_other_must_hold_every_instance() {
+    let threads =
+        [(FIRST, "bar.cta.sync 0; bar.cta.sync 1"), (FIRST, "bar.cta.sync 1; bar.cta.sync 0")];
+    let test = test("", &threads, "~exists (0 == 0)");
+    let held = on_cpu(&test);
+    assert_eq!((held.completed(), held.failure()), (0, None));
+    assert!(held.timed_out() >= 1000);
+
+    let leaky =
+        test.observe(&Disguised::editing(&[("barrier_wait", "barrier_arrive")]), None, 0).unwrap();
+    assert!(leaky.failure().unwrap().contains("got past a barrier"));
+}
+
+#[test]
 fn instances_that_spin_for_ever_are_discarded_counted_and_made_up_for() {
     let waiter = "ld.relaxed.gpu r0, x; LC0:; beq r0, 0, LC0";
     let threads = [(FIRST, "st.relaxed.gpu x, 1"), (SECOND, waiter)];
@@ -129,15 +173,14 @@ fn a_test_with_no_completed_instance_has_not_passed() {
 
 #[test]
 fn what_cannot_run_says_what_it_needs() {
-    let (sync_0, sync_1) = ("bar.cta.sync 0", "bar.cta.sync 1");
-    let cases: [(_, &[_], _); 12] = [
+    let computed_twice = "ld r0, 1; bar.cta.sync 0, r0; bar.cta.sync 0, 0";
+    let many: String = (0..16).map(|name| format!("bar.cta.arrive {name};")).collect();
+    let cases: [(_, &[_], _); 10] = [
         ("", &[(FIRST, ""), ("cta 0,gpu 1", "")], "two GPUs"),
-        ("", &[(FIRST, sync_0), (FIRST, sync_1)], "named barriers"),
-        ("", &[(FIRST, sync_0), (FIRST, "")], "named barriers"),
-        ("", &[(FIRST, "bar.cta.arrive 0")], "named barriers"),
-        ("", &[(FIRST, "bar.cta.sync 0, r0")], "named barriers"),
-        ("", &[(FIRST, "bar.cta.sync 0, 0, 1")], "named barriers"),
-        ("", &[(FIRST, "goto LC0; bar.cta.sync 0; LC0:")], "named barriers"),
+        ("", &[(FIRST, computed_twice)], "computed names"),
+        ("", &[(FIRST, &*many); 2], "the 15 named barriers"),
+        ("", &[(FIRST, "bar.cta.sync 0, 0, 1")], "any so many threads"),
+        ("", &[(FIRST, "goto LC0; bar.cta.sync 0; LC0:")], "a jump over a barrier"),
         ("x = 0; y @ generic aliases x", &[(FIRST, "")], "proxies"),
         ("", &[(FIRST, "sust.weak s, 1; fence.proxy.surface; tld.weak r0, t")], "proxies"),
         ("", &[(FIRST, "fence.proxy.alias")], "proxies"),

@@ -82,7 +82,7 @@ impl<'a> Memory<'a> {
                 continue;
             }
             let (allocation, size) = (allocations.len(), parameter.item.size() as usize);
-            bindings.push(Binding::flat(allocation, number));
+            bindings.push(Binding::flat(allocation, number.into()));
             allocations.push(Allocation::zeroed(parameter.name, number as usize * size));
             if parameter.name == "locations" {
                 let arrays = allocations[allocation].bytes_mut().chunks_mut(stride as usize * size);

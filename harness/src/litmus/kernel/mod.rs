@@ -17,7 +17,7 @@ use memory::Parameters;
 use round::Round;
 use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, ThreadPos};
-use scopegen::ir::{Constant, KernelBuilder, Variable};
+use scopegen::ir::{Constant, Elem, KernelBuilder, Variable};
 
 pub(super) fn build(layout: &Layout<'_>) -> Result<OwnedKernel, Error> {
     heap::build(|storage| {
@@ -31,6 +31,7 @@ pub(super) fn build(layout: &Layout<'_>) -> Result<OwnedKernel, Error> {
             parameters: Parameters::declare(&s, layout),
             role: s.div(ThreadPos, layout.seats),
             seat: s.rem(ThreadPos, layout.seats),
+            is_rescued: layout.meetings.deadlock().then(|| s.create_shared(Elem::U32, 1)),
         }
         .launch();
         s.finish()
@@ -44,12 +45,17 @@ struct Writer<'a, 'storage> {
     /// Which of the test's threads this one plays.
     role: Variable,
     seat: Variable,
+    /// In a test whose threads wait for each other: set before anything should let them go on.
+    is_rescued: Option<Variable>,
 }
 
 impl Writer<'_, '_> {
     fn launch(&self) {
         let Self { s, parameters, .. } = self;
         let number = s.load(parameters.launches, BlockPos);
+        if let Some(flag) = self.is_rescued {
+            s.if_then(s.eq(ThreadPos, 0), || s.store(flag, 0, 0));
+        }
         s.barrier();
         s.if_then(s.eq(ThreadPos, 0), || s.store(parameters.launches, BlockPos, s.add(number, 1)));
         s.if_then(s.lt(number, parameters.rounds), || self.run(&Round::new(self, number)));

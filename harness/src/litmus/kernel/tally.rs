@@ -47,7 +47,9 @@ impl Writer<'_, '_> {
         };
         let timed_out = (0..layout.program.threads.len())
             .filter_map(|thread| result(ThreadResult::TimedOut { thread }))
-            .fold(s.zero(layout.elem), |any, one| s.or(any, one));
+            // Of threads that wait for each other, one that got away is enough to count.
+            .reduce(|a, b| if layout.meetings.deadlock() { s.and(a, b) } else { s.or(a, b) })
+            .unwrap_or_else(|| s.zero(layout.elem));
         let observed = layout.program.observed.iter().map(|observable| match *observable {
             Observable::Location(location) => s.load(parameters.locations, locations[location]),
             Observable::Register { thread, register } => {

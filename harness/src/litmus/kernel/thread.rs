@@ -3,12 +3,16 @@
 use super::Writer;
 use super::round::{Round, Use};
 use crate::litmus::layout::ThreadResult;
-use crate::litmus::program::{Instruction, Value};
+use crate::litmus::meetings::Call;
+use crate::litmus::program::{Instruction, Thread, Value};
 use scopegen::Consistency::Relaxed;
-use scopegen::MemoryScope::Gpu;
+use scopegen::MemoryScope::{Block, Gpu};
 use scopegen::ir::Builtin::{AbsolutePos, BlockPos, WarpSize};
 use scopegen::ir::Elem::U32;
 use scopegen::ir::{Operand, Variable};
+
+/// The most loads that a rescuer lets pass, in which a barrier that does not hold would show.
+const RESCUE_DELAY: u32 = 32;
 
 /// What a thread's code works on.
 struct State {
@@ -33,26 +37,57 @@ impl Writer<'_, '_> {
         };
         self.stagger(round, &state);
 
-        let last_phase = threads.iter().map(|thread| thread.barriers().count()).max().unwrap_or(0);
-        for phase in 0..=last_phase {
-            if phase > 0 {
-                s.barrier();
-            }
+        s.switch(self.role, || {
             for (number, thread) in threads.iter().enumerate() {
-                s.if_then(s.eq(self.role, number as u32), || {
-                    if phase == 0 {
-                        for (register, cell) in state.registers.iter().zip(&thread.registers) {
-                            s.assign(*register, self.constant(cell.initial));
-                        }
-                    }
-                    let code = thread.code.split(Instruction::is_barrier).nth(phase);
-                    self.code(code.unwrap_or_default(), thread.spins(), &state);
-                    if phase == last_phase {
-                        self.leave_results(number, &state, |result| round.result(instance, result));
-                    }
+                s.case(number, || {
+                    self.thread(number, thread, &state);
+                    self.leave_results(number, &state, |result| round.result(instance, result));
                 });
             }
+            for (number, calls) in (threads.len()..).zip(&layout.meetings.rescues) {
+                s.case(number, || self.rescue(calls, &state));
+            }
+        });
+    }
+
+    /// Its code between the barriers, and each of those that it reaches.
+    fn thread(&self, number: usize, thread: &Thread, state: &State) {
+        let (s, meetings) = (self.s, &self.layout.meetings);
+        for (register, cell) in state.registers.iter().zip(&thread.registers) {
+            s.assign(*register, self.constant(cell.initial));
         }
+        let (calls, mut start) = (&meetings.calls[number], 0);
+        let stretches = calls.len() + usize::from(!meetings.is_stuck[number]);
+        for (stretch, code) in
+            thread.code.split(Instruction::is_barrier).take(stretches).enumerate()
+        {
+            self.code(code, start, state);
+            start += code.len() + 1;
+            calls.get(stretch).into_iter().for_each(|call| self.call(call));
+        }
+        if let Some(flag) = self.is_rescued.filter(|_| meetings.is_stuck[number]) {
+            s.assign(
+                state.timed_out,
+                s.cast(s.load_ordered(flag, 0, Relaxed.at(Block)), self.layout.elem),
+            );
+        }
+    }
+
+    fn call(&self, &Call { number, threads, waits }: &Call) {
+        match (threads, waits) {
+            (1, _) => {}
+            (_, true) => self.s.barrier_wait(number, threads * self.layout.seats),
+            (_, false) => self.s.barrier_arrive(number, threads * self.layout.seats),
+        }
+    }
+
+    /// Lets the threads that wait for each other go, so that the launch ends.
+    fn rescue(&self, calls: &[Call], state: &State) {
+        self.delay(RESCUE_DELAY, state);
+        self.is_rescued
+            .into_iter()
+            .for_each(|flag| self.s.store_ordered(flag, 0, 1, Relaxed.at(Block)));
+        calls.iter().for_each(|call| self.call(call));
     }
 
     /// Starts the warps at different times, or else the longer thread would always come last.
@@ -77,13 +112,14 @@ impl Writer<'_, '_> {
 
     /// Jumps may lead anywhere, so each run of instructions without one in it is guarded by the
     /// position that is next. A backward jump then only needs another pass.
-    fn code(&self, code: &[Instruction], spins: bool, state: &State) {
-        let s = self.s;
-        let next = s.create_local(U32);
-        let mut starts = vec![0, code.len()];
-        for (position, instruction) in code.iter().enumerate() {
-            if let Instruction::Jump { to, .. } = instruction {
-                starts.extend([position + 1, *to]);
+    fn code(&self, code: &[Instruction], first: usize, state: &State) {
+        let (s, last) = (self.s, first + code.len());
+        let next = s.create_with_value(first, U32);
+        let (mut starts, mut spins) = (vec![first, last], false);
+        for (position, instruction) in (first..).zip(code) {
+            if let Instruction::Jump { to, .. } = *instruction {
+                starts.extend([position + 1, to]);
+                spins |= to <= position;
             }
         }
         starts.sort_unstable();
@@ -92,7 +128,9 @@ impl Writer<'_, '_> {
             for &[start, end] in starts.array_windows() {
                 s.if_then(s.eq(next, start as u32), || {
                     s.assign(next, end as u32);
-                    code[start..end].iter().for_each(|it| self.instruction(it, next, state));
+                    code[start - first..end - first]
+                        .iter()
+                        .for_each(|it| self.instruction(it, next, state));
                 });
             }
         };
@@ -101,9 +139,10 @@ impl Writer<'_, '_> {
         }
         s.for_range(0, self.layout.spin_limit(), |_| {
             pass();
-            s.break_if(s.eq(next, code.len() as u32));
+            s.break_if(s.eq(next, last as u32));
         });
-        s.assign(state.timed_out, s.cast(s.ne(next, code.len() as u32), self.layout.elem));
+        let gave_up = s.cast(s.ne(next, last as u32), self.layout.elem);
+        s.assign(state.timed_out, s.or(state.timed_out, gave_up));
     }
 
     fn instruction(&self, instruction: &Instruction, next: Variable, state: &State) {
@@ -132,7 +171,7 @@ impl Writer<'_, '_> {
             Instruction::Jump { comparison: Some((op, _)), to } => {
                 s.assign(next, s.select(s.apply(op, &operands), to as u32, next));
             }
-            Instruction::Barrier(_) => unreachable!("barriers lie between phases"),
+            Instruction::Barrier { .. } => unreachable!("barriers lie between stretches"),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::tokens::{Result, Token};
 use super::{PROXIES, PROXY_KINDS, Reader};
-use crate::litmus::layout::NAMED_BARRIERS;
+
 use crate::litmus::program::{Instruction, Value, cell};
 use scopegen::Consistency::{self, AcqRel, Acquire, Relaxed, Release, SeqCst, Weak};
 use scopegen::MemoryScope::{self, Block, Cluster, Gpu, System};
@@ -176,10 +176,10 @@ impl<'s> Reader<'s> {
         while operands.len() < 3 && self.tokens.eat(",") {
             operands.push(self.value(thread)?);
         }
-        if !waits || operands.len() == 3 {
-            self.needs(NAMED_BARRIERS);
+        if operands.len() == 3 {
+            self.needs("a barrier that any so many threads may complete");
         }
-        Ok(Instruction::Barrier(operands))
+        Ok(Instruction::Barrier { name: operands, waits })
     }
 
     /// `.weak`, or `.acquire.gpu` and the like.
