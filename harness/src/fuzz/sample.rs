@@ -25,8 +25,8 @@ pub(super) struct Parameter {
     pub(super) item: Item,
     /// In items.
     pub(super) length: u32,
-    pub(super) shape: Vec<u32>,
-    pub(super) strides: Vec<u32>,
+    pub(super) shape: Vec<u64>,
+    pub(super) strides: Vec<u64>,
     pub(super) start: Start,
     pub(super) tolerance: Tolerance,
 }
@@ -95,7 +95,12 @@ impl Sample {
                 }
             };
             let (shape, strides) = (parameter.shape.clone(), parameter.strides.clone());
-            bindings.push(Binding::Buffer { allocation, length: parameter.length, shape, strides });
+            bindings.push(Binding::Buffer {
+                allocation,
+                length: parameter.length.into(),
+                shape,
+                strides,
+            });
         }
         let mut case = Case::new(self.kernel()?, self.grid, buffers, &bindings)?;
         self.expect_interpreted(&mut case, warp_size)?;

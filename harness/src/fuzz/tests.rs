@@ -9,7 +9,7 @@ use crate::heap::{self, OwnedKernel};
 use crate::launch::Launch;
 use crate::sg;
 use scopegen::Target;
-use scopegen::ir::{Builtin, Effect, Elem, Extension, Item, Kernel, Op, Variable};
+use scopegen::ir::{Builtin, CacheHint, Effect, Elem, Extension, Item, Kernel, Op, Role, Variable};
 use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Duration;
@@ -90,16 +90,27 @@ enum Feature {
     Item(Item),
     Builtin(Variable),
     Attribute(&'static str),
+    Hint(Op, CacheHint),
+    /// The type of an index, and the kernel's own.
+    Index(Elem, Elem),
+    LaunchShared,
 }
 
-const ATTRIBUTES: [&str; 6] =
-    ["cluster", "convention cubecl", "unchecked", "contract", "fast_math", "no_alias"];
+const ATTRIBUTES: [&str; 7] =
+    ["index u64", "cluster", "convention cubecl", "unchecked", "contract", "fast_math", "no_alias"];
 
 fn features() -> HashSet<Feature> {
     let items = Elem::ALL.iter().flat_map(|it| it.items());
     let mut features: HashSet<_> = items.map(Feature::Item).collect();
     features.extend(Builtin::ALL.iter().map(|it| Feature::Builtin((*it).into())));
     features.extend(ATTRIBUTES.map(Feature::Attribute));
+    features.insert(Feature::LaunchShared);
+    for &hint in CacheHint::ALL {
+        features.extend([Op::Load, Op::Store].map(|op| Feature::Hint(op, hint)));
+    }
+    for &elem in Elem::ALL.iter().filter(|it| it.is_integer()) {
+        features.extend([Elem::U32, Elem::U64].map(|own| Feature::Index(elem, own)));
+    }
     for &op in Op::ALL {
         let signature = op.signature();
         let has_every_type = match signature.effect {
@@ -108,7 +119,13 @@ fn features() -> HashSet<Feature> {
             Effect::Pure | Effect::Memory | Effect::Warp => true,
             _ => matches!(
                 op,
-                Op::CopyAsync
+                Op::For
+                    | Op::Switch
+                    | Op::View
+                    | Op::MatrixCast
+                    | Op::MatrixExtract
+                    | Op::MatrixInsert
+                    | Op::CopyAsync
                     | Op::LoadTiles
                     | Op::StoreTiles
                     | Op::Mma
@@ -134,8 +151,17 @@ fn every_operation_type_builtin_and_option_is_reached() {
         missing.retain(|it| !matches!(it, Feature::Attribute(name) if heading.contains(name)));
         let kernel = sample.kernel().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let kernel = kernel.kernel();
+        if kernel.launch_shared().is_some() {
+            missing.remove(&Feature::LaunchShared);
+        }
         for operation in kernel.body().operations() {
             let op = operation.op();
+            missing.remove(&Feature::Hint(op, operation.cache_hint()));
+            let indices =
+                operation.operands().zip(op.signature().operands).filter(|it| *it.1 == Role::Index);
+            for index in indices.filter_map(|(operand, _)| kernel.body().item(operand)) {
+                missing.remove(&Feature::Index(index.elem(), kernel.index_type()));
+            }
             let typed =
                 operation.operands().zip(op.signature().operands).find(|it| it.1.is_typed());
             let item = typed.and_then(|(operand, _)| kernel.body().item(operand));

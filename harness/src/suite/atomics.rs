@@ -74,9 +74,11 @@ pub(super) fn updated(op: Op, [old, expected, value]: [Constant; 3]) -> Constant
 
 /// Each thread has a cell to itself.
 fn alone(k: &Draft<'_>, op: Op, elem: Elem, space: Space) {
-    // Float atomics may flush subnormals, so nothing here is near them.
+    // Sums in `f32` and `f64` may flush subnormals, so nothing there is near them.
+    let may_flush =
+        matches!(op, Op::AtomicAdd | Op::AtomicSub) && matches!(elem, Elem::F32 | Elem::F64);
     let normal = |it: Constant| {
-        if elem.is_float() && number::float(it).abs() < 1e-20 { 0.to(elem) } else { it }
+        if may_flush && number::float(it).abs() < 1e-20 { 0.to(elem) } else { it }
     };
     let rows = samples::rows(&[elem; 2], k.threads(), &mut Rng::with_seed(0));
     let [old, value] =
@@ -111,15 +113,23 @@ fn alone(k: &Draft<'_>, op: Op, elem: Elem, space: Space) {
     });
 }
 
-/// All threads update one cell, with values whose order does not matter.
-fn contended(k: &Draft<'_>, op: Op, elem: Elem, space: Space, ordering: Ordering) {
-    let value = |t: u32| match op {
+/// A value for thread `t`, such that the order of the threads does not matter.
+pub(super) fn commuting(op: Op, elem: Elem, t: u32) -> Constant {
+    match op {
         Op::AtomicSwap | Op::AtomicCas => 9.to(elem),
         Op::AtomicAnd => (!(1_u64 << (t % 29))).to(elem),
         Op::AtomicOr => (1_u64 << (t % 29)).to(elem),
+        // A `bf16` has the whole numbers only up to 256.
+        Op::AtomicAdd | Op::AtomicSub if matches!(elem, Elem::F16 | Elem::BF16) => (t % 2).to(elem),
+        Op::AtomicMin | Op::AtomicMax if elem.is_float() => ((t * 37 % 101) as i32 - 50).to(elem),
         _ if elem.is_float() => t.to(elem),
         _ => u64::from(t + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).to(elem),
-    };
+    }
+}
+
+/// All threads update one cell.
+fn contended(k: &Draft<'_>, op: Op, elem: Elem, space: Space, ordering: Ordering) {
+    let value = |t| commuting(op, elem, t);
     let (cell, first) =
         (k.scratch(space, elem, 1), if op == Op::AtomicAnd { -1 } else { 5 }.to(elem));
     k.first_threads(1, || k.store(cell, 0, first));

@@ -19,13 +19,17 @@ pub(super) fn tests() -> Vec<Test> {
     for (name, grid, block) in LAUNCHES {
         let geometry = Geometry { grid, block, cluster: [1; 3] };
         let test = Test::new(format!("builtins::{name}"), move |k| positions(k, geometry));
-        tests.push(test.launched(grid, block).also_with(|it| it.convention = Convention::CubeCl));
+        tests.push(
+            test.launched(grid, block)
+                .also_wide()
+                .also_with(|it| it.convention = Convention::CubeCl),
+        );
     }
     let lanes = Test::per_warp_size("builtins::lanes", |k, lanes| {
         k.expect("warp_size", Builtin::WarpSize, |_| lanes);
         k.expect("lane_pos", Builtin::LanePos, |thread| thread % lanes);
     });
-    tests.extend(lanes.map(|test| test.launched([1; 3], [5, 9, 3])));
+    tests.extend(lanes.map(|test| test.launched([1; 3], [5, 9, 3]).also_wide()));
     tests
 }
 

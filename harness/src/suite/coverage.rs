@@ -1,15 +1,18 @@
 //! Checks on the suite as a whole: above all, that it leaves nothing in the operation table out.
 
-use super::{ordering, tests};
+use super::{indices, ordering, tests};
 use crate::heap::{Compiler, OwnedKernel};
 use scopegen::ir::{
-    Body, Builtin, Effect, Elem, Item, Modifier, Op, Operation, Role, Variable, VariableKind,
+    Body, Builtin, CacheHint, Effect, Elem, Item, Modifier, Op, Operation, Role, Variable,
+    VariableKind,
 };
 use scopegen::memory::Access;
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::LazyLock;
+
+const INDEX_TYPES: [Elem; 2] = [Elem::U32, Elem::U64];
 
 /// Those that run on every device with warps of 32.
 static KERNELS: LazyLock<Vec<OwnedKernel>> = LazyLock::new(|| {
@@ -58,9 +61,8 @@ fn every_operation_is_tested() {
 
 #[test]
 fn every_operation_is_tested_on_every_type() {
-    // The verifier narrows these two rows: factors are never f32, and accumulators never bf16.
-    let exists =
-        |it: &_| !matches!(it, (Op::MatrixMulAdd, Elem::F32) | (Op::MatrixStore, Elem::BF16));
+    // The verifier narrows this row: factors are never f32.
+    let exists = |it: &_| !matches!(it, (Op::MatrixMulAdd, Elem::F32));
     assert_covers(typed_operations().filter(exists), |body, operation| {
         Some((operation.op(), item(body, operation)?.elem()))
     });
@@ -130,9 +132,45 @@ fn every_ordering_is_tested_in_global_and_shared_memory() {
 }
 
 #[test]
-fn every_builtin_is_tested() {
-    let builtins = Builtin::ALL.iter().copied().map(Variable::from);
-    assert_covers(builtins, |_, operation| operation.operands());
+fn every_index_is_tested_in_every_integer_type_and_in_kernels_of_both_index_types() {
+    let indices = |op: Op| {
+        let roles = op.signature().operands.iter().enumerate();
+        roles.filter(|(_, role)| **role == Role::Index).map(move |(position, _)| (op, position))
+    };
+    let types = || indices::integers().flat_map(|elem| INDEX_TYPES.map(|kernel| (elem, kernel)));
+    let places = Op::ALL.iter().copied().flat_map(indices);
+    assert_covers(
+        places.flat_map(|place| types().map(move |it| (place, it))),
+        |body, operation| {
+            let typed = |place @ (_, position)| {
+                let elem = body.item(operation.operands().nth(position)?)?.elem();
+                Some((place, (elem, body.index_type())))
+            };
+            indices(operation.op()).filter_map(typed).collect::<Vec<_>>()
+        },
+    );
+}
+
+#[test]
+fn a_view_of_every_type_is_tested() {
+    assert_covers(Elem::ALL.iter().flat_map(|it| it.items()), |body, operation| {
+        body.item(operation.result().filter(|_| operation.op() == Op::View)?)
+    });
+}
+
+#[test]
+fn every_cache_hint_is_tested() {
+    let wanted = CacheHint::ALL.iter().flat_map(|hint| [(Op::Load, *hint), (Op::Store, *hint)]);
+    assert_covers(wanted, |_, operation| [(operation.op(), operation.cache_hint())]);
+}
+
+#[test]
+fn every_builtin_is_tested_in_both_index_types() {
+    let wanted =
+        Builtin::ALL.iter().flat_map(|it| INDEX_TYPES.map(|elem| (Variable::from(*it), elem)));
+    assert_covers(wanted, |body, operation| {
+        operation.operands().map(|it| (it, body.index_type())).collect::<Vec<_>>()
+    });
 }
 
 #[test]

@@ -43,11 +43,11 @@ pub(super) fn tests() -> Vec<Test> {
 }
 
 /// An element of the test matrix in a role.
-fn element(role: MatrixRole, row: u32, column: u32) -> i32 {
+pub(super) fn element(role: MatrixRole, row: u32, column: u32) -> i32 {
     samples::element(role.value().into(), row, column)
 }
 
-fn dot(row: u32, column: u32) -> i32 {
+pub(super) fn dot(row: u32, column: u32) -> i32 {
     (0..16).map(|inner| element(A, row, inner) * element(B, inner, column)).sum()
 }
 
@@ -67,14 +67,8 @@ fn square(role: MatrixRole, elem: Elem) -> Matrix {
     Matrix::new(role, SQUARE, elem, RowMajor)
 }
 
-fn first_warp(k: &Draft<'_>, body: impl FnOnce()) {
+pub(super) fn first_warp(k: &Draft<'_>, body: impl FnOnce()) {
     k.if_then(k.lt(ThreadPos, WarpSize), body);
-}
-
-fn copy(k: &Draft<'_>, from: Variable, to: Variable) {
-    k.barrier();
-    k.for_step(ThreadPos, k.len(from), BlockSize, |i| k.store(to, i, k.load(from, i)));
-    k.barrier();
 }
 
 /// A fragment of the test matrix, loaded from dense global memory.
@@ -121,7 +115,7 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
             let (width, mut array) = (u32::from(item.width()), buffer);
             if space == Space::Shared {
                 array = k.create_shared(item, elements as u32 / width);
-                copy(k, buffer, array);
+                k.copy_into(space, array, buffer);
             }
             (array, k.create_slice(array, given(OFFSET / width), k.len(array)))
         };
@@ -144,7 +138,7 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
             k.matrix_store(destination, given(STRIDE), d, layout[3]);
         });
         if space == Space::Shared {
-            copy(k, array, output);
+            k.copy_into(Space::Global, output, array);
         }
     }
 }
@@ -185,7 +179,7 @@ fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space:
                 return buffer;
             }
             let shared = k.create_shared(types[which].1, size as u32);
-            copy(k, buffer, shared);
+            k.copy_into(space, shared, buffer);
             shared
         });
         first_warp(k, || {
@@ -198,7 +192,7 @@ fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space:
             k.matrix_store(slices[3], given(STRIDE), d, layout);
         });
         if space == Space::Shared {
-            copy(k, arrays[3], output);
+            k.copy_into(Space::Global, output, arrays[3]);
         }
     }
 }

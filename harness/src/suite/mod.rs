@@ -21,13 +21,17 @@ mod control;
 #[cfg(test)]
 mod coverage;
 mod extensions;
+mod fragments;
 mod gemm;
+mod indices;
 mod kit;
 mod limits;
 mod maths;
 mod matrices;
 mod memory;
 mod mixtures;
+mod named_barriers;
+mod narrow_atomics;
 mod ordering;
 mod parameters;
 mod pipelines;
@@ -39,15 +43,17 @@ mod semantics;
 mod undefined;
 mod vectors;
 mod warp;
+mod wide;
 
 pub(crate) use atomics::all as atomic_operations;
+pub(crate) use kit::number::{highest, lowest};
 pub(crate) use kit::reference::allowed_ulps;
 pub(crate) use kit::samples;
 
 use crate::case::Case;
 use crate::launch::BadLaunch;
 use kit::{Draft, Geometry};
-use scopegen::ir::{Extension, Options};
+use scopegen::ir::{Elem, Extension, Options};
 use std::{fmt, sync::Arc};
 
 /// Every test, in a fixed order. Listing them builds no kernel.
@@ -64,14 +70,19 @@ pub(crate) fn tests() -> Vec<Test> {
         programs::tests,
         pressure::tests,
         memory::tests,
+        indices::tests,
+        wide::tests,
         atomics::tests,
+        narrow_atomics::tests,
         ordering::tests,
         parameters::tests,
         limits::tests,
         builtins::tests,
         warp::tests,
         barriers::tests,
+        named_barriers::tests,
         matrices::tests,
+        fragments::tests,
         extensions::tests,
         scheduling::tests,
         pipelines::tests,
@@ -95,8 +106,9 @@ pub(crate) struct Test {
     pub(crate) extensions: Vec<Extension>,
     fault: Option<&'static str>,
     geometry: Geometry,
-    /// One for each case.
+    /// There is a case for each of these with each of the index types.
     options: Vec<Options>,
+    index_types: Vec<Elem>,
     write: Arc<dyn Fn(&Draft<'_>) + Send + Sync>,
 }
 
@@ -129,9 +141,14 @@ pub(crate) enum BuildError {
 impl Test {
     /// Builds its cases, all of which must pass. No two kernels of the suite have the same name.
     pub(crate) fn cases(&self) -> Result<Vec<Case>, BuildError> {
-        let cases = self.options.iter().enumerate().map(|(number, options)| {
+        let with_options = |index| self.options.iter().map(move |options| (index, options));
+        let variants = self.index_types.iter().flat_map(with_options);
+        let cases = variants.enumerate().map(|(number, (index_type, options))| {
             let name = format!("{}_{number}", self.name.replace("::", "_"));
-            let case = Draft::case(&name, self.geometry, *options, &*self.write)?;
+            let case = Draft::case(&name, self.geometry, *options, &|k| {
+                k.set_index_type(*index_type);
+                (self.write)(k)
+            })?;
             Ok(Case { warp_size: self.warp_size, fault: self.fault.map(String::from), ..case })
         });
         cases.collect()
@@ -151,6 +168,7 @@ impl Test {
             fault: None,
             geometry: Geometry { grid: [1; 3], block: [64, 1, 1], cluster: [1; 3] },
             options: vec![Options::default()],
+            index_types: vec![Elem::U32],
             write: Arc::new(write),
         }
     }
@@ -194,6 +212,16 @@ impl Test {
     fn also_with(mut self, change: fn(&mut Options)) -> Self {
         self.options.extend(self.clone().with(change).options);
         self
+    }
+
+    /// Its kernels are `index u64`.
+    fn wide(self) -> Self {
+        Self { index_types: vec![Elem::U64], ..self }
+    }
+
+    /// Repeats every case as `index u64`.
+    fn also_wide(self) -> Self {
+        Self { index_types: vec![Elem::U32, Elem::U64], ..self }
     }
 
     /// Expects the device to report undefined behaviour in words that include `report`.

@@ -23,7 +23,7 @@ pub(super) fn tests() -> Vec<Test> {
         .concat()
         .into_iter()
         .map(|test| test.also_with(|it| it.convention = Convention::CubeCl));
-    both.chain(named!("parameters", [mixed_ranks])).collect()
+    both.chain(named!("parameters", [mixed_ranks])).map(Test::also_wide).collect()
 }
 
 /// Three of each type, shuffled so that every size follows every other.

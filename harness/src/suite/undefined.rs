@@ -88,7 +88,17 @@ pub(super) fn tests() -> Vec<Test> {
     let skipped = Test::new("undefined::barrier_skipped_before_a_warp_operation", skipped_barrier);
     let reason = "where it can hang is up to the compiler";
     tests.push(Test { undefined: Some(Trace::Lost(reason)), ..skipped.faulting("deadlock") });
+    let misaligned = Test::for_each("undefined::misaligned_view", Space::ALL, misaligned_view);
+    let lost = Some(Lost("an access may be split into narrower ones"));
+    tests.extend(
+        misaligned.into_iter().map(|test| Test { undefined: lost, ..test.faulting("align") }),
+    );
     tests
+}
+
+fn misaligned_view(k: &Draft<'_>, space: Space) {
+    let pairs = k.create_view(k.create_slice(k.holding(space, U32, 0..8), 1, 8), U32.x2());
+    k.store(output(k), AbsolutePos, k.sum(k.load(pairs, 0)));
 }
 
 /// The lanes that skip the barrier return, but only after the place where they would meet the others.

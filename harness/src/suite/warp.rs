@@ -20,6 +20,16 @@ const REDUCTIONS: [(Op, Op); 9] = [
     (Op::WarpAny, Op::Or),
 ];
 
+/// Each with what a lane gets when its own value is left out and there are no others.
+const SCANS: [(Op, Op, Option<u32>); 6] = [
+    (Op::WarpInclusiveSum, Op::Add, None),
+    (Op::WarpExclusiveSum, Op::Add, Some(0)),
+    (Op::WarpInclusiveProd, Op::Mul, None),
+    (Op::WarpExclusiveProd, Op::Mul, Some(1)),
+    (Op::WarpInclusiveMin, Op::Min, None),
+    (Op::WarpInclusiveMax, Op::Max, None),
+];
+
 pub(super) fn tests() -> Vec<Test> {
     let mut tests = Vec::new();
     let mut add = |name: &str, elem: Elem, block: [u32; 3], write: fn(&Warps<'_, '_>, Elem)| {
@@ -33,6 +43,9 @@ pub(super) fn tests() -> Vec<Test> {
             if !elem.is_fp8() {
                 add("reduce", elem, block, reductions);
             }
+            if Op::WarpInclusiveSum.signature().types.contains(elem) {
+                add("scan", elem, block, scans);
+            }
             add("shuffle", elem, block, shuffles);
         }
     }
@@ -40,6 +53,7 @@ pub(super) fn tests() -> Vec<Test> {
         add("vote", Elem::Bool, block, votes);
     }
     add("reduce", Elem::F32, [5, 1, 1], reductions);
+    add("scan", Elem::I32, [1, 1, 1], scans);
     add("shuffle", Elem::U32, [5, 7, 3], shuffles);
     tests
 }
@@ -149,6 +163,30 @@ fn reductions(warps: &Warps<'_, '_>, elem: Elem) {
     }
     if elem.is_float() {
         inexact_sum(warps, elem, rng);
+    }
+}
+
+fn scans(warps: &Warps<'_, '_>, elem: Elem) {
+    let (k, rng) = (warps.k, &mut Rng::with_seed(0));
+    for (op, combine, of_none) in SCANS {
+        let values: Vec<_> =
+            (0..2 * k.threads()).map(|it| operand(combine, elem, it / 2, it % 2, rng)).collect();
+        let mut terms = vec![k.unknown(elem.x2(), &values)];
+        // The scan of a constant differs between lanes too.
+        if matches!(combine, Op::Add | Op::Mul) {
+            terms.push(k.known((-1).to(elem)));
+        }
+        for term in terms {
+            let scanned = k.apply(op, &[term.variable.into()]);
+            let expected = |t, component| {
+                let counted = warps.active(t).filter(|it| *it < t + u32::from(of_none.is_none()));
+                let values = counted.map(|it| term.value(it, component));
+                let combined = values.reduce(|a, b| reference::exact(combine, &[a, b], elem));
+                combined.or(of_none.map(|it| it.to(elem)))
+            };
+            let seen = if elem.size() < 4 { k.cast(scanned, Elem::F32) } else { scanned };
+            warps.expect(op.name(), seen, expected);
+        }
     }
 }
 

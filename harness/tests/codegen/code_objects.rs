@@ -149,7 +149,7 @@ fn long_branches() -> Outcome<Case> {
     let before = Contents::poison(expected.size());
     let after = Expected::Values(expected, Tolerance::Exact);
     let out = Buffer { name: "out".into(), elem: U32, before, after };
-    let bindings = [Binding::flat(0, THREADS), Binding::Scalar(number(TRIPS))];
+    let bindings = [Binding::flat(0, THREADS.into()), Binding::Scalar(number(TRIPS))];
     Ok(Case::new(kernel, [1; 3], vec![out], &bindings)?)
 }
 

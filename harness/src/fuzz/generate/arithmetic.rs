@@ -14,7 +14,7 @@ pub(super) fn operations() -> impl Iterator<Item = Op> {
     let exact = Op::ALL.iter().copied().filter(|op| {
         let signature = op.signature();
         signature.effect == Effect::Pure
-            && !matches!(signature.operands, [Role::Array | Role::Buffer, ..])
+            && !matches!(signature.operands, [Role::Array | Role::Buffer | Role::Matrix, ..])
             && op.approximation_ulps().is_none()
     });
     exact.chain([Op::Cast; 8]).chain([Op::Bitcast, Op::Select, Op::Add, Op::Add, Op::Mul])
@@ -120,7 +120,7 @@ impl Generator<'_> {
                 let elem = self.elem_for(op).unwrap_or(Elem::U32);
                 self.operand(Item::new(elem, item.width()).unwrap_or(item), is_uniform)
             }
-            Role::Index if !self.one_in(4) => self.below(2 * u32::from(item.width()), is_uniform),
+            Role::Index => self.any_index(2 * u32::from(item.width()), is_uniform),
             _ => self.operand(Self::item_in(*role, item), is_uniform),
         };
         let operands: Vec<_> = op.signature().operands.iter().map(operand).collect();

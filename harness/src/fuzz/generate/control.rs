@@ -2,14 +2,16 @@
 
 use super::values::{FLAG, INDEX, Variable};
 use super::{Flow, Generator, emit};
+use crate::suite::{highest, lowest};
+use scopegen::ir::Elem;
 
-const MOST_DEPTH: u32 = 6;
+pub(super) const MOST_DEPTH: u32 = 6;
 /// The most times that a thread runs one statement.
 const MOST_TRIPS: u32 = 64;
 
 impl Generator<'_> {
     /// A scope's statements, and then one time in `exit_odds` a jump out of it.
-    fn scope(&mut self, flow: Flow, exit_odds: u32) {
+    pub(super) fn scope(&mut self, flow: Flow, exit_odds: u32) {
         let (outer, variables, arrays) = (self.flow, self.variables.len(), self.arrays.len());
         self.flow = Flow { depth: outer.depth + 1, ..flow };
         let count = self.rng.u32(..=6);
@@ -43,7 +45,7 @@ impl Generator<'_> {
             7 if self.flow.may_return => {
                 let (item, is_uniform) = (self.any_item(), self.wants_uniform());
                 let array = self.input(item);
-                let index = self.below(2 * array.length, is_uniform);
+                let index = self.any_index(2 * array.length, is_uniform);
                 emit!(self, "early_return {}, {index}", array.name);
             }
             _ => return,
@@ -91,6 +93,52 @@ impl Generator<'_> {
         }
     }
 
+    /// The selector is mostly one of eight neighbours, as are the labels.
+    pub(super) fn switch(&mut self) {
+        if self.flow.depth >= MOST_DEPTH {
+            return;
+        }
+        let (elem, is_uniform, is_kept) = (self.any_integer(), self.wants_uniform(), self.keeps());
+        let flow = Flow { is_uniform: is_uniform && self.flow.is_uniform, ..self.flow };
+        let base = self.base_near_a_brink(elem, 7);
+        let mut labels: Vec<_> =
+            (base..base + 5).chain([0, 1, lowest(elem), highest(elem)]).collect();
+        labels.sort_unstable();
+        labels.dedup();
+        self.rng.shuffle(&mut labels);
+        let cases = labels[..self.rng.usize(1..=3)].iter().map(|it| format!("case {it} {{"));
+        let headings: Vec<_> = cases.chain(self.rng.bool().then(|| "default {".into())).collect();
+        self.aside(|it| {
+            if is_kept {
+                let selector = it.selector(elem, base, is_uniform);
+                emit!(it, "switch {selector} {{");
+            }
+        });
+        for heading in headings {
+            self.optional(|it| {
+                if !is_kept {
+                    return it.flattened();
+                }
+                it.line(&heading);
+                it.scope(flow, 2);
+                it.line("}");
+            });
+        }
+        if is_kept {
+            self.line("}");
+        }
+    }
+
+    fn selector(&mut self, elem: Elem, base: i128, is_uniform: bool) -> String {
+        if self.one_in(4) {
+            return self.operand(elem.into(), is_uniform);
+        }
+        let bound = self.pick(&[4, 8]);
+        let small = self.below(bound, is_uniform);
+        let small = self.temporary(elem.into(), &format!("cast {small}"));
+        self.temporary(elem.into(), &format!("add {small}, {base}"))
+    }
+
     pub(super) fn repetition(&mut self) {
         let trips = self.rng.u32(1..=8).min(MOST_TRIPS / self.flow.trips);
         if self.flow.depth >= MOST_DEPTH {
@@ -111,14 +159,16 @@ impl Generator<'_> {
     }
 
     fn open_loop(&mut self, trips: u32, has_uniform_bounds: bool, is_uniform: bool) {
-        let (name, kind) = (self.name("i"), self.rng.u32(..6));
+        let (name, kind) = (self.name("i"), self.rng.u32(..9));
         let is_mutable = kind == 0;
+        let elem = if is_mutable || kind >= 6 { self.any_integer() } else { Elem::U32 };
         match kind {
             0 | 1 => {
                 let fuel = self.temporary(INDEX, "local");
                 if is_mutable {
+                    let types = [elem, elem, self.step_type(elem)];
                     let [start, end, step] =
-                        [(); 3].map(|()| self.bound(has_uniform_bounds, is_uniform));
+                        types.map(|it| self.bound(it, has_uniform_bounds, is_uniform));
                     emit!(self, "let {name} = for {start}, {end}, {step} {{");
                 } else {
                     self.line("loop {");
@@ -147,16 +197,21 @@ impl Generator<'_> {
                     (self.trips_below(trips + 1, has_uniform_bounds), self.pick(&[1, 1, 2, 3]));
                 emit!(self, "let {name} = for {start}, {end}, {step} {{");
             }
-            _ => {
+            4 | 5 => {
                 let [start, end, step] = self.constant_range(trips);
                 emit!(self, "let {name} = for {start}, {end}, {step} {{");
+            }
+            _ => {
+                let base = self.base_near_a_brink(elem, trips);
+                let range = self.short_range(elem, base, trips, has_uniform_bounds);
+                emit!(self, "let {name} = for {range} {{");
             }
         }
         let id = self.rng.u64(..);
         self.variables.push(Variable {
             name,
             id,
-            item: INDEX,
+            item: elem.into(),
             is_uniform,
             is_mutable,
             is_read: true,
@@ -164,11 +219,12 @@ impl Generator<'_> {
     }
 
     /// Any start, end or step at all, which the body may change.
-    fn bound(&mut self, has_uniform_bounds: bool, is_uniform: bool) -> String {
+    fn bound(&mut self, elem: Elem, has_uniform_bounds: bool, is_uniform: bool) -> String {
         if self.one_in(3) {
-            return self.below(16, has_uniform_bounds);
+            let small = self.below(16, has_uniform_bounds);
+            return self.temporary(elem.into(), &format!("cast {small}"));
         }
-        self.operand(INDEX, is_uniform || has_uniform_bounds)
+        self.operand(elem.into(), is_uniform || has_uniform_bounds)
     }
 
     /// A start, end and step that make at most `trips` trips, often by reaching the top.

@@ -4,7 +4,7 @@ use super::parameters::Fill;
 use super::values::{INDEX, steady_choice};
 use super::{Generator, emit};
 use crate::suite::atomic_operations;
-use scopegen::ir::{Elem, Item, Op, ParameterKind};
+use scopegen::ir::{CacheHint, Constant, Elem, Item, Op, ParameterKind};
 use scopegen::memory::{Access, Consistency, Scope};
 
 /// The cells that each thread owns in a shared array or a buffer.
@@ -64,25 +64,40 @@ impl Generator<'_> {
         let cell = self.below(CELLS, false);
         let index = self.temporary(INDEX, &format!("add {first}, {cell}"));
         if !self.one_in(5) {
+            let index = self.retyped(index, array.length);
             return (array, index, self.pick(&["", "", ".checked", ".unchecked"]));
         }
-        let outside = self.pick(&[array.length, 1 << 30, 1 << 31, u32::MAX]);
-        let is_inside = self.condition(false);
-        let index = self.temporary(INDEX, &format!("select {is_inside}, {index}, {outside}"));
+        let index = self.sometimes_outside(&index, array.length);
         (array, index, ".checked")
+    }
+
+    /// Brings a slice of the thread's own cells into scope.
+    pub(super) fn own_slice(&mut self, item: Item) -> Array {
+        let ((array, first), name) = (self.own_cells(item), self.name("array"));
+        let end = self.temporary(INDEX, &format!("add {first}, {CELLS}"));
+        let [first, end] = [first, end].map(|it| self.retyped(it, array.length));
+        emit!(self, "let {name}: {item} = slice {}, {first}, {end}", array.name);
+        self.in_scope(Array { name, id: self.part, length: CELLS, ..array })
+    }
+
+    fn in_scope(&mut self, array: Array) -> Array {
+        self.arrays.push(array.clone());
+        array
     }
 
     /// An index into an array that the thread may touch all of, with the bounds setting that it needs.
     pub(super) fn index_into(&mut self, array: &Array, is_uniform: bool) -> (String, &'static str) {
         let checked = if self.theme.is_checked { "" } else { ".checked" };
+        let elem = self.any_integer();
         match self.rng.u32(..6) {
-            0 => (self.operand(INDEX, is_uniform), checked),
+            0 => (self.operand(elem.into(), is_uniform), checked),
             1 | 2 => {
-                let (near, offset) =
-                    (self.below(2 * array.length, is_uniform), self.rng.i32(-2..4));
-                (self.temporary(INDEX, &format!("add {near}, {}", offset as u32)), checked)
+                let near = self.below(2 * array.length, is_uniform);
+                let near = self.temporary(elem.into(), &format!("cast {near}"));
+                let offset = Constant::from_bits(elem, self.rng.i64(-2..4) as u64);
+                (self.temporary(elem.into(), &format!("add {near}, {offset}")), checked)
             }
-            _ => (self.below(array.length, is_uniform), self.pick(&["", ".unchecked"])),
+            _ => (self.index_below(array.length, is_uniform), self.pick(&["", ".unchecked"])),
         }
     }
 
@@ -114,48 +129,57 @@ impl Generator<'_> {
         });
         let Array { name, item, space, .. } = array;
         let is_store = is_store && space != Space::Input;
-        let ordering = match self.one_in(6) && item.width() == 1 && space != Space::Local {
+        let setting = match self.one_in(6) && item.width() == 1 && space != Space::Local {
             true => {
                 self.ordering(if is_store { Access::Store } else { Access::Load }, Scope::Thread)
+            }
+            false if self.one_in(4) && matches!(space, Space::Input | Space::Global) => {
+                format!(".{}", self.pick(&CacheHint::ALL[1..]))
             }
             false => String::new(),
         };
         if is_store {
             let value = self.operand(item, false);
-            emit!(self, "store{ordering}{bounds} {name}, {index}, {value}");
+            emit!(self, "store{setting}{bounds} {name}, {index}, {value}");
         } else {
-            let load = format!("load{ordering}{bounds} {name}, {index}");
+            let load = format!("load{setting}{bounds} {name}, {index}");
             self.define(item, is_uniform && space == Space::Input, &load);
         }
     }
 
     /// Brings a local array or a slice into scope.
     pub(super) fn array(&mut self) {
-        let (item, in_scope, name) = (self.any_item(), self.array_in_scope(), self.name("array"));
-        let parent = match (self.rng.u32(..5), in_scope) {
-            (0 | 1, _) => return self.local_array(name, item),
-            (2, _) => {
-                let (array, first) = self.own_cells(item);
-                let end = self.temporary(INDEX, &format!("add {first}, {CELLS}"));
-                emit!(self, "let {name}: {item} = slice {}, {first}, {end}", array.name);
-                return self.arrays.push(Array { name, id: self.part, length: CELLS, ..array });
+        let (item, in_scope) = (self.any_item(), self.array_in_scope());
+        match (self.rng.u32(..5), in_scope) {
+            (0 | 1, _) => self.local_array(item),
+            (2, _) => self.own_slice(item),
+            (3, Some(array)) => self.slice(array),
+            _ => {
+                let input = self.input(item);
+                self.slice(input)
             }
-            (3, Some(array)) => array,
-            _ => self.input(item),
         };
+    }
+
+    fn slice(&mut self, parent: Array) -> Array {
+        let name = self.name("array");
         // A slice of an input counts as uniform.
         let is_uniform = self.rng.bool() || parent.space == Space::Input;
         let length = self.rng.u32(1..=parent.length);
         let start = self.below(parent.length - length + 1, is_uniform);
         let end = match self.rng.bool() {
             true => self.temporary(INDEX, &format!("add {start}, {length}")),
-            false => self.temporary(INDEX, &format!("len {}", parent.name)),
+            false => self.temporary(self.index_item(), &format!("len {}", parent.name)),
         };
-        emit!(self, "let {name}: {} = slice {}, {start}, {end}", parent.item, parent.name);
-        self.arrays.push(Array { name, id: self.part, length, ..parent });
+        let start = self.retyped(start, parent.length);
+        let bounds = self.pick(&["", "", ".unchecked"]);
+        emit!(self, "let {name}: {} = slice{bounds} {}, {start}, {end}", parent.item, parent.name);
+        self.in_scope(Array { name, id: self.part, length, ..parent })
     }
 
-    fn local_array(&mut self, name: String, item: Item) {
+    /// Brings one into scope, filled.
+    pub(super) fn local_array(&mut self, item: Item) -> Array {
+        let name = self.name("array");
         let length = self.pick(&[1, 2, 3, 4, 5, 8, 17, 40]).min(MOST_FILLS / self.flow.trips);
         emit!(self, "let {name}: {item} = local_array {length}");
         if length <= 5 && self.rng.bool() {
@@ -171,7 +195,7 @@ impl Generator<'_> {
             emit!(self, "store {name}, i, {value}");
             self.line("}");
         }
-        self.arrays.push(Array { name, id: self.part, item, length, space: Space::Local });
+        self.in_scope(Array { name, id: self.part, item, length, space: Space::Local })
     }
 
     /// An atomic on the thread's own cell, so that its result is known, or a fence.
@@ -181,8 +205,9 @@ impl Generator<'_> {
             return emit!(self, "fence{ordering}");
         }
         let op = self.pick(&atomic_operations().collect::<Vec<_>>());
-        // A float sum may lose subnormals.
-        let is_exact = |elem: &Elem| !elem.is_float() || op == Op::AtomicSwap;
+        // A sum in these may lose subnormals.
+        let is_sum = matches!(op, Op::AtomicAdd | Op::AtomicSub);
+        let is_exact = |elem: &Elem| !(is_sum && matches!(elem, Elem::F32 | Elem::F64));
         let item = self.elem_for(op).filter(is_exact).unwrap_or(Elem::U32).into();
         let (array, index, bounds) = self.aside(|it| it.own_cell(item));
         let mut operands = self.operand(item, false);
@@ -204,17 +229,20 @@ impl Generator<'_> {
         let (in_scope, is_uniform) = (self.array_in_scope(), self.wants_uniform());
         let tensor = self.input(items[0]).name;
         let expression = match (self.rng.u32(..4), in_scope) {
-            (0, Some(array)) => return self.define(INDEX, false, &format!("len {}", array.name)),
+            (0, Some(array)) => {
+                return self.define(self.index_item(), false, &format!("len {}", array.name));
+            }
             (kind, _) if kind == 0 || rank == 0 => format!("len {tensor}"),
-            (1, _) => format!("shape {tensor}, {}", self.below(rank, is_uniform)),
-            (2, _) => format!("stride {tensor}, {}", self.below(rank, is_uniform)),
+            (1, _) => format!("shape {tensor}, {}", self.index_below(rank, is_uniform)),
+            (2, _) => format!("stride {tensor}, {}", self.index_below(rank, is_uniform)),
             _ => {
-                let (position, layout) = (self.below(1024, is_uniform), self.input(items[1]).name);
-                let [first, end] = [(); 2].map(|()| self.below(rank + 1, is_uniform));
+                let (position, layout) =
+                    (self.any_index(1024, is_uniform), self.input(items[1]).name);
+                let [first, end] = [(); 2].map(|()| self.index_below(rank + 1, is_uniform));
                 format!("index_offset {tensor}, {position}, {first}, {end}, {layout}")
             }
         };
-        self.define(INDEX, is_uniform, &expression);
+        self.define(self.index_item(), is_uniform, &expression);
     }
 
     /// A read that runs at the start of the scope.
@@ -232,7 +260,7 @@ impl Generator<'_> {
         } else {
             "plain"
         };
-        let read = format!("read_array.{strategy} {input}, @absolute_pos");
+        let read = format!("read_array.{strategy} {input}, @@absolute_pos");
         self.declare(converted, false, &read);
     }
 }

@@ -5,13 +5,17 @@
 
 mod arithmetic;
 mod control;
+mod counters;
 mod extensions;
+mod indices;
+mod matrices;
 mod memory;
 mod parameters;
 mod temptations;
 mod theme;
 mod together;
 mod values;
+mod views;
 
 use super::recipe::{Part, Recipe};
 use super::sample::{Parameter, Sample};
@@ -191,6 +195,7 @@ impl<'r> Generator<'r> {
         if !self.prologue.is_empty() {
             self.prologue.push("barrier".into());
         }
+        self.spell_builtins();
         self.parameters.sort_by_key(|it| it.kind.value());
         let mut text = format!("scopegen 1\n\nkernel fuzz_{}(\n", self.recipe.seed);
         for parameter in &self.parameters {

@@ -19,6 +19,7 @@ pub(super) enum Fill<'a> {
     /// Whole numbers from −2 to 2, whose sums and products are exact.
     Small,
     Poison,
+    Exactly(u32),
     /// The memory of this other buffer.
     Alias(&'a str),
 }
@@ -38,7 +39,7 @@ impl Generator<'_> {
         }
         let mut rng = Rng::with_seed(FxBuildHasher.hash_one((self.recipe.seed, name)));
         let rank = if kind == ParameterKind::Scalar { 0 } else { self.theme.rank };
-        let [shape, strides] = [(); 2].map(|()| (0..rank).map(|_| rng.u32(1..=12)).collect());
+        let [shape, strides] = [(); 2].map(|()| (0..rank).map(|_| rng.u64(1..=12)).collect());
         let (elem, elements) = (item.elem(), 0..length * u32::from(item.width()));
         let start = match fill {
             Fill::Any => {
@@ -48,6 +49,9 @@ impl Generator<'_> {
             Fill::Small => Start::Values(
                 elements.map(|_| Constant::converted(elem, rng.i32(-2..=2))).collect(),
             ),
+            Fill::Exactly(value) => {
+                Start::Values(elements.map(|_| Constant::converted(elem, value)).collect())
+            }
             Fill::Poison => Start::Poison,
             Fill::Alias(other) => Start::Alias(other.into()),
         };
@@ -86,13 +90,14 @@ impl Generator<'_> {
     /// An expression for a value that depends on no variable.
     pub(super) fn fresh(&mut self, item: Item, is_uniform: bool) -> String {
         let index = match (is_uniform, self.rng.u32(..3)) {
-            (true, 0) => "@block_pos".into(),
+            (true, 0) => "@@block_pos".into(),
             (true, _) => self.rng.u32(..4).to_string(),
-            (false, 0) => "@absolute_pos".into(),
+            (false, 0) => "@@absolute_pos".into(),
             (false, _) => {
                 let (step, length) = (self.rng.u32(1..64), self.input_length());
-                let moved = self.temporary(INDEX, &format!("fma @absolute_pos, {step}, {step}"));
-                self.temporary(INDEX, &format!("rem {moved}, {length}"))
+                let moved = self
+                    .temporary(self.index_item(), &format!("fma @@absolute_pos, {step}, {step}"));
+                self.temporary(self.index_item(), &format!("rem {moved}, {length}"))
             }
         };
         format!("load {}, {index}", self.input(item).name)
@@ -119,8 +124,10 @@ impl Generator<'_> {
     /// An output, and the index of an item in it that only this thread writes, and only here.
     pub(super) fn result_cell(&mut self, item: Item, tolerance: Tolerance) -> (String, String) {
         match self.results(item, tolerance, self.theme.threads()) {
-            (name, 0) => (name, "@absolute_pos".into()),
-            (name, first) => (name, self.temporary(INDEX, &format!("add @absolute_pos, {first}"))),
+            (name, 0) => (name, "@@absolute_pos".into()),
+            (name, first) => {
+                (name, self.temporary(self.index_item(), &format!("add @@absolute_pos, {first}")))
+            }
         }
     }
 
@@ -149,9 +156,14 @@ impl Generator<'_> {
     ) {
         let source = format!("{name}_start");
         self.parameter(ParameterKind::Input, &source, item, length, fill);
+        let mut size = length.to_string();
+        if declaration == "shared" && std::mem::take(&mut self.theme.has_launch_shared) {
+            size = "shared_items".into();
+            self.parameter(ParameterKind::Scalar, &size, INDEX, 1, Fill::Exactly(length));
+        }
         self.prologue.extend([
-            format!("let {name}: {item} = {declaration} {length}"),
-            format!("for i in @thread_pos..{length} step @block_size {{"),
+            format!("let {name}: {item} = {declaration} {size}"),
+            format!("for i in @@thread_pos..{length} step @@block_size {{"),
             format!("let value = load {source}, i"),
             format!("store {name}, i, value"),
             "}".into(),

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use scopegen::ir::{Elem, Extension, Op};
 
 /// Each kind of statement, with its weight and the odds against a kernel having it at all.
-const STATEMENTS: [(Statement, u32, u32); 35] = [
+const STATEMENTS: [(Statement, u32, u32); 41] = [
     (|it| it.arithmetic(), 40, 1),
     (|it| it.declaration(), 3, 1),
     (|it| it.branch(), 9, 1),
@@ -42,6 +42,12 @@ const STATEMENTS: [(Statement, u32, u32); 35] = [
     (|it| it.near_twins(), 3, 8),
     (|it| it.vector_chain(), 4, 6),
     (|it| it.reassembly(), 2, 10),
+    (|it| it.switch(), 3, 3),
+    (|it| it.view(), 4, 3),
+    (|it| it.mixed_sizes(), 3, 6),
+    (|it| it.typed_loop(), 4, 4),
+    (|it| it.headless_search(), 3, 8),
+    (|it| it.relay(), 6, 2),
 ];
 
 const BLOCKS: [[u32; 3]; 12] = [
@@ -80,6 +86,10 @@ pub(super) struct Theme {
     pub(super) is_cubecl: bool,
     pub(super) may_contract: bool,
     pub(super) has_fast_math: bool,
+    /// Whether it is `index u64`.
+    pub(super) is_wide: bool,
+    /// Whether the launch gives the length of its first shared array.
+    pub(super) has_launch_shared: bool,
     may_cluster: bool,
     statements: Vec<Statement>,
 }
@@ -89,6 +99,10 @@ impl Theme {
         let mut elems = vec![Elem::U32, Elem::Bool];
         for _ in 0..rng.u32(1..=3) {
             elems.extend([one_of(rng, Elem::ALL); 2]);
+        }
+        let is_wide = rng.u32(..4) == 0;
+        if is_wide {
+            elems.push(Elem::U64);
         }
         let mut statements = Vec::new();
         for (statement, weight, odds) in STATEMENTS {
@@ -107,7 +121,7 @@ impl Theme {
             rank,
             arithmetic: favour(rng, arithmetic::operations().collect()),
             warp_operations: favour(rng, together::warp_operations().collect()),
-            length: one_of(rng, &[5, 10, 15, 20, 30, 40]),
+            length: one_of(rng, &[5, 10, 15, 20, 25, 30]),
             uniform_odds: one_of(rng, &[2, 3, 5, 10]),
             may_return: rng.u32(..3) == 0,
             is_checked: rng.u32(..3) != 0,
@@ -115,6 +129,8 @@ impl Theme {
             is_cubecl: rank > 0 && rng.u32(..3) == 0,
             may_contract: rng.u32(..4) == 0,
             has_fast_math: rng.u32(..8) == 0,
+            is_wide,
+            has_launch_shared: rng.u32(..4) == 0,
             may_cluster: false,
             statements,
         }
@@ -172,6 +188,7 @@ impl Theme {
         let cluster = format!(" cluster {}, {}, {}", self.grid[0], self.grid[1], self.grid[2]);
         let options = [
             (self.is_one_cluster(), &*cluster),
+            (self.is_wide, " index u64"),
             (self.is_cubecl, " convention cubecl"),
             (!self.is_checked, " unchecked"),
             (self.may_contract, " contract"),

@@ -1,18 +1,20 @@
 //! Statements in which threads meet, kept to the forms whose outcome no timing can change.
 
+use super::control::MOST_DEPTH;
 use super::memory::{Array, CELLS};
 use super::parameters::Fill;
 use super::values::{FLAG, INDEX};
-use super::{Generator, emit};
+use super::{Flow, Generator, emit};
 use crate::suite::atomic_operations;
 use scopegen::AmdScheduleBarrierMask;
-use scopegen::ir::{Effect, Elem, Item, Matrix, Op, ParameterKind};
+use scopegen::ir::{Effect, Elem, Item, Op, ParameterKind};
 use scopegen::memory::{Access, Scope};
 
 /// The counters of each kind that threads contend for.
 const COUNTERS: u32 = 4;
 const LANE_MASK: Item = Item::scalar(Elem::U64);
-pub(super) const LAYOUTS: [&str; 2] = ["row_major", "col_major"];
+/// The threads that write in a relay, which are whole warps on every chip.
+const SENDERS: u32 = 64;
 
 pub(super) fn warp_operations() -> impl Iterator<Item = Op> {
     Op::ALL.iter().copied().filter(|op| op.signature().effect == Effect::Warp)
@@ -40,9 +42,55 @@ impl Generator<'_> {
             let value = it.operand(item, false);
             emit!(it, "store {}, {own}, {value}", array.name);
         });
-        self.line("barrier");
+        self.meet_as_a_block();
         self.define(item, is_uniform, &format!("load {}, {index}", array.name));
-        self.line("barrier");
+        self.meet_as_a_block();
+    }
+
+    /// Relays have the named barriers below 13.
+    fn meet_as_a_block(&mut self) {
+        let number = self.rng.u32(13..=15);
+        if self.one_in(3) && self.has_whole_warps() {
+            emit!(self, "barrier_wait {number}, {}", self.theme.block_threads());
+        } else {
+            self.line("barrier");
+        }
+    }
+
+    /// The first threads write their cells and arrive at a named barrier. The rest wait there, read, and
+    /// arrive at a second for which the first wait. Odd numbers only ever lead one way and even ones back,
+    /// so no warp can be a phase ahead.
+    pub(super) fn relay(&mut self) {
+        let threads = self.theme.block_threads();
+        if !self.has_whole_warps() || threads <= SENDERS || self.flow.depth >= MOST_DEPTH {
+            return;
+        }
+        let [full, empty] = [1, 2].map(|first| first + 2 * self.rng.u32(..6));
+        let item = self.any_item();
+        let ((array, block), received) = (self.owned_cells(item), self.temporary(item, "local"));
+        let apart =
+            Flow { is_uniform: false, loop_is_uniform: None, may_return: false, ..self.flow };
+        let other_work = |it: &mut Self| {
+            it.line("block {");
+            it.scope(apart, 1);
+            it.line("}");
+        };
+        let sends = self.temporary(FLAG, &format!("lt @thread_pos, {SENDERS}"));
+        let cell = self.below(SENDERS * CELLS, false);
+        let value = self.operand(item, false);
+        emit!(self, "if {sends} {{");
+        let own = self.temporary(INDEX, &format!("fma @thread_pos, {CELLS}, {block}"));
+        emit!(self, "store {}, {own}, {value}", array.name);
+        emit!(self, "barrier_arrive {full}, {threads}");
+        emit!(self, "barrier_wait {empty}, {threads}");
+        self.line("} else {");
+        emit!(self, "barrier_wait {full}, {threads}");
+        self.optional(other_work);
+        let index = self.temporary(INDEX, &format!("add {block}, {cell}"));
+        emit!(self, "{received} = load {}, {index}", array.name);
+        emit!(self, "barrier_arrive {empty}, {threads}");
+        self.line("}");
+        self.define(item, false, &format!("copy {received}"));
     }
 
     /// An atomic on a counter that only ever sees that operation, so that the order does not matter.
@@ -50,21 +98,32 @@ impl Generator<'_> {
         let commuting =
             atomic_operations().filter(|op| !matches!(op, Op::AtomicSwap | Op::AtomicCas));
         let op = self.pick(&commuting.collect::<Vec<_>>());
-        let item = Item::from(self.elem_for(op).unwrap_or(Elem::U32));
-        let fill = if item.elem().is_float() { Fill::Small } else { Fill::Any };
+        let mut elem = self.elem_for(op).unwrap_or(Elem::U32);
+        let (is_sum, mut name) = (matches!(op, Op::AtomicAdd | Op::AtomicSub), op.to_string());
+        // A `bf16` has the whole numbers only up to 256, so few threads may add to it, and only here.
+        if is_sum && matches!(elem, Elem::F16 | Elem::BF16) {
+            if 2 * self.theme.threads() * self.flow.trips + 2
+                <= if elem == Elem::F16 { 2048 } else { 256 }
+            {
+                name = format!("{op}_{:x}", self.part);
+            } else {
+                elem = Elem::F32;
+            }
+        }
+        let (item, name) = (Item::from(elem), format!("{name}_{elem}"));
+        let fill = if is_sum && elem.is_float() { Fill::Small } else { Fill::Any };
         let (name, scope) = if self.rng.bool() {
-            let array = self.shared_array(format!("shared_{op}_{item}"), item, COUNTERS, fill);
+            let array = self.shared_array(format!("shared_{name}"), item, COUNTERS, fill);
             if self.tallies.iter().all(|it| it.name != array.name) {
                 self.tallies.push(Array { id: self.part.rotate_left(16), ..array.clone() });
             }
             (array.name, Scope::Block)
         } else {
-            let name = format!("{op}_{item}");
             self.parameter(ParameterKind::Output, &name, item, COUNTERS, fill);
             (name, Scope::Gpu)
         };
         let is_uniform = [self.wants_uniform(), self.wants_uniform()];
-        let index = self.below(COUNTERS + 1, is_uniform[0]);
+        let index = self.any_index(COUNTERS + 1, is_uniform[0]);
         let value = match fill {
             Fill::Small => self.small_whole(item, is_uniform[1]),
             _ => self.operand(item, is_uniform[1]),
@@ -93,10 +152,10 @@ impl Generator<'_> {
             Op::Shuffle | Op::ShuffleXor | Op::ShuffleUp | Op::ShuffleDown => {
                 self.shuffle(op, item)
             }
-            Op::WarpSum if elem.is_float() => {
+            Op::WarpSum | Op::WarpInclusiveSum | Op::WarpExclusiveSum if elem.is_float() => {
                 format!("{op} {}", self.small_whole(item, is_uniform))
             }
-            Op::WarpProd if elem.is_float() => {
+            Op::WarpProd | Op::WarpInclusiveProd | Op::WarpExclusiveProd if elem.is_float() => {
                 let is_negative = self.operand(item.with_elem(Elem::Bool), is_uniform);
                 format!("{op} {}", self.temporary(item, &format!("select {is_negative}, -1, 1")))
             }
@@ -108,16 +167,17 @@ impl Generator<'_> {
     /// What an inactive lane gives is not defined, so a thread that asked one takes its own value.
     fn shuffle(&mut self, op: Op, item: Item) -> String {
         let (value, is_uniform) = (self.operand(item, false), self.rng.bool());
-        let selector = match self.pick(&[0, 4, 32, 64, 128]) {
-            0 => self.operand(INDEX, is_uniform),
-            bound => self.below(bound, is_uniform),
-        };
+        let bound = self.pick(&[4, 32, 64, 128]);
+        let selector = self.any_index(bound, is_uniform);
         let shuffle = format!("{op} {value}, {selector}");
         if self.has_whole_warps() {
             return shuffle;
         }
         let received = self.temporary(item, &shuffle);
-        let distance = self.temporary(INDEX, &format!("min {selector}, @warp_size"));
+        let extended = self.temporary(Elem::U64.into(), &format!("cast {selector}"));
+        let capped = self.temporary(Elem::U64.into(), &format!("min {extended}, 64"));
+        let [selector, distance] =
+            [extended, capped].map(|it| self.temporary(INDEX, &format!("cast {it}")));
         // Where the warp has no such lane this is wrong, but the thread has its own value anyway.
         let source = match op {
             Op::Shuffle => format!("copy {selector}"),
@@ -135,52 +195,6 @@ impl Generator<'_> {
         emit!(self, "{received} = copy {value}");
         self.line("}");
         format!("copy {received}")
-    }
-
-    /// A product of small whole numbers, which is exact in any order, into the warp's own results.
-    pub(super) fn matrix_product(&mut self) {
-        if !self.has_whole_warps() || self.flow.trips > 4 {
-            return;
-        }
-        let shape = self.pick(Matrix::SHAPES).map(u32::from);
-        let factor = self.pick(&[Elem::F16, Elem::BF16]);
-        let sum = if self.rng.bool() && factor == Elem::F16 { Elem::F16 } else { Elem::F32 };
-        let [a, b, c] = [("a", factor), ("b", factor), ("accumulator", sum)]
-            .map(|(role, elem)| self.fragment(role, elem, shape));
-        self.statements(2);
-        let trips = self.below(4, true);
-        emit!(self, "{c} = matrix_mul_add {a}, {b}, {c}");
-        self.optional(|it| {
-            emit!(it, "for i in 0..{trips} {{");
-            emit!(it, "{c} = matrix_mul_add {a}, {b}, {c}");
-            it.line("}");
-        });
-        self.optional(|it| it.line("warp_barrier"));
-
-        // A buffer of its own keeps the matrix aligned.
-        let ([m, n, _], name) = (shape, self.name("product"));
-        let length = self.theme.threads() / 32 * m * n;
-        self.parameter(ParameterKind::Output, &name, sum.into(), length, Fill::Poison);
-        let thread = self.temporary(INDEX, "fma @block_pos, @block_size, @thread_pos");
-        let warp = self.temporary(INDEX, &format!("div {thread}, @warp_size"));
-        let start = self.temporary(INDEX, &format!("mul {warp}, {}", m * n));
-        let own = self.temporary(sum.into(), &format!("slice {name}, {start}, {length}"));
-        let (layout, stride) = self.pick(&[(LAYOUTS[0], n), (LAYOUTS[1], m)]);
-        emit!(self, "matrix_store.{layout} {own}, {stride}, {c}");
-    }
-
-    fn fragment(&mut self, role: &str, elem: Elem, [m, n, k]: [u32; 3]) -> String {
-        let layout = self.pick(&LAYOUTS);
-        let name = self.temporary(elem.into(), &format!("matrix.{role}.{layout} {m}, {n}, {k}"));
-        if self.one_in(4) {
-            // Above zero, since the sign of a sum of zeros depends on how it starts.
-            emit!(self, "{name} = matrix_fill {}", self.rng.u32(1..=2));
-        } else {
-            let input = format!("matrix_{elem}");
-            self.parameter(ParameterKind::Input, &input, elem.into(), 32 * 40, Fill::Small);
-            emit!(self, "{name} = matrix_load {input}, {}", self.pick(&[32, 40]));
-        }
-        name
     }
 
     /// A direction to AMD's scheduler, which must change no result.

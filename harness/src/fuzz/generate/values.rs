@@ -89,7 +89,8 @@ impl Generator<'_> {
             match it.rng.u32(..16) {
                 0..3 => it.constant(elem),
                 3 => it.scalar_parameter(elem),
-                4 | 5 if elem == Elem::U32 => it.builtin(is_uniform),
+                4 | 5 if elem == it.index_item().elem() => format!("@@{}", it.builtin(is_uniform)),
+                4 | 5 if elem == Elem::U32 => format!("@{}", it.builtin(is_uniform)),
                 4 => it.variable(elem.into(), is_uniform),
                 _ => it.variable(item, is_uniform),
             }
@@ -113,12 +114,12 @@ impl Generator<'_> {
         })
     }
 
-    fn builtin(&mut self, is_uniform: bool) -> String {
+    fn builtin(&mut self, is_uniform: bool) -> Builtin {
         let varies = |it: &&Builtin| {
             ["thread", "absolute", "lane"].iter().any(|prefix| it.name().starts_with(prefix))
         };
         let fitting: Vec<_> = Builtin::ALL.iter().filter(|it| varies(it) != is_uniform).collect();
-        format!("@{}", self.pick(&fitting))
+        *self.pick(&fitting)
     }
 
     /// A `u32` below `bound`.

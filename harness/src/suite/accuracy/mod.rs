@@ -170,7 +170,8 @@ impl Function {
                 .for_each(|row| buffer.extend_from_slice(&row[position].to_le_bytes()[..from]));
         }
         buffers.push(vec![Contents::POISON; rows.len() * to]);
-        let bindings: Vec<_> = (0..buffers.len()).map(|it| Binding::flat(it, length)).collect();
+        let bindings: Vec<_> =
+            (0..buffers.len()).map(|it| Binding::flat(it, length.into())).collect();
         let allocations =
             kernel.parameters().zip(&buffers).map(|(it, bytes)| Allocation::new(it.name, bytes));
         let grid = [length.div_ceil(kernel.block_size()[0]), 1, 1];

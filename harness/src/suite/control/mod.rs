@@ -1,8 +1,10 @@
 //! Branches, loops and the variables that they carry: the cases that building SSA form gets wrong.
 
 mod branches;
+mod counters;
 mod jumps;
 mod loops;
+mod switches;
 
 use super::Test;
 use super::kit::Draft;
@@ -10,7 +12,8 @@ use scopegen::ir::Elem::U32;
 use scopegen::ir::{Op, Operand, Variable};
 
 pub(super) fn tests() -> Vec<Test> {
-    [branches::tests(), loops::tests(), jumps::tests()].concat()
+    [branches::tests(), loops::tests(), counters::tests(), jumps::tests(), switches::tests()]
+        .concat()
 }
 
 fn set(k: &Draft<'_>, value: u32) -> Variable {

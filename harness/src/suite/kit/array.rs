@@ -1,9 +1,9 @@
 //! A buffer parameter together with its contents before and after the launch.
 
-use super::Number;
+use super::number::{Number, highest};
 use crate::case::{Buffer, Contents, Expected, Tolerance};
 use crate::launch::{Binding, from_image};
-use scopegen::ir::{Constant, Item, Parameter, ParameterKind};
+use scopegen::ir::{Constant, Elem, Item, Parameter, ParameterKind};
 use std::sync::Arc;
 
 /// A buffer for [`Draft::bind`](super::Draft::bind). Its values are given component by component.
@@ -17,10 +17,10 @@ pub(crate) struct Array {
 /// How a parameter sees its allocation.
 #[derive(Default)]
 pub(super) struct View {
-    /// In items. Left out, it is all that the allocation holds.
+    /// In items. Left out, it is all that the allocation holds, or the most that the kernel can count.
     length: Option<u32>,
-    pub(super) shape: Vec<u32>,
-    strides: Vec<u32>,
+    pub(super) shape: Vec<u64>,
+    strides: Vec<u64>,
 }
 
 fn contents(item: Item, values: impl IntoIterator<Item: Number>) -> Contents {
@@ -94,7 +94,14 @@ impl Array {
     }
 
     /// It is a tensor.
-    pub(crate) fn tensor(mut self, shape: &[u32], strides: &[u32]) -> Self {
+    pub(crate) fn tensor(self, shape: &[u32], strides: &[u32]) -> Self {
+        let [shape, strides] =
+            [shape, strides].map(|it| Vec::from_iter(it.iter().map(|&n| n.into())));
+        self.wide_tensor(&shape, &strides)
+    }
+
+    /// Likewise, for a kernel that is `index u64`.
+    pub(crate) fn wide_tensor(mut self, shape: &[u64], strides: &[u64]) -> Self {
         (self.view.shape, self.view.strides) = (shape.into(), strides.into());
         self
     }
@@ -109,9 +116,10 @@ impl View {
         allocation: usize,
         size: usize,
         least_rank: usize,
+        index_type: Elem,
     ) -> Binding {
-        let held = u32::try_from(size / parameter.item.size() as usize).unwrap_or(u32::MAX);
-        let length = self.length.unwrap_or(held);
+        let held = (size as u64 / u64::from(parameter.item.size())).min(highest(index_type) as u64);
+        let length = self.length.map_or(held, u64::from);
         let (mut shape, mut strides) = (self.shape.clone(), self.strides.clone());
         if shape.is_empty() {
             (shape, strides) = (vec![1; least_rank], vec![1; least_rank]);

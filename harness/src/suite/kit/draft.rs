@@ -85,6 +85,11 @@ impl Draft<'_> {
         self.options
     }
 
+    /// The type of the kernel's positions and lengths.
+    pub(crate) fn index_type(&self) -> Elem {
+        self.item(AbsolutePos.into()).map_or(Elem::U32, Item::elem)
+    }
+
     /// How many threads there are, or are left in [`first_threads`](Self::first_threads).
     pub(crate) fn threads(&self) -> u32 {
         self.threads.get()
@@ -238,7 +243,7 @@ impl Ledger {
         let bindings = kernel.parameters().map(|parameter| match self.views.get(parameter.name) {
             Some((allocation, view)) => {
                 let size = self.buffers[*allocation].before.size();
-                view.binding(&parameter, *allocation, size, least_rank)
+                view.binding(&parameter, *allocation, size, least_rank, kernel.index_type())
             }
             None => Binding::Scalar(self.scalars[parameter.name]),
         });

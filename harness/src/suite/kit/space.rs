@@ -1,6 +1,7 @@
 //! The three kinds of memory, so that one test can run in each.
 
 use super::{Array, Draft, Number};
+use scopegen::ir::Builtin::{BlockSize, ThreadPos};
 use scopegen::ir::{Item, Variable};
 use std::fmt;
 
@@ -42,5 +43,29 @@ impl Draft<'_> {
             Space::Shared => self.create_shared(item, length),
             Space::Local => self.create_local_array(item, length),
         }
+    }
+
+    /// Likewise with `values` in it, component by component. The whole block must come here.
+    pub(crate) fn holding(
+        &self,
+        space: Space,
+        item: impl Into<Item>,
+        values: impl IntoIterator<Item: Number>,
+    ) -> Variable {
+        let (item, values): (Item, Vec<_>) = (item.into(), values.into_iter().collect());
+        let array = self.scratch(space, item, values.len() as u32 / u32::from(item.width()));
+        self.copy_into(space, array, self.input(item, values));
+        array
+    }
+
+    /// Stores each item of `from` in `to`, which lies in `space`. The whole block must come here.
+    pub(crate) fn copy_into(&self, space: Space, to: Variable, from: Variable) {
+        let copy = |i| self.store(to, i, self.load(from, i));
+        if space == Space::Local {
+            return self.for_range(0, self.len(from), copy);
+        }
+        self.barrier();
+        self.for_step(ThreadPos, self.len(from), BlockSize, copy);
+        self.barrier();
     }
 }

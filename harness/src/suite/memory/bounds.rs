@@ -12,9 +12,10 @@ use scopegen::{Consistency::Relaxed, MemoryScope::Gpu};
 const FAR: [u32; 7] = [8, 9, 1 << 29, 1 << 30, 1 << 31, u32::MAX - 1, u32::MAX];
 
 pub(super) fn tests() -> Vec<Test> {
+    let also_wide = |tests: Vec<Test>| tests.into_iter().map(Test::also_wide).collect();
     let one_thread = [
-        Test::for_each("memory::checked", Space::ALL, checked),
-        Test::for_each("memory::slices", Space::ALL, slices),
+        also_wide(Test::for_each("memory::checked", Space::ALL, checked)),
+        also_wide(Test::for_each("memory::slices", Space::ALL, slices)),
         named!("memory", [beyond_four_gibibytes]),
     ];
     let lengths =

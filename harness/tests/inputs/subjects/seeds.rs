@@ -9,9 +9,10 @@ use scopegen_harness::{litmus, sg};
 use serde_json::json;
 use std::sync::LazyLock;
 
-pub(super) const FILES: [&str; 6] = [
+pub(super) const FILES: [&str; 7] = [
     include_str!("../../../../core/tests/samples/version_1.sg"),
     include_str!("../../../../core/tests/samples/extensions.sg"),
+    include_str!("../../../../core/tests/samples/wide.sg"),
     include_str!("../../kernels/block_sum.sg"),
     include_str!("../../kernels/broadcast_exp.sg"),
     include_str!("../../kernels/saxpy.sg"),

@@ -58,6 +58,8 @@ const GROUPS: &[&str] = &[
     // The text form and saved kernels.
     "input output scalar",
     "checked unchecked aligned unlisted contract fast_math no_alias",
+    "streaming lasting skip_l1",
+    "index block cluster convention",
     "a b accumulator",
     "row_major col_major plain output_layout cubecl",
     "true false poison nan inf",

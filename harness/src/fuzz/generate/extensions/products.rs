@@ -1,7 +1,7 @@
 //! Tiles and their products. Factors are small whole numbers, whose sums are exact in any order.
 
+use crate::fuzz::generate::matrices::LAYOUTS;
 use crate::fuzz::generate::parameters::Fill;
-use crate::fuzz::generate::together::LAYOUTS;
 use crate::fuzz::generate::values::INDEX;
 use crate::fuzz::generate::{Generator, emit};
 use scopegen::ir::{Elem, Item};

@@ -46,7 +46,8 @@ impl Generator<'_> {
         let [matrix, map] = ["tensor", "map"].map(|it| self.name(it));
         let index = self.parameter(kind, &matrix, elem.into(), height * stride, Fill::Any);
         let parameter = &mut self.parameters[index];
-        (parameter.shape, parameter.strides) = (vec![height, width], vec![stride, 1]);
+        (parameter.shape, parameter.strides) =
+            (vec![height.into(), width.into()], vec![stride.into(), 1]);
         let columns = row_bytes / elem.size();
         self.prologue
             .push(format!("let {map} = tensor_map {matrix}, {rows}, {columns}, {swizzle}"));

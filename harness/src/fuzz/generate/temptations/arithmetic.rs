@@ -137,11 +137,7 @@ impl Generator<'_> {
             };
             result = self.temporary(wide, &expression);
         }
-        let high = self.temporary(wide, &format!("shr {result}, 32"));
-        for half in [result, high] {
-            let seen = self.temporary(INDEX, &format!("cast {half}"));
-            self.add_to(&total, &seen);
-        }
+        self.add_any_to(&total, &result);
     }
 
     /// The same operations on each component of loaded vectors, now and then with the operands in another order.

@@ -62,6 +62,76 @@ impl Generator<'_> {
         self.add_to(&total, &found);
     }
 
+    /// A search that reads its variable on every trip, and has no way out at its head.
+    pub(in super::super) fn headless_search(&mut self) {
+        let (total, found, input) = (self.total(INDEX), self.total(INDEX), self.input(INDEX));
+        let is_uniform = self.wants_uniform();
+        if is_uniform {
+            let first = self.fresh(INDEX, true);
+            emit!(self, "{found} = {first}");
+        }
+        let (end, counter) = (self.trips_below(4, is_uniform), self.temporary(INDEX, "copy 0"));
+        self.line("loop {");
+        emit!(self, "{counter} = add {counter}, 1");
+        let item = self.temporary(INDEX, &format!("load.checked {}, {counter}", input.name));
+        let addend = if self.rng.bool() { &found } else { &end };
+        self.add_to(&total, &found);
+        let candidate = self.temporary(INDEX, &format!("fma {item}, 3, {addend}"));
+        let bits = self.temporary(INDEX, &format!("and {candidate}, 3"));
+        let is_done = self.temporary(FLAG, &format!("ge {counter}, {end}"));
+        let gives_up = [&format!("if {is_done} {{"), "break", "}"];
+        let finds = [&format!("{found} = copy {candidate}"), "break", "}"];
+        if self.rng.bool() {
+            let misses = self.temporary(FLAG, &format!("ne {bits}, 0"));
+            emit!(self, "if {misses} {{");
+            self.add_to(&total, &candidate);
+            gives_up.into_iter().chain(["continue", "}"]).chain(finds).for_each(|it| self.line(it));
+        } else {
+            let hits = self.temporary(FLAG, &format!("eq {bits}, 0"));
+            emit!(self, "if {hits} {{");
+            finds.into_iter().chain(gives_up).chain(["}"]).for_each(|it| self.line(it));
+        }
+        self.add_to(&total, &found);
+    }
+
+    /// A light loop in any type and either direction, whose counter is an index or nearly one.
+    pub(in super::super) fn typed_loop(&mut self) {
+        let (total, elem, is_uniform) =
+            (self.total(INDEX), self.any_integer(), self.wants_uniform());
+        let (item, trips) = (elem.into(), self.pick(&[3, 5, 9, MOST_TRIPS - 1]));
+        let base = self.base_near_a_brink(elem, trips);
+        let (range, counter) =
+            (self.short_range(elem, base, trips, is_uniform), self.temporary(item, "local"));
+        let [factor, addend] = [(); 2].map(|()| self.operand(item, is_uniform));
+        emit!(self, "{counter} = for {range} {{");
+        for _ in 0..self.pick(&[1, 1, 2]) {
+            self.optional(|it| {
+                let distance = it.temporary(item, &format!("sub {counter}, {base}"));
+                let linear = it.temporary(item, &format!("fma {counter}, {factor}, {addend}"));
+                let index = it.pick(&[&counter, &distance, &linear]);
+                let expression = match it.rng.u32(..5) {
+                    0 => return it.add_any_to(&total, index),
+                    1 => {
+                        let limit = base + i128::from(it.rng.u32(..=trips));
+                        let is_below = it.temporary(FLAG, &format!("lt {counter}, {limit}"));
+                        format!("select {is_below}, 3, 5")
+                    }
+                    2 => {
+                        let row = it.shared_array("row".into(), INDEX, MOST_TRIPS + 2, Fill::Any);
+                        format!("load.unchecked {}, {distance}", row.name)
+                    }
+                    _ => format!("load.checked {}, {index}", it.input(INDEX).name),
+                };
+                let seen = it.temporary(INDEX, &expression);
+                it.add_to(&total, &seen);
+            });
+        }
+        self.line("}");
+        if self.rng.bool() {
+            self.add_any_to(&total, &counter);
+        }
+    }
+
     /// Indices that rise with a counter and may wrap, and divisions by what the loop does not change.
     pub(in super::super) fn strides(&mut self) {
         let (total, input, is_uniform) =

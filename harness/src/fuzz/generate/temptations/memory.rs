@@ -182,7 +182,8 @@ impl Generator<'_> {
         let (total, input, is_wanted) =
             (self.total(INDEX), self.input(INDEX), self.condition(false));
         let (counter, index) = (self.name("i"), self.below(2 * input.length, false));
-        let length = self.temporary(INDEX, &format!("len {}", input.name));
+        let index = self.temporary(self.index_item(), &format!("cast {index}"));
+        let length = self.temporary(self.index_item(), &format!("len {}", input.name));
         let (op, is_nested) = (self.pick(&["ge", "ge", "gt", "lt"]), self.one_in(3));
         let is_outside = self.temporary(FLAG, &format!("{op} {index}, {length}"));
         emit!(self, "for {counter} in 0..2 {{");

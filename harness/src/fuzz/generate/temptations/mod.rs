@@ -17,7 +17,7 @@ impl Generator<'_> {
     }
 
     /// A new variable that starts as any value, and that later statements see.
-    fn total(&mut self, item: Item) -> String {
+    pub(super) fn total(&mut self, item: Item) -> String {
         let start = self.fresh(item, false);
         self.declare(item, false, &start);
         self.variables.last().expect("it was just declared").name.clone()
@@ -41,6 +41,16 @@ impl Generator<'_> {
     /// Keeps every value that is folded in, and their order, from being lost.
     fn add_to(&mut self, total: &str, value: &str) {
         emit!(self, "{total} = fma {total}, 31, {value}");
+    }
+
+    /// Likewise for an integer of any type.
+    pub(super) fn add_any_to(&mut self, total: &str, value: &str) {
+        let wide = self.temporary(Elem::U64.into(), &format!("cast {value}"));
+        let high = self.temporary(Elem::U64.into(), &format!("shr {wide}, 32"));
+        for half in [wide, high] {
+            let seen = self.temporary(INDEX, &format!("cast {half}"));
+            self.add_to(total, &seen);
+        }
     }
 
     fn signed(&mut self, op: &str, a: &str, b: &str) -> String {

@@ -51,6 +51,10 @@ pub(super) fn build(input: &[u8]) -> Result<OwnedKernel, Error> {
             [it.checked, it.contract, it.fast_math, it.no_alias] = [(); 4].map(|()| rng.bool());
             it.convention = pick(&mut rng, Convention::ALL);
         });
+    s.set_index_type(pick(
+        &mut rng,
+        if is_wild { Elem::ALL } else { &[Elem::U32, Elem::U32, Elem::U64] },
+    ));
     let shape = pick(&mut rng, Matrix::SHAPES);
     let mut caller = Caller { s, rng, is_wild, shape, visible: Vec::new(), seen: FOREIGN.clone() };
     for rng in seeds {
@@ -89,11 +93,26 @@ impl Caller<'_> {
             }
             // Any extension leaves few chips to compile for.
             5..7 => self.pick(Op::ALL),
+            7 => return self.switch(),
+            8 | 9 => self.pick(&Op::ALL[Op::Rsqrt as usize..]),
             _ => self.pick(&Op::ALL[..Op::CopyAsync as usize]),
         };
         if !op.closes_scope() || self.s.depth() > 0 || self.is_wild {
             self.operation(op);
         }
+    }
+
+    /// One that is well formed but for its labels, which single calls would seldom make.
+    fn switch(&mut self) {
+        self.operation(Op::Switch);
+        let arms = vec![Op::Case; self.rng.usize(..4)]
+            .into_iter()
+            .chain(self.rng.bool().then_some(Op::Default));
+        for arm in arms {
+            let statement = self.pick(&[Op::Add, Op::Load, Op::Store, Op::WarpSum, Op::Return]);
+            [arm, statement, Op::End].into_iter().for_each(|op| self.operation(op));
+        }
+        self.operation(Op::End);
     }
 
     fn operation(&mut self, op: Op) {
@@ -118,7 +137,7 @@ impl Caller<'_> {
             .with_matrix_layout(self.pick(MatrixLayout::ALL))
             .with_matrix_role(self.pick(MatrixRole::ALL));
         if self.one_in(4) {
-            operation = operation.aligned().unlisted();
+            operation = operation.aligned().unlisted().with_cache_hint(self.pick(CacheHint::ALL));
         }
         let made = self.s.register(existing.map_or(operation, |it| operation.writing(it)));
         if existing.is_none() {

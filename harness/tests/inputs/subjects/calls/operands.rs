@@ -43,7 +43,15 @@ impl Caller<'_> {
         let elem = role.fixed_elem().unwrap_or(item.elem());
         let needs_shared = matches!(op.signature().effect, Effect::Extension(_));
         match role {
-            Role::Size => self.pick(SIZES).into(),
+            Role::Length if self.one_in(4) => self.s.scalar_argument(0, elem).into(),
+            Role::Size | Role::Length => self.pick(SIZES).into(),
+            Role::Label => self.rng.i32(-1..20).into(),
+            Role::Index => {
+                let integers: Vec<_> = Elem::ALL.iter().filter(|it| it.is_integer()).collect();
+                let (any, own) = (*self.pick(&integers), self.s.body().index_type());
+                let elem = self.pick(&[any, own]);
+                self.value(elem.into())
+            }
             Role::Immediate => self.pick(IMMEDIATES).into(),
             Role::Array if op == Op::CopyAsync && at == 2 => self.buffer(item).into(),
             Role::Array if needs_shared => self.shared(item).into(),
@@ -78,15 +86,20 @@ impl Caller<'_> {
         }
         let Some(role) = op.signature().result else { return (None, None) };
         let elem = match role {
-            Role::Converted => self.pick(Elem::ALL),
+            Role::Converted | Role::View => self.pick(Elem::ALL),
+            Role::Index => self.s.body().index_type(),
             _ => role.fixed_elem().unwrap_or(item.elem()),
         };
-        let has_components = role.is_lanewise() || role == Role::Array;
+        let has_components = role.is_lanewise() || matches!(role, Role::Array | Role::View);
         let item = if has_components { item.with_elem(elem) } else { elem.into() };
         let existing = match (op.signature().effect, role) {
             (Effect::Declares | Effect::Deferred, _) | (_, Role::Map | Role::Accumulator) => None,
             (_, Role::Matrix) => {
-                let role = if op == Op::MatrixMulAdd { 2 } else { self.rng.usize(..3) };
+                let role = if op.signature().operands.contains(&Role::Matrix) {
+                    2
+                } else {
+                    self.rng.usize(..3)
+                };
                 Some(self.matrix(MatrixRole::ALL[role], elem))
             }
             _ if self.rng.bool() => self.find(|kind, it| kind == VariableKind::Local && it == item),
@@ -105,7 +118,9 @@ impl Caller<'_> {
     fn value(&mut self, item: Item) -> Operand {
         match self.rng.u8(..8) {
             0 | 1 => return self.constant(item.elem()),
-            2 | 3 if item == Elem::U32.into() => return self.pick(Builtin::ALL).into(),
+            2 | 3 if item == self.s.body().index_type().into() => {
+                return self.pick(Builtin::ALL).into();
+            }
             2 => return self.s.scalar_argument(0, item.elem()).into(),
             _ => {}
         }
@@ -149,7 +164,7 @@ impl Caller<'_> {
 
     fn matrix(&mut self, role: MatrixRole, elem: Elem) -> Variable {
         let elem = match (role, elem) {
-            (MatrixRole::Accumulator, Elem::BF16) => Elem::F32,
+            (MatrixRole::Accumulator, Elem::BF16) if self.rng.bool() => Elem::F32,
             (MatrixRole::A | MatrixRole::B, Elem::F32) => Elem::F16,
             _ => elem,
         };
