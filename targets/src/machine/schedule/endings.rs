@@ -94,7 +94,10 @@ impl<'w> Endings<'w> {
         for source in sources.iter().filter(|it| it.is_virtual()) {
             let row = &mut self.rows[source.value as usize];
             if row.last_read == now && row.first_write >= self.passage_start {
-                takes[source.class().index()] -= core::mem::take(&mut row.width) as i8;
+                // The other parts of a vector are not free before their own readers, which it may pass.
+                let freed = row.width.min(source.width);
+                row.width -= freed;
+                takes[source.class().index()] -= freed as i8;
             }
         }
         if let Some(result) = written {

@@ -3,7 +3,6 @@
 use crate::machine::tests::each;
 use scopegen_core::ir::KernelBuf;
 use scopegen_core::text;
-use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
 
