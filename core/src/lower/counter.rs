@@ -48,19 +48,24 @@ impl Lowerer<'_, '_> {
     /// Whether all lanes of a warp are sure to take the same trips, if none jumps out.
     pub(super) fn counts_alike(&mut self, opener: u32, counted_loop: &Operation) -> bool {
         const DEEPEST: u32 = 4;
-        let is_kept = counted_loop
-            .result_declaration()
-            .is_some_and(|it| self.survey.is_last_written_by(it, opener));
-        is_kept
+        self.keeps_counter(opener, counted_loop)
             && counted_loop.operands().all(|operand| {
-                let is_settled = operand
-                    .declaration()
-                    .is_none_or(|it| self.survey.is_last_written_before(it, opener));
-                is_settled && {
+                self.is_settled(operand, opener) && {
                     let value = self.scalar(operand);
                     is_alike_in_a_block(&self.e, value, DEEPEST)
                 }
             })
+    }
+
+    fn keeps_counter(&self, opener: u32, counted_loop: &Operation) -> bool {
+        counted_loop
+            .result_declaration()
+            .is_some_and(|it| self.survey.is_last_written_by(it, opener))
+    }
+
+    /// Whether nothing assigns `operand` from the loop's head on.
+    fn is_settled(&self, operand: Variable, opener: u32) -> bool {
+        operand.declaration().is_none_or(|it| self.survey.is_last_written_before(it, opener))
     }
 
     /// What `down` gives if the step is negative, and else what `up` does.
@@ -79,20 +84,19 @@ impl Lowerer<'_, '_> {
         self.e.select(descends, down, up)
     }
 
-    /// Whether a step may take the counter out of its range. It is short of `end`, unless the body assigns it.
+    /// Whether a step may take the counter out of its range. It is short of `end`, unless the body assigns
+    /// it, or turns the step round.
     fn may_wrap(&self, opener: u32, elem: Elem, end: Value, step: Value) -> bool {
         let counted_loop = self.body.opener(opener);
+        let step_type = self.item(counted_loop.operand(2)).elem();
         let known = |value, elem| Constant::from_bits(elem, self.e.bits(value)?).integer();
-        let Some(step) = known(step, self.item(counted_loop.operand(2)).elem()) else {
-            return true;
-        };
-        let is_kept = counted_loop
-            .result_declaration()
-            .is_some_and(|it| self.survey.is_last_written_by(it, opener));
+        let Some(step) = known(step, step_type) else { return true };
+        let is_short = self.keeps_counter(opener, &counted_loop)
+            && (!step_type.is_signed() || self.is_settled(counted_loop.operand(2), opener));
         let [least, greatest] = elem.range();
         let limit = if step < 0 { least } else { greatest };
         let farthest =
-            if is_kept { known(end, elem).unwrap_or(limit) - step.signum() } else { limit };
+            if is_short { known(end, elem).unwrap_or(limit) - step.signum() } else { limit };
         !(least..=greatest).contains(&(farthest + step))
     }
 }

@@ -169,7 +169,7 @@ impl Generator<'_> {
                     let types = [elem, elem, self.step_type(elem)];
                     let [start, end, step] =
                         types.map(|it| self.bound(it, has_uniform_bounds, is_uniform));
-                    emit!(self, "let {name} = for {start}, {end}, {step} {{");
+                    self.open_with_changing_step(&name, types[2], [start, end, step]);
                 } else {
                     self.line("loop {");
                     emit!(self, "let {name} = copy {fuel}");
@@ -216,6 +216,30 @@ impl Generator<'_> {
             is_mutable,
             is_read: true,
         });
+    }
+
+    /// Now and then the body starts by giving the step a constant, which may turn it round.
+    fn open_with_changing_step(
+        &mut self,
+        counter: &str,
+        step_type: Elem,
+        [start, end, mut step]: [String; 3],
+    ) {
+        let changes = self.one_in(3);
+        if changes {
+            step = self.temporary(step_type.into(), &format!("copy {step}"));
+        }
+        emit!(self, "let {counter} = for {start}, {end}, {step} {{");
+        if changes {
+            let new = self.pick(&[
+                1,
+                3,
+                highest(step_type),
+                lowest(step_type),
+                lowest(step_type).max(-3),
+            ]);
+            emit!(self, "{step} = copy {new}");
+        }
     }
 
     /// Any start, end or step at all, which the body may change.

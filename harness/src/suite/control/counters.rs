@@ -19,6 +19,9 @@ pub(super) fn tests() -> Vec<Test> {
             let name = format!("control::for::{counter}::by_{step}");
             tests.push(Test::new(format!("{name}::ranges"), move |k| each_range(k, counter, step)));
             tests.push(Test::new(format!("{name}::changed"), move |k| changed(k, counter, step)));
+            if step.is_signed() {
+                tests.push(Test::new(format!("{name}::turned"), move |k| turned(k, counter, step)));
+            }
         }
     }
     tests
@@ -142,6 +145,28 @@ fn changed(k: &Draft<'_>, counter: Elem, step: Elem) {
                     range[which] = new(t);
                 }
                 trips < 9
+            })
+        });
+    }
+}
+
+/// The body gives the step a constant that leads away from the end, and past the nearest end of the type.
+fn turned(k: &Draft<'_>, counter: Elem, step: Elem) {
+    let (low, high, types) = (lowest(counter), highest(counter), [counter, counter, step]);
+    for (range, new) in [([low, low + 10, 1], -3), ([high, high - 10, -1], 3)] {
+        let (hash, trips) = (k.create_with_value(1, U64), k.zero(U32));
+        let [start, end, first] = [0, 1, 2].map(|it| k.constant(range[it].to(types[it])));
+        let variable = k.copy(first);
+        count(k, hash, [start, end, variable], |_| {
+            k.assign(variable, k.constant(new.to(step)));
+            k.assign(trips, k.add(trips, 1));
+            k.break_if(k.ge(trips, 4));
+        });
+        k.expect(&format!("{range:?}, and then by {new}"), hash, |_| {
+            let mut trips = 0;
+            follow(counter, 1, range, |range| {
+                (range[2], trips) = (new, trips + 1);
+                trips < 4
             })
         });
     }
