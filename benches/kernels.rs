@@ -77,16 +77,21 @@ fn run(criterion: &mut Criterion, device: &dyn Device) {
     // Each sample copies the data to the GPU and back.
     group.sample_size(10).warm_up_time(Duration::from_millis(1));
     for workload in WORKLOADS.iter().filter(|it| it.reason_to_skip(device).is_none()) {
-        let case = LazyCell::new(|| {
-            let case = workload.prepare(device).expect("the workload builds").case;
-            case.run(device).expect("its result is right");
-            case
+        let cases = LazyCell::new(|| {
+            let cases = workload.prepare(device).expect("the workload builds").cases;
+            cases.iter().for_each(|case| case.run(device).expect("its result is right"));
+            cases
         });
         group.bench_function(workload.name, |bencher| {
-            let program = device.load(&case.kernel.kernel()).expect("it loaded before");
+            let load = |case| device.load(case).expect("it loaded before");
+            let kernels: Vec<_> = cases.iter().map(|case| case.kernel.kernel()).collect();
+            let programs: Vec<_> = kernels.iter().map(load).collect();
             bencher.iter_custom(|count| {
-                let times = program.repeat(&mut case.launch(), count as u32 + 1);
-                times.expect("it ran before").into_iter().skip(1).sum()
+                let times = programs.iter().zip(&*cases).flat_map(|(program, case)| {
+                    let times = program.repeat(&mut case.launch(), count as u32 + 1);
+                    times.expect("it ran before").into_iter().skip(1)
+                });
+                times.sum()
             });
         });
     }

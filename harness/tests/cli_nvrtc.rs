@@ -1,11 +1,13 @@
-//! `scopegen bench --compile` beside the real NVRTC. Nothing here asserts a speed.
+//! `scopegen bench` beside the real NVRTC. Nothing here asserts a speed.
 
 #[path = "cli/support.rs"]
 mod support;
 
+use object::{Object, ObjectSymbol};
 use scopegen_harness::bench::Bench;
 use scopegen_harness::route::Via;
-use scopegen_harness::{kernels, runner};
+use scopegen_harness::throughput::WORKLOADS;
+use scopegen_harness::{device, kernels, runner};
 use serde_json::Value;
 use std::process::ExitCode;
 use support::{Folder, assert_has, cubecl_copy};
@@ -22,6 +24,7 @@ fn main() -> ExitCode {
     let trials = vec![
         trial("nvrtc_compiles_every_bundled_kernel_to_about_as_much_code", both, bundled),
         trial("nvrtc_gets_cubecls_own_cuda_or_a_note_says_why_not", nvrtc, from_cubecl),
+        trial("each_peer_compiles_and_has_every_kernel_of_its_workload", nvrtc, peers),
     ];
     runner::run_trials(trials)
 }
@@ -42,6 +45,22 @@ fn bundled() {
     for figure in ["speed_up_over_nvrtc", "instruction_ratio_to_ptxas"] {
         assert_eq!(report["geometric_means"]["cubin"][figure]["kernels"], kernels::ALL.len());
     }
+}
+
+fn peers() {
+    let bench = Bench::start(Some("cpu"), None, Via::Native).unwrap();
+    let (cpu, mut count) = (device::open("cpu").unwrap(), 0);
+    for workload in WORKLOADS {
+        let Some(source) = workload.peer_source() else { continue };
+        let cubin = bench.peer_cubin(&source).unwrap();
+        let cubin = object::File::parse(&*cubin).unwrap();
+        for case in workload.prepare(&*cpu).unwrap().cases {
+            let name = case.kernel.kernel().name();
+            assert!(cubin.symbol_by_name(name).is_some_and(|it| it.is_global()), "{name}");
+        }
+        count += 1;
+    }
+    assert_eq!(count, 5);
 }
 
 fn from_cubecl() {

@@ -5,6 +5,7 @@
 mod amd;
 mod chart;
 mod cubin;
+mod cuda_peer;
 mod cuda_source;
 #[cfg(feature = "cuda")]
 mod gpu;
@@ -20,6 +21,7 @@ mod timing;
 
 pub use chart::chart;
 pub use cubin::{Cubin, CubinSummary};
+pub(crate) use cuda_peer::CudaPeer;
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
 pub use run_time::{RunTime, Untimed};

@@ -3,9 +3,10 @@
 use super::run_time::{Enlarged, Lap};
 use super::{CudaSource, Error, Nvrtc, Row};
 use crate::case::Case;
-use crate::device::{DeviceError, select};
+use crate::device::{DeviceError, Program, select};
 use crate::route::Via;
 use scopegen::Target;
+use scopegen::ir::Kernel;
 
 #[derive(Debug)]
 pub(super) enum Gpu {}
@@ -16,6 +17,14 @@ impl Gpu {
     }
 
     pub(super) fn target(&self) -> Target {
+        match *self {}
+    }
+
+    pub(super) fn load<'a>(
+        &'a self,
+        _: Kernel<'a>,
+        _: &[u8],
+    ) -> Result<Box<dyn Program + 'a>, Error> {
         match *self {}
     }
 

@@ -33,7 +33,7 @@ impl Sample {
                 (poison, Expected::Values(contents, Tolerance::within(2e-6)))
             };
             buffers.push(Buffer { name: buffer.name.into(), elem, before, after });
-            let length = values.len() as u32 / u32::from(buffer.item.width());
+            let length = values.len() as u64 / u64::from(buffer.item.width());
             bindings.push(Binding::flat(allocation, length));
         }
         bindings.extend(parameters.zip(self.scalars).map(|(scalar, value)| {

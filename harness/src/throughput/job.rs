@@ -2,28 +2,45 @@
 
 use super::Unit;
 use crate::bench::Error;
-use crate::case::{Buffer, Case, Contents, Expected};
-use crate::device::Peer;
+use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
 use crate::heap::{self, OwnedKernel};
-use crate::launch::Binding;
+use crate::launch::{Binding, Launch};
 use scopegen::ir::{Constant, Elem, Kernel};
 use std::{fmt, sync::Arc};
 
 /// Builds a kernel in the given storage.
 pub(super) type Build = Box<dyn Fn(&mut [u8]) -> Result<Kernel<'_>, Error>>;
 
-/// A launch on random data, with the results to expect however often it is repeated.
+pub(super) fn build(
+    build: impl Fn(&mut [u8]) -> Result<Kernel<'_>, scopegen::Error> + 'static,
+) -> Build {
+    Box::new(move |storage| Ok(build(storage)?))
+}
+
+/// Launches on random data, with the results to expect however often each is repeated.
 pub struct Job {
-    /// The launch.
-    pub case: Case,
+    /// The launches, in order. Each has its own copy of what those before it must give.
+    pub cases: Vec<Case>,
     /// Its dimensions, in words.
     pub size: String,
     /// The bytes read and written, or the floating-point operations.
     pub work: u64,
     /// What the rate of that work is given in.
     pub unit: Unit,
-    pub(super) peer: Peer,
-    pub(super) build: Build,
+    /// One for each kernel. The launches take them in turn.
+    pub(super) builds: Vec<Build>,
+}
+
+impl Job {
+    pub(super) fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
+        self.cases[..self.builds.len()].iter().map(|case| case.kernel.kernel())
+    }
+
+    pub(super) fn check(&self, launches: &[Launch]) -> Result<(), String> {
+        self.cases.iter().zip(launches).try_for_each(|(case, launch)| {
+            case.check(launch).map_err(|it| format!("`{}`: {it}", case.kernel.kernel().name()))
+        })
+    }
 }
 
 impl fmt::Debug for Job {
@@ -42,6 +59,14 @@ pub(super) fn kernel(build: &Build) -> Result<OwnedKernel, Error> {
 /// A buffer's contents before and after.
 pub(super) type Data = (Contents, Expected);
 
+/// Integers with random bits.
+pub(super) fn random_words<T: bytemuck::Pod>(seed: u64, count: u32) -> Vec<T> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut words = vec![T::zeroed(); count as usize];
+    random.fill(bytemuck::cast_slice_mut(&mut words));
+    words
+}
+
 pub(super) fn input<T: bytemuck::NoUninit>(values: &[T]) -> Data {
     (bytemuck::cast_slice(values).to_vec().into(), Expected::Unchanged)
 }
@@ -51,18 +76,37 @@ pub(super) fn scratch(bytes: u32) -> Data {
     (Contents::filled(bytes as usize, 0), Expected::Satisfying(Arc::new(|_| Ok(()))))
 }
 
+/// Working memory that starts at zero, and must end so.
+pub(super) fn left_at_zero(bytes: u32) -> Data {
+    (Contents::filled(bytes as usize, 0), Expected::Unchanged)
+}
+
+/// An output that must have the bits of `expected`.
+pub(super) fn exactly<T: bytemuck::NoUninit>(expected: &[T]) -> Data {
+    (Contents::poison(size_of_val(expected)), Expected::Values(input(expected).0, Tolerance::Bits))
+}
+
 /// An output that must be `expected`, give or take `tolerance` times one more than each number's size.
 pub(super) fn output(expected: Vec<f32>, tolerance: f32) -> Data {
     let before = Contents::poison(size_of_val(&*expected));
     let judge = move |bytes: &[u8]| {
         let actual = bytes.as_chunks().0.iter().map(|image| f32::from_le_bytes(*image));
-        let is_close = |(a, e): (f32, &f32)| (a - e).abs() <= tolerance * (1.0 + e.abs());
-        match actual.zip(&expected).enumerate().find(|(_, pair)| !is_close(*pair)) {
-            Some((index, (a, e))) => Err(format!("index {index}: expected {e}, actual {a}")),
-            None => Ok(()),
-        }
+        compare(actual, &expected, |e| tolerance * (1.0 + e.abs()))
     };
     (before, Expected::Satisfying(Arc::new(judge)))
+}
+
+/// Names the first number that is further from the one expected than is `allowed` for that.
+pub(super) fn compare(
+    actual: impl Iterator<Item = f32>,
+    expected: &[f32],
+    allowed: impl Fn(f32) -> f32,
+) -> Result<(), String> {
+    let is_close = |(a, &e): (f32, &f32)| (a - e).abs() <= allowed(e);
+    match actual.zip(expected).enumerate().find(|(_, pair)| !is_close(*pair)) {
+        Some((index, (a, e))) => Err(format!("index {index}: expected {e}, actual {a}")),
+        None => Ok(()),
+    }
 }
 
 /// A launch of `blocks`, with `data` for each buffer in turn. A tensor is a square of `side`.
@@ -79,9 +123,9 @@ pub(super) fn case(
         let (rank, elem): (usize, Elem) = (parameter.rank.into(), parameter.item.elem());
         bindings.push(Binding::Buffer {
             allocation: buffers.len(),
-            length: u32::try_from(before.size() / parameter.item.size() as usize)?,
-            shape: [side, side][..rank].into(),
-            strides: [side, 1][..rank].into(),
+            length: before.size() as u64 / u64::from(parameter.item.size()),
+            shape: [side.into(); 2][..rank].into(),
+            strides: [side.into(), 1][..rank].into(),
         });
         buffers.push(Buffer { name: parameter.name.into(), elem, before, after });
     }

@@ -1,10 +1,8 @@
-//! Random data and reference results for the kernels of [`library`](crate::kernels::library).
+//! Random data and reference results for the kernels that are measured against a copy.
 
 use super::Unit;
 use super::job::{self, Data, Job, input, output, scratch};
 use crate::bench::Error;
-use crate::case::Case;
-use crate::device::Peer;
 use crate::kernels::library::{elementwise, rows, scan, sum, transpose};
 use scopegen::ir::Kernel;
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -33,17 +31,16 @@ fn job(
     data: Vec<Data>,
     scalars: &[f64],
 ) -> Result<Job, Error> {
-    let build: job::Build = Box::new(move |storage| Ok(build(storage)?));
+    let build = job::build(build);
     // Only the matrices count: not working memory, nor what every row shares.
     let matrix_bytes = shape.map(|it| it as usize).iter().product::<usize>() * size_of::<f32>();
     let matrices = data.iter().filter(|(before, _)| before.size() == matrix_bytes).count();
     Ok(Job {
-        case: job::case(job::kernel(&build)?, blocks, data, scalars, 0)?,
+        cases: vec![job::case(job::kernel(&build)?, blocks, data, scalars, 0)?],
         size: format!("{rows}×{columns} f32"),
         work: (matrices * matrix_bytes) as u64,
         unit: Unit::GigabytesPerSecond,
-        peer: Peer::Copy,
-        build,
+        builds: vec![build],
     })
 }
 
@@ -114,18 +111,4 @@ pub(super) fn scan(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
     let data =
         vec![input(&x), output(y, EXACT), scratch(8 * blocks), scratch(4 * blocks), scratch(8)];
     job(shape, move |it| scan::build(length, it), blocks, data, &[])
-}
-
-/// Each kernel at awkward sizes, with its test's name: every vector width, and several blocks.
-pub(crate) fn ragged_cases() -> impl Iterator<Item = (String, impl Fn() -> Result<Case, Error>)> {
-    const SHAPES: [[u32; 2]; 5] = [[1, 1], [67, 131], [3, 1030], [2, 10260], [3, 4099]];
-    let kernels = super::WORKLOADS.iter().filter_map(|workload| match workload.kind {
-        super::Kind::MemoryBound(prepare, _) => Some((workload.name, prepare)),
-        super::Kind::Product(..) => None,
-    });
-    kernels.flat_map(|(name, prepare)| {
-        SHAPES.map(|shape @ [rows, columns]| {
-            (format!("library::{name}::{rows}x{columns}"), move || Ok(prepare(shape)?.case))
-        })
-    })
 }

@@ -1,8 +1,8 @@
 //! Checks a workload, and then times it beside its peer.
 
 use super::job::STORAGE;
-use super::{Job, Route, Row, Timing, Workload};
-use crate::bench::{self, Error, Time};
+use super::{Job, Limit, Route, Row, Timing, Workload};
+use crate::bench::{self, CudaPeer, Error, Time};
 use crate::device::{Device, Peer, Program};
 use crate::heap::Compiler;
 use crate::launch::{Allocation, Launch};
@@ -14,6 +14,10 @@ use std::time::{Duration, Instant};
 pub(crate) const ROUNDS: u32 = 3;
 pub(crate) const WARM_UP: u32 = 3;
 pub(crate) const LAUNCHES: u32 = 20;
+
+const COPY: Limit = Limit::Vendor(Peer::Copy);
+
+type Programs<'a> = Vec<Box<dyn Program + 'a>>;
 
 /// Measures workloads on one device.
 #[derive(Clone, Copy)]
@@ -36,32 +40,45 @@ impl Meter<'_> {
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver loads from its cache.
     pub fn measure(self, workload: &Workload) -> Result<Row, Error> {
         let job = workload.prepare(self.device)?;
+        let limit = workload.limit();
+        let compiled;
         let mut runners = vec![Runner::new(self.device, &job)?];
         let route = runners[0].route;
         if let Some(ptx) = self.ptx.filter(|_| route != Some(Via::Ptx)) {
             runners.push(Runner::new(ptx, &job)?);
         }
-        let peer = self.device.peer(job.peer);
-        let mut rival = peer.as_deref().ok().map(|peer| Rival::new(peer, &job)).transpose()?;
-        for _ in 0..if self.device.is_hardware() { ROUNDS } else { 1 } {
-            for runner in &mut runners {
-                runner.times.extend(self.warm_times(&*runner.program, &mut runner.launch)?);
+        let peer = match &limit {
+            Limit::Vendor(peer) => self.device.peer(*peer).map(|program| vec![program]),
+            Limit::Nvrtc(source) => {
+                compiled = CudaPeer::compile(self.device, source)?;
+                match &compiled {
+                    Ok(peer) => {
+                        Ok(job.kernels().map(|it| peer.load(it)).collect::<Result<_, _>>()?)
+                    }
+                    Err(absent) => Err(absent.clone()),
+                }
             }
-            if let Some(rival) = &mut rival {
-                rival.times.extend(self.warm_times(rival.program, &mut rival.launch)?);
-            }
+        };
+        let note = peer.as_ref().err().cloned();
+        let mut rival = peer.ok().map(|it| Series::of_limit(&limit, it, &job)).transpose()?;
+        let is_hardware = self.device.is_hardware();
+        for _ in 0..if is_hardware { ROUNDS } else { 1 } {
+            let mut all = runners.iter_mut().map(|it| &mut it.series).chain(&mut rival);
+            all.try_for_each(|series| series.time(is_hardware))?;
         }
 
         let routes =
             runners.into_iter().map(|it| it.finish(&job)).collect::<Result<Vec<_>, _>>()?;
         let Route { ours, build_and_compile_ns, load_ns } = routes[0];
+        let theirs = rival.map(|rival| rival.finish(&job)).transpose()?;
         Ok(Row {
             name: workload.name.into(),
             unit: job.unit,
             ours,
-            limit_name: job.peer.to_string(),
-            limit: rival.map(|rival| Timing::of(rival.times, rival.work, job.unit)),
-            note: peer.as_ref().err().cloned(),
+            limit_name: limit.to_string(),
+            limit: theirs,
+            time_ratio: theirs.filter(|_| limit != COPY).map(|theirs| ours.over(theirs)),
+            note,
             build_and_compile_ns,
             load_ns,
             route: route.map(|route| route.to_string()),
@@ -69,48 +86,87 @@ impl Meter<'_> {
             size: job.size,
         })
     }
+}
 
-    fn warm_times(
-        self,
-        program: &dyn Program,
-        launch: &mut Launch,
-    ) -> Result<Vec<Duration>, Error> {
-        let (warm_up, timed) = if self.device.is_hardware() { (WARM_UP, LAUNCHES) } else { (0, 1) };
-        Ok(program.repeat(launch, warm_up + timed)?.split_off(warm_up as usize))
+/// One side's launches, and the times of all of them together.
+struct Series<'a> {
+    /// Whose results they are, for messages. A copy has none to check.
+    checked_as: Option<String>,
+    /// The launches take them in turn.
+    programs: Programs<'a>,
+    launches: Vec<Launch>,
+    work: u64,
+    times: Vec<Duration>,
+}
+
+impl<'a> Series<'a> {
+    /// Runs the job once, and checks that.
+    fn checked(name: String, programs: Programs<'a>, job: &Job) -> Result<Self, Error> {
+        let mut launches: Vec<_> = job.cases.iter().map(|case| case.launch()).collect();
+        for (program, launch) in programs.iter().cycle().zip(&mut launches) {
+            program.run(launch)?;
+        }
+        job.check(&launches).map_err(|failure| format!("{name}, {failure}"))?;
+        Ok(Self { checked_as: Some(name), programs, launches, work: job.work, times: Vec::new() })
+    }
+
+    /// The peer's code for the same work or, for the speed of memory, a copy of the input.
+    fn of_limit(limit: &Limit, programs: Programs<'a>, job: &Job) -> Result<Self, Error> {
+        if *limit != COPY {
+            return Self::checked(format!("by {limit}"), programs, job);
+        }
+        let mut launch = job.cases[0].launch();
+        let size = launch.allocations[0].bytes().len();
+        launch.allocations.splice(1.., [Allocation::zeroed("copy", size)]);
+        let (launches, work) = (vec![launch], 2 * size as u64);
+        Ok(Self { checked_as: None, programs, launches, work, times: Vec::new() })
+    }
+
+    fn time(&mut self, is_hardware: bool) -> Result<(), Error> {
+        let (warm_up, timed) = if is_hardware { (WARM_UP, LAUNCHES) } else { (0, 1) };
+        let mut sums = vec![Duration::ZERO; timed as usize];
+        for (program, launch) in self.programs.iter().cycle().zip(&mut self.launches) {
+            let times = program.repeat(launch, warm_up + timed)?;
+            sums.iter_mut().zip(&times[warm_up as usize..]).for_each(|(sum, time)| *sum += *time);
+        }
+        self.times.extend(sums);
+        Ok(())
+    }
+
+    fn finish(self, job: &Job) -> Result<Timing, Error> {
+        if let Some(name) = self.checked_as {
+            job.check(&self.launches).map_err(|it| format!("{name}, once repeated, {it}"))?;
+        }
+        Ok(Timing::of(self.times, self.work, job.unit))
     }
 }
 
-/// Our kernel, by one route.
+/// Our kernels, by one route.
 struct Runner<'a> {
     device: &'a dyn Device,
     route: Option<Via>,
-    program: Box<dyn Program + 'a>,
     load: Duration,
-    launch: Launch,
-    times: Vec<Duration>,
+    series: Series<'a>,
 }
 
 impl<'a> Runner<'a> {
     fn new(device: &'a dyn Device, job: &'a Job) -> Result<Self, Error> {
-        let start = Instant::now();
-        let program = device.load(&job.case.kernel.kernel())?;
+        let (mut programs, mut load) = (Vec::new(), Duration::ZERO);
+        for kernel in job.kernels() {
+            let start = Instant::now();
+            let program = device.load(&kernel)?;
+            load += program.load_time().unwrap_or_else(|| start.elapsed());
+            programs.push(program);
+        }
         let route = device.take_route();
-        let load = program.load_time().unwrap_or_else(|| start.elapsed());
-        let mut launch = job.case.launch();
-        program.run(&mut launch)?;
-        job.case
-            .check(&launch)
-            .map_err(|failure| format!("on {}, {failure}", device.full_name()))?;
-        Ok(Self { device, route, program, load, launch, times: Vec::new() })
+        let series = Series::checked(format!("on {}", device.full_name()), programs, job)?;
+        Ok(Self { device, route, load, series })
     }
 
     fn finish(self, job: &Job) -> Result<Route, Error> {
-        let repeated =
-            |failure| format!("on {}, once repeated, {failure}", self.device.full_name());
-        job.case.check(&self.launch).map_err(repeated)?;
         Ok(Route {
             build_and_compile_ns: self.build_and_compile(job)?.map(|time| time.0),
-            ours: Timing::of(self.times, job.work, job.unit),
+            ours: self.series.finish(job)?,
             load_ns: self.load.as_nanos() as u64,
         })
     }
@@ -122,32 +178,11 @@ impl<'a> Runner<'a> {
         };
         let (mut storage, mut compiler) = (vec![0; STORAGE], Compiler::new(format));
         let both = || {
-            Ok(compiler
-                .compile_with(&[(job.build)(&mut storage)?], target, |it| it.code().len())?)
+            job.builds.iter().try_fold(0, |bytes, build| {
+                let kernels = [build(&mut storage)?];
+                Ok(bytes + compiler.compile_with(&kernels, target, |it| it.code().len())?)
+            })
         };
         bench::brief_time_of::<_, Error>(both).map(Some)
-    }
-}
-
-/// The vendor's own code for the same work or, for the speed of memory, a copy of the input.
-struct Rival<'a> {
-    program: &'a dyn Program,
-    launch: Launch,
-    work: u64,
-    times: Vec<Duration>,
-}
-
-impl<'a> Rival<'a> {
-    fn new(program: &'a dyn Program, job: &Job) -> Result<Self, Error> {
-        let (mut launch, mut work) = (job.case.launch(), job.work);
-        if job.peer == Peer::Copy {
-            let size = launch.allocations[0].bytes().len();
-            launch.allocations.splice(1.., [Allocation::zeroed("copy", size)]);
-            work = 2 * size as u64;
-        } else {
-            program.run(&mut launch)?;
-            job.case.check(&launch).map_err(|failure| format!("{}: {failure}", job.peer))?;
-        }
-        Ok(Self { program, launch, work, times: Vec::new() })
     }
 }

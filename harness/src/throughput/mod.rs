@@ -1,8 +1,12 @@
-//! How fast the library's kernels run, beside the device's own copy and cuBLAS.
+//! How fast the library's kernels run, beside the device's own copy, cuBLAS, or their peers in CUDA C++.
 //!
 //! `scopegen bench` and the criterion benchmarks share [`WORKLOADS`]. A [`Meter`] checks and times each
 //! into a [`Row`] of a [`Report`].
 
+mod bodies;
+mod counting;
+mod edges;
+mod inference;
 mod job;
 mod memory_bound;
 mod meter;
@@ -13,13 +17,15 @@ pub use job::Job;
 pub use meter::Meter;
 pub use report::{Report, Route, Row, Timing, Unit};
 
-pub(crate) use memory_bound::ragged_cases;
+pub(crate) use edges::ragged_cases;
 #[cfg(feature = "cuda")]
 pub(crate) use meter::{LAUNCHES, ROUNDS, WARM_UP};
 
 use crate::bench::Error;
-use crate::device::Device;
+use crate::device::{Device, Peer};
+use crate::kernels::library::{histogram, n_body, quantised::Quantised, radix_sort, rows::Rope};
 use products::Variant;
+use std::fmt;
 
 /// A kernel at one size.
 #[derive(Clone, Copy, Debug)]
@@ -35,10 +41,39 @@ enum Kind {
     MemoryBound(memory_bound::Prepare, u32),
     /// Of square bf16 matrices with this side.
     Product(Variant, u32),
+    /// With a peer in CUDA C++, which is for the large size.
+    Peered {
+        large: fn() -> Result<Job, Error>,
+        small: fn() -> Result<Job, Error>,
+        peer: fn() -> String,
+    },
+}
+
+/// What a workload is measured against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Limit {
+    Vendor(Peer),
+    /// This CUDA C++, with an entry point for each of the workload's kernels.
+    Nvrtc(String),
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vendor(peer) => peer.fmt(f),
+            Self::Nvrtc(_) => f.pad("NVRTC"),
+        }
+    }
 }
 
 /// The numbers in a memory-bound kernel's input: 512 MiB, ten times a large L2 cache.
 const NUMBERS: u32 = 1 << 27;
+
+const ROPE: Rope = Rope { columns: 4096, head: 128, positions: 2048 };
+const WEIGHTS: Quantised = Quantised { rows: 32768, columns: 16384, group: 128 };
+const BODIES: u32 = 1 << 16;
+const BINS: u32 = 1024;
+const KEYS: u32 = 1 << 24;
 
 const fn memory_bound(
     name: &'static str,
@@ -61,6 +96,46 @@ pub const WORKLOADS: &[Workload] = &[
     memory_bound("layer_norm", memory_bound::layer_norm, 4096),
     memory_bound("transpose", memory_bound::transpose, 16384),
     memory_bound("scan", memory_bound::scan, 4096),
+    Workload {
+        name: "rms_norm_rope",
+        kind: Kind::Peered {
+            large: || inference::rms_norm_rope(16384, ROPE),
+            small: || inference::rms_norm_rope(3, Rope { columns: 256, positions: 2, ..ROPE }),
+            peer: || ROPE.peer(),
+        },
+    },
+    Workload {
+        name: "q4_matvec",
+        kind: Kind::Peered {
+            large: || inference::q4_matvec(WEIGHTS),
+            small: || inference::q4_matvec(Quantised { rows: 32, columns: 1024, ..WEIGHTS }),
+            peer: || WEIGHTS.peer(),
+        },
+    },
+    Workload {
+        name: "n_body",
+        kind: Kind::Peered {
+            large: || bodies::n_body(BODIES),
+            small: || bodies::n_body(64),
+            peer: || n_body::peer(BODIES),
+        },
+    },
+    Workload {
+        name: "histogram",
+        kind: Kind::Peered {
+            large: || counting::histogram(&counting::samples(NUMBERS, BINS), BINS),
+            small: || counting::histogram(&counting::samples(8192, BINS), BINS),
+            peer: || histogram::peer(NUMBERS, BINS),
+        },
+    },
+    Workload {
+        name: "radix_sort",
+        kind: Kind::Peered {
+            large: || counting::radix_sort(counting::keys(KEYS, u32::MAX)),
+            small: || counting::radix_sort(counting::keys(1000, u32::MAX)),
+            peer: || radix_sort::peer(KEYS),
+        },
+    },
     product("gemm_hopper_4096", Variant::Hopper, 4096),
     product("gemm_hopper_8192", Variant::Hopper, 8192),
     product("gemm_portable_4096", Variant::Portable, 4096),
@@ -73,18 +148,33 @@ impl Workload {
     /// Why it cannot run on `device`, if it cannot.
     pub fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         match self.kind {
-            Kind::MemoryBound(..) => None,
+            Kind::MemoryBound(..) | Kind::Peered { .. } => None,
             Kind::Product(variant, _) => variant.reason_to_skip(device),
         }
     }
 
-    /// Builds its kernel and draws its data. A device that is not hardware gets a small size.
+    /// Builds its kernels and draws its data. A device that is not hardware gets a small size.
     pub fn prepare(&self, device: &dyn Device) -> Result<Job, Error> {
         match (self.kind, device.is_hardware()) {
             (Kind::MemoryBound(prepare, columns), true) => prepare([NUMBERS / columns, columns]),
             (Kind::MemoryBound(prepare, columns), false) => prepare([3, columns / 16]),
             (Kind::Product(variant, side), true) => variant.prepare(device, side),
             (Kind::Product(variant, side), false) => variant.prepare(device, side / 256),
+            (Kind::Peered { large, .. }, true) => large(),
+            (Kind::Peered { small, .. }, false) => small(),
+        }
+    }
+
+    /// The same algorithm in CUDA C++, if that is what it is measured against on a GPU.
+    pub fn peer_source(&self) -> Option<String> {
+        if let Limit::Nvrtc(source) = self.limit() { Some(source) } else { None }
+    }
+
+    fn limit(&self) -> Limit {
+        match self.kind {
+            Kind::MemoryBound(..) => Limit::Vendor(Peer::Copy),
+            Kind::Product(_, side) => Limit::Vendor(Peer::Blas { side }),
+            Kind::Peered { peer, .. } => Limit::Nvrtc(peer()),
         }
     }
 }

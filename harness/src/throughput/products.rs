@@ -4,7 +4,7 @@ use super::Unit;
 use super::job::{self, Data, Job, input};
 use crate::bench::Error;
 use crate::case::{Contents, Expected};
-use crate::device::{Device, Peer};
+use crate::device::Device;
 use crate::kernels::gemm::{Portable, hopper};
 use half::bf16;
 use scopegen::Target;
@@ -54,12 +54,11 @@ impl Variant {
         let [a, b] = [0, 1].map(|seed| random(seed, side as usize));
         let data = vec![input(&a), input(&b), product(a, b, side as usize)];
         Ok(Job {
-            case: job::case(kernel, blocks, data, &[side.into(); 3], side)?,
+            cases: vec![job::case(kernel, blocks, data, &[side.into(); 3], side)?],
             size: format!("{side}³ bf16"),
             work: 2 * u64::from(side).pow(3),
             unit: Unit::TeraflopsPerSecond,
-            peer: Peer::Blas { side },
-            build,
+            builds: vec![build],
         })
     }
 }

@@ -38,7 +38,9 @@ pub struct Row {
     pub limit_name: String,
     /// That, if the device has it.
     pub limit: Option<Timing>,
-    /// Why not.
+    /// Our time over the limit's, if that does the same work. The first release did not record it.
+    pub time_ratio: Option<f64>,
+    /// Why there is no limit.
     pub note: Option<String>,
     /// Building, scheduling and compiling the kernel, warm.
     pub build_and_compile_ns: Option<u64>,
@@ -101,6 +103,11 @@ impl Timing {
             rate: work as f64 / at(5) * scale,
         }
     }
+
+    /// How many times as long as `other` it takes.
+    pub fn over(self, other: Self) -> f64 {
+        self.median_ns as f64 / other.median_ns as f64
+    }
 }
 
 impl Row {
@@ -115,6 +122,7 @@ impl Row {
             load_ns,
             route: Some("ptx".into()),
             ptx: None,
+            time_ratio: self.time_ratio.and(self.limit).map(|limit| ours.over(limit)),
             ..self.clone()
         })
     }
@@ -158,7 +166,7 @@ impl Report {
             return Err("it has none of these workloads at these sizes".into());
         }
         let regression = |(now, then): (&Row, &Row)| {
-            let slowdown = now.ours.median_ns as f64 / then.ours.median_ns as f64 - 1.0;
+            let slowdown = now.ours.over(then.ours) - 1.0;
             let noise = (now.ours.spread + then.ours.spread).max(LEAST_NOISE);
             let [slowdown_percent, noise_percent] = [slowdown, noise].map(|it| 100.0 * it);
             (slowdown > noise).then(|| {
@@ -216,6 +224,7 @@ mod tests {
             ours: Timing::of(times.collect(), 1_000_000, unit),
             limit_name: "copy".into(),
             limit: Some(Timing::of(vec![Duration::from_micros(50)], 1_000_000, unit)),
+            time_ratio: Some(2.0),
             note: None,
             build_and_compile_ns: None,
             load_ns: 0,
@@ -261,6 +270,7 @@ mod tests {
                 .starts_with("k via ptx takes 10.0%")
         );
         assert_eq!(with_ptx(110).regressions(&report("k", [100])), Ok(Vec::new()));
+        assert_eq!(with_ptx(125).workloads[0].via_ptx().unwrap().time_ratio, Some(2.5));
     }
 
     #[test]

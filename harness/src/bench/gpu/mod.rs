@@ -3,10 +3,12 @@
 mod first_result;
 mod race;
 
-use crate::device::cuda::Cuda;
-use crate::device::{Device, DeviceError};
+use super::Error;
+use crate::device::cuda::{Cuda, Function};
+use crate::device::{Device, DeviceError, Program};
 use crate::route::Via;
 use scopegen::Target;
+use scopegen::ir::Kernel;
 use std::cell::Cell;
 
 #[derive(Debug)]
@@ -24,6 +26,15 @@ impl Gpu {
 
     pub(super) fn target(&self) -> Target {
         self.device.target().expect("a GPU has a target")
+    }
+
+    /// The entry point in NVRTC's `image` that stands for `kernel`.
+    pub(super) fn load<'a>(
+        &'a self,
+        kernel: Kernel<'a>,
+        image: &[u8],
+    ) -> Result<Box<dyn Program + 'a>, Error> {
+        Ok(Box::new(Function::load(&self.device, kernel, image, kernel.name())?))
     }
 
     pub(super) fn description(&self) -> String {

@@ -51,9 +51,14 @@ pub(super) struct Nvrtc {
 }
 
 impl Nvrtc {
+    /// Loads it, or says why it is absent.
+    pub(super) fn open() -> Result<Self, String> {
+        Self::bind(Installation::find()?)
+    }
+
     /// Loads it and gets its start-up costs out of the way, or says why it is absent.
     pub(super) fn start(target: Target) -> Result<Self, String> {
-        let mut nvrtc = Self::bind(Installation::find()?)?;
+        let mut nvrtc = Self::open()?;
         let try_out = |nvrtc: &Self, header: &str, output| {
             let source = format!("{header}\n__global__ void warm(float* x) {{ *x = expf(*x); }}");
             nvrtc.compile(&source, Options::default(), target, output)

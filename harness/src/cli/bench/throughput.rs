@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 const METHOD: &str = "\
 Each result is checked on random data, before and after it is timed. On a GPU a time is the median of \
 60 warm launches between device events, taken in turns with the limit's and the other route's, and the spread is half the \
-distance from the 10th to the 90th percentile. Bytes count as read plus written.
+distance from the 10th to the 90th percentile. Bytes count as read plus written. A workload of several launches takes the sum of their times.
+ratio: our time over that of a peer, which does the same work.
 compile: building, scheduling and compiling, warm. load: the driver's first load, with its cache off.";
 
 #[derive(Debug, Args)]
@@ -112,7 +113,8 @@ fn measure(
         match meter.measure(workload) {
             Ok(row) => {
                 writeln!(out, "{}", line(cells(&row)))?;
-                ptx_cells(&row).into_iter().try_for_each(|it| writeln!(out, "{}", line(it)))?;
+                let mut others = ptx_cells(&row).into_iter().chain(peer_cells(&row));
+                others.try_for_each(|it| writeln!(out, "{}", line(it).trim_end()))?;
                 report.workloads.push(row);
             }
             Err(error) => failures.push(format!("{}: {error}", workload.name)),
@@ -143,8 +145,17 @@ fn cells(row: &Row) -> [String; 9] {
 /// The same workload through PTX, with its time over the row's in place of the size.
 fn ptx_cells(row: &Row) -> Option<[String; 9]> {
     let ptx = row.via_ptx()?;
-    let size = format!("{:.3} as long", ptx.ours.median_ns as f64 / row.ours.median_ns as f64);
+    let size = format!("{:.3} as long", ptx.ours.over(row.ours));
     Some(cells(&Row { name: "  the same".into(), size, ..ptx }))
+}
+
+/// The peer that does the same work, with the ratio in place of the size.
+fn peer_cells(row: &Row) -> Option<[String; 9]> {
+    let (name, size) =
+        (format!("  its peer ({})", row.limit_name), format!("ratio {:.3}", row.time_ratio?));
+    let mut cells = cells(&Row { name, size, ours: row.limit?, route: None, ..row.clone() });
+    cells[5..].fill(String::new());
+    Some(cells)
 }
 
 fn line([name, size, time, spread, rate, share, limit, compile, load]: [String; 9]) -> String {

@@ -1,9 +1,7 @@
 //! The sum of an array, in one launch and in a fixed order.
 
-use super::{THREADS, block_sum, builder, vectors};
-use scopegen::Consistency::AcqRel;
+use super::{THREADS, block_sum, builder, leave_all_but_the_last_block, vectors};
 use scopegen::Error;
-use scopegen::MemoryScope::Gpu;
 use scopegen::ir::Builtin::{BlockPos, GridSize, ThreadPos};
 use scopegen::ir::Elem::{F32, U32};
 use scopegen::ir::Kernel;
@@ -33,20 +31,13 @@ pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error
             s.assign(own, s.add(own, s.load(x, s.add(first, i * THREADS))));
         }
     });
-    let (of_block, finished_before) = (block_sum(&s, own), s.create_shared(U32, 1));
-    s.if_then(s.eq(ThreadPos, 0), || {
-        s.store(partial, BlockPos, of_block);
-        s.store(finished_before, 0, s.atomic_add(done, 0, 1, AcqRel.at(Gpu)));
-    });
-    s.barrier();
-    s.exit_if(s.lt(s.load(finished_before, 0), s.sub(GridSize, 1)));
+    let of_block = block_sum(&s, own);
+    s.if_then(s.eq(ThreadPos, 0), || s.store(partial, BlockPos, of_block));
+    leave_all_but_the_last_block(&s, done);
 
     let share = s.zero(F32);
     s.for_step(ThreadPos, GridSize, THREADS, |i| s.assign(share, s.add(share, s.load(partial, i))));
     let total = block_sum(&s, share);
-    s.if_then(s.eq(ThreadPos, 0), || {
-        s.store(sum, 0, total);
-        s.store(done, 0, 0);
-    });
+    s.if_then(s.eq(ThreadPos, 0), || s.store(sum, 0, total));
     s.finish()
 }
