@@ -8,7 +8,8 @@ use scopegen_core::Limit;
 use scopegen_core::ir::{
     Body, Bounds, Builtin, Convention, Elem, Kernel, Op, Operation, Parameter,
 };
-use scopegen_core::ir::{ReadingStrategy, Variable, VariableKind};
+use scopegen_core::ir::{Modifier, ParameterKind, ReadingStrategy, Variable, VariableKind};
+use scopegen_core::memory::Access;
 
 /// How many things a `u32` can number from 0.
 const POSITIONS: u64 = 1 << 32;
@@ -18,6 +19,8 @@ const COUNT: u64 = u32::MAX as u64;
 const WIDE: u64 = 1 << 63;
 /// The copy engine's coordinates are signed.
 const COORDINATES: u64 = 1 << 31;
+const MATRIX_ALIGNMENT: u8 = 32;
+const TENSOR_MAP_ALIGNMENT: u8 = 16;
 
 /// The largest launch that a kernel gets right. A launcher must refuse a larger one, since nothing
 /// on the GPU would.
@@ -55,9 +58,10 @@ pub struct LaunchLimits {
 #[derive(Clone, Copy, Debug)]
 struct Use {
     reads: Reads,
-    /// The bytes of an item in its narrowest view, and the alignment of its widest.
+    /// The bytes of an item in its narrowest view, and the most alignment that any use needs.
     narrowest: u8,
     alignment: u8,
+    is_written: bool,
 }
 
 bitflags::bitflags! {
@@ -98,7 +102,12 @@ impl LaunchLimits {
             positions,
             count,
             reads_builtin: [false; _],
-            uses: [Use { reads: Reads::empty(), narrowest: u8::MAX, alignment: 1 }; _],
+            uses: [Use {
+                reads: Reads::empty(),
+                narrowest: u8::MAX,
+                alignment: 1,
+                is_written: false,
+            }; _],
         };
         for (_, operation) in kernel.body().run_order() {
             limits.note(kernel, &operation);
@@ -141,9 +150,15 @@ impl LaunchLimits {
         limits.map(|(per_item, _, most, _)| most / per_item).fold(u64::MAX, u64::min)
     }
 
-    /// What the address of one of the kernel's buffers must be a multiple of, for its items and those of its views.
+    /// What the address of one of the kernel's buffers must be a multiple of, for its items, its views, matrix
+    /// operations and tensor maps.
     pub fn alignment(&self, buffer: &Parameter<'_>) -> u32 {
         buffer.item.alignment().max(self.use_of(buffer).alignment.into())
+    }
+
+    /// Whether the kernel may write one of its buffers, as it may an input.
+    pub fn writes(&self, buffer: &Parameter<'_>) -> bool {
+        buffer.kind == ParameterKind::Output || self.use_of(buffer).is_written
     }
 
     /// Checks a buffer of so many `items`, with a tensor's `shape` and `strides` in elements.
@@ -237,7 +252,12 @@ impl LaunchLimits {
     }
 
     fn use_of(&self, buffer: &Parameter<'_>) -> Use {
-        let any = Use { reads: Reads::all(), narrowest: 1, alignment: 16 };
+        let any = Use {
+            reads: Reads::all(),
+            narrowest: 1,
+            alignment: MATRIX_ALIGNMENT,
+            is_written: true,
+        };
         self.uses.get(usize::from(buffer.position)).copied().unwrap_or(any)
     }
 
@@ -252,15 +272,37 @@ impl LaunchLimits {
                         continue;
                     };
                     used.reads |= reads_of(kernel, operation, place, &buffer);
-                    let view = operation.result().filter(|_| operation.op() == Op::View);
-                    if let Some(item) = view.and_then(|it| kernel.body().item(it)) {
-                        used.narrowest = used.narrowest.min(item.size() as u8);
-                        used.alignment = used.alignment.max(item.alignment() as u8);
+                    used.note(kernel.body(), operation);
+                }
+                Some(VariableKind::TensorMap(map)) if operation.op() == Op::TensorStore => {
+                    if let Some(used) = self.uses.get_mut(usize::from(map.parameter)) {
+                        used.is_written = true;
                     }
                 }
                 _ => {}
             }
         }
+    }
+}
+
+impl Use {
+    fn note(&mut self, body: &Body<'_>, operation: &Operation) {
+        let op = operation.op();
+        self.is_written |= matches!(op, Op::MatrixStore | Op::WriteGlobal)
+            || matches!(
+                op.signature().modifier,
+                Modifier::Access(Access::Store | Access::ReadModifyWrite)
+            );
+        let alignment = match (op, operation.result().and_then(|it| body.item(it))) {
+            (Op::View, Some(item)) => {
+                self.narrowest = self.narrowest.min(item.size() as u8);
+                item.alignment() as u8
+            }
+            (Op::MatrixLoad | Op::MatrixStore, _) => MATRIX_ALIGNMENT,
+            (Op::TensorMap, _) => TENSOR_MAP_ALIGNMENT,
+            _ => 1,
+        };
+        self.alignment = self.alignment.max(alignment);
     }
 }
 

@@ -52,7 +52,7 @@ pub struct Parameter {
     pub item_size: u32,
     /// The dimensions of a tensor, or 0.
     pub rank: u32,
-    /// What a buffer's address must be a multiple of, for its items and those of its views.
+    /// What a buffer's address must be a multiple of, for its items, its views, matrix operations and tensor maps.
     pub alignment: u32,
     /// Zero.
     pub reserved: [u32; 4],
@@ -60,7 +60,7 @@ pub struct Parameter {
 
 /// What an argument holds. Refuse to launch a kernel with one that you do not know.
 pub type ArgumentKind = u32;
-/// A buffer's 64-bit address. It has the parameter's alignment, or 32 bytes for matrix operations.
+/// A buffer's 64-bit address. It has the parameter's alignment.
 pub const SCOPEGEN_ARGUMENT_POINTER: ArgumentKind = 0;
 /// A scalar's value.
 pub const SCOPEGEN_ARGUMENT_SCALAR: ArgumentKind = 1;

@@ -182,3 +182,23 @@ fn an_array_that_is_sized_at_launch_comes_after_all_other_shared_memory() {
         }
     }
 }
+
+#[test]
+fn matrices_and_tensor_maps_need_more_alignment_than_items() {
+    let owned = kernel_of(
+        "input t: f32 rank 2, input x: f32, output y: f32",
+        "{;let m = tensor_map t, 4, 8, 0;\
+        let s = slice x, 8, 999;let c: f32 = matrix.accumulator.row_major 16, 16, 16;c = matrix_load s, 16;}",
+    );
+    let (kernel, limits) = (owned.kernel(), limits(&owned, "sm_90"));
+    assert_eq!(Vec::from_iter(kernel.parameters().map(|it| limits.alignment(&it))), [16, 32, 4]);
+}
+
+#[test]
+fn an_input_counts_as_written_only_if_something_writes_it() {
+    let is_written = |rest| on_buffer(rest, "x", LaunchLimits::writes);
+    assert!(!is_written("{;let v = load x, 0;let n = len x;}"));
+    assert!(is_written("{;let s = slice x, 1, 2;let b: u8 = view s;store b, 0, 1;}"));
+    assert!(is_written("{;let w: u32 = view x;atomic_add.relaxed.gpu w, 0, 1;}"));
+    assert!(on_buffer("{;}", "y", LaunchLimits::writes));
+}

@@ -29,7 +29,9 @@ class _Entry(ctypes.Structure):
         ("parameter_count", c_uint32),
         ("argument_count", c_uint32),
         ("argument_bytes", c_uint32),
-        ("reserved", c_uint32 * 5),
+        ("launch_shared_item_size", c_uint32),
+        ("launch_shared_parameter", c_uint32),
+        ("reserved", c_uint32 * 3),
     )
 
 
@@ -153,6 +155,8 @@ def compile_text(source: str, target: str) -> Kernel:
     output, code_size, entry = buffer(second), c_size_t(), _Entry()
     results = byref(code_size), byref(entry), byref(error)
     check(_library.scopegen_compile(*request, *buffer(first), *output, *results))
+    if entry.launch_shared_item_size:
+        raise ScopegenError("this example cannot launch a kernel whose shared memory is sized at launch")
 
     parameters = (_Parameter * entry.parameter_count)()
     arguments = (_Argument * entry.argument_count)()
