@@ -118,7 +118,21 @@ pub(super) fn changes(node: &Node) -> AliasSet {
         Class::Write => Access::from_bits(node.immediates[0]).touches(),
         // A kernel that says when to wait for its loads wants them where they are.
         Class::Ordering | Class::Schedule => AliasSet::VISIBLE_TO_OTHERS,
-        _ => AliasSet(0),
+        Class::Leaf
+        | Class::Integer
+        | Class::Division
+        | Class::Float
+        | Class::Pair
+        | Class::Comparison
+        | Class::Choice
+        | Class::Conversion
+        | Class::InvariantRead
+        | Class::Tuple
+        | Class::Phi
+        | Class::Region
+        | Class::Read
+        | Class::Collective
+        | Class::Jump => AliasSet(0),
     }
 }
 

@@ -131,7 +131,7 @@ pub(crate) trait Machine: Copy {
     fn ends_passage(self, inst: &Self::Inst) -> bool;
     /// How many instructions move as one with `first`. Several switch some lanes off and on again, or put the
     /// sources of the last together. They have no label or branch among them.
-    fn unit_len(self, _first: &Self::Inst, _following: &[Self::Inst]) -> usize {
+    fn bundle_len(self, _first: &Self::Inst, _following: &[Self::Inst]) -> usize {
         1
     }
     fn access(self, inst: &Self::Inst) -> Option<Access>;
@@ -146,9 +146,9 @@ pub(crate) trait Machine: Copy {
     fn pipes(self, _inst: &Self::Inst) -> Pipes {
         0
     }
-    /// The pipes for which a [`Directive::Group`] may claim a unit.
-    fn claimed_for(self, unit: &[Self::Inst]) -> Pipes {
-        unit.iter().fold(0, |pipes, inst| pipes | self.pipes(inst))
+    /// The pipes for which a [`Directive::Group`] may claim a bundle.
+    fn claimed_for(self, bundle: &[Self::Inst]) -> Pipes {
+        bundle.iter().fold(0, |pipes, inst| pipes | self.pipes(inst))
     }
 }
 

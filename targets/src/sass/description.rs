@@ -121,7 +121,7 @@ impl Machine for Nvidia {
     /// A matrix product takes the copies before it along, or they would hide it from the scheduler.
     /// A vector comes into being with its first element, or it would take registers from the start.
     #[inline(always)]
-    fn unit_len(self, first: &Inst, following: &[Inst]) -> usize {
+    fn bundle_len(self, first: &Inst, following: &[Inst]) -> usize {
         const MOST: usize = 16;
         if first.row().unit != Unit::Pseudo || first.op == Op::LABEL {
             return 1;

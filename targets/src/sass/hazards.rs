@@ -114,7 +114,7 @@ struct Holders {
     latest: u32,
     due: u32,
     /// How slow the slowest is.
-    weight: u32,
+    slowness: u32,
 }
 
 struct Walk<'a> {
@@ -403,8 +403,8 @@ impl Walk<'_> {
     fn hold(&mut self, inst: &Inst, rows: &Rows, mark: u32, due: Due, control: &mut Control) {
         let has_result = inst.defs[0].is_register();
         if has_result {
-            let weight = if inst.row().unit == Unit::Global { 16 } else { 2 };
-            control.until_written = self.take(mark, due.result, weight);
+            let slowness = if inst.row().unit == Unit::Global { 16 } else { 2 };
+            control.until_written = self.take(mark, due.result, slowness);
             rows.each_result(inst, |row| {
                 self.holds[row].writers[usize::from(control.until_written)] = mark;
                 (self.registers[row].loaded_at, self.registers[row].held_at) = (mark, mark);
@@ -433,14 +433,14 @@ impl Walk<'_> {
 
     /// A free scoreboard, or else the one whose holders are needed at most nearly the same time.
     /// Whoever is needed first then waits for the other too.
-    fn take(&mut self, mark: u32, due: u32, weight: u32) -> u8 {
+    fn take(&mut self, mark: u32, due: u32, slowness: u32) -> u8 {
         const FAR: u32 = 64;
-        let first = if weight > 2 { FIRST_FOR_GLOBAL } else { self.first_scoreboard };
+        let first = if slowness > 2 { FIRST_FOR_GLOBAL } else { self.first_scoreboard };
         let cost = |scoreboard: &usize| {
             let others = self.holders[*scoreboard];
             match due.checked_sub(others.due) {
-                Some(later) => later.min(FAR) * weight,
-                None => (others.due - due).min(FAR) * others.weight,
+                Some(later) => later.min(FAR) * slowness,
+                None => (others.due - due).min(FAR) * others.slowness,
             }
         };
         let free = (first..SCOREBOARDS).find(|it| self.awaited[*it] == NEVER);
@@ -448,10 +448,13 @@ impl Walk<'_> {
         let holders = &mut self.holders[chosen];
         if self.awaited[chosen] == NEVER {
             (self.awaited[chosen], self.all_awaited) = (mark - 1, self.all_awaited.min(mark - 1));
-            (holders.due, holders.weight) = (due, weight);
+            (holders.due, holders.slowness) = (due, slowness);
         }
-        *holders =
-            Holders { latest: mark, due: due.min(holders.due), weight: weight.max(holders.weight) };
+        *holders = Holders {
+            latest: mark,
+            due: due.min(holders.due),
+            slowness: slowness.max(holders.slowness),
+        };
         chosen as u8
     }
 

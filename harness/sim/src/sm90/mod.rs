@@ -2,13 +2,14 @@
 //!
 //! A [`Function`] comes from the bytes that the driver would be given (`cubin`). All its instructions
 //! are decoded at once (`decode`), and `check` proves their stalls and scoreboards enough on every path.
-//! Only then can it run: `launch` starts warps, `strands` follows their lanes apart and together
+//! Only then can it run: `launch` starts warps, `cohorts` follows their lanes apart and together
 //! again, and `execute` runs an instruction for all its lanes at once.
 //!
 //! Since no code with a hazard runs, execution need not model time. Memory is sequentially consistent.
 
 mod attributes;
 mod check;
+mod cohorts;
 mod cubin;
 mod decode;
 mod execute;
@@ -18,7 +19,6 @@ mod lanewise;
 mod launch;
 mod named;
 mod registers;
-mod strands;
 mod warp;
 
 pub use check::Dependence;

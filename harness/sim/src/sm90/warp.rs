@@ -1,8 +1,8 @@
 //! A warp, as the hardware starts it.
 
+use super::cohorts::Cohorts;
 use super::named::NamedBarriers;
 use super::registers::Registers;
-use super::strands::Strands;
 use super::{Function, LANES};
 use crate::block::{self, State};
 use crate::memory::Cells;
@@ -37,7 +37,7 @@ pub(super) struct Warp {
 pub(super) struct Own {
     /// The lanes that run.
     pub(super) active: u32,
-    pub(super) strands: Strands,
+    pub(super) cohorts: Cohorts,
     pub(super) registers: Registers,
 }
 
@@ -76,7 +76,7 @@ impl Warp {
             state: State::Running,
             first_thread,
             at: 0,
-            own: Own { active, strands: Strands::new(active), registers },
+            own: Own { active, cohorts: Cohorts::new(active), registers },
             private: Cells::undefined(LANES * function.stack_bytes as usize),
             copies: Copies::default(),
             spin: Spin::default(),

@@ -36,7 +36,7 @@ pub(super) enum Action {
 
     /// Makes a local array undefined.
     Forget(ArrayId),
-    /// `first byte`. Faults unless a view may start there.
+    /// `first byte, items`. Faults unless a view may start there, or there are no items to touch.
     RequireAligned(ArrayId),
     /// `address`.
     Load(Access),

@@ -2,6 +2,7 @@
 
 use super::action::{Action, Reach};
 use super::code::Code;
+use super::cohort::{Cohorts, State};
 use super::execute::{Executor, Machine, Pending};
 use super::fault::{Cause, Fault, Thread};
 use super::lanes::Lanes;
@@ -9,7 +10,6 @@ use super::mbarrier::Mbarriers;
 use super::named_barrier::NamedBarriers;
 use super::races::BlockRaces;
 use super::reallocation::Reallocations;
-use super::strand::{State, Strands};
 use super::value::{BLANK, Value};
 use std::hash::{Hash, Hasher};
 
@@ -37,7 +37,7 @@ pub(super) struct Units {
 #[derive(Debug, Hash)]
 pub(super) struct Warp {
     pub(super) first_thread: u32,
-    pub(super) strands: Strands,
+    pub(super) cohorts: Cohorts,
     /// Each register's value in each lane.
     pub(super) registers: Vec<Value>,
     pub(super) fragments: Vec<Value>,
@@ -69,7 +69,7 @@ impl Block {
         let first_threads = (0..geometry.threads).step_by(geometry.warp_size as usize);
         let warps = first_threads.map(|first_thread| Warp {
             first_thread,
-            strands: Strands::default(),
+            cohorts: Cohorts::default(),
             registers: vec![BLANK; code.registers as usize * geometry.warp_size as usize],
             fragments: vec![BLANK; code.fragment_elements],
             pending: Vec::new(),
@@ -97,7 +97,7 @@ impl Block {
         for warp in &mut self.warps {
             warp.pending.clear();
             let remaining = machine.geometry.threads - warp.first_thread;
-            warp.strands.start(Lanes::below(remaining.min(machine.geometry.warp_size)));
+            warp.cohorts.start(Lanes::below(remaining.min(machine.geometry.warp_size)));
         }
     }
 
@@ -112,7 +112,7 @@ impl Block {
                 let number = machine.pass.nth(turn, warps);
                 let warp = &mut self.warps[number as usize];
                 if self.units.named_barriers.take_release(number) {
-                    warp.strands.wake(State::AtNamedBarrier);
+                    warp.cohorts.wake(State::AtNamedBarrier);
                 }
                 let (cells, units) = (&mut self.cells, &mut self.units);
                 Executor { machine, block: self.position, cells, units, warp }.take_turn()?;
@@ -138,7 +138,7 @@ impl Block {
                 machine.has_polled = true;
                 return Ok(Turn::Paused);
             }
-            self.warps.iter_mut().for_each(|warp| warp.strands.wake(State::AtBarrier));
+            self.warps.iter_mut().for_each(|warp| warp.cohorts.wake(State::AtBarrier));
         }
     }
 
@@ -147,7 +147,7 @@ impl Block {
         let Some(waiting) = self.threads_in(State::AtNamedBarrier).next() else { return Ok(()) };
         let Action::NamedBarrier(arrival) = machine.code.instructions[waiting.pc as usize].action
         else {
-            unreachable!("a strand stays at the instruction that holds it");
+            unreachable!("a cohort stays at the instruction that holds it");
         };
         let arrived =
             self.units.named_barriers.arrived_at(arrival.number) * machine.geometry.warp_size;
@@ -190,13 +190,13 @@ impl Block {
         }
     }
 
-    /// The first thread of each strand that is in `state`.
+    /// The first thread of each cohort that is in `state`.
     pub(super) fn threads_in(&self, state: State) -> impl Iterator<Item = Thread> {
         self.warps.iter().flat_map(move |warp| {
-            warp.strands.iter().filter(move |strand| strand.state == state).map(|strand| Thread {
+            warp.cohorts.iter().filter(move |cohort| cohort.state == state).map(|cohort| Thread {
                 block: self.position,
-                position: warp.first_thread + strand.lanes.lowest(),
-                pc: strand.pc,
+                position: warp.first_thread + cohort.lanes.lowest(),
+                pc: cohort.pc,
             })
         })
     }

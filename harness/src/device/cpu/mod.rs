@@ -3,7 +3,7 @@
 //! It runs Scope IR as built and shares no code with lowering or the constant folder, so that it can
 //! judge them. Loading a kernel decodes it into instructions on single numbers (`decode`). A launch
 //! gives turns to blocks (`scheduler`), a block to its warps (`block`), and a warp to the groups of
-//! its lanes that took the same branches (`strand`), which run each instruction together (`execute`).
+//! its lanes that took the same branches (`cohort`), which run each instruction together (`execute`).
 //!
 //! Memory is sequentially consistent and turns come in a fixed order, so a launch always gives the
 //! same result and shows no weak behaviour. What is undefined ends it with a report (`fault`), and
@@ -15,6 +15,7 @@ mod block;
 mod cells;
 mod cluster;
 mod code;
+mod cohort;
 mod decode;
 mod execute;
 mod fault;
@@ -26,7 +27,6 @@ mod races;
 mod reallocation;
 mod scalar;
 mod scheduler;
-mod strand;
 #[cfg(test)]
 mod tests;
 mod value;

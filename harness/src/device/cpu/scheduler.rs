@@ -5,9 +5,9 @@
 //! waiting for one that has not started.
 
 use super::block::{self, Block, Turn};
+use super::cohort::{Cohort, State};
 use super::execute::Machine;
 use super::fault::{Cause, Fault, Thread};
-use super::strand::{State, Strand};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The trips of a loop that make a turn, if it has no ordered access.
@@ -35,11 +35,11 @@ impl Pass {
     }
 }
 
-/// Whether `strand` ends its turn before it starts loop trip number `trip`.
+/// Whether `cohort` ends its turn before it starts loop trip number `trip`.
 ///
-/// Every strand of a warp pauses at the same trips, which lets those behind catch up.
-pub(super) fn pauses(strand: &Strand, trip: u64) -> bool {
-    strand.has_polled || trip.is_multiple_of(TRIPS_PER_TURN)
+/// Every cohort of a warp pauses at the same trips, which lets those behind catch up.
+pub(super) fn pauses(cohort: &Cohort, trip: u64) -> bool {
+    cohort.has_polled || trip.is_multiple_of(TRIPS_PER_TURN)
 }
 
 /// Runs the launch to its end and gives the work that it took, or to the report of a fault.

@@ -103,6 +103,8 @@ fn nested(k: &Draft<'_>, space: Space) {
         expect_bytes(k, "a view of a slice of a view of a slice", deep, &memory[16..32]);
         expect_bytes(k, "a view of too little", k.create_view(slice(array, 8, 11), U64), &[]);
         expect_bytes(k, "a view of nothing", k.create_view(slice(array, 8, 4), U8), &[]);
+        // Its start is clamped to byte 100, where no such view could have an item.
+        expect_bytes(k, "a view past the end", k.create_view(slice(array, 56, 64), U32.x4()), &[]);
     }
 }
 

@@ -195,9 +195,9 @@ impl Machine for Amd {
         }
     }
 
-    /// A few that save `exec`, narrow it and put it back, as a checked access does, are one unit.
+    /// A few that save `exec`, narrow it and put it back, as a checked access does, are one bundle.
     #[inline(always)]
-    fn unit_len(self, first: &Inst, following: &[Inst]) -> usize {
+    fn bundle_len(self, first: &Inst, following: &[Inst]) -> usize {
         let saves = first.op == wave::AND_SAVEEXEC
             || (first.op == wave::MOV && first.uses[0] == Operand::EXEC);
         if saves { 1 + until_restored(first.defs[0], following).unwrap_or(0) } else { 1 }
@@ -240,9 +240,9 @@ impl Machine for Amd {
     }
 
     /// A copy may vanish, so it is not claimed. A checked access is claimed as the access.
-    fn claimed_for(self, unit: &[Inst]) -> Pipes {
-        let classes = unit.iter().fold(Mask::NONE, |classes, inst| classes | inst.row().class());
-        pipes(if unit.len() > 1 { classes - Mask::SALU } else { classes })
+    fn claimed_for(self, bundle: &[Inst]) -> Pipes {
+        let classes = bundle.iter().fold(Mask::NONE, |classes, inst| classes | inst.row().class());
+        pipes(if bundle.len() > 1 { classes - Mask::SALU } else { classes })
     }
 }
 

@@ -31,7 +31,7 @@ const FIRST_REGISTER: usize = FIRST_PIPE + PIPES;
 /// Ends each list.
 pub(super) const END: u32 = u32::MAX;
 
-/// An instruction, or a unit of several.
+/// An instruction, or a bundle of several.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Node {
@@ -155,7 +155,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         let (mut node, mut unit_end) = (0, 0);
         for (position, inst) in passage.iter().enumerate() {
             if position == unit_end {
-                let len = self.machine.unit_len(inst, &passage[position + 1..]);
+                let len = self.machine.bundle_len(inst, &passage[position + 1..]);
                 (node, unit_end, self.len) = (self.len, position + len, self.len + 1);
                 let (first, len) = (position as u16, len as u16);
                 self.nodes[node] =
@@ -211,7 +211,7 @@ impl<'w, M: Machine> Graph<'w, M> {
         let node = &mut self.nodes[node];
         node.latency = node.latency.max(machine.latency(inst).into());
         node.marks |= u16::from(machine.is_paced(inst)) * Node::PACED;
-        // Coalescing removes most copies and the tuples that a unit makes, and masks that a unit saves end with it.
+        // Coalescing removes most copies and the tuples that a bundle makes, and masks that a bundle saves end with it.
         let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind
             || inst.is_undefined() && node.len > 1;
         if is_new && !is_free && !constraints.sets_lanes {

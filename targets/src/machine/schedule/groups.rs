@@ -17,9 +17,10 @@ pub(super) fn order<M: Machine>(graph: &mut Graph<'_, M>, passage: &[M::Inst]) {
     let mut members = [Set::EMPTY; PIPES];
     let mut wanted = [None; SEQUENCES];
     for (node, Node { first, len, .. }) in graph.nodes[..graph.len].iter().enumerate() {
-        let unit = &passage[usize::from(*first)..][..usize::from(*len)];
-        each_pipe(graph.machine.claimed_for(unit)).for_each(|pipe| members[pipe].insert(node));
-        if let Some(Directive::Group { pipes, sequence, .. }) = graph.machine.directive(&unit[0]) {
+        let bundle = &passage[usize::from(*first)..][..usize::from(*len)];
+        each_pipe(graph.machine.claimed_for(bundle)).for_each(|pipe| members[pipe].insert(node));
+        if let Some(Directive::Group { pipes, sequence, .. }) = graph.machine.directive(&bundle[0])
+        {
             *wanted[sequence as usize % SEQUENCES].get_or_insert(0) |= pipes;
         }
     }

@@ -1,4 +1,4 @@
-//! Divides the code into passages, and those into the units that move.
+//! Divides the code into passages, and those into the bundles that move.
 
 use crate::machine::{Directive, Machine};
 
@@ -9,7 +9,7 @@ pub(super) const LONGEST_PASSAGE: usize = 4096;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Passage {
     pub(super) len: usize,
-    /// Whether anything but its last unit takes time.
+    /// Whether anything but its last bundle takes time.
     pub(super) stalls: bool,
     pub(super) has_barriers: bool,
     pub(super) has_groups: bool,
@@ -22,18 +22,18 @@ impl Passage {
         let insts = &insts[..insts.len().min(LONGEST_PASSAGE)];
         let (mut passage, mut takes_time) = (Self::default(), false);
         while let Some(inst) = insts.get(passage.len) {
-            let unit = machine.unit_len(inst, &insts[passage.len + 1..]);
-            if unit == 1 && machine.ends_passage(inst) {
+            let bundle = machine.bundle_len(inst, &insts[passage.len + 1..]);
+            if bundle == 1 && machine.ends_passage(inst) {
                 break;
             }
             passage.stalls = takes_time;
-            takes_time = takes_time || unit > 1 || machine.latency(inst) > 1;
+            takes_time = takes_time || bundle > 1 || machine.latency(inst) > 1;
             match machine.directive(inst) {
                 Some(Directive::Barrier(_)) => passage.has_barriers = true,
                 Some(Directive::Group { .. }) => passage.has_groups = true,
                 None => {}
             }
-            passage.len += unit;
+            passage.len += bundle;
         }
         passage
     }

@@ -201,7 +201,13 @@ impl Planner<'_, '_> {
             Class::Tuple => self.need(a),
             Class::Phi => {}
             Class::InvariantRead | Class::Read | Class::Collective => self.access(value, node),
-            _ => self.operation(value, node),
+            Class::Integer
+            | Class::Division
+            | Class::Float
+            | Class::Pair
+            | Class::Comparison
+            | Class::Choice
+            | Class::Conversion => self.operation(value, node),
         }
         self.is_last = false;
     }

@@ -22,17 +22,17 @@ pub(super) const F32: Kind = Kind::Float(Format::F32);
 
 /// Where an operand and its modifiers lie.
 #[derive(Clone, Copy)]
-struct Slot {
+struct Layout {
     register: u32,
     absolute: u32,
     negate: u32,
     halves: u32,
 }
 
-const FIRST: Slot = Slot { register: 24, absolute: 73, negate: 72, halves: 74 };
+const FIRST: Layout = Layout { register: 24, absolute: 73, negate: 72, halves: 74 };
 /// It may also hold an immediate or a uniform register.
-const SECOND: Slot = Slot { register: 32, absolute: 62, negate: 63, halves: 60 };
-const THIRD: Slot = Slot { register: 64, absolute: 74, negate: 75, halves: 81 };
+const SECOND: Layout = Layout { register: 32, absolute: 62, negate: 63, halves: 60 };
+const THIRD: Layout = Layout { register: 64, absolute: 74, negate: 75, halves: 81 };
 
 /// Set in instructions that name a uniform register.
 pub(super) const HAS_UNIFORM: u32 = 91;
@@ -198,13 +198,13 @@ impl Fields {
 
     /// Whether the operand at this port, which has been read as an integer, is inverted.
     pub(super) fn is_inverted(&self, port: Port) -> bool {
-        let slot = match (port, self.form()) {
+        let layout = match (port, self.form()) {
             (Port::A, _) => FIRST,
             (Port::B, 4) | (Port::C, 2) => return false,
             (Port::B, 2 | 7) | (Port::C, 1 | 4 | 6) => THIRD,
             _ => SECOND,
         };
-        self.bits >> slot.negate & 1 == 1
+        self.bits >> layout.negate & 1 == 1
     }
 
     /// The operand in bits 32 to 63.
@@ -225,9 +225,9 @@ impl Fields {
         }
     }
 
-    fn register(&mut self, slot: Slot, kind: Kind, port: Port) -> Source {
-        let tuple = self.tuple(slot.register, kind.words(), port);
-        self.modified(tuple, slot, kind)
+    fn register(&mut self, layout: Layout, kind: Kind, port: Port) -> Source {
+        let tuple = self.tuple(layout.register, kind.words(), port);
+        self.modified(tuple, layout, kind)
     }
 
     /// The shifts of a source's low and high half, of which either may stand for both.
@@ -235,12 +235,13 @@ impl Fields {
         self.choose(first, 2, &[(0, (0, None)), (2, (0, Some(0))), (3, (16, Some(16)))])
     }
 
-    fn modified(&mut self, tuple: Tuple, mut slot: Slot, kind: Kind) -> Source {
+    fn modified(&mut self, tuple: Tuple, mut layout: Layout, kind: Kind) -> Source {
         let mut source = Source::of(tuple);
         let signs = match kind {
             Kind::Bits(_) => return source,
             Kind::Integer(words) => {
-                source.flip = if self.flag(slot.negate) { ones(32 * u32::from(words)) } else { 0 };
+                source.flip =
+                    if self.flag(layout.negate) { ones(32 * u32::from(words)) } else { 0 };
                 return source;
             }
             Kind::Float(format) => {
@@ -248,15 +249,15 @@ impl Fields {
                 format.sign()
             }
             Kind::Halves => {
-                (source.shift, source.high_shift) = self.selected_half(slot.halves);
-                if slot.register == THIRD.register {
-                    (slot.absolute, slot.negate) = (83, 84);
+                (source.shift, source.high_shift) = self.selected_half(layout.halves);
+                if layout.register == THIRD.register {
+                    (layout.absolute, layout.negate) = (83, 84);
                 }
                 0x8000_8000
             }
         };
-        source.keep &= if self.flag(slot.absolute) { !signs } else { u64::MAX };
-        source.flip = if self.flag(slot.negate) { signs } else { 0 };
+        source.keep &= if self.flag(layout.absolute) { !signs } else { u64::MAX };
+        source.flip = if self.flag(layout.negate) { signs } else { 0 };
         source
     }
 

@@ -4,8 +4,8 @@ use super::{Turn, each, whole_warp};
 use crate::approximate::noise;
 use crate::block::State;
 use crate::fault::Cause;
+use crate::sm90::cohorts::{Halt, Wait};
 use crate::sm90::inst::{Action, Flow, Inst, Predicate, Source};
-use crate::sm90::strands::{Halt, Wait};
 use crate::sm90::{INSTRUCTION_BYTES, LANES};
 use crate::value::Word;
 
@@ -31,7 +31,7 @@ impl Turn<'_, '_, '_> {
         let (at, active) = (self.warp.at, self.warp.own.active);
         match *flow {
             Flow::BranchOnMask { target, mask, if_together } => {
-                let live = self.warp.own.strands.live;
+                let live = self.warp.own.cohorts.live;
                 let mask = self.operand(&Source::of(mask), active)? as u32;
                 let is_together = lanes == active && lanes == mask & live;
                 self.warp.is_on_a_copy |= !is_together;
@@ -49,21 +49,21 @@ impl Turn<'_, '_, '_> {
             Flow::Return { offset } => {
                 for (offset, lanes) in self.groups(&Source::of(offset), lanes)? {
                     let target = self.return_site(offset)?;
-                    self.warp.own.strands.park(lanes, target, Wait::Nothing);
+                    self.warp.own.cohorts.park(lanes, target, Wait::Nothing);
                 }
                 self.switch(lanes)?;
             }
             Flow::Exit { condition } => {
                 let lanes = self.passing(condition, lanes)?;
-                self.warp.own.strands.live &= !lanes;
+                self.warp.own.cohorts.live &= !lanes;
                 self.switch(lanes)?;
             }
             Flow::Yield => {
-                self.warp.own.strands.park(active, at + 1, Wait::Yielded);
+                self.warp.own.cohorts.park(active, at + 1, Wait::Yielded);
                 self.switch(active)?;
             }
             Flow::Enter { barrier } => {
-                if each(lanes).any(|lane| self.warp.own.strands.barriers[barrier][lane] != 0) {
+                if each(lanes).any(|lane| self.warp.own.cohorts.barriers[barrier][lane] != 0) {
                     return Err(Cause::Invalid(format!(
                         "is reached by lanes that never left B{barrier}"
                     )));
@@ -72,13 +72,13 @@ impl Turn<'_, '_, '_> {
             }
             Flow::Leave { barrier, condition } => {
                 for (members, group) in self.members(barrier, self.passing(condition, lanes)?)? {
-                    self.warp.own.strands.leave(barrier, members as u32, group);
+                    self.warp.own.cohorts.leave(barrier, members as u32, group);
                 }
                 self.warp.at += 1;
             }
             Flow::Converge { barrier } => {
                 for (members, group) in self.members(barrier, lanes)? {
-                    self.warp.own.strands.park(group, at, Wait::Barrier(members as u32, barrier));
+                    self.warp.own.cohorts.park(group, at, Wait::Barrier(members as u32, barrier));
                 }
                 self.switch(lanes)?;
             }
@@ -89,7 +89,7 @@ impl Turn<'_, '_, '_> {
                         result,
                         0,
                         lane,
-                        Word::new(own.strands.barriers[barrier][lane].into()),
+                        Word::new(own.cohorts.barriers[barrier][lane].into()),
                     );
                 }
                 self.set_barrier(barrier, if clears { lanes } else { 0 }, 0);
@@ -97,7 +97,7 @@ impl Turn<'_, '_, '_> {
             Flow::RestoreBarrier { barrier, source } => {
                 for (saved, group) in self.groups(&Source::of(source), lanes)? {
                     each(group).for_each(|lane| {
-                        self.warp.own.strands.barriers[barrier][lane] = saved as u32
+                        self.warp.own.cohorts.barriers[barrier][lane] = saved as u32
                     });
                 }
                 self.warp.at += 1;
@@ -109,7 +109,7 @@ impl Turn<'_, '_, '_> {
                             "has lanes outside its mask {mask:#010x}"
                         )));
                     }
-                    self.warp.own.strands.park(group, at, Wait::Lanes(mask as u32, meeting));
+                    self.warp.own.cohorts.park(group, at, Wait::Lanes(mask as u32, meeting));
                 }
                 self.switch(lanes)?;
             }
@@ -135,7 +135,7 @@ impl Turn<'_, '_, '_> {
 
     /// Sorts lanes by those that they wait for at a convergence barrier.
     fn members(&self, barrier: usize, lanes: u32) -> Result<Vec<(u64, u32)>, Cause> {
-        groups(lanes, |lane| match self.warp.own.strands.barriers[barrier][lane] {
+        groups(lanes, |lane| match self.warp.own.cohorts.barriers[barrier][lane] {
             members if members >> lane & 1 == 1 => Ok(members.into()),
             _ => Err(Cause::Invalid(format!("is reached by lanes that are not in B{barrier}"))),
         })
@@ -164,7 +164,7 @@ impl Turn<'_, '_, '_> {
     }
 
     fn set_barrier(&mut self, barrier: usize, lanes: u32, awaited: u32) {
-        each(lanes).for_each(|lane| self.warp.own.strands.barriers[barrier][lane] = awaited);
+        each(lanes).for_each(|lane| self.warp.own.cohorts.barriers[barrier][lane] = awaited);
         self.warp.at += 1;
     }
 
@@ -176,7 +176,7 @@ impl Turn<'_, '_, '_> {
         if taken == 0 || is_parted && noise(self.machine.dispatch.seed, at as u64) >> 63 == 1 {
             (first, second) = (second, first);
         }
-        own.strands.park(second.0, second.1, Wait::Nothing);
+        own.cohorts.park(second.0, second.1, Wait::Nothing);
         (own.active, self.warp.at) = first;
         if taken != 0 && target <= at {
             self.start_trip();
@@ -201,8 +201,8 @@ impl Turn<'_, '_, '_> {
             self.warp.at += 1;
             return Ok(());
         }
-        match own.strands.next() {
-            Ok(strand) => (own.active, self.warp.at) = (strand.lanes, strand.at),
+        match own.cohorts.next() {
+            Ok(cohort) => (own.active, self.warp.at) = (cohort.lanes, cohort.at),
             Err(Halt::Ended) => (self.warp.state, self.machine.progress.work) = (State::Ended, 0),
             Err(Halt::Deadlock(waiting, awaited)) => {
                 self.warp.at = waiting.at;
@@ -259,7 +259,7 @@ impl Turn<'_, '_, '_> {
     }
 
     fn arrive(&mut self, lanes: u32) -> Result<(), Cause> {
-        if lanes != self.warp.own.strands.live {
+        if lanes != self.warp.own.cohorts.live {
             let needed = "every lane that has not ended, or threads wait at different barriers";
             return Err(Cause::PartialWarp { needed, lanes });
         }

@@ -133,11 +133,13 @@ impl Decoder<'_> {
         self.declare_array(view, array, start, length);
     }
 
-    /// Where an array lies, for an operation that accesses it.
-    pub(super) fn accessed(&mut self, array: Variable) -> View {
+    /// Where an array lies, for an operation that accesses it. A checked one never touches an empty array, whose
+    /// start may have been clamped to anywhere.
+    pub(super) fn accessed(&mut self, array: Variable, is_checked: bool) -> View {
         let view = self.views[&array];
         if self.code.arrays[view.array.index()].root != view.array && view.start != Source::ZERO {
-            self.emit(Action::RequireAligned(view.array), None, &[view.start]);
+            let items = if is_checked { view.length } else { self.constant(1) };
+            self.emit(Action::RequireAligned(view.array), None, &[view.start, items]);
         }
         view
     }

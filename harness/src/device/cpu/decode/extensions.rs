@@ -108,7 +108,7 @@ impl Decoder<'_> {
 
     /// Where `array` starts; or, if it is shorter than `bytes`, a place past the end of every array.
     fn start_of(&mut self, array: Variable, bytes: u32) -> Source {
-        let (view, items) = (self.accessed(array), bytes.div_ceil(self.item(array).size()));
+        let (view, items) = (self.accessed(array, true), bytes.div_ceil(self.item(array).size()));
         let [needed, nowhere] = [items.into(), 1 << 40].map(|it| self.constant(it));
         let fits = self.compute(Op::Le, Elem::U64, &[needed, view.length]);
         self.temporary(Action::Select, &[fits, view.start, nowhere])

@@ -66,7 +66,8 @@ impl Decoder<'_> {
                 (MatrixAction::MulAdd([result?, a, b, c]), Vec::new())
             }
             (Op::MatrixLoad | Op::MatrixStore, [array, stride, stored @ ..]) => {
-                let View { array, start, length } = self.accessed(*array);
+                let View { array, start, length } =
+                    self.accessed(*array, self.is_checked(operation));
                 let action = match stored {
                     [stored] => MatrixAction::Store(
                         self.fragments[stored],

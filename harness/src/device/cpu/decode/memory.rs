@@ -38,9 +38,9 @@ impl Decoder<'_> {
         index: Source,
         component: u8,
     ) -> (Access, Vec<Source>) {
-        let View { array, start, length } =
-            if component == 0 { self.accessed(array) } else { self.views[&array] };
         let (is_checked, ordering) = (self.is_checked(operation), operation.ordering());
+        let View { array, start, length } =
+            if component == 0 { self.accessed(array, is_checked) } else { self.views[&array] };
         (Access { array, component, is_checked, ordering }, vec![index, start, length])
     }
 

@@ -88,8 +88,8 @@ impl<'launch> Executor<'_, 'launch> {
     pub(super) fn require_aligned(&self, step: Step<'_>, view: ArrayId) -> Result<(), Fault> {
         let alignment = self.array(view).item.alignment().into();
         step.lanes.into_iter().try_for_each(|lane| {
-            match self.read(step.instruction.operands[0], lane) {
-                Ok(byte) if !byte.is_multiple_of(alignment) => {
+            match [0, 1].map(|it| self.read(step.instruction.operands[it], lane)) {
+                [Ok(byte), Ok(1..)] if !byte.is_multiple_of(alignment) => {
                     Err(self.fault(step, lane, Cause::MisalignedView { byte, alignment }))
                 }
                 // An undefined start is the access's to report.

@@ -42,7 +42,7 @@ pub(super) struct Machine<'a> {
     pub(super) held_fault: Option<Fault>,
     /// How many writes have changed an element of any array.
     pub(super) changes: u64,
-    /// Whether a strand has paused after an ordered access since this was cleared.
+    /// Whether a cohort has paused after an ordered access since this was cleared.
     pub(super) has_polled: bool,
     /// The steps that may be taken before the next thread returns. An instruction takes one for each
     /// active lane, and a few for itself.

@@ -52,7 +52,7 @@ impl Executor<'_, '_> {
                 return;
             }
             Op::Ballot => active.try_fold(0, |mask, (lane, value)| Ok(mask | value? << lane)),
-            _ => active.map(|(_, value)| value).reduce(combine).expect("a strand has a lane"),
+            _ => active.map(|(_, value)| value).reduce(combine).expect("a cohort has a lane"),
         };
         self.map(step, |_, _| common);
     }

@@ -75,7 +75,7 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
                 if is_per_lane && machine.ignores_lane_mask(inst) {
                     return None;
                 }
-                // Within a unit, some lanes are off.
+                // Within a bundle, some lanes are off.
                 let keeps_some = (count > 1 && is_per_lane)
                     || machine.constraints(inst).is_some_and(|it| it.partial);
                 let has_value = (self.lives.strands[roots.clone()].iter())

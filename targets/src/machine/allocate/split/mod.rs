@@ -193,16 +193,16 @@ impl<M: Machine, F: Frame<M::Inst>> Walk<'_, '_, M, F> {
         }
     }
 
-    /// Rewrites `inst`, which is the next, and any that are a unit with it.
+    /// Rewrites `inst`, which is the next, and any that are a bundle with it.
     fn step(&mut self, inst: &M::Inst) {
         let machine = self.given.machine;
-        let unit = machine.unit_len(inst, &self.out.unread()[1..]);
+        let bundle = machine.bundle_len(inst, &self.out.unread()[1..]);
         self.pass_ends(self.position);
         if self.position >= self.loans_end {
             self.end_loans();
         }
-        self.pass_starts(unit as u32);
-        if unit > 1 && self.through_cache(unit) {
+        self.pass_starts(bundle as u32);
+        if bundle > 1 && self.through_cache(bundle) {
             return;
         }
         if let Some(label) = inst.named_label() {

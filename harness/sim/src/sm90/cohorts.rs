@@ -1,14 +1,14 @@
 //! Follows the lanes of a warp as they part and meet.
 //!
-//! A *strand* is a set of lanes that run together. Only one runs at a time, and it goes on until it
-//! must wait, ends or yields. Strands join only where an instruction makes them, so code that counts
+//! A *cohort* is a set of lanes that run together. Only one runs at a time, and it goes on until it
+//! must wait, ends or yields. Cohorts join only where an instruction makes them, so code that counts
 //! on lanes meeting by luck, or on a fair turn that it does not ask for, fails.
 
 use super::LANES;
 use super::inst::Meeting;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Strand {
+pub(super) struct Cohort {
     pub(super) lanes: u32,
     /// Its next instruction, or the one that holds it.
     pub(super) at: usize,
@@ -28,36 +28,36 @@ pub(super) enum Wait {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Strands {
+pub(super) struct Cohorts {
     /// Those that do not run now. The latest to have parted is the last, and is the next to run.
-    others: Vec<Strand>,
+    others: Vec<Cohort>,
     /// The lanes that have not ended.
     pub(super) live: u32,
     /// For each convergence barrier, the lanes that each lane waits for there.
     pub(super) barriers: Box<[[u32; LANES]; 16]>,
 }
 
-/// Why no strand can run.
+/// Why no cohort can run.
 pub(super) enum Halt {
     Ended,
-    /// The first strand waits for some lanes of the second.
-    Deadlock(Strand, Strand),
+    /// The first cohort waits for some lanes of the second.
+    Deadlock(Cohort, Cohort),
     /// Lanes that must run the same instructions have met at these two.
     Apart(usize, usize),
 }
 
-impl Strands {
+impl Cohorts {
     pub(super) fn new(live: u32) -> Self {
         Self { others: Vec::new(), live, barriers: Box::default() }
     }
 
     /// Sets lanes aside, if there are any.
     pub(super) fn park(&mut self, lanes: u32, at: usize, wait: Wait) {
-        let strand = Strand { lanes, at, wait };
+        let cohort = Cohort { lanes, at, wait };
         match wait {
             _ if lanes == 0 => {}
-            Wait::Yielded => self.others.insert(0, strand),
-            _ => self.others.push(strand),
+            Wait::Yielded => self.others.insert(0, cohort),
+            _ => self.others.push(cohort),
         }
     }
 
@@ -67,20 +67,20 @@ impl Strands {
         for (lane, awaited) in own.filter(|(_, awaited)| **awaited == members) {
             *awaited = if lanes >> lane & 1 == 1 { 0 } else { members & !lanes };
         }
-        for strand in self.others.iter_mut().filter(|it| it.wait == Wait::Barrier(members, barrier))
+        for cohort in self.others.iter_mut().filter(|it| it.wait == Wait::Barrier(members, barrier))
         {
-            strand.wait = Wait::Barrier(members & !lanes, barrier);
+            cohort.wait = Wait::Barrier(members & !lanes, barrier);
         }
     }
 
-    /// Takes the strand to run, once the one that ran has been set aside or has ended.
+    /// Takes the cohort to run, once the one that ran has been set aside or has ended.
     ///
     /// When none can, convergence barriers stop waiting for the lanes that a `WARPSYNC` holds.
-    pub(super) fn next(&mut self) -> Result<Strand, Halt> {
+    pub(super) fn next(&mut self) -> Result<Cohort, Halt> {
         let yielded = self.lanes_with(|wait| wait == Wait::Yielded);
         for excused in [yielded, self.lanes_with(|wait| matches!(wait, Wait::Lanes(..)))] {
             self.release(excused)?;
-            let can_run = |strand: &Strand| matches!(strand.wait, Wait::Nothing | Wait::Yielded);
+            let can_run = |cohort: &Cohort| matches!(cohort.wait, Wait::Nothing | Wait::Yielded);
             if let Some(place) = self.others.iter().rposition(can_run) {
                 return Ok(self.others.remove(place));
             }
@@ -88,7 +88,7 @@ impl Strands {
         let Some(&first) = self.others.last() else { return Err(Halt::Ended) };
         let missing = self.missing(first.wait, 0);
         let holder = self.others.iter().find(|it| it.lanes & missing != 0).unwrap_or(&first);
-        Err(Halt::Deadlock(first, Strand { lanes: holder.lanes & missing, ..*holder }))
+        Err(Halt::Deadlock(first, Cohort { lanes: holder.lanes & missing, ..*holder }))
     }
 
     fn lanes_with(&self, is_wanted: impl Fn(Wait) -> bool) -> u32 {
@@ -107,30 +107,30 @@ impl Strands {
 
     /// Lets all go on that need wait no longer, joined with those that were at the same instruction.
     fn release(&mut self, excused: u32) -> Result<(), Halt> {
-        let mut released: Vec<Strand> = Vec::new();
-        while let Some(&Strand { wait, .. }) =
+        let mut released: Vec<Cohort> = Vec::new();
+        while let Some(&Cohort { wait, .. }) =
             self.others.iter().find(|it| self.missing(it.wait, excused) == 0)
         {
             let lanes = self.lanes_with(|it| it == wait);
-            for strand in self.others.extract_if(.., |it| it.wait == wait) {
+            for cohort in self.others.extract_if(.., |it| it.wait == wait) {
                 let is_plain = matches!(wait, Wait::Lanes(_, Meeting::Plain));
-                let joins = |it: &&mut Strand| it.at == strand.at && (is_plain || it.wait == wait);
+                let joins = |it: &&mut Cohort| it.at == cohort.at && (is_plain || it.wait == wait);
                 if let Some(other) = released.iter_mut().find(joins) {
-                    other.lanes |= strand.lanes;
+                    other.lanes |= cohort.lanes;
                     continue;
                 }
                 if let Some(other) = released.iter().find(|it| it.wait == wait)
                     && matches!(wait, Wait::Lanes(_, Meeting::Collective))
                 {
-                    return Err(Halt::Apart(strand.at, other.at));
+                    return Err(Halt::Apart(cohort.at, other.at));
                 }
-                released.push(strand);
+                released.push(cohort);
             }
             if let Wait::Barrier(members, barrier) = wait {
                 self.leave(barrier, members, lanes);
             }
         }
-        released.iter().for_each(|strand| self.park(strand.lanes, strand.at + 1, Wait::Nothing));
+        released.iter().for_each(|cohort| self.park(cohort.lanes, cohort.at + 1, Wait::Nothing));
         Ok(())
     }
 }

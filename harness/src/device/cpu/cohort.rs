@@ -1,8 +1,8 @@
 //! The lanes of a warp, grouped by where they are in the structured program.
 //!
-//! A strand knows the arms and loop trips it is in, which orders strands as a run in lock step would
+//! A cohort knows the arms and loop trips it is in, which orders cohorts as a run in lock step would
 //! reach them. The earliest runs first, so lanes that part at a branch normally meet again at its
-//! end. A strand that is held up, in a long loop or at a barrier, is overtaken instead, since it may
+//! end. A cohort that is held up, in a long loop or at a barrier, is overtaken instead, since it may
 //! be waiting for the others. Only a warp or matrix operation waits, for the lanes that may yet
 //! reach it.
 
@@ -14,7 +14,7 @@ use std::hash::{Hash, Hasher};
 
 /// Lanes that run together.
 #[derive(Clone, Debug)]
-pub(super) struct Strand {
+pub(super) struct Cohort {
     pub(super) lanes: Lanes,
     /// The next instruction.
     pub(super) pc: u32,
@@ -41,7 +41,7 @@ pub(super) enum Part {
     Trip(u64),
 }
 
-/// Strands that meet take the later of their states.
+/// Cohorts that meet take the later of their states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum State {
     Ready,
@@ -51,8 +51,8 @@ pub(super) enum State {
     AtNamedBarrier,
 }
 
-impl Strand {
-    /// Parts from `lanes`, which carry on as the strand returned.
+impl Cohort {
+    /// Parts from `lanes`, which carry on as the cohort returned.
     pub(super) fn split_off(&mut self, lanes: Lanes) -> Self {
         self.lanes.0 &= !lanes.0;
         Self { lanes, ..self.clone() }
@@ -61,9 +61,9 @@ impl Strand {
     /// Where the two stand in the innermost arm or trip that they share.
     fn parting(&self, other: &Self) -> [Frame; 2] {
         let shared = self.frames.iter().zip(&other.frames).take_while(|(a, b)| a == b).count();
-        [self, other].map(|strand| {
-            let outside = Frame { opener: strand.pc, part: Part::Outside };
-            strand.frames.get(shared).copied().unwrap_or(outside)
+        [self, other].map(|cohort| {
+            let outside = Frame { opener: cohort.pc, part: Part::Outside };
+            cohort.frames.get(shared).copied().unwrap_or(outside)
         })
     }
 
@@ -107,14 +107,14 @@ fn has_path(code: &Code, from: u32, to: u32, on_a_later_trip: bool) -> bool {
     false
 }
 
-/// The strands of a warp that are not running at the moment, earliest first.
+/// The cohorts of a warp that are not running at the moment, earliest first.
 #[derive(Debug, Default)]
-pub(super) struct Strands(Vec<Strand>);
+pub(super) struct Cohorts(Vec<Cohort>);
 
-impl Strands {
+impl Cohorts {
     /// Sets `lanes` at the kernel's start.
     pub(super) fn start(&mut self, lanes: Lanes) {
-        self.add(Strand {
+        self.add(Cohort {
             lanes,
             pc: 0,
             frames: Vec::new(),
@@ -123,47 +123,47 @@ impl Strands {
         });
     }
 
-    /// Adds a strand, or merges it with the one in the same place.
-    pub(super) fn add(&mut self, strand: Strand) {
-        match self.0.binary_search_by(|other| other.progress_against(&strand)) {
+    /// Adds a cohort, or merges it with the one in the same place.
+    pub(super) fn add(&mut self, cohort: Cohort) {
+        match self.0.binary_search_by(|other| other.progress_against(&cohort)) {
             Ok(index) => {
                 let met = &mut self.0[index];
-                met.lanes.0 |= strand.lanes.0;
-                met.state = met.state.max(strand.state);
-                met.has_polled |= strand.has_polled;
+                met.lanes.0 |= cohort.lanes.0;
+                met.state = met.state.max(cohort.state);
+                met.has_polled |= cohort.has_polled;
             }
-            Err(index) => self.0.insert(index, strand),
+            Err(index) => self.0.insert(index, cohort),
         }
     }
 
-    /// Removes the earliest strand that can run.
-    pub(super) fn take_runnable(&mut self, code: &Code) -> Option<Strand> {
-        let can_run = |(index, strand): (usize, &Strand)| {
-            let is_collective = code.instructions[strand.pc as usize].action.is_collective();
-            let awaits_others = || self.0[..index].iter().any(|other| other.may_join(strand, code));
-            let is_held_up = || self.0[..index].iter().any(|other| other.holds_up(strand, code));
-            strand.state == State::Ready && !(is_collective && awaits_others()) && !is_held_up()
+    /// Removes the earliest cohort that can run.
+    pub(super) fn take_runnable(&mut self, code: &Code) -> Option<Cohort> {
+        let can_run = |(index, cohort): (usize, &Cohort)| {
+            let is_collective = code.instructions[cohort.pc as usize].action.is_collective();
+            let awaits_others = || self.0[..index].iter().any(|other| other.may_join(cohort, code));
+            let is_held_up = || self.0[..index].iter().any(|other| other.holds_up(cohort, code));
+            cohort.state == State::Ready && !(is_collective && awaits_others()) && !is_held_up()
         };
         let index = self.0.iter().enumerate().position(can_run)?;
         Some(self.0.remove(index))
     }
 
-    /// Whether a running strand has to wait for any of these before a collective instruction.
-    pub(super) fn may_join(&self, running: &Strand, code: &Code) -> bool {
+    /// Whether a running cohort has to wait for any of these before a collective instruction.
+    pub(super) fn may_join(&self, running: &Cohort, code: &Code) -> bool {
         self.0.iter().any(|other| other.may_join(running, code))
     }
 
-    /// Makes the strands in `state` ready. Those at a barrier step past it.
+    /// Makes the cohorts in `state` ready. Those at a barrier step past it.
     pub(super) fn wake(&mut self, state: State) {
-        if self.0.iter().all(|strand| strand.state != state) {
+        if self.0.iter().all(|cohort| cohort.state != state) {
             return;
         }
-        for mut strand in std::mem::take(&mut self.0) {
-            if strand.state == state {
-                strand.pc += u32::from(state != State::Paused);
-                strand.state = State::Ready;
+        for mut cohort in std::mem::take(&mut self.0) {
+            if cohort.state == state {
+                cohort.pc += u32::from(state != State::Paused);
+                cohort.state = State::Ready;
             }
-            self.add(strand);
+            self.add(cohort);
         }
     }
 
@@ -171,16 +171,16 @@ impl Strands {
         self.0.is_empty()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Strand> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Cohort> {
         self.0.iter()
     }
 }
 
-/// Hashes what decides the future. Of trips, that is only how far apart the strands are.
-impl Hash for Strands {
+/// Hashes what decides the future. Of trips, that is only how far apart the cohorts are.
+impl Hash for Cohorts {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for strand in &self.0 {
-            (strand.lanes, strand.pc, strand.state, strand.has_polled).hash(hasher);
+        for cohort in &self.0 {
+            (cohort.lanes, cohort.pc, cohort.state, cohort.has_polled).hash(hasher);
         }
         for [behind, ahead] in self.0.array_windows().map(|[a, b]| a.parting(b)) {
             if let (Part::Trip(a), Part::Trip(b)) = (behind.part, ahead.part)
