@@ -61,7 +61,7 @@ typedef struct scopegen_entry {
   uint32_t block_size[3];
   // The blocks of a cluster. The code declares it; a launcher only makes the grid a multiple.
   uint32_t cluster_size[3];
-  // The shared memory that each block takes.
+  // The shared memory that each block takes, without an array that is sized at launch.
   uint32_t shared_bytes;
   // The shared memory that a launcher must ask for. Unless it is 0, first raise the function's
   // attribute `MAX_DYNAMIC_SHARED_SIZE_BYTES` to it.
@@ -72,8 +72,13 @@ typedef struct scopegen_entry {
   uint32_t argument_count;
   // The size of the arguments when they are packed into one block.
   uint32_t argument_bytes;
+  // The bytes of an item of the shared array that is sized at launch, or 0 if there is none. With one, ask
+  // `scopegen_get_dynamic_shared_bytes` in place of `dynamic_shared_bytes`.
+  uint32_t launch_shared_item_size;
+  // The position of the scalar that is that array's length.
+  uint32_t launch_shared_parameter;
   // Zero.
-  uint32_t reserved[5];
+  uint32_t reserved[3];
 } scopegen_entry;
 
 // What a launch supplies for a parameter.
@@ -91,8 +96,10 @@ typedef struct scopegen_parameter {
   uint32_t item_size;
   // The dimensions of a tensor, or 0.
   uint32_t rank;
+  // What a buffer's address must be a multiple of, for its items, its views, matrix operations and tensor maps.
+  uint32_t alignment;
   // Zero.
-  uint32_t reserved[5];
+  uint32_t reserved[4];
 } scopegen_parameter;
 
 // What an argument holds. Refuse to launch a kernel with one that you do not know.
@@ -196,7 +203,7 @@ typedef uint32_t scopegen_variable;
 // A grid or a buffer is larger than the kernel or the target can count.
 #define SCOPEGEN_TOO_LARGE 8
 
-// A buffer's 64-bit address. It is aligned to an item, up to 16 bytes, or to 32 for matrix operations.
+// A buffer's 64-bit address. It has the parameter's alignment.
 #define SCOPEGEN_ARGUMENT_POINTER 0
 
 // A scalar's value.
@@ -219,6 +226,18 @@ typedef uint32_t scopegen_variable;
 
 // A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
 #define SCOPEGEN_ARGUMENT_TENSOR_MAP 7
+
+// A length as a `uint64_t`, in a kernel with that index type.
+#define SCOPEGEN_ARGUMENT_WIDE_LENGTH 8
+
+// A size along a dimension as a `uint64_t`.
+#define SCOPEGEN_ARGUMENT_WIDE_SHAPE 9
+
+// A step along a dimension as a `uint64_t`.
+#define SCOPEGEN_ARGUMENT_WIDE_STRIDE 10
+
+// The address of an `info` whose numbers are `uint64_t`.
+#define SCOPEGEN_ARGUMENT_WIDE_INFO 11
 
 // A buffer that holds data at launch.
 #define SCOPEGEN_PARAMETER_INPUT 0
@@ -256,6 +275,11 @@ void scopegen_set_block_size(struct scopegen_kernel *kernel, uint32_t x, uint32_
 
 // Sets the blocks of a cluster.
 void scopegen_set_cluster_size(struct scopegen_kernel *kernel, uint32_t x, uint32_t y, uint32_t z);
+
+// Sets the type of built-ins, lengths, shapes and strides: "u32", as it starts, or "u64". It must come before the
+// first operation.
+void scopegen_set_index_type(struct scopegen_kernel *kernel,
+                             const char *type);
 
 // Sets all the options.
 void scopegen_set_options(struct scopegen_kernel *kernel, scopegen_options options);
@@ -336,7 +360,8 @@ scopegen_status scopegen_check_grid(const struct scopegen_kernel *kernel,
 
 // Gives `SCOPEGEN_TOO_LARGE`, and names the limit, if the buffer at the position `parameter` is
 // larger than the kernel can count. `shape` and `strides` have `rank` numbers each, in elements.
-// If it passes, the kernel reads no number of it that needs over 32 bits: pass `UINT32_MAX` for those.
+// If it passes, the kernel reads no number of it that is too large for its index type: pass
+// `UINT32_MAX` for those.
 scopegen_status scopegen_check_buffer(const struct scopegen_kernel *kernel,
                                       uint32_t parameter,
                                       uint64_t items,
@@ -344,6 +369,15 @@ scopegen_status scopegen_check_buffer(const struct scopegen_kernel *kernel,
                                       const uint64_t *strides,
                                       size_t rank,
                                       struct scopegen_error *error);
+
+// Gives the shared memory that a launcher must ask for, if the scalar that sizes the kernel's shared array at launch
+// is `items`. On NVIDIA, first raise the function's attribute `MAX_DYNAMIC_SHARED_SIZE_BYTES` to it. Gives
+// `SCOPEGEN_TOO_LARGE` if the target has too little.
+scopegen_status scopegen_get_dynamic_shared_bytes(const struct scopegen_kernel *kernel,
+                                                  const char *target,
+                                                  uint32_t items,
+                                                  uint32_t *bytes,
+                                                  struct scopegen_error *error);
 
 // Adds a parameter of a type such as "f32" or "f16x8". A buffer whose `rank` is not 0 is a tensor,
 // and is launched with a shape and strides.
@@ -367,8 +401,8 @@ scopegen_variable scopegen_constant_bits(struct scopegen_kernel *kernel, const c
 // Appends an operation, and returns its result as a new variable.
 //
 // `op` is spelt as in the text form, with any settings: "add", "load.acquire.gpu". "if", "for",
-// "loop" and "block" open a scope, which "else" or "end" closes. `type` is the result's, and may be
-// null where the operands give it.
+// "loop", "block", "switch", "case" and "default" open a scope, which "else" or "end" closes. `type` is the
+// result's, and may be null where the operands give it.
 scopegen_variable scopegen_emit(struct scopegen_kernel *kernel,
                                 const char *op,
                                 const char *type,
