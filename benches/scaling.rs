@@ -5,8 +5,8 @@
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 use scopegen::Format;
-use scopegen_harness::heap::Compiler;
 use scopegen_harness::kernels::synthetic::SHAPES;
+use scopegen_runtime::heap::Compiler;
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Duration;

@@ -1,7 +1,8 @@
 //! What the double's GPUs hold, and the queue of work that they share.
 
 use crate::Handle;
-use scopegen_harness::device::sim::{CodeObject, Dispatch, Function, Region};
+use scopegen_sim::cdna::{CodeObject, Function};
+use scopegen_sim::{Dispatch, Region};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int};

@@ -22,20 +22,17 @@ pub mod device;
 pub mod file;
 #[doc(hidden)]
 pub mod fuzz;
-#[doc(hidden)]
-pub mod heap;
+
 #[doc(hidden)]
 pub mod kernels;
 #[doc(hidden)]
 pub mod launch;
 #[doc(hidden)]
 pub mod litmus;
-#[doc(hidden)]
-pub mod nvidia;
-#[doc(hidden)]
-pub mod route;
+
 #[doc(hidden)]
 pub mod runner;
+mod sass;
 #[doc(hidden)]
 pub mod sg;
 #[doc(hidden)]

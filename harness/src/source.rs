@@ -1,8 +1,8 @@
 //! Kernels and their launches, from files of any format.
 
 use crate::case::Case;
-use crate::heap::OwnedKernel;
 use crate::{cubecl, file, sg};
+use scopegen_runtime::heap::OwnedKernel;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 

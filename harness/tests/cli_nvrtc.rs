@@ -5,9 +5,9 @@ mod support;
 
 use object::{Object, ObjectSymbol};
 use scopegen_harness::bench::Bench;
-use scopegen_harness::route::Via;
 use scopegen_harness::throughput::WORKLOADS;
 use scopegen_harness::{device, kernels, runner};
+use scopegen_runtime::Via;
 use serde_json::Value;
 use std::process::ExitCode;
 use support::{Folder, assert_has, cubecl_copy};

@@ -1,16 +1,15 @@
 //! Code objects for AMD chips, from our back end or through LLVM.
 
-pub mod llvm;
 mod size;
 
 pub use size::CodeSize;
 
 use crate::device::DeviceError;
-use crate::heap::Compiler;
-use crate::route::Via;
-use llvm::{FileType, Llvm};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::Compiler;
+use scopegen_runtime::tools::{FileType, Llvm};
 
 /// Fails with `device` absent unless the route's tools are installed.
 pub fn check_route(via: Via, device: &str) -> Result<(), DeviceError> {
@@ -48,9 +47,5 @@ fn through_llvm(
     file_type: FileType,
 ) -> Result<Vec<u8>, DeviceError> {
     let ir = ours(kernels, target, Format::LlvmIr)?;
-    let finish = |llvm: &Llvm| {
-        let file = llvm.parse(&ir, target)?.compile(file_type)?;
-        if file_type == FileType::Object { llvm.link(&file) } else { Ok(file) }
-    };
-    Llvm::get().and_then(finish).map_err(DeviceError::Driver)
+    Llvm::get().and_then(|llvm| llvm.finish(&ir, target, file_type)).map_err(DeviceError::Driver)
 }

@@ -2,13 +2,13 @@
 
 use super::timing::{LENGTHY, thread_time};
 use super::{Error, Row};
-use crate::amd::llvm::{FileType, Llvm};
 use crate::amd::{self, CodeSize};
-use crate::heap::Compiler;
 use crate::kernels;
-use crate::route::Via;
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::Compiler;
+use scopegen_runtime::tools::{FileType, Llvm};
 
 /// Loads LLVM and gets its start-up costs out of the way, or says why it is absent.
 pub(super) fn start_llvm(target: Target) -> Result<&'static Llvm, String> {

@@ -2,10 +2,10 @@
 
 use super::report::{Mean, geometric_mean, ratio};
 use super::{Error, Memory, Row, Time, compile_time};
-use crate::heap::Compiler;
-use crate::nvidia::Sass;
+use crate::sass::Sass;
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target};
+use scopegen_runtime::heap::Compiler;
 use serde::Serialize;
 
 /// One kernel as our cubin.

@@ -1,11 +1,11 @@
 //! A library kernel's peer: the same algorithm in CUDA C++, through NVRTC.
 
 use super::{Bench, Error, Gpu, Nvrtc, Output};
-use crate::device::select::Name;
 use crate::device::{Device, Program};
-use crate::route::Via;
 use scopegen::Target;
 use scopegen::ir::{Kernel, Options};
+use scopegen_runtime::Via;
+use scopegen_runtime::raw::Name;
 
 /// Compiled source, and the GPU that it is for.
 #[derive(Debug)]
@@ -23,7 +23,7 @@ impl CudaPeer {
         device: &dyn Device,
         source: &str,
     ) -> Result<Result<Self, String>, Error> {
-        let Ok(Name::Cuda { ordinal, .. }) = Name::parse(device.name()) else {
+        let Ok(Name::Cuda { ordinal, .. }) = Name::parse(device.context().name()) else {
             return Ok(Err(format!("{} runs no CUDA C++", device.name())));
         };
         let (gpu, nvrtc) = match Nvrtc::open() {

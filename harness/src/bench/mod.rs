@@ -7,10 +7,6 @@ mod chart;
 mod cubin;
 mod cuda_peer;
 mod cuda_source;
-#[cfg(feature = "cuda")]
-mod gpu;
-#[cfg(not(feature = "cuda"))]
-#[path = "no_gpu.rs"]
 mod gpu;
 mod memory;
 mod nvrtc;
@@ -29,17 +25,18 @@ pub use subject::Subject;
 pub(crate) use timing::brief_time_of;
 pub use timing::{Time, compile_time, time_of};
 
-use crate::amd::llvm::Llvm;
-use crate::device::select::Name;
 use crate::device::{self, DeviceError};
-use crate::heap::Compiler;
-use crate::nvidia::{self, Ptxas};
-use crate::route::Via;
+use crate::sass::Sass;
 use cuda_source::CudaSource;
 use gpu::Gpu;
 use nvrtc::{Nvrtc, Output};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::Compiler;
+use scopegen_runtime::raw::{self, Name};
+use scopegen_runtime::tools::Llvm;
+use scopegen_runtime::tools::Ptxas;
 use timing::{BRIEF, LENGTHY, Usage, compile_times_in_turn, timed};
 
 /// Why a kernel could not be measured.
@@ -78,14 +75,8 @@ impl Bench {
         let is_amd = |target: Target| target.vendor() == Vendor::Amd;
         let named = device.map(|name| via.name(name));
         via = named.as_deref().map_or(via, |name| Via::split(&name.to_ascii_lowercase()).1);
-        match named
-            .as_deref()
-            .map(|name| Name::parse(name).map(|parsed| (name, parsed)))
-            .transpose()?
-        {
-            Some((_, Name::Cuda { ordinal, via, is_crowded: false })) => {
-                gpu = Ok(Gpu::open(ordinal, via)?)
-            }
+        match named.as_deref().map(|name| (name, Name::parse(name))) {
+            Some((_, Ok(Name::Cuda { ordinal, via }))) => gpu = Ok(Gpu::open(ordinal, via)?),
             Some((name, _)) => of_device = device::open(name)?.target(),
             None if target.is_some_and(is_amd) => {}
             None => gpu = Gpu::open(0, via).map_err(|absent| absent.to_string()),
@@ -193,7 +184,7 @@ impl Bench {
         let rival = self.nvrtc.as_ref().ok().zip(cpp.as_ref());
         if let Ok(ptxas) = &self.ptxas {
             let ptx = Compiler::default().compile(&kernel, self.target)?;
-            row.sass = row.note(ptxas.measure(&ptx, self.target));
+            row.sass = row.note(Sass::by(ptxas, &ptx, self.target));
         }
         if let Some((nvrtc, cpp)) = rival {
             self.measure_nvrtc(nvrtc, cpp, &kernel, &mut row);
@@ -207,8 +198,8 @@ impl Bench {
 
     /// Why this kernel has no cubin, if others have.
     fn lacks_cubin(&self, kernel: &Kernel<'_>) -> Option<String> {
-        let lacked = nvidia::extensions_run(kernel)
-            .find(|it| self.has_cubins && !nvidia::cubins_have(*it))?;
+        let lacked =
+            raw::extensions_run(kernel).find(|it| self.has_cubins && !raw::cubins_have(*it))?;
         Some(format!("our cubins lack {lacked}"))
     }
 
@@ -219,7 +210,7 @@ impl Bench {
         };
         row.nvrtc_to_ptx = row.note(LENGTHY.median(|| self.nvrtc_usage.timed(&mut compile)));
         if let (Ok(ptxas), Some(_)) = (&self.ptxas, row.nvrtc_to_ptx) {
-            row.nvrtc_sass = row.note(ptxas.measure(&ptx, self.target));
+            row.nvrtc_sass = row.note(Sass::by(ptxas, &ptx, self.target));
         }
         if row.cubin.is_some() && row.nvrtc_to_ptx.is_some() {
             let compile = || nvrtc.compile(&cpp.text, kernel.options(), self.target, Output::Cubin);

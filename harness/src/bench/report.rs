@@ -2,7 +2,7 @@
 
 use super::{Cubin, CubinSummary, Memory, Time};
 use crate::amd::CodeSize;
-use crate::nvidia::Sass;
+use crate::sass::Sass;
 use serde::Serialize;
 
 /// One kernel's measurements. A peer that is absent or fails has none.

@@ -4,11 +4,11 @@ use super::Error;
 use crate::case::Case;
 use crate::cubecl::{self, Definition};
 use crate::file;
-use crate::heap::{self, OwnedKernel};
 use crate::kernels::{self, Bundled};
 use crate::source::{self, Format};
 use scopegen::ir::{Kernel, Options};
 use scopegen::text;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::cell::RefCell;
 use std::path::Path;
 

@@ -1,8 +1,8 @@
 //! Medians of repeated runs.
 
-use crate::heap::Compiler;
 use scopegen::ir::Kernel;
 use scopegen::{Error, Format, Target};
+use scopegen_runtime::heap::Compiler;
 use serde::Serialize;
 use std::cell::Cell;
 use std::convert::Infallible;

@@ -11,9 +11,9 @@ pub use contents::Contents;
 pub(crate) use contents::Pattern;
 
 use crate::device::{Device, DeviceError};
-use crate::heap::OwnedKernel;
 use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Races, Value};
 use scopegen::ir::Elem;
+use scopegen_runtime::heap::OwnedKernel;
 use std::{fmt, sync::Arc};
 
 /// One test: a kernel, a launch of it and what must come of that.

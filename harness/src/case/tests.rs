@@ -1,8 +1,8 @@
 use super::*;
-use crate::device::cpu::Cpu;
-use crate::heap;
+use crate::device::Host;
 use crate::launch::GUARD_SIZE;
 use scopegen::ir::{Builtin, Constant, KernelBuilder};
+use scopegen_runtime::heap;
 
 fn words(values: &[u32]) -> Contents {
     values.iter().map(|it| Constant::from_bits(Elem::U32, (*it).into())).collect()
@@ -26,12 +26,12 @@ fn expecting(threads: u32, values: &[u32]) -> Case {
 }
 
 fn failure(case: &Case) -> String {
-    case.run(&Cpu::new(32)).unwrap_err().to_string()
+    case.run(&Host::cpu(32)).unwrap_err().to_string()
 }
 
 #[test]
 fn a_mismatch_gives_the_buffer_index_and_both_values() {
-    expecting(4, &[0, 1, 2, 3]).run(&Cpu::new(32)).unwrap();
+    expecting(4, &[0, 1, 2, 3]).run(&Host::cpu(32)).unwrap();
     assert_eq!(
         failure(&expecting(4, &[0, 1, 20, 30])),
         "buffer `out`, index 2: expected 20 (0x00000014), actual 2 (0x00000002); 2 elements differ"
@@ -72,7 +72,7 @@ fn an_expected_fault_must_happen_and_be_the_right_one() {
         fault: Some(fault.into()),
         ..expecting(threads, &[0, 1, 2, 3])
     };
-    faulting(5, "out of range").run(&Cpu::new(32)).unwrap();
+    faulting(5, "out of range").run(&Host::cpu(32)).unwrap();
     assert!(failure(&faulting(4, "out of range")).contains("reported nothing"));
     assert!(failure(&faulting(5, "different barriers")).contains("out of range"));
 }

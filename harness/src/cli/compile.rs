@@ -9,9 +9,9 @@ use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_harness::amd::{self, CodeSize};
 use scopegen_harness::device::DeviceError;
-use scopegen_harness::heap::{self, Compiler};
-use scopegen_harness::route::Via;
-use scopegen_harness::{bench, nvidia, source};
+use scopegen_harness::{bench, source};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::{self, Compiler};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -111,7 +111,7 @@ impl Compile {
             {
                 Format::LlvmIr
             }
-            None | Some(Emit::Ir | Emit::Ssa) => nvidia::format(self.via),
+            None | Some(Emit::Ir | Emit::Ssa) => self.via.format(),
             Some(Emit::Cubin) => Format::Cubin,
             Some(Emit::Sass) => Format::Sass,
             Some(Emit::Asm) if self.via == Via::Cubin => Format::Sass,
@@ -185,12 +185,8 @@ impl Compile {
         let usual = if self.via == Via::Llvm { After::Lowering } else { After::Optimiser };
         let print =
             |function: &Function<'_>| format!("kernel {} {{\n{function}}}\n", kernel.name());
-        let text = heap::with_ssa(
-            kernel,
-            (target, nvidia::format(self.via)),
-            self.after.unwrap_or(usual),
-            print,
-        );
+        let text =
+            heap::with_ssa(kernel, (target, self.via.format()), self.after.unwrap_or(usual), print);
         Ok(text.map_err(|error| refused(error.into()))?.into_bytes())
     }
 

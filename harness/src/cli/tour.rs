@@ -2,8 +2,8 @@
 
 use super::Error;
 use scopegen::{Format, Target, Vendor};
-use scopegen_harness::heap::Compiler;
 use scopegen_harness::{bench, device, kernels};
+use scopegen_runtime::heap::Compiler;
 use std::io::{self, Write};
 
 const NEXT: &str = "\

@@ -11,9 +11,9 @@ pub use error::Error;
 pub use recorded::{Recorded, parse_launch, read_launch};
 
 use crate::file;
-use crate::heap::{self, OwnedKernel};
 use scopegen::ir::Kernel;
 use scopegen::{Buffer, Limit};
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::path::Path;
 
 /// A `cubecl_core::ir::KernelDefinition`.

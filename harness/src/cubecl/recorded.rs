@@ -4,9 +4,9 @@ use super::error::refuse;
 use super::{Error, format, read_kernel};
 use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
 use crate::file;
-use crate::heap::OwnedKernel;
 use crate::launch::{Races, Value};
 use scopegen::ir::{Builtin, Effect, Elem, Kernel, Variable};
+use scopegen_runtime::heap::OwnedKernel;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 

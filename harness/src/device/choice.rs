@@ -2,8 +2,8 @@
 
 use super::select::CROWDED;
 use super::{Device, DeviceError};
-use crate::route::Via;
 use clap::Args;
+use scopegen_runtime::Via;
 use std::sync::Arc;
 
 /// `--device`, `--via` and `--crowded`.

@@ -2,11 +2,10 @@
 //!
 //! It shows what becomes of a test run after a fault, a crash or a hang, with no GPU at risk.
 
-use super::cpu::Cpu;
-use super::{Device, DeviceError, Program};
+use super::{Device, DeviceError, Host, Program};
 use crate::launch::Launch;
-use scopegen::Target;
 use scopegen::ir::{Kernel, Op};
+use scopegen_runtime::Context;
 use std::sync::OnceLock;
 use std::{process, thread};
 
@@ -52,13 +51,13 @@ static FAULT: OnceLock<String> = OnceLock::new();
 
 #[derive(Debug)]
 pub(super) struct Faulty {
-    cpu: Cpu,
+    cpu: Host,
     mishap: Mishap,
 }
 
 impl Faulty {
     pub(super) fn new(mishap: Mishap) -> Self {
-        Self { cpu: Cpu::new(32), mishap }
+        Self { cpu: Host::cpu(32), mishap }
     }
 }
 
@@ -71,12 +70,8 @@ impl Device for Faulty {
         "reference interpreter with injected faults"
     }
 
-    fn warp_size(&self) -> u32 {
-        self.cpu.warp_size()
-    }
-
-    fn target(&self) -> Option<Target> {
-        None
+    fn context(&self) -> &Context {
+        self.cpu.context()
     }
 
     fn reports_undefined_behaviour(&self) -> bool {

@@ -1,32 +1,36 @@
-//! The one interface to everything that runs kernels.
+//! The one interface to everything that runs a test's launches. Its devices are those of the runtime, with guard
+//! bytes around each buffer, and checks of each cubin.
 
 mod choice;
-pub mod cpu;
-#[cfg(feature = "cuda")]
-pub(crate) mod cuda;
 mod faulty;
-#[cfg(any(feature = "cuda", feature = "hip"))]
-mod gpu;
-#[cfg(feature = "hip")]
-pub mod hip;
-#[cfg(any(feature = "cuda", feature = "hip"))]
-mod limits;
-pub(crate) mod select;
-pub mod sim;
+pub(crate) mod gpu;
+mod host;
+mod opcode_log;
+mod select;
+#[cfg(test)]
+mod tests;
 
 pub use choice::Choice;
+pub use host::Host;
+pub use opcode_log::OPCODE_LOG;
+pub use scopegen_runtime::Error as DeviceError;
 pub use select::{best, open, survey};
 
-use crate::launch::{BadLaunch, Launch};
-use crate::route::Via;
+use crate::launch::Launch;
 use scopegen::Target;
 use scopegen::ir::{Extension, Kernel};
+use scopegen_runtime::{Context, Via};
 use std::time::{Duration, Instant};
 
 /// Something that runs kernels.
 pub trait Device: Send + Sync {
+    /// The runtime's context for it.
+    fn context(&self) -> &Context;
+
     /// What `--device` calls it, such as `cpu` or `cuda:0`.
-    fn name(&self) -> &str;
+    fn name(&self) -> &str {
+        self.context().name()
+    }
 
     /// Its name with its route, even if that is the usual one.
     fn full_name(&self) -> String {
@@ -34,22 +38,28 @@ pub trait Device: Send + Sync {
     }
 
     /// What it is, in a line: for hardware the model, chip and driver.
-    fn description(&self) -> &str;
+    fn description(&self) -> &str {
+        self.context().description()
+    }
 
     /// The vendor's driver that it goes through, with its version.
     fn driver(&self) -> Option<&str> {
-        None
+        self.context().driver()
     }
 
     /// The lanes of a warp.
-    fn warp_size(&self) -> u32;
+    fn warp_size(&self) -> u32 {
+        self.context().warp_size()
+    }
 
     /// The chip it compiles for; `None` if it runs Scope IR as built.
-    fn target(&self) -> Option<Target>;
+    fn target(&self) -> Option<Target> {
+        self.context().target()
+    }
 
     /// The usual route to that chip's machine code.
     fn route(&self) -> Option<Via> {
-        None
+        self.context().route()
     }
 
     /// The route of the kernels that were loaded since the last call. It is not the usual one if any had to
@@ -60,15 +70,17 @@ pub trait Device: Send + Sync {
 
     /// Why it cannot run kernels that use this extension.
     fn lacks(&self, extension: Extension) -> Option<String> {
-        chip_lacks(self.target()?, extension)
+        self.context().lacks(extension)
     }
 
     /// Whether undefined behaviour is reported as [`DeviceError::Fault`], and so is safe to try.
-    fn reports_undefined_behaviour(&self) -> bool;
+    fn reports_undefined_behaviour(&self) -> bool {
+        self.context().is_on_host()
+    }
 
     /// Whether it is a real chip, and so fast, and free to show weak behaviour.
     fn is_hardware(&self) -> bool {
-        false
+        self.driver().is_some()
     }
 
     /// The instructions that each launch has run since the last call, which started the count. Only a
@@ -132,35 +144,4 @@ pub trait Program {
     fn resident_blocks(&self) -> Result<Option<u32>, DeviceError> {
         Ok(None)
     }
-}
-
-/// Why a device gave no result.
-#[derive(Debug, thiserror::Error)]
-pub enum DeviceError {
-    /// No device has a name of this form.
-    #[error(
-        "unknown device `{0}`; the devices are cpu, cpu:64, cuda[:N], hip[:N] and sim:CHIP. A + adds `--via` or \
-         `--crowded`: AMD's may go through LLVM, NVIDIA's through a cubin or PTX, and only cuda can be crowded"
-    )]
-    Unknown(String),
-    /// The device is not there.
-    #[error("{device} is absent: {reason}")]
-    Absent {
-        /// Its name.
-        device: String,
-        /// Why not.
-        reason: String,
-    },
-    /// The kernel did not compile for it.
-    #[error(transparent)]
-    Compile(#[from] scopegen::Error),
-    /// The launch does not fit the kernel or the device.
-    #[error(transparent)]
-    Launch(#[from] BadLaunch),
-    /// The kernel did something undefined.
-    #[error("{0}")]
-    Fault(String),
-    /// The driver refused a call.
-    #[error("{0}")]
-    Driver(String),
 }

@@ -21,10 +21,10 @@ pub use recipe::Family;
 pub use trial::Symptom;
 
 use crate::device::Device;
-use crate::heap::OwnedKernel;
 use crate::sg;
 use recipe::Recipe;
 use scopegen::ir::Extension;
+use scopegen_runtime::heap::OwnedKernel;
 use serde::{Deserialize, Serialize};
 
 /// The random kernel that `seed` gives where there are these extensions. An error is the generator's fault.

@@ -2,12 +2,12 @@
 
 use super::recipe::Part;
 use crate::case::{self, Buffer, Case, Contents, Expected, Tolerance};
-use crate::device::cpu::Cpu;
+use crate::device::Host;
 use crate::device::{Device, DeviceError};
-use crate::heap::OwnedKernel;
 use crate::launch::{Binding, from_image};
 use crate::sg;
 use scopegen::ir::{Constant, Elem, Item, ParameterKind};
+use scopegen_runtime::heap::OwnedKernel;
 
 pub(super) struct Sample {
     /// The kernel alone.
@@ -109,7 +109,7 @@ impl Sample {
 
     fn expect_interpreted(&self, case: &mut Case, warp_size: u32) -> Result<(), DeviceError> {
         let mut launch = case.launch();
-        Cpu::new(warp_size).load(&case.kernel.kernel())?.run(&mut launch)?;
+        Host::cpu(warp_size).load(&case.kernel.kernel())?.run(&mut launch)?;
         for (buffer, allocation) in case.buffers.iter_mut().zip(&launch.allocations) {
             // Even if it is unchanged here, a device may have written another NaN.
             if let Some(parameter) = self.parameters.iter().find(|it| it.name == buffer.name) {

@@ -3,15 +3,17 @@ use super::ledger::Halt;
 use super::recipe::{Family, Recipe};
 use super::trial::{self, Trouble};
 use super::{Abilities, Campaign, Event, Finding, Symptom};
-use crate::device::cpu::Cpu;
+use crate::device::Host;
 use crate::device::{self, Device, DeviceError, Program};
-use crate::heap::{self, OwnedKernel};
 use crate::launch::Launch;
 use crate::sg;
 use scopegen::Target;
 use scopegen::ir::{Builtin, CacheHint, Effect, Elem, Extension, Item, Kernel, Op, Role, Variable};
+use scopegen_runtime::Context;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// A device in this process.
@@ -183,11 +185,11 @@ fn every_operation_type_builtin_and_option_is_reached() {
 #[test]
 fn a_seed_always_gives_the_same_file_and_it_passes() {
     for seed in 0..8 {
-        let file = super::file(Family::Random, seed, &Cpu::new(32));
-        assert_eq!(file, super::file(Family::Random, seed, &Cpu::new(32)));
+        let file = super::file(Family::Random, seed, &Host::cpu(32));
+        assert_eq!(file, super::file(Family::Random, seed, &Host::cpu(32)));
         let read = sg::read(&file).unwrap();
         assert_eq!(read.kernel, super::kernel(seed, Extension::ALL).unwrap());
-        read.launches[0].1.run(&Cpu::new(32)).unwrap();
+        read.launches[0].1.run(&Host::cpu(32)).unwrap();
     }
 }
 
@@ -203,9 +205,11 @@ struct Miscompiled(OwnedKernel);
 
 impl Program for Miscompiled {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
-        Cpu::new(32).load(&self.0.kernel())?.run(launch)
+        Host::cpu(32).load(&self.0.kernel())?.run(launch)
     }
 }
+
+static CPU: LazyLock<Context> = LazyLock::new(|| Context::open("cpu").unwrap());
 
 impl Device for Planted {
     fn name(&self) -> &str {
@@ -216,16 +220,8 @@ impl Device for Planted {
         "the interpreter with a bug"
     }
 
-    fn warp_size(&self) -> u32 {
-        32
-    }
-
-    fn target(&self) -> Option<Target> {
-        None
-    }
-
-    fn reports_undefined_behaviour(&self) -> bool {
-        true
+    fn context(&self) -> &Context {
+        &CPU
     }
 
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError> {
@@ -255,7 +251,7 @@ fn a_planted_wrong_result_is_found_shrunk_and_saved_as_a_test() {
     let sg::File { kernel: shrunk, launches } = sg::read(&finding.file).unwrap();
     let whole = super::kernel(finding.seed, Extension::ALL).unwrap();
     assert!(size(&shrunk) <= 16 && size(&whole) > 3 * size(&shrunk), "{}", finding.file);
-    launches[0].1.run(&Cpu::new(32)).unwrap();
+    launches[0].1.run(&Host::cpu(32)).unwrap();
     assert_eq!(launches[0].1.run(&Planted::WrongResult).unwrap_err().to_string(), finding.message);
 }
 

@@ -3,8 +3,8 @@
 use super::recipe::Recipe;
 use crate::case::Failure;
 use crate::device::{Device, DeviceError};
-use crate::{heap, nvidia};
 use scopegen::inspect::After;
+use scopegen_runtime::heap;
 use serde::{Deserialize, Serialize};
 
 /// Each is announced as it begins, so that a crash or a hang can be placed.
@@ -65,8 +65,7 @@ pub(super) fn run(
     announce(loading);
     // Every pass runs here, and is verified, even if the chip's own code does without it.
     if let Some(target) = device.target() {
-        let (kernel, format) =
-            (case.kernel.kernel(), nvidia::format(device.route().unwrap_or_default()));
+        let (kernel, format) = (case.kernel.kernel(), device.route().unwrap_or_default().format());
         let verified = heap::with_ssa(&kernel, (target, format), After::EVERY_PASS, |_| ());
         // The device will say if it refuses the kernel.
         let outgrown = heap::compile_within_bound(&kernel, (target, format))

@@ -13,10 +13,10 @@ mod saxpy;
 pub mod synthetic;
 
 use crate::case::Case;
-use crate::heap;
 use sample::Sample;
 use scopegen::Error;
 use scopegen::ir::Kernel;
+use scopegen_runtime::heap;
 
 /// A kernel that comes with the harness.
 #[derive(Debug)]
@@ -52,7 +52,7 @@ impl Bundled {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::cpu::Cpu;
+    use crate::device::Host;
 
     #[test]
     fn each_gives_its_expected_results_at_both_warp_sizes() {
@@ -60,7 +60,7 @@ mod tests {
             let case = bundled.case();
             assert_eq!(case.kernel.kernel().name(), bundled.name);
             for warp_size in [32, 64] {
-                if let Err(failure) = case.run(&Cpu::new(warp_size)) {
+                if let Err(failure) = case.run(&Host::cpu(warp_size)) {
                     panic!("{} with {warp_size} lanes: {failure}", bundled.name);
                 }
             }

@@ -1,9 +1,9 @@
 //! Launches of the bundled kernels.
 
 use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
-use crate::heap::OwnedKernel;
 use crate::launch::Binding;
 use scopegen::ir::{Constant, Elem};
+use scopegen_runtime::heap::OwnedKernel;
 
 /// Values for a kernel's parameters, each kind in the kernel's order.
 pub(super) struct Sample {

@@ -51,9 +51,3 @@ impl Allocation {
         damaged.next().map(|offset| offset as isize - GUARD_SIZE as isize)
     }
 }
-
-/// The number whose little-endian image is `bytes`, of which there are at most eight.
-#[inline]
-pub fn from_image(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
-}

@@ -1,19 +1,18 @@
 //! One launch of a kernel, as a device sees it: a grid, allocations and argument values.
 
 mod allocation;
-mod marshal;
-mod matrix;
-mod races;
+mod binding;
 mod shared;
 
-pub use allocation::{Allocation, GUARD_SIZE, from_image};
-pub use marshal::Binding;
-pub(crate) use marshal::{Marshalled, marshal};
-pub use matrix::MappedMatrix;
-pub use races::Races;
+pub use allocation::{Allocation, GUARD_SIZE};
+pub use binding::Binding;
+pub(crate) use binding::{Marshalled, marshal};
+pub use scopegen_runtime::BadLaunch;
+pub use scopegen_sim::{Races, from_image};
 
 use scopegen::ir::{ArgumentKind, Constant, Kernel};
-use scopegen::{Entry, LaunchLimits, Target};
+use scopegen_runtime::raw;
+use scopegen_sim::Matrix;
 
 /// The memory and arguments of one launch.
 #[derive(Clone, Debug)]
@@ -35,26 +34,8 @@ pub enum Value {
     Pointer(usize),
     /// A scalar, length, shape or stride.
     Number(Constant),
-    /// The matrix that a tensor map describes.
-    Matrix(MappedMatrix),
-}
-
-/// A launch that does not fit its kernel.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct BadLaunch(pub String);
-
-/// Checks a grid against the `most` blocks along each axis that `device` allows.
-pub(crate) fn check_grid(grid: [u32; 3], most: [u32; 3], device: &str) -> Result<(), BadLaunch> {
-    match (0..3).find(|&axis| grid[axis] > most[axis]) {
-        Some(axis) => Err(BadLaunch(format!(
-            "the launch has {} blocks along {}, but {device} allows {}",
-            grid[axis],
-            ['x', 'y', 'z'][axis],
-            most[axis]
-        ))),
-        None => Ok(()),
-    }
+    /// The matrix that a tensor map describes. Its address is the index of the allocation that it starts.
+    Matrix(Matrix),
 }
 
 impl Launch {
@@ -71,23 +52,16 @@ impl Launch {
         Ok(Self { grid, allocations, arguments, races: Races::Fault })
     }
 
-    /// The arguments of a checked launch without tensor maps as one block, given the address of each allocation.
-    pub(crate) fn pack_arguments(
-        &self,
-        kernel: &Kernel<'_>,
-        address: impl Fn(usize) -> u64,
-    ) -> Vec<u8> {
-        let mut block = Vec::new();
-        for (argument, value) in kernel.arguments().zip(&self.arguments) {
-            let bits = match value {
-                Value::Pointer(allocation) => address(*allocation),
-                Value::Number(number) => number.bits(),
-                Value::Matrix(_) => unreachable!("no such kernel is loaded"),
-            };
-            block.resize(argument.offset as usize, 0);
-            block.extend(&bits.to_le_bytes()[..argument.size as usize]);
-        }
-        block
+    /// The arguments as the runtime takes them, given the address of each allocation.
+    pub(crate) fn values(&self, address: impl Fn(usize) -> u64) -> Vec<raw::Value> {
+        let place = |value: &Value| match *value {
+            Value::Pointer(allocation) => raw::Value::Address(address(allocation)),
+            Value::Number(number) => raw::Value::Number(number),
+            Value::Matrix(matrix) => {
+                raw::Value::Matrix(Matrix { address: address(matrix.address as usize), ..matrix })
+            }
+        };
+        self.arguments.iter().map(place).collect()
     }
 
     /// Whether the grid has no blocks.
@@ -95,31 +69,13 @@ impl Launch {
         self.grid.contains(&0)
     }
 
-    /// Checks that `kernel` can count the grid, on `chip` if there is one, and that the arguments
-    /// have the kinds and sizes that it takes. Devices call it first.
-    pub(crate) fn check_against(
-        &self,
-        kernel: &Kernel<'_>,
-        chip: Option<Target>,
-    ) -> Result<(), BadLaunch> {
+    /// Checks that the arguments have the kinds and sizes that `kernel` takes. Devices call it first.
+    pub(crate) fn check_against(&self, kernel: &Kernel<'_>) -> Result<(), BadLaunch> {
         let expected = kernel.arguments().count();
         if expected != self.arguments.len() {
             return Err(BadLaunch(format!(
                 "the kernel takes {expected} arguments, not {}",
                 self.arguments.len()
-            )));
-        }
-        let limits = match chip {
-            Some(chip) => Entry::new(kernel, chip).limits(),
-            None => LaunchLimits::of(kernel),
-        };
-        limits.check_grid(self.grid.map(u64::from)).map_err(|it| BadLaunch(it.to_string()))?;
-        let cluster = kernel.cluster_size();
-        let is_whole = self.grid.iter().zip(cluster).all(|(all, size)| all.is_multiple_of(size));
-        if !is_whole && !self.is_empty() {
-            return Err(BadLaunch(format!(
-                "the grid {:?} is not a whole number of clusters of {cluster:?} blocks",
-                self.grid
             )));
         }
         for (position, (argument, value)) in kernel.arguments().zip(&self.arguments).enumerate() {
@@ -134,11 +90,12 @@ impl Launch {
                 Value::Pointer(allocation) => is_pointer && *allocation < self.allocations.len(),
                 Value::Number(number) => !is_pointer && number.elem().size() == argument.size,
                 Value::Matrix(matrix) => {
-                    match (argument.kind, self.allocations.get(matrix.allocation)) {
+                    match (argument.kind, self.allocations.get(matrix.address as usize)) {
                         (ArgumentKind::TensorMap(_), Some(_)) if self.is_empty() => true,
                         (ArgumentKind::TensorMap(map), Some(allocation)) => {
                             let bytes = allocation.bytes().len() as u64;
-                            matrix.check(kernel, map, &allocation.name, bytes).map(|()| true)?
+                            raw::check_matrix(kernel, map, *matrix, &allocation.name, bytes)
+                                .map(|()| true)?
                         }
                         _ => false,
                     }
@@ -152,5 +109,33 @@ impl Launch {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::device::Host;
+    use crate::sg;
+
+    /// Why a copy of 2 rows of 5 words, 8 apart, does not run on the buffer `x`.
+    fn refusal(copy: &str, x: &str) -> Option<String> {
+        let source = format!(
+            "scopegen 1\nkernel k(output x: u32 rank 2) block 1 {{\nlet all: u32 = shared.aligned 16\nlet m: u64 = shared 1\n\
+             let map = tensor_map x, 2, 8, 0\nif false {{\n{copy}\n}}\n}}\nlaunch l {{\nx = {x} shape [2, 5] strides [8, 1]\n}}\n"
+        );
+        match sg::read(&source) {
+            Ok(file) => file.launches[0].1.run(&Host::cpu(32)).err().map(|it| it.to_string()),
+            Err(error) => Some(error.to_string()),
+        }
+    }
+
+    #[test]
+    fn a_buffer_must_hold_all_that_its_tensor_copies_touch() {
+        let (load, store) = ("tensor_load all, map, 0, 0, m", "tensor_store all, map, 0, 0");
+        assert_eq!([refusal(load, "[0 * 13]"), refusal(store, "[0 * 16]")], [None, None]);
+        assert!(refusal(load, "[0 * 16] length 12").unwrap().contains("smaller than its shape"));
+        for short in ["[0 * 13]", "[0 * 16] length 15"] {
+            assert!(refusal(store, short).unwrap().contains("writes whole"));
+        }
     }
 }

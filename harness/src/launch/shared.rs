@@ -2,7 +2,6 @@
 
 use super::{BadLaunch, Launch, Value, from_image};
 use scopegen::ir::{ArgumentKind, Elem, Kernel};
-use scopegen::{Entry, Target};
 
 impl Launch {
     /// The items that a checked launch asks for in the kernel's launch-sized array; 0 if there is none.
@@ -31,15 +30,5 @@ impl Launch {
         let missing =
             || BadLaunch("the launch lacks the scalar that sizes its shared memory".into());
         found.map(|items| items as u32).ok_or_else(missing)
-    }
-
-    /// The shared memory that a checked launch on `chip` takes beside what the kernel's code declares.
-    pub(crate) fn dynamic_shared_bytes(
-        &self,
-        kernel: &Kernel<'_>,
-        chip: Target,
-    ) -> Result<u32, BadLaunch> {
-        let bytes = Entry::new(kernel, chip).dynamic_shared_bytes_with(self.shared_items(kernel)?);
-        bytes.map_err(|limit| BadLaunch(limit.to_string()))
     }
 }

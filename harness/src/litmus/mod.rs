@@ -22,12 +22,12 @@ pub use histogram::Histogram;
 pub use read::{Malformed, is_table};
 
 use crate::device::{Device, DeviceError};
-use crate::heap::{Compiler, OwnedKernel};
 use crate::launch::BadLaunch;
 use layout::Layout;
 use program::{Program, Quantifier};
 use run::Goal;
 use scopegen::ErrorKind;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
 
 /// One litmus test.
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use super::{Test, Verdict, family};
 use crate::device::Device;
-use crate::heap::OwnedKernel;
 use crate::runner::{self, Experiment};
+use scopegen_runtime::heap::OwnedKernel;
 
 /// The family, and two of its controls as proof that this device's runs can show a fault.
 pub(crate) fn tests() -> Vec<runner::Test> {

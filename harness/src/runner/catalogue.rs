@@ -4,9 +4,9 @@ use super::{Error, Experiment, Test};
 use crate::cubecl::checks;
 use crate::device::Device;
 use crate::file::printable;
-use crate::heap::OwnedKernel;
 use crate::source::{self, Format};
 use crate::{litmus, suite, throughput};
+use scopegen_runtime::heap::OwnedKernel;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 

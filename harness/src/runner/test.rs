@@ -3,12 +3,12 @@
 use crate::case::Case;
 use crate::cubecl::checks::Check;
 use crate::device::{self, Device};
-use crate::heap::{Compiler, OwnedKernel};
-use crate::nvidia;
-use crate::route::Via;
 use crate::suite::{self, Trace};
 use scopegen::ir::{Elem, Extension, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
 use scopegen::{ErrorKind, Format, Target};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
+use scopegen_runtime::raw;
 use std::{fmt, sync::Arc};
 
 /// A test that is not yet tied to a device.
@@ -69,7 +69,7 @@ impl Test {
             undefined: case.iter().find_map(|case| case.fault.as_ref()).map(trace),
             extensions: case
                 .iter()
-                .flat_map(|case| nvidia::extensions_run(&case.kernel.kernel()))
+                .flat_map(|case| raw::extensions_run(&case.kernel.kernel()))
                 .collect(),
             is_clustered: case.iter().any(|case| case.kernel.kernel().cluster_size() != [1; 3]),
             build: Box::new(move || case.clone().map(|case| vec![case])),

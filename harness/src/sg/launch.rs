@@ -5,9 +5,9 @@ use super::values::Room;
 use super::view::View;
 use super::{Fault, commas, values};
 use crate::case::{Buffer, Case, Contents, Expected};
-use crate::heap::OwnedKernel;
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
+use scopegen_runtime::heap::OwnedKernel;
 use std::sync::Arc;
 
 /// `title` is the text to blame for what is wrong with the launch as a whole.

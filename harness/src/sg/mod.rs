@@ -8,8 +8,8 @@ mod values;
 mod view;
 
 use crate::case::Case;
-use crate::heap::{self, OwnedKernel};
 use scopegen::text::{self, Location, ParseError};
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::{collections::HashSet, fmt};
 use tokens::Tokens;
 

@@ -1,12 +1,12 @@
 //! Checks on the suite as a whole: above all, that it leaves nothing in the operation table out.
 
 use super::{indices, ordering, tests};
-use crate::heap::{Compiler, OwnedKernel};
 use scopegen::ir::{
     Body, Builtin, CacheHint, Effect, Elem, Item, Modifier, Op, Operation, Role, Variable,
     VariableKind,
 };
 use scopegen::memory::Access;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -179,7 +179,7 @@ fn tests_declare_the_extensions_they_use() {
         let cases = test.cases().unwrap();
         let used: BTreeSet<_> = cases
             .iter()
-            .flat_map(|it| crate::nvidia::extensions_run(&it.kernel.kernel()))
+            .flat_map(|it| scopegen_runtime::raw::extensions_run(&it.kernel.kernel()))
             .collect();
         assert_eq!(used, test.extensions.into_iter().collect(), "{}", test.name);
     }

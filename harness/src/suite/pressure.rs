@@ -134,7 +134,7 @@ fn in_a_full_block(k: &Draft<'_>) {
 #[cfg(test)]
 #[test]
 fn each_kernel_spills_vectors_and_scalars_on_amd() {
-    let mut compiler = crate::heap::Compiler::new(scopegen::Format::Assembly);
+    let mut compiler = scopegen_runtime::heap::Compiler::new(scopegen::Format::Assembly);
     for test in tests() {
         let kernel = test.cases().unwrap().remove(0).kernel;
         let listing = compiler.compile(&kernel.kernel(), "gfx942".parse().unwrap()).unwrap();

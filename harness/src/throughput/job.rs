@@ -3,9 +3,9 @@
 use super::Unit;
 use crate::bench::Error;
 use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
-use crate::heap::{self, OwnedKernel};
 use crate::launch::{Binding, Launch};
 use scopegen::ir::{Constant, Elem, Kernel};
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::{fmt, sync::Arc};
 
 /// Builds a kernel in the given storage.

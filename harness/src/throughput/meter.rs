@@ -4,10 +4,10 @@ use super::job::STORAGE;
 use super::{Job, Limit, Route, Row, Timing, Workload};
 use crate::bench::{self, CudaPeer, Error, Time};
 use crate::device::{Device, Peer, Program};
-use crate::heap::Compiler;
 use crate::launch::{Allocation, Launch};
-use crate::nvidia;
-use crate::route::Via;
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::Compiler;
+
 use std::time::{Duration, Instant};
 
 /// Ours and the peer take turns, so that a chip that slows as it warms slows both.
@@ -172,7 +172,7 @@ impl<'a> Runner<'a> {
     }
 
     fn build_and_compile(&self, job: &Job) -> Result<Option<Time>, Error> {
-        let format = nvidia::format(self.route.unwrap_or_default());
+        let format = self.route.unwrap_or_default().format();
         let Some(target) = self.device.target().filter(|it| it.has_format(format)) else {
             return Ok(None);
         };

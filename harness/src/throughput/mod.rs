@@ -18,7 +18,7 @@ pub use meter::Meter;
 pub use report::{Report, Route, Row, Timing, Unit};
 
 pub(crate) use edges::ragged_cases;
-#[cfg(feature = "cuda")]
+
 pub(crate) use meter::{LAUNCHES, ROUNDS, WARM_UP};
 
 use crate::bench::Error;

@@ -8,10 +8,11 @@ use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSection};
 use scopegen::ir::{Elem, Extension, Kernel};
 use scopegen::{Entry, Format, Target};
-use scopegen_harness::amd::{self, llvm::Llvm};
-use scopegen_harness::heap::{Compiler, OwnedKernel};
-use scopegen_harness::route::Via;
+use scopegen_harness::amd;
 use scopegen_harness::{runner, sg};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
+use scopegen_runtime::tools::Llvm;
 use serde::Deserialize;
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;

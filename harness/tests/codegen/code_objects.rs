@@ -9,9 +9,9 @@ use libtest_mimic::Trial;
 use scopegen::ir::{Builtin::ThreadPos, Constant, Elem::U32, Kernel, KernelBuilder};
 use scopegen::{Format, Target};
 use scopegen_harness::case::{Buffer, Case, Contents, Expected, Tolerance};
-use scopegen_harness::heap::{self, Compiler, OwnedKernel};
 use scopegen_harness::launch::Binding;
 use scopegen_harness::{device, kernels, litmus, runner, sg};
+use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
 use std::sync::Arc;
 
 pub(crate) fn trials(batches: &[Arc<Batch>]) -> Vec<Trial> {

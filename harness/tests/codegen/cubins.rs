@@ -5,9 +5,9 @@ use libtest_mimic::Trial;
 use object::{Object, ObjectSection};
 use scopegen::ir::Kernel;
 use scopegen::{Entry, Format, Target};
-use scopegen_harness::heap::{Compiler, OwnedKernel};
-use scopegen_harness::nvidia::{self, Ptxas};
 use scopegen_harness::{kernels, runner};
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
+use scopegen_runtime::{raw, tools::Ptxas};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -59,7 +59,7 @@ fn code_of(cubin: &[u8], entry: &Entry<'_>) -> Outcome<Range<usize>> {
 /// Starting nvdisasm takes far longer than a kernel does, so it gets the code of all as one.
 fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
     let (mut compiler, mut code, mut listed) = (Compiler::default(), Vec::new(), Vec::new());
-    let has_cubin = |kernel: &Kernel<'_>| nvidia::extensions_run(kernel).all(nvidia::cubins_have);
+    let has_cubin = |kernel: &Kernel<'_>| raw::extensions_run(kernel).all(raw::cubins_have);
     for kernel in kernels.iter().map(OwnedKernel::kernel).filter(has_cubin) {
         let (entry, name) = (Entry::new(&kernel, chip()), kernel.name());
         let [cubin, listing] = [Format::Cubin, Format::Sass].map(|format| {
@@ -67,7 +67,7 @@ fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
             compiled.map_err(|error| format!("`{name}`: {error}"))
         });
         let (cubin, listing) = (cubin?, String::from_utf8(listing?)?);
-        nvidia::check(&cubin, &entry)?;
+        raw::check_cubin(&cubin, &entry)?;
         listed
             .extend(instructions(&listing).map(|text| (name.to_owned(), moved(&text, code.len()))));
         code.extend(&cubin[code_of(&cubin, &entry)?]);
@@ -134,14 +134,14 @@ fn haste_is_refused(compile: impl Fn(&Kernel<'_>) -> Outcome<Vec<u8>>) -> Outcom
         for case in kernels::ALL.iter().map(|bundled| bundled.case()) {
             let kernel = case.kernel.kernel();
             let (good, entry) = (compile(&kernel)?, Entry::new(&kernel, chip()));
-            nvidia::check(&good, &entry)?;
+            raw::check_cubin(&good, &entry)?;
             for at in code_of(&good, &entry)?.step_by(16) {
                 let Some(bits) = change(u128::from_le_bytes(good[at..at + 16].try_into()?)) else {
                     continue;
                 };
                 let bad = [&good[..at], &bits.to_le_bytes(), &good[at + 16..]].concat();
                 (made, refused) =
-                    (made + 1, refused + u32::from(nvidia::check(&bad, &entry).is_err()));
+                    (made + 1, refused + u32::from(raw::check_cubin(&bad, &entry).is_err()));
             }
         }
         eprintln!("MEASURE {what} {refused} of {made}");

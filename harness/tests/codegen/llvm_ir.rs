@@ -7,12 +7,12 @@ use scopegen::ir::Elem::{F16, F32};
 use scopegen::ir::{Builtin::ThreadPos, Kernel, KernelBuilder};
 use scopegen::{AmdScheduleBarrierMask, ErrorKind, Format, Target, size_bound_as};
 use scopegen_harness::amd;
-use scopegen_harness::amd::llvm::{FileType, Llvm};
 use scopegen_harness::bench::{Bench, Subject};
-use scopegen_harness::device::sim;
-use scopegen_harness::heap::{self, Compiler, OwnedKernel};
-use scopegen_harness::route::Via;
 use scopegen_harness::{kernels, runner};
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
+use scopegen_runtime::raw;
+use scopegen_runtime::tools::{FileType, Llvm};
 use std::collections::HashSet;
 use std::hash::Hasher;
 use std::sync::Arc;
@@ -58,7 +58,7 @@ fn accepts(llvm: &Llvm, chip: Target, kernels: &[OwnedKernel]) -> Outcome {
         }
     }
     texts.sort_by_key(|(_, text)| text.len());
-    let (mut forms, is_simulated) = (HashSet::new(), sim::targets().any(|it| it == chip));
+    let (mut forms, is_simulated) = (HashSet::new(), raw::simulated().any(|it| it == chip));
     for (kernel, text) in texts {
         let named = |why| format!("`{}`: {why}", kernel.name());
         if text.len() >= size_bound_as(&[kernel], chip, Format::LlvmIr).output {

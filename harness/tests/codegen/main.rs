@@ -21,9 +21,9 @@ mod stack;
 
 use libtest_mimic::{Failed, Trial};
 use scopegen::Target;
-use scopegen_harness::heap::OwnedKernel;
 use scopegen_harness::kernels;
 use scopegen_harness::runner::{self, Test};
+use scopegen_runtime::heap::OwnedKernel;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 

@@ -2,7 +2,7 @@
 
 use crate::Outcome;
 use scopegen::ir::{Builtin::ThreadPos, Elem::U32, KernelBuilder};
-use scopegen_harness::heap::{self, OwnedKernel};
+use scopegen_runtime::heap::{self, OwnedKernel};
 
 const WORDS: [&str; 5] = [
     // Ours, without their marks, and those that other compilers derive from a kernel's.

@@ -4,7 +4,7 @@ use crate::{Batch, Outcome};
 use fnv::FnvHasher;
 use libtest_mimic::Trial;
 use scopegen::{Format, Target};
-use scopegen_harness::heap::{Compiler, OwnedKernel};
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
 use snapbox::{assert_data_eq, file};
 use std::hash::Hasher;
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use crate::Outcome;
 use scopegen::inspect::{Effort, compile_with_effort};
 use scopegen::ir::{Kernel, KernelSeed};
 use scopegen::{Buffer, Error, Format, Target, size_bound, size_bound_as, text};
-use scopegen_harness::heap::{Compiler, OwnedKernel};
 use scopegen_harness::kernels;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
 use serde::de::DeserializeSeed;
 
 type Property = fn(&Kernel<'_>) -> Result<(), Box<dyn std::error::Error>>;

@@ -5,8 +5,8 @@ use crate::{Batch, Outcome, nvidia_chips};
 use libtest_mimic::Trial;
 use scopegen::ir::{Kernel, KernelBuilder};
 use scopegen::{Error, ErrorKind, Target};
-use scopegen_harness::heap::{self, Compiler, OwnedKernel};
 use scopegen_harness::{kernels, runner};
+use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
 use std::collections::HashSet;
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use crate::Outcome;
 use scopegen::ir::Extension;
 use scopegen_harness::fuzz;
-use scopegen_harness::heap::OwnedKernel;
+use scopegen_runtime::heap::OwnedKernel;
 
 const PORTABLE_SEEDS: u64 = 12;
 const MOST_SEEDS: u64 = 1000;

@@ -4,8 +4,8 @@ use crate::{Batch, Outcome};
 use libtest_mimic::Trial;
 use scopegen::ir::{Builtin::AbsolutePos, Elem::F32, Kernel, KernelBuilder, Op};
 use scopegen::{Error, ErrorKind, Format, Limit};
-use scopegen_harness::heap::{self, Compiler, OwnedKernel};
 use scopegen_harness::kernels::synthetic::SHAPES;
+use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
 use std::sync::Arc;
 use std::thread;
 

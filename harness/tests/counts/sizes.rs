@@ -4,8 +4,8 @@ use crate::Outcome;
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_harness::amd::CodeSize;
-use scopegen_harness::heap::Compiler;
 use scopegen_harness::kernels;
+use scopegen_runtime::heap::Compiler;
 use snapbox::{assert_data_eq, file};
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, assert_fails, launch};
 use scopegen_harness::cubecl;
-use scopegen_harness::device::cpu::Cpu;
+use scopegen_harness::device::Host;
 use serde_json::{Value, json};
 
 impl Folder {
@@ -12,7 +12,7 @@ impl Folder {
         change(&mut launch);
         let recorded = cubecl::read_launch(self.write("add.launch.json", launch.to_string()));
         let case = recorded.map_err(|error| error.to_string())?.case;
-        case.run(&Cpu::new(32)).map_err(|failure| failure.to_string())
+        case.run(&Host::cpu(32)).map_err(|failure| failure.to_string())
     }
 }
 

@@ -4,9 +4,10 @@ use crate::support::{Folder, assert_fails, launch};
 use libtest_mimic::{Arguments, Conclusion};
 use scopegen::Target;
 use scopegen::ir::Kernel;
-use scopegen_harness::device::cpu::Cpu;
+use scopegen_harness::device::Host;
 use scopegen_harness::device::{Device, DeviceError, Program};
 use scopegen_harness::runner;
+use scopegen_runtime::Context;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,18 +27,18 @@ fn a_malformed_file_fails_alone() {
     assert_fails(runner::tests(&[folder.path().join("add.json")]), "no test at");
     folder.write("a.launch.json", "{");
     let good = folder.write("b.launch.json", launch().to_string());
-    assert_eq!(conclude(Cpu::new(32), &[folder.path(), good], "cpu::"), [1, 1, 0]);
+    assert_eq!(conclude(Host::cpu(32), &[folder.path(), good], "cpu::"), [1, 1, 0]);
 }
 
 #[test]
 fn the_sample_files_pass() {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
-    let [passed, failed, _] = conclude(Cpu::new(32), &[samples], "");
+    let [passed, failed, _] = conclude(Host::cpu(32), &[samples], "");
     assert!(passed > 0 && failed == 0);
 }
 
 /// A test double with a GPU's limits, which runs nothing.
-struct Chip(&'static str);
+struct Chip(&'static str, Host);
 
 impl Device for Chip {
     fn name(&self) -> &str {
@@ -48,8 +49,8 @@ impl Device for Chip {
         "a test double"
     }
 
-    fn warp_size(&self) -> u32 {
-        32
+    fn context(&self) -> &Context {
+        self.1.context()
     }
 
     fn target(&self) -> Option<Target> {
@@ -67,7 +68,7 @@ impl Device for Chip {
 
 #[test]
 fn only_what_a_device_cannot_do_is_skipped() {
-    let bf16_matrices = |chip| conclude(Chip(chip), &[], "m16n16k16::bf16");
+    let bf16_matrices = |chip| conclude(Chip(chip, Host::cpu(32)), &[], "m16n16k16::bf16");
     let [_, tried, skipped] = bf16_matrices("sm_75");
     assert!(tried == 0 && skipped > 0);
     assert_eq!(bf16_matrices("sm_80"), [0, skipped, 0]);

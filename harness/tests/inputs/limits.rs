@@ -3,8 +3,8 @@
 use scopegen::Limit;
 use scopegen::ir::{Elem::U32, KernelBuilder, KernelSeed, Op};
 use scopegen_harness::cubecl::{self, Definition};
-use scopegen_harness::heap::{self, OwnedKernel};
 use scopegen_harness::sg;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use serde::de::DeserializeSeed;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use crate::support::{Disguised, FIRST, SECOND, outcomes, test};
 use scopegen_harness::device::Device;
-use scopegen_harness::device::cpu::Cpu;
+use scopegen_harness::device::Host;
 use std::collections::HashSet;
 
 const POSITIONS: &[(&str, &str)] =
@@ -11,7 +11,7 @@ const POSITIONS: &[(&str, &str)] =
 /// Both layouts, both warp sizes, and grids that are no power of two or too small.
 fn devices() -> [Disguised; 4] {
     [(32, None), (64, None), (32, Some(11)), (64, Some(1))].map(|(lanes, resident_blocks)| {
-        Disguised { cpu: Cpu::new(lanes), edits: POSITIONS, resident_blocks }
+        Disguised { cpu: Host::cpu(lanes), edits: POSITIONS, resident_blocks }
     })
 }
 

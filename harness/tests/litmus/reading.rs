@@ -1,7 +1,7 @@
 //! The format, and what is said of a file that breaks it.
 
 use crate::support::{FIRST, on_cpu, outcomes, test};
-use scopegen_harness::device::cpu::Cpu;
+use scopegen_harness::device::Host;
 use scopegen_harness::litmus::Test;
 
 const EVERYTHING: &str = r#"ptx a+name.with-signs
@@ -112,7 +112,7 @@ fn a_mistake_gets_its_line_and_its_cause() {
 
 #[test]
 fn a_file_that_is_cut_short_or_lacks_a_character_is_refused_or_builds() {
-    let (cpu, mut refused) = (Cpu::new(32), 0);
+    let (cpu, mut refused) = (Host::cpu(32), 0);
     for source in [GOOD, EVERYTHING] {
         for (before, after) in (0..source.len()).map(|at| (&source[..at], &source[at + 1..])) {
             for damaged in [before.to_owned(), format!("{before}{after}")] {

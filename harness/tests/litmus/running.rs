@@ -1,7 +1,7 @@
 //! What a run counts, and how it is judged.
 
 use crate::support::{Disguised, FIRST, SECOND, on_cpu, outcomes, test};
-use scopegen_harness::device::cpu::Cpu;
+use scopegen_harness::device::Host;
 use scopegen_harness::litmus::{self, Test, Verdict};
 
 fn store_buffering(ending: &str) -> Test {
@@ -20,7 +20,7 @@ fn the_interpreter_gives_every_interleaving_and_nothing_weaker() {
 #[test]
 fn the_seed_decides_the_histogram() {
     let test = store_buffering("locations [0:r0; 1:r0]");
-    let table = |seed| test.observe(&Cpu::new(32), None, seed).unwrap().to_string();
+    let table = |seed| test.observe(&Host::cpu(32), None, seed).unwrap().to_string();
     assert_eq!(table(7), table(7));
     assert_ne!(table(7), table(8));
 }
@@ -188,7 +188,7 @@ fn what_cannot_run_says_what_it_needs() {
         ("", &[(FIRST, ""); 33], "33 threads, and there is room for 32"),
     ];
     for (initial, threads, needs) in cases {
-        let (test, cpu) = (test(initial, threads, ""), Cpu::new(32));
+        let (test, cpu) = (test(initial, threads, ""), Host::cpu(32));
         let reason = test.reason_to_skip(&cpu).unwrap_or_default();
         assert!(reason.contains(needs), "{threads:?}: {reason}");
         assert!(test.observe(&cpu, None, 0).unwrap_err().to_string().contains(needs));

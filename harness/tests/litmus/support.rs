@@ -1,11 +1,12 @@
 //! Short ways to write a test, and an interpreter in disguise.
 
 use scopegen::ir::Kernel;
-use scopegen::{Target, text};
-use scopegen_harness::device::cpu::Cpu;
+use scopegen::text;
+use scopegen_harness::device::Host;
 use scopegen_harness::device::{Device, DeviceError, Program};
 use scopegen_harness::launch::Launch;
 use scopegen_harness::litmus::{Histogram, Test};
+use scopegen_runtime::Context;
 
 /// A file with one of `threads` in each column: a place, and instructions separated by `;`.
 pub(crate) fn file(initial: &str, threads: &[(&str, &str)], ending: &str) -> String {
@@ -32,7 +33,7 @@ pub(crate) fn test(initial: &str, threads: &[(&str, &str)], ending: &str) -> Tes
 
 #[track_caller]
 pub(crate) fn on_cpu(test: &Test) -> Histogram {
-    test.observe(&Cpu::new(32), None, 0).unwrap()
+    test.observe(&Host::cpu(32), None, 0).unwrap()
 }
 
 pub(crate) fn outcomes(histogram: &Histogram) -> Vec<Vec<i64>> {
@@ -41,7 +42,7 @@ pub(crate) fn outcomes(histogram: &Histogram) -> Vec<Vec<i64>> {
 
 /// The interpreter, running kernels whose text has been edited.
 pub(crate) struct Disguised {
-    pub(crate) cpu: Cpu,
+    pub(crate) cpu: Host,
     pub(crate) edits: &'static [(&'static str, &'static str)],
     /// If set, it claims to be hardware that holds this many blocks.
     pub(crate) resident_blocks: Option<u32>,
@@ -49,7 +50,7 @@ pub(crate) struct Disguised {
 
 impl Disguised {
     pub(crate) fn editing(edits: &'static [(&'static str, &'static str)]) -> Self {
-        Self { cpu: Cpu::new(32), edits, resident_blocks: None }
+        Self { cpu: Host::cpu(32), edits, resident_blocks: None }
     }
 }
 
@@ -58,20 +59,8 @@ impl Device for Disguised {
         "disguised"
     }
 
-    fn description(&self) -> &str {
-        self.cpu.description()
-    }
-
-    fn warp_size(&self) -> u32 {
-        self.cpu.warp_size()
-    }
-
-    fn target(&self) -> Option<Target> {
-        None
-    }
-
-    fn reports_undefined_behaviour(&self) -> bool {
-        true
+    fn context(&self) -> &Context {
+        self.cpu.context()
     }
 
     fn is_hardware(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use crate::Tests;
 use crate::program::{Program, assemble, assert_has, source, target};
-use scopegen_harness::device::sim::{CodeObject, Error};
+use scopegen_sim::Error;
+use scopegen_sim::cdna::CodeObject;
 
 pub(crate) const TESTS: Tests = named![
     an_object_must_suit_the_chip,

@@ -18,7 +18,7 @@ mod progress;
 mod strictness;
 
 use libtest_mimic::Trial;
-use scopegen_harness::{device::sim::OPCODE_LOG, runner};
+use scopegen_harness::{device::OPCODE_LOG, runner};
 use std::{env, process::ExitCode};
 
 type Tests = &'static [(&'static str, fn())];

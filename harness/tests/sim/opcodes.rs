@@ -4,7 +4,7 @@
 use crate::Tests;
 use crate::examples::{CDNA4_EXAMPLES, EXAMPLES, Example};
 use crate::program::{Program, assemble, source};
-use scopegen_harness::route::Via;
+use scopegen_runtime::Via;
 use std::collections::BTreeSet;
 use std::{fs, path::Path};
 

@@ -5,8 +5,9 @@
 //! registers, 256 bytes of LDS and 16 of scratch. A `;` ends an instruction.
 
 use scopegen::Target;
-use scopegen_harness::amd::llvm::Llvm;
-use scopegen_harness::device::sim::{CodeObject, Dispatch, Error, Function, Region};
+use scopegen_runtime::tools::Llvm;
+use scopegen_sim::cdna::{CodeObject, Function};
+use scopegen_sim::{Dispatch, Error, Region};
 use std::{fs, process::Command};
 
 const ASSEMBLER: &str = "llvm-mc-22";

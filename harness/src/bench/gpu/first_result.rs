@@ -4,9 +4,9 @@ use super::Gpu;
 use crate::bench::timing::{LENGTHY, Time};
 use crate::bench::{CudaSource, Error, FirstResult, Nvrtc, Output, Row};
 use crate::case::Case;
-use crate::device::cuda::{Function, Resident};
-use crate::heap::Compiler;
-use crate::route::Via;
+use crate::device::gpu::{Function, Resident};
+
+use scopegen_runtime::Via;
 use std::time::Instant;
 
 impl Gpu {
@@ -21,13 +21,12 @@ impl Gpu {
             self.measure(case, rival, &mut row.clone())?;
         }
         let (device, kernel) = (&self.device, case.kernel.kernel());
-        let mut compiler = Compiler::default();
-        let ours =
-            self.route(case, || Ok(device.load_again(&mut compiler, &kernel, Via::Ptx)?))?;
+
+        let ours = self.route(case, || Ok(device.load_again(&kernel, Via::Ptx)?))?;
 
         let cubin = row.cubin.map(|_| {
-            device.load_checked(&mut compiler, &kernel, &[Via::Cubin])?;
-            self.route(case, || Ok(device.load_again(&mut compiler, &kernel, Via::Cubin)?))
+            device.load_checked(&kernel, Some(Via::Cubin))?;
+            self.route(case, || Ok(device.load_again(&kernel, Via::Cubin)?))
         });
         let cubin = cubin.transpose()?;
 
@@ -37,7 +36,7 @@ impl Gpu {
             let source = cpp.runnable_text();
             let time = self.route(case, || {
                 let image = nvrtc.compile(&source, kernel.options(), self.target(), output)?;
-                Ok(Function::load(device, kernel, &image, cpp.entry)?)
+                Ok(device.load_image(&kernel, &image, cpp.entry)?)
             });
             row.note(time.map_err(|error| format!("NVRTC's {output} route: {error}")))
         });

@@ -4,16 +4,16 @@ mod first_result;
 mod race;
 
 use super::Error;
-use crate::device::cuda::{Cuda, Function};
-use crate::device::{Device, DeviceError, Program};
-use crate::route::Via;
+use crate::device::{self, Device, DeviceError, Program};
 use scopegen::Target;
 use scopegen::ir::Kernel;
+use scopegen_runtime::Context;
+use scopegen_runtime::Via;
 use std::cell::Cell;
 
 #[derive(Debug)]
 pub(super) struct Gpu {
-    device: Cuda,
+    device: device::gpu::Gpu,
     /// Whether the driver has loaded its JIT, which it does on first use.
     is_warm: Cell<bool>,
 }
@@ -21,7 +21,8 @@ pub(super) struct Gpu {
 impl Gpu {
     /// Fails if `via` names a route that the GPU lacks.
     pub(super) fn open(ordinal: u32, via: Via) -> Result<Self, DeviceError> {
-        Ok(Self { device: Cuda::open(ordinal, via, false)?, is_warm: Cell::new(false) })
+        let context = Context::open(&via.name(&format!("cuda:{ordinal}")))?;
+        Ok(Self { device: device::gpu::Gpu::new(context), is_warm: Cell::new(false) })
     }
 
     pub(super) fn target(&self) -> Target {
@@ -34,7 +35,7 @@ impl Gpu {
         kernel: Kernel<'a>,
         image: &[u8],
     ) -> Result<Box<dyn Program + 'a>, Error> {
-        Ok(Box::new(Function::load(&self.device, kernel, image, kernel.name())?))
+        Ok(Box::new(self.device.load_image(&kernel, image, kernel.name())?))
     }
 
     pub(super) fn description(&self) -> String {

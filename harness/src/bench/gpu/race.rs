@@ -3,10 +3,10 @@
 use super::Gpu;
 use crate::bench::Error;
 use crate::bench::run_time::{Enlarged, Lap};
-use crate::device::cuda::{Function, Resident};
-use crate::heap::Compiler;
-use crate::route::Via;
+use crate::device::gpu::Resident;
+
 use crate::throughput::{LAUNCHES, ROUNDS, WARM_UP};
+use scopegen_runtime::Via;
 
 impl Gpu {
     /// Runs `entry` in NVRTC's `ptx` for the launch, and then our code by each of `routes`.
@@ -18,9 +18,9 @@ impl Gpu {
     ) -> Result<Vec<Lap>, Error> {
         let (device, kernel) = (&self.device, large.kernel());
         let mut runners =
-            vec![("NVRTC's kernel".to_owned(), Function::load(device, kernel, ptx, entry))];
+            vec![("NVRTC's kernel".to_owned(), device.load_image(&kernel, ptx, entry))];
         for &via in routes {
-            let ours = device.load_checked(&mut Compiler::default(), &kernel, &[via]);
+            let ours = device.load_checked(&kernel, Some(via));
             runners.push((format!("our kernel via {via}"), ours));
         }
 

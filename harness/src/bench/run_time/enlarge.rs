@@ -6,7 +6,7 @@
 use super::tensors::Tensors;
 use crate::case::Case;
 use crate::device::Device;
-use crate::device::cpu::Cpu;
+use crate::device::Host;
 use crate::launch::Launch;
 use scopegen::ir::Kernel;
 
@@ -69,7 +69,7 @@ impl Growth {
 impl<'a> Enlarged<'a> {
     /// The error says why there is no such launch.
     pub(super) fn to_fill_a_gpu(case: &'a Case) -> Result<Self, &'static str> {
-        let (tensors, cpu) = (Tensors::of(case)?, Cpu::new(32));
+        let (tensors, cpu) = (Tensors::of(case)?, Host::cpu(32));
         let program = cpu.load(&case.kernel.kernel()).map_err(|_| "the interpreter refuses it")?;
         let threads: u64 = case.kernel.kernel().block_size().map(u64::from).iter().product();
         let repeats_the_results = |growth: &Growth| {

@@ -10,8 +10,8 @@ use super::report::{Mean, geometric_mean};
 use super::{Bench, CudaSource, Error, Subject};
 use crate::case::{Case, Expected};
 use crate::launch::Launch;
-use crate::route::Via;
 use crate::throughput::{Timing, Unit};
+use scopegen_runtime::Via;
 use serde::Serialize;
 use std::time::Duration;
 
@@ -127,14 +127,15 @@ fn expecting(case: &Case, results: &Launch) -> Case {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::{Device, cpu::Cpu};
-    use crate::{heap, kernels};
+    use crate::device::{Device, Host};
+    use crate::kernels;
+    use scopegen_runtime::heap;
 
     #[test]
     fn only_two_right_results_are_timed() {
         let mut case = kernels::GELU.case();
         let (unwritten, mut right) = (case.launch(), case.launch());
-        Cpu::new(32).load(&case.kernel.kernel()).unwrap().run(&mut right).unwrap();
+        Host::cpu(32).load(&case.kernel.kernel()).unwrap().run(&mut right).unwrap();
         for may_fuse in [false, true] {
             let mut options = case.kernel.kernel().options();
             options.contract = may_fuse;

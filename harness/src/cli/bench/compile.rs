@@ -4,7 +4,7 @@ use super::table::Table;
 use super::{Error, Format};
 use scopegen::Target;
 use scopegen_harness::bench::{BUILD_CAVEAT, Bench, Subject, Summary};
-use scopegen_harness::route::Via;
+use scopegen_runtime::Via;
 use std::io::{self, Write};
 
 const METHOD: &str = "\

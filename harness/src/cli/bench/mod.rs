@@ -11,8 +11,8 @@ use clap::{Args, ValueEnum};
 use scopegen::Target;
 use scopegen_harness::bench::{self, Subject};
 use scopegen_harness::file::printable;
-use scopegen_harness::route::Via;
 use scopegen_harness::source;
+use scopegen_runtime::Via;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

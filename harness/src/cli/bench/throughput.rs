@@ -6,8 +6,8 @@ use clap::Args;
 use scopegen_harness::bench::Time;
 use scopegen_harness::device::{self, Device};
 use scopegen_harness::file;
-use scopegen_harness::route::Via;
 use scopegen_harness::throughput::{Meter, Report, Row, WORKLOADS, Workload};
+use scopegen_runtime::Via;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

@@ -12,12 +12,12 @@ mod thread;
 pub(super) use memory::{Memory, TABLE_SIZE};
 
 use super::layout::Layout;
-use crate::heap::{self, OwnedKernel};
 use memory::Parameters;
 use round::Round;
 use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, ThreadPos};
 use scopegen::ir::{Constant, Elem, KernelBuilder, Variable};
+use scopegen_runtime::heap::{self, OwnedKernel};
 
 pub(super) fn build(layout: &Layout<'_>) -> Result<OwnedKernel, Error> {
     heap::build(|storage| {

@@ -3,10 +3,10 @@
 use crate::amd;
 use crate::device::Device;
 use crate::file;
-use crate::heap::Compiler;
-use crate::route::Via;
 use crate::runner::{RunError, Test};
 use scopegen::Format;
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::Compiler;
 use std::fs;
 use std::hash::BuildHasher;
 use std::path::Path;

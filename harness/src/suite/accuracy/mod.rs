@@ -7,12 +7,12 @@ use super::kit::{reference, samples};
 use super::maths;
 use crate::case::{Contents, Tolerance};
 use crate::device::{Device, DeviceError, Program};
-use crate::heap::{self, OwnedKernel};
 use crate::launch::{Allocation, Binding, Launch, from_image};
 use fastrand::Rng;
 use mpfr::Mpfr;
 use scopegen::ir::Elem::{self, F16, F32, F64};
 use scopegen::ir::{Builtin::AbsolutePos, Constant, Kernel, KernelBuilder, Op, Operand};
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::num::NonZero;
 use std::{panic, thread};
 
@@ -227,7 +227,7 @@ impl Worst {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::cpu::Cpu;
+    use crate::device::Host;
 
     #[test]
     fn errors_are_in_last_places_and_special_values_must_match() {
@@ -262,7 +262,7 @@ mod tests {
         let exact = |x: &[f64]| if x[0] == 2.0 { 3.0 } else { x[0].floor() };
         let function =
             Function { op: Op::Floor, from: F32, to: F32, bound: 0.0, oracle: Oracle::Host(exact) };
-        let worst = function.measure(&Cpu::new(32), NonZero::new(1 << 22).unwrap()).unwrap();
+        let worst = function.measure(&Host::cpu(32), NonZero::new(1 << 22).unwrap()).unwrap();
         let error = f64::from(1 << 22);
         assert_eq!(worst, Worst { error, arguments: vec![2.0], result: 2.0, tried: 1024 });
     }

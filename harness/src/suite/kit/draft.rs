@@ -5,7 +5,6 @@ use super::array::View;
 use super::probe::{Listed, Oracle, Results};
 use super::{Array, Number};
 use crate::case::{Buffer, Case};
-use crate::heap;
 use crate::launch::Binding;
 use crate::suite::BuildError;
 use scopegen::ir::Builtin::AbsolutePos;
@@ -13,6 +12,7 @@ use scopegen::ir::{
     Constant, Convention, Elem, Item, Kernel, KernelBuilder, Op, Operand, Options, ParameterKind,
     Scope, Variable,
 };
+use scopegen_runtime::heap;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Deref;

@@ -5,7 +5,7 @@ use super::number::{Number, float, highest, integer, lowest};
 use scopegen::ir::{Constant, Elem, Op};
 use std::cmp::Ordering;
 
-pub(crate) use crate::device::cpu::transcendental;
+pub(crate) use scopegen_sim::interpreter::transcendental;
 
 /// How far a transcendental operation may be from that function. The error in an `f32` is at most
 /// the last place of a narrower type.

@@ -1,10 +1,10 @@
 use super::{Answer, Number};
 use crate::case::Case;
-use crate::device::cpu::Cpu;
-use crate::heap;
+use crate::device::Host;
 use crate::suite::tests;
 use scopegen::ir::Elem::F32;
 use scopegen::text;
+use scopegen_runtime::heap;
 
 /// Runs a test of the suite with a word of its kernel's text replaced, as a miscompilation would.
 fn failure_with(name: &str, right: &str, wrong: &str) -> String {
@@ -13,7 +13,7 @@ fn failure_with(name: &str, right: &str, wrong: &str) -> String {
     let source = case.kernel.kernel().to_string().replace(right, wrong);
     let [mut storage, mut workspace] = [(); 2].map(|()| vec![0; text::storage_bound(&source)]);
     let kernel = heap::own(&text::parse(&source, &mut storage, &mut workspace).unwrap());
-    let outcome = Case { kernel, ..case }.run(&Cpu::new(32));
+    let outcome = Case { kernel, ..case }.run(&Host::cpu(32));
     outcome.expect_err(&format!("{name} passes with `{wrong}` for `{right}`")).to_string()
 }
 

@@ -7,8 +7,8 @@ use scopegen::ir::Op;
 use scopegen::memory::{Access, Ordering};
 use scopegen::{Format, MemoryScope, Target};
 use scopegen_harness::amd;
-use scopegen_harness::heap::{Compiler, OwnedKernel};
-use scopegen_harness::route::Via;
+use scopegen_runtime::Via;
+use scopegen_runtime::heap::{Compiler, OwnedKernel};
 
 pub(super) fn ir_keeps_orderings(chip: Target) -> Outcome {
     let mut compiler = Compiler::new(Format::LlvmIr);

@@ -6,7 +6,7 @@ use crate::Outcome;
 use scopegen::Consistency::{AcqRel, Acquire, Release, SeqCst, Weak};
 use scopegen::memory::{Access, Ordering};
 use scopegen::{Format, MemoryScope, Target};
-use scopegen_harness::heap::Compiler;
+use scopegen_runtime::heap::Compiler;
 
 pub(super) fn follow_the_model(chip: Target) -> Outcome {
     let mut compiler = Compiler::new(Format::Sass);

@@ -13,9 +13,9 @@ use scopegen::ir::Builtin::{BlockPos, ThreadPos};
 use scopegen::ir::{Elem, Item, KernelBuilder, Modifier, Op, Operand, Variable};
 use scopegen::memory::{Access, Ordering};
 use scopegen::{Error, Format, MemoryScope, Target};
-use scopegen_harness::amd::llvm::Llvm;
-use scopegen_harness::heap::{self, OwnedKernel};
 use scopegen_harness::runner;
+use scopegen_runtime::heap::{self, OwnedKernel};
+use scopegen_runtime::tools::Llvm;
 
 pub(crate) fn trials() -> Vec<Trial> {
     let name = |chip: Target, subject: &str| format!("ordering::{chip}::{subject}");

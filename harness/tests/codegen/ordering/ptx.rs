@@ -7,9 +7,9 @@ use scopegen::Consistency::{Acquire, Release, SeqCst, Weak};
 use scopegen::ir::Op;
 use scopegen::memory::{Access, Ordering};
 use scopegen::{MemoryScope, Target};
-use scopegen_harness::device::cpu::Cpu;
-use scopegen_harness::heap::Compiler;
+use scopegen_harness::device::Host;
 use scopegen_harness::litmus;
+use scopegen_runtime::heap::Compiler;
 
 pub(super) fn follows_the_model(chip: Target) -> Outcome {
     let mut compiler = Compiler::default();
@@ -114,6 +114,6 @@ pub(super) fn assembles(ptxas: &Ptxas, chip: Target) -> Outcome {
         }
     }
     let clustered = litmus::family().into_iter().find(|it| it.name == "litmus::iriw::cluster");
-    kernels.push(clustered.ok_or("the test is gone")?.kernel(&Cpu::new(32))?);
+    kernels.push(clustered.ok_or("the test is gone")?.kernel(&Host::cpu(32))?);
     ptx::accepts(ptxas, chip, &kernels)
 }

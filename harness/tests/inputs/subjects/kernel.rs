@@ -2,8 +2,8 @@
 
 use scopegen::ir::{Kernel, KernelSeed};
 use scopegen::{Error, ErrorKind, Format, Target, compile_as, size_bound_as, verify};
-use scopegen_harness::heap::{self, OwnedKernel};
 use scopegen_harness::sg;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use serde::de::{DeserializeSeed, Deserializer};
 use std::cell::RefCell;
 

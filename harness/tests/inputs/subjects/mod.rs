@@ -12,7 +12,7 @@ mod seeds;
 mod words;
 
 use fastrand::Rng;
-use scopegen_harness::heap::OwnedKernel;
+use scopegen_runtime::heap::OwnedKernel;
 use std::sync::LazyLock;
 
 /// The longest input that is made.

@@ -4,9 +4,9 @@ use super::{calls, seeds};
 use scopegen::ir::{KernelBuilder, KernelSeed, Op, ScopeSeed};
 use scopegen_harness::case::Case;
 use scopegen_harness::cubecl::{self, Definition};
-use scopegen_harness::device::cpu::Cpu;
-use scopegen_harness::heap::{self, OwnedKernel};
+use scopegen_harness::device::Host;
 use scopegen_harness::{litmus, sg};
+use scopegen_runtime::heap::{self, OwnedKernel};
 use serde::de::{DeserializeSeed, Deserializer};
 use std::fmt::Display;
 
@@ -28,7 +28,7 @@ fn try_launch(case: &Case) {
     let threads = case.grid.into_iter().chain(kernel.block_size()).fold(1, u32::saturating_mul);
     let mut ops = kernel.body().operations().map(|operation| operation.op());
     if bytes <= 1 << 16 && threads <= 128 && !ops.any(|op| matches!(op, Op::Loop | Op::For)) {
-        _ = case.run(&Cpu::new(32)).map_err(|failure| failure.to_string());
+        _ = case.run(&Host::cpu(32)).map_err(|failure| failure.to_string());
     }
 }
 
@@ -78,7 +78,7 @@ pub(super) fn litmus(input: &[u8]) -> Kernels {
     let test = measured(input, || litmus::Test::parse(String::new(), &source)).inspect_err(|it| {
         assert!((1..=source.split(['\n', '\r']).count()).contains(&it.line), "misplaced: {it}");
     });
-    let (test, device) = (test.ok()?, Cpu::new(32));
+    let (test, device) = (test.ok()?, Host::cpu(32));
     assert_ne!(test.question(), "");
     let kernel = || test.kernel(&device).unwrap_or_else(|error| panic!("not skipped: {error}"));
     Some(test.reason_to_skip(&device).is_none().then(kernel).into_iter().collect())

@@ -4,8 +4,8 @@ use super::{MOST_BYTES, calls, mutate};
 use fastrand::Rng;
 use scopegen::ir::{Elem, FixedScope};
 use scopegen_harness::cubecl::{self, Definition};
-use scopegen_harness::heap::OwnedKernel;
 use scopegen_harness::{litmus, sg};
+use scopegen_runtime::heap::OwnedKernel;
 use serde_json::json;
 use std::sync::LazyLock;
 

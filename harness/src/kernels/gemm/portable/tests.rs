@@ -1,11 +1,11 @@
 //! The whole kernel at its usual tile sizes. The built-in suite goes through trips and stages.
 
 use super::{Error, Portable};
-use crate::device::cpu::Cpu;
-use crate::heap::{self, Compiler, OwnedKernel};
+use crate::device::Host;
 use crate::kernels::sample::Sample;
 use scopegen::Target;
 use scopegen::ir::Elem::{BF16, F16, F32};
+use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
 
 fn usual(chip: &str) -> Portable {
     Portable::new(chip.parse().unwrap(), BF16, 4096, 4096)
@@ -27,7 +27,7 @@ fn check(gemm: Portable, [m, n, k]: [u32; 3]) {
     let expected = rows(&a).flat_map(|a| rows(&b).map(move |b| dot(a, b))).collect();
     let (grid, scalars) = ([gemm.blocks(m, n), 1, 1], [m, n, k].map(f64::from).into());
     let sample = Sample { grid, inputs: vec![a, b], expected, scalars };
-    let outcome = sample.into_case(gemm.kernel().unwrap()).run(&Cpu::new(gemm.target.warp_size()));
+    let outcome = sample.into_case(gemm.kernel().unwrap()).run(&Host::cpu(gemm.target.warp_size()));
     outcome.unwrap_or_else(|failure| panic!("{gemm:?}: {failure}"));
 }
 

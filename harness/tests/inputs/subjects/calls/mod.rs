@@ -9,8 +9,8 @@ mod operands;
 use fastrand::Rng;
 use scopegen::ir::*;
 use scopegen::{Consistency, Error, MemoryScope};
-use scopegen_harness::heap::{self, OwnedKernel};
 use scopegen_harness::sg;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::hint::black_box;
 use std::sync::LazyLock;
 

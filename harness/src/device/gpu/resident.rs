@@ -1,0 +1,42 @@
+//! A launch's allocations, on the GPU.
+
+use super::Gpu;
+use crate::device::DeviceError;
+use crate::launch::{GUARD_SIZE, Launch};
+use scopegen_runtime::Buffer;
+use std::sync::{MutexGuard, PoisonError};
+
+/// Copies of a launch's allocations, guard bytes included. While it lives, it has the GPU to itself.
+#[derive(Debug)]
+pub(crate) struct Resident<'a> {
+    gpu: &'a Gpu,
+    launch: &'a mut Launch,
+    buffers: Vec<Buffer<u8>>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl<'a> Resident<'a> {
+    /// Waits for its turn, and returns once the copies have arrived.
+    pub(crate) fn upload(gpu: &'a Gpu, launch: &'a mut Launch) -> Result<Self, DeviceError> {
+        let turn = gpu.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let buffers = launch.allocations.iter_mut().map(|it| gpu.context.upload(it.guarded_mut()));
+        Ok(Self { gpu, buffers: buffers.collect::<Result<_, _>>()?, launch, _turn: turn })
+    }
+
+    /// Copies everything back into the launch.
+    pub(crate) fn download(&mut self) -> Result<(), DeviceError> {
+        let mut pairs = self.buffers.iter().zip(&mut self.launch.allocations);
+        pairs.try_for_each(|(buffer, allocation)| {
+            self.gpu.stream.read(buffer, allocation.guarded_mut())
+        })
+    }
+
+    pub(super) fn launch(&self) -> &Launch {
+        self.launch
+    }
+
+    /// Where a kernel finds an allocation.
+    pub(super) fn address(&self, allocation: usize) -> u64 {
+        self.buffers[allocation].address() + GUARD_SIZE as u64
+    }
+}
