@@ -8,6 +8,7 @@ mod cubin;
 mod cuda_peer;
 mod cuda_source;
 mod gpu;
+mod launches;
 mod memory;
 mod nvrtc;
 mod report;
@@ -18,6 +19,8 @@ mod timing;
 pub use chart::chart;
 pub use cubin::{Cubin, CubinSummary};
 pub(crate) use cuda_peer::CudaPeer;
+pub(crate) use launches::{LAUNCHES, ROUNDS, WARM_UP};
+pub use launches::{Timing, Unit};
 pub use memory::Memory;
 pub use report::{FirstResult, Mean, Row, Summary};
 pub use run_time::{RunTime, Untimed};
@@ -35,8 +38,7 @@ use scopegen::{Format, Target, Vendor};
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::Compiler;
 use scopegen_runtime::raw::{self, Name};
-use scopegen_runtime::tools::Llvm;
-use scopegen_runtime::tools::Ptxas;
+use scopegen_runtime::tools::{Llvm, Ptxas};
 use timing::{BRIEF, LENGTHY, Usage, compile_times_in_turn, timed};
 
 /// Why a kernel could not be measured.

@@ -13,7 +13,7 @@ mod meetings;
 mod program;
 mod read;
 mod run;
-pub(crate) mod suite;
+
 mod width;
 
 pub use family::family;

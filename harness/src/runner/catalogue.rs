@@ -19,7 +19,7 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
         return Ok(suite
             .chain(checks::all().map(Test::from))
             .chain(throughput::ragged_cases().map(|(name, case)| Test::of_case(name, case)))
-            .chain(litmus::suite::tests())
+            .chain(super::litmus::tests())
             .collect());
     }
     let (mut tests, mut origins) = (Vec::new(), HashMap::new());

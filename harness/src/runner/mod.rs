@@ -8,6 +8,7 @@ mod console;
 mod error;
 pub(crate) mod interrupt;
 mod libtest;
+mod litmus;
 mod report;
 mod settings;
 mod supervise;

@@ -2,18 +2,13 @@
 
 use super::job::STORAGE;
 use super::{Job, Limit, Route, Row, Timing, Workload};
-use crate::bench::{self, CudaPeer, Error, Time};
+use crate::bench::{self, CudaPeer, Error, LAUNCHES, ROUNDS, Time, WARM_UP};
 use crate::device::{Device, Peer, Program};
 use crate::launch::{Allocation, Launch};
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::Compiler;
 
 use std::time::{Duration, Instant};
-
-/// Ours and the peer take turns, so that a chip that slows as it warms slows both.
-pub(crate) const ROUNDS: u32 = 3;
-pub(crate) const WARM_UP: u32 = 3;
-pub(crate) const LAUNCHES: u32 = 20;
 
 const COPY: Limit = Limit::Vendor(Peer::Copy);
 

@@ -15,11 +15,12 @@ mod report;
 
 pub use job::Job;
 pub use meter::Meter;
-pub use report::{Report, Route, Row, Timing, Unit};
+pub use crate::bench::{Timing, Unit};
+pub use report::{Report, Route, Row};
 
 pub(crate) use edges::ragged_cases;
 
-pub(crate) use meter::{LAUNCHES, ROUNDS, WARM_UP};
+
 
 use crate::bench::Error;
 use crate::device::{Device, Peer};

@@ -103,12 +103,12 @@ static void the_launch_signature_is_complete(void) {
                                "}", &storage);
     scopegen_entry entry;
     free(compile(&k, 1, "sm_90", SCOPEGEN_FORMAT_NATIVE, &entry).bytes);
-    const scopegen_entry expected = {"k", {32, 4, 1}, {2, 1, 1}, 65536, 65536, 3, 10, 176, {0}};
+    const scopegen_entry expected = {"k", {32, 4, 1}, {2, 1, 1}, 65536, 65536, 3, 10, 176, 0, 0, {0}};
     CHECK(!memcmp(&entry, &expected, sizeof entry));
 
-    const scopegen_parameter declared[] = {{"x", "u8x4", SCOPEGEN_PARAMETER_INPUT, 4, 0, {0}},
-                                           {"y", "bf16", SCOPEGEN_PARAMETER_OUTPUT, 2, 2, {0}},
-                                           {"a", "f64", SCOPEGEN_PARAMETER_SCALAR, 8, 0, {0}}};
+    const scopegen_parameter declared[] = {{"x", "u8x4", SCOPEGEN_PARAMETER_INPUT, 4, 0, 4, {0}},
+                                           {"y", "bf16", SCOPEGEN_PARAMETER_OUTPUT, 2, 2, 16, {0}},
+                                           {"a", "f64", SCOPEGEN_PARAMETER_SCALAR, 8, 0, 8, {0}}};
     scopegen_parameter parameters[3];
     REFUSES(scopegen_get_parameters(k, parameters, 2, &error), SCOPEGEN_OUTPUT_FULL, "too small");
     CHECK(!scopegen_get_parameters(k, parameters, 3, NULL) && !memcmp(parameters, declared, sizeof declared));

@@ -1,11 +1,11 @@
 //! Our kernels and NVRTC's, in turns on the same memory.
 
 use super::Gpu;
-use crate::bench::Error;
+use crate::bench::{Error, LAUNCHES, ROUNDS, WARM_UP};
 use crate::bench::run_time::{Enlarged, Lap};
 use crate::device::gpu::Resident;
 
-use crate::throughput::{LAUNCHES, ROUNDS, WARM_UP};
+
 use scopegen_runtime::Via;
 
 impl Gpu {

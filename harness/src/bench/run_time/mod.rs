@@ -10,7 +10,7 @@ use super::report::{Mean, geometric_mean};
 use super::{Bench, CudaSource, Error, Subject};
 use crate::case::{Case, Expected};
 use crate::launch::Launch;
-use crate::throughput::{Timing, Unit};
+use crate::bench::{Timing, Unit};
 use scopegen_runtime::Via;
 use serde::Serialize;
 use std::time::Duration;

@@ -1,12 +1,12 @@
 //! Litmus tests as `scopegen test` runs them.
 
-use super::{Test, Verdict, family};
+use crate::litmus::{Test, Verdict, family};
 use crate::device::Device;
 use crate::runner::{self, Experiment};
 use scopegen_runtime::heap::OwnedKernel;
 
 /// The family, and two of its controls as proof that this device's runs can show a fault.
-pub(crate) fn tests() -> Vec<runner::Test> {
+pub(super) fn tests() -> Vec<runner::Test> {
     let to_run = |test: Test| match test.name.as_str() {
         "litmus::message_passing::gpu::weakened" => {
             Some(runner::Test::new("litmus::exposes_reordering", Exposure { test, is_weak: true }))
