@@ -4,3 +4,4 @@
 #![doc = include_str!("../../docs/memory-model.md")]
 #![doc = include_str!("../../docs/nvidia.md")]
 #![doc = include_str!("../../docs/pipelines.md")]
+#![doc = include_str!("../../docs/runtime.md")]

@@ -86,8 +86,3 @@ pub use scopegen_core::{
     ScheduleOps, Site, UnknownValue, ir, memory, pipeline, schedule, text, verify,
 };
 pub use target::{Target, UnknownTarget, Vendor};
-
-// A package has its own copy of the file.
-#[cfg(doctest)]
-#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
-struct Readme;

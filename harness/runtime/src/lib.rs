@@ -71,3 +71,8 @@ pub use module::Module;
 pub use route::Via;
 pub use scopegen;
 pub use stream::Stream;
+
+// A package has its own copy of the file.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;
