@@ -22,7 +22,7 @@ pub(crate) struct Device {
     /// Those to try for each kernel, in order. The interpreter has none.
     pub(crate) routes: Vec<Via>,
     pub(crate) limits: Limits,
-    pub(crate) faults: Faults,
+    pub(crate) faults: Arc<Faults>,
 }
 
 /// What runs the kernels.

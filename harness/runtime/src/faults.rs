@@ -2,7 +2,8 @@
 
 use crate::Error;
 use crate::driver::{Failure, Handle};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use scopegen::Vendor;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 const MOST_SUSPECTS: usize = 16;
 
@@ -31,6 +32,21 @@ struct Suspect {
 }
 
 impl Faults {
+    /// Those of the GPU with this [identity](crate::driver::Gpu::identity), however often it has been opened.
+    pub(crate) fn of_gpu(vendor: Vendor, identity: Handle) -> Arc<Self> {
+        type Open = ((Vendor, Handle), Weak<Faults>);
+        static OPEN: Mutex<Vec<Open>> = Mutex::new(Vec::new());
+        let (mut open, gpu) =
+            (OPEN.lock().unwrap_or_else(PoisonError::into_inner), (vendor, identity));
+        open.retain(|(_, faults)| faults.strong_count() > 0);
+        let known = open.iter().filter(|it| it.0 == gpu).find_map(|(_, faults)| faults.upgrade());
+        known.unwrap_or_else(|| {
+            let faults = Arc::default();
+            open.push((gpu, Arc::downgrade(&faults)));
+            faults
+        })
+    }
+
     fn running(&self) -> MutexGuard<'_, Running> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }

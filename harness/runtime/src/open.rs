@@ -2,6 +2,7 @@
 
 use crate::context::{Device, Engine};
 use crate::driver::{self, Found, Limits};
+use crate::faults::Faults;
 use crate::name::Name;
 use crate::tools::{Llvm, Ptxas};
 use crate::{Context, Error, Via, routes};
@@ -81,14 +82,11 @@ impl Context {
         routes: Vec<Via>,
         limits: Limits,
     ) -> Self {
-        Self(Arc::new(Device {
-            name,
-            description,
-            engine,
-            routes,
-            limits,
-            faults: Default::default(),
-        }))
+        let faults = match &engine {
+            Engine::Gpu { target, driver } => Faults::of_gpu(target.vendor(), driver.identity()),
+            _ => Arc::default(),
+        };
+        Self(Arc::new(Device { name, description, engine, routes, limits, faults }))
     }
 
     pub(crate) fn of_interpreter(interpreter: Interpreter) -> Self {

@@ -40,7 +40,8 @@ impl Context {
 }
 
 impl Stream {
-    /// Checks a launch of `module`, and queues it. On a GPU this neither waits nor allocates.
+    /// Checks a launch of `module`, and queues it. On a GPU this neither waits nor allocates, except when a kernel
+    /// with the `cubecl` convention makes room for its tables.
     ///
     /// A CUDA graph that captures the launch needs the module and the buffers for as long as it is replayed.
     ///

@@ -70,7 +70,8 @@ impl Module {
         let value =
             |_, kind| value(kind).or_else(|| addresses.next()).expect("each table was written");
         // SAFETY: the arguments have been checked.
-        unsafe { self.enqueue(function, stream, shape, value) }?;
-        stream.record(is_free)
+        let launched = unsafe { self.enqueue(function, stream, shape, value) };
+        // Even without the launch, the copy could overwrite the tables of the next.
+        launched.and(stream.record(is_free))
     }
 }

@@ -50,8 +50,19 @@ macro_rules! calls {
 }
 pub(super) use calls;
 
-/// The first of `names` that loads, or why the very first does not.
+/// The one of `names` that the process has loaded, or else the first that loads, or why the very first does not.
 pub(super) fn open(names: &[&str]) -> Result<Library, String> {
+    // A second copy of a driver would know nothing of the memory and streams of the first.
+    #[cfg(target_os = "linux")]
+    for name in names {
+        use libloading::os::unix;
+        const RTLD_NOLOAD: std::ffi::c_int = 4;
+        // SAFETY: this loads nothing.
+        let loaded = unsafe { unix::Library::open(Some(*name), RTLD_NOLOAD | unix::RTLD_LAZY) };
+        if let Ok(loaded) = loaded {
+            return Ok(loaded.into());
+        }
+    }
     // SAFETY: these are the vendors' libraries, whose initialisers ask nothing of us.
     let mut attempts = names.iter().map(|name| unsafe { Library::new(*name) });
     let first = attempts.next().expect("there is a name");

@@ -179,6 +179,8 @@ impl Gpu for Cuda {
     }
 
     unsafe fn unload(&self, module: Handle) -> Outcome {
+        // The driver does not promise to wait by itself.
+        self.wait_for_all()?;
         unsafe { self.api.unload_module(pointer(module)) }
     }
 

@@ -8,7 +8,7 @@ use hip_sys::hiprt::{
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
-/// A library that the process has loaded answers to its versioned name, so those come first.
+/// The newest comes first.
 const LIBRARIES: [&str; 5] = [
     "libamdhip64.so.7",
     "libamdhip64.so.6",
