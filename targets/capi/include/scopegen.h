@@ -1,7 +1,7 @@
 // scopegen: GPU kernels to PTX and AMD code objects, in your memory. docs/embedding.md is the guide.
 // Made by cbindgen; do not edit. Licensed under MIT or Apache-2.0, at your option.
 //
-// - Nothing allocates or keeps global state. Threads may share finished kernels, and nothing else.
+// - Nothing allocates or keeps global state. Threads may share finished kernels and schedules only.
 // - Byte buffers need no alignment and no clearing. Every other pointer is aligned to its type.
 // - A pointer may be null if its size or count is 0, or where its function says so.
 // - Nothing that a call writes may overlap another of its arguments.
@@ -23,6 +23,10 @@
 // A kernel. It lies in the storage that it was made in, and is valid until that is changed, moved
 // or freed. There is nothing to release.
 typedef struct scopegen_kernel scopegen_kernel;
+
+// A scheduled loop. It lies in the storage that it was made in, and is valid until that is changed, moved
+// or freed. It never changes, so threads may share it. There is nothing to release.
+typedef struct scopegen_schedule scopegen_schedule;
 
 // How a call ended. Take one that you do not know as a failure.
 typedef uint32_t scopegen_status;
@@ -142,6 +146,114 @@ typedef struct scopegen_grid_limits {
 // for an operation without a result, and once building has failed.
 typedef uint32_t scopegen_variable;
 
+// Which part of a step is meant. Only a copy through registers has two.
+typedef uint32_t scopegen_part;
+
+// A step that is to be recorded. It is valid until your function returns.
+typedef struct scopegen_issue {
+  // Its position in the loop.
+  uint32_t step;
+  // Which part of it.
+  scopegen_part part;
+  // The trip to work on: a "u32" that is below the number of trips.
+  scopegen_variable trip;
+  // Zero.
+  uint32_t reserved;
+  // For each buffer in registers, by its position, the slot that this trip uses.
+  const uint32_t *register_slots;
+} scopegen_issue;
+
+// Records one step in `kernel`, with the functions that build one. It must close each scope that it opens, leave the
+// kernel's and the schedule's storage alone, and return: no exception or `longjmp` may leave it. Finishing the
+// kernel there, or setting its sizes or options, is an error.
+typedef void (*scopegen_record)(void *user, struct scopegen_kernel *kernel, const struct scopegen_issue *issue);
+
+// Something that the steps of a loop pass data through. Buffers go by their positions, from 0.
+typedef struct scopegen_loop_buffer {
+  // For timelines and errors. It has at most 64 bytes.
+  const char *name;
+  // The shared memory that one slot takes, or 0 for a buffer in each thread's registers.
+  uint32_t shared_bytes;
+  // 1 to give it one slot however many stages there are, or else 0.
+  uint32_t keep_single;
+  // Zero.
+  uint32_t reserved[2];
+} scopegen_loop_buffer;
+
+// What the instructions of a step do.
+typedef uint32_t scopegen_work;
+
+// A run of like instructions that is scheduled as one. Steps go by their positions, from 0. A set of
+// buffers or of steps has the bit `1 << position` for each.
+typedef struct scopegen_step {
+  // For timelines and errors. It has at most 64 bytes.
+  const char *name;
+  // What it does.
+  scopegen_work work;
+  // How many instructions a warp issues for it, from 1 to 4096.
+  uint32_t instructions;
+  // The set of buffers that it reads. It gets the last write before it, in this trip or the one before.
+  uint64_t reads;
+  // The set of buffers whose whole contents it replaces.
+  uint64_t writes;
+  // The set of steps that each trip must issue before it, for dependences that no buffer shows.
+  uint64_t after;
+  // For a copy, the registers that it passes through where it cannot be asynchronous. Otherwise 0.
+  uint32_t via;
+  // Zero.
+  uint32_t reserved[3];
+} scopegen_step;
+
+// One trip of a loop, as it would run without overlap. docs/pipelines.md has the rules.
+typedef struct scopegen_loop {
+  // Its buffers.
+  const struct scopegen_loop_buffer *buffers;
+  // At most 32.
+  size_t buffer_count;
+  // Its steps, in order.
+  const struct scopegen_step *steps;
+  // At most 32.
+  size_t step_count;
+} scopegen_loop;
+
+// Bits that change how a loop is scheduled.
+typedef uint32_t scopegen_schedule_options;
+
+// What an entry of a round does.
+typedef uint32_t scopegen_round_kind;
+
+// One thing that a round does. The fields that its kind does not mention are zero.
+typedef struct scopegen_round_entry {
+  // What it does.
+  scopegen_round_kind kind;
+  // The position of a step in its loop.
+  uint32_t step;
+  // Which part of that.
+  scopegen_part part;
+  // How many rounds after its trip began, from 0 to 7.
+  uint32_t stage;
+  // A count, or a priority.
+  uint32_t count;
+  // Classes of instruction, with the bits that docs/amd-scheduling.md lists.
+  uint32_t mask;
+  // Zero.
+  uint32_t reserved[2];
+} scopegen_round_entry;
+
+// The figures of a schedule.
+typedef struct scopegen_schedule_summary {
+  // How many trips are under way at once.
+  uint32_t stages;
+  // The cycles from one trip to the next, by the target's estimates.
+  uint32_t interval;
+  // An interval that no schedule with as many stages and slots can beat.
+  uint32_t lower_bound;
+  // How many entries a round has.
+  uint32_t entry_count;
+  // Zero.
+  uint32_t reserved[4];
+} scopegen_schedule_summary;
+
 // Accesses do not check their index, unless they say so.
 #define SCOPEGEN_OPTION_UNCHECKED 1
 
@@ -203,6 +315,9 @@ typedef uint32_t scopegen_variable;
 // A grid or a buffer is larger than the kernel or the target can count.
 #define SCOPEGEN_TOO_LARGE 8
 
+// A loop or a handwritten round breaks a rule of the scheduler, or could give a wrong result.
+#define SCOPEGEN_BAD_PIPELINE 9
+
 // A buffer's 64-bit address. It has the parameter's alignment.
 #define SCOPEGEN_ARGUMENT_POINTER 0
 
@@ -247,6 +362,60 @@ typedef uint32_t scopegen_variable;
 
 // One number.
 #define SCOPEGEN_PARAMETER_SCALAR 2
+
+// Copy from global to shared memory.
+#define SCOPEGEN_WORK_COPY 0
+
+// Load from global memory into registers.
+#define SCOPEGEN_WORK_GLOBAL_LOAD 1
+
+// Store to global memory.
+#define SCOPEGEN_WORK_GLOBAL_STORE 2
+
+// Load from shared memory into registers.
+#define SCOPEGEN_WORK_SHARED_LOAD 3
+
+// Store to shared memory.
+#define SCOPEGEN_WORK_SHARED_STORE 4
+
+// Multiply on the matrix unit.
+#define SCOPEGEN_WORK_MATRIX 5
+
+// Any other arithmetic.
+#define SCOPEGEN_WORK_VECTOR 6
+
+// All of it. A copy that is whole is an asynchronous one.
+#define SCOPEGEN_PART_WHOLE 0
+
+// From global memory into the registers.
+#define SCOPEGEN_PART_LOAD 1
+
+// From the registers into shared memory.
+#define SCOPEGEN_PART_STORE 2
+
+// Issues `part` of `step`, in `stage`.
+#define SCOPEGEN_ROUND_STEP 0
+
+// A block barrier.
+#define SCOPEGEN_ROUND_BARRIER 1
+
+// Leaves at most `count` groups of copies in flight, or on AMD global loads.
+#define SCOPEGEN_ROUND_WAIT_VM 2
+
+// Likewise for shared loads and stores, on AMD.
+#define SCOPEGEN_ROUND_WAIT_LGKM 3
+
+// On AMD, sets the wave's priority to `count`.
+#define SCOPEGEN_ROUND_SET_PRIORITY 4
+
+// On AMD, lets only the instructions in `mask` be moved across this point.
+#define SCOPEGEN_ROUND_SCHEDULE_BARRIER 5
+
+// On AMD, claims `count` of the instructions in `mask`, to be issued in order.
+#define SCOPEGEN_ROUND_GROUP_BARRIER 6
+
+// Copies go through registers on any target, for data that is not aligned.
+#define SCOPEGEN_SCHEDULE_NO_ASYNC_COPIES 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -415,6 +584,77 @@ void scopegen_emit_to(struct scopegen_kernel *kernel,
                       scopegen_variable result,
                       const scopegen_variable *operands,
                       size_t count);
+
+// Records a scheduled loop in a kernel, calling `record` for each step wherever it occurs. `user` is passed on to
+// that, and may be null. Errors are kept for `scopegen_finish`.
+//
+// `trips` is a "u32" that is the same throughout the block, and may be 0. What `record` creates is in scope for that
+// one step, so create the buffers beforehand. Put a barrier before any later use of the shared ones.
+void scopegen_expand(struct scopegen_kernel *kernel,
+                     const struct scopegen_schedule *schedule,
+                     scopegen_variable trips,
+                     scopegen_record record,
+                     void *user);
+
+// The slot that `trip` uses of the buffer in shared memory at the position `buffer`, as a new "u32".
+scopegen_variable scopegen_shared_slot(struct scopegen_kernel *kernel,
+                                       const struct scopegen_schedule *schedule,
+                                       uint32_t buffer,
+                                       scopegen_variable trip);
+
+// Enough storage for the schedule of any loop.
+size_t scopegen_schedule_bound(void);
+
+// Overlaps the trips of a loop on `target`, in at most `stages` stages, from 1 to 8. The schedule is made in
+// `storage`, and needs the loop no more. Returns null on failure.
+//
+// The status is `SCOPEGEN_UNSUPPORTED` if the buffers need more shared memory than the target has.
+struct scopegen_schedule *scopegen_schedule_loop(const struct scopegen_loop *loop,
+                                                 const char *target,
+                                                 scopegen_schedule_options options,
+                                                 uint32_t stages,
+                                                 void *storage,
+                                                 size_t storage_size,
+                                                 struct scopegen_error *error);
+
+// Likewise for a round of `count` entries that you have written. `slots` has the number of slots of each of the
+// loop's buffers. It gives a schedule only if the checker proves it right for any number of trips.
+struct scopegen_schedule *scopegen_schedule_by_hand(const struct scopegen_loop *loop,
+                                                    const char *target,
+                                                    scopegen_schedule_options options,
+                                                    const struct scopegen_round_entry *round,
+                                                    size_t count,
+                                                    const uint32_t *slots,
+                                                    void *storage,
+                                                    size_t storage_size,
+                                                    struct scopegen_error *error);
+
+// Gives the figures of a schedule.
+scopegen_status scopegen_get_schedule_summary(const struct scopegen_schedule *schedule,
+                                              struct scopegen_schedule_summary *summary,
+                                              struct scopegen_error *error);
+
+// Gives how many slots each of the loop's buffers needs. It is 0 for the registers of a copy that does without
+// them. `capacity` must be at least the number of buffers.
+scopegen_status scopegen_get_slots(const struct scopegen_schedule *schedule,
+                                   uint32_t *slots,
+                                   size_t capacity,
+                                   struct scopegen_error *error);
+
+// Gives one round of the steady state. `capacity` must be at least the summary's `entry_count`.
+scopegen_status scopegen_get_round(const struct scopegen_schedule *schedule,
+                                   struct scopegen_round_entry *round,
+                                   size_t capacity,
+                                   struct scopegen_error *error);
+
+// Prints one round as a timeline, followed by a NUL. It is UTF-8 for people, and its form may change.
+//
+// `length` gets the text's length without the NUL, also when the output is too small.
+scopegen_status scopegen_print_timeline(const struct scopegen_schedule *schedule,
+                                        char *output,
+                                        size_t output_size,
+                                        size_t *length,
+                                        struct scopegen_error *error);
 
 // The name of a target, such as "sm_90" or "gfx942", counting from 0. It is null past the last.
 // The order may change from one version to the next.

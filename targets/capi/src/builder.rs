@@ -1,8 +1,9 @@
 //! A kernel's life from `scopegen_begin` to `scopegen_finish`, and its settings.
 
 use crate::call::{Call, bad, without_unwinding};
-use crate::handle::{Draft, State};
+use crate::handle::{Draft, Loan, State};
 use crate::{Error, Handle, SCOPEGEN_NONE, Status, Variable};
+use core::cell::OnceCell;
 use core::ffi::{c_char, c_void};
 use core::{mem, ptr};
 use scopegen::ir::{Convention, KernelBuilder, Scope};
@@ -46,7 +47,7 @@ pub unsafe extern "C" fn scopegen_begin(
             let (vacancy, storage) = Handle::vacate(storage)?;
             let builder = KernelBuilder::new(name, storage);
             check(&builder)?;
-            let draft = Draft { builder, operations: 0, tag: SCOPEGEN_NONE };
+            let draft = Draft { builder, operations: 0.into(), tag: SCOPEGEN_NONE.into() };
             kernel = vacancy.fill(State::Building(draft));
             Ok(())
         });
@@ -109,7 +110,7 @@ pub unsafe extern "C" fn scopegen_set_tag(kernel: *mut Handle, tag: u32) {
     // SAFETY: by the crate's contract.
     unsafe {
         build(kernel, |_, draft| {
-            draft.tag = tag;
+            draft.tag.set(tag);
             draft.builder.set_tag((tag != SCOPEGEN_NONE).then_some(tag));
             Ok(0)
         });
@@ -137,23 +138,65 @@ fn check(scope: &Scope<'_>) -> Result<(), Error> {
 /// Runs one step of building, unless an earlier one failed, and keeps the first error.
 pub(crate) unsafe fn build(
     kernel: *mut Handle,
-    step: impl FnOnce(&mut Call, &mut Draft) -> Result<Variable, Error>,
+    step: impl FnOnce(&mut Call, &Draft) -> Result<Variable, Error>,
 ) -> Variable {
     let call = &mut Call::default();
     // SAFETY: by the crate's contract.
     let Ok(state) = (unsafe { Handle::unfinished(call, kernel) }) else { return 0 };
-    let State::Building(draft) = state else { return 0 };
-    let result =
-        without_unwinding(|| step(call, draft).and_then(|it| check(&draft.builder).and(Ok(it))));
-    let (operation, tag) = (draft.operations, draft.tag);
-    result.map_err(|error| *state = State::Failed(Error { operation, tag, ..error })).unwrap_or(0)
+    // SAFETY: `lend` ends a loan before it returns.
+    let loan = if let State::Lent(loan) = *state { Some(unsafe { &*loan }) } else { None };
+    let draft = match (loan, &*state) {
+        (Some(Loan { draft, failure }), _) if failure.get().is_none() => draft,
+        (_, State::Building(draft)) => draft,
+        _ => return 0,
+    };
+    // During a loan, the builder may have failed since the last step.
+    let result = without_unwinding(|| {
+        check(&draft.builder)?;
+        step(call, draft).and_then(|it| check(&draft.builder).and(Ok(it)))
+    });
+    match (result.map_err(|error| draft.locate(error)), loan) {
+        (Ok(variable), _) => return variable,
+        (Err(error), Some(loan)) => _ = loan.failure.set(error),
+        (Err(error), None) => *state = State::Failed(error),
+    }
+    0
 }
 
-/// Likewise, for a step that takes the draft away.
+/// Likewise, for a step that calls back to C, which may build on the same kernel.
+pub(crate) unsafe fn lend(
+    kernel: *mut Handle,
+    step: impl FnOnce(&mut Call, &Draft) -> Result<Variable, Error>,
+) {
+    // SAFETY: by the crate's contract. No reference to the state is kept while `step` runs.
+    unsafe {
+        let state = || Handle::unfinished(&mut Call::default(), kernel);
+        let Ok(before) = state() else { return };
+        let mut loan = None;
+        *before = match mem::replace(before, State::Failed(Error::internal())) {
+            State::Building(draft) => {
+                State::Lent(loan.insert(Loan { draft, failure: OnceCell::new() }))
+            }
+            other => other,
+        };
+        build(kernel, step);
+        if let (Some(Loan { mut draft, failure }), Ok(after @ State::Lent(_))) = (loan, state()) {
+            draft.operations = (draft.builder.body().operations().len() as u32).into();
+            *after = failure.into_inner().map_or(State::Building(draft), State::Failed);
+        }
+    }
+}
+
+/// Runs a step that takes the draft away, and keeps its error.
 fn advance(
     state: &mut State,
     step: impl FnOnce(Draft) -> Result<State, Error>,
 ) -> Result<(), Error> {
+    if let State::Lent(loan) = *state {
+        // SAFETY: `lend` ends a loan before it returns.
+        let Loan { draft, failure } = unsafe { &*loan };
+        return Err(*failure.get_or_init(|| draft.locate(bad("kernel", "is being expanded"))));
+    }
     // It stays only if `step` panics.
     let interrupted = State::Failed(Error::internal());
     *state = match mem::replace(state, interrupted) {
@@ -167,9 +210,9 @@ unsafe fn configure(
     kernel: *mut Handle,
     change: impl FnOnce(KernelBuilder<'static>) -> Result<KernelBuilder<'static>, Error>,
 ) {
-    let step = |Draft { builder, operations, tag }| {
-        let builder =
-            change(builder).map_err(|error| Error { operation: operations, tag, ..error })?;
+    let step = |Draft { builder, operations, tag }: Draft| {
+        let locate = |error| Error { operation: operations.get(), tag: tag.get(), ..error };
+        let builder = change(builder).map_err(locate)?;
         Ok(State::Building(Draft { builder, operations, tag }))
     };
     // SAFETY: by the crate's contract.

@@ -3,7 +3,7 @@
 use core::ffi::c_char;
 use core::fmt::{self, Display, Write};
 use scopegen::text::ParseError;
-use scopegen::{Buffer, ErrorKind};
+use scopegen::{Buffer, ErrorKind, pipeline};
 
 /// How a call ended. Take one that you do not know as a failure.
 pub type Status = u32;
@@ -26,6 +26,8 @@ pub const SCOPEGEN_OUTPUT_FULL: Status = 6;
 pub const SCOPEGEN_INTERNAL: Status = 7;
 /// A grid or a buffer is larger than the kernel or the target can count.
 pub const SCOPEGEN_TOO_LARGE: Status = 8;
+/// A loop or a handwritten round breaks a rule of the scheduler, or could give a wrong result.
+pub const SCOPEGEN_BAD_PIPELINE: Status = 9;
 
 /// A tag, position or count that is not there.
 pub const SCOPEGEN_NONE: u32 = 0xffff_ffff;
@@ -97,6 +99,13 @@ impl From<scopegen::Error> for Error {
 impl From<Buffer> for Error {
     fn from(full: Buffer) -> Self {
         scopegen::Error::from(full).into()
+    }
+}
+
+impl From<pipeline::Error> for Error {
+    fn from(error: pipeline::Error) -> Self {
+        let is_past_target = matches!(error, pipeline::Error::SharedMemory { .. });
+        Self::new(if is_past_target { SCOPEGEN_UNSUPPORTED } else { SCOPEGEN_BAD_PIPELINE }, &error)
     }
 }
 

@@ -1,7 +1,8 @@
 //! A kernel's state, kept at the start of the caller's storage so that its size is no part of the ABI.
 
-use crate::Error;
 use crate::call::{Call, addresses, bad};
+use crate::{Error, SCOPEGEN_NONE};
+use core::cell::{Cell, OnceCell};
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use scopegen::ir::{Kernel, KernelBuilder};
@@ -31,6 +32,8 @@ const _: () = assert!(Target::ALL.len() <= u32::BITS as usize);
 #[expect(clippy::large_enum_variant, reason = "each takes the place of the last")]
 pub(crate) enum State {
     Building(Draft),
+    /// The draft is on the stack of a call that is still running, and that has called back to C.
+    Lent(*const Loan),
     Finished(Kernel<'static>),
     Failed(Error),
 }
@@ -39,8 +42,33 @@ pub(crate) enum State {
 pub(crate) struct Draft {
     pub(crate) builder: KernelBuilder<'static>,
     /// The position and tag of the next operation, for errors that the builder never sees.
-    pub(crate) operations: u32,
-    pub(crate) tag: u32,
+    pub(crate) operations: Cell<u32>,
+    pub(crate) tag: Cell<u32>,
+}
+
+/// A draft that several calls are building on at once, and so that none may replace.
+#[derive(Debug)]
+pub(crate) struct Loan {
+    pub(crate) draft: Draft,
+    pub(crate) failure: OnceCell<Error>,
+}
+
+impl Draft {
+    /// Notes that one more has been recorded, unless that failed.
+    pub(crate) fn count_operation(&self) {
+        self.operations.update(|it| it.saturating_add(self.builder.error().is_none().into()));
+    }
+
+    /// For when others than the caller record operations. The count is right again once the loan has ended.
+    pub(crate) fn lose_count(&self) {
+        self.operations.set(SCOPEGEN_NONE);
+    }
+
+    /// Puts the failure at the next operation.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        let known = Some(self.operations.get()).filter(|it| *it != SCOPEGEN_NONE);
+        Error { operation: known.unwrap_or(error.operation), tag: self.tag.get(), ..error }
+    }
 }
 
 /// A place for a handle that does not hold one yet.
@@ -72,7 +100,7 @@ impl Handle {
         call.check("kernel", handle.cast::<u8>(), *size)?;
         match state {
             State::Finished(kernel) => Ok(kernel),
-            State::Building(_) => Err(bad("kernel", "is not finished")),
+            State::Building(_) | State::Lent(_) => Err(bad("kernel", "is not finished")),
             State::Failed(error) => Err(*error),
         }
     }

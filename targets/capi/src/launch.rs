@@ -184,7 +184,7 @@ pub unsafe extern "C" fn scopegen_get_arguments_on(
 }
 
 /// A value is `None` if it is of a kind that has no number here yet.
-fn fill<T>(
+pub(crate) fn fill<T>(
     places: &mut [MaybeUninit<T>],
     values: impl Iterator<Item = Option<T>>,
 ) -> Result<(), Error> {

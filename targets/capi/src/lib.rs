@@ -4,7 +4,8 @@
 //! them, so a new one needs no new function or number.
 //!
 //! Every function starts a `Call`, which checks the caller's pointers and is the only code that
-//! turns them into references. `Handle` keeps a kernel at the start of the caller's storage.
+//! turns them into references. `Handle` keeps a kernel at the start of the caller's storage, and
+//! `Schedule` a scheduled loop.
 //!
 //! # Safety
 //!
@@ -29,6 +30,7 @@ mod handle;
 mod launch;
 mod limits;
 mod operations;
+mod pipeline;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -41,6 +43,7 @@ pub use handle::Handle;
 pub use launch::*;
 pub use limits::*;
 pub use operations::*;
+pub use pipeline::*;
 pub use target::*;
 pub use text::*;
 

@@ -160,7 +160,7 @@ unsafe fn emit(
                 .and_then(|it| it.with_settings(words));
             let operation = operation.map_err(|cause| draft.blame(spelling, cause))?;
             let result = draft.builder.register(operation);
-            draft.operations += u32::from(draft.builder.error().is_none());
+            draft.count_operation();
             Ok(result.to_bits())
         })
     }
@@ -196,13 +196,14 @@ fn prepare(
 impl Draft {
     /// Worded as the builder's own errors are.
     fn blame(&self, spelling: &str, cause: ErrorKind) -> Error {
-        let Self { operations: operation, tag, .. } = *self;
-        let tagged = core::fmt::from_fn(|f| {
+        let (operation, tag) = (self.operations.get(), self.tag.get());
+        let place = core::fmt::from_fn(|f| {
+            match operation {
+                SCOPEGEN_NONE => f.write_str("in a step of a loop")?,
+                _ => write!(f, "operation {operation}")?,
+            }
             if tag == SCOPEGEN_NONE { Ok(()) } else { write!(f, ", tag {tag}") }
         });
-        Error::new(
-            SCOPEGEN_BAD_KERNEL,
-            &format_args!("`{spelling:.80}` (operation {operation}{tagged}): {cause}"),
-        )
+        Error::new(SCOPEGEN_BAD_KERNEL, &format_args!("`{spelling:.80}` ({place}): {cause}"))
     }
 }

@@ -57,3 +57,44 @@ fn every_operation_can_be_recorded() {
         }
     }
 }
+
+/// The example of `docs/pipelines.md`. `tests/pipelines.c` must get the same from C.
+#[test]
+fn snapshot_of_the_pipelines() {
+    use scopegen::ir::{Builtin::ThreadPos, Elem::*, KernelBuilder};
+    use scopegen::pipeline::{Loop, Part, Step, Work};
+    use scopegen::schedule::{Op, ScheduleOps};
+
+    struct Sum;
+    impl ScheduleOps for Sum {}
+    const COPY: Op<Sum> = Op::new::<0>();
+    const ADD: Op<Sum> = Op::new::<1>();
+
+    let mut body = Loop::new();
+    let tile = body.shared("tile", 1024);
+    let (via, total) = (body.registers("in transit"), body.registers("total"));
+    body.add(Step::new(COPY, "copy", Work::Copy { via }, 1).writes(tile));
+    body.add(Step::new(ADD, "add", Work::Vector, 1).reads(tile).updates(total));
+    let [nvidia, amd] = ["sm_90", "gfx942"].map(|it| it.parse::<Target>().unwrap().machine());
+    let texts = [nvidia, nvidia.without_async_copies(), amd].map(|machine| {
+        let (schedule, mut storage) = (body.schedule(&machine, 3).unwrap(), [0; 1 << 15]);
+        let s = KernelBuilder::new("sums", &mut storage);
+        let (x, y, trips) = (s.input("x", F32), s.output("y", F32), s.scalar("trips", U32));
+        let cells = s.create_shared(F32, schedule.slots(tile) * 256);
+        let transit: Vec<_> = (0..schedule.slots(via)).map(|_| s.create_local(F32)).collect();
+        let sum = s.zero(F32);
+        schedule.expand(&s, trips, |step| {
+            let first = s.mul(step.shared_slot(&s, tile), 256);
+            let (to, from) = (s.add(first, ThreadPos), s.fma(step.trip, 256, ThreadPos));
+            match step.part {
+                Part::Load => s.assign(transit[step.register_slot(via)], s.load(x, from)),
+                Part::Store => s.store(cells, to, transit[step.register_slot(via)]),
+                _ if step.op == COPY => s.copy_async(cells, to, x, from, Bounds::Default),
+                _ => s.assign(sum, s.add(sum, s.load(cells, s.xor(to, 255)))),
+            }
+        });
+        s.store(y, ThreadPos, sum);
+        std::format!("{schedule}{}", s.finish().unwrap())
+    });
+    snapbox::assert_data_eq!(texts.concat(), snapbox::file!["../tests/pipelines.txt"].raw());
+}

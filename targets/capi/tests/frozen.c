@@ -124,4 +124,83 @@ FUNCTION(struct scopegen_kernel *, parse, (const char *, size_t, void *, size_t,
 FUNCTION(uint32_t, print, (const struct scopegen_kernel *, char *, size_t, size_t *, struct
          scopegen_error *));
 
+// The pipeline scheduler.
+HOLDS(SCOPEGEN_BAD_PIPELINE == 9);
+HOLDS(SCOPEGEN_WORK_COPY == 0);
+HOLDS(SCOPEGEN_WORK_GLOBAL_LOAD == 1);
+HOLDS(SCOPEGEN_WORK_GLOBAL_STORE == 2);
+HOLDS(SCOPEGEN_WORK_SHARED_LOAD == 3);
+HOLDS(SCOPEGEN_WORK_SHARED_STORE == 4);
+HOLDS(SCOPEGEN_WORK_MATRIX == 5);
+HOLDS(SCOPEGEN_WORK_VECTOR == 6);
+HOLDS(SCOPEGEN_PART_WHOLE == 0);
+HOLDS(SCOPEGEN_PART_LOAD == 1);
+HOLDS(SCOPEGEN_PART_STORE == 2);
+HOLDS(SCOPEGEN_ROUND_STEP == 0);
+HOLDS(SCOPEGEN_ROUND_BARRIER == 1);
+HOLDS(SCOPEGEN_ROUND_WAIT_VM == 2);
+HOLDS(SCOPEGEN_ROUND_WAIT_LGKM == 3);
+HOLDS(SCOPEGEN_ROUND_SET_PRIORITY == 4);
+HOLDS(SCOPEGEN_ROUND_SCHEDULE_BARRIER == 5);
+HOLDS(SCOPEGEN_ROUND_GROUP_BARRIER == 6);
+HOLDS(SCOPEGEN_SCHEDULE_NO_ASYNC_COPIES == 1);
+
+FIELD(round_entry, kind, 0, 4);
+FIELD(round_entry, step, 4, 4);
+FIELD(round_entry, part, 8, 4);
+FIELD(round_entry, stage, 12, 4);
+FIELD(round_entry, count, 16, 4);
+FIELD(round_entry, mask, 20, 4);
+HOLDS(sizeof(scopegen_round_entry) == 32);
+
+FIELD(schedule_summary, stages, 0, 4);
+FIELD(schedule_summary, interval, 4, 4);
+FIELD(schedule_summary, lower_bound, 8, 4);
+FIELD(schedule_summary, entry_count, 12, 4);
+HOLDS(sizeof(scopegen_schedule_summary) == 32);
+
+#if UINTPTR_MAX == UINT64_MAX
+FIELD(loop_buffer, name, 0, 8);
+FIELD(loop_buffer, shared_bytes, 8, 4);
+FIELD(loop_buffer, keep_single, 12, 4);
+HOLDS(sizeof(scopegen_loop_buffer) == 24);
+
+FIELD(step, name, 0, 8);
+FIELD(step, work, 8, 4);
+FIELD(step, instructions, 12, 4);
+FIELD(step, reads, 16, 8);
+FIELD(step, writes, 24, 8);
+FIELD(step, after, 32, 8);
+FIELD(step, via, 40, 4);
+HOLDS(sizeof(scopegen_step) == 56);
+
+FIELD(loop, buffers, 0, 8);
+FIELD(loop, buffer_count, 8, 8);
+FIELD(loop, steps, 16, 8);
+FIELD(loop, step_count, 24, 8);
+HOLDS(sizeof(scopegen_loop) == 32);
+
+FIELD(issue, step, 0, 4);
+FIELD(issue, part, 4, 4);
+FIELD(issue, trip, 8, 4);
+FIELD(issue, register_slots, 16, 8);
+HOLDS(sizeof(scopegen_issue) == 24);
+#endif
+
+FUNCTION(size_t, schedule_bound, (void));
+FUNCTION(struct scopegen_schedule *, schedule_loop, (const struct scopegen_loop *, const char *, uint32_t,
+         uint32_t, void *, size_t, struct scopegen_error *));
+FUNCTION(struct scopegen_schedule *, schedule_by_hand, (const struct scopegen_loop *, const char *, uint32_t,
+         const struct scopegen_round_entry *, size_t, const uint32_t *, void *, size_t, struct scopegen_error *));
+FUNCTION(uint32_t, get_schedule_summary, (const struct scopegen_schedule *, struct scopegen_schedule_summary *,
+         struct scopegen_error *));
+FUNCTION(uint32_t, get_slots, (const struct scopegen_schedule *, uint32_t *, size_t, struct scopegen_error *));
+FUNCTION(uint32_t, get_round, (const struct scopegen_schedule *, struct scopegen_round_entry *, size_t,
+         struct scopegen_error *));
+FUNCTION(uint32_t, print_timeline, (const struct scopegen_schedule *, char *, size_t, size_t *,
+         struct scopegen_error *));
+FUNCTION(void, expand, (struct scopegen_kernel *, const struct scopegen_schedule *, uint32_t,
+         void (*)(void *, struct scopegen_kernel *, const struct scopegen_issue *), void *));
+FUNCTION(uint32_t, shared_slot, (struct scopegen_kernel *, const struct scopegen_schedule *, uint32_t, uint32_t));
+
 int main(void) { return frozen_version() < 1000; }

@@ -9,6 +9,7 @@ int main(int argc, char **argv) {
     if (argc > 1) return 0;
     test_building();
     test_compiling();
+    test_pipelines();
     test_pointers();
     return 0;
 }

@@ -78,5 +78,6 @@ static inline buffer compile(scopegen_kernel *const *kernels, size_t count, cons
 
 void test_building(void);
 void test_compiling(void);
+void test_pipelines(void);
 void test_pointers(void);
 void test_threads(void);
