@@ -133,6 +133,17 @@ impl Stream {
         self.context.call(|driver| unsafe { driver.hold_until(self.handle, event.handle) })
     }
 
+    /// Whether a graph is capturing what is queued on it, which then does not run yet.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses.
+    pub fn is_capturing(&self) -> Result<bool, Error> {
+        let Some(gpu) = self.context.gpu() else { return Ok(false) };
+        // SAFETY: the stream exists.
+        self.context.call(|_| unsafe { gpu.is_capturing(self.handle) })
+    }
+
     /// Its `CUstream` or `hipStream_t`, for other libraries on the same device.
     pub const fn handle(&self) -> usize {
         self.handle

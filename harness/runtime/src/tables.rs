@@ -29,9 +29,7 @@ impl Module {
         given: impl Fn(usize) -> Given<'a> + Copy,
     ) -> Result<(), Error> {
         let (context, kernel) = (&self.context, self.kernel());
-        let gpu = context.gpu().expect("only a GPU has such code");
-        // SAFETY: the stream exists.
-        if context.call(|_| unsafe { gpu.is_capturing(stream.handle) })? {
+        if stream.is_capturing()? {
             let why = "its arguments lie in memory that its next launch overwrites";
             return Err(BadLaunch(format!(
                 "no graph can capture `{}`, which has the `cubecl` convention: {why}",
