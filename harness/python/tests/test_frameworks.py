@@ -1,0 +1,79 @@
+"""PyTorch's and JAX's arrays on the host. These are skipped where those are not installed."""
+
+import pytest
+from kernels import saxpy
+
+import scopegen as sg
+
+torch = pytest.importorskip("torch")
+checks = pytest.importorskip("checks")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["add_matches", "softmax_matches", "layer_norm_matches", "dropout_matches", "matmul_matches", "refusals"],
+)
+def test_the_checks_for_a_gpu_pass_on_the_host(name):
+    getattr(checks, name)("cpu")
+
+
+def test_jax():
+    pytest.importorskip("jax")
+    checks.jax_arrays("cpu")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "elem"), [("bfloat16", "bf16"), ("float8_e4m3fn", "f8e4m3"), ("bool", "bool")]
+)
+def test_types_that_numpy_lacks(dtype, elem):
+    @sg.kernel(block=2)
+    def widen(x: sg.Input[getattr(sg, elem)], y: sg.Output[sg.f32]):
+        y[sg.thread_pos] = x[sg.thread_pos]
+
+    x, y = torch.tensor([0.0, 1.5]).to(getattr(torch, dtype)), torch.ones(2)
+    widen[1](x, y)
+    assert torch.equal(y, x.float())
+
+
+@pytest.mark.parametrize("make", [lambda x: x.to("meta"), lambda x: x.to_sparse(), lambda x: (x * 1j).conj()])
+def test_a_tensor_that_is_more_than_its_memory_is_refused(make):
+    with pytest.raises(sg.LaunchError, match="`x` "):
+        saxpy[1](make(torch.ones(4)), torch.ones(4), 1)
+
+
+def test_autograd_notices_an_overwritten_tensor():
+    weight, x = torch.nn.Parameter(torch.ones(4)), torch.ones(4)
+    loss = (weight * x).sum()
+    with torch.no_grad():
+        saxpy[1](weight, x, 1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        saxpy[1](x, torch.ones(4), 1)
+
+
+def test_a_whole_graph_is_compiled():
+    checks.compiled("cpu", backend="aot_eager")
+
+
+def test_a_compiled_graph_follows_its_kernel_sizes_and_constants():
+    def make(sign):
+        @sg.kernel(block=4)
+        def fill(y: sg.Output[sg.f32], n: sg.u32, seed: sg.u64, KIND: sg.Constant, IS_ON: sg.Constant = True):
+            y[sg.absolute_pos] += sign * (n + seed % 2 + 100 * (KIND == "more") * IS_ON)
+
+        return fill
+
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def run(kernel, x, kind):
+        y = x + 1
+        kernel[lambda it: (sg.cdiv(len(y), 4),)](y[1:], len(y), 2**63 + 1, KIND=kind, IS_ON=True)
+        return y
+
+    plus, minus = make(1), make(-1.0)
+    for kernel, length, kind, added in [
+        (minus, 5, "", -6),
+        (minus, 9, "more", -110),
+        (plus, 30, "more", 131),
+    ]:
+        assert run(kernel, torch.zeros(length), kind).tolist() == [1] + [1 + added] * (length - 1)
