@@ -13,7 +13,8 @@ n_body(const Four* __restrict__ bodies, const Four* __restrict__ velocities,
         tile[threadIdx.x] = bodies[first + threadIdx.x];
         __syncthreads();
 #pragma unroll 64
-        for (Four other : tile) {
+        for (unsigned i = 0; i < THREADS; i++) {
+            Four other = tile[i];
             double x = other.x - own.x, y = other.y - own.y, z = other.z - own.z;
             double nearness = rsqrt(fma(z, z, fma(y, y, fma(x, x, softening))));
             double pull = nearness * nearness * (nearness * other.w);
