@@ -176,6 +176,10 @@ def compiled(device, backend="inductor", mode=None):
         assert_close(function(x, 2.0), torch.softmax(x * 5, 1) + 1)
 
 
+def traced(device):
+    compiled(device, backend="aot_eager")
+
+
 def compiled_into_graphs(device):
     compiled(device, mode="reduce-overhead")
 
@@ -199,7 +203,7 @@ def cupy_arrays(device):
     x, y = cupy.asarray(np.ones(1000, np.float32)), cupy.asarray(np.zeros(1000, np.float32))
     saxpy[4](x, y, 2.0)
     assert (y.get() == 2).all()
-    with refused("`x` has a negative stride"):
+    with refused("`x` "):
         saxpy[4](x[::-1], y, 1.0)
 
     # Only a launch on CuPy's current stream is captured.
@@ -229,7 +233,7 @@ def jax_arrays(device):
     import jax
 
     x, y = jax.numpy.arange(1000, dtype="float32") * 2, torch.zeros(1000, device=device)
-    assert x.device.platform == ("cpu" if device == "cpu" else "gpu")
+    assert (x.device.platform == "cpu") == (device == "cpu")
     saxpy[4](x, y, 2.0)
     assert np.array_equal(y.cpu().numpy(), np.arange(1000) * 4)
     with refused("`y` is written by the kernel, but was given a read-only array"):

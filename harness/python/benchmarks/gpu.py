@@ -17,7 +17,9 @@ CHECKS = {
     "kernels": ["add_matches", "softmax_matches", "layer_norm_matches", "dropout_matches", "matmul_matches"],
     "launches": ["refusals", "side_stream", "autotune_leaves_one_update"],
     "graphs": ["cuda_graph", "first_launch_in_a_graph"],
-    "compile": ["compiled", "compiled_into_graphs"],
+    "tracing": ["traced"],
+    "compile": ["compiled"],
+    "compiled-graphs": ["compiled_into_graphs"],
     "cupy": ["cupy_arrays", "two_libraries"],
     "jax": ["jax_arrays"],
     "fault": ["fault_names_the_kernel"],
@@ -27,7 +29,7 @@ SECONDS_FOR_CHECKS, SECONDS_FOR_TIMINGS = 48, 22
 
 
 def run_here(part):
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "examples"))
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples"))
     module, failures = importlib.import_module("checks" if part in CHECKS else "timings"), 0
     module.torch.manual_seed(0)
     if part not in CHECKS:
@@ -59,6 +61,10 @@ def start(part, folder):
         "TRITON_CACHE_DIR": f"{folder}/{part}/triton",
         "TORCHINDUCTOR_CACHE_DIR": f"{folder}/{part}/inductor",
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        # Its caches and its probes of the host's processor would take most of the time.
+        "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
+        "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
+        "TORCHINDUCTOR_VEC_ISA_OK": "1",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         "PYTHONIOENCODING": "utf-8",
     }

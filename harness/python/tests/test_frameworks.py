@@ -53,7 +53,7 @@ def test_autograd_notices_an_overwritten_tensor():
 
 
 def test_a_whole_graph_is_compiled():
-    checks.compiled("cpu", backend="aot_eager")
+    checks.traced("cpu")
 
 
 def test_a_compiled_graph_follows_its_kernel_sizes_and_constants():

@@ -171,9 +171,11 @@ def test_tuning_picks_the_fastest_and_updates_once():
 
 
 def test_threads_define_and_launch_at_once():
+    devices = sg.device("cpu"), sg.device("sim:sm_90")
+
     def work(number):
         y = np.zeros(8, np.float32)
-        with sg.device(("cpu", "sim:sm_90")[number % 2]):
+        with devices[number % 2]:
             kernels.adding(number)[1](y)
             saxpy[1](ones(), y, 1)
         return y[7]

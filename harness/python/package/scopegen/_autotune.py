@@ -38,11 +38,12 @@ class TunedKernel(Kernel):
         self._key_names = frozenset([key] if isinstance(key, str) else key) - self._tuned
         for name in self._key_names - uses.keys():
             raise ValueError(f"`{name}` is no parameter of `{self.name}`")
+        self._over = self._over_tuned
         self.candidates = tuple(candidates)
         self.timings: dict[Hashable, list[float | CompileError | LaunchError]] = {}
         self.choices: dict[Hashable, int] = {}
 
-    def _over(self, grid: Grid) -> Callable[..., None]:
+    def _over_tuned(self, grid: Grid) -> Callable[..., None]:
         grids = [grid] * len(self.candidates)
         return lambda *arguments, **keywords: self._launch(grids, arguments, keywords)
 

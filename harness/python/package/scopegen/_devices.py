@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar, Token
+from contextvars import ContextVar
 
 from scopegen._native import Device
 
 _OPEN: dict[str, Device] = {}
 _CHOSEN: ContextVar[Device | None] = ContextVar("scopegen.device", default=None)
+# The choices of the `with` statements around the innermost.
+_OUTER: ContextVar[tuple[Device | None, ...]] = ContextVar("scopegen.outer", default=())
 
 # The launcher calls it.
 chosen = _CHOSEN.get
@@ -26,7 +28,6 @@ class device:
 
     def __init__(self, name: str) -> None:
         self._device = open_device(name)
-        self._entries: list[Token[Device | None]] = []
 
     @property
     def name(self) -> str:
@@ -38,11 +39,14 @@ class device:
         return self._device.description
 
     def __enter__(self) -> device:  # noqa: PYI034  Python 3.10 has no `Self`.
-        self._entries.append(_CHOSEN.set(self._device))
+        _OUTER.set((*_OUTER.get(), chosen()))
+        _CHOSEN.set(self._device)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _CHOSEN.reset(self._entries.pop())
+        *others, outer = _OUTER.get()
+        _OUTER.set(tuple(others))
+        _CHOSEN.set(outer)
 
     def __repr__(self) -> str:
         return f"scopegen.device({self.name!r})"

@@ -60,6 +60,7 @@ class Kernel:
         self.name = definition.name
         self._definition = definition
         self._launcher = definition.launcher()
+        self._over: Callable[[Grid], Callable[..., None]] = self._launcher.over
         self._key = f"{self.name}#{next(_NUMBERS)}"
         KERNELS[self._key] = self
 
@@ -89,9 +90,6 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}({', '.join(self._definition.uses)})>"
-
-    def _over(self, grid: Grid) -> Callable[..., None]:
-        return self._launcher.over(grid)
 
     def _candidates(self) -> Sequence[Mapping[str, object]]:
         """The sets of constants that a launch may add to its own."""

@@ -211,8 +211,11 @@ class Flow:
                 self.state = {**before, **trip.heads}
                 run(trip)
             self.code.tag = tag
+            # With the heads among the values, no type gets narrower again.
             needed = {
-                key: self.plan([first, *(edge.state[key] for edge in trip.edges)], serial)
+                key: self.plan(
+                    [first, trip.heads.get(key, first), *(it.state[key] for it in trip.edges)], serial
+                )
                 for key, first in before.items()
                 if key in plans or any(edge.state[key] is not first for edge in trip.edges)
             }

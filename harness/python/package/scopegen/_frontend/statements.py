@@ -313,13 +313,14 @@ class Statements(Expressions):
 
         if step == 0:
             raise Refused("ValueError: a range's step cannot be zero")
+        is_never_negative = is_unsigned(start) and is_unsigned(step)
         if (
-            is_unsigned(start)
-            and is_unsigned(step)
+            is_never_negative
             and isinstance(stop, Value)
             and stop.type.kind == "signed"
+            and stop.type.bits < 64
         ):
-            stop = numbers.convert(numbers.apply("max", stop.type, stop, 0), TYPES[f"u{stop.type.bits}"])
+            stop = numbers.convert(numbers.apply("max", stop.type, stop, 0), index)
         type = union(
             [Value(index, 0), start, stop, *([step] if isinstance(step, Value) else [abs(step)])], index
         )
