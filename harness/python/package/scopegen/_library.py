@@ -37,9 +37,8 @@ def _across_warps(of_warp: Any, combine: Any) -> Any:
         partials[sg.thread_pos // sg.warp_size] = of_warp
     sg.barrier()
     total = partials[0]
-    for warp in sg.unroll(1, cdiv(sg.block_size, 32)):
-        if warp * sg.warp_size < sg.block_size:
-            total = combine(total, partials[warp])
+    for warp in range(1, cdiv(sg.block_size, sg.warp_size)):
+        total = combine(total, partials[warp])
     # In a loop, the next call overwrites the same array.
     sg.barrier()
     return total
