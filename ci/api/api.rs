@@ -8,7 +8,8 @@ use std::{env, fs, process::Command};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-const LIBRARIES: [(&str, &str); 3] = [("scopegen", "targets"), ("scopegen-core", "core"), ("scopegen-runtime", "harness/runtime")];
+const LIBRARIES: [(&str, &str); 3] =
+    [("scopegen", "targets"), ("scopegen-core", "core"), ("scopegen-runtime", "harness/runtime")];
 /// Traits that only a nightly compiler can name.
 const UNSTABLE: [&str; 3] = ["::Freeze for ", "::UnsafeUnpin for ", "::StructuralPartialEq for "];
 
@@ -59,7 +60,7 @@ fn items(json: &Path) -> Outcome<Vec<String>> {
     let ours =
         Regex::new(r"\bscopegen_core::((ir|memory|pipeline|schedule|text)::)?([a-z_]+::)*([A-Z])")?;
     let private = Regex::new(r"\b(scopegen_runtime::)[a-z_]+::([A-Z])")?;
-let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
+    let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
     let (mut lines, mut trait_impls) = (Vec::new(), HashSet::new());
     for item in api.items() {
         let line = item.to_string();
@@ -71,7 +72,7 @@ let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).
             && item.parent_id().is_some_and(|parent| trait_impls.contains(&parent));
         if !is_implied && !UNSTABLE.iter().any(|name| line.contains(name)) {
             let line = ours.replace_all(&foreign.replace_all(&line, ""), "$1$4").into_owned();
-lines.push(private.replace_all(&line, "$1$2").into());
+            lines.push(private.replace_all(&line, "$1$2").into());
         }
     }
     Ok(lines)

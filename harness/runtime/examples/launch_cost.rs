@@ -32,24 +32,32 @@ type LaunchKernel = unsafe extern "C" fn(
 fn main() -> Result<(), Box<dyn Error>> {
     let context = Context::open("cuda")?;
     let (saxpy, stream) = (context.load(&parse(SAXPY)?.kernel())?, context.new_stream()?);
-    let (x, mut y) = (context.upload(&[1.0_f32; LENGTH as usize])?, context.zeros::<f32>(LENGTH as usize)?);
+    let (x, mut y) =
+        (context.upload(&[1.0_f32; LENGTH as usize])?, context.zeros::<f32>(LENGTH as usize)?);
 
     // SAFETY: the runtime has opened this library already, and that is the function's signature.
-    let launch_kernel = unsafe { *libloading::Library::new("libcuda.so.1")?.get::<LaunchKernel>("cuLaunchKernel")? };
+    let launch_kernel = unsafe {
+        *libloading::Library::new("libcuda.so.1")?.get::<LaunchKernel>("cuLaunchKernel")?
+    };
     let (function, _) = raw::function(&saxpy).ok_or("it is not on a GPU")?;
-    let mut values = [x.address(), y.address(), 1.0_f32.to_bits().into(), LENGTH.into(), LENGTH.into()];
+    let mut values =
+        [x.address(), y.address(), 1.0_f32.to_bits().into(), LENGTH.into(), LENGTH.into()];
     let mut arguments = values.each_mut().map(|value| ptr::from_mut(value).cast());
     let mut bare = || {
         let (stream, arguments) = (stream.handle(), arguments.as_mut_ptr());
         // SAFETY: those are the kernel's arguments, and the context is current.
-        let status = unsafe { launch_kernel(function, 1, 1, 1, LENGTH, 1, 1, 0, stream, arguments, ptr::null_mut()) };
+        let status = unsafe {
+            launch_kernel(function, 1, 1, 1, LENGTH, 1, 1, 0, stream, arguments, ptr::null_mut())
+        };
         assert_eq!(status, 0);
     };
     let mut checked = || stream.launch(&saxpy, 1, (&x, &mut y, 1.0_f32)).expect("it fits");
 
     let mut times: [Vec<Duration>; 2] = Default::default();
     for _ in 0..ROUNDS {
-        for (launch, times) in [&mut bare as &mut dyn FnMut(), &mut checked].into_iter().zip(&mut times) {
+        for (launch, times) in
+            [&mut bare as &mut dyn FnMut(), &mut checked].into_iter().zip(&mut times)
+        {
             let start = Instant::now();
             (0..BATCH).for_each(|_| launch());
             times.push(start.elapsed());
@@ -58,8 +66,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     assert_eq!(y.to_vec()?, [(2 * ROUNDS * BATCH) as f32; LENGTH as usize]);
 
-    let [bare, checked] = times.map(|mut it| it.select_nth_unstable(ROUNDS as usize / 2).1.as_secs_f64() * 1e6 / f64::from(BATCH));
+    let [bare, checked] = times.map(|mut it| {
+        it.select_nth_unstable(ROUNDS as usize / 2).1.as_secs_f64() * 1e6 / f64::from(BATCH)
+    });
     println!("on {}", context.description());
-    println!("cuLaunchKernel {bare:.3} µs, Stream::launch {checked:.3} µs: {:.3} times as long", checked / bare);
+    println!(
+        "cuLaunchKernel {bare:.3} µs, Stream::launch {checked:.3} µs: {:.3} times as long",
+        checked / bare
+    );
     Ok(())
 }

@@ -15,20 +15,32 @@ const STAGES: u32 = 5;
 const LENGTH: usize = 32;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, device, count] = &Vec::from_iter(env::args())[..] else { return Err("usage: many_kernels DEVICE COUNT".into()) };
+    let [_, device, count] = &Vec::from_iter(env::args())[..] else {
+        return Err("usage: many_kernels DEVICE COUNT".into());
+    };
     let (context, count, start) = (Context::open(device)?, count.parse::<u32>()?, Instant::now());
     println!("on {}", context.description());
-    let share = |part: u32| (u64::from(count) * u64::from(part) / u64::from(STAGES * THREADS)) as u32;
+    let share =
+        |part: u32| (u64::from(count) * u64::from(part) / u64::from(STAGES * THREADS)) as u32;
     for stage in 0..STAGES {
         let (context, parts) = (&context, stage * THREADS..(stage + 1) * THREADS);
         thread::scope(|scope| {
-            let threads: Vec<_> = parts.map(|it| scope.spawn(move || run(context, share(it)..share(it + 1)))).collect();
+            let threads: Vec<_> = parts
+                .map(|it| scope.spawn(move || run(context, share(it)..share(it + 1))))
+                .collect();
             threads.into_iter().try_for_each(|it| it.join().expect("every result is right"))
         })?;
         let status = fs::read_to_string("/proc/self/status")?;
-        let resident = status.lines().find_map(|it| it.strip_prefix("VmRSS:")).unwrap_or_default().trim();
-        let free = context.free_memory()?.map_or(String::new(), |it| format!(", {} KiB free on the GPU", it >> 10));
-        println!("{} kernels in {:.1?}: {resident} resident{free}", share((stage + 1) * THREADS), start.elapsed());
+        let resident =
+            status.lines().find_map(|it| it.strip_prefix("VmRSS:")).unwrap_or_default().trim();
+        let free = context
+            .free_memory()?
+            .map_or(String::new(), |it| format!(", {} KiB free on the GPU", it >> 10));
+        println!(
+            "{} kernels in {:.1?}: {resident} resident{free}",
+            share((stage + 1) * THREADS),
+            start.elapsed()
+        );
     }
     Ok(())
 }

@@ -55,4 +55,3 @@ impl Timing {
         self.median_ns as f64 / other.median_ns as f64
     }
 }
-

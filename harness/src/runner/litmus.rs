@@ -1,7 +1,7 @@
 //! Litmus tests as `scopegen test` runs them.
 
-use crate::litmus::{Test, Verdict, family};
 use crate::device::Device;
+use crate::litmus::{Test, Verdict, family};
 use crate::runner::{self, Experiment};
 use scopegen_runtime::heap::OwnedKernel;
 

@@ -13,14 +13,12 @@ mod meter;
 mod products;
 mod report;
 
+pub use crate::bench::{Timing, Unit};
 pub use job::Job;
 pub use meter::Meter;
-pub use crate::bench::{Timing, Unit};
 pub use report::{Report, Route, Row};
 
 pub(crate) use edges::ragged_cases;
-
-
 
 use crate::bench::Error;
 use crate::device::{Device, Peer};

@@ -8,13 +8,17 @@ use std::time::Duration;
 #[test]
 fn copies_go_in_order_and_need_equal_lengths() {
     let context = Context::open("cpu").unwrap();
-    let (stream, [mut a, mut b]) = (context.new_stream().unwrap(), [(); 2].map(|()| context.zeros::<i16>(3).unwrap()));
+    let (stream, [mut a, mut b]) =
+        (context.new_stream().unwrap(), [(); 2].map(|()| context.zeros::<i16>(3).unwrap()));
     let mut seen = [0; 3];
     stream.write(&mut a, &[1, -2, 3]).unwrap();
     stream.copy(&a, &mut b).unwrap();
     stream.read(&b, &mut seen).unwrap();
     assert_eq!((seen, b.address() % 256), ([1, -2, 3], 0));
-    assert_refused(stream.write(&mut a, &[1]), "the buffer has 3 elements, but the other side of the copy has 1");
+    assert_refused(
+        stream.write(&mut a, &[1]),
+        "the buffer has 3 elements, but the other side of the copy has 1",
+    );
     assert_refused(stream.read(&a, &mut [0; 4]), "has 4");
     assert_refused(stream.copy(&a, &mut context.zeros(2).unwrap()), "has 2");
 }
@@ -22,7 +26,8 @@ fn copies_go_in_order_and_need_equal_lengths() {
 #[test]
 fn events_have_a_time_once_they_are_recorded() {
     let context = Context::open("cpu").unwrap();
-    let (stream, [mut start, mut end]) = (context.default_stream(), [(); 2].map(|()| context.new_event().unwrap()));
+    let (stream, [mut start, mut end]) =
+        (context.default_stream(), [(); 2].map(|()| context.new_event().unwrap()));
     stream.record(&mut start).unwrap();
     assert_refused(end.since(&start).map(drop), "until a stream has recorded it");
     thread::sleep(Duration::from_millis(2));
@@ -38,7 +43,8 @@ fn threads_share_a_context_a_module_and_an_input() {
     for context in contexts() {
         let (shared, x) = (load(&context, SAXPY), context.upload(&[1.0_f32; 200]).unwrap());
         let work = |factor: f32| {
-            let (stream, mut y) = (context.new_stream().unwrap(), context.zeros::<f32>(200).unwrap());
+            let (stream, mut y) =
+                (context.new_stream().unwrap(), context.zeros::<f32>(200).unwrap());
             for module in [&shared, &load(&context, SAXPY)] {
                 stream.launch(module, 4, (&x, &mut y, factor)).unwrap();
             }

@@ -1,10 +1,9 @@
 //! Our kernels and NVRTC's, in turns on the same memory.
 
 use super::Gpu;
-use crate::bench::{Error, LAUNCHES, ROUNDS, WARM_UP};
 use crate::bench::run_time::{Enlarged, Lap};
+use crate::bench::{Error, LAUNCHES, ROUNDS, WARM_UP};
 use crate::device::gpu::Resident;
-
 
 use scopegen_runtime::Via;
 
