@@ -56,14 +56,7 @@ pub(crate) fn build(storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
     });
     s.barrier();
     leave_all_but_the_last_block(&s, done);
-    let [totals, counts] = [totals, counts].map(|array| s.create_slice(array, 0, bins));
-    s.for_step(s.cast(ThreadPos, U32), bins, STRETCH, |first| {
-        // Several are on their way at once, since no other block is left to fill the wait.
-        let bins = (0..IN_FLIGHT).map(|i| s.add(first, i * THREADS));
-        let taken: Vec<_> =
-            bins.map(|bin| (bin, s.atomic_swap(totals, bin, 0, Relaxed.at(Gpu)))).collect();
-        taken.into_iter().for_each(|(bin, total)| s.store(counts, bin, total));
-    });
+    each_bin(&|bin| s.store(counts, bin, s.atomic_swap(totals, bin, 0, Relaxed.at(Gpu))));
     s.finish()
 }
 

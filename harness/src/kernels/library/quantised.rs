@@ -5,14 +5,13 @@ use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, ThreadPos};
 use scopegen::ir::Elem::{F16, F32, U32};
 use scopegen::ir::{Kernel, Scope, Variable};
-use std::collections::VecDeque;
 
 /// The weights in 16 bytes, which a thread takes at once.
 const PACK: u32 = 32;
 /// The threads that share some rows. Every chip's warp is a whole number of teams.
 const TEAM: u32 = 32;
 /// The rows whose weights are on their way while one is worked on. More take too many registers.
-const AHEAD: usize = 2;
+const AHEAD: u32 = 2;
 
 /// The size of a matrix.
 #[derive(Clone, Copy, Debug)]
@@ -28,14 +27,6 @@ impl Quantised {
     /// The rows of each team. What it reads of the vector serves them all.
     fn rows_at_once(self) -> u32 {
         [8, 4, 2].into_iter().find(|it| self.rows.is_multiple_of(*it)).unwrap_or(1)
-    }
-
-    /// The packs of each row that a thread takes in one trip. With two, the second's weights are on their way
-    /// before the first is done.
-    fn packs_at_once(self) -> u32 {
-        let is_regular = self.columns.is_multiple_of(2 * TEAM * PACK)
-            && (TEAM * PACK).is_multiple_of(self.group);
-        if is_regular { 2 } else { 1 }
     }
 
     pub(crate) fn blocks(self) -> u32 {
@@ -57,22 +48,24 @@ impl Quantised {
         let first = s.mul(s.fma(BlockPos, THREADS / TEAM, s.div(ThreadPos, TEAM)), at_once);
         s.exit_if(s.ge(first, rows));
         let sums: Vec<_> = (0..at_once).map(|_| s.zero(F32)).collect();
-        let steps = self.packs_at_once();
-        s.for_step(member, packs, steps * TEAM, |pack| {
+        s.for_step(member, packs, TEAM, |pack| {
             let weights = onward(&s, weights, s.fma(first, packs, pack));
             let scales = onward(&s, scales, s.fma(first, groups, s.div(pack, group / PACK)));
-            let read = |i: u32| load_once(&s, weights, i % at_once * packs + i / at_once * TEAM);
-            let mut unread = 0..steps * at_once;
-            let mut loaded: VecDeque<_> = unread.by_ref().take(AHEAD).map(read).collect();
+            let read = |row: u32| load_once(&s, weights, row * packs);
+            let mut loaded: Vec<_> = (0..AHEAD.min(at_once)).map(read).collect();
             let x = onward(&s, x, s.mul(pack, 4));
-            for step in (0..steps).map(|it| it * TEAM) {
-                let x = [0, 1, 2, 3].map(|j| s.load_unchecked(x, 4 * step + j));
-                for (row, &sum) in (0..).zip(&sums) {
-                    loaded.extend(unread.next().map(read));
-                    let bits = loaded.pop_front().expect("one is read for each");
-                    let scale = s.load_unchecked(scales, row * groups + step * PACK / group);
-                    s.assign(sum, s.fma(dot(&s, bits, x), s.cast(scale, F32), sum));
+            let x = [0, 1, 2, 3].map(|j| s.load_unchecked(x, j));
+            for (row, &sum) in (0..).zip(&sums) {
+                loaded.extend((row + AHEAD < at_once).then(|| read(row + AHEAD)));
+                let (bits, scale) = (loaded[row as usize], s.load_unchecked(scales, row * groups));
+                let products = s.zero(F16.x2());
+                for (j, x) in (0..).zip(x) {
+                    for i in 0..4 {
+                        let x = s.bitcast(s.extract(s.bitcast(x, U32), i), F16);
+                        s.assign(products, s.fma(unpack(&s, s.extract(bits, i), j), x, products));
+                    }
                 }
+                s.assign(sum, s.fma(s.cast(s.sum(products), F32), s.cast(scale, F32), sum));
             }
         });
 
@@ -90,18 +83,6 @@ impl Quantised {
             [("COLUMNS", self.columns), ("GROUP", self.group), ("ROWS", self.rows_at_once())];
         peer_source(include_str!("../cuda/q4_matvec.cu"), &sizes)
     }
-}
-
-/// The sum of a pack's weights times the 32 numbers in `x`.
-fn dot(s: &Scope<'_>, pack: Variable, x: [Variable; 4]) -> Variable {
-    let products = s.zero(F16.x2());
-    for (j, x) in (0..).zip(x) {
-        for i in 0..4 {
-            let x = s.bitcast(s.extract(s.bitcast(x, U32), i), F16);
-            s.assign(products, s.fma(unpack(s, s.extract(pack, i), j), x, products));
-        }
-    }
-    s.cast(s.sum(products), F32)
 }
 
 /// The `j`th four bits of each half of `word`, less 8, as `f16`. Laid over the bits of 1024, whose last
