@@ -56,6 +56,35 @@ def test_a_whole_graph_is_compiled():
     checks.traced("cpu")
 
 
+@sg.kernel(block=1)
+def scan(x: sg.Input[sg.f32], y: sg.Output[sg.f32]):
+    for i in range(1, len(x)):
+        y[i] = x[i - 1] + x[i]
+
+
+def test_inductor_keeps_an_output_apart_from_the_input_that_it_is_a_clone_of():
+    @torch.compile(fullgraph=True)
+    def run(a):
+        x = a @ a
+        y = x.clone()
+        scan[1](x, y)
+        return y
+
+    assert run(torch.ones(2, 2)).tolist() == [[2, 4], [4, 4]]
+
+
+def test_an_input_in_a_compiled_graph_sees_the_writes_to_it():
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def run(x, is_view):
+        y = x + 1
+        scan[1](y[:3] if is_view else y, y)
+        return y
+
+    assert run(torch.zeros(4), False).tolist() == [1, 2, 3, 4]
+    with pytest.raises(RuntimeError, match="`x` shares its storage"):
+        run(torch.zeros(4), True)
+
+
 def test_a_compiled_graph_follows_its_kernel_sizes_and_constants():
     def make(sign):
         @sg.kernel(block=4)

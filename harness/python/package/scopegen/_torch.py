@@ -23,6 +23,10 @@ _OBJECTS: dict[str, object] = {}
 _NAMES: dict[Hashable, str] = {}
 
 
+def _is_among(tensor: Any, others: list[Any]) -> bool:
+    return any(torch._C._is_alias_of(tensor, it) for it in others)
+
+
 def _launch(
     kernel: str,
     layout: str,
@@ -32,6 +36,8 @@ def _launch(
     integers: list[int],
     floats: list[float],
 ) -> None:
+    # Inductor may drop a `clone`, and so make one tensor of an input and an output that the program keeps apart.
+    read = [it.clone() if _is_among(it, written) else it for it in read]
     lists = {"read": iter(read), "written": iter(written), "int": iter(integers), "float": iter(floats)}
     places = (word.split("=") for word in layout.split())
     arguments = {name: next(lists[kind]) if kind in lists else _OBJECTS[kind] for name, kind in places}
@@ -47,6 +53,26 @@ torch.library.custom_op(
     schema="(str kernel, str layout, SymInt[] grids, Tensor[] read, Tensor(a!)[] written, "
     "SymInt[] integers, float[] floats) -> ()",
 ).register_fake(lambda *arguments: None)
+
+
+def _check_apart(layout: str, read: list[Any], written: list[Any]) -> None:
+    """A graph may give the kernel a copy of what it writes, and an input would then miss those writes."""
+    names = [word.removesuffix("=read") for word in layout.split() if word.endswith("=read")]
+    for name, tensor in zip(names, read, strict=True):
+        if _is_among(tensor, written):
+            raise LaunchError(
+                f"`{name}` shares its storage with an output, which a compiled graph may copy: "
+                "pass the same tensor for both, or make both parameters outputs"
+            )
+
+
+# It sees the tensors as the program has them. Having no effect, it is dropped before the graph is optimised.
+torch.library.custom_op(
+    "scopegen::check_apart",
+    lambda layout, read, written: None,
+    mutates_args=(),
+    schema="(str layout, Tensor[] read, Tensor[] written) -> ()",
+).register_fake(_check_apart)
 
 
 def _name_of(parameter: str, constant: object) -> str:
@@ -75,6 +101,7 @@ class TracedLaunch:
         given = {**{names[at]: argument for at, argument in enumerate(arguments)}, **keywords}
 
         lists: dict[str, list[Any]] = {"read": [], "written": [], "int": [], "float": []}
+        outputs = [given[name] for name in given if definition.uses.get(name) == "written"]
         layout = ""
         for name, value in given.items():
             kind = definition.uses.get(name)
@@ -83,6 +110,8 @@ class TracedLaunch:
                     raise LaunchError(f"`{name}` takes a tensor in a compiled graph")
                 if value.requires_grad and torch.is_grad_enabled():
                     raise LaunchError(f"`{name}` requires a gradient, which a kernel would lose")
+                for output in outputs:
+                    kind = "written" if value is output else kind
             elif isinstance(value, (float, torch.SymFloat)):
                 kind = "float"
             elif (
@@ -106,6 +135,7 @@ class TracedLaunch:
             if not 1 <= len(axes) <= 3:
                 raise LaunchError("the grid is one to three whole numbers of blocks")
             grids += axes + [1] * (3 - len(axes))
+        torch.ops.scopegen.check_apart(layout, lists["read"], lists["written"])
         torch.ops.scopegen.launch(
             self.kernel._key, layout, grids, lists["read"], lists["written"], lists["int"], lists["float"]
         )
