@@ -76,6 +76,12 @@ def short_circuits(a, b):
 
 
 @compared
+def a_search_stops_at_its_item(a, b):
+    log = [0]
+    return (a in (note(log, it) for it in (1, b, 3))) + 10 * log[0] + 10_000 * (TABLE is TABLE)  # noqa: PLR0124
+
+
+@compared
 def builtins(a, b):
     x = a * 0.5
     whole = round(x) + 10 * int(x) + 100 * math.floor(x) + 1000 * math.ceil(x)
@@ -299,6 +305,94 @@ def test_mixed_types_lose_nothing(device):
     assert out.tolist() == [2**31 - 4, 1, 2**31 + 101, 2**31, 0, 44, 435 % 256, 44.1]
 
 
+SCALE, FACTOR = np.float32(1000), np.int32(100)
+
+
+def shifts_by_declared_counts(byte, count, half, wide):
+    return byte << count, (byte >> count) + 250, count << 30 << wide, byte << FACTOR // 25, byte << 1
+
+
+def numpys_scalars(byte, count, half, wide):
+    return half * SCALE, half * (2 * SCALE), byte * FACTOR, byte * -max(FACTOR, 1), byte * int(FACTOR)
+
+
+def literals_beside_a_narrow_float(byte, count, half, wide):
+    return 2**-30 if count else half, 2049 if count else half, 1e9 if count else half
+
+
+def a_wide_counter_is_plain(byte, count, half, wide):
+    total = 0.0
+    for k in range(wide):
+        total += (k - 2) * 0.5
+    return (total,)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    "function",
+    [shifts_by_declared_counts, numpys_scalars, literals_beside_a_narrow_float, a_wide_counter_is_plain],
+)
+def test_declared_types_combine_as_numpys_do(device, function):
+    @sg.kernel(block=1)
+    def run(out: sg.Output[sg.f64], byte: sg.u8, count: sg.u32, half: sg.f16, wide: sg.u64):
+        for at, result in enumerate(function(byte, count, half, wide)):
+            out[at] = result
+
+    given = np.uint8(200), np.uint32(3), np.float16(200), np.uint64(3)
+    wanted = [float(it) for it in function(*given)]
+    out = np.zeros(len(wanted))
+    run[1](out, *given)
+    assert out.tolist() == wanted
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_constant_keeps_its_numpy_type():
+    @sg.kernel(block=1)
+    def scale(out: sg.Output[sg.f64], byte: sg.u8, C: sg.Constant):
+        out[0] = byte * C
+
+    out = np.zeros(1)
+    for constant in (2, np.int64(2), np.uint8(2), 0.1, np.float32(0.1), np.float64(0.1)):
+        scale[1](out, 201, constant)
+        assert out[0] == np.uint8(201) * constant
+
+
+def test_cdiv_takes_numpys_unsigned_scalars():
+    assert sg.cdiv(1000, np.uint32(256)) == sg.cdiv(np.uint64(1024), 256) == sg.cdiv(np.uint8(255), 64) == 4
+
+
+def test_a_view_of_a_row_ends_with_the_row(device):
+    @sg.kernel(block=1)
+    def lengths(out: sg.Output[sg.u32], n: sg.u32):
+        tile = sg.shared(sg.f32, (4, 8))
+        for at, part in enumerate((tile, tile[0], tile[n], tile[n:3], tile[n, 4:], tile[n + 3])):
+            out[at] = len(sg.view(sg.f32x4, part))
+
+    out = np.zeros(6, np.uint32)
+    lengths[1](out, 1)
+    assert out.tolist() == [8, 2, 2, 4, 1, 0]
+
+
+def test_a_range_or_a_tensor_keeps_its_numbers_from_step_to_step(any_device):
+    @sg.kernel(block=1)
+    def carry(out: sg.Output[sg.u32]):
+        table, k = sg.local_array(sg.u32, (2, 4)), 0
+        for j in range(4):
+            table[0, j] = 10**3 * j
+        for _ in sg.pipelined(3, stages=2):
+            with sg.step():
+                trips, column = range(k), table[:, k]
+                k += 1
+            with sg.step():
+                out[0] += column[0]
+                for _j in trips:
+                    out[0] += 1
+
+    out = np.zeros(1, np.uint32)
+    carry[1](out)
+    assert out[0] == 3003
+
+
 @pytest.mark.parametrize("index", ["u32", "u64"])
 def test_negative_indices_and_slices_count_from_the_end(device, index):
     @sg.kernel(block=15, index=index)
@@ -335,8 +429,8 @@ class Settings:
     scale = 1
 
 
-def offset():
-    return OFFSET
+def offset(times=1):
+    return OFFSET * times
 
 
 def test_a_launch_sees_the_present_values_of_outside_names(monkeypatch):
@@ -359,6 +453,8 @@ def test_a_launch_sees_the_present_values_of_outside_names(monkeypatch):
     assert result() == 432
     monkeypatch.setitem(globals(), "abs", factorial)
     assert result() == 2432
+    monkeypatch.setattr(offset, "__defaults__", (2,))
+    assert result() == 2434
 
 
 def test_constants_that_python_calls_equal_are_told_apart():

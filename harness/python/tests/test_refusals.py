@@ -41,6 +41,13 @@ CASES = {
     "a = ~(n > 0) #": "write `not`",
     "a = (n, 1) == (s, 1) #": "needs a number or a constant",
     "a = n is s #": "`is` compares constants",
+    "a = type(sg.thread_pos) is int #": "only a constant's type",
+    "a = type(n / 2) in (int, float) #": "only a constant's type",
+    "a = type(n > 0) == bool #": "only a constant's type",
+    "a = (zip((1,), (2,)),) #": "cannot hold an iterator",
+    "a = [0]\na[0] = enumerate(a) #": "cannot hold an iterator",
+    "a = max((1, 2), key=forever) #": "cannot call `max`",
+    "a = sg.view(sg.u8, sg.shared(sg.f32, (4, 4))[:, :2]) #": "ignore the tensor's strides",
     "x[0] = 1 #": "`x` is an `Input`",
     "sg.atomic_add(t[1], 0, 1) #": "`t` is an `Input`",
     "a = x[0.5] #": "must be an integer",
@@ -148,6 +155,17 @@ At the margin.
     y = np.zeros(2, np.int16)
     define(tmp_path, text)["make"](sg.i16)[1](y)
     assert y.tolist() == [3, 4]
+
+
+def test_an_enclosing_variable_without_a_value_is_refused():
+    @sg.kernel
+    def early(y: sg.Output[sg.u32]):
+        y[0] = late
+
+    with pytest.raises(sg.CompileError, match="`late` is not defined"):
+        early.text()
+    late = 1
+    assert early.text()
 
 
 def test_a_function_without_its_text_is_refused():

@@ -51,17 +51,18 @@ def is_constant(value: object) -> bool:
 
 def key_of(value: object) -> Hashable | None:
     """Equal only for constants that no kernel can tell apart. What is not a constant has none."""
+    kind: type = type(value)
     if isinstance(value, tuple):
         keys = [key_of(item) for item in value]
-        return None if None in keys else (type(value), *keys)
+        return None if None in keys else (kind, *keys)
     if isinstance(value, float):
-        return float, value.hex()
+        return kind, value.hex()
     if isinstance(value, range):
         return range, value.start, value.stop, value.step
     if is_constant(value):
-        return type(value), value
+        return kind, value
     number = as_number(value)
-    return None if number is None else key_of(number)
+    return None if number is None else (kind, key_of(number))
 
 
 def key_of_parameter(name: str, value: object) -> Hashable:

@@ -13,6 +13,9 @@ _MOST_WARPS = 32
 
 def cdiv(a: Any, b: Any) -> Any:
     """`a / b` rounded up, in a kernel or outside one."""
+    if "numpy" in (type(a).__module__, type(b).__module__):
+        # Negating an unsigned scalar would wrap it.
+        return a // b + (a % b != 0)
     return -(a // -b)
 
 

@@ -13,7 +13,7 @@ The IR's mutable locals appear only where paths of control join.
 | `calls`, `operations` | Python's own functions, and the table's operations |
 | `arithmetic`, `promotion`, `memory` | operators, their types, and subscripts |
 | `flow`, `pipeline` | branches and loops, with the variables that cross them |
-| `values`, `code` | what expressions give, and the instructions so far |
+| `values`, `scalars`, `code` | what expressions give, and the instructions so far |
 
 Each refuses what it cannot give Python's meaning by raising `Refused`, and `definition` adds the place.
 """

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from scopegen._errors import Refused
 from scopegen._frontend.code import Code
-from scopegen._frontend.promotion import common, contains, holds, natural, union
+from scopegen._frontend.promotion import common, contains, holds, natural, promote, type_of, union
+from scopegen._frontend.scalars import from_numpy, to_numpy
 from scopegen._frontend.values import Number, Operand, Value, as_number, describe
-from scopegen._types import BOOL, F64, PLAIN_F64, PLAIN_I64, TYPES, Type
+from scopegen._types import BOOL, F64, PLAIN_F64, PLAIN_I64, TYPES, U64, Type
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
@@ -19,7 +19,7 @@ COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 def fold(function: Callable[..., Any], *constants: object, **keywords: object) -> Any:
     """Lets Python compute something at compile time."""
     try:
-        return function(*constants, **keywords)
+        return from_numpy(function(*map(to_numpy, constants), **keywords))
     except (ArithmeticError, LookupError, TypeError, ValueError, MemoryError) as error:
         raise Refused(f"{type(error).__name__}: {error}") from None
 
@@ -68,7 +68,7 @@ class Arithmetic:
         if isinstance(number, Value):
             return self.convert(number, type.vector(number.type.width) if type.width == 1 else type)
         if type.kind != "float":
-            number = bool(number) if type.kind == "bool" else fold(math.trunc, number)
+            number = bool(number) if type.kind == "bool" else fold(int, number)
         return self.convert(number, type)
 
     def assignable(self, given: object, type: Type) -> Value:
@@ -163,7 +163,12 @@ class Arithmetic:
         may_outgrow = name == "lshift" and (isinstance(count, Value) or count >= type.bits)
         if type is BOOL or type.is_plain and type.bits < 64 and may_outgrow:
             type = PLAIN_I64
-        type = type.vector(max(type.width, count.type.width if isinstance(count, Value) else 1))
+        if (of_count := type_of(count)) is not None:
+            width, both = max(type.width, of_count.width), (type.scalar, of_count.scalar)
+            has_no_common = U64 in both and any(it.kind == "signed" for it in both)
+            if not (type.is_plain or of_count.is_plain or has_no_common):
+                type = promote(*both)
+            type = type.vector(width)
         op, operand = "shl" if name == "lshift" else "shr", self.convert(number, type).operand
         emptied = self.convert(0, type)
         if op == "shr" and type.kind == "signed":
@@ -177,8 +182,7 @@ class Arithmetic:
     def compare(self, name: str, a: Number, b: Number) -> Value | bool:
         """Integers are compared exactly, whatever their types."""
         type = common((a, b), self.index)
-        values = [it for it in (a, b) if isinstance(it, Value)]
-        if type.kind == "float" and any(it.type.is_integer for it in values):
+        if type.kind == "float" and any(it is not None and it.is_integer for it in map(type_of, (a, b))):
             type = F64.vector(type.width)
         elif type.kind == "bool" and name not in ("eq", "ne"):
             type = self.index.vector(type.width)

@@ -31,7 +31,7 @@ from scopegen._frontend.values import (
     as_number,
     describe,
 )
-from scopegen._types import OPERATIONS, PLAIN_F64, Fragment, Intrinsic, Operation, Type
+from scopegen._types import BOOL, OPERATIONS, PLAIN_F64, Fragment, Intrinsic, Operation, Type
 
 MOST_UNROLLED = 1 << 16
 
@@ -57,6 +57,14 @@ _PURE = (
     type,
     Fragment,
 )
+
+
+def check_comparable(*things: object) -> None:
+    """Python's type of a plain number may depend on the path taken, and a kernel does not keep it."""
+    flat = [item for it in things for item in (it if isinstance(it, tuple) else (it,))]
+    has_plain = any(isinstance(it, Type) and (it.is_plain or it is BOOL) for it in flat)
+    if has_plain and any(it is int or it is float or it is bool for it in flat):
+        raise Refused("only a constant's type can be compared with `int`, `float` or `bool`")
 
 
 class Calls:
@@ -85,6 +93,8 @@ class Calls:
                 list(self.flow.items(it)) if isinstance(it, List) else self._constant(it) for it in (a, b)
             ]
             return self.flow.new_list(fold(getattr(operator, name), *lists))
+        if name in COMPARISONS:
+            check_comparable(a, b)
         # Joining tuples does not look at their items.
         is_joining = name in ("add", "mul")
         operands = [it if is_joining and isinstance(it, tuple) else self._constant(it) for it in (a, b)]
@@ -118,7 +128,9 @@ class Calls:
             return self._intrinsic(function.name, arguments, keywords)
         name = getattr(function, "__name__", type(function).__name__)
         is_math = function is getattr(math, name, None)
-        if all(map(is_constant, (*arguments, *keywords.values()))) and callable(function):
+        # Python would call a `key` itself, and nothing would note what that reads.
+        is_known = "key" not in keywords and all(map(is_constant, (*arguments, *keywords.values())))
+        if is_known and callable(function):
             is_method = isinstance(function, BuiltinFunctionType) and isinstance(
                 function.__self__, (int, float, str)
             )
@@ -132,6 +144,17 @@ class Calls:
         raise Refused(
             f"a kernel cannot call `{name}`: only functions written with `def`, `math`'s and scopegen's"
         )
+
+    def search(self, wanted: bool, items: Iterator[object]) -> object:
+        """`any` or `all`, which stop at the first item that is as `wanted`."""
+        for item in items:
+            truth = self.truth(item)
+            if isinstance(truth, Value):
+                arms: list[Callable[[], object]] = [lambda: wanted, lambda: self.search(wanted, items)]
+                return self.flow.choose(truth, *(arms if wanted else reversed(arms)))
+            if truth == wanted:
+                return wanted
+        return not wanted
 
     def _builtin(self, function: Any, name: str, is_math: bool, arguments: Sequence[object]) -> object:
         numbers = self.numbers
@@ -172,7 +195,7 @@ class Calls:
             case "sum", [items] | [items, _]:
                 return reduce(lambda a, b: self.binary("add", a, b), self.iterate(items), (*arguments, 0)[1])
             case "any" | "all", [items]:
-                return self._search(name == "any", self.iterate(items))
+                return self.search(name == "any", self.iterate(items))
             case "len", [sized]:
                 return self._length(sized)
             case "range", [_] | [_, _] | [_, _, _]:
@@ -238,17 +261,6 @@ class Calls:
         if isinstance(a, Value) or isinstance(b, Value):
             return self.numbers.extreme(name, as_number(a), as_number(b))
         return fold(getattr(builtins, name), self._constant(a), self._constant(b))
-
-    def _search(self, wanted: bool, items: Iterator[object]) -> object:
-        """`any` or `all`, which stop at the first item that is as `wanted`."""
-        for item in items:
-            truth = self.truth(item)
-            if isinstance(truth, Value):
-                arms: list[Callable[[], object]] = [lambda: wanted, lambda: self._search(wanted, items)]
-                return self.flow.choose(truth, *(arms if wanted else reversed(arms)))
-            if truth == wanted:
-                return wanted
-        return not wanted
 
     def _length(self, sized: object) -> object:
         if isinstance(sized, Array):

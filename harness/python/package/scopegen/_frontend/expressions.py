@@ -13,7 +13,7 @@ from scopegen import _library
 from scopegen._constants import is_constant
 from scopegen._errors import Place, Refused
 from scopegen._frontend.arithmetic import fold
-from scopegen._frontend.calls import Calls
+from scopegen._frontend.calls import Calls, check_comparable
 from scopegen._frontend.names import Frame, Names
 from scopegen._frontend.values import (
     Array,
@@ -187,7 +187,7 @@ class Expressions:
             if not isinstance(items, List) or len(node.args) != 1 or node.keywords:
                 raise Refused("`append` adds one item to a list that the kernel has made")
             item = self.evaluate(node.args[0])
-            self.flow.state[items] = (*self.flow.items(items), item)
+            self.flow.set_items(items, (*self.flow.items(items), item))
             return None
         function, arguments = self.evaluate(node.func), self._items(node.args)
         keywords = {}
@@ -236,6 +236,7 @@ class Expressions:
         if isinstance(op, (ast.Is, ast.IsNot)):
             if not (left is None or right is None or is_constant((left, right))):
                 raise Refused("`is` compares constants, or anything with `None`: use `==`")
+            check_comparable(left, right)
             result = (left is right) == isinstance(op, ast.Is)
         elif isinstance(op, (ast.In, ast.NotIn)):
             found = self._contains(right, left)
@@ -250,7 +251,12 @@ class Expressions:
 
     def _contains(self, container: object, item: object) -> Value | bool:
         if is_constant((container, item)):
+            check_comparable(container, item)
             return bool(fold(operator.contains, container, item))
+        if isinstance(container, Lazy):
+            # Its items after the first that is equal are not computed.
+            matches = (self.calls.binary("eq", item, it) for it in container.items)
+            return self.calls.truth(self.calls.search(True, matches))
         found: object = False
         for candidate in self.calls.iterate(container):
             found = self.calls.binary("or_", found, self.calls.binary("eq", item, candidate))

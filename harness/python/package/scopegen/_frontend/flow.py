@@ -16,7 +16,17 @@ from scopegen._errors import Refused
 from scopegen._frontend.arithmetic import Arithmetic
 from scopegen._frontend.code import Exit, Instruction, Item, Repeat
 from scopegen._frontend.promotion import union
-from scopegen._frontend.values import List, Made, Matrix, Operand, Unreadable, Value, as_number, describe
+from scopegen._frontend.values import (
+    List,
+    Made,
+    Matrix,
+    Operand,
+    Unreadable,
+    Value,
+    as_number,
+    check_storable,
+    describe,
+)
 from scopegen._types import BOOL, OPERATIONS, Fragment, Type
 
 State: TypeAlias = dict[Hashable, object]
@@ -93,9 +103,13 @@ class Flow:
         self._state = state
 
     def new_list(self, items: Iterable[object]) -> List:
-        made, items = List(), tuple(items)
-        self.state[made] = items
+        made = List()
+        self.set_items(made, tuple(items))
         return made
+
+    def set_items(self, of: List, items: tuple[object, ...]) -> None:
+        check_storable(items, "a list")
+        self.state[of] = items
 
     def items(self, of: List) -> tuple[object, ...]:
         items = self.state.get(of, Unreadable("it is made on only some paths"))

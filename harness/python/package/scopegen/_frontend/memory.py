@@ -116,6 +116,18 @@ class Memory:
             raise Refused("this would ignore the tensor's strides: pass its `.memory` if that is meant")
         return self.onward(memory)
 
+    def packed(self, memory: object) -> Array:
+        """Like `flat`, but it has a tensor's own items and no others."""
+        array = self.flat(memory)
+        if not isinstance(memory, Tensor):
+            return array
+        count: Size = 1
+        for size, stride in zip(reversed(memory.shape), reversed(self.strides(memory)), strict=True):
+            if stride != count and size != 1:
+                raise Refused("this would ignore the tensor's strides: pass its `.memory` if that is meant")
+            count = self._calculate("mul", count, size)
+        return array if count == array.length else self._slice(array, slice(count))
+
     def onward(self, tensor: Tensor) -> Array:
         """The memory from a tensor's first item on."""
         array = tensor.array

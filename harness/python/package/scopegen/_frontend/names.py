@@ -13,11 +13,11 @@ from types import FunctionType
 
 import scopegen
 from scopegen import _language, _library
-from scopegen._constants import as_number
 from scopegen._errors import Place, Refused
 from scopegen._frontend.flow import Flow, Label, Trip
+from scopegen._frontend.scalars import from_numpy, rebuilt
 from scopegen._frontend.source import source_of
-from scopegen._frontend.values import Lazy, Value
+from scopegen._frontend.values import Value, check_storable
 from scopegen._types import Builtin, Type
 
 _UNCHANGING = (scopegen, _language, math)
@@ -57,8 +57,7 @@ class Names:
         self._known_builtins = {"block_size": math.prod(block), **dict(zip(axes, block, strict=True))}
 
     def assign(self, frame: Frame, name: str, value: object) -> None:
-        if isinstance(value, Lazy):
-            raise Refused(f"`{name}` cannot hold an iterator: make a tuple of it")
+        check_storable(value, f"`{name}`")
         if name in frame.declared:
             value = self.flow.numbers.assignable(value, frame.declared[name])
         self.flow.state[frame, name] = value
@@ -74,7 +73,10 @@ class Names:
             return self.flow.readable(self.flow.state[frame, name], f"`{name}`")
         if name in frame.cells:
             holder: object = frame.cells[name]
-            value = self.assume(holder, "cell_contents", getattr(holder, "cell_contents", NotImplemented))
+            try:
+                value = self.assume(holder, "cell_contents", frame.cells[name].cell_contents)
+            except ValueError:
+                value = NotImplemented
         else:
             holder = frame.function.__globals__
             value = holder.get(name, NotImplemented)
@@ -104,7 +106,5 @@ class Names:
         if isinstance(value, Builtin):
             return self._known_builtins.get(value.name) or Value(self.flow.numbers.index, value.name)
         if type(value) is tuple:
-            return tuple(map(self.admit, value))
-        if type(value).__module__ == "numpy" and (number := as_number(value)) is not None:
-            return number
-        return value
+            return rebuilt(value, tuple(map(self.admit, value)))
+        return from_numpy(value)

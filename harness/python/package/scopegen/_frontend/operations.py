@@ -82,7 +82,7 @@ class Operations:
             case "shared" | "local_array":
                 return self.memory.declare(spelling, type, operands[0])
             case "view":
-                return self.memory.part(spelling, type, self.memory.flat(operands[0]))
+                return self.memory.part(spelling, type, self.memory.packed(operands[0]))
             case "cast":
                 return self.numbers.cast(operands[0], type)
         return self.code.value(spelling, type, *map(self._as_it_is, operands))

@@ -8,13 +8,15 @@ schedule has a step, its instructions are repeated with that trip's *slot* of ea
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
 
 from scopegen import _native
 from scopegen._errors import Refused
 from scopegen._frontend.code import Instruction, Item, flatten
 from scopegen._frontend.flow import Flow, Trip
 from scopegen._frontend.operations import written_operand
-from scopegen._frontend.values import Matrix, Operand, Root, Size, Unreadable, Value
+from scopegen._frontend.scalars import rebuilt
+from scopegen._frontend.values import Matrix, Operand, Range, Root, Size, Tensor, Unreadable, Value
 from scopegen._types import OPERATIONS, PLAIN_U32, TYPES, U32, Type
 
 _PRODUCTS = ("mma", "matrix_mul_add")
@@ -155,15 +157,19 @@ class Pipeline:
             if isinstance(it, (Value, Matrix))
         }
 
-        def detach(value: object) -> object:
-            if type(value) is tuple and any(getattr(it, "operand", None) in heads for it in _flat(value)):
-                return tuple(map(detach, value))
+        def detach(value: Any) -> Any:
+            if type(value) is tuple:
+                return rebuilt(value, tuple(map(detach, value)))
+            if isinstance(value, Range) and (bounds := detach(value.bounds)) is not value.bounds:
+                return Range(value.serial, *bounds)
+            if isinstance(value, Tensor) and (offset := detach(value.offset)) is not value.offset:
+                return Tensor(value.serial, value.array, value.shape, value.strides, offset, value.is_inside)
             is_head = (
                 isinstance(value, (Value, Matrix))
                 and value.serial > self.trip.serial
                 and value.operand in heads
             )
-            return self.code.copy(value) if is_head else value  # type: ignore[arg-type]
+            return self.code.copy(value) if is_head else value
 
         carried = {key: head for key, head in trip.heads.items() if _is_held(head)}
         state.update({key: detach(value) for key, value in state.items() if key not in carried})

@@ -2,16 +2,36 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from scopegen import _native
 from scopegen._errors import Refused
+from scopegen._frontend.scalars import Declared
 from scopegen._frontend.values import Number, Value
 from scopegen._types import BOOL, F32, PLAIN_F64, PLAIN_I64, TYPES, U64, Type
+
+# For each float that is narrower than `f32`, its binary digits and the exponent of its least positive value.
+_NARROW_FLOATS = {"f16": (11, -24), "bf16": (8, -133), "f8e4m3": (4, -9), "f8e5m2": (3, -16)}
 
 
 def holds(type: Type, literal: float) -> bool:
     return _native.holds(type.elem, literal)
+
+
+def _holds_exactly(narrow: Type, literal: float) -> bool:
+    if not holds(narrow, literal):
+        return False
+    digits, least = _NARROW_FLOATS[narrow.elem]
+    last_digit = max(math.frexp(literal)[1] - digits, least)
+    return not math.isfinite(literal) or math.ldexp(literal, -last_digit).is_integer()
+
+
+def type_of(number: Number) -> Type | None:
+    """A literal has none."""
+    if isinstance(number, Value):
+        return number.type
+    return number.declared_type if isinstance(number, Declared) else None
 
 
 def contains(wide: Type, narrow: Type) -> bool:
@@ -23,6 +43,8 @@ def contains(wide: Type, narrow: Type) -> bool:
 
 def natural(literal: float, index: Type) -> Type:
     """The type of a literal that has nothing else to go by."""
+    if isinstance(literal, Declared):
+        return literal.declared_type
     if isinstance(literal, bool):
         return BOOL
     if isinstance(literal, float):
@@ -62,14 +84,16 @@ def promote(a: Type, b: Type, wraps: bool = False) -> Type:
 def common(numbers: Sequence[Number], index: Type, wraps: bool = False) -> Type:
     """The type for an operation on them. A literal takes a declared type, whether or not that holds it."""
     result, width = BOOL, 1
-    for number in numbers:
-        if isinstance(number, Value):
-            result = promote(result, number.type.scalar, wraps)
-            if width != 1 and number.type.width not in (1, width):
-                raise Refused(f"vectors of {width} and of {number.type.width} cannot be combined")
-            width = max(width, number.type.width)
+    for type in map(type_of, numbers):
+        if type is not None:
+            result = promote(result, type.scalar, wraps)
+            if width != 1 and type.width not in (1, width):
+                raise Refused(f"vectors of {width} and of {type.width} cannot be combined")
+            width = max(width, type.width)
     # Floats come first, since beside one an integer may be of any size.
-    literals = sorted((it for it in numbers if not isinstance(it, Value)), key=lambda it: isinstance(it, int))
+    literals = sorted(
+        (it for it in numbers if not isinstance(it, (Value, Declared))), key=lambda it: isinstance(it, int)
+    )
     for literal in literals:
         gives_way = (
             result is BOOL or isinstance(literal, float) or result.is_plain and not holds(result, literal)
@@ -82,6 +106,10 @@ def common(numbers: Sequence[Number], index: Type, wraps: bool = False) -> Type:
 def union(numbers: Sequence[Number], index: Type) -> Type:
     """A type that holds each of them."""
     result = common(numbers, index)
+    if result.elem in _NARROW_FLOATS and not all(
+        isinstance(it, Value) or _holds_exactly(result, it) for it in numbers
+    ):
+        result = F32.vector(result.width)
     for number in numbers:
         if isinstance(number, Value):
             is_rounded = result.kind == "float" and number.type.is_integer and number.type.bits >= result.bits

@@ -28,7 +28,7 @@ from scopegen._frontend.values import (
     as_constant_integer,
     describe,
 )
-from scopegen._types import PLAIN_I64, TYPES, Operation, Type
+from scopegen._types import PLAIN_I64, PLAIN_U64, TYPES, Operation, Type
 
 _MOST_NESTED_CALLS = 32
 IS_GENERATOR_OR_ASYNC = 0x20 | 0x80 | 0x200
@@ -161,9 +161,9 @@ class Statements(Expressions):
         if isinstance(container, (Array, Tensor)):
             self.memory.store(container, index, value)
         elif isinstance(container, List):
-            items = list(self.flow.items(container))
-            fold(items.__setitem__, as_constant_integer(index, "a list's index"), value)
-            self.flow.state[container] = tuple(items)
+            items, at = list(self.flow.items(container)), as_constant_integer(index, "a list's index")
+            fold(lambda: items.__setitem__(at, value))
+            self.flow.set_items(container, tuple(items))
         elif isinstance(container, Value) and container.type.width > 1:
             raise Refused("a vector cannot be changed: write `v = scopegen.insert(v, index, value)`")
         else:
@@ -195,6 +195,11 @@ class Statements(Expressions):
             )
         defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False))
         defaults |= function.__kwdefaults__ or {}
+        if not frame.is_library and defaults.keys() - given.keys() - keywords.keys():
+            self.names.assume(function, "__defaults__", function.__defaults__)
+            self.names.assume(function, "__kwdefaults__", function.__kwdefaults__)
+            for name, value in (function.__kwdefaults__ or {}).items():
+                self.names.assume(function.__kwdefaults__, name, value)
         given = {**{name: self.names.admit(value) for name, value in defaults.items()}, **given, **keywords}
         for name in names:
             if name not in given:
@@ -324,7 +329,7 @@ class Statements(Expressions):
         type = union(
             [Value(index, 0), start, stop, *([step] if isinstance(step, Value) else [abs(step)])], index
         )
-        type = index if type.elem == index.elem else PLAIN_I64 if type.kind == "signed" else type
+        type = index if type.elem == index.elem else PLAIN_I64 if type.kind == "signed" else PLAIN_U64
         step_type = type if is_unsigned(step) else TYPES[f"i{type.bits}"]
         if not isinstance(step, Value) and not holds(step_type, step):
             type = step_type = PLAIN_I64

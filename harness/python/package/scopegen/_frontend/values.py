@@ -146,6 +146,14 @@ def describe(value: object) -> str:
     )
 
 
+def check_storable(value: object, holder: str) -> None:
+    """An iterator is used up at compile time, so it could not follow the branches and loops that use it."""
+    if isinstance(value, Lazy):
+        raise Refused(f"{holder} cannot hold an iterator: make a tuple of it")
+    for item in value if isinstance(value, tuple) else ():
+        check_storable(item, holder)
+
+
 def as_number(value: object) -> Number:
     if isinstance(value, (Value, int, float)):
         return value
