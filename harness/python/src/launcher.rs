@@ -12,6 +12,7 @@ use pyo3::types::{PyDict, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 use scopegen::ir::Constant;
 use scopegen_runtime::{Argument, Error, Module, Stream};
+use std::sync::Mutex;
 
 /// A kernel's parameters, and the variants of it that have been loaded.
 #[pyclass(frozen, module = "scopegen._native")]
@@ -322,6 +323,9 @@ impl Job<'_> {
             views.iter().map(|(view, _)| unsafe { view.array(self.module.context()) }.into());
         let all: Vec<_> =
             arrays.chain(self.scalars.iter().copied().map(Argument::Scalar)).collect();
+        // Another thread's view may interleave with these, and the interpreter takes all that a view spans.
+        static HOST: Mutex<()> = Mutex::new(());
+        let _turn = self.module.context().is_on_host().then(|| HOST.lock());
         self.stream.launch(self.module, grid, &all[..])
     }
 }

@@ -74,6 +74,11 @@ def test_a_wrong_grid_is_refused(grid):
         saxpy[grid](ones(), ones(), 1)
 
 
+def test_a_masked_array_is_refused():
+    with pytest.raises(sg.LaunchError, match="`x` .* `MaskedArray`"):
+        saxpy[1](np.ma.masked_all(4, np.float32), np.zeros(4, np.float32), 1)
+
+
 def test_what_a_launch_accepts():
     class FirstVersion:
         def __dlpack_device__(self):

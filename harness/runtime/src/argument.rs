@@ -104,10 +104,18 @@ impl<'a> Array<'a> {
         self.shape.contains(&0) || self.shape.iter().enumerate().all(is_in_order)
     }
 
-    /// Whether a stride of 0 makes several of its places one element.
-    pub(crate) fn is_broadcast(&self) -> bool {
-        !self.shape.contains(&0)
-            && self.shape.iter().enumerate().any(|(at, size)| *size > 1 && self.stride(at) == 0)
+    /// Whether several of its places may be one element, since a dimension's stride does not clear those that are finer.
+    pub(crate) fn may_repeat(&self) -> bool {
+        let steps =
+            (0..self.shape.len()).filter(|at| self.shape[*at] > 1).map(|at| (self.stride(at), at));
+        let clears_finer = |step: (u64, usize)| {
+            let finer = steps.clone().filter(|it| *it < step);
+            step.0
+                > finer
+                    .map(|(stride, at)| stride.saturating_mul(self.shape[at] - 1))
+                    .fold(0, u64::saturating_add)
+        };
+        self.strides.is_some() && !self.shape.contains(&0) && !steps.clone().all(clears_finer)
     }
 
     /// The elements from its shape's first to its last.

@@ -28,15 +28,9 @@ pub(crate) struct Device {
 /// What runs the kernels.
 pub(crate) enum Engine {
     Interpreter(Interpreter),
-    Simulator {
-        target: Target,
-        ptxas: Option<Ptxas>,
-    },
-    #[cfg_attr(not(any(feature = "cuda", feature = "hip")), expect(dead_code))]
-    Gpu {
-        target: Target,
-        driver: Box<dyn Gpu>,
-    },
+    Simulator { target: Target, ptxas: Option<Ptxas> },
+
+    Gpu { target: Target, driver: Box<dyn Gpu> },
 }
 
 impl Context {

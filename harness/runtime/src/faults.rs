@@ -18,7 +18,7 @@ pub(crate) struct Faults {
 #[derive(Debug, Default)]
 struct Running {
     launches: u64,
-    /// The latest launch of each kernel on each stream, oldest first.
+    /// The latest launch of each kernel on each stream.
     suspects: heapless::Vec<Suspect, MOST_SUSPECTS>,
     /// The latest launch for which there was no more room, or 0.
     forgotten: u64,
@@ -65,11 +65,15 @@ impl Faults {
         *launches += 1;
         let known =
             suspects.iter().rposition(|it| it.stream == stream && Arc::ptr_eq(&it.kernel, kernel));
-        let kernel = known.map_or_else(|| kernel.clone(), |it| suspects.remove(it).kernel);
-        if suspects.is_full() {
-            *forgotten = suspects.remove(0).launch;
+        if let Some(known) = known {
+            suspects[known].launch = *launches;
+            return;
         }
-        _ = suspects.push(Suspect { kernel, stream, launch: *launches });
+        if suspects.is_full() {
+            let oldest = (0..suspects.len()).min_by_key(|it| suspects[*it].launch).unwrap_or(0);
+            *forgotten = suspects.remove(oldest).launch;
+        }
+        _ = suspects.push(Suspect { kernel: kernel.clone(), stream, launch: *launches });
     }
 
     /// Calls `wait`, which waits for one stream or for all. What that has seen end is no longer a suspect.

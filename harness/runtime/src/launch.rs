@@ -27,9 +27,13 @@ impl Module {
         grid: [u32; 3],
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
-        let kernel = self.kernel();
         self.context.check_owns("the stream", &stream.context)?;
-        self.signature.check_arguments(&kernel, &self.context, arguments, grid.contains(&0))?;
+        self.signature.check_arguments(
+            &self.kernel,
+            &self.context,
+            arguments,
+            grid.contains(&0),
+        )?;
         let shared_items = match self.shared.parameter.map(|it| &arguments[it]) {
             Some(Argument::Scalar(items)) => items.bits() as u32,
             _ => 0,
@@ -42,10 +46,18 @@ impl Module {
         if self.signature.has_tables() {
             return self.launch_with_tables(function, stream, shape, given);
         }
-        let index_type = kernel.index_type();
-        let value = |_, kind| marshal::value(kind, index_type, given).expect("it has no tables");
+        let index_type = self.signature.index_type;
+
         // SAFETY: the arguments have been checked, and each array is of this device.
-        unsafe { self.enqueue(function, stream, shape, value) }
+        unsafe {
+            self.enqueue(
+                function,
+                stream,
+                shape,
+                #[inline(always)]
+                |_, kind| marshal::value(kind, index_type, given).expect("it has no tables"),
+            )
+        }
     }
 
     /// Gives nothing if there are no blocks.
@@ -55,7 +67,7 @@ impl Module {
         grid: [u32; 3],
         shared_items: u32,
     ) -> Result<Option<Shape>, Error> {
-        self.signature.check_grid(&self.kernel(), &self.context, grid)?;
+        self.signature.check_grid(&self.context, grid)?;
         if grid.contains(&0) {
             return Ok(None);
         }
@@ -76,7 +88,7 @@ impl Module {
         let launch = driver::Launch {
             function: function.handle,
             grid: shape.grid,
-            block: self.kernel().block_size(),
+            block: self.signature.block,
             shared_bytes: shape.shared_bytes,
             stream: stream.handle,
             packed: &[],
@@ -115,15 +127,15 @@ unsafe fn pack_and_launch<const BYTES: usize, const COUNT: usize>(
             (value, _) => put(&mut packed, place, value),
         }
     }
-    let start = packed.as_ptr().cast_mut();
-    let mut each: heapless::Vec<*mut c_void, COUNT> =
-        places.iter().map(|it| start.wrapping_add(it.offset as usize).cast()).collect();
+    let (start, mut each) =
+        (packed.as_ptr().cast_mut(), heapless::Vec::<*mut c_void, COUNT>::new());
+    each.extend(places.iter().map(|it| start.wrapping_add(it.offset as usize).cast()));
     // SAFETY: the driver only reads the arguments, and before it returns.
     unsafe { gpu.launch(driver::Launch { packed: &packed, each: &mut each, ..launch }) }
 }
 
 /// Writes an address or a number at its place in a block of arguments.
-#[inline]
+#[inline(always)]
 pub(crate) fn put(packed: &mut [u8], place: &ir::Argument, value: Value) {
     let image = match value {
         Value::Address(address) => address.to_le_bytes(),
@@ -137,7 +149,8 @@ pub(crate) fn put(packed: &mut [u8], place: &ir::Argument, value: Value) {
     match place.size {
         8 => to[..8].copy_from_slice(&image),
         4 => to[..4].copy_from_slice(&image[..4]),
-        size => to[..size as usize].copy_from_slice(&image[..size as usize]),
+        2 => to[..2].copy_from_slice(&image[..2]),
+        _ => to[0] = image[0],
     }
 }
 

@@ -35,6 +35,7 @@ mod driver;
 mod element;
 mod error;
 mod event;
+mod expected;
 mod faults;
 #[doc(hidden)]
 #[allow(clippy::missing_errors_doc)]

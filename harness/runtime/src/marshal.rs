@@ -107,7 +107,7 @@ pub(crate) fn spell_out<'a>(
 }
 
 /// The value of an argument, unless it is the address of a table.
-#[inline]
+#[inline(always)]
 pub(crate) fn value<'a>(
     kind: ArgumentKind,
     index_type: Elem,

@@ -118,13 +118,18 @@ impl Module {
 impl Function {
     #[inline]
     pub(crate) fn allow_shared(&self, bytes: u32) -> Result<(), Error> {
-        let is_allowed = || bytes <= self.allowed_shared.load(Ordering::Acquire);
-        if is_allowed() {
-            return Ok(());
-        }
+        if self.allows(bytes) { Ok(()) } else { self.raise_allowance(bytes) }
+    }
+
+    fn allows(&self, bytes: u32) -> bool {
+        bytes <= self.allowed_shared.load(Ordering::Acquire)
+    }
+
+    #[cold]
+    fn raise_allowance(&self, bytes: u32) -> Result<(), Error> {
         // Two threads must not undo each other's raise.
         let _turn = self.raising.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(gpu) = self.context.gpu().filter(|_| !is_allowed()) {
+        if let Some(gpu) = self.context.gpu().filter(|_| !self.allows(bytes)) {
             // SAFETY: the function is loaded.
             self.context.call(|_| unsafe { gpu.allow_dynamic_shared(self.handle, bytes) })?;
             self.allowed_shared.store(bytes, Ordering::Release);

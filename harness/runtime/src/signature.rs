@@ -1,12 +1,10 @@
 //! What a kernel asks of a launch, worked out once so that checking one takes nanoseconds.
 
+use crate::expected::Expected;
 use crate::marshal::{self, Given};
-use crate::{Argument, Array, BadLaunch, Context, matrix};
-use scopegen::ir::{self, ArgumentKind, Convention, Item, Kernel, Op, ParameterKind, VariableKind};
+use crate::{Argument, Array, BadLaunch, Context, OwnedKernel, matrix};
+use scopegen::ir::{self, ArgumentKind, Convention, Elem, Kernel, Op, ParameterKind, VariableKind};
 use scopegen::{Entry, LaunchLimits};
-
-/// No limit on a length, a shape, a stride or an offset is lower, but for [`Expected::most_items`].
-const SURELY_SMALL: u64 = 1 << 31;
 
 #[derive(Debug)]
 pub(crate) struct Signature {
@@ -18,19 +16,10 @@ pub(crate) struct Signature {
     /// Where each of the calling convention's arguments goes.
     pub(crate) places: Box<[ir::Argument]>,
     is_plain: bool,
-}
-
-/// What one parameter takes.
-#[derive(Debug)]
-struct Expected {
-    kind: ParameterKind,
-    item: Item,
-    rank: u8,
-    alignment: u32,
-    most_items: u64,
-    is_written: bool,
-    /// If not, the kernel takes it to be in row-major order.
-    heeds_strides: bool,
+    pub(crate) index_type: Elem,
+    pub(crate) block: [u32; 3],
+    cluster: [u32; 3],
+    no_alias: bool,
 }
 
 impl Signature {
@@ -61,6 +50,10 @@ impl Signature {
             places: entry
                 .map_or_else(|| kernel.arguments().collect(), |it| it.arguments().collect()),
             is_plain,
+            index_type: kernel.index_type(),
+            block: kernel.block_size(),
+            cluster: kernel.cluster_size(),
+            no_alias: kernel.options().no_alias,
         }
     }
 
@@ -78,18 +71,13 @@ impl Signature {
     }
 
     #[inline]
-    pub(crate) fn check_grid(
-        &self,
-        kernel: &Kernel<'_>,
-        context: &Context,
-        grid: [u32; 3],
-    ) -> Result<(), BadLaunch> {
+    pub(crate) fn check_grid(&self, context: &Context, grid: [u32; 3]) -> Result<(), BadLaunch> {
         let blocks = grid.map(u64::from).into_iter().fold(1, u64::saturating_mul);
         if blocks > self.most_blocks || (0..3).any(|axis| grid[axis] > self.most_along_axes[axis]) {
             self.limits.check_grid(grid.map(u64::from))?;
             context.0.limits.check_grid(grid, context.name())?;
         }
-        let cluster = kernel.cluster_size();
+        let cluster = self.cluster;
         if cluster != [1; 3]
             && blocks > 0
             && (0..3).any(|axis| !grid[axis].is_multiple_of(cluster[axis]))
@@ -102,7 +90,7 @@ impl Signature {
     }
 
     /// What the kernel gets to see of the argument at `position`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn given<'a>(&self, arguments: &[Argument<'a>], position: usize) -> Given<'a> {
         let expected = &self.parameters[position];
         match arguments[position] {
@@ -125,109 +113,68 @@ impl Signature {
     }
 
     /// `is_empty` tells that the grid has no blocks.
+    #[inline]
     pub(crate) fn check_arguments(
         &self,
-        kernel: &Kernel<'_>,
+        kernel: &OwnedKernel,
         context: &Context,
         arguments: &[Argument<'_>],
         is_empty: bool,
     ) -> Result<(), BadLaunch> {
         marshal::check_count(self.parameters.len(), arguments.len())?;
-        // Under CubeCL's convention the launch has one rank.
-        let launch_rank = (!self.is_plain).then(|| {
-            arguments.iter().filter_map(Argument::array).map(|it| it.shape.len()).max().unwrap_or(0)
-        });
         for (position, (expected, argument)) in self.parameters.iter().zip(arguments).enumerate() {
-            let rank = launch_rank.unwrap_or(expected.rank.into());
-            let parameter = || kernel.parameters().nth(position).expect("the counts agree");
-            let check_kind =
-                || marshal::check_kind(&parameter(), self.given(arguments, position), rank);
-            match argument {
-                Argument::Scalar(number)
-                    if expected.kind == ParameterKind::Scalar
-                        && number.elem() == expected.item.elem() => {}
-                Argument::Array(array) if expected.kind != ParameterKind::Scalar => {
-                    if !self.is_flat(expected) && array.shape.len() != rank {
-                        check_kind()?;
-                    }
-                    let named = |problem| BadLaunch(format!("`{}` {problem}", parameter().name));
-                    self.check_array(expected, array).map_err(named)?;
-                    if !context.is_same_device(array.context) {
-                        context
-                            .check_owns(format_args!("`{}`", parameter().name), array.context)?;
-                    }
-                    let given = self.given(arguments, position);
-                    let mut sizes = array
-                        .shape
-                        .iter()
-                        .chain(array.strides.unwrap_or_default())
-                        .chain([&array.len]);
-                    // Row-major strides are at most the length, unless that is 0.
-                    if array.len == 0
-                        || array.len > expected.most_items
-                        || sizes.any(|it| *it > SURELY_SMALL)
-                    {
-                        marshal::check_size(&parameter(), given, &self.limits)?;
-                    }
+            let is_surely_right = match argument {
+                Argument::Scalar(number) => {
+                    expected.kind == ParameterKind::Scalar && number.elem() == expected.item.elem()
                 }
-                _ => check_kind()?,
+                Argument::Array(array) => {
+                    self.is_plain && expected.takes(array) && context.is_same_device(array.context)
+                }
+            };
+            if !is_surely_right {
+                self.check_closely(&kernel.kernel(), context, arguments, position)?;
             }
         }
         for place in self.places.iter().rev() {
             let ArgumentKind::TensorMap(map) = place.kind else { break };
             matrix::check_given(
-                kernel,
+                &kernel.kernel(),
                 map,
                 self.given(arguments, map.parameter.into()),
                 !is_empty,
             )?;
         }
-        if kernel.options().no_alias { self.check_apart(kernel, arguments) } else { Ok(()) }
+        if self.no_alias { self.check_apart(kernel, arguments) } else { Ok(()) }
     }
 
-    /// The error is the rest of a sentence that starts with the parameter's name.
-    #[inline]
-    fn check_array(&self, expected: &Expected, array: &Array<'_>) -> Result<(), String> {
-        let Expected { item, alignment, .. } = *expected;
-        let Array { elem, len, address, shape, .. } = *array;
-        let strides = || array.strides.unwrap_or_default();
-        Err(if elem != item.elem() {
-            format!("holds {}, but was given {elem}", item.elem())
-        } else if expected.is_written && !array.is_writable {
-            "is written by the kernel, but was given a read-only array".into()
-        } else if len > 0 && address == 0 {
-            "was given an array whose memory has been freed".into()
-        } else if len > 0 && address & u64::from(alignment - 1) != 0 {
-            format!("must be aligned to {alignment} bytes, but was given the address {address:#x}")
-        } else if len & u64::from(item.width() - 1) != 0 {
-            format!(
-                "holds {item}, but was given {len} elements, which are not a whole number of those"
-            )
-        } else if array.strides.is_some_and(|it| it.len() != shape.len()) {
-            format!("was given {} sizes and {} strides", shape.len(), strides().len())
-        } else if shape.is_empty() {
-            return Ok(());
-        } else if array.reach() > len {
-            format!(
-                "was given {len} elements, but its shape {shape:?} and strides reach over {}",
-                array.reach()
-            )
-        } else if !expected.heeds_strides && !array.is_contiguous() {
-            format!(
-                "must be contiguous, since the kernel reads none of its strides, but has the shape {shape:?} and the strides {:?}",
-                strides()
-            )
-        } else if expected.is_written && array.is_broadcast() {
-            format!("is written by the kernel, but its strides {:?} repeat elements", strides())
-        } else {
-            return Ok(());
-        })
+    /// Finds what is wrong with one argument, if anything is, and names its parameter.
+    #[inline(never)]
+    fn check_closely(
+        &self,
+        kernel: &Kernel<'_>,
+        context: &Context,
+        arguments: &[Argument<'_>],
+        position: usize,
+    ) -> Result<(), BadLaunch> {
+        let (expected, given) = (&self.parameters[position], self.given(arguments, position));
+        let parameter = kernel.parameters().nth(position).expect("the counts agree");
+        // Under CubeCL's convention the launch has one rank.
+        let ranks = arguments.iter().filter_map(Argument::array).map(|it| it.shape.len());
+        let rank = if self.is_plain { expected.rank.into() } else { ranks.max().unwrap_or(0) };
+        marshal::check_kind(&parameter, given, rank)?;
+        let Some(array) = arguments[position].array() else { return Ok(()) };
+        let name = format_args!("`{}`", parameter.name);
+        if let Some(flaw) = expected.flaw_of(array) {
+            return Err(BadLaunch(format!("{name} {}", expected.explain(flaw, array))));
+        }
+        context.check_owns(name, array.context)?;
+        marshal::check_size(&parameter, given, &self.limits)
     }
 
     /// Holds a kernel to its promise of `no_alias`.
     fn check_apart(
         &self,
-        kernel: &Kernel<'_>,
+        kernel: &OwnedKernel,
         arguments: &[Argument<'_>],
     ) -> Result<(), BadLaunch> {
         let buffers = arguments.iter().map_while(|it| it.array().map(Array::bytes)).enumerate();
@@ -236,8 +183,8 @@ impl Signature {
             if let Some((other, _)) =
                 others.find(|(_, it)| it.start.max(bytes.start) < it.end.min(bytes.end))
             {
-                let [written, other] =
-                    [written, other].map(|at| kernel.parameters().nth(at).map_or("", |it| it.name));
+                let [written, other] = [written, other]
+                    .map(|at| kernel.kernel().parameters().nth(at).map_or("", |it| it.name));
                 return Err(BadLaunch(format!(
                     "`{written}` overlaps `{other}`, but the kernel writes it and declares `no_alias`"
                 )));

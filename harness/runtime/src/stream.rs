@@ -43,6 +43,9 @@ impl Stream {
     /// Checks a launch of `module`, and queues it. On a GPU this neither waits nor allocates, except when a kernel
     /// with the `cubecl` convention makes room for its tables.
     ///
+    /// The checks keep a checked kernel within its arrays. A kernel that asks for unchecked accesses is trusted: on a GPU
+    /// a wrong one can write any memory that the GPU can reach.
+    ///
     /// A CUDA graph that captures the launch needs the module and the buffers for as long as it is replayed.
     ///
     /// # Errors

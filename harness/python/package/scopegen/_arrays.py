@@ -32,7 +32,10 @@ def _producer(kind: type) -> Producer | None:
     if not (hasattr(kind, "__dlpack__") and hasattr(kind, "__dlpack_device__")):
         return None
     # An array's library has been imported already.
-    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    torch, cupy, masked = map(sys.modules.get, ("torch", "cupy", "numpy.ma"))
+    # DLPack would drop the mask.
+    if masked is not None and issubclass(kind, masked.MaskedArray):
+        return None
     if torch is not None and issubclass(kind, torch.Tensor):
         return Producer(
             exchange=getattr(kind, "__dlpack_c_exchange_api__", None),

@@ -70,7 +70,11 @@ fn a_tensor_must_have_its_rank_and_lie_within_its_buffer() {
     let (good_x, good_y) = (x.shaped(&[2, 3]), y.shaped(&[2, 3]));
     refused(x, good_y, "`x` has rank 2, but was given 0 sizes");
     refused(good_x, y.shaped(&[1, 2, 3]), "`y` has rank 2, but was given 3 sizes");
-    refused(x.strided(&[2, 3], &[3]), good_y, "`x` was given 2 sizes and 1 strides");
+    refused(
+        x.strided(&[2, 3], &[3]),
+        good_y,
+        "`x` has rank 2, but was given 2 sizes and 1 strides",
+    );
     refused(
         x.shaped(&[2, 4]),
         good_y,
@@ -97,10 +101,24 @@ fn an_input_that_is_written_must_be_writable_and_repeat_no_element() {
     );
     assert_refused(
         stream.launch(&module, 1, (x.array_mut().strided(&[4], &[0]),)),
-        "its strides [0] repeat elements",
+        "its strides [0] may repeat elements",
     );
     stream.launch(&module, 1, (x.array_mut().strided(&[2], &[2]),)).unwrap();
     assert_eq!(x.to_vec().unwrap(), [0, 0, 1, 0]);
+}
+
+#[test]
+fn the_rows_of_an_output_must_not_overlap() {
+    let context = Context::open("cpu").unwrap();
+    let module = load(&context, "(output y: u32 rank 2) {;let step = stride y, 0;}");
+    let mut y = context.zeros::<u32>(16).unwrap();
+    let mut launch = |strides: [u64; 2]| {
+        context.default_stream().launch(&module, 1, (y.array_mut().strided(&[3, 2], &strides),))
+    };
+    [[2, 1], [1, 3], [5, 2]].into_iter().for_each(|strides| launch(strides).unwrap());
+    [[1, 1], [1, 2], [2, 0]]
+        .into_iter()
+        .for_each(|strides| assert_refused(launch(strides), "`y` is written"));
 }
 
 #[test]
