@@ -19,7 +19,6 @@ type Getter = (
 
 /// What NVRTC is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a first result is hasty"))]
 pub(super) enum Output {
     Ptx,
     Cubin,

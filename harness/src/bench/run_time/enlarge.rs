@@ -121,7 +121,6 @@ impl<'a> Enlarged<'a> {
     }
 }
 
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU runs it at full size"))]
 impl Enlarged<'_> {
     pub(in crate::bench) fn kernel(&self) -> Kernel<'_> {
         self.tensors.case.kernel.kernel()
