@@ -161,7 +161,7 @@ fn a_header_that_does_not_describe_its_data_is_refused_by_name() {
         ("'<c8'", "(1,)", "holds '<c8'"),
         ("[('a', '<f4')]", "(2,)", "but must hold f32"),
         ("'<f4'", "(1,)", "has 8 bytes of data, but its shape needs 4"),
-        ("'<f4'", "(4294967296, 4294967296)", "2^32"),
+        ("'<f4'", "(4294967296, 4294967296)", "too many elements to count"),
         ("'<f4'", &"[".repeat(50), "too many brackets"),
         (&format!("'{}'", "]".repeat(50)), &"[".repeat(50), "too many brackets"),
         ("'<f4'", &format!("({},)", "9".repeat(20_000)), "too long"),

@@ -16,7 +16,7 @@ pub(super) fn ir_keeps_orderings(chip: Target) -> Outcome {
         for ordering in form.orderings() {
             let ir = compiler.compile(&form.alone(ordering)?.kernel(), chip)?;
             let found: Vec<_> = str::from_utf8(&ir)?.lines().flat_map(ordering_words).collect();
-            let expected = expected_words(form, ordering);
+            let expected = form.expected(ordering, expected_words);
             if found != expected {
                 return Err(format!("{form:?}, {ordering:?}: {found:?}, not {expected:?}").into());
             }

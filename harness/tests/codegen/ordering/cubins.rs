@@ -14,9 +14,11 @@ pub(super) fn follow_the_model(chip: Target) -> Outcome {
         for ordering in form.orderings().into_iter().filter(|it| it.consistency != Weak) {
             let listing = compiler.compile(&form.alone(ordering)?.kernel(), chip)?;
             let mut found = Vec::from_iter(str::from_utf8(&listing)?.lines().filter_map(step));
+            let mut expected = form.expected(ordering, sequence);
             // An atomic may be a loop of several accesses.
-            found.dedup_by(|a, b| a == SHARED && b == SHARED);
-            let expected = sequence(form, ordering);
+            for steps in [&mut found, &mut expected] {
+                steps.dedup_by(|a, b| a == SHARED && b == SHARED);
+            }
             if found != expected {
                 return Err(format!("{form:?}, {ordering:?}: {found:?}, not {expected:?}").into());
             }

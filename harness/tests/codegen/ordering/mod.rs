@@ -122,6 +122,38 @@ impl Form {
         orderings().filter(|it| self.refusal(*it).is_none() && must_stay(it)).collect()
     }
 
+    /// The accesses that it becomes. An atomic on less than a word works on the word around it. Unless that is
+    /// bitwise, or for a float's minimum or maximum, a relaxed load makes a guess for a compare-and-swap, which
+    /// has the ordering.
+    fn accesses(self, ordering: Ordering) -> Vec<(Self, Ordering)> {
+        let (elem, is_atomic) = (self.item.elem(), self.access == Access::ReadModifyWrite);
+        let word =
+            Self { item: if elem.size() == 8 { Elem::U64 } else { Elem::U32 }.into(), ..self };
+        let guessed = || {
+            let guess = Self { op: Op::Load, access: Access::Load, ..word };
+            vec![
+                (guess, Relaxed.at(ordering.scope)),
+                (Self { op: Op::AtomicCas, ..word }, ordering),
+            ]
+        };
+        match self.op {
+            Op::AtomicAnd | Op::AtomicOr | Op::AtomicXor if elem.size() < 4 => {
+                vec![(word, ordering)]
+            }
+            Op::AtomicMin | Op::AtomicMax if elem.is_float() => guessed(),
+            _ if is_atomic && elem.size() < 4 => guessed(),
+            _ => vec![(self, ordering)],
+        }
+    }
+
+    /// What `of_one` expects of each of those, in turn.
+    fn expected<T>(self, ordering: Ordering, of_one: impl Fn(Self, Ordering) -> Vec<T>) -> Vec<T> {
+        self.accesses(ordering)
+            .into_iter()
+            .flat_map(|(form, ordering)| of_one(form, ordering))
+            .collect()
+    }
+
     /// A kernel that uses it with each of `orderings`. If `is_marked`, each use lies between two
     /// changes of priority, with a store to each space in flight so that no wait is needless.
     fn kernel(

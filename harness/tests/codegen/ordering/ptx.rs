@@ -22,7 +22,7 @@ pub(super) fn follows_the_model(chip: Target) -> Outcome {
             let ptx = compiler.compile(&owned.kernel().with_options(options), chip)?;
             let mut found = memory_instructions(str::from_utf8(&ptx)?);
             found.truncate(found.len().saturating_sub(form.keeps_result().into()));
-            let expected = sequence(form, ordering, chip);
+            let expected = form.expected(ordering, |form, ordering| sequence(form, ordering, chip));
             if found != expected {
                 return Err(format!("{form:?}, {ordering:?}: {found:?}, not {expected:?}").into());
             }
