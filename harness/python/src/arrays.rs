@@ -20,8 +20,18 @@ pub(crate) struct Producer {
     /// Gives the library's current stream on the GPU with a number.
     stream: Option<Py<PyAny>>,
     is_immutable: bool,
-    /// For PyTorch: `is_grad_enabled`, and the function that tells autograd that tensors have changed.
-    autograd: Option<(Py<PyAny>, Py<PyAny>)>,
+    autograd: Option<Autograd>,
+}
+
+/// The parts of PyTorch that a launch must ask or tell.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Autograd {
+    is_grad_enabled: Py<PyAny>,
+    /// Tells it that tensors have changed.
+    increment_version: Py<PyAny>,
+    /// The module of forward-mode differentiation.
+    forward_ad: Py<PyAny>,
 }
 
 #[pymethods]
@@ -32,7 +42,7 @@ impl Producer {
         exchange: Option<Bound<'_, PyAny>>,
         stream: Option<Py<PyAny>>,
         is_immutable: bool,
-        autograd: Option<(Py<PyAny>, Py<PyAny>)>,
+        autograd: Option<Autograd>,
     ) -> Self {
         Self {
             describe: exchange.and_then(|it| dlpack::describer(&it)),
@@ -129,8 +139,8 @@ impl<'a, 'py> Borrowed<'a, 'py> {
             ));
         };
         let failed = |error| not_shared(py, parameter, error);
-        if let Some((is_grad_enabled, _)) = &producer.get().autograd {
-            check_plain_tensor(parameter, &array, is_grad_enabled.bind(py))?;
+        if let Some(autograd) = &producer.get().autograd {
+            check_plain_tensor(parameter, &array, autograd)?;
         }
         let (memory, view) = if let Some(describe) = producer.get().describe {
             // SAFETY: the producer is that of its type, and no Python runs before the layout is copied.
@@ -165,7 +175,7 @@ impl<'a, 'py> Borrowed<'a, 'py> {
     /// Its memory, for a launch on `stream`.
     pub(crate) fn view(&mut self, stream: usize) -> PyResult<View> {
         let mut view = self.view.take().map_or_else(|| self.export(stream), Ok)?;
-        if self.producer.get().autograd.is_some() && has_no_storage(&self.array, &view)? {
+        if self.producer.get().autograd.is_some() && has_lost_memory(&self.array, &view)? {
             view.address = 0;
         }
         Ok(view)
@@ -194,7 +204,7 @@ impl<'a, 'py> Borrowed<'a, 'py> {
 
     /// Lets autograd notice if the kernel has overwritten what a backward pass needs.
     pub(crate) fn note_written(&self) -> PyResult<()> {
-        if let Some((_, increment_version)) = &self.producer.get().autograd {
+        if let Some(Autograd { increment_version, .. }) = &self.producer.get().autograd {
             increment_version.bind(self.array.py()).call1(((&self.array,),))?;
         }
         Ok(())
@@ -205,16 +215,23 @@ impl<'a, 'py> Borrowed<'a, 'py> {
 fn check_plain_tensor(
     parameter: &str,
     tensor: &Bound<'_, PyAny>,
-    is_grad_enabled: &Bound<'_, PyAny>,
+    autograd: &Autograd,
 ) -> PyResult<()> {
     let py = tensor.py();
     if tensor.getattr(intern!(py, "requires_grad"))?.is_truthy()?
-        && is_grad_enabled.call0()?.is_truthy()?
+        && autograd.is_grad_enabled.bind(py).call0()?.is_truthy()?
     {
         let remedy = "pass `.detach()`, or launch in `torch.no_grad()` or an `autograd.Function`";
         return Err(bad_argument(
             parameter,
             format_args!("requires a gradient, which a kernel would lose: {remedy}"),
+        ));
+    }
+    if has_tangent(tensor, autograd.forward_ad.bind(py))? {
+        let remedy = "pass `.detach()`, or launch in an `autograd.Function` that has a `jvp`";
+        return Err(bad_argument(
+            parameter,
+            format_args!("has a tangent, which a kernel would lose: {remedy}"),
         ));
     }
     if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
@@ -223,14 +240,22 @@ fn check_plain_tensor(
     Ok(())
 }
 
-/// Once PyTorch has freed a storage, the address of each tensor in it is just its offset.
-fn has_no_storage(tensor: &Bound<'_, PyAny>, view: &View) -> PyResult<bool> {
-    const BEYOND_ANY_OFFSET: u64 = 1 << 40;
-    if view.address >= BEYOND_ANY_OFFSET {
+fn has_tangent(tensor: &Bound<'_, PyAny>, forward_ad: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let py = tensor.py();
+    // Outside a `dual_level` this spares each launch a call of Python.
+    if forward_ad.getattr(intern!(py, "_current_level"))?.extract::<i64>()? < 0 {
         return Ok(false);
     }
-    let offset: u64 = tensor.call_method0(intern!(tensor.py(), "storage_offset"))?.extract()?;
-    Ok(view.address == offset.wrapping_mul(view.elem.size().into()))
+    py.import("scopegen._arrays")?.call_method1("has_tangent", (tensor,))?.is_truthy()
+}
+
+/// A PyTorch tensor keeps its shape when its storage is shrunk or freed.
+fn has_lost_memory(tensor: &Bound<'_, PyAny>, view: &View) -> PyResult<bool> {
+    let py = tensor.py();
+    let offset: u64 = tensor.call_method0(intern!(py, "storage_offset"))?.extract()?;
+    let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
+    let bytes: u64 = storage.call_method0(intern!(py, "nbytes"))?.extract()?;
+    Ok(view.reach > (bytes / u64::from(view.elem.size())).saturating_sub(offset))
 }
 
 #[cold]

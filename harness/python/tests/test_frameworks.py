@@ -52,6 +52,56 @@ def test_autograd_notices_an_overwritten_tensor():
         saxpy[1](x, torch.ones(4), 1)
 
 
+@pytest.mark.parametrize("kept_bytes", [0, 16, 31])
+def test_a_tensor_that_reaches_past_its_shrunk_storage_is_refused(kept_bytes):
+    whole, y = torch.ones(16), torch.zeros(4)
+    x = whole[4:8]
+    whole.untyped_storage().resize_(32)
+    saxpy[1](x, y, 1)
+    whole.untyped_storage().resize_(kept_bytes)
+    with pytest.raises(sg.LaunchError, match=r"`x` .* has been freed"):
+        saxpy[1](x, y, 1)
+    assert y.tolist() == [1] * 4
+
+
+def test_a_tangent_is_refused_outside_a_function_that_carries_it():
+    class Double(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            y = torch.zeros(4)
+            saxpy[1](x, y, 2)
+            return y
+
+        @staticmethod
+        def jvp(context, tangent):
+            return Double.forward(context, tangent)
+
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(torch.ones(4), torch.full((4,), 3.0))
+        with pytest.raises(sg.LaunchError, match="`x` has a tangent"):
+            saxpy[1](dual, torch.ones(4), 1)
+        with pytest.raises(sg.LaunchError, match="`y` has a tangent"):
+            saxpy[1](dual.detach(), dual, 1)
+        assert [it.tolist() for it in forward_ad.unpack_dual(Double.apply(dual))] == [[2] * 4, [6] * 4]
+
+
+def test_a_compiled_graph_refuses_only_tensors_with_a_tangent():
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def run(x):
+        y = torch.zeros(4)
+        saxpy[1](x, y, 2)
+        return y
+
+    forward_ad, x = torch.autograd.forward_ad, torch.ones(4)
+    with forward_ad.dual_level():
+        assert run(x).tolist() == [2] * 4
+        with torch.inference_mode():
+            saxpy[1](x, torch.ones(4), 2)
+        with pytest.raises(sg.LaunchError, match="`x` has a tangent"):
+            run(forward_ad.make_dual(x, x.clone()))
+
+
 def test_a_whole_graph_is_compiled():
     checks.traced("cpu")
 

@@ -28,6 +28,14 @@ class writable:
         return self._array.__dlpack__(stream=stream)
 
 
+def has_tangent(tensor: Any) -> bool:
+    torch = sys.modules["torch"]
+    exclude, keys = torch._C._SetExcludeDispatchKeyGuard, torch._C.DispatchKey
+    # A custom operator runs with autograd's dispatch keys excluded, and unpacking needs them.
+    with exclude(keys.AutogradFunctionality, False), exclude(keys.ADInplaceOrView, False):
+        return torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+
 def _producer(kind: type) -> Producer | None:
     if not (hasattr(kind, "__dlpack__") and hasattr(kind, "__dlpack_device__")):
         return None
@@ -40,7 +48,11 @@ def _producer(kind: type) -> Producer | None:
         return Producer(
             exchange=getattr(kind, "__dlpack_c_exchange_api__", None),
             stream=getattr(torch._C, "_cuda_getCurrentRawStream", None),
-            autograd=(torch.is_grad_enabled, torch._C._increment_version),
+            autograd={
+                "is_grad_enabled": torch.is_grad_enabled,
+                "increment_version": torch._C._increment_version,
+                "forward_ad": torch.autograd.forward_ad,
+            },
         )
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return Producer(stream=lambda ordinal: cupy.cuda.get_current_stream(ordinal).ptr)

@@ -83,7 +83,7 @@ class Producer:
         exchange: object = None,
         stream: Callable[[int], int] | None = None,
         is_immutable: bool = False,
-        autograd: tuple[Callable[[], bool], Callable[[Any], None]] | None = None,
+        autograd: dict[str, object] | None = None,
     ) -> Producer: ...
 
 @final
