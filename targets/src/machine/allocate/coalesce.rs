@@ -109,8 +109,10 @@ impl Lives<'_> {
             return Some((from, [0; 2]));
         }
         let idle_since = copy.idle_since.max(target.shared_until);
+        // A source that nothing writes never starts, but the target is needed again from the copy on.
+        let needed_from = source.start.min(write.at);
         (idle_since <= source.start && next_write(from) == NEVER && source.end <= rewritten)
-            .then_some((to, [idle_since.max(target.start), source.start]))
+            .then_some((to, [idle_since.max(target.start), needed_from]))
     }
 
     /// When a root is first written from `now` on. `now` never goes back.
