@@ -56,7 +56,10 @@ driver::export! { driver:
         driver.hold_until(stream, event)?
     }
 
-    fn hipEventCreate(event: &mut Handle) { *event = driver.create_event()? }
+    fn hipEventCreateWithFlags(event: &mut Handle, flags: u32) {
+        require(flags == 0)?;
+        *event = driver.create_event()?
+    }
     fn hipEventDestroy(event: Handle) { driver.destroy_event(event)? }
     fn hipEventRecord(event: Handle, stream: Handle) { driver.record(event, stream)? }
     fn hipEventSynchronize(event: Handle) { driver.wait_for_event(event)? }

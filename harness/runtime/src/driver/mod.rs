@@ -3,6 +3,8 @@
 //! Unless a function says otherwise, its handles and addresses must be this driver's and still exist, and
 //! a GPU must have been [entered](Gpu::enter).
 
+#[cfg(any(feature = "cuda", feature = "hip"))]
+mod common;
 #[cfg(feature = "cuda")]
 mod cuda;
 #[cfg(feature = "hip")]

@@ -6,6 +6,7 @@
 )]
 
 use super::{Cuda, tensor_map};
+use crate::driver::common::{common_gpu_methods, impl_driver};
 use crate::driver::library::{made, of_milliseconds, pointer};
 use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Outcome};
 use cust::sys::{CUfunction_attribute, CUjit_option};
@@ -15,85 +16,15 @@ use std::ffi::CStr;
 use std::ptr;
 use std::time::Duration;
 
-/// The default stream does not wait for one with this flag.
-const NON_BLOCKING: u32 = 1;
 const LOG_SIZE: usize = 16 << 10;
 
-impl Driver for Cuda {
-    fn allocate(&self, size: usize) -> Outcome<u64> {
-        made(0, |it| unsafe { self.api.allocate(it, size) })
-    }
-
-    unsafe fn free(&self, address: u64, _: usize) -> Outcome {
-        unsafe { self.api.free(address) }
-    }
-
-    unsafe fn clear(&self, address: u64, size: usize, stream: Handle) -> Outcome {
-        unsafe { self.api.fill(address, 0, size, pointer(stream)) }
-    }
-
-    unsafe fn copy_in(&self, to: u64, from: &[u8], stream: Handle) -> Outcome {
-        unsafe { self.api.copy_in(to, from.as_ptr().cast(), from.len(), pointer(stream)) }
-    }
-
-    unsafe fn copy_out(&self, to: &mut [u8], from: u64, stream: Handle) -> Outcome {
-        unsafe { self.api.copy_out(to.as_mut_ptr().cast(), from, to.len(), pointer(stream)) }
-    }
-
-    unsafe fn copy_within(&self, to: u64, from: u64, size: usize, stream: Handle) -> Outcome {
-        unsafe { self.api.copy_within(to, from, size, pointer(stream)) }
-    }
-
-    fn create_stream(&self) -> Outcome<Handle> {
-        made(ptr::null_mut(), |it| unsafe { self.api.create_stream(it, NON_BLOCKING) })
-            .map(|it| it.addr())
-    }
-
-    unsafe fn destroy_stream(&self, stream: Handle) -> Outcome {
-        unsafe { self.api.destroy_stream(pointer(stream)) }
-    }
-
-    unsafe fn wait_for_stream(&self, stream: Handle) -> Outcome {
-        unsafe { self.api.wait_for_stream(pointer(stream)) }
-    }
-
-    fn wait_for_all(&self) -> Outcome {
-        unsafe { self.api.wait_for_all() }
-    }
-
-    fn create_event(&self) -> Outcome<Handle> {
-        made(ptr::null_mut(), |it| unsafe { self.api.create_event(it, 0) }).map(|it| it.addr())
-    }
-
-    unsafe fn destroy_event(&self, event: Handle) -> Outcome {
-        unsafe { self.api.destroy_event(pointer(event)) }
-    }
-
-    unsafe fn record_event(&self, event: Handle, stream: Handle) -> Outcome {
-        unsafe { self.api.record_event(pointer(event), pointer(stream)) }
-    }
-
-    unsafe fn hold_until(&self, stream: Handle, event: Handle) -> Outcome {
-        unsafe { self.api.hold_until(pointer(stream), pointer(event), 0) }
-    }
-
-    unsafe fn wait_for_event(&self, event: Handle) -> Outcome {
-        unsafe { self.api.wait_for_event(pointer(event)) }
-    }
-
-    unsafe fn time_between(&self, start: Handle, end: Handle) -> Outcome<Duration> {
-        made(0.0, |it| unsafe { self.api.time_between(it, pointer(start), pointer(end)) })
-            .map(of_milliseconds)
-    }
-}
+impl_driver!(Cuda);
 
 impl Gpu for Cuda {
+    common_gpu_methods!();
+
     fn identity(&self) -> Handle {
         self.context
-    }
-
-    fn version(&self) -> Option<&str> {
-        self.version.as_deref()
     }
 
     fn enter(&self) -> Outcome<Option<Handle>> {
@@ -167,39 +98,5 @@ impl Gpu for Cuda {
                 ptr::null_mut(),
             )
         }
-    }
-
-    fn free_memory(&self) -> Outcome<u64> {
-        made(0, |it| unsafe { self.api.memory(it, &mut 0) }).map(|it| it as u64)
-    }
-
-    unsafe fn is_capturing(&self, stream: Handle) -> Outcome<bool> {
-        made(0_u32, |it| unsafe { self.api.capture_status(pointer(stream), it.cast()) })
-            .map(|it| it != 0)
-    }
-
-    unsafe fn unload(&self, module: Handle) -> Outcome {
-        // The driver does not promise to wait by itself.
-        self.wait_for_all()?;
-        unsafe { self.api.unload_module(pointer(module)) }
-    }
-
-    unsafe fn find_function(&self, module: Handle, name: &CStr) -> Outcome<Handle> {
-        made(ptr::null_mut(), |it| unsafe {
-            self.api.find_function(it, pointer(module), name.as_ptr())
-        })
-        .map(|it| it.addr())
-    }
-
-    unsafe fn blocks_per_multiprocessor(
-        &self,
-        function: Handle,
-        threads: u32,
-        shared_bytes: u32,
-    ) -> Outcome<u32> {
-        let (function, threads, bytes) =
-            (pointer(function), threads.cast_signed(), shared_bytes as usize);
-        made(0, |it| unsafe { self.api.blocks_per_multiprocessor(it, function, threads, bytes) })
-            .map(i32::unsigned_abs)
     }
 }

@@ -41,7 +41,7 @@ calls! {
     hold_until = hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint);
     capture_status = hipStreamIsCapturing(stream: hipStream_t, status: *mut sys::hipStreamCaptureStatus);
 
-    create_event = hipEventCreate(event: *mut hipEvent_t);
+    create_event = hipEventCreateWithFlags(event: *mut hipEvent_t, flags: c_uint);
     destroy_event = hipEventDestroy(event: hipEvent_t);
     record_event = hipEventRecord(event: hipEvent_t, stream: hipStream_t);
     wait_for_event = hipEventSynchronize(event: hipEvent_t);
