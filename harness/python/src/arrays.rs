@@ -32,6 +32,11 @@ struct Autograd {
     increment_version: Py<PyAny>,
     /// The module of forward-mode differentiation.
     forward_ad: Py<PyAny>,
+    /// Methods of the tensor's type, and of its storage's. Looking them up would take a tenth of a launch.
+    is_neg: Py<PyAny>,
+    storage_offset: Py<PyAny>,
+    untyped_storage: Py<PyAny>,
+    nbytes: Py<PyAny>,
 }
 
 #[pymethods]
@@ -175,7 +180,9 @@ impl<'a, 'py> Borrowed<'a, 'py> {
     /// Its memory, for a launch on `stream`.
     pub(crate) fn view(&mut self, stream: usize) -> PyResult<View> {
         let mut view = self.view.take().map_or_else(|| self.export(stream), Ok)?;
-        if self.producer.get().autograd.is_some() && has_lost_memory(&self.array, &view)? {
+        if let Some(autograd) = &self.producer.get().autograd
+            && has_lost_memory(&self.array, &view, autograd)?
+        {
             view.address = 0;
         }
         Ok(view)
@@ -234,7 +241,7 @@ fn check_plain_tensor(
             format_args!("has a tangent, which a kernel would lose: {remedy}"),
         ));
     }
-    if tensor.call_method0(intern!(py, "is_neg"))?.is_truthy()? {
+    if autograd.is_neg.bind(py).call1((tensor,))?.is_truthy()? {
         return Err(bad_argument(parameter, "is a negated view: pass `.resolve_neg()`"));
     }
     Ok(())
@@ -250,11 +257,11 @@ fn has_tangent(tensor: &Bound<'_, PyAny>, forward_ad: &Bound<'_, PyAny>) -> PyRe
 }
 
 /// A PyTorch tensor keeps its shape when its storage is shrunk or freed.
-fn has_lost_memory(tensor: &Bound<'_, PyAny>, view: &View) -> PyResult<bool> {
+fn has_lost_memory(tensor: &Bound<'_, PyAny>, view: &View, autograd: &Autograd) -> PyResult<bool> {
     let py = tensor.py();
-    let offset: u64 = tensor.call_method0(intern!(py, "storage_offset"))?.extract()?;
-    let storage = tensor.call_method0(intern!(py, "untyped_storage"))?;
-    let bytes: u64 = storage.call_method0(intern!(py, "nbytes"))?.extract()?;
+    let offset: u64 = autograd.storage_offset.bind(py).call1((tensor,))?.extract()?;
+    let storage = autograd.untyped_storage.bind(py).call1((tensor,))?;
+    let bytes: u64 = autograd.nbytes.bind(py).call1((storage,))?.extract()?;
     Ok(view.reach > (bytes / u64::from(view.elem.size())).saturating_sub(offset))
 }
 

@@ -52,6 +52,8 @@ def _producer(kind: type) -> Producer | None:
                 "is_grad_enabled": torch.is_grad_enabled,
                 "increment_version": torch._C._increment_version,
                 "forward_ad": torch.autograd.forward_ad,
+                **{name: getattr(kind, name) for name in ("is_neg", "storage_offset", "untyped_storage")},
+                "nbytes": torch.UntypedStorage.nbytes,
             },
         )
     if cupy is not None and issubclass(kind, cupy.ndarray):
