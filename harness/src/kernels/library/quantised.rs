@@ -69,12 +69,11 @@ impl Quantised {
             }
         });
 
-        for (row, sum) in (0..).zip(sums) {
-            for distance in [16, 8, 4, 2, 1] {
-                s.assign(sum, s.add(sum, s.shuffle_xor(sum, distance)));
-            }
-            s.if_then(s.eq(member, 0), || s.store(y, s.add(first, row), sum));
+        for distance in [16, 8, 4, 2, 1] {
+            sums.iter().for_each(|&sum| s.assign(sum, s.add(sum, s.shuffle_xor(sum, distance))));
         }
+        s.exit_if(s.ne(member, 0));
+        (0..).zip(sums).for_each(|(row, sum)| s.store(y, s.add(first, row), sum));
         s.finish()
     }
 

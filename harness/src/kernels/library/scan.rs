@@ -17,6 +17,8 @@ const VECTORS: u32 = 20;
 /// How many of them wait in shared memory. A tile stays on the chip while its block looks back, so
 /// the more room there is for tiles, the busier memory stays.
 const SHELVED: u32 = 12;
+/// How many are on their way from memory at once.
+const IN_FLIGHT: u32 = 8;
 /// How often a flag is looked at before the result is given up as NaN.
 const PATIENCE: u32 = 1 << 24;
 
@@ -43,15 +45,15 @@ pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error
     let first = s.fma(s.fma(tile, THREADS, s.mul(warp, WarpSize)), VECTORS, LanePos);
     let places: Vec<_> = (0..VECTORS).map(|i| s.fma(WarpSize, i, first)).collect();
     let (own, shelf) = (s.zero(item), s.create_shared(item, THREADS * SHELVED));
-    let read = |(i, &place)| {
-        let value = s.load(x, place);
-        s.assign(own, s.add(own, value));
+    let read = |i: u32| s.load(x, places[i as usize]);
+    let mut loaded: Vec<_> = (0..IN_FLIGHT - 1).map(read).collect();
+    for i in 0..VECTORS {
+        loaded.extend(Some(i + IN_FLIGHT - 1).filter(|next| *next < VECTORS).map(read));
+        s.assign(own, s.add(own, loaded[i as usize]));
         if i < SHELVED {
-            s.store_unchecked(shelf, s.add(ThreadPos, i * THREADS), value);
+            s.store_unchecked(shelf, s.add(ThreadPos, i * THREADS), loaded[i as usize]);
         }
-        (i >= SHELVED).then_some(value)
-    };
-    let kept: Vec<_> = (0..).zip(&places).map(read).collect();
+    }
 
     let (of_warps, earlier) = (s.create_shared(F32, THREADS / 32), s.create_shared(F32, 1));
     let of_warp = s.warp_sum(across_components(&s, own, Op::Add));
@@ -69,8 +71,9 @@ pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error
     board.publish(RUNNING_SUM, s.add(earlier, of_tile));
 
     let running = s.add(earlier, s.shuffle(before_warps, warp));
-    for ((i, place), kept) in (0..).zip(places).zip(kept) {
-        let value = kept.unwrap_or_else(|| s.load_unchecked(shelf, s.add(ThreadPos, i * THREADS)));
+    for ((i, place), kept) in (0..).zip(places).zip(loaded) {
+        let value =
+            if i < SHELVED { s.load_unchecked(shelf, s.add(ThreadPos, i * THREADS)) } else { kept };
         let (before, total) = scan_warp(&s, scan_components(&s, value));
         s.store(y, place, s.add(value, s.add(running, before)));
         s.assign(running, s.add(running, total));
