@@ -118,7 +118,7 @@ pub(crate) trait Machine: Copy {
     /// instructions free, which lets loads go further ahead within the same limit.
     const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = None;
     /// How many instructions should issue between it and a use of its result.
-    fn latency(self, inst: &Self::Inst) -> u8;
+    fn latency(self, inst: &Self::Inst) -> u16;
     /// The same between any of its sources and it.
     fn least_latency_into(self, _inst: &Self::Inst) -> u8 {
         0

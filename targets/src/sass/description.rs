@@ -102,7 +102,7 @@ impl Machine for Nvidia {
     const MOST_ADDED_BY_ARITHMETIC: Option<PerClass> = Some([1, 64, 16, 0]);
 
     #[inline(always)]
-    fn latency(self, inst: &Inst) -> u8 {
+    fn latency(self, inst: &Inst) -> u16 {
         timing::expected(inst)
     }
 

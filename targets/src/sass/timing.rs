@@ -175,9 +175,9 @@ pub(super) fn settled(inst: &Inst) -> u32 {
 
 /// What the scheduler takes to be the latency, in instructions.
 #[inline(always)]
-pub(super) fn expected(inst: &Inst) -> u8 {
+pub(super) fn expected(inst: &Inst) -> u16 {
     /// By whether the result is a predicate.
-    static LATENCIES: [[u8; 2]; Unit::ALL.len()] = table!(|unit| match Unit::ALL[unit] {
+    static LATENCIES: [[u16; 2]; Unit::ALL.len()] = table!(|unit| match Unit::ALL[unit] {
         Unit::Logic | Unit::Vote => [4, 8],
         Unit::Branch => [1; 2],
         Unit::UniformLoad => [2; 2],
@@ -187,10 +187,11 @@ pub(super) fn expected(inst: &Inst) -> u8 {
         Unit::Matrix => [12; 2],
         Unit::Slow => [16; 2],
         Unit::Shared => [24; 2],
-        Unit::Global => [200; 2],
+        // With less, a use of what is loaded would fill a short stall while the load is far from done.
+        Unit::Global => [1000; 2],
     });
     let is_free = (inst.op == Op::COPY) & (inst.defs[0].kind == inst.uses[0].kind)
         | (inst.op == Op::UNDEFINED);
     LATENCIES[inst.row().unit as usize][usize::from(inst.defs[0].is_in(PREDICATE))]
-        * u8::from(!is_free)
+        * u16::from(!is_free)
 }

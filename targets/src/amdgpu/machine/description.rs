@@ -171,8 +171,8 @@ impl Machine for Amd {
     }
 
     #[inline(always)]
-    fn latency(self, inst: &Inst) -> u8 {
-        timing::latency(inst)
+    fn latency(self, inst: &Inst) -> u16 {
+        timing::latency(inst).into()
     }
 
     #[inline(always)]

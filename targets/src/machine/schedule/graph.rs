@@ -209,7 +209,7 @@ impl<'w, M: Machine> Graph<'w, M> {
             }
         }
         let node = &mut self.nodes[node];
-        node.latency = node.latency.max(machine.latency(inst).into());
+        node.latency = node.latency.max(machine.latency(inst));
         node.marks |= u16::from(machine.is_paced(inst)) * Node::PACED;
         // Coalescing removes most copies and the tuples that a bundle makes, and masks that a bundle saves end with it.
         let is_free = inst.is_copy() && result.kind == inst.uses()[0].kind

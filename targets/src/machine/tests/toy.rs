@@ -169,7 +169,7 @@ impl Machine for Toy {
         [2, 2, 16, 32]
     }
 
-    fn latency(self, inst: &Inst) -> u8 {
+    fn latency(self, inst: &Inst) -> u16 {
         if inst.op == Op::LOAD { 100 } else { 4 }
     }
 

@@ -54,6 +54,8 @@ pub(crate) enum Field {
     Truths,
     /// The first source plus the immediate.
     Address,
+    /// The same plus a uniform register, which is always the one that holds zero.
+    UniformAddress,
     /// The same in global memory, with the first bit of the descriptor.
     Global(u8),
     /// An asynchronous copy's shared address, which has the immediate, and its global one.

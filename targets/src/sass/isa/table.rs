@@ -61,6 +61,7 @@ impl core::fmt::Debug for Op {
 const PT: u32 = 7;
 const NOT_PT: u32 = 15;
 const RZ: u32 = 255;
+const URZ: u32 = 63;
 
 const CONDITION: Field = Predicate(3, 87);
 const DATA: Field = Register(1, 32);
@@ -259,6 +260,9 @@ table! {
     HADD2 = half("HADD2", 0x030, &[Result, A, Addend]);
     HMUL2 = half("HMUL2", 0x032, &[Result, A, B]);
     HFMA2 = HALF_FMA;
+    /// The same on a second pipe, which keeps the distances of f64. No half of a source can stand for the other.
+    HFMA2_MMA = Row { unit: Unit::Double, ..half("HFMA2.MMA", 0x035, &[Result, A, B, C]) }
+        .with(Traits::C_LITERAL);
     HFMA2_BF16 = Row { stem: "HFMA2.BF16_V2", ..HALF_FMA }.of(BF16).set(85, 1);
     /// The minima if the predicate holds, and else the maxima.
     HMNMX2 = HALF_EXTREME;
@@ -335,6 +339,12 @@ table! {
     REDG_FLOAT = reduction("REDG.E.ADD", 0x9a6).suffixes(&[ADDED, ATOMIC_STRENGTH]);
     ATOMS = shared("ATOMS", 0x38c, &[Result, Address, DATA])
         .suffixes(&[UPDATE, at(73, UPDATED.names.split_at(2).0)])
+        .with(Traits::ORDERS);
+    /// Each lane adds one. Lanes that have the same address take one turn together.
+    ATOMS_COUNT = shared("ATOMS.POPC.INC.32", 0xf8c, &[Text("RZ"), UniformAddress])
+        .set(16, RZ)
+        .set(64, URZ)
+        .set(87, 0b1_1011)
         .with(Traits::ORDERS);
     ATOMS_SWAP_64 = shared("ATOMS.EXCH.64", 0x38c, &[Result, Address, DATA])
         .set(73, OF_U64 as u32)

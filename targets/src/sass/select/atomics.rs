@@ -86,14 +86,20 @@ impl Selector<'_, '_> {
     fn atomic(&mut self, value: Value, node: &Node, access: Access) -> Operand {
         let (ty, width, reach) = (node.ty(), width_of(node.ty()), strength(access));
         let (address, guard) = (self.address_of(node), self.guard_of(node));
-        let data = self.data(node.arguments[2]);
         let ((update, is_signed), is_shared) =
             (update(access.atomic), access.space == Space::Shared);
+        // Without a result it would be no read, on which a later fence could build.
+        let is_silent = !self.facts[value].is_needed() && !acquires(access) && !self.plan.has_fence;
+        let first = &self.function[self.function[node.arguments[2]].arguments[0]];
+        if is_silent && is_shared && update == ADD && ty == Type::I32 && first.constant() == Some(1)
+        {
+            self.push(address.access(Op::ATOMS_COUNT, NONE, NONE).with_predicate(guard));
+            return NONE;
+        }
+        let data = self.data(node.arguments[2]);
         let adds_floats = update == ADD && matches!(ty, Type::F32 | Type::F64);
         let integer =
             [[OF_U32, OF_S32], [OF_U64, OF_S64]][usize::from(width - 1)][usize::from(is_signed)];
-        // Without a result it would be no read, on which a later fence could build.
-        let is_silent = !self.facts[value].is_needed() && !acquires(access) && !self.plan.has_fence;
         let (op, choices) = match access.atomic {
             AtomicOp::CompareAndSwap => {
                 (if is_shared { Op::ATOMS_CAS } else { Op::ATOMG_CAS }, [integer, reach, 0])

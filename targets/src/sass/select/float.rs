@@ -59,7 +59,9 @@ impl Selector<'_, '_> {
         let [a, b, c] =
             node.arguments.map(|it| if it == Value::NONE { NONE } else { self.float_source(it) });
         let function = match opcode {
-            FAdd | FSub | FMul | Fma => return self.accumulate(node.opcode(), node, ty, [a, b, c]),
+            FAdd | FSub | FMul | Fma => {
+                return self.accumulate(basic(node.opcode(), ty, [a, b, c]), node);
+            }
             FNeg | FAbs => {
                 let register = self.float_register(a, ty);
                 return if opcode == FNeg {
@@ -135,17 +137,11 @@ impl Selector<'_, '_> {
     /// Puts a sum in the register of an earlier one that it alone adds to. The whole chain can then share
     /// the register of the phi that it comes from and goes to.
     #[inline]
-    fn accumulate(
-        &mut self,
-        opcode: Opcode,
-        node: &Node,
-        ty: Type,
-        sources: [Operand; 3],
-    ) -> Operand {
+    fn accumulate(&mut self, mut inst: Inst, node: &Node) -> Operand {
         use Opcode::*;
-        let addends: &[Value] = match opcode {
-            Fma => &node.arguments[2..],
-            FAdd => &node.arguments[..2],
+        let addends: &[Value] = match node.opcode() {
+            Fma | PairFma => &node.arguments[2..],
+            FAdd | PairAdd => &node.arguments[..2],
             _ => &[],
         };
         let is_spent = |it: &&Value| {
@@ -154,13 +150,21 @@ impl Selector<'_, '_> {
                 && (sum.region, sum.ty()) == (node.region, node.ty())
                 && !self.facts[**it].marks.contains(Marks::NEEDED_AGAIN)
         };
-        let mut inst = basic(opcode, ty, sources);
         let Some(&spent) = addends.iter().find(is_spent) else {
-            return self.compute(inst, width_of(ty));
+            return self.compute(inst, width_of(node.ty()));
         };
         inst.defs[0] = self.facts[spent].operand;
         self.arithmetic(inst);
         inst.defs[0]
+    }
+
+    /// Each pipe for pairs of f16 takes an instruction every other cycle, so multiply-adds go to them in turn.
+    fn share_between_pipes(&mut self, inst: &mut Inst) {
+        let is_plain = || inst.uses.iter().all(|it| it.modifiers == 0);
+        if self.is_half_pipe_busy && inst.op == Op::HFMA2 && is_plain() {
+            inst.op = Op::HFMA2_MMA;
+        }
+        self.is_half_pipe_busy = inst.op != Op::HFMA2_MMA;
     }
 
     #[inline]
@@ -200,7 +204,9 @@ impl Selector<'_, '_> {
             let is_minimum = if opcode == Opcode::FMin { TRUE } else { negated(TRUE) };
             return self.compute(Inst::new(op, NONE, sources).with_predicate(is_minimum), 1);
         }
-        self.accumulate(opcode, node, if is_other_kind { Type::BF16 } else { Type::F16 }, sources)
+        let mut inst = basic(opcode, if is_other_kind { Type::BF16 } else { Type::F16 }, sources);
+        self.share_between_pipes(&mut inst);
+        self.accumulate(inst, node)
     }
 
     pub(super) fn conversion(

@@ -96,6 +96,7 @@ pub(super) fn select<'w>(
         guard: NONE,
         gathered: None,
         lane: NONE,
+        is_half_pipe_busy: false,
         memo: Memo::new(),
         code: Code { buffer: arena.take_rest()?, len: 0, labels: Subroutine::ALL.len() as u32 },
         registers: 0,
@@ -130,6 +131,8 @@ struct Selector<'f, 'w> {
     /// The mask of the lanes that have been gathered since the last branch or label. `ZERO` stands for all.
     gathered: Option<Operand>,
     lane: Operand,
+    /// Whether the last arithmetic on a pair of f16 went to the first of the two pipes for it.
+    is_half_pipe_busy: bool,
     memo: Memo,
     code: Code<'w>,
     registers: u32,

@@ -71,6 +71,7 @@ impl Random<'_> {
         };
         let modifiers: &[u8] = match row.number {
             _ if self.op == Op::HADD2_F32 => &[LOW_HALF, HIGH_HALF],
+            _ if self.op == Op::HFMA2_MMA => &[0],
             Number::F32 | Number::F64 => &[0, NEGATED, ABSOLUTE, NEGATED | ABSOLUTE],
             Number::F16 | Number::BF16 => &[0, LOW_HALF, HIGH_HALF, NEGATED | LOW_HALF],
             _ => &[0],
@@ -126,7 +127,7 @@ impl Random<'_> {
             }
             Field::Immediate(_, bits) => inst.immediate = self.rng.u32(..1 << bits),
             Field::Truths => inst.immediate = self.rng.u32(..256),
-            Field::Address | Field::Global(_) => {
+            Field::Address | Field::UniformAddress | Field::Global(_) => {
                 let is_absolute = self.op.row().unit == Unit::Shared && self.rng.u8(..4) == 0;
                 inst.uses[0] = if is_absolute { ZERO } else { self.own_register() };
                 inst.immediate = offset(self.rng, 23);

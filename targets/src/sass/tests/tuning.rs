@@ -64,11 +64,26 @@ fn loads_take_the_registers_that_only_later_code_needs() {
 
 #[test]
 fn a_shared_atomic_whose_result_is_unused_keeps_no_register() {
-    let code = listing(parse(&format!(
-        "kernel k(input x: u32x4) unchecked {{ let near: u32 = shared 64; let v = load x, @thread_pos; {} }}",
-        each(4, "let i# = extract v, #; atomic_add.relaxed.block near, i#, 1;"),
-    )));
-    assert_eq!(["ATOMS.ADD RZ", "MOV"].map(|it| count(&code, it)), [4, 2], "{code:#?}");
+    let adding = |amount: u32| {
+        let code = listing(parse(&format!(
+            "kernel k(input x: u32x4) unchecked {{ let near: u32 = shared 64; let v = load x, @thread_pos; {} }}",
+            each(
+                4,
+                &format!("let i# = extract v, #; atomic_add.relaxed.block near, i#, {amount};")
+            ),
+        )));
+        ["ATOMS.ADD RZ", "ATOMS.POPC.INC", "MOV"].map(|it| count(&code, it))
+    };
+    assert_eq!([adding(2), adding(1)], [[4, 0, 2], [0, 4, 1]]);
+}
+
+#[test]
+fn multiply_adds_of_f16_pairs_take_two_pipes_in_turn() {
+    let code = listing(parse(
+        "kernel k(input x: f16x8, output y: f16x8) unchecked {
+        let v = load x, @thread_pos; let w = fma v, v, v; store y, @thread_pos, w; }",
+    ));
+    assert_eq!(["HFMA2", "HFMA2.MMA"].map(|it| count(&code, it)), [4, 2], "{code:#?}");
 }
 
 #[test]

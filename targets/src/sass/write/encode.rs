@@ -135,7 +135,7 @@ impl Bits<'_> {
             }
             Field::Immediate(at, _) => self.set(at, immediate),
             Field::Truths => self.set(64, immediate & 7 | immediate >> 3 << 8),
-            Field::Address | Field::Global(_) => {
+            Field::Address | Field::UniformAddress | Field::Global(_) => {
                 self.register(24, a);
                 self.set(40, immediate & 0xff_ffff);
                 if let Field::Global(at) = field {

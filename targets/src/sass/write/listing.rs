@@ -106,6 +106,12 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
         }
         Field::Immediate(..) | Field::Truths => hex(out, immediate),
         Field::Address => address(out, row, a, "", immediate),
+        Field::UniformAddress if a.is_register() => address(out, row, a, "+URZ", immediate),
+        Field::UniformAddress if immediate == 0 => _ = out.text("[URZ]"),
+        Field::UniformAddress => {
+            hex(out.text("[URZ+"), immediate);
+            out.text("]");
+        }
         Field::Global(_) => global_address(out, row, a, immediate),
         Field::CopyAddresses => {
             address(out, row, a, "", immediate);
@@ -165,11 +171,11 @@ fn source(out: &mut Output<'_>, row: &Row, operand: Operand) {
     });
 }
 
-fn address(out: &mut Output<'_>, row: &Row, base: Operand, width: &str, offset: u32) {
+fn address(out: &mut Output<'_>, row: &Row, base: Operand, after_base: &str, offset: u32) {
     out.text("[");
     if base.is_register() || offset == 0 {
         register(out, row, base);
-        out.text(width).text(if offset == 0 { "" } else { "+" });
+        out.text(after_base).text(if offset == 0 { "" } else { "+" });
     }
     if offset != 0 {
         hex(out, offset);
