@@ -10,7 +10,7 @@ use scopegen::ir::{Kernel, Scope, Variable};
 const PACK: u32 = 32;
 /// The threads that share some rows. Every chip's warp is a whole number of teams.
 const TEAM: u32 = 32;
-/// The rows whose weights are on their way while one is worked on. More take too many registers.
+/// The rows whose weights and scale are on their way while one is worked on. More take too many registers.
 const AHEAD: u32 = 2;
 
 /// The size of a matrix.
@@ -51,13 +51,15 @@ impl Quantised {
         s.for_step(member, packs, TEAM, |pack| {
             let weights = onward(&s, weights, s.fma(first, packs, pack));
             let scales = onward(&s, scales, s.fma(first, groups, s.div(pack, group / PACK)));
-            let read = |row: u32| load_once(&s, weights, row * packs);
+            let read = |row: u32| {
+                (load_once(&s, weights, row * packs), s.load_unchecked(scales, row * groups))
+            };
             let mut loaded: Vec<_> = (0..AHEAD.min(at_once)).map(read).collect();
             let x = onward(&s, x, s.mul(pack, 4));
             let x = [0, 1, 2, 3].map(|j| s.load_unchecked(x, j));
             for (row, &sum) in (0..).zip(&sums) {
                 loaded.extend((row + AHEAD < at_once).then(|| read(row + AHEAD)));
-                let (bits, scale) = (loaded[row as usize], s.load_unchecked(scales, row * groups));
+                let (bits, scale) = loaded[row as usize];
                 let products = s.zero(F16.x2());
                 for (j, x) in (0..).zip(x) {
                     for i in 0..4 {
@@ -69,11 +71,12 @@ impl Quantised {
             }
         });
 
-        for distance in [16, 8, 4, 2, 1] {
-            sums.iter().for_each(|&sum| s.assign(sum, s.add(sum, s.shuffle_xor(sum, distance))));
+        for (row, sum) in (0..).zip(sums) {
+            for distance in [16, 8, 4, 2, 1] {
+                s.assign(sum, s.add(sum, s.shuffle_xor(sum, distance)));
+            }
+            s.if_then(s.eq(member, 0), || s.store(y, s.add(first, row), sum));
         }
-        s.exit_if(s.ne(member, 0));
-        (0..).zip(sums).for_each(|(row, sum)| s.store(y, s.add(first, row), sum));
         s.finish()
     }
 
