@@ -1,4 +1,4 @@
-use super::body::Name;
+use super::body::{Extent, Name};
 use super::{Body, Elem, Parameter};
 use crate::Error;
 use core::fmt;
@@ -54,6 +54,20 @@ pub(super) struct Heading {
     pub(super) options: Options,
 }
 
+/// A [`Kernel`] apart from its storage, which is then no longer borrowed.
+#[derive(Clone, Copy)]
+pub(crate) struct Detached {
+    heading: Heading,
+    extent: Extent,
+}
+
+impl Detached {
+    /// `storage` is the kernel's own, or has a copy of its two ends.
+    pub(crate) fn attach(self, storage: &[u8]) -> Kernel<'_> {
+        Kernel { heading: self.heading, body: Body::new(storage, self.extent) }
+    }
+}
+
 /// A finished kernel: a name, block and cluster sizes, options and a [`Body`].
 #[derive(Clone, Copy)]
 pub struct Kernel<'a> {
@@ -62,6 +76,10 @@ pub struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
+    pub(crate) const fn detach(&self) -> Detached {
+        Detached { heading: self.heading, extent: self.body.extent }
+    }
+
     /// Its name, which is also its entry point's.
     pub fn name(&self) -> &'a str {
         self.body.name(self.heading.name)

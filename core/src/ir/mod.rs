@@ -67,5 +67,6 @@ pub use variable::{Builtin, Variable, VariableKind};
 pub(crate) use body::{Class, ROOT};
 pub(crate) use builder::{literal_elem, operation_elem, source_elem};
 pub(crate) use footprint::{NAMED_BARRIERS, SharedLayout, allocate};
+pub(crate) use kernel::Detached;
 pub(crate) use operation::Link;
 pub(crate) use variable::Origin;

@@ -1,7 +1,6 @@
 //! Scopes and kernels that own their storage.
 
-use super::body::Extent;
-use super::kernel::Heading;
+use super::kernel::Detached;
 use super::recorder::State;
 use super::{Body, Kernel, Scope};
 use crate::Error;
@@ -115,8 +114,7 @@ impl<const N: usize> fmt::Debug for FixedScope<N> {
 #[derive(Clone)]
 pub struct KernelBuf<S> {
     storage: S,
-    heading: Heading,
-    extent: Extent,
+    detached: Detached,
 }
 
 impl<S: AsRef<[u8]> + AsMut<[u8]>> KernelBuf<S> {
@@ -127,14 +125,14 @@ impl<S: AsRef<[u8]> + AsMut<[u8]>> KernelBuf<S> {
     /// [`ErrorKind::Full`](crate::ErrorKind::Full) if `storage` is too small.
     pub fn new(kernel: &Kernel<'_>, mut storage: S) -> Result<Self, Error> {
         kernel.body.copy_to(storage.as_mut())?;
-        Ok(Self { storage, heading: kernel.heading, extent: kernel.body.extent })
+        Ok(Self { storage, detached: kernel.detach() })
     }
 }
 
 impl<S: AsRef<[u8]>> KernelBuf<S> {
     /// The kernel.
     pub fn kernel(&self) -> Kernel<'_> {
-        Kernel { heading: self.heading, body: Body::new(self.storage.as_ref(), self.extent) }
+        self.detached.attach(self.storage.as_ref())
     }
 }
 

@@ -1,6 +1,12 @@
 use super::VERSION;
+use super::lexer::is_blank;
+use super::suggest::Suggestion;
+use crate::ir::Item;
 use crate::{Buffer, Error};
-use core::fmt;
+use core::fmt::{self, Write};
+
+/// The most bytes of an offending text that a message shows.
+pub(super) const SHOWN: usize = 80;
 
 /// A place in a text, as an editor counts it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +38,30 @@ impl Location {
             Some(first) if first.is_control() => {
                 write!(f, "{self}: at `{}`", first.escape_default())
             }
-            Some(_) => write!(f, "{self}: at `{text:.80}`"),
+            Some(_) => {
+                write!(f, "{self}: at `{}`", printable(&text[..text.floor_char_boundary(SHOWN)]))
+            }
+        })
+    }
+
+    /// Two lines, each after a line break: that of `source` which has `part`, and carets under that.
+    #[doc(hidden)]
+    pub fn excerpt(part: &str, source: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let Some((before, rest)) = source.split_at_checked(offset_of(part, source)) else {
+                return Ok(());
+            };
+            let before =
+                before.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start_matches(is_blank);
+            let before = &before[before.ceil_char_boundary(before.len().saturating_sub(SHOWN))..];
+            let rest = rest[..rest.floor_char_boundary(SHOWN)]
+                .split(['\n', '\r'])
+                .next()
+                .unwrap_or_default();
+            let marked = rest[..rest.floor_char_boundary(part.len())].chars().count();
+            write!(f, "\n    {}{}\n    ", printable(before), printable(rest))?;
+            before.chars().try_for_each(|_| f.write_char(' '))?;
+            (0..marked.max(1)).try_for_each(|_| f.write_char('^'))
         })
     }
 }
@@ -43,13 +72,29 @@ impl fmt::Display for Location {
     }
 }
 
+/// `text` without what a terminal would act on, character for character.
+fn printable(text: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        text.chars().try_for_each(|character| {
+            f.write_char(match character {
+                _ if is_blank(character) => ' ',
+                '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+                _ if character.is_control() => char::REPLACEMENT_CHARACTER,
+                _ => character,
+            })
+        })
+    })
+}
+
 pub(super) fn offset_of(part: &str, source: &str) -> usize {
     part.as_ptr().addr().wrapping_sub(source.as_ptr().addr())
 }
 
-/// Why a text is not a kernel. It prints as ``line:column: at `text`: cause``.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a text is not a kernel. It prints as ``line:column: at `text`: cause``, and with `{:#}` the line
+/// follows, with carets under the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ParseError<'s> {
+    source: &'s str,
     location: Location,
     fault: Fault<'s>,
 }
@@ -88,7 +133,22 @@ impl core::error::Error for ParseError<'_> {}
 
 impl fmt::Display for ParseError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.location.quoting(self.text()), self.cause())
+        write!(f, "{}: {}", self.location.quoting(self.text()), self.cause())?;
+        if f.alternate() {
+            write!(f, "{}", Location::excerpt(self.text(), self.source))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Without the source, which may be long.
+impl fmt::Debug for ParseError<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ParseError")
+            .field("location", &self.location)
+            .field("fault", &self.fault)
+            .finish_non_exhaustive()
     }
 }
 
@@ -100,8 +160,8 @@ pub(super) struct Fault<'s> {
 }
 
 impl<'s> Fault<'s> {
-    pub(super) fn located_in(self, source: &str) -> ParseError<'s> {
-        ParseError { location: Location::of(self.text, source), fault: self }
+    pub(super) fn located_in(self, source: &'s str) -> ParseError<'s> {
+        ParseError { source, location: Location::of(self.text, source), fault: self }
     }
 }
 
@@ -109,6 +169,13 @@ impl<'s> Fault<'s> {
 pub(super) enum Cause {
     Expected(&'static str),
     Invalid(&'static str),
+    /// A name that nothing has.
+    Unknown(&'static str, Suggestion),
+    /// An argument that a function's parameter does not take.
+    Mistyped {
+        found: Item,
+        wanted: Item,
+    },
     NewerVersion,
     Kernel(Error),
 }
@@ -116,6 +183,14 @@ pub(super) enum Cause {
 impl Cause {
     pub(super) const fn at(self, text: &str) -> Fault<'_> {
         Fault { text, cause: self }
+    }
+
+    pub(super) fn unknown(
+        problem: &'static str,
+        written: &str,
+        names: &mut dyn Iterator<Item = &str>,
+    ) -> Self {
+        Self::Unknown(problem, Suggestion::among(written, names))
     }
 
     pub(super) fn kernel(error: impl Into<Error>) -> Self {
@@ -128,6 +203,10 @@ impl fmt::Display for Cause {
         match self {
             Self::Expected(what) => write!(f, "expected {what}"),
             Self::Invalid(rule) => f.write_str(rule),
+            Self::Unknown(problem, suggestion) => write!(f, "{problem}{suggestion}"),
+            Self::Mistyped { found, wanted } => {
+                write!(f, "it is {found}, but the function takes {wanted}")
+            }
             Self::NewerVersion => {
                 write!(f, "the file needs a newer scopegen: this one reads up to version {VERSION}")
             }

@@ -3,10 +3,11 @@
 use super::VERSION;
 use super::error::{Cause, Fault, offset_of};
 use super::lexer::{Kind, Lexer, unmarked};
+use super::reader::Reader;
 use crate::ir::{Convention, Elem, Item, Options, ParameterKind};
 use core::num::NonZeroU32;
 
-pub(super) const A_TYPE: &str = "a type, such as `f32` or `u8x4`";
+pub(super) const A_TYPE: &str = "a type, such as `f32` or `u8x4`. A vector has 2, 4 or 8 components, or 16 or 32 in at most 32 bytes";
 
 const AMBIGUOUS_COMMA: &str =
     "this comma is ambiguous: leave it out if it marks thousands, or else put a space after it";
@@ -28,17 +29,18 @@ pub(super) struct Declaration<'s> {
     pub(super) rank: u8,
 }
 
-/// Reads the version line and `kernel name`, and returns the name.
-pub(super) fn name<'s>(lexer: &mut Lexer<'s>) -> Result<&'s str, Fault<'s>> {
+pub(super) fn version<'s>(lexer: &mut Lexer<'s>) -> Result<u32, Fault<'s>> {
     lexer.skip_newlines();
     if !lexer.eat("scopegen") {
-        return Err(lexer.expected("the format's version, `scopegen 1`"));
+        return Err(lexer.expected("the format's version, `scopegen 2`"));
     }
     let written = lexer.peek().text;
-    if lexer.read::<NonZeroU32>("a version, from 1")?.get() > VERSION {
-        return Err(Cause::NewerVersion.at(written));
-    }
-    lexer.skip_newlines();
+    let version = lexer.read::<NonZeroU32>("a version, from 1")?.get();
+    if version > VERSION { Err(Cause::NewerVersion.at(written)) } else { Ok(version) }
+}
+
+/// Reads `kernel name`.
+pub(super) fn name<'s>(lexer: &mut Lexer<'s>) -> Result<&'s str, Fault<'s>> {
     lexer.expect("`kernel`")?;
     match lexer.peek().kind {
         Kind::Word | Kind::Marked => Ok(unmarked(lexer.take().text)),
@@ -92,16 +94,17 @@ pub(super) struct Attributes {
 }
 
 /// Reads the attributes, and the `{` after them.
-pub(super) fn attributes<'s>(lexer: &mut Lexer<'s>) -> Result<Attributes, Fault<'s>> {
+pub(super) fn attributes<'s>(reader: &mut Reader<'s, '_, '_, '_>) -> Result<Attributes, Fault<'s>> {
     let (mut block, mut cluster, mut convention, mut index) = (None, None, None, None);
     let mut options = Options::default();
     loop {
+        let lexer = &mut reader.lexer;
         lexer.skip_newlines();
         let word = lexer.take().text;
         let repeated = match word {
             "{" => break,
-            "block" => block.replace(size(lexer, "a number of threads, from 1")?).is_some(),
-            "cluster" => cluster.replace(size(lexer, "a number of blocks, from 1")?).is_some(),
+            "block" => block.replace(size(reader, "a number of threads, from 1")?).is_some(),
+            "cluster" => cluster.replace(size(reader, "a number of blocks, from 1")?).is_some(),
             "index" => index.replace(index_type(lexer)?).is_some(),
             "convention" => convention.replace(lexer.read("`plain` or `cubecl`")?).is_some(),
             _ => {
@@ -127,19 +130,28 @@ fn index_type<'s>(lexer: &mut Lexer<'s>) -> Result<Elem, Fault<'s>> {
     elem.ok_or_else(|| lexer.expected("`u32` or `u64`"))
 }
 
-fn size<'s>(lexer: &mut Lexer<'s>, expected: &'static str) -> Result<[u32; 3], Fault<'s>> {
+fn size<'s>(
+    reader: &mut Reader<'s, '_, '_, '_>,
+    expected: &'static str,
+) -> Result<[u32; 3], Fault<'s>> {
     let mut size = [1; 3];
     for (axis, count) in size.iter_mut().enumerate() {
-        let comma = lexer.peek().text;
-        if axis > 0 && !lexer.eat(",") {
+        let comma = reader.lexer.peek().text;
+        if axis > 0 && !reader.lexer.eat(",") {
             break;
         }
         // No block has over 1,024 threads, so `2,128` has only one meaning.
-        let text = lexer.peek().text;
+        let text = reader.lexer.peek().text;
         if axis > 0 && offset_of(text, comma) == 1 && text.len() == 3 && text.starts_with('0') {
             return Err(Cause::Invalid(AMBIGUOUS_COMMA).at(comma));
         }
-        *count = lexer.read::<NonZeroU32>(expected)?.get();
+        *count = if reader.has_expressions {
+            let term = reader.constant()?;
+            let count = term.typed(Elem::U32).ok().map(|it| it.bits() as u32).filter(|it| *it > 0);
+            count.ok_or(Cause::Expected(expected).at(term.text))?
+        } else {
+            reader.lexer.read::<NonZeroU32>(expected)?.get()
+        };
     }
     Ok(size)
 }

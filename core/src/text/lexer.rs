@@ -1,6 +1,6 @@
 //! Splits text into tokens. No word is reserved here: its place decides what it means.
 
-use super::error::{Cause, Fault, offset_of};
+use super::error::{Cause, Fault, SHOWN, offset_of};
 use super::number;
 use core::str::FromStr;
 
@@ -14,7 +14,7 @@ pub(super) enum Kind {
     /// `#word`.
     Tag,
     Number,
-    /// `..` or any other one character.
+    /// `..`, an operator, or any other one character.
     Symbol,
     Newline,
     End,
@@ -31,14 +31,16 @@ pub(super) struct Token<'s> {
 pub(super) struct Lexer<'s> {
     next: Token<'s>,
     after: &'s str,
+    /// The text from the end of the last token that was taken.
+    rest: &'s str,
 }
 
 impl<'s> Lexer<'s> {
-    pub(super) fn new(text: &'s str) -> Self {
-        let text = skip_blanks(text);
+    pub(super) fn new(rest: &'s str) -> Self {
+        let text = skip_blanks(rest);
         let (kind, length) = measure(text);
         let (text, after) = text.split_at(length);
-        Self { next: Token { kind, text }, after }
+        Self { next: Token { kind, text }, after, rest }
     }
 
     pub(super) const fn peek(&self) -> Token<'s> {
@@ -52,6 +54,19 @@ impl<'s> Lexer<'s> {
 
     pub(super) fn take(&mut self) -> Token<'s> {
         core::mem::replace(self, Self::new(self.after)).next
+    }
+
+    /// Takes the first bytes of the next token, which must be ASCII.
+    pub(super) fn skip_bytes(&mut self, count: usize) {
+        *self = Self::new(&skip_blanks(self.rest)[count..]);
+    }
+
+    /// What has been taken since the offset `start` in `source`, as far as the end of that line.
+    pub(super) fn taken_since(&self, start: u32, source: &'s str) -> &'s str {
+        let taken = source.get(start as usize..offset_of(self.rest, source)).unwrap_or_default();
+        // Searching all of it would take time with the square of a long sum's length.
+        let head = &taken[..taken.floor_char_boundary(SHOWN)];
+        &head[..prefix(head, |it| !is_newline(it))]
     }
 
     /// What is left of `source`, from the next token on.
@@ -112,8 +127,11 @@ const fn is_newline(character: char) -> bool {
     matches!(character, '\n' | '\r')
 }
 
+pub(super) fn is_blank(character: char) -> bool {
+    character.is_whitespace() && !is_newline(character) || character == '\u{feff}'
+}
+
 fn skip_blanks(text: &str) -> &str {
-    let is_blank = |it: char| it.is_whitespace() && !is_newline(it) || it == '\u{feff}';
     // Slicing by length keeps even an empty rest at its place in the source.
     let text = &text[prefix(text, is_blank)..];
     if text.starts_with("//") { &text[prefix(text, |it| !is_newline(it))..] } else { text }
@@ -124,15 +142,33 @@ fn prefix(text: &str, test: impl Fn(char) -> bool) -> usize {
     text.find(|it| !test(it)).unwrap_or(text.len())
 }
 
+pub(super) fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 fn word_length(text: &str) -> usize {
-    prefix(text, |it| it.is_alphanumeric() || it == '_')
+    prefix(text, is_in_word)
+}
+
+pub(super) fn word_at(text: &str) -> &str {
+    &text[..word_length(text)]
+}
+
+/// The length of the symbol at the start of `text`.
+fn symbol_length(text: &str, first: char) -> usize {
+    match text.as_bytes() {
+        [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
+        [a @ (b'.' | b'<' | b'>' | b'&' | b'|'), b, ..] if a == b => 2,
+        [a, b'=', ..] if b"=!<>+-*/%&|^".contains(a) => 2,
+        _ => first.len_utf8(),
+    }
 }
 
 /// The kind and length of the token at the start of `text`.
 fn measure(text: &str) -> (Kind, usize) {
     let Some(first) = text.chars().next() else { return (Kind::End, 0) };
     let word_after = |kind| match word_length(&text[1..]) {
-        0 => (Kind::Symbol, 1),
+        0 => (Kind::Symbol, symbol_length(text, first)),
         length => (kind, 1 + length),
     };
     match first {
@@ -140,13 +176,13 @@ fn measure(text: &str) -> (Kind, usize) {
         '%' => word_after(Kind::Marked),
         '@' => word_after(Kind::Builtin),
         '#' => word_after(Kind::Tag),
-        '.' if text.starts_with("..") => (Kind::Symbol, 2),
+
         '-' | '+' if word_length(&text[1..]) > 0 => (Kind::Number, 1 + number_length(&text[1..])),
         _ if first.is_ascii_digit() || text.starts_with(number::NAN_WITH_PAYLOAD) => {
             (Kind::Number, number_length(text))
         }
         _ => match word_length(text) {
-            0 => (Kind::Symbol, first.len_utf8()),
+            0 => (Kind::Symbol, symbol_length(text, first)),
             length => (Kind::Word, length),
         },
     }
@@ -155,12 +191,14 @@ fn measure(text: &str) -> (Kind, usize) {
 /// Takes in whatever clings to the number, so that an error shows all of it.
 fn number_length(text: &str) -> usize {
     let mut length = word_length(text);
+    let is_decimal =
+        text.starts_with(|it: char| it.is_ascii_digit()) && !text[..length].contains(['x', 'X']);
     loop {
         let (taken, rest) = text.split_at(length);
         let joins = match rest.as_bytes() {
             [b'.', b'.', ..] => false,
             [b'.', ..] => true,
-            [b'-' | b'+', ..] => taken.ends_with(['e', 'E']),
+            [b'-' | b'+', ..] => is_decimal && taken.ends_with(['e', 'E']),
             [b'(', ..] => taken == "nan",
             [b')', ..] => taken.starts_with(number::NAN_WITH_PAYLOAD),
             _ => false,

@@ -5,38 +5,50 @@
 //! # use scopegen_core as scopegen;
 //! use scopegen::text;
 //!
-//! let source = "scopegen 1
+//! let source = "scopegen 2
 //! kernel double(input x: f32, output y: f32) block 64 {
-//!     let value = load x, @absolute_pos
-//!     value = mul value, 2
-//!     store y, @absolute_pos, value
+//!     y[@absolute_pos] = x[@absolute_pos] * 2
 //! }";
 //! let (mut storage, mut workspace) = ([0; 1024], [0; 1024]);
 //! let kernel = text::parse(source, &mut storage, &mut workspace)?;
-//! assert!(kernel.to_string().contains("%0 = mul %0, 2.0"));
+//! assert!(kernel.to_string().contains("mul %0, 2.0"));
 //! # Ok::<(), text::ParseError<'static>>(())
 //! ```
 //!
-//! Tokens become a header and statements without reference to any storage, one statement to an
-//! operation. So the place of a verifier's error is found by reading up to its statement again.
+//! There is no syntax tree. Each operation is recorded as it is read, and the text of an unrolled loop or a function is
+//! read again for each trip or call. So the place of a verifier's error is found by reading up to its operation again.
 
+mod constants;
+mod control;
+mod definitions;
 mod error;
+mod expression;
 mod header;
+mod known;
 mod lexer;
 mod number;
 mod print;
+mod reader;
 mod record;
 pub(crate) mod setting;
 mod statement;
+mod suggest;
 mod symbols;
+mod term;
 
+pub use constants::{Constants, Given, constant_names};
 pub use error::{Location, ParseError};
+pub use suggest::Suggestion;
 
-use crate::ir::{Kernel, Operation};
+use crate::ir::{Kernel, Operation, Scope};
 use lexer::{Kind, Lexer};
 
-/// The version of the text form that is printed, and the newest that is read.
-pub const VERSION: u32 = 1;
+/// The newest version of the text form that is read. Printing needs only version 1.
+pub const VERSION: u32 = 2;
+
+/// The limits of a kernel that unrolls a loop or calls a function: its operations, and the text of all its trips and calls.
+const MOST_EXPANDED_OPERATIONS: usize = 250_000;
+const MOST_EXPANDED_BYTES: usize = 16 << 20;
 
 /// Reads and verifies the kernel in `source`, and skips any launches after it.
 ///
@@ -52,25 +64,68 @@ pub fn parse<'a, 's>(
     storage: &'a mut [u8],
     workspace: &mut [u8],
 ) -> Result<Kernel<'a>, ParseError<'s>> {
-    parse_with_launches(source, storage, workspace).map(|(kernel, _)| kernel)
+    parse_with(source, &[], storage, workspace)
 }
 
-/// Like [`parse`], but also returns the rest of `source`, unread, from its first `launch` on.
+/// Like [`parse`], with other values for some of the [constants](constant_names) that come before the kernel.
+///
+/// ```
+/// # use scopegen_core as scopegen;
+/// use scopegen::{ir::Literal, text};
+///
+/// let source = "scopegen 2
+/// const WARPS = 2
+/// kernel idle() block 32 * WARPS {}";
+/// let mut storage = [0; 64];
+/// let kernel = text::parse_with(source, &[("WARPS", Literal::Int(4))], &mut storage, &mut [0; 256])?;
+/// assert_eq!(kernel.block_size(), [128, 1, 1]);
+/// # Ok::<(), text::ParseError<'static>>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`parse`]. A name that is no such constant is one too, and is placed at the end of the source.
+pub fn parse_with<'a, 's>(
+    source: &'s str,
+    constants: Given<'s>,
+    storage: &'a mut [u8],
+    workspace: &mut [u8],
+) -> Result<Kernel<'a>, ParseError<'s>> {
+    parse_with_launches(source, constants, storage, workspace).map(|(kernel, _)| kernel)
+}
+
+/// Like [`parse_with`], but also returns the rest of `source`, unread, from its first `launch` on.
 #[doc(hidden)]
 pub fn parse_with_launches<'a, 's>(
     source: &'s str,
+    constants: Given<'s>,
     storage: &'a mut [u8],
     workspace: &mut [u8],
 ) -> Result<(Kernel<'a>, &'s str), ParseError<'s>> {
-    record::kernel(source, storage, workspace).map_err(|fault| fault.located_in(source))
+    reader::kernel(source, constants, storage, workspace).map_err(|fault| fault.located_in(source))
 }
 
-/// Enough storage to [`parse`] `source`.
+/// Enough storage to [`parse`] `source`, with any constants.
+///
+/// A source that unrolls a loop or has a function could grow to the limit for those, which takes 28 MB. Where memory is
+/// short, start smaller and grow the storage if an error names it.
 pub fn storage_bound(source: &str) -> usize {
-    // No token adds more than an operation does, apart from the bytes of a name.
     let mut lexer = Lexer::new(source);
-    let tokens = core::iter::repeat_with(|| lexer.take()).take_while(|it| it.kind != Kind::End);
-    tokens.count().saturating_mul(size_of::<Operation>()).saturating_add(source.len())
+    let has_expressions = header::version(&mut lexer).is_ok_and(|version| version >= 2);
+    let (mut tokens, mut expands) = (0_usize, false);
+    while lexer.peek().kind != Kind::End {
+        tokens += 1;
+        expands |= matches!(lexer.take().text, "unroll" | "fn");
+    }
+    // No token of version 1 adds more than an operation does, apart from the bytes of a name. One of version 2 may
+    // also be an operator, which takes up to three operations for each of its sides.
+    let operations = match (has_expressions, expands) {
+        (false, _) => 0,
+        (true, false) => tokens.saturating_mul(3),
+        (true, true) => tokens.saturating_mul(3).max(MOST_EXPANDED_OPERATIONS),
+    };
+    let listed = tokens.saturating_mul(size_of::<Operation>()).saturating_add(source.len());
+    listed.saturating_add(Scope::storage_bound(operations, 0))
 }
 
 /// Enough workspace to [`parse`] `source`.

@@ -12,6 +12,13 @@ pub(super) fn is_literal_word(word: &str) -> bool {
     matches!(word, "true" | "false" | "inf" | "nan")
 }
 
+/// Whether a token's `text` after its sign is that of a number, and not of a name.
+pub(super) fn starts_literal(text: &str) -> bool {
+    text.starts_with(|it: char| it.is_ascii_digit())
+        || is_literal_word(text)
+        || text.starts_with(NAN_WITH_PAYLOAD)
+}
+
 /// A literal that would take the same type as `text` does when nothing else gives it one.
 pub(super) fn stand_in(text: &str) -> Literal {
     match (text.parse(), integer(text)) {

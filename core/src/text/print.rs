@@ -1,6 +1,5 @@
 //! Prints a kernel. A local is named after the operation that declares it, as in error messages.
 
-use super::VERSION;
 use super::header::FLAGS;
 use super::number::{self, Bare};
 use super::setting::Setting;
@@ -25,7 +24,8 @@ impl fmt::Display for Kernel<'_> {
 }
 
 fn header(kernel: &Kernel<'_>, f: &mut Formatter<'_>) -> fmt::Result {
-    writeln!(f, "scopegen {VERSION}\n\nkernel {}(", kernel.name())?;
+    // It needs nothing of a later version, so every release can read it.
+    writeln!(f, "scopegen 1\n\nkernel {}(", kernel.name())?;
     for parameter in kernel.parameters() {
         write!(f, "    {} {}: {}", parameter.kind, Name(parameter.name), parameter.item)?;
         if parameter.rank > 0 {

@@ -1,135 +1,137 @@
-//! Records a header and statements with the builder, and ties its errors to the text.
+//! Records operations with the builder, and ties its errors to the text.
 
-use super::error::{Cause, Fault};
-use super::lexer::{Lexer, unmarked};
+use super::MOST_EXPANDED_OPERATIONS;
+use super::error::Cause;
+use super::reader::{Read, Reader, check};
 use super::setting::Setting;
-use super::statement::{self, Meaning, Statement, Statements, Target};
-use super::symbols::Symbols;
-use super::{header, number};
-use crate::Error;
-use crate::ir::{self, Effect, Item, Kernel, KernelBuilder, Operand, Operation, Scope};
+use super::term::{Call, Meaning, Target, Term};
+use crate::ir::{self, Class, Effect, Elem, Item, Op, Operand, Operation, Scope, Variable};
 
-/// The kernel in `source`, and the launches after it.
-pub(super) fn kernel<'a, 's>(
-    source: &'s str,
-    storage: &'a mut [u8],
-    workspace: &mut [u8],
-) -> Result<(Kernel<'a>, &'s str), Fault<'s>> {
-    if u32::try_from(source.len()).is_err() {
-        return Err(Cause::Invalid("the text is 4 GiB or longer").at(&source[source.len()..]));
-    }
-    let (mut lexer, mut symbols) = (Lexer::new(source), Symbols::new(source, workspace));
-    let name = header::name(&mut lexer)?;
-    let builder = KernelBuilder::new(name, storage);
-    check(&builder, name)?;
-    header::parameters(&mut lexer, |it| {
-        let parameter = builder.parameter(it.kind, unmarked(it.name), it.item, it.rank);
-        check(&builder, it.name)?;
-        symbols.declare(it.name, parameter)
-    })?;
-    let header::Attributes { block_size, cluster_size, index_type, options } =
-        header::attributes(&mut lexer)?;
-    let builder = builder.block_size(block_size).cluster_size(cluster_size);
-    let builder = builder.index_type(index_type).options(|it| *it = options);
+pub(super) const NOT_CONSTANT: &str = "a constant is made of numbers and other constants, by operators, `min`, `max` and functions of those";
 
-    let mut statements = Statements::new(lexer);
-    while let Some(statement) = statements.next()? {
-        record(&builder, &mut symbols, &statement)?;
-    }
-    let kernel = builder.finish().map_err(|error| blame(error, lexer, name))?;
-    let mut after = statements.lexer;
-    after.skip_newlines();
-    match after.peek().text {
-        "" | "launch" => Ok((kernel, after.rest_of(source))),
-        _ => Err(after.expected("`launch` or the end of the file")),
-    }
-}
-
-/// Blames `text` if building has failed.
-fn check<'s>(scope: &Scope<'_>, text: &'s str) -> Result<(), Fault<'s>> {
-    scope.error().map_or(Ok(()), |error| Err(Cause::Kernel(error).at(text)))
-}
-
-/// Finds the text of a verifier's error by reading `body` again.
-fn blame<'s>(error: Error, body: Lexer<'s>, kernel_name: &'s str) -> Fault<'s> {
-    let mut statements = Statements::new(body);
-    let mut all = core::iter::from_fn(|| statements.next().ok().flatten());
-    let statement = error.site().and_then(|site| all.nth(site.index as usize));
-    Cause::Kernel(error).at(statement.map_or(kernel_name, |it| it.text_for(error.kind())))
-}
-
-fn record<'s>(
-    scope: &Scope<'_>,
-    symbols: &mut Symbols<'s, '_>,
-    statement: &Statement<'s>,
-) -> Result<(), Fault<'s>> {
-    let Statement { op, text, target, .. } = *statement;
-    let blamed = |cause| Cause::kernel(cause).at(text);
-    check_target(statement)?;
-    let (existing, item) = match target {
-        Some(Target::Existing(name)) => symbols.get(name).map(|it| (Some(it), scope.item(it)))?,
-        Some(Target::New(_, item)) => (None, item),
-        None => (None, None),
-    };
-    scope.set_tag(statement.tag);
-    let operation = scope.operation(op, &operands(scope, symbols, statement, item)?, item);
-    let operation = Setting::apply_all(&statement.settings, operation).map_err(blamed)?;
-    let result = scope.register(existing.map_or(operation, |it| operation.writing(it)));
-    check(scope, text)?;
-
-    if op.closes_scope() {
-        symbols.close_scope();
-    }
-    if op.opens_scope() {
-        symbols.open_scope().map_err(blamed)?;
-    }
-    match target {
-        Some(Target::New(name, _)) => symbols.declare(name, result),
-        _ => Ok(()),
-    }
-}
-
-/// Refuses a statement whose result would be lost, or whose result's type would be a guess.
-fn check_target<'s>(statement: &Statement<'s>) -> Result<(), Fault<'s>> {
-    let signature = statement.op.signature();
-    let (problem, text) = match (statement.target, signature.result) {
-        (Some(_), None) => ("the operation has no result", statement.text),
-        (None, Some(_)) if signature.effect != Effect::Memory => {
-            ("the result needs a place: put `let name =` or `name =` first", statement.text)
+impl<'s> Reader<'s, '_, '_, '_> {
+    /// Gives the result. A number that nothing else gives a type takes the `likely` one.
+    pub(super) fn record(
+        &mut self,
+        call: &Call<'s>,
+        target: Target<'s>,
+        likely: Option<Elem>,
+    ) -> Read<'s, Variable> {
+        let scope = self.scope.ok_or(Cause::Invalid(NOT_CONSTANT).at(call.text))?;
+        let index = scope.inspect(|body| body.len());
+        if let Some(error) =
+            self.culprit.filter(|it| it.site().is_some_and(|site| site.index == index))
+        {
+            return Err(Cause::Kernel(error).at(call.text_for(error.kind(), target)));
         }
-        (Some(Target::New(name, None)), _) if statement.op.needs_result_type() => {
-            ("the operands do not give the type: write it, as in `let name: f32 =`", name)
+        if self.expanded.is_some() && index as usize >= MOST_EXPANDED_OPERATIONS {
+            return Err(Cause::Invalid(
+                "unrolled and inlined, the kernel has more than 250,000 operations",
+            )
+            .at(call.text));
         }
+        let item = match target {
+            Target::None => None,
+            Target::New(_, item) => item.or(call.item),
+            Target::Existing(_, variable) => scope.item(variable),
+        };
+        check_target(call, target, item)?;
+        let operation = scope.operation(call.op, &operands(scope, call, item, likely)?, item);
+        let operation = Setting::apply_all(&call.settings, operation)
+            .map_err(|it| Cause::kernel(it).at(call.text))?;
+        let result = scope.register(match target {
+            Target::Existing(_, variable) => operation.writing(variable),
+            _ => operation,
+        });
+        check(scope, call.text).map(|()| result)
+    }
+
+    /// Records an operation that has no result.
+    pub(super) fn emit(&mut self, op: Op, text: &'s str, operands: &[Term<'s>]) -> Read<'s> {
+        self.record(&Call::new(op, text, operands), Target::None, None).map(drop)
+    }
+
+    /// Leaves an operation to be recorded when it is known where its result goes.
+    #[inline(never)]
+    pub(super) fn defer(&mut self, op: Op, text: &'s str, operands: &[Term<'s>]) -> Term<'s> {
+        self.pending = Some(Call::new(op, text, operands));
+        Term::new(text, Meaning::Pending)
+    }
+
+    /// `term` as an operand, with its operation recorded if that is pending. It is to be used `beside` another.
+    pub(super) fn settle(
+        &mut self,
+        term: Term<'s>,
+        beside: Option<Term<'s>>,
+    ) -> Read<'s, Term<'s>> {
+        if let Meaning::Nothing = term.meaning {
+            return Err(Cause::Invalid("the function returns nothing").at(term.text));
+        }
+        let Some(call) = self.pending.take() else { return Ok(term) };
+        let likely = beside.and_then(|it| self.class_and_item(it)).map(|(_, item)| item.elem());
+        let result = self.record(&call, Target::New(term.text, None), likely)?;
+        Ok(Term::new(term.text, Meaning::Variable(result)))
+    }
+
+    /// The operation that puts `value` into a place of type `item`.
+    pub(super) fn producer(&mut self, value: Term<'s>, item: Option<Item>) -> Read<'s, Call<'s>> {
+        match self
+            .pending
+            .take_if(|call| call.item.zip(item).is_none_or(|(own, wanted)| own == wanted))
+        {
+            Some(call) => Ok(call),
+            None => Ok(Call::new(Op::Copy, value.text, &[self.settle(value, None)?])),
+        }
+    }
+
+    /// Those of a term that has a type.
+    pub(super) fn class_and_item(&self, term: Term<'s>) -> Option<(Class, Item)> {
+        match term.meaning {
+            Meaning::Variable(variable) => self.scope?.inspect(|body| body.classify(variable)),
+            Meaning::Constant(constant) => Some((Class::Constant, constant.elem().into())),
+            _ => None,
+        }
+    }
+}
+
+/// Refuses an operation whose result would be lost, or whose result's type would be a guess.
+fn check_target<'s>(call: &Call<'s>, target: Target<'s>, item: Option<Item>) -> Read<'s> {
+    let signature = call.op.signature();
+    let (problem, text) = match (target, signature.result) {
+        (Target::New(..) | Target::Existing(..), None) => {
+            ("the operation has no result", call.text)
+        }
+        (Target::None, Some(_)) if signature.effect != Effect::Memory => (NO_PLACE, call.text),
+        (Target::New(name, _), _) if item.is_none() && call.op.needs_result_type() => (
+            "the operands do not give the type: write it, as in `let name: f32 =`, or in version 2 `cast.f32(a)`",
+            name,
+        ),
         _ => return Ok(()),
     };
     Err(Cause::Invalid(problem).at(text))
 }
 
+pub(super) const NO_PLACE: &str = "the result needs a place: put `let name =` or `name =` first";
+
 type Operands = heapless::Vec<Operand, { Operation::MAX_OPERANDS }>;
 
-/// Bare numbers are read once their type is known, since going through an `f64` would round twice.
 fn operands<'s>(
     scope: &Scope<'_>,
-    symbols: &Symbols<'s, '_>,
-    statement: &Statement<'s>,
+    call: &Call<'s>,
     result: Option<Item>,
-) -> Result<Operands, Fault<'s>> {
-    let operands = statement.operands.iter().map(|term| match term.meaning {
-        Meaning::Name => symbols.get(term.text).map(Operand::from),
-        Meaning::Builtin(builtin) => Ok(builtin.into()),
-        Meaning::Constant(constant) => Ok(constant.into()),
-        Meaning::Bare => Ok(number::stand_in(term.text).into()),
-        Meaning::UnitStep => Ok(1.into()),
+    likely: Option<Elem>,
+) -> Read<'s, Operands> {
+    let mut operands: Operands = call.operands.iter().map(Term::stand_in).collect();
+    let elem = scope.inspect(|body| {
+        ir::operation_elem(body, call.op, &operands, result.or(likely.map(Item::from)))
     });
-    let mut operands = operands.collect::<Result<Operands, _>>()?;
-    let elem = scope.inspect(|body| ir::operation_elem(body, statement.op, &operands, result));
-    let written = statement.operands.iter().zip(statement.op.signature().operands);
+    let written = call.operands.iter().zip(call.op.signature().operands);
     for (operand, (term, role)) in operands.iter_mut().zip(written) {
-        if let Meaning::Bare = term.meaning {
-            let holds = |elem| ir::Constant::parse(elem, term.text).is_some();
-            let source = ir::source_elem(statement.op, number::stand_in(term.text), result, holds);
-            let elem = source.unwrap_or_else(|| ir::literal_elem(*role, elem, holds));
-            *operand = statement::constant(elem, term.text)?.into();
+        if let Operand::Literal(literal) = *operand {
+            let holds = |elem| term.typed(elem).is_ok();
+            let source = ir::source_elem(call.op, literal, result, holds);
+            *operand =
+                term.typed(source.unwrap_or_else(|| ir::literal_elem(*role, elem, holds)))?.into();
         }
     }
     Ok(operands)

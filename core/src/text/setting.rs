@@ -49,6 +49,18 @@ impl Setting {
             .filter(move |it| it.suits(op) && !it.is_default())
     }
 
+    /// The spellings of all of them.
+    pub(super) fn names() -> impl Iterator<Item = &'static str> {
+        (Consistency::ALL.iter().map(|it| it.name()))
+            .chain(Scope::ALL.iter().map(|it| it.name()))
+            .chain(Bounds::ALL.iter().map(|it| it.name()))
+            .chain(CacheHint::ALL.iter().map(|it| it.name()))
+            .chain(ReadingStrategy::ALL.iter().map(|it| it.name()))
+            .chain(MatrixRole::ALL.iter().map(|it| it.name()))
+            .chain(MatrixLayout::ALL.iter().map(|it| it.name()))
+            .chain([UNLISTED, ALIGNED])
+    }
+
     /// Adds it to the settings of an `op`.
     pub(crate) fn add_to(self, settings: &mut Settings, op: Op) -> Result<(), &'static str> {
         if !self.suits(op) {

@@ -10,6 +10,7 @@ mod scope;
 mod serialized;
 mod support;
 mod text_errors;
+mod text_expressions;
 mod text_form;
 mod uniformity;
 mod verifier;

@@ -4,7 +4,7 @@ use crate::support::{file_around, parse};
 
 /// `marked` is a file with the offending text between `«` and `»`.
 #[track_caller]
-fn assert_refused(marked: &str, cause: &str) {
+pub(crate) fn assert_refused(marked: &str, cause: &str) {
     let (before, rest) = marked.split_once('«').unwrap();
     let source = marked.replace(['«', '»'], "");
     let error = parse(&source).expect_err(marked);
@@ -20,8 +20,8 @@ fn assert_refused(marked: &str, cause: &str) {
 fn in_the_header() {
     for (marked, cause) in [
         ("«»", "at the end of the file: expected the format's version"),
-        ("«kernel» k() {}", "expected the format's version, `scopegen 1`"),
-        ("scopegen «2»\nall new syntax", "needs a newer scopegen"),
+        ("«kernel» k() {}", "expected the format's version, `scopegen 2`"),
+        ("scopegen «3»\nall new syntax", "needs a newer scopegen"),
         ("scopegen «0»", "expected a version"),
         ("scopegen 1\nkernel «(») {}", "expected the kernel's name"),
         ("scopegen 1\nkernel «café»() {}", "ASCII"),

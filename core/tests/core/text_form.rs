@@ -122,7 +122,7 @@ fn launches_are_handed_back_unread() {
     for launches in ["", "launch one { ?! }\n"] {
         let source = format!("scopegen 1 kernel k() {{}} // Done.\n\n{launches}");
         let (kernel, rest) =
-            text::parse_with_launches(&source, &mut storage, &mut workspace).unwrap();
+            text::parse_with_launches(&source, &[], &mut storage, &mut workspace).unwrap();
         assert_eq!((kernel.name(), rest), ("k", launches));
     }
 }
