@@ -21,7 +21,7 @@ fn main() -> Result<(), Error> {
         // Cargo runs benchmarks in the package's folder; a relative path is from the workspace's.
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
         for file in source::find(&path)? {
-            subjects.push(Subject::read(&file)?);
+            subjects.push(Subject::read(&file, &Default::default())?);
         }
     }
     let mut criterion = Criterion::default()

@@ -17,6 +17,7 @@ mod chart;
 #[doc(hidden)]
 pub mod cubecl;
 #[doc(hidden)]
+pub mod definitions;
 pub mod device;
 #[doc(hidden)]
 pub mod file;

@@ -1,6 +1,7 @@
 //! Kernels and their launches, from files of any format.
 
 use crate::case::Case;
+use crate::definitions::Definitions;
 use crate::{cubecl, file, sg};
 use scopegen_runtime::heap::OwnedKernel;
 use std::path::{Path, PathBuf};
@@ -42,6 +43,14 @@ pub enum Error {
     UnknownFormat(PathBuf),
 }
 
+impl Error {
+    /// The message as it is safe to show, and below it any line that is at fault.
+    pub fn in_full(&self) -> String {
+        let excerpt = if let Self::Malformed { cause, .. } = self { &*cause.excerpt } else { "" };
+        file::printable(self.to_string()) + excerpt
+    }
+}
+
 /// What a file's name says it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -75,11 +84,16 @@ fn unreadable(path: &Path, cause: impl Into<Box<dyn std::error::Error + Send + S
 
 /// Reads a file. A bare CubeCL definition is imported as bounds-checked.
 pub fn read(path: &Path) -> Result<Source, Error> {
+    read_with(path, &Definitions::default())
+}
+
+/// Likewise, with those of the `definitions` that the file has constants for.
+pub fn read_with(path: &Path, definitions: &Definitions) -> Result<Source, Error> {
     match Format::of(path) {
         Some(Format::Text) => {
             let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
-            let file =
-                sg::read(&text).map_err(|cause| Error::Malformed { path: path.into(), cause })?;
+            let file = sg::read_with(&text, &definitions.of(&text))
+                .map_err(|cause| Error::Malformed { path: path.into(), cause })?;
             Ok(Source { kernel: file.kernel, cases: file.launches })
         }
         Some(Format::Definition) => {

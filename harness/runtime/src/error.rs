@@ -17,7 +17,7 @@ pub enum Error {
         /// Why not.
         reason: String,
     },
-    /// A text is not a kernel. The message starts with the line and the column.
+    /// A text is not a kernel. The message starts with the line and the column, and ends by showing them.
     #[error("{0}")]
     Parse(String),
     /// The kernel is not valid, or did not compile for the device.

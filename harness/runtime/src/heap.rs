@@ -46,7 +46,7 @@ pub fn parse(source: &str) -> Result<OwnedKernel, crate::Error> {
     let mut storage = vec![0; text::storage_bound(source)];
     let mut workspace = vec![0; text::workspace_bound(source)];
     let kernel = text::parse(source, &mut storage, &mut workspace);
-    kernel.map(|it| own(&it)).map_err(|error| crate::Error::Parse(error.to_string()))
+    kernel.map(|it| own(&it)).map_err(|error| crate::Error::Parse(format!("{error:#}")))
 }
 
 /// Calls `build` with ever larger storage for a [`KernelBuilder`](scopegen::ir::KernelBuilder), until

@@ -3,6 +3,7 @@
 use super::Error;
 use crate::case::Case;
 use crate::cubecl::{self, Definition};
+use crate::definitions::Definitions;
 use crate::file;
 use crate::kernels::{self, Bundled};
 use crate::source::{self, Format};
@@ -25,7 +26,7 @@ pub struct Subject {
 pub(super) enum Origin {
     Bundled(&'static Bundled),
     CubeCl { json: String, definition: Box<Definition> },
-    Text { source: String, workspace: RefCell<Vec<u8>> },
+    Text { source: String, definitions: Definitions, workspace: RefCell<Vec<u8>> },
 }
 
 impl Subject {
@@ -43,13 +44,13 @@ impl Subject {
     }
 
     /// The kernel in a `.sg`, `.json` or `.launch.json` file.
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let source::Source { kernel, cases } = source::read(path)?;
+    pub fn read(path: &Path, definitions: &Definitions) -> Result<Self, Error> {
+        let source::Source { kernel, cases } = source::read_with(path, definitions)?;
         let origin = match Format::of(path) {
             Some(Format::Text) => {
                 let source = file::read_text(path)?;
                 let workspace = RefCell::new(vec![0; text::workspace_bound(&source)]);
-                Origin::Text { source, workspace }
+                Origin::Text { source, definitions: definitions.clone(), workspace }
             }
             Some(Format::Launch) => Origin::cubecl(&cubecl::read_launch(path)?.kernel_path)?,
             _ => Origin::cubecl(path)?,
@@ -97,10 +98,13 @@ impl Subject {
                 let kernel = self.kernel();
                 definition.import(kernel.name(), kernel.options().checked, storage)?
             }
-            Origin::Text { source, workspace } => {
-                text::parse(source, storage, &mut workspace.borrow_mut())
-                    .map_err(|error| error.to_string())?
-            }
+            Origin::Text { source, definitions, workspace } => text::parse_with(
+                source,
+                &definitions.of(source),
+                storage,
+                &mut workspace.borrow_mut(),
+            )
+            .map_err(|error| error.to_string())?,
         })
     }
 

@@ -8,8 +8,9 @@ use scopegen::inspect::{After, Function, Pass};
 use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_harness::amd::{self, CodeSize};
+use scopegen_harness::bench;
+use scopegen_harness::definitions::Definitions;
 use scopegen_harness::device::DeviceError;
-use scopegen_harness::{bench, source};
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::{self, Compiler};
 use std::io::{self, IsTerminal, Write};
@@ -37,6 +38,8 @@ pub(super) struct Compile {
     /// Print the compile time and the code's size on standard error, as one line of JSON
     #[arg(long, requires = "target")]
     stats: bool,
+    #[command(flatten)]
+    definitions: Definitions,
     #[command(flatten)]
     options: KernelOptions,
 }
@@ -94,7 +97,7 @@ impl Compile {
         }
         let kind = if emits_ir { Output::Kernel } else { Output::Other };
         output::check(kind, &self.output, Some(&self.file))?;
-        let source = source::read(&self.file).map_err(Error::input)?;
+        let source = super::read(&self.file, &self.definitions)?;
         let kernel = self.options.apply(source.kernel.kernel());
         let code = self.target.map(|target| self.compile(&kernel, target)).transpose()?;
         match code.filter(|_| !emits_ir) {

@@ -18,8 +18,11 @@ pub(crate) use error::Error;
 
 use clap::{Args, Parser, Subcommand};
 use scopegen::ir::Kernel;
+use scopegen_harness::definitions::Definitions;
+use scopegen_harness::source::{self, Source};
 use scopegen_harness::{runner, thousands};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 /// Compiles GPU kernels in microseconds, and runs and tests them. With no command, gives a tour.
@@ -117,6 +120,12 @@ impl KernelOptions {
         options.fast_math |= self.fast_math;
         kernel.with_options(options)
     }
+}
+
+/// The one file that a command works on.
+fn read(path: &Path, definitions: &Definitions) -> Result<Source, Error> {
+    let source = source::read_with(path, definitions).map_err(|it| Error::input(it.in_full()))?;
+    definitions.check(&[path]).map(|()| source).map_err(Error::input)
 }
 
 /// Such as `5000`, `5,000` or `5e3`.

@@ -2,6 +2,7 @@
 
 use super::{Error, Experiment, Test};
 use crate::cubecl::checks;
+use crate::definitions::Definitions;
 use crate::device::Device;
 use crate::file::printable;
 use crate::source::{self, Format};
@@ -14,6 +15,15 @@ use std::path::{Path, PathBuf};
 ///
 /// A malformed file is a test that fails, so that the others still run.
 pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
+    tests_with(from, &Definitions::default())
+}
+
+/// Likewise, with other values for the files' constants.
+pub(super) fn tests_with(from: &[PathBuf], definitions: &Definitions) -> Result<Vec<Test>, Error> {
+    let find =
+        |path: &PathBuf| source::find_of(path, &[Format::Text, Format::Launch, Format::Litmus]);
+    let files = from.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+    definitions.check(&files.concat()).map_err(Error::Undefined)?;
     if from.is_empty() {
         let suite = suite::tests().into_iter().map(Test::from);
         return Ok(suite
@@ -23,11 +33,12 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
             .collect());
     }
     let (mut tests, mut origins) = (Vec::new(), HashMap::new());
-    for path in from {
-        let files = source::find_of(path, &[Format::Text, Format::Launch, Format::Litmus])?;
+    for (path, files) in from.iter().zip(files) {
         let (mut litmus, mut found) = (litmus::Files::at(path), Vec::new());
         for file in &files {
-            found.extend(in_file(file, &mut litmus).into_iter().map(|test| (file, test)));
+            found.extend(
+                in_file(file, &mut litmus, definitions).into_iter().map(|test| (file, test)),
+            );
         }
         if found.is_empty() {
             return Err(Error::NoTests(path.clone()));
@@ -43,13 +54,15 @@ pub fn tests(from: &[PathBuf]) -> Result<Vec<Test>, Error> {
     Ok(tests)
 }
 
-fn in_file(path: &Path, litmus: &mut litmus::Files<'_>) -> Vec<Test> {
+fn in_file(path: &Path, litmus: &mut litmus::Files<'_>, definitions: &Definitions) -> Vec<Test> {
     let file = printable(path);
-    let unreadable = |error: String| Test::ready(file.clone(), Err(printable(error)));
+    let unreadable = |error: String| Test::ready(file.clone(), Err(error));
     if Format::of(path) == Some(Format::Litmus) {
-        return vec![litmus.read(path).map_or_else(|it| unreadable(it.to_string()), Test::from)];
+        return vec![
+            litmus.read(path).map_or_else(|it| unreadable(printable(it.to_string())), Test::from),
+        ];
     }
-    match source::read(path) {
+    match source::read_with(path, definitions) {
         Ok(source) if source.cases.is_empty() && Format::of(path) == Some(Format::Text) => {
             vec![Test::new(file, Unlaunched)]
         }
@@ -64,7 +77,7 @@ fn in_file(path: &Path, litmus: &mut litmus::Files<'_>) -> Vec<Test> {
                 .map(|(launch, case)| Test::ready(name(launch), Ok(case)))
                 .collect()
         }
-        Err(error) => vec![unreadable(error.to_string())],
+        Err(error) => vec![unreadable(error.in_full())],
     }
 }
 

@@ -12,6 +12,9 @@ pub enum Error {
     /// A path could not be searched.
     #[error(transparent)]
     Source(#[from] source::Error),
+    /// No file has a constant that was to be set.
+    #[error("{0}")]
+    Undefined(String),
     /// A path holds nothing to run.
     #[error("no test at {}: a test is a .launch.json or .litmus file, or a launch in a .sg file", .0.display())]
     NoTests(PathBuf),

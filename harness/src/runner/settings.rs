@@ -3,6 +3,7 @@
 use super::RunError;
 use super::libtest::Libtest;
 use super::worker::Terms;
+use crate::definitions::Definitions;
 use crate::source::Format;
 use crate::{device, file};
 use clap::Args;
@@ -27,6 +28,8 @@ pub struct Settings {
     /// Run the .sg, .launch.json and .litmus files at PATH, not the built-in suite. May be repeated
     #[arg(long, value_name = "PATH")]
     pub(super) from: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) definitions: Definitions,
     /// Decides every random choice that a test makes
     #[arg(long, default_value_t = 0)]
     pub(super) seed: u64,
@@ -100,9 +103,14 @@ impl Settings {
             flag("timeout", self.timeout.as_secs_f64().to_string());
         }
         // A test from a file is named after it, starting with the path as it was given.
-        for path in self.from.iter().filter(|path| test.starts_with(&file::printable(path))) {
+        // A definition may be for another's constant, which would be refused without that file.
+        let has_definitions = self.definitions.texts().next().is_some();
+        for path in
+            self.from.iter().filter(|it| has_definitions || test.starts_with(&file::printable(it)))
+        {
             flag("from", path.display().to_string());
         }
+        self.definitions.texts().for_each(|it| flag("define", it.into()));
         flag("exact", format!("{device}::{test}"));
         words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     }

@@ -1,5 +1,6 @@
 //! Reads the braces of one launch, and makes a [`Case`] of them.
 
+use super::numbers::{Numbers, Reach};
 use super::tokens::Tokens;
 use super::values::Room;
 use super::view::View;
@@ -7,6 +8,7 @@ use super::{Fault, commas, values};
 use crate::case::{Buffer, Case, Contents, Expected};
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
+use scopegen::text::Suggestion;
 use scopegen_runtime::heap::OwnedKernel;
 use std::sync::Arc;
 
@@ -15,6 +17,7 @@ pub(super) fn read<'s>(
     kernel: &OwnedKernel,
     title: &'s str,
     tokens: &mut Tokens<'s>,
+    numbers: &mut Numbers<'s, '_>,
 ) -> Result<Case, Fault<'s>> {
     let parameters: Vec<_> = kernel.kernel().parameters().collect();
     let mut draft = Draft {
@@ -25,7 +28,7 @@ pub(super) fn read<'s>(
     };
     tokens.skip_newlines().expect("{")?;
     while !tokens.skip_newlines().eat("}") {
-        draft.line(tokens)?;
+        draft.line(tokens, numbers)?;
         tokens.expect_line_end()?;
     }
     draft.finish(kernel, title)
@@ -45,18 +48,22 @@ struct Draft<'k, 's> {
 }
 
 impl<'k, 's> Draft<'k, 's> {
-    fn line(&mut self, tokens: &mut Tokens<'s>) -> Result<(), Fault<'s>> {
+    fn line(
+        &mut self,
+        tokens: &mut Tokens<'s>,
+        numbers: &mut Numbers<'s, '_>,
+    ) -> Result<(), Fault<'s>> {
         let first = tokens.take();
         let repeated = match first {
             _ if tokens.eat("=") => {
                 let parameter = self.parameter(first)?;
-                let binding = self.binding(&parameter, first, tokens)?;
+                let binding = self.binding(&parameter, first, tokens, numbers)?;
                 self.binding_of(&parameter).replace(binding).is_some()
             }
-            "grid" => self.grid.replace(grid(tokens)?).is_some(),
+            "grid" => self.grid.replace(grid(tokens, numbers)?).is_some(),
             "warp_size" => self.warp_size.replace(warp_size(tokens)?).is_some(),
             "fault" => self.fault.replace(tokens.label("part of the report, in quotes")?).is_some(),
-            "expect" => return self.expectation(tokens),
+            "expect" => return self.expectation(tokens, numbers),
             _ => {
                 let wanted = "expected `name =`, `expect`, `grid`, `warp_size`, `fault` or `}`";
                 return Err(Fault::new(first, wanted));
@@ -68,7 +75,10 @@ impl<'k, 's> Draft<'k, 's> {
     fn parameter(&self, written: &'s str) -> Result<Parameter<'k>, Fault<'s>> {
         let name = written.strip_prefix('%').unwrap_or(written);
         let parameter = self.parameters.iter().find(|it| it.name == name).copied();
-        parameter.ok_or_else(|| Fault::new(written, "the kernel has no parameter of this name"))
+        parameter.ok_or_else(|| {
+            let nearest = Suggestion::among(name, &mut self.parameters.iter().map(|it| it.name));
+            Fault::new(written, format!("the kernel has no parameter of this name{nearest}"))
+        })
     }
 
     fn binding_of(&mut self, parameter: &Parameter<'_>) -> &mut Option<Binding> {
@@ -94,24 +104,29 @@ impl<'k, 's> Draft<'k, 's> {
         parameter: &Parameter<'_>,
         name: &'s str,
         tokens: &mut Tokens<'s>,
+        numbers: &mut Numbers<'s, '_>,
     ) -> Result<Binding, Fault<'s>> {
         let elem = parameter.item.elem();
         if !parameter.is_buffer() {
-            return values::constant(elem, tokens.take()).map(Binding::Scalar);
+            return numbers.value(tokens, elem, Reach::Whole).map(Binding::Scalar);
         }
         let allocation = if tokens.peek() == "[" {
-            self.allocate(parameter, values::elements(tokens, elem, self.room)?)
+            self.allocate(parameter, values::elements(tokens, numbers, elem, self.room)?)
         } else {
             let other = self.parameter(tokens.peek()).ok().and_then(|it| self.allocation_of(&it));
             let wanted = || tokens.expected("`[`, or a buffer that was given its values above");
             other.ok_or_else(wanted).inspect(|_| _ = tokens.take())?
         };
-        let view = View::read(tokens)?;
+        let view = View::read(tokens, numbers)?;
         view.bind(parameter, allocation, self.buffers[allocation].before.size(), name)
     }
 
     /// Reads what follows `expect`.
-    fn expectation(&mut self, tokens: &mut Tokens<'s>) -> Result<(), Fault<'s>> {
+    fn expectation(
+        &mut self,
+        tokens: &mut Tokens<'s>,
+        numbers: &mut Numbers<'s, '_>,
+    ) -> Result<(), Fault<'s>> {
         let name = tokens.take();
         let parameter = self.parameter(name)?;
         if !parameter.is_buffer() {
@@ -122,7 +137,7 @@ impl<'k, 's> Draft<'k, 's> {
         let expected = if tokens.eat("anything") {
             Expected::Satisfying(Arc::new(|_| Ok(())))
         } else {
-            let elements = values::elements(tokens, elem, self.room)?;
+            let elements = values::elements(tokens, numbers, elem, self.room)?;
             Expected::Values(elements, values::tolerance(tokens, elem)?)
         };
         self.expectations.push((name, parameter, expected));
@@ -182,13 +197,16 @@ fn missing<'s>(parameter: &Parameter<'_>, text: &'s str) -> Fault<'s> {
     Fault::new(text, format!("`{0}` has no value: add a line `{0} = ...`", parameter.name))
 }
 
-fn grid<'s>(tokens: &mut Tokens<'s>) -> Result<[u32; 3], Fault<'s>> {
-    let start = *tokens;
-    let mut blocks = |is_given: fn(&mut Tokens<'s>) -> bool| match is_given(tokens) {
-        true => tokens.read("a number of blocks"),
-        false => Ok(1),
-    };
-    let grid = [blocks(|_| true)?, blocks(|it| it.eat(","))?, blocks(|it| it.eat(","))?];
+fn grid<'s>(tokens: &mut Tokens<'s>, numbers: &mut Numbers<'s, '_>) -> Result<[u32; 3], Fault<'s>> {
+    const BLOCKS: &str = "a number of blocks";
+    let (start, mut grid) = (*tokens, [1; 3]);
+    for (axis, blocks) in grid.iter_mut().enumerate() {
+        if axis == 0 || tokens.eat(",") {
+            let too_many = tokens.expected(BLOCKS);
+            *blocks =
+                numbers.count(tokens, BLOCKS, Reach::Whole)?.try_into().map_err(|_| too_many)?;
+        }
+    }
     commas::check_grid(tokens.text_since(start)).map(|()| grid)
 }
 

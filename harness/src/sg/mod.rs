@@ -3,12 +3,14 @@
 
 mod commas;
 mod launch;
+mod numbers;
 mod tokens;
 mod values;
 mod view;
 
 use crate::case::Case;
-use scopegen::text::{self, Location, ParseError};
+use numbers::Numbers;
+use scopegen::text::{self, Constants, Given, Location, ParseError};
 use scopegen_runtime::heap::{self, OwnedKernel};
 use std::{collections::HashSet, fmt};
 use tokens::Tokens;
@@ -24,21 +26,33 @@ pub struct File {
 
 /// Reads a whole file.
 pub fn read(source: &str) -> Result<File, Error> {
+    read_with(source, &[])
+}
+
+/// Likewise, with other values for some of its constants.
+pub fn read_with(source: &str, constants: Given<'_>) -> Result<File, Error> {
     let mut storage = vec![0; text::storage_bound(source)];
     let mut workspace = vec![0; text::workspace_bound(source)];
-    let (kernel, rest) = text::parse_with_launches(source, &mut storage, &mut workspace)?;
+    let error = |text: &str, cause| Error {
+        location: Location::of(text, source),
+        text: text.into(),
+        cause,
+        excerpt: Location::excerpt(text, source).to_string(),
+    };
+    let malformed = |it: ParseError<'_>| error(it.text(), it.cause().to_string());
+    let (kernel, rest) = text::parse_with_launches(source, constants, &mut storage, &mut workspace)
+        .map_err(malformed)?;
     let kernel = heap::own(&kernel);
-    let launches = launches(&kernel, Tokens::new(rest)).map_err(|fault| Error {
-        location: Location::of(fault.text, source),
-        text: fault.text.into(),
-        cause: fault.cause,
-    })?;
+    let mut numbers = Numbers(Constants::of(source, constants, &mut workspace).map_err(malformed)?);
+    let launches = launches(&kernel, Tokens::new(rest), &mut numbers)
+        .map_err(|it| error(it.text, it.cause))?;
     Ok(File { kernel, launches })
 }
 
 fn launches<'s>(
     kernel: &OwnedKernel,
     mut tokens: Tokens<'s>,
+    numbers: &mut Numbers<'s, '_>,
 ) -> Result<Vec<(String, Case)>, Fault<'s>> {
     let (mut launches, mut names) = (Vec::new(), HashSet::new());
     while !tokens.skip_newlines().peek().is_empty() {
@@ -48,7 +62,7 @@ fn launches<'s>(
         if !names.insert(name) {
             return Err(Fault::new(title, "an earlier launch has this name"));
         }
-        launches.push((name.into(), launch::read(kernel, title, &mut tokens)?));
+        launches.push((name.into(), launch::read(kernel, title, &mut tokens, numbers)?));
     }
     Ok(launches)
 }
@@ -62,13 +76,8 @@ pub struct Error {
     pub text: String,
     /// What is wrong with it.
     pub cause: String,
-}
-
-impl From<ParseError<'_>> for Error {
-    fn from(error: ParseError<'_>) -> Self {
-        let cause = error.cause().to_string();
-        Self { location: error.location(), text: error.text().into(), cause }
-    }
+    /// Its line, and carets under it, each after a line break.
+    pub excerpt: String,
 }
 
 impl std::error::Error for Error {}

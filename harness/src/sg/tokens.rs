@@ -29,6 +29,11 @@ impl<'s> Tokens<'s> {
         self.next
     }
 
+    /// The text from the next token on.
+    pub(super) const fn rest(&self) -> &'s str {
+        self.rest
+    }
+
     pub(super) fn take(&mut self) -> &'s str {
         std::mem::replace(self, Self::new(&self.rest[self.next.len()..])).next
     }

@@ -1,34 +1,32 @@
 //! Reads a buffer's elements, such as `[1.5, 0 * 30, 0..8, poison * 2]`, and a tolerance for them.
 
 use super::Fault;
+use super::numbers::{Numbers, Reach};
 use super::tokens::Tokens;
 use crate::case::{Contents, Pattern, Tolerance};
 use scopegen::ir::{Constant, Elem, Kernel};
-
-pub(super) fn constant(elem: Elem, text: &str) -> Result<Constant, Fault<'_>> {
-    Constant::parse(elem, text)
-        .ok_or_else(|| Fault::new(text, format!("expected a value of {elem}")))
-}
+use std::ops::Range;
 
 /// A list of `elem`s. Ranges and repetitions are not written out, so reading costs what the text does.
 pub(super) fn elements<'s>(
     tokens: &mut Tokens<'s>,
+    numbers: &mut Numbers<'s, '_>,
     elem: Elem,
     room: Room,
 ) -> Result<Contents, Fault<'s>> {
     let mut contents = Contents::filled(0, 0);
     let one = |bits: u64| Pattern::Bytes(bits.to_le_bytes()[..elem.size() as usize].into());
     tokens.list(|tokens| {
-        let mut text = tokens.take();
-        let pattern = match text.split_once("..") {
-            Some(ends) => range(elem, text, ends)?,
-            None if text == "poison" => one(u64::from_le_bytes([Contents::POISON; 8])),
-            None => one(constant(elem, text)?.bits()),
+        let mut text = tokens.peek();
+        let pattern = match numbers.range(tokens)? {
+            Some(range) => counting(elem, text, range)?,
+            None if tokens.eat("poison") => one(u64::from_le_bytes([Contents::POISON; 8])),
+            None => one(numbers.value(tokens, elem, Reach::Operand)?.bits()),
         };
         let mut times = 1_u64;
-        if tokens.eat("*") {
+        while tokens.eat("*") {
             text = tokens.peek();
-            times = tokens.read("a count")?;
+            times = times.saturating_mul(numbers.count(tokens, "a count", Reach::Operand)?);
         }
         let added = pattern.size().saturating_mul(times);
         room.check(added.saturating_add(contents.size() as u64), text)?;
@@ -38,10 +36,7 @@ pub(super) fn elements<'s>(
     Ok(contents)
 }
 
-fn range<'s>(elem: Elem, text: &'s str, ends: (&str, &str)) -> Result<Pattern, Fault<'s>> {
-    let range = ends.0.parse::<i64>().ok().zip(ends.1.parse::<i64>().ok());
-    let numbers = (range.filter(|(start, end)| start <= end).map(|(start, end)| start..end))
-        .ok_or_else(|| Fault::new(text, "expected a rising range of whole numbers"))?;
+fn counting(elem: Elem, text: &str, numbers: Range<i64>) -> Result<Pattern, Fault<'_>> {
     let mut extremes = [numbers.clone().next(), numbers.clone().next_back()].into_iter().flatten();
     match extremes.find(|value| Constant::new(elem, *value).is_none()) {
         Some(value) => Err(Fault::new(text, format!("{value} is not a value of {elem}"))),

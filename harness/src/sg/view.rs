@@ -1,6 +1,7 @@
 //! What a launch tells the kernel about a buffer: its length, shape and strides.
 
 use super::Fault;
+use super::numbers::{Numbers, Reach};
 use super::tokens::Tokens;
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
@@ -14,15 +15,18 @@ pub(super) struct View {
 }
 
 impl View {
-    pub(super) fn read<'s>(tokens: &mut Tokens<'s>) -> Result<Self, Fault<'s>> {
+    pub(super) fn read<'s>(
+        tokens: &mut Tokens<'s>,
+        numbers: &mut Numbers<'s, '_>,
+    ) -> Result<Self, Fault<'s>> {
         let mut view = Self::default();
         loop {
             if view.length.is_none() && tokens.eat("length") {
-                view.length = Some(tokens.read("a number of items")?);
+                view.length = Some(numbers.count(tokens, "a number of items", Reach::Whole)?);
             } else if view.shape.is_none() && tokens.eat("shape") {
-                view.shape = Some(dimensions(tokens)?);
+                view.shape = Some(dimensions(tokens, numbers)?);
             } else if view.strides.is_none() && tokens.eat("strides") {
-                view.strides = Some(dimensions(tokens)?);
+                view.strides = Some(dimensions(tokens, numbers)?);
             } else {
                 return Ok(view);
             }
@@ -58,9 +62,14 @@ impl View {
     }
 }
 
-fn dimensions<'s>(tokens: &mut Tokens<'s>) -> Result<Vec<u64>, Fault<'s>> {
+fn dimensions<'s>(
+    tokens: &mut Tokens<'s>,
+    numbers: &mut Numbers<'s, '_>,
+) -> Result<Vec<u64>, Fault<'s>> {
     let mut dimensions = Vec::new();
-    tokens.list(|tokens| tokens.read("a number of elements").map(|it| dimensions.push(it)))?;
+    tokens.list(|tokens| {
+        numbers.count(tokens, "a number of elements", Reach::Whole).map(|it| dimensions.push(it))
+    })?;
     Ok(dimensions)
 }
 

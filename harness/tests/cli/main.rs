@@ -2,6 +2,7 @@
 
 mod bench;
 mod compile;
+mod constants;
 mod fuzz;
 mod grid;
 mod limits;

@@ -36,7 +36,7 @@ fn every_kind_of_launch_passes_and_a_newer_file_is_refused() {
     let (folder, stored) = (Folder::new(), include_str!("../samples/version_1.sg"));
     folder.write("old.sg", stored);
     assert_has(&folder.exits(0, "test --from old.sg").0, &["6 passed; 0 failed; 0 ignored"]);
-    folder.write("new.sg", stored.replace("scopegen 1", "scopegen 2"));
+    folder.write("new.sg", stored.replace("scopegen 1", "scopegen 3"));
     assert_has(&folder.exits(1, "compile new.sg --emit ir").1, &["needs a newer scopegen"]);
 }
 

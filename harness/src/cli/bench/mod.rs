@@ -10,6 +10,7 @@ use super::{Error, KernelOptions};
 use clap::{Args, ValueEnum};
 use scopegen::Target;
 use scopegen_harness::bench::{self, Subject};
+use scopegen_harness::definitions::Definitions;
 use scopegen_harness::file::printable;
 use scopegen_harness::source;
 use scopegen_runtime::Via;
@@ -44,6 +45,8 @@ pub(super) struct Bench {
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
     #[command(flatten)]
+    definitions: Definitions,
+    #[command(flatten)]
     options: KernelOptions,
     #[command(flatten)]
     throughput: throughput::Throughput,
@@ -66,6 +69,7 @@ impl Bench {
                 return Err(Error::usage("a kernel's options need --compile or --from"));
             }
             let (device, chart) = (self.device.as_deref(), self.chart.as_deref());
+            self.definitions.check(&self.from).map_err(Error::input)?;
             return self.throughput.run(&self.filter, (device, self.via), self.format, chart);
         }
         if !self.compile && self.chart.is_some() {
@@ -99,15 +103,25 @@ impl Bench {
         if self.from.is_empty() {
             subjects.extend(Subject::bundled().filter(|it| it.name().contains(&self.filter)));
         }
-        for path in &self.from {
-            let files = source::find(path).map_err(Error::input)?;
+        let files = self
+            .from
+            .iter()
+            .map(|path| source::find(path))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Error::input)?;
+        self.definitions.check(&files.concat()).map_err(Error::input)?;
+        for (path, files) in self.from.iter().zip(files) {
             if files.is_empty() {
                 return Err(Error::in_file(path, "it holds no .sg or .launch.json file"));
             }
             for file in files.iter().filter(|it| Subject::name_of(it).contains(&self.filter)) {
-                match Subject::read(file) {
+                match Subject::read(file, &self.definitions) {
                     Ok(subject) => subjects.push(subject),
-                    Err(error) => failures.push(printable(error.to_string())),
+                    Err(error) => failures.push(
+                        error
+                            .downcast_ref()
+                            .map_or_else(|| printable(error.to_string()), source::Error::in_full),
+                    ),
                 }
             }
         }

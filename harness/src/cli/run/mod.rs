@@ -10,8 +10,9 @@ use super::{Error, KernelOptions};
 use clap::Args;
 use plan::Plan;
 use scopegen::ir::ParameterKind;
+use scopegen_harness::definitions::Definitions;
 use scopegen_harness::launch::{Launch, Races};
-use scopegen_harness::source::{self, Format, Source};
+use scopegen_harness::source::{Format, Source};
 use scopegen_harness::{device, file};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -37,6 +38,8 @@ pub(super) struct Run {
     #[command(flatten)]
     device: device::Choice,
     #[command(flatten)]
+    definitions: Definitions,
+    #[command(flatten)]
     options: KernelOptions,
 }
 
@@ -46,7 +49,7 @@ type Named<T> = (String, T);
 impl Run {
     pub(super) fn run(&self) -> Result<(), Error> {
         let device = self.device.open()?;
-        let source = source::read(&self.file).map_err(Error::input)?;
+        let source = super::read(&self.file, &self.definitions)?;
         let kernel = self.options.apply(source.kernel.kernel());
         let plan = Plan::new(&kernel, &self.values, &self.shape)?;
         self.check_outputs(&plan)?;

@@ -2,7 +2,7 @@
 
 use super::{Desk, save};
 use crate::device::Device;
-use crate::runner::{self, RunError, Settings, Test};
+use crate::runner::{RunError, Settings, Test, catalogue};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -30,7 +30,8 @@ pub(in crate::runner) fn answer(
     settings: &Settings,
     desk: &Desk<'_, Request>,
 ) -> Result<(), RunError> {
-    let (device, tests) = (desk.device, runner::tests(&settings.from)?);
+    let (device, tests) =
+        (desk.device, catalogue::tests_with(&settings.from, &settings.definitions)?);
     if settings.stats && device.take_executed().is_none() {
         let name = device.name();
         return Err(RunError::BadUsage(format!(

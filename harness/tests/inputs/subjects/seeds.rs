@@ -9,7 +9,7 @@ use scopegen_runtime::heap::OwnedKernel;
 use serde_json::json;
 use std::sync::LazyLock;
 
-pub(super) const FILES: [&str; 7] = [
+pub(super) const FILES: [&str; 8] = [
     include_str!("../../../../core/tests/samples/version_1.sg"),
     include_str!("../../../../core/tests/samples/extensions.sg"),
     include_str!("../../../../core/tests/samples/wide.sg"),
@@ -17,6 +17,7 @@ pub(super) const FILES: [&str; 7] = [
     include_str!("../../kernels/broadcast_exp.sg"),
     include_str!("../../kernels/saxpy.sg"),
     include_str!("../../kernels/warp_scan.sg"),
+    include_str!("../../samples/version_2.sg"),
 ];
 
 /// What the built-in family leaves out.
