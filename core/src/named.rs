@@ -61,10 +61,10 @@ macro_rules! named_enum {
             type Err = $crate::UnknownValue;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                match text {
-                    $($text => Ok(Self::$variant),)*
-                    _ => Err($crate::UnknownValue($what)),
-                }
+                const NAMES: &[&str] = &[$($text),*];
+                static PLACES: [u8; 2 * NAMES.len() + 1] = $crate::named::places(NAMES);
+                let position = $crate::named::find(text, NAMES, &PLACES);
+                position.map(|it| Self::ALL[it]).ok_or($crate::UnknownValue($what))
             }
         }
 
@@ -84,6 +84,36 @@ macro_rules! named_enum {
 
         serde_as_text!($name, $what);
     };
+}
+
+/// A hash table of one more than each name's position. A `match` on the names would take several kilobytes of code.
+pub(crate) const fn places<const N: usize>(names: &[&str]) -> [u8; N] {
+    assert!(names.len() < 256 && names.len() < N);
+    let (mut places, mut position) = ([0; N], 0);
+    while position < names.len() {
+        let mut place = home(names[position], N);
+        while places[place] != 0 {
+            place = (place + 1) % N;
+        }
+        position += 1;
+        places[place] = position as u8;
+    }
+    places
+}
+
+/// The position of `text` among the `names` that `places` is the table of.
+pub(crate) fn find(text: &str, names: &[&str], places: &[u8]) -> Option<usize> {
+    let (before, from_home) = places.split_at(home(text, places.len()));
+    let mut taken = from_home.iter().chain(before).map_while(|it| usize::from(*it).checked_sub(1));
+    taken.find(|position| names[*position] == text)
+}
+
+const fn home(name: &str, places: usize) -> usize {
+    let (mut rest, mut hash) = (name.as_bytes(), 0_u32);
+    while let [byte, others @ ..] = rest {
+        (rest, hash) = (others, (hash.rotate_left(5) ^ *byte as u32).wrapping_mul(0x9e37_79b9));
+    }
+    ((hash as u64 * places as u64) >> 32) as usize
 }
 
 /// Serialises a type as its `Display` text and reads it back through `FromStr`.

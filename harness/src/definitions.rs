@@ -27,8 +27,12 @@ struct Definition {
 fn definition(text: &str) -> Result<Definition, &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE, such as N=256")?;
     let mut types = [Elem::Bool, Elem::I64, Elem::U64, Elem::F64].into_iter();
-    let value = types.find_map(|elem| Constant::parse(elem, value.trim()));
-    let value = value.ok_or("expected a number without commas, `true` or `false` after the `=`")?;
+    let (value, is_whole) = (value.trim(), !value.contains(['.', 'e', 'E', 'n']));
+    let value = types
+        .find_map(|elem| Constant::parse(elem, value).filter(|_| elem != Elem::F64 || !is_whole));
+    let value = value.ok_or(
+        "expected a number of at most 64 bits without commas, `true` or `false` after the `=`",
+    )?;
     Ok(Definition { name: name.trim().into(), value: value.to_literal(), text: text.into() })
 }
 

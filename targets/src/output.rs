@@ -110,7 +110,8 @@ impl<'a> Output<'a> {
         self.bytes(&bytes)
     }
 
-    #[inline(always)]
+    /// A build for size has one copy of it, and any other inlines it.
+    #[inline]
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         match self.room(bytes.len()) {
             Some(room) => {

@@ -16,13 +16,17 @@ impl<'s> Reader<'s, '_, '_, '_> {
         match self.symbols.close_scope() {
             None | Some(Opener::Function) => return Ok(true),
             Some(Opener::Unrolled { heading, trip }) => {
+                self.end_line()?;
                 self.count_expanded(heading, brace)?;
                 self.go_to(heading);
                 self.begin_trip(trip + 1)?;
             }
             Some(Opener::Chosen { mut is_last }) => {
                 while !is_last && self.take_else().is_some() {
-                    is_last = self.lexer.peek().text != "if";
+                    is_last = !self.lexer.eat("if");
+                    if !is_last {
+                        self.skip_expression(0)?;
+                    }
                     self.skip_block()?;
                 }
                 self.end_line()?;
@@ -66,10 +70,6 @@ impl<'s> Reader<'s, '_, '_, '_> {
     pub(super) fn choose(&mut self, mut holds: bool, text: &'s str) -> Read<'s> {
         let mut is_last = false;
         while !holds {
-            self.lexer.skip_newlines();
-            if self.lexer.peek().text != "{" {
-                return Err(self.lexer.expected("`{`"));
-            }
             self.skip_block()?;
             if self.take_else().is_none() {
                 self.end_line()?;
@@ -90,20 +90,19 @@ impl<'s> Reader<'s, '_, '_, '_> {
         self.symbols.open_scope(Opener::Chosen { is_last }, text)
     }
 
-    /// Passes over all up to the next `{`, and on to the `}` that matches it.
+    /// Passes over a `{`, and on to the `}` that matches it.
     pub(super) fn skip_block(&mut self) -> Read<'s> {
-        let mut depth = 0_usize;
-        loop {
-            match (self.lexer.peek().text, depth) {
-                ("" | "}", 0) => return Err(self.lexer.expected("`{`")),
-                ("", _) => return Err(self.lexer.expected("`}`")),
-                ("}", 1) => return self.lexer.expect("`}`"),
-                ("}", _) => depth -= 1,
-                ("{", _) => depth += 1,
+        self.open_brace()?;
+        let mut depth = 1_usize;
+        while depth > 0 {
+            match self.lexer.take().text {
+                end @ "" => return Err(Cause::Expected("`}`").at(end)),
+                "{" => depth += 1,
+                "}" => depth -= 1,
                 _ => {}
             }
-            self.lexer.take();
         }
+        Ok(())
     }
 
     #[inline(never)]
@@ -141,13 +140,12 @@ impl<'s> Reader<'s, '_, '_, '_> {
         if step == 0 {
             return Err(Cause::Invalid("an unrolled loop cannot step by zero").at(range[2].text));
         }
-        let (counter, before_brace) = (start + i128::from(trip) * step, self.lexer);
-        self.open_brace()?;
+        let counter = start + i128::from(trip) * step;
         if (end - counter).signum() != step.signum() {
-            self.lexer = before_brace;
             self.skip_block()?;
             return self.end_line();
         }
+        self.open_brace()?;
         self.expanded.get_or_insert(0);
         self.symbols.open_scope(Opener::Unrolled { heading, trip }, name)?;
         self.symbols.declare(name, Binding::Constant(Meaning::Known(Literal::Int(counter).into())))

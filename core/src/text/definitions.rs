@@ -80,9 +80,7 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
             self.parameter()?;
             has_more = self.list_goes_on()?;
         }
-        let before_brace = self.lexer;
-        self.open_brace()?;
-        self.lexer = before_brace;
+
         self.skip_block()
     }
 
@@ -127,8 +125,7 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
     /// Gives the parameters their `arguments`, and reads the `{`. Tells whether any is `mut`.
     #[inline(never)]
     fn enter(&mut self, function: &'s str, arguments: &[Term<'s>]) -> Read<'s, bool> {
-        let is_assignable =
-            |it: &Term<'_>| matches!(self.symbols.look_up(it.text), Some(Binding::Variable(_)));
+        let is_assignable = |it: &Term<'_>| matches!(self.symbols.look_up(it.text), Some(Binding::Variable(named)) if it.stand_in() == named.into());
         let assignable: heapless::Vec<_, MOST_PARAMETERS> =
             arguments.iter().map(is_assignable).collect();
         self.symbols.open_scope(Opener::Function, function)?;

@@ -155,8 +155,8 @@ impl fmt::Debug for ParseError<'_> {
 /// An error whose line has not been counted yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Fault<'s> {
-    text: &'s str,
-    cause: Cause,
+    pub(super) text: &'s str,
+    pub(super) cause: Cause,
 }
 
 impl<'s> Fault<'s> {

@@ -15,6 +15,8 @@ use crate::ir::{Builtin, Class, Elem, Item, Op};
 /// It bounds the stack. An expression is a level, and brackets and calls add some by the stack that they take.
 const DEEPEST: u8 = 64;
 
+pub(super) const NO_BRACKETS: &str = "a function is called with brackets";
+
 #[derive(Clone, Copy)]
 pub(super) struct Operator {
     pub(super) text: &'static str,
@@ -157,7 +159,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
     fn logical(&mut self, left: Term<'s>, operator: Operator, text: &'s str) -> Read<'s, Term<'s>> {
         if let Some(Known::Bool(holds)) = left.known() {
             if holds == (operator.op == Op::Or) {
-                self.skip_expression(operator.strength);
+                self.skip_expression(operator.strength + 1)?;
                 return Ok(Term::new(text, Meaning::Known(Known::Bool(holds))));
             }
             let right = self.binary(operator.strength + 1)?;
@@ -185,25 +187,27 @@ impl<'s> Reader<'s, '_, '_, '_> {
         if is_truth { Ok(()) } else { Err(Cause::Invalid(rule).at(term.text)) }
     }
 
-    /// Passes over the right side of an operator of this `strength`.
-    fn skip_expression(&mut self, strength: u8) {
-        let (mut brackets, mut follows_operator) = (0_usize, true);
+    /// Passes over an expression whose operators are at least as strong as `weakest`.
+    pub(super) fn skip_expression(&mut self, weakest: u8) -> Read<'s> {
+        let (mut brackets, mut wants_operand) = (0_usize, true);
         loop {
-            let (operator, token) = (self.operator(), self.lexer.peek());
-            match token.text {
-                "(" | "[" => brackets += 1,
-                ")" | "]" if brackets > 0 => brackets -= 1,
-                "" | "{" | "}" => return,
-                _ if brackets > 0 || token.kind == Kind::Newline && follows_operator => {}
-                ")" | "]" | "," | "\n" | "\r" => return,
-                _ if token.kind == Kind::Tag
-                    || operator.is_some_and(|(it, _)| it.strength <= strength) =>
-                {
-                    return;
-                }
-                _ => follows_operator = operator.is_some() && token.kind == Kind::Symbol,
+            let (operator, token) = (self.operator().map(|(it, _)| it), self.lexer.peek());
+            let is_symbol = token.kind == Kind::Symbol;
+            let goes_on = match token.text {
+                "" | "{" | "}" | ".." => false,
+                text if is_symbol && operator.is_none() && text.ends_with('=') => false,
+                _ if brackets > 0 => true,
+                ")" | "]" | "," => false,
+                _ => wants_operand || operator.map_or(is_symbol, |it| it.strength >= weakest),
+            };
+            match (goes_on, token.text) {
+                (false, _) if brackets > 0 => return Err(self.lexer.expected("a closing bracket")),
+                (false, _) if wants_operand => return Err(self.lexer.expected("an operand")),
+                (false, _) => return Ok(()),
+                (_, "(" | "[") => brackets += 1,
+                (_, ")" | "]") => (brackets, wants_operand) = (brackets - 1, false),
+                _ => wants_operand = is_symbol || token.kind == Kind::Newline,
             }
-            follows_operator &= brackets == 0;
             self.lexer.take();
         }
     }
@@ -215,6 +219,9 @@ impl<'s> Reader<'s, '_, '_, '_> {
                 self.prefixed(Op::Neg, sign)
             }
             Some((sign @ ("!" | "~"), "")) => self.prefixed(Op::Not, sign),
+            Some(("+", rest)) if !number::starts_literal(rest) => {
+                Err(self.lexer.expected("an operand"))
+            }
             _ => self.primary(),
         }
     }
@@ -302,7 +309,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
                 }
                 Binding::Constant(meaning) => meaning,
                 Binding::Function(_) => {
-                    return Err(Cause::Invalid("a function is called with brackets").at(text));
+                    return Err(Cause::Invalid(NO_BRACKETS).at(text));
                 }
             },
             Kind::Builtin => {
@@ -400,7 +407,9 @@ impl<'s> Reader<'s, '_, '_, '_> {
         let mut call = Call::new(op, name, &[]);
         while self.lexer.eat(".") {
             let word = self.lexer.peek().text;
-            if self.has_expressions && call.item.is_none() && word.parse::<Item>().is_ok() {
+            let takes_type =
+                self.has_expressions && call.item.is_none() && op.signature().result.is_some();
+            if takes_type && word.parse::<Item>().is_ok() {
                 call.item = Some(self.lexer.read(A_TYPE)?);
                 continue;
             }

@@ -34,6 +34,12 @@ impl From<Literal> for Known {
 impl Known {
     pub(super) fn parse(digits: &str) -> Option<Self> {
         match number::stand_in(digits) {
+            // A whole number that is too large must not be rounded.
+            Literal::Float(_)
+                if digits.bytes().all(|it| it.is_ascii_digit() || b"+-_".contains(&it)) =>
+            {
+                None
+            }
             Literal::Float(_) => Constant::parse(Elem::F64, digits).map(Constant::to_literal),
             exact => Some(exact),
         }
@@ -134,15 +140,15 @@ fn compared(op: Op, order: Option<Ordering>) -> Option<bool> {
 
 fn whole(op: Op, a: i128, b: i128) -> Result<i128, &'static str> {
     match op {
-        Op::Div | Op::Rem if b == 0 => return Err("the divisor is zero"),
         Op::Shl | Op::Shr if !(0..128).contains(&b) => {
             return Err("a constant is shifted by 0 to 127 places");
         }
         Op::Add => a.checked_add(b),
         Op::Sub => a.checked_sub(b),
         Op::Mul => a.checked_mul(b),
-        Op::Div => a.checked_div(b),
-        Op::Rem => a.checked_rem(b),
+        Op::Div | Op::Rem => {
+            return divided(a, b).map(|it| if op == Op::Div { it } else { a - it * b });
+        }
         Op::Shl => Some(a << b).filter(|shifted| shifted >> b == a),
         Op::Shr => Some(a >> b),
         Op::And => Some(a & b),
@@ -152,6 +158,15 @@ fn whole(op: Op, a: i128, b: i128) -> Result<i128, &'static str> {
         _ => Some(a.max(b)),
     }
     .ok_or(TOO_LARGE)
+}
+
+/// Wider division would need support that a program without `std` may lack.
+fn divided(a: i128, b: i128) -> Result<i128, &'static str> {
+    let [Ok(dividend), Ok(divisor)] = [a, b].map(|it| u64::try_from(it.unsigned_abs())) else {
+        return Err("a division of constants takes numbers of at most 64 bits");
+    };
+    let quotient = i128::from(dividend.checked_div(divisor).ok_or("the divisor is zero")?);
+    Ok(if (a < 0) == (b < 0) { quotient } else { -quotient })
 }
 
 fn real(op: Op, a: f64, b: f64) -> Result<Known, &'static str> {

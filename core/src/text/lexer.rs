@@ -200,7 +200,7 @@ fn number_length(text: &str) -> usize {
             [b'.', ..] => true,
             [b'-' | b'+', ..] => is_decimal && taken.ends_with(['e', 'E']),
             [b'(', ..] => taken == "nan",
-            [b')', ..] => taken.starts_with(number::NAN_WITH_PAYLOAD),
+            [b')', ..] => taken.starts_with(number::NAN_WITH_PAYLOAD) && !taken.contains(')'),
             _ => false,
         };
         if !joins {

@@ -2,7 +2,7 @@
 
 use crate::UnknownValue;
 use crate::ir::{Constant, Elem, Literal};
-use core::fmt::{self, Write};
+use core::fmt;
 use core::{cmp::Ordering, str::FromStr};
 
 /// How a NaN with a given mantissa starts.
@@ -96,16 +96,36 @@ fn off_any_false_tie(elem: Elem, text: &str, nearest: f64) -> f64 {
         && nearest.is_normal()
         && nearest.to_bits().trailing_zeros() >= spare_bits
         && Constant::converted(elem, below) != Constant::converted(elem, above);
-    // A tie has at most 113 digits. None is a power of ten, so the exponents agree.
-    let mut exact = heapless::String::<128>::new();
-    if !is_tie || write!(exact, "{nearest:.115e}").is_err() {
+    if !is_tie {
         return nearest;
     }
-    match significant_digits(text).cmp(significant_digits(&exact)) {
+    // No tie is a power of ten, so the exponents agree.
+    let exact = decimal_digits(nearest);
+    let exact = str::from_utf8(&exact).unwrap_or_default();
+    match significant_digits(text).cmp(significant_digits(exact)) {
         Ordering::Less => below,
         Ordering::Equal => nearest,
         Ordering::Greater => above,
     }
+}
+
+/// All those of a tie, which has at most 113, after some zeros. Formatting it would link 12 KiB of code.
+fn decimal_digits(tie: f64) -> [u8; 120] {
+    const FRACTION: u32 = f64::MANTISSA_DIGITS - 1;
+    let mantissa = tie.to_bits() & ((1 << FRACTION) - 1) | 1 << FRACTION;
+    let zeros = mantissa.trailing_zeros();
+    let exponent = (tie.to_bits() >> FRACTION) as i32 - 1023 - (FRACTION - zeros) as i32;
+    let mut digits = [b'0'; 120];
+    let mut multiply_add = |factor: u64, mut carry: u64| {
+        for digit in digits.iter_mut().rev() {
+            carry += u64::from(*digit - b'0') * factor;
+            (*digit, carry) = (b'0' + (carry % 10) as u8, carry / 10);
+        }
+    };
+    multiply_add(1, mantissa >> zeros);
+    // Halving gives the digits that multiplying by 5 does.
+    (0..exponent.abs()).for_each(|_| multiply_add(if exponent < 0 { 5 } else { 2 }, 0));
+    digits
 }
 
 fn significant_digits(decimal: &str) -> impl Iterator<Item = u8> {

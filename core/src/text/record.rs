@@ -7,7 +7,7 @@ use super::setting::Setting;
 use super::term::{Call, Meaning, Target, Term};
 use crate::ir::{self, Class, Effect, Elem, Item, Op, Operand, Operation, Scope, Variable};
 
-pub(super) const NOT_CONSTANT: &str = "a constant is made of numbers and other constants, by operators, `min`, `max` and functions of those";
+pub(super) const NOT_CONSTANT: &str = "a constant is made of numbers and constants without types, by operators, `min`, `max` and functions of those";
 
 impl<'s> Reader<'s, '_, '_, '_> {
     /// Gives the result. A number that nothing else gives a type takes the `likely` one.

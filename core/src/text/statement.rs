@@ -1,7 +1,7 @@
 //! Reads statements: declarations, assignments and operations.
 
 use super::error::Cause;
-use super::expression::{COMPARISON, OPERATORS};
+use super::expression::{COMPARISON, NO_BRACKETS, OPERATORS};
 use super::header::A_TYPE;
 use super::known::Known;
 use super::lexer::{Kind, Lexer};
@@ -9,7 +9,7 @@ use super::reader::{Read, Reader};
 use super::record::NO_PLACE;
 use super::symbols::{Binding, Opener};
 use super::term::{Call, Meaning, Target, Term};
-use crate::ir::{Item, Op, Role};
+use crate::ir::{Item, Op, Role, Signature};
 
 impl<'s> Reader<'s, '_, '_, '_> {
     /// Reads to the end of the kernel or the function at hand, and gives what that returns.
@@ -131,7 +131,11 @@ impl<'s> Reader<'s, '_, '_, '_> {
 
         Ok(match (next.kind, next.text.chars().next()) {
             (Kind::Newline | Kind::Tag | Kind::End, _) | (_, Some('}')) => {
-                op.signature().operands.is_empty()
+                let Signature { operands, result, .. } = op.signature();
+                if operands.is_empty() && result.is_some() && !is_free {
+                    return Err(Cause::Invalid("this is both a name and an operation: put `%` before it, or else `()` after it").at(name));
+                }
+                operands.is_empty() && is_free
             }
             (Kind::Symbol, _) => match next.text {
                 "." | "(" => !self.is_call(),
@@ -213,6 +217,9 @@ impl<'s> Reader<'s, '_, '_, '_> {
 
     fn listed(&mut self, has_target: bool) -> Read<'s, Call<'s>> {
         let name = self.lexer.take().text;
+        if let Some(Binding::Function(_)) = self.symbols.look_up(name) {
+            return Err(Cause::Invalid(NO_BRACKETS).at(name));
+        }
         let is_lone_value = has_target && self.at_end() && !name.trim().is_empty();
         let unknown = if is_lone_value {
             "expected an operation, such as `copy` for a value"

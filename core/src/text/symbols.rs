@@ -63,11 +63,16 @@ pub(super) const BYTES_PER_DECLARATION: usize =
 
 /// Only a function's parameter can be declared in fewer bytes than a local, and it follows a comma or a bracket.
 pub(super) const fn most_declarations(source: &str) -> usize {
-    let (mut rest, mut count) = (source.as_bytes(), source.len() / "let a=or".len());
+    /// How often a function that calls itself can have its names in scope at once.
+    const MOST_CALLS: usize = 9;
+    let (mut rest, mut count, mut times) = (source.as_bytes(), source.len() / "let a=or".len(), 1);
     while let [first, others @ ..] = rest {
+        if let [b'f', b'n', ..] = rest {
+            times = MOST_CALLS;
+        }
         (rest, count) = (others, count + matches!(*first, b',' | b'(') as usize);
     }
-    count
+    count.saturating_mul(times)
 }
 
 /// What a `{` belongs to.

@@ -31,7 +31,7 @@ fn assert_mean(pairs: &[(&str, &str)]) {
 #[test]
 fn every_statement_of_version_1_is_still_one() {
     let names = "let w = load v, 0; let sum = sum w; sum = sum w; let len = len x; let max = max -1, a; let neg = neg -2:i8; let %0 = copy a
-        let abs = abs %0; abs = abs %0; let local: f32 = local; let b: f32 = local; let const = copy 1; const = neg const
+        let abs = abs %0; abs = abs %0; let local: f32 = local; let block = copy a; let const = copy 1; const = neg const
         let unroll = load.unchecked x,0; if true {} else {}; let i = for 0,len,2 {}; let else = copy a; block {}; else = neg a";
     let names = file_around(&names.replace(';', "\n"));
     let printed =
@@ -107,6 +107,8 @@ fn operations_are_called_or_listed() {
         ("n[0] = bitcast.u32(a)", "let t: u32 = bitcast a; store n, 0, t"),
         ("let b: f32 = shared 4 * 8", "let b: f32 = shared 32"),
         ("let b = shared.f32(8)", "let b: f32 = shared 8"),
+        ("let b = max(a, nan(0x1))", "let b = max a, nan(0x1)"),
+        ("let block = a; y[0] = block", "let b = copy a; store y, 0, b"),
         ("let b = add -a, 1", "let t = neg a; let b = add t, 1"),
         ("if (a < 1) == true {}", "let t = lt a, 1; let u = eq t, true; if u {}"),
     ]);
@@ -243,7 +245,7 @@ fn a_function_is_its_body() {
 #[test]
 fn given_constants_replace_the_files() {
     let source =
-        "scopegen 2; const N = 2; const M = N * 2; const S = 1.0; const T = 1:u8; const B = true
+        "scopegen 2; const N = 2; const M = N * 2; const S = 1.0; const T = 1:u8; fn f(; kernel; ) {}; const B = true
         kernel k(output y: f32) block M, N {; y[T] = S / 2; }"
             .replace(';', "\n");
     let with = |given: &[(&str, Literal)]| {
@@ -273,6 +275,19 @@ fn what_could_be_misread_is_refused() {
         ("let b = sqrt a «+» 1", "write the operation with brackets"),
         ("let sum = a; let b = «sum» -1", "both a name and an operation"),
         ("let b = 0 < a «<» 1", "do not chain"),
+        ("let local = a; let b: f32 = «local»", "both a name and an operation"),
+        ("fn abs(b) { return b } --- let b = «abs» a", "called with brackets"),
+        ("store.«f64» n, 0, 1", "expected a setting"),
+        ("let b = 1 > 2 && (a > 1; y[0] «=» 1", "a closing bracket"),
+        ("let b = 1 > 2 &&; y[0] «=» 1", "expected an operator"),
+        ("block { let b = 1 > 2 && «}»", "expected an operand"),
+        ("if 1 < 2 {} else «y»[0] = 2; block {}", "expected `{`"),
+        ("if 1 < 2 {} else if a > 0; «barrier»; block {}", "expected `{`"),
+        ("unroll for i in 0..2 {} «barrier»", "the end of the line"),
+        ("fn f(mut b) { b += 1 } --- let c = a; f(«c»; + 1)", "the name of a local"),
+        ("n[0] = «340282366920938463463374607431768211455» % 10", "not a value of u32"),
+        ("let b = (1 << 64) «/» 3", "at most 64 bits"),
+        ("let b = «+a»", "expected an operand"),
         ("let b = a * «(1 / 2)»", "dropped a remainder"),
         ("let b = 1 / 2 «*» 3.0", "dropped a remainder"),
         ("let b = @rank & ~0 «>>» 1", "how many bits"),
@@ -408,6 +423,7 @@ fn the_size_bounds_hold_for_the_densest_text() {
         format!("let b=a<1{}", "||a<1".repeat(200)),
         format!("let b=a<1;let c=b{}", "||b".repeat(200)),
         format!("let b=a<1;{}", "while b{};".repeat(200)),
+        format!("fn f(k){{if k>0{{{}f(k-1)}};}}---f(6)", "let b=1;".repeat(100)),
         format!(
             "fn {}{{}};fn {}{{{}}}---z({})",
             call("w"),

@@ -92,7 +92,7 @@ impl<'s> Numbers<'s, '_> {
     ) -> Result<Constant, Fault<'s>> {
         let evaluated = self.0.evaluate(tokens.rest(), elem, reach == Reach::Operand);
         let (value, rest) =
-            evaluated.map_err(|it| Fault::new(it.text(), it.cause().to_string()))?;
+            evaluated.map_err(|(text, cause)| Fault::new(text, cause.to_string()))?;
         *tokens = Tokens::new(rest);
         Ok(value)
     }

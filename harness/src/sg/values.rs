@@ -27,6 +27,9 @@ pub(super) fn elements<'s>(
         while tokens.eat("*") {
             text = tokens.peek();
             times = times.saturating_mul(numbers.count(tokens, "a count", Reach::Operand)?);
+            if !numbers.0.has_expressions() {
+                break;
+            }
         }
         let added = pattern.size().saturating_mul(times);
         room.check(added.saturating_add(contents.size() as u64), text)?;

@@ -54,7 +54,7 @@ fn a_constant_that_no_file_has_is_refused() {
     for command in ["test", "bench"] {
         assert_has(&folder.exits(1, &format!("{command} -D KEYS=1")).1, &["no .sg file"]);
     }
-    for malformed in ["KEYS", "KEYS=", "KEYS=1,024", "KEYS=TILE"] {
+    for malformed in ["KEYS", "KEYS=", "KEYS=1,024", "KEYS=TILE", "KEYS=18446744073709551617"] {
         assert_has(
             &folder.exits(2, &format!("compile a.sg --emit ir -D {malformed}")).1,
             &["expected"],
