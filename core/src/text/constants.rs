@@ -43,6 +43,10 @@ pub struct Constants<'s, 'w> {
 
 impl<'s, 'w> Constants<'s, 'w> {
     /// Those before the kernel in `source`.
+    ///
+    /// # Errors
+    ///
+    /// The first fault in that part of the text.
     pub fn of(
         source: &'s str,
         given: Given<'s>,
@@ -62,9 +66,12 @@ impl<'s, 'w> Constants<'s, 'w> {
         self.has_expressions
     }
 
-    /// Works out the expression that `text`, a part of the source, starts with. Gives also the text after it,
-    /// or else the offending text and the cause.
+    /// Works out the expression that `text`, a part of the source, starts with. Gives also the text after it.
     /// With `is_operand`, only brackets may hold an operator between two operands.
+    ///
+    /// # Errors
+    ///
+    /// The offending text and the cause. Its line is not counted, since the caller may go on.
     pub fn evaluate(
         &mut self,
         text: &'s str,

@@ -125,7 +125,10 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
     /// Gives the parameters their `arguments`, and reads the `{`. Tells whether any is `mut`.
     #[inline(never)]
     fn enter(&mut self, function: &'s str, arguments: &[Term<'s>]) -> Read<'s, bool> {
-        let is_assignable = |it: &Term<'_>| matches!(self.symbols.look_up(it.text), Some(Binding::Variable(named)) if it.stand_in() == named.into());
+        let is_assignable = |it: &Term<'_>| match self.symbols.look_up(it.text) {
+            Some(Binding::Variable(named)) => it.stand_in() == named.into(),
+            _ => false,
+        };
         let assignable: heapless::Vec<_, MOST_PARAMETERS> =
             arguments.iter().map(is_assignable).collect();
         self.symbols.open_scope(Opener::Function, function)?;

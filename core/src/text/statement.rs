@@ -133,7 +133,8 @@ impl<'s> Reader<'s, '_, '_, '_> {
             (Kind::Newline | Kind::Tag | Kind::End, _) | (_, Some('}')) => {
                 let Signature { operands, result, .. } = op.signature();
                 if operands.is_empty() && result.is_some() && !is_free {
-                    return Err(Cause::Invalid("this is both a name and an operation: put `%` before it, or else `()` after it").at(name));
+                    let doubt = "this is both a name and an operation: put `%` before it, or else `()` after it";
+                    return Err(Cause::Invalid(doubt).at(name));
                 }
                 operands.is_empty() && is_free
             }
