@@ -1,7 +1,7 @@
 //! Reads the constants and functions that come before the kernel, and inlines calls of those.
 
 use super::error::Cause;
-use super::header::{self, A_TYPE};
+use super::header;
 use super::known::Known;
 use super::lexer::{Lexer, unmarked};
 use super::reader::{Read, Reader};
@@ -80,7 +80,6 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
             self.parameter()?;
             has_more = self.list_goes_on()?;
         }
-
         self.skip_block()
     }
 
@@ -88,8 +87,7 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
         let is_mutable =
             !matches!(self.lexer.peek_second().text, "," | ":" | ")") && self.lexer.eat("mut");
         let name = self.lexer.name()?;
-        let item = if self.lexer.eat(":") { Some(self.lexer.read(A_TYPE)?) } else { None };
-        Ok(Parameter { name, is_mutable, item })
+        Ok(Parameter { name, is_mutable, item: self.written_type()? })
     }
 
     /// Reads the arguments of a call, and then the function whose parameters are at `offset`.

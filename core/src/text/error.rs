@@ -1,5 +1,5 @@
 use super::VERSION;
-use super::lexer::is_blank;
+use super::lexer::{is_blank, is_newline};
 use super::suggest::Suggestion;
 use crate::ir::Item;
 use crate::{Buffer, Error};
@@ -52,10 +52,10 @@ impl Location {
                 return Ok(());
             };
             let before =
-                before.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start_matches(is_blank);
+                before.rsplit(is_newline).next().unwrap_or_default().trim_start_matches(is_blank);
             let before = &before[before.ceil_char_boundary(before.len().saturating_sub(SHOWN))..];
             let rest = rest[..rest.floor_char_boundary(SHOWN)]
-                .split(['\n', '\r'])
+                .split(is_newline)
                 .next()
                 .unwrap_or_default();
             let marked = rest[..rest.floor_char_boundary(part.len())].chars().count();

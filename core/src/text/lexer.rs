@@ -123,7 +123,7 @@ pub(super) fn unmarked(name: &str) -> &str {
     name.strip_prefix('%').unwrap_or(name)
 }
 
-const fn is_newline(character: char) -> bool {
+pub(super) const fn is_newline(character: char) -> bool {
     matches!(character, '\n' | '\r')
 }
 
@@ -176,7 +176,6 @@ fn measure(text: &str) -> (Kind, usize) {
         '%' => word_after(Kind::Marked),
         '@' => word_after(Kind::Builtin),
         '#' => word_after(Kind::Tag),
-
         '-' | '+' if word_length(&text[1..]) > 0 => (Kind::Number, 1 + number_length(&text[1..])),
         _ if first.is_ascii_digit() || text.starts_with(number::NAN_WITH_PAYLOAD) => {
             (Kind::Number, number_length(text))

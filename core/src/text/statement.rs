@@ -1,6 +1,6 @@
 //! Reads statements: declarations, assignments and operations.
 
-use super::error::Cause;
+use super::error::{Cause, offset_of};
 use super::expression::{COMPARISON, NO_BRACKETS, OPERATORS};
 use super::header::A_TYPE;
 use super::known::Known;
@@ -50,9 +50,14 @@ impl<'s> Reader<'s, '_, '_, '_> {
     fn declaration(&mut self) -> Read<'s> {
         self.lexer.take();
         let name = self.lexer.name()?;
-        let item = if self.lexer.eat(":") { Some(self.lexer.read(A_TYPE)?) } else { None };
+        let item = self.written_type()?;
         self.lexer.expect("`=`")?;
         self.right_side(Target::New(name, item))
+    }
+
+    /// Reads the `: type` that may follow a new name.
+    pub(super) fn written_type(&mut self) -> Read<'s, Option<Item>> {
+        self.lexer.eat(":").then(|| self.lexer.read(A_TYPE)).transpose()
     }
 
     #[inline(never)]
@@ -146,7 +151,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
                 let is_operand = matches!(ahead.peek().text, "," | ":")
                     || next.kind == Kind::Marked
                         && next.text[1..].starts_with(|it: char| it.is_ascii_digit());
-                let is_joined = name.as_ptr().addr() + name.len() == next.text.as_ptr().addr();
+                let is_joined = offset_of(next.text, name) == name.len();
                 if !is_joined && !is_operand {
                     let doubt = "this is both a name and an operation: put a space after the sign, or else use brackets";
                     return Err(Cause::Invalid(doubt).at(name));

@@ -42,3 +42,19 @@ pub(crate) fn assert_text_round_trip(kernel: &Owned) {
     assert_eq!(&parsed, kernel, "{printed}");
     assert_eq!(parsed.kernel().to_string(), printed);
 }
+
+pub(crate) fn assert_read_alike_however_saved(clean: &str) {
+    for variant in [
+        format!("\u{feff}{clean}"),
+        format!("\n// Déjà vu\n{clean}\n\n// fin"),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', " \t// naïve { ( \n\n"),
+        clean.replace(' ', "\t"),
+        clean.replace(' ', "\u{a0}"),
+        clean.replace(", ", ",").replace(" = ", "="),
+        clean.trim_end().into(),
+    ] {
+        assert_eq!(parse(&variant).unwrap(), parse(clean).unwrap(), "{variant:?}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Version 2 of the text form. Each of its forms is held to the statements of version 1 that it stands for.
 
 use crate::samples;
-use crate::support::{Owned, file_around, own, parse};
+use crate::support::{Owned, assert_read_alike_however_saved, file_around, own, parse};
 use crate::text_errors::assert_refused;
 use scopegen_core::ir::{Literal, Op};
 use scopegen_core::text;
@@ -381,17 +381,7 @@ fn files_as_people_save_them_read_the_same() {
     let clean = file(
         "const N = 2; fn f(; b,; c; ) {; return b +; c; } --- unroll for i in 0..N {; if i == 0 {; y[i] = f(a, 1); }; else {; y[i] = -a; }; }",
     );
-    for variant in [
-        format!("\u{feff}{clean}"),
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', "\r"),
-        clean.replace('\n', " \t// naïve { ( \n\n"),
-        clean.replace(' ', "\t"),
-        clean.replace(' ', "\u{a0}"),
-        clean.trim_end().into(),
-    ] {
-        assert_eq!(read(&variant), read(&clean), "{variant:?}");
-    }
+    assert_read_alike_however_saved(&clean);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! What the text form accepts, and that printing and parsing undo each other.
 
 use crate::samples;
-use crate::support::{assert_text_round_trip, build, file_around, parse};
+use crate::support::{
+    assert_read_alike_however_saved, assert_text_round_trip, build, file_around, parse,
+};
 use scopegen_core::ir::{Builtin, Convention, Elem, Op};
 use scopegen_core::{Buffer, Consistency, Limit, MemoryScope, text};
 use std::fmt::Write;
@@ -100,20 +102,7 @@ fn any_word_can_be_a_name() {
 
 #[test]
 fn files_as_people_save_them_read_the_same() {
-    let clean = samples::TEXT;
-    for variant in [
-        format!("\u{feff}{clean}"),
-        format!("\n// Déjà vu\n{clean}\n\n// fin"),
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', "\r"),
-        clean.replace('\n', " \t// naïve { \n\n"),
-        clean.replace(' ', "\t"),
-        clean.replace(' ', "\u{a0}"),
-        clean.replace(", ", ",").replace(" = ", "="),
-        clean.trim_end().into(),
-    ] {
-        assert_eq!(parse(&variant).unwrap(), parse(clean).unwrap(), "{variant:?}");
-    }
+    assert_read_alike_however_saved(samples::TEXT);
 }
 
 #[test]
