@@ -38,10 +38,16 @@ fn definition(text: &str) -> Result<Definition, &'static str> {
 
 impl Definitions {
     /// Those of the constants that `source` has.
-    pub fn of(&self, source: &str) -> Vec<(&str, Literal)> {
+    #[must_use]
+    pub fn of(&self, source: &str) -> Self {
         let own =
             self.all.iter().filter(|it| text::constant_names(source).any(|name| name == it.name));
-        own.map(|it| (it.name.as_str(), it.value)).collect()
+        Self { all: own.cloned().collect() }
+    }
+
+    /// As the parser takes them.
+    pub fn given(&self) -> Vec<(&str, Literal)> {
+        self.all.iter().map(|it| (it.name.as_str(), it.value)).collect()
     }
 
     /// Refuses a name that none of the `files` has, since that would go unnoticed.

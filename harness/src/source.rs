@@ -92,7 +92,7 @@ pub fn read_with(path: &Path, definitions: &Definitions) -> Result<Source, Error
     match Format::of(path) {
         Some(Format::Text) => {
             let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
-            let file = sg::read_with(&text, &definitions.of(&text))
+            let file = sg::read_with(&text, &definitions.of(&text).given())
                 .map_err(|cause| Error::Malformed { path: path.into(), cause })?;
             Ok(Source { kernel: file.kernel, cases: file.launches })
         }

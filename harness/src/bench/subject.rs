@@ -50,7 +50,7 @@ impl Subject {
             Some(Format::Text) => {
                 let source = file::read_text(path)?;
                 let workspace = RefCell::new(vec![0; text::workspace_bound(&source)]);
-                Origin::Text { source, definitions: definitions.clone(), workspace }
+                Origin::Text { definitions: definitions.of(&source), source, workspace }
             }
             Some(Format::Launch) => Origin::cubecl(&cubecl::read_launch(path)?.kernel_path)?,
             _ => Origin::cubecl(path)?,
@@ -98,13 +98,10 @@ impl Subject {
                 let kernel = self.kernel();
                 definition.import(kernel.name(), kernel.options().checked, storage)?
             }
-            Origin::Text { source, definitions, workspace } => text::parse_with(
-                source,
-                &definitions.of(source),
-                storage,
-                &mut workspace.borrow_mut(),
-            )
-            .map_err(|error| error.to_string())?,
+            Origin::Text { source, definitions, workspace } => {
+                text::parse_with(source, &definitions.given(), storage, &mut workspace.borrow_mut())
+                    .map_err(|error| error.to_string())?
+            }
         })
     }
 
