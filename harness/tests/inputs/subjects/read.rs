@@ -16,7 +16,12 @@ type Kernels = Option<Vec<OwnedKernel>>;
 fn measured<T, E: Display>(input: &[u8], read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     // A text that unrolls or inlines is given the storage for the most that it may grow to.
     let text = String::from_utf8_lossy(input);
-    let may_grow = text.contains("scopegen") && (text.contains("unroll") || text.contains("fn"));
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
+    let is_version_1 =
+        lines.find(|it| !it.is_empty() && !it.starts_with("//")) == Some("scopegen 1");
+    let may_grow = !is_version_1
+        && text.contains("scopegen")
+        && (text.contains("unroll") || text.contains("fn"));
     let (mut result, fixed) = (None, if may_grow { 64 << 20 } else { 1 << 20 });
     let peak = allocation_counter::measure(|| result = Some(read())).bytes_max;
     assert!(peak <= fixed + 512 * input.len() as u64, "reading took {peak} bytes");
