@@ -30,6 +30,8 @@ pub mod kernels;
 pub mod launch;
 #[doc(hidden)]
 pub mod litmus;
+#[doc(hidden)]
+pub mod npy;
 
 #[doc(hidden)]
 pub mod runner;

@@ -1,37 +1,6 @@
-//! Arrays and scalars on their way to and from a launch.
+//! The shapes and scalars of a command line.
 
-use scopegen::ir::{Constant, Elem, Literal};
-use scopegen_harness::launch::from_image;
-use std::fmt;
-
-/// Little-endian elements, with the last dimension adjacent.
-#[derive(Debug)]
-pub(super) struct Array {
-    pub(super) elem: Elem,
-    pub(super) shape: Vec<u64>,
-    pub(super) bytes: Vec<u8>,
-}
-
-impl Array {
-    pub(super) fn zeros(elem: Elem, shape: Vec<u64>) -> Result<Self, String> {
-        let size = size_in_bytes(elem, &shape)?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size).map_err(|_| format!("{size} bytes do not fit in memory"))?;
-        bytes.resize(size, 0);
-        Ok(Self { elem, shape, bytes })
-    }
-
-    pub(super) fn elements(&self) -> u64 {
-        (self.bytes.len() / self.elem.size() as usize) as u64
-    }
-}
-
-pub(super) fn size_in_bytes(elem: Elem, shape: &[u64]) -> Result<usize, String> {
-    let elements = shape.iter().try_fold(1u64, |product, size| product.checked_mul(*size));
-    let size =
-        elements.and_then(|count| usize::try_from(count).ok()?.checked_mul(elem.size() as usize));
-    size.ok_or_else(|| format!("the shape {shape:?} has too many elements to count"))
-}
+use scopegen::ir::{Constant, Elem};
 
 /// The step along each dimension of `shape`, in elements.
 pub(super) fn strides(shape: &[u64]) -> Vec<u64> {
@@ -53,23 +22,6 @@ pub(super) fn broadcast(a: &[u64], b: &[u64]) -> Option<Vec<u64>> {
 /// The value that `text` spells, as in the text form but in any case, if `elem` holds it.
 pub(super) fn scalar(elem: Elem, text: &str) -> Option<Constant> {
     Constant::parse(elem, &text.to_ascii_lowercase())
-}
-
-/// Its type, its shape and its first values.
-impl fmt::Display for Array {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: u64 = 8;
-        write!(f, "{}{:?} =", self.elem, self.shape)?;
-        for image in self.bytes.chunks(self.elem.size() as usize).take(SHOWN as usize) {
-            match Constant::from_bits(self.elem, from_image(image)).to_literal() {
-                Literal::Bool(value) => write!(f, " {value}"),
-                Literal::Int(value) => write!(f, " {value}"),
-                Literal::Float(value) if self.elem == Elem::F64 => write!(f, " {value:?}"),
-                Literal::Float(value) => write!(f, " {:?}", value as f32),
-            }?;
-        }
-        f.write_str(if self.elements() > SHOWN { " ..." } else { "" })
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 mod array;
 mod grid;
-mod npy;
 mod plan;
 
 use super::output::{self, Output};
@@ -13,7 +12,7 @@ use scopegen::ir::ParameterKind;
 use scopegen_harness::definitions::Definitions;
 use scopegen_harness::launch::{Launch, Races};
 use scopegen_harness::source::{Format, Source};
-use scopegen_harness::{device, file};
+use scopegen_harness::{device, file, npy};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;

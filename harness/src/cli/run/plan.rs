@@ -1,9 +1,9 @@
 //! From the names on the command line to a launch.
 
-use super::array::{self, Array};
-use super::{Error, Named, npy};
+use super::{Error, Named, array};
 use scopegen::ir::{Constant, Convention, Elem, Kernel, Parameter, ParameterKind};
 use scopegen_harness::launch::{Allocation, Binding, Launch};
+use scopegen_harness::npy::{self, Array};
 use std::{fmt::Display, fs};
 
 /// A kernel, with a value for each of its parameters.

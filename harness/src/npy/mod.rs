@@ -1,6 +1,9 @@
 //! NumPy's `.npy` files.
 
-use super::array::{self, Array};
+mod array;
+
+pub use array::Array;
+
 use npyz::{DType, TypeStr, WriteOptions, WriterBuilder};
 use py_literal::Value;
 use scopegen::ir::Elem;
@@ -18,7 +21,7 @@ struct Header {
 }
 
 /// Reads an array of `elem`, in either byte order and either order of dimensions.
-pub(super) fn decode(file: &[u8], elem: Elem) -> Result<Array, String> {
+pub fn decode(file: &[u8], elem: Elem) -> Result<Array, String> {
     let (header, data) = split(file).ok_or("not a .npy file")?;
     // Brackets are counted, not matched, since those in a string would cancel real ones.
     let brackets = header.iter().filter(|byte| b"([{".contains(byte)).count();
@@ -97,7 +100,8 @@ fn in_c_order(data: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
     (0..data.len() / size).flat_map(element).copied().collect()
 }
 
-pub(super) fn encode(array: &Array) -> Vec<u8> {
+/// The bytes of its file.
+pub fn encode(array: &Array) -> Vec<u8> {
     let header = WriteOptions::new_header_only().dtype(DType::Plain(dtype(array.elem)));
     let header = header.shape(&array.shape).writer(Vec::new()).write_header_only();
     [header.expect("writing to memory cannot fail").as_slice(), &array.bytes].concat()
