@@ -3,6 +3,7 @@
 use crate::case::Case;
 use crate::definitions::Definitions;
 use crate::{cubecl, file, sg};
+use scopegen::text::Given;
 use scopegen_runtime::heap::OwnedKernel;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -14,6 +15,8 @@ pub struct Source {
     pub kernel: OwnedKernel,
     /// Its launches with their names, if the file has any.
     pub cases: Vec<(String, Case)>,
+    /// Whether it has any, counting those that were left out since a file that they name cannot be read.
+    pub has_launches: bool,
 }
 
 /// Why a file or folder could not be read. Each message names it.
@@ -91,21 +94,41 @@ pub fn read(path: &Path) -> Result<Source, Error> {
 pub fn read_with(path: &Path, definitions: &Definitions) -> Result<Source, Error> {
     match Format::of(path) {
         Some(Format::Text) => {
-            let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
-            let file = sg::read_with(&text, &definitions.of(&text).given())
-                .map_err(|cause| Error::Malformed { path: path.into(), cause })?;
-            Ok(Source { kernel: file.kernel, cases: file.launches })
+            let file = read_text(path, definitions, sg::read_with)?;
+            let has_launches = !(file.launches.is_empty() && file.lacking.is_empty());
+            Ok(Source { kernel: file.kernel, cases: file.launches, has_launches })
         }
-        Some(Format::Definition) => {
-            Ok(Source { kernel: cubecl::read_kernel(path, true)?, cases: Vec::new() })
-        }
+        Some(Format::Definition) => Ok(Source {
+            kernel: cubecl::read_kernel(path, true)?,
+            cases: Vec::new(),
+            has_launches: false,
+        }),
         Some(Format::Launch) => {
             let case = cubecl::read_launch(path)?.case;
             let name = case.kernel.kernel().name().to_owned();
-            Ok(Source { kernel: case.kernel.clone(), cases: vec![(name, case)] })
+            Ok(Source {
+                kernel: case.kernel.clone(),
+                cases: vec![(name, case)],
+                has_launches: true,
+            })
         }
         Some(Format::Litmus) | None => Err(Error::UnknownFormat(path.into())),
     }
+}
+
+/// The launches of a `.sg` file, with every variant of those that sweep.
+pub fn variants(path: &Path, definitions: &Definitions) -> Result<Vec<sg::Variants>, Error> {
+    read_text(path, definitions, sg::variants)
+}
+
+fn read_text<T>(
+    path: &Path,
+    definitions: &Definitions,
+    read: fn(&str, Given<'_>, &sg::Files) -> Result<T, sg::Error>,
+) -> Result<T, Error> {
+    let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
+    read(&text, &definitions.of(&text).given(), &sg::Files::beside(path))
+        .map_err(|cause| Error::Malformed { path: path.into(), cause })
 }
 
 /// The `.sg` and `.launch.json` files at `path`, as [`find_of`] finds them.

@@ -40,7 +40,7 @@ impl Output {
         match Format::of(path) {
             Some(Format::Text) if self == Self::Kernel => {
                 let is_blank = !path.metadata().is_ok_and(|it| it.len() > 0);
-                let is_bare = is_blank || source::read(path).is_ok_and(|it| it.cases.is_empty());
+                let is_bare = is_blank || source::read(path).is_ok_and(|it| !it.has_launches);
                 is_bare.then_some(()).ok_or("the output would replace a test, and has no launches")
             }
             None if path.file_name().is_some_and(litmus::is_table) => {

@@ -193,7 +193,7 @@ impl Bench {
         }
         if let (Ok(gpu), Some(case)) = (&self.gpu, subject.case()) {
             let rival = rival.filter(|_| row.nvrtc_to_ptx.is_some());
-            gpu.measure(case, rival, &mut row)?;
+            gpu.measure(&gpu.settled(case)?, rival, &mut row)?;
         }
         Ok(row)
     }

@@ -45,7 +45,7 @@ impl Subject {
 
     /// The kernel in a `.sg`, `.json` or `.launch.json` file.
     pub fn read(path: &Path, definitions: &Definitions) -> Result<Self, Error> {
-        let source::Source { kernel, cases } = source::read_with(path, definitions)?;
+        let source::Source { kernel, cases, .. } = source::read_with(path, definitions)?;
         let origin = match Format::of(path) {
             Some(Format::Text) => {
                 let source = file::read_text(path)?;

@@ -2,6 +2,8 @@
 
 use super::Contents;
 use crate::launch::from_image;
+use half::{bf16, f16};
+use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem, Literal};
 use std::fmt;
 
@@ -46,11 +48,38 @@ impl Tolerance {
                 wanted.is_sign_negative() == got.is_sign_negative()
                     && expected.abs_diff(actual) <= most.into()
             }
-            Self::Within { absolute, relative } => {
-                (got - wanted).abs() <= absolute.max(relative * wanted.abs())
-            }
+            Self::Within { absolute, relative } => is_within([absolute, relative], wanted, got),
         }
     }
+
+    /// A quick way to see that it [accepts](Self::accepts) many finite floats. If this fails, it still may.
+    fn plainly_accepts(self, elem: Elem, expected: &[u8], actual: &[u8]) -> bool {
+        fn all<const N: usize>(
+            bounds: [f64; 2],
+            [expected, actual]: [&[u8]; 2],
+            value: impl Fn([u8; N]) -> f32,
+        ) -> bool {
+            let pairs = expected.as_chunks().0.iter().zip(actual.as_chunks().0);
+            pairs.fold(true, |all, (wanted, got)| {
+                let (wanted, got) = (value(*wanted), value(*got));
+                all & wanted.is_finite()
+                    & got.is_finite()
+                    & is_within(bounds, wanted.into(), got.into())
+            })
+        }
+        let Self::Within { absolute, relative } = self else { return false };
+        let (bounds, both) = ([absolute, relative], [expected, actual]);
+        match elem {
+            Elem::F32 => all(bounds, both, f32::from_le_bytes),
+            Elem::F16 => all(bounds, both, |it| f16::from_le_bytes(it).to_f32()),
+            Elem::BF16 => all(bounds, both, |it| bf16::from_le_bytes(it).to_f32()),
+            _ => false,
+        }
+    }
+}
+
+fn is_within([absolute, relative]: [f64; 2], wanted: f64, got: f64) -> bool {
+    (got - wanted).abs() <= absolute.max(relative * wanted.abs())
 }
 
 /// The first wrong element of a buffer.
@@ -77,25 +106,34 @@ pub(super) fn first_mismatch(
     tolerance: Tolerance,
 ) -> Option<Mismatch> {
     const WINDOW: usize = 1 << 16;
+    /// The windows that are worth a thread of their own.
+    const PART: usize = 4;
     let size = elem.size() as usize;
-    let mut window = vec![0; WINDOW.min(actual.len())];
-    let mut first: Option<Mismatch> = None;
-    for (number, actual) in actual.chunks(WINDOW).enumerate() {
-        let window = &mut window[..actual.len()];
+    let in_window = |window: &mut Vec<u8>, (number, actual): (usize, &[u8])| {
+        window.resize(actual.len(), 0);
         expected.read(number * WINDOW, window);
-        if window == actual {
-            continue;
+        if window == actual || tolerance.plainly_accepts(elem, window, actual) {
+            return None;
         }
         let pairs = window.chunks(size).map(from_image).zip(actual.chunks(size).map(from_image));
-        for (index, (expected, actual)) in (number * WINDOW / size..).zip(pairs) {
-            if !tolerance.accepts(elem, expected, actual) {
-                first
-                    .get_or_insert(Mismatch { index, elem, expected, actual, count: 0, tolerance })
-                    .count += 1;
-            }
-        }
+        let mut wrong = (number * WINDOW / size..)
+            .zip(pairs)
+            .filter(|(_, it)| !tolerance.accepts(elem, it.0, it.1));
+        let (index, (expected, actual)) = wrong.next()?;
+        Some(Mismatch { index, elem, expected, actual, count: 1 + wrong.count(), tolerance })
+    };
+    let join =
+        |first: Mismatch, later: Mismatch| Mismatch { count: first.count + later.count, ..first };
+    if actual.len() <= PART * WINDOW {
+        let mut window = Vec::new();
+        return actual
+            .chunks(WINDOW)
+            .enumerate()
+            .filter_map(|it| in_window(&mut window, it))
+            .reduce(join);
     }
-    first
+    let windows = actual.par_chunks(WINDOW).enumerate().with_min_len(PART);
+    windows.map_init(Vec::new, in_window).flatten().reduce_with(join)
 }
 
 /// The image of an `elem` that no kernel has written.

@@ -1,7 +1,13 @@
 //! What a buffer starts with, or must end with.
 
+use super::Random;
+use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem};
 use std::ops::Range;
+use std::sync::Arc;
+
+/// The bytes that are worth a thread of their own.
+const PART: usize = 4 << 20;
 
 /// The bytes of a buffer: one byte repeated, with runs laid over it, so a huge one stays cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,12 +23,18 @@ pub(crate) enum Pattern {
     Bytes(Vec<u8>),
     /// Rising whole numbers.
     Counting(Elem, Range<i64>),
+    /// Bytes that clones share.
+    Shared(Arc<Vec<u8>>),
+    /// It is never repeated.
+    Random(Random),
 }
 
 impl Pattern {
     pub(crate) fn size(&self) -> u64 {
         match self {
             Self::Bytes(bytes) => bytes.len() as u64,
+            Self::Shared(bytes) => bytes.len() as u64,
+            Self::Random(random) => random.size(),
             Self::Counting(elem, numbers) => {
                 numbers.end.abs_diff(numbers.start).saturating_mul(elem.size().into())
             }
@@ -36,6 +48,8 @@ impl Pattern {
             let (at, image) = ((start + done) % period, &mut [0; 8]);
             let piece = match self {
                 Self::Bytes(bytes) => &bytes[at..],
+                Self::Shared(bytes) => &bytes[at..],
+                Self::Random(random) => return random.read(start, window),
                 Self::Counting(elem, numbers) => {
                     let size = elem.size() as usize;
                     let number = Constant::converted(*elem, numbers.start + (at / size) as i64);
@@ -97,6 +111,28 @@ impl Contents {
         }
     }
 
+    /// Has its random elements follow the seed of a run. They start with that of 0.
+    pub(super) fn follow(&mut self, seed: u64) {
+        for (_, pattern) in &mut self.runs {
+            if let Pattern::Random(random) = pattern {
+                random.follow(seed);
+            }
+        }
+    }
+
+    /// The same bytes, written out so that they are quick to read again.
+    pub(crate) fn written_out(&self) -> Self {
+        Pattern::Shared(self.to_vec().into()).into()
+    }
+
+    /// Whether no kernel has written any of it.
+    pub(crate) fn is_poison(&self) -> bool {
+        let is_poison = |pattern: &Pattern| matches!(pattern, Pattern::Bytes(it) if it.iter().all(|it| *it == Self::POISON));
+        let laid_over: usize = self.runs.iter().map(|(run, _)| run.len()).sum();
+        (self.fill == Self::POISON || laid_over == self.size)
+            && self.runs.iter().all(|(_, it)| is_poison(it))
+    }
+
     /// Its length in bytes.
     pub const fn size(&self) -> usize {
         self.size
@@ -111,10 +147,17 @@ impl Contents {
 
     /// Leaves zeros alone, so that their pages are never touched.
     pub(super) fn write_over_zeros(&self, bytes: &mut [u8]) {
-        if self.fill != 0 {
-            bytes.fill(self.fill);
+        let write = |(number, part): (usize, &mut [u8])| {
+            if self.fill != 0 {
+                part.fill(self.fill);
+            }
+            self.overlay(number * PART, part);
+        };
+        if bytes.len() > PART {
+            bytes.par_chunks_mut(PART).enumerate().for_each(write)
+        } else {
+            write((0, bytes))
         }
-        self.overlay(0, bytes);
     }
 
     /// Fills `window` with the bytes from `start` on.
@@ -130,6 +173,13 @@ impl Contents {
                 pattern.read(from - run.start, &mut window[from - start..to - start]);
             }
         }
+    }
+}
+
+impl From<Pattern> for Contents {
+    fn from(pattern: Pattern) -> Self {
+        let size = pattern.size() as usize;
+        Self { size, fill: 0, runs: vec![(0..size, pattern)] }
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod compare;
 mod contents;
+mod random;
+mod reference;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +11,8 @@ pub use compare::{Mismatch, Tolerance};
 pub(crate) use compare::{poison, show};
 pub use contents::Contents;
 pub(crate) use contents::Pattern;
+pub(crate) use random::{Random, Seed};
+pub use reference::Reference;
 
 use crate::device::{Device, DeviceError};
 use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Races, Value};
@@ -55,6 +59,8 @@ pub enum Expected {
     Unchanged,
     /// These values.
     Values(Contents, Tolerance),
+    /// What another launch leaves in it, which is known once the case is [settled](Case::settle).
+    Like(Arc<Reference>, Tolerance),
     /// Anything this function accepts, for results that have a set of allowed answers.
     Satisfying(Arc<Judge>),
 }
@@ -68,6 +74,9 @@ impl fmt::Debug for Expected {
             Self::Unchanged => f.write_str("Unchanged"),
             Self::Values(values, tolerance) => {
                 f.debug_tuple("Values").field(values).field(tolerance).finish()
+            }
+            Self::Like(reference, tolerance) => {
+                f.debug_tuple("Like").field(reference).field(tolerance).finish()
             }
             Self::Satisfying(_) => f.write_str("Satisfying(..)"),
         }
@@ -96,6 +105,14 @@ pub enum Failure {
         /// What is wrong.
         reason: String,
     },
+    /// There is nothing to compare with.
+    #[error("{origin} gave no results to expect: {cause}")]
+    Reference {
+        /// `cpu`, or the other kernel's file.
+        origin: String,
+        /// Why not.
+        cause: String,
+    },
     /// An undefined launch ran to its end.
     #[error("the device should have reported \"{0}\", but reported nothing")]
     NoFault(String),
@@ -121,6 +138,11 @@ impl Case {
         Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None, races })
     }
 
+    /// Has its random data follow the seed of a run.
+    pub fn follow(&mut self, seed: u64) {
+        self.buffers.iter_mut().for_each(|it| it.before.follow(seed));
+    }
+
     /// The launch, with fresh allocations.
     pub fn launch(&self) -> Launch {
         let allocations = self.buffers.iter().map(|buffer| {
@@ -144,6 +166,10 @@ impl Case {
     /// Likewise, on a [`launch`](Self::launch) that the caller wants to look at afterwards.
     pub fn run_as(&self, launch: &mut Launch, device: &dyn Device) -> Result<(), Failure> {
         match (device.load(&self.kernel.kernel())?.run(launch), &self.fault) {
+            (Ok(()), None) if self.buffers.iter().any(|it| it.reference().is_some()) => {
+                let mut settled = self.clone();
+                settled.settle(device).and_then(|()| settled.check(launch))
+            }
             (Ok(()), None) => self.check(launch),
             (Ok(()), Some(fault)) => Err(Failure::NoFault(fault.clone())),
             (Err(DeviceError::Fault(report)), Some(fault)) if report.contains(fault) => Ok(()),
@@ -173,6 +199,7 @@ impl Buffer {
         let (expected, tolerance) = match &self.after {
             Expected::Unchanged => (&self.before, Tolerance::Bits),
             Expected::Values(values, tolerance) => (values, *tolerance),
+            Expected::Like(..) => return Err(rejected("its reference has not run".into())),
             Expected::Satisfying(judge) => return judge(actual).map_err(rejected),
         };
         if expected.size() != actual.len() {

@@ -6,7 +6,7 @@ use crate::definitions::Definitions;
 use crate::device::Device;
 use crate::file::printable;
 use crate::source::{self, Format};
-use crate::{litmus, suite, throughput};
+use crate::{litmus, sg, suite, throughput};
 use scopegen_runtime::heap::OwnedKernel;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -62,23 +62,32 @@ fn in_file(path: &Path, litmus: &mut litmus::Files<'_>, definitions: &Definition
             litmus.read(path).map_or_else(|it| unreadable(printable(it.to_string())), Test::from),
         ];
     }
-    match source::read_with(path, definitions) {
-        Ok(source) if source.cases.is_empty() && Format::of(path) == Some(Format::Text) => {
-            vec![Test::new(file, Unlaunched)]
-        }
-        Ok(source) => {
-            let holds_one = Format::of(path) == Some(Format::Launch);
-            let name = |launch| {
-                if holds_one { file.clone() } else { format!("{file}::{}", printable(launch)) }
-            };
-            source
-                .cases
-                .into_iter()
-                .map(|(launch, case)| Test::ready(name(launch), Ok(case)))
-                .collect()
-        }
-        Err(error) => vec![unreadable(error.in_full())],
+    let tests = if Format::of(path) == Some(Format::Text) {
+        source::variants(path, definitions).map(|launches| of_launches(path, launches))
+    } else {
+        let cases = source::read(path).map(|source| source.cases.into_iter());
+        cases.map(|it| it.map(|(_, case)| Test::ready(file.clone(), Ok(case))).collect())
+    };
+    tests.unwrap_or_else(|error| vec![unreadable(error.in_full())])
+}
+
+fn of_launches(path: &Path, launches: Vec<sg::Variants>) -> Vec<Test> {
+    let (file, mut tests) = (printable(path), Vec::new());
+    if launches.is_empty() {
+        tests.push(Test::new(file.clone(), Unlaunched));
     }
+    for sg::Variants { launch, all } in launches {
+        let name = format!("{file}::{}", printable(launch));
+        if all.is_empty() {
+            tests.push(Test::ready(name.clone(), Err(sg::Variants::NONE.into())));
+        }
+        tests.extend(all.into_iter().map(|variant| {
+            let name = variant.name_within(&name);
+            let malformed = |cause| source::Error::Malformed { path: path.into(), cause }.in_full();
+            Test::ready(name, variant.read.map(|(case, _)| case).map_err(malformed))
+        }));
+    }
+    tests
 }
 
 /// A `.sg` file with nothing to run, which is listed so that nobody takes it for tested.

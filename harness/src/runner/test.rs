@@ -170,9 +170,10 @@ impl Experiment for Cases {
         Ok(self.cases()?.into_iter().map(|case| case.kernel).collect())
     }
 
-    fn run(&self, device: &dyn Device, _: u64) -> Result<String, String> {
+    fn run(&self, device: &dyn Device, seed: u64) -> Result<String, String> {
         let mut warnings = String::new();
-        for case in self.cases()? {
+        for mut case in self.cases()? {
+            case.follow(seed);
             let (kernel, mut launch) = (case.kernel.kernel().name(), case.launch());
             let outcome = case.run_as(&mut launch, device);
             warnings.extend(launch.races.warning().map(|line| line + "\n"));

@@ -1,37 +1,71 @@
 //! Reads the braces of one launch, and makes a [`Case`] of them.
 
+use super::data::Data;
 use super::numbers::{Numbers, Reach};
+use super::origin::Origin;
+use super::sweep::Sweep;
 use super::tokens::Tokens;
 use super::values::Room;
 use super::view::View;
-use super::{Fault, commas, values};
-use crate::case::{Buffer, Case, Contents, Expected};
+use super::{Fault, NEEDS_VERSION_2, Reading, commas, values};
+use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
 use scopegen::text::Suggestion;
 use scopegen_runtime::heap::OwnedKernel;
 use std::sync::Arc;
 
-/// `title` is the text to blame for what is wrong with the launch as a whole.
-pub(super) fn read<'s>(
-    kernel: &OwnedKernel,
-    title: &'s str,
-    tokens: &mut Tokens<'s>,
-    numbers: &mut Numbers<'s, '_>,
-) -> Result<Case, Fault<'s>> {
-    let parameters: Vec<_> = kernel.kernel().parameters().collect();
-    let mut draft = Draft {
-        bindings: vec![None; parameters.len()],
-        parameters,
-        room: Room::of(&kernel.kernel()),
-        ..Draft::default()
-    };
-    tokens.skip_newlines().expect("{")?;
-    while !tokens.skip_newlines().eat("}") {
-        draft.line(tokens, numbers)?;
-        tokens.expect_line_end()?;
+/// What a launch says beside its [`Case`].
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outline {
+    /// Where its name is in the source.
+    pub(super) start: usize,
+    pub(super) sweep: Sweep,
+    pub(super) work: Work,
+}
+
+/// What a launch says that it does, for working out rates.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    /// The bytes that it must read and write.
+    pub bytes: Option<u64>,
+    /// Its additions and multiplications of floats.
+    pub flops: Option<u64>,
+}
+
+impl<'s> Reading<'s, '_> {
+    /// Reads a launch from its name on, and gives that too.
+    pub(super) fn launch(
+        &mut self,
+        kernel: &OwnedKernel,
+    ) -> Result<(&'s str, Case, Outline), Fault<'s>> {
+        let parameters: Vec<_> = kernel.kernel().parameters().collect();
+        let mut draft = Draft {
+            bindings: vec![None; parameters.len()],
+            parameters,
+            room: Room::of(&kernel.kernel()),
+            outline: Outline { start: self.offset(), ..Outline::default() },
+            ..Draft::default()
+        };
+        let (title, name) = (self.tokens.peek(), self.tokens.label("the launch's name")?);
+        self.tokens.skip_newlines().expect("{")?;
+        while !self.tokens.skip_newlines().eat("}") {
+            draft.line(self)?;
+            self.tokens.expect_line_end()?;
+        }
+        let outline = std::mem::take(&mut draft.outline);
+        if outline.sweep.axes.is_empty() && !outline.sweep.conditions.is_empty() {
+            return Err(Fault::new(title, "it has a `where`, but no `sweep`"));
+        }
+        Ok((name, draft.finish(kernel, title)?, outline))
     }
-    draft.finish(kernel, title)
+}
+
+/// What follows `expect name =`.
+enum Expectation<'s> {
+    Anything,
+    Data(Data, Tolerance),
+    Like(Origin<'s>, Tolerance),
 }
 
 #[derive(Default)]
@@ -41,32 +75,44 @@ struct Draft<'k, 's> {
     buffers: Vec<Buffer>,
     room: Room,
     /// Applied last, so that an `expect` may come before its buffer's values.
-    expectations: Vec<(&'s str, Parameter<'k>, Expected)>,
+    expectations: Vec<(&'s str, Parameter<'k>, Expectation<'s>)>,
+    /// By allocation. A reference is made of the finished case.
+    origins: Vec<(usize, Origin<'s>, Tolerance)>,
     grid: Option<[u32; 3]>,
     warp_size: Option<u32>,
     fault: Option<&'s str>,
+    outline: Outline,
 }
 
 impl<'k, 's> Draft<'k, 's> {
-    fn line(
-        &mut self,
-        tokens: &mut Tokens<'s>,
-        numbers: &mut Numbers<'s, '_>,
-    ) -> Result<(), Fault<'s>> {
+    fn line(&mut self, reading: &mut Reading<'s, '_>) -> Result<(), Fault<'s>> {
+        const FIRST: [&str; 4] = ["expect", "grid", "warp_size", "fault"];
+        const SECOND: [&str; 4] = ["sweep", "where", "flops", "bytes"];
+        let (Reading { tokens, numbers, .. }, Outline { sweep, work, .. }) =
+            (&mut *reading, &mut self.outline);
         let first = tokens.take();
         let repeated = match first {
             _ if tokens.eat("=") => {
                 let parameter = self.parameter(first)?;
-                let binding = self.binding(&parameter, first, tokens, numbers)?;
+                let binding = self.binding(&parameter, first, reading)?;
                 self.binding_of(&parameter).replace(binding).is_some()
             }
             "grid" => self.grid.replace(grid(tokens, numbers)?).is_some(),
             "warp_size" => self.warp_size.replace(warp_size(tokens)?).is_some(),
             "fault" => self.fault.replace(tokens.label("part of the report, in quotes")?).is_some(),
-            "expect" => return self.expectation(tokens, numbers),
+            "expect" => return self.expectation(reading),
+            _ if SECOND.contains(&first) && !numbers.0.has_expressions() => {
+                return Err(Fault::new(first, NEEDS_VERSION_2));
+            }
+            "sweep" => return reading.axis(sweep),
+            "where" => return reading.condition(sweep),
+            "flops" => work.flops.replace(reading.count("a number of operations")?).is_some(),
+            "bytes" => work.bytes.replace(reading.count("a number of bytes")?).is_some(),
             _ => {
-                let wanted = "expected `name =`, `expect`, `grid`, `warp_size`, `fault` or `}`";
-                return Err(Fault::new(first, wanted));
+                let mut words = FIRST.into_iter().chain(SECOND);
+                let all = words.clone().map(|it| format!("`{it}`, ")).collect::<String>();
+                let nearest = Suggestion::among(first, &mut words);
+                return Err(Fault::new(first, format!("expected `name =`, {all}or `}}`{nearest}")));
             }
         };
         if repeated { Err(Fault::new(first, "it is given twice")) } else { Ok(()) }
@@ -103,61 +149,88 @@ impl<'k, 's> Draft<'k, 's> {
         &mut self,
         parameter: &Parameter<'_>,
         name: &'s str,
-        tokens: &mut Tokens<'s>,
-        numbers: &mut Numbers<'s, '_>,
+        reading: &mut Reading<'s, '_>,
     ) -> Result<Binding, Fault<'s>> {
-        let elem = parameter.item.elem();
         if !parameter.is_buffer() {
-            return numbers.value(tokens, elem, Reach::Whole).map(Binding::Scalar);
+            let value =
+                reading.numbers.value(&mut reading.tokens, parameter.item.elem(), Reach::Whole);
+            return value.map(Binding::Scalar);
         }
-        let allocation = if tokens.peek() == "[" {
-            self.allocate(parameter, values::elements(tokens, numbers, elem, self.room)?)
+        let (allocation, shape) = if let Some(other) = self.earlier_buffer(&mut reading.tokens) {
+            (other, None)
         } else {
-            let other = self.parameter(tokens.peek()).ok().and_then(|it| self.allocation_of(&it));
-            let wanted = || tokens.expected("`[`, or a buffer that was given its values above");
-            other.ok_or_else(wanted).inspect(|_| _ = tokens.take())?
+            let wanted = "`[`, `random`, `zeros`, `poison`, `file`, or a buffer that was given its values above";
+            let Data { contents, shape } = reading
+                .data(parameter, self.room)?
+                .ok_or_else(|| reading.tokens.expected(wanted))?;
+            (self.allocate(parameter, contents), shape)
         };
-        let view = View::read(tokens, numbers)?;
+        let view =
+            View::read(&mut reading.tokens, &mut reading.numbers)?.or_shape(shape, parameter);
         view.bind(parameter, allocation, self.buffers[allocation].before.size(), name)
     }
 
+    /// Takes the name of one, and gives its allocation. If a size or a file's name follows, it is a word such as `zeros`.
+    fn earlier_buffer(&self, tokens: &mut Tokens<'s>) -> Option<usize> {
+        let mut ahead = *tokens;
+        let word = ahead.take();
+        let allocation = self.allocation_of(&self.parameter(word).ok()?)?;
+        let is_name = !Data::WORDS.contains(&word)
+            || ahead.expect_line_end().is_ok()
+            || matches!(ahead.peek(), "length" | "shape" | "strides");
+        is_name.then(|| *tokens = ahead).map(|()| allocation)
+    }
+
     /// Reads what follows `expect`.
-    fn expectation(
-        &mut self,
-        tokens: &mut Tokens<'s>,
-        numbers: &mut Numbers<'s, '_>,
-    ) -> Result<(), Fault<'s>> {
-        let name = tokens.take();
+    fn expectation(&mut self, reading: &mut Reading<'s, '_>) -> Result<(), Fault<'s>> {
+        let name = reading.tokens.take();
         let parameter = self.parameter(name)?;
         if !parameter.is_buffer() {
             return Err(Fault::new(name, "only a buffer has results"));
         }
-        tokens.expect("=")?;
+        reading.tokens.expect("=")?;
         let elem = parameter.item.elem();
-        let expected = if tokens.eat("anything") {
-            Expected::Satisfying(Arc::new(|_| Ok(())))
+        let expectation = if reading.tokens.eat("anything") {
+            Expectation::Anything
+        } else if reading.tokens.peek() == "random" {
+            return Err(Fault::new(
+                reading.tokens.peek(),
+                "only what a buffer starts with can be random",
+            ));
+        } else if let Some(origin) = reading.origin()? {
+            Expectation::Like(origin, values::tolerance(&mut reading.tokens, elem)?)
         } else {
-            let elements = values::elements(tokens, numbers, elem, self.room)?;
-            Expected::Values(elements, values::tolerance(tokens, elem)?)
+            let wanted = "`[`, `cpu`, `kernel`, `file`, `zeros` or `anything`";
+            let data = reading
+                .data(&parameter, self.room)?
+                .ok_or_else(|| reading.tokens.expected(wanted))?;
+            Expectation::Data(data, values::tolerance(&mut reading.tokens, elem)?)
         };
-        self.expectations.push((name, parameter, expected));
+        self.expectations.push((name, parameter, expectation));
         Ok(())
     }
 
     /// A buffer that is only expected starts poisoned, at the size that is expected of it.
     fn apply(
         &mut self,
-        (name, parameter, expected): (&'s str, Parameter<'_>, Expected),
+        (name, parameter, expectation): (&'s str, Parameter<'_>, Expectation<'s>),
     ) -> Result<(), Fault<'s>> {
-        let size =
-            if let Expected::Values(values, _) = &expected { Some(values.size()) } else { None };
-        let allocation = match (self.allocation_of(&parameter), size) {
+        let data = if let Expectation::Data(data, _) = &expectation { Some(data) } else { None };
+        let size = data.map(|it| it.contents.size());
+        let allocation = match (self.allocation_of(&parameter), data) {
             (Some(allocation), _) => allocation,
-            (None, Some(size)) => {
-                let allocation = self.allocate(&parameter, Contents::poison(size));
-                let binding = View::default().bind(&parameter, allocation, size, name)?;
-                *self.binding_of(&parameter) = Some(binding);
+            (None, Some(Data { contents, shape })) => {
+                let allocation = self.allocate(&parameter, Contents::poison(contents.size()));
+                let view = View::default().or_shape(shape.clone(), &parameter);
+                *self.binding_of(&parameter) =
+                    Some(view.bind(&parameter, allocation, contents.size(), name)?);
                 allocation
+            }
+            (None, None) if matches!(expectation, Expectation::Like(..)) => {
+                return Err(Fault::new(
+                    name,
+                    format!("it has no size: add a line such as `{name} = poison 1024`"),
+                ));
             }
             (None, None) => return Err(missing(&parameter, name)),
         };
@@ -172,6 +245,15 @@ impl<'k, 's> Draft<'k, 's> {
                 format!("it has {has} elements, but {listed} are listed"),
             ));
         }
+        let anything = Expected::Satisfying(Arc::new(|_| Ok(())));
+        let expected = match expectation {
+            Expectation::Anything => anything,
+            Expectation::Data(data, tolerance) => Expected::Values(data.contents, tolerance),
+            Expectation::Like(origin, tolerance) => {
+                self.origins.push((allocation, origin, tolerance));
+                anything
+            }
+        };
         (buffer.name, buffer.elem, buffer.after) = (parameter.name.into(), elem, expected);
         Ok(())
     }
@@ -187,8 +269,13 @@ impl<'k, 's> Draft<'k, 's> {
         let bindings = bindings
             .map(|(binding, parameter)| binding.ok_or_else(|| missing(parameter, title)))
             .collect::<Result<Vec<_>, _>>()?;
-        let case = Case::new(kernel.clone(), self.grid.unwrap_or([1; 3]), self.buffers, &bindings)
-            .map_err(|problem| Fault::new(title, problem.0))?;
+        let mut case =
+            Case::new(kernel.clone(), self.grid.unwrap_or([1; 3]), self.buffers, &bindings)
+                .map_err(|problem| Fault::new(title, problem.0))?;
+        for (allocation, origin, tolerance) in self.origins {
+            let reference = origin.reference(&case, &bindings)?;
+            case.buffers[allocation].after = Expected::Like(reference.into(), tolerance);
+        }
         Ok(Case { warp_size: self.warp_size, fault: self.fault.map(Into::into), ..case })
     }
 }
@@ -197,7 +284,10 @@ fn missing<'s>(parameter: &Parameter<'_>, text: &'s str) -> Fault<'s> {
     Fault::new(text, format!("`{0}` has no value: add a line `{0} = ...`", parameter.name))
 }
 
-fn grid<'s>(tokens: &mut Tokens<'s>, numbers: &mut Numbers<'s, '_>) -> Result<[u32; 3], Fault<'s>> {
+pub(super) fn grid<'s>(
+    tokens: &mut Tokens<'s>,
+    numbers: &mut Numbers<'s, '_>,
+) -> Result<[u32; 3], Fault<'s>> {
     const BLOCKS: &str = "a number of blocks";
     let (start, mut grid) = (*tokens, [1; 3]);
     for (axis, blocks) in grid.iter_mut().enumerate() {

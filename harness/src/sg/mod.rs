@@ -2,14 +2,24 @@
 //! `docs/text-form.md` has the grammar.
 
 mod commas;
+mod data;
+mod files;
 mod launch;
 mod numbers;
+mod origin;
+mod sweep;
 mod tokens;
 mod values;
+mod variants;
 mod view;
 
+pub use files::Files;
+pub use launch::Work;
+pub use variants::{Variant, Variants, variants};
+
 use crate::case::Case;
-use numbers::Numbers;
+use launch::Outline;
+use numbers::{Numbers, Reach};
 use scopegen::text::{self, Constants, Given, Location, ParseError};
 use scopegen_runtime::heap::{self, OwnedKernel};
 use std::{collections::HashSet, fmt};
@@ -20,52 +30,102 @@ use tokens::Tokens;
 pub struct File {
     /// The kernel.
     pub kernel: OwnedKernel,
-    /// Its launches, each under a name of its own.
+    /// Its launches, each under a name of its own. Those that sweep have the file's own constants.
     pub launches: Vec<(String, Case)>,
+    /// One for each of those.
+    outlines: Vec<Outline>,
+    /// For each further launch, the trouble with a file that it names. The kernel is of use without them, as for
+    /// making those files.
+    pub lacking: Vec<Error>,
 }
 
-/// Reads a whole file.
+/// Reads a whole text.
 pub fn read(source: &str) -> Result<File, Error> {
-    read_with(source, &[])
+    read_with(source, &[], &Files::default())
 }
 
-/// Likewise, with other values for some of its constants.
-pub fn read_with(source: &str, constants: Given<'_>) -> Result<File, Error> {
+/// Likewise, with other values for some of its constants, and the files beside it.
+pub fn read_with(source: &str, constants: Given<'_>, files: &Files) -> Result<File, Error> {
+    let (kernel, rest) = kernel(source, constants)?;
+    let mut workspace = vec![0; text::workspace_bound(source)];
+    let mut reading = Reading::new(source, rest, constants, files, &mut workspace)?;
+    let mut file = File { kernel, launches: Vec::new(), outlines: Vec::new(), lacking: Vec::new() };
+    let mut names = HashSet::new();
+    while !reading.tokens.skip_newlines().peek().is_empty() {
+        reading.tokens.expect("launch").map_err(|it| it.located_in(source))?;
+        let title = reading.tokens.peek();
+        if !names.insert(title.trim_matches('"')) {
+            return Err(Fault::new(title, "an earlier launch has this name").located_in(source));
+        }
+        match reading.launch(&file.kernel) {
+            Ok((name, case, outline)) => {
+                file.launches.push((name.into(), case));
+                file.outlines.push(outline);
+            }
+            Err(fault) if fault.is_in_other_file => {
+                file.lacking.push(fault.located_in(source));
+                while !matches!(reading.tokens.take(), "}" | "") {}
+            }
+            Err(fault) => return Err(fault.located_in(source)),
+        }
+    }
+    Ok(file)
+}
+
+/// The kernel, and the text after it.
+fn kernel<'s>(source: &'s str, constants: Given<'s>) -> Result<(OwnedKernel, &'s str), Error> {
     let mut storage = vec![0; text::storage_bound(source)];
     let mut workspace = vec![0; text::workspace_bound(source)];
-    let error = |text: &str, cause| Error {
-        location: Location::of(text, source),
-        text: text.into(),
-        cause,
-        excerpt: Location::excerpt(text, source).to_string(),
-    };
-    let malformed = |it: ParseError<'_>| error(it.text(), it.cause().to_string());
-    let (kernel, rest) = text::parse_with_launches(source, constants, &mut storage, &mut workspace)
-        .map_err(malformed)?;
-    let kernel = heap::own(&kernel);
-    let mut numbers = Numbers(Constants::of(source, constants, &mut workspace).map_err(malformed)?);
-    let launches = launches(&kernel, Tokens::new(rest), &mut numbers)
-        .map_err(|it| error(it.text, it.cause))?;
-    Ok(File { kernel, launches })
+    let read = text::parse_with_launches(source, constants, &mut storage, &mut workspace);
+    read.map(|(kernel, rest)| (heap::own(&kernel), rest)).map_err(|it| malformed(&it, source))
 }
 
-fn launches<'s>(
-    kernel: &OwnedKernel,
-    mut tokens: Tokens<'s>,
-    numbers: &mut Numbers<'s, '_>,
-) -> Result<Vec<(String, Case)>, Fault<'s>> {
-    let (mut launches, mut names) = (Vec::new(), HashSet::new());
-    while !tokens.skip_newlines().peek().is_empty() {
-        tokens.expect("launch")?;
-        let title = tokens.peek();
-        let name = tokens.label("the launch's name")?;
-        if !names.insert(name) {
-            return Err(Fault::new(title, "an earlier launch has this name"));
-        }
-        launches.push((name.into(), launch::read(kernel, title, &mut tokens, numbers)?));
-    }
-    Ok(launches)
+fn malformed(error: &ParseError<'_>, source: &str) -> Error {
+    Fault::new(error.text(), error.cause().to_string()).located_in(source)
 }
+
+/// A place among a file's launches, and what they may name.
+struct Reading<'s, 'w> {
+    source: &'s str,
+    tokens: Tokens<'s>,
+    numbers: Numbers<'s, 'w>,
+    files: &'w Files,
+}
+
+impl<'s, 'w> Reading<'s, 'w> {
+    /// At `rest`, which is the end of `source`.
+    fn new(
+        source: &'s str,
+        rest: &'s str,
+        constants: Given<'s>,
+        files: &'w Files,
+        workspace: &'w mut [u8],
+    ) -> Result<Self, Error> {
+        let constants =
+            Constants::of(source, constants, workspace).map_err(|it| malformed(&it, source))?;
+        Ok(Self { source, tokens: Tokens::new(rest), numbers: Numbers(constants), files })
+    }
+
+    /// How far into the source it is.
+    fn offset(&self) -> usize {
+        self.source.len() - self.tokens.rest().len()
+    }
+
+    fn count(&mut self, what: &str) -> Result<u64, Fault<'s>> {
+        self.numbers.count(&mut self.tokens, what, Reach::Whole)
+    }
+
+    /// Takes the next token if it is one of these words, which came with version 2.
+    fn keyword(&mut self, words: &[&str]) -> Result<Option<&'s str>, Fault<'s>> {
+        match self.tokens.peek() {
+            word if !words.contains(&word) => Ok(None),
+            word if !self.numbers.0.has_expressions() => Err(Fault::new(word, NEEDS_VERSION_2)),
+            _ => Ok(Some(self.tokens.take())),
+        }
+    }
+}
+
+const NEEDS_VERSION_2: &str = "that needs `scopegen 2` as the file's first line";
 
 /// Why a text is not a `.sg` file. It prints as ``line:column: at `text`: cause``.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,10 +152,22 @@ impl fmt::Display for Error {
 struct Fault<'s> {
     text: &'s str,
     cause: String,
+    /// The text names a file, and the trouble is with that.
+    is_in_other_file: bool,
 }
 
 impl<'s> Fault<'s> {
     fn new(text: &'s str, cause: impl Into<String>) -> Self {
-        Self { text, cause: cause.into() }
+        Self { text, cause: cause.into(), is_in_other_file: false }
+    }
+
+    fn in_other_file(text: &'s str, cause: String) -> Self {
+        Self { text, cause, is_in_other_file: true }
+    }
+
+    fn located_in(self, source: &str) -> Error {
+        let Self { text, cause, .. } = self;
+        let excerpt = Location::excerpt(text, source).to_string();
+        Error { location: Location::of(text, source), text: text.into(), cause, excerpt }
     }
 }

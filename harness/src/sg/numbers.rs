@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::tokens::Tokens;
-use scopegen::ir::{Constant, Elem};
+use scopegen::ir::{Constant, Elem, Literal};
 use scopegen::text::Constants;
 use std::ops::Range;
 
@@ -43,6 +43,15 @@ impl<'s> Numbers<'s, '_> {
             return tokens.read(what);
         }
         self.value(tokens, Elem::U64, reach).map(Constant::bits)
+    }
+
+    /// A constant's value, which has no type yet.
+    pub(super) fn literal(&mut self, tokens: &mut Tokens<'s>) -> Result<Literal, Fault<'s>> {
+        let mut value = |elem| self.evaluate(tokens, elem, Reach::Whole).map(Constant::to_literal);
+        [Elem::Bool, Elem::I64, Elem::U64]
+            .into_iter()
+            .find_map(|it| value(it).ok())
+            .map_or_else(|| value(Elem::F64), Ok)
     }
 
     /// Reads `start..end`, if that is next.

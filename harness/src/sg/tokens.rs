@@ -76,6 +76,12 @@ impl<'s> Tokens<'s> {
         label.ok_or_else(|| self.expected(what)).inspect(|_| _ = self.take())
     }
 
+    /// Takes text in double quotes, and returns it without them.
+    pub(super) fn quoted(&mut self, what: &str) -> Result<&'s str, Fault<'s>> {
+        let what = format!("{what} in double quotes");
+        if self.next.starts_with('"') { self.label(&what) } else { Err(self.expected(&what)) }
+    }
+
     /// Reads `[a, b, c]`, which may span lines, calling `element` at each.
     pub(super) fn list(
         &mut self,

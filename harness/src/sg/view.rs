@@ -33,6 +33,11 @@ impl View {
         }
     }
 
+    /// With the shape that came with a tensor's data, unless the file gives another. One of rank 1 takes any data in order.
+    pub(super) fn or_shape(self, shape: Option<Vec<u64>>, parameter: &Parameter<'_>) -> Self {
+        Self { shape: self.shape.or(shape.filter(|_| parameter.rank > 1)), ..self }
+    }
+
     /// Binds `parameter` to an allocation of `size` bytes. What the file leaves out describes the
     /// whole allocation, in row-major order.
     pub(super) fn bind<'s>(
@@ -62,7 +67,7 @@ impl View {
     }
 }
 
-fn dimensions<'s>(
+pub(super) fn dimensions<'s>(
     tokens: &mut Tokens<'s>,
     numbers: &mut Numbers<'s, '_>,
 ) -> Result<Vec<u64>, Fault<'s>> {

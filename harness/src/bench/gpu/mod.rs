@@ -4,6 +4,7 @@ mod first_result;
 mod race;
 
 use super::Error;
+use crate::case::Case;
 use crate::device::{self, Device, DeviceError, Program};
 use scopegen::Target;
 use scopegen::ir::Kernel;
@@ -36,6 +37,13 @@ impl Gpu {
         image: &[u8],
     ) -> Result<Box<dyn Program + 'a>, Error> {
         Ok(Box::new(self.device.load_image(&kernel, image, kernel.name())?))
+    }
+
+    /// With the results of its references.
+    pub(super) fn settled(&self, case: &Case) -> Result<Case, Error> {
+        let mut case = case.clone();
+        case.settle(&self.device)?;
+        Ok(case)
     }
 
     pub(super) fn description(&self) -> String {
