@@ -192,6 +192,9 @@ fn attribute(number: u32) -> Answer<c_int> {
         4 => 64,
         5 => i32::MAX,
         6 | 7 => 65535,
+        // The clocks of the multiprocessors and of the memory, in kilohertz.
+        13 => 1_980_000,
+        36 => 2_619_000,
         // Multiprocessors.
         16 => 4,
         75 => compute_capability()? / 10,

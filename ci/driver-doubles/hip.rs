@@ -143,6 +143,8 @@ fn describe_device() -> [u8; 792] {
     put(264, &shared_bytes().to_le_bytes());
     // Threads in a block, threads along each axis, and blocks along each axis.
     put(280, [1024, 1024, 1024, 1024, i32::MAX, 65536, 65536].map(i32::to_le_bytes).as_flattened());
+    // The clocks of the multiprocessors and of the memory, in kilohertz.
+    put(308, [2_100_000, 1_300_000].map(i32::to_le_bytes).as_flattened());
     // Multiprocessors.
     put(336, &4_i32.to_le_bytes());
     put(396, chip().as_bytes());

@@ -34,6 +34,8 @@ pub mod litmus;
 pub mod npy;
 
 #[doc(hidden)]
+pub mod report;
+#[doc(hidden)]
 pub mod runner;
 mod sass;
 #[doc(hidden)]

@@ -2,18 +2,17 @@
 
 use crate::source::{self, Format};
 use crate::{file, litmus};
-use serde::de::IgnoredAny;
+use serde::{Deserialize, de::IgnoredAny};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 /// JSON files share their extension with reports, so they are known by their keys.
-const STORED: [([&str; 2], &str); 4] = [
+const STORED: [([&str; 2], &str); 3] = [
     (["inputs", "body"], "the output would replace a CubeCL kernel"),
     (["cube_count", "buffers"], "the output would replace a recorded launch"),
     (["format_version", "operations"], "the output would replace a serialised kernel"),
-    (["version", "workloads"], "the output would replace a baseline"),
 ];
 
 /// What is about to be written.
@@ -21,7 +20,9 @@ const STORED: [([&str; 2], &str); 4] = [
 pub enum Output {
     /// A kernel as `.sg` text, which may replace another that has no launches.
     Kernel,
-    /// Code, an array, a report, a log or a chart.
+    /// The JSON report of `bench`, which may replace an earlier one.
+    Baseline,
+    /// Code, an array, another report, a log or a chart.
     Other,
 }
 
@@ -31,8 +32,12 @@ impl Output {
         let Ok(Some(file)) = file::destination(path) else { return Ok(()) };
         self.check_name(path)?;
         self.check_name(&file)?;
-        let keys = json_keys(&file).unwrap_or_default();
-        let found = STORED.iter().find(|(marks, _)| marks.iter().all(|it| keys.contains_key(*it)));
+        let Fields { command, others } = json_fields(&file).unwrap_or_default();
+        let has = |marks: &[&str; 2]| marks.iter().all(|it| others.contains_key(*it));
+        if self != Self::Baseline && (command == "bench" || has(&["version", "workloads"])) {
+            return Err("the output would replace a baseline");
+        }
+        let found = STORED.iter().find(|(marks, _)| has(marks));
         found.map_or(Ok(()), |(_, why)| Err(why))
     }
 
@@ -52,7 +57,17 @@ impl Output {
     }
 }
 
-fn json_keys(path: &Path) -> Option<HashMap<String, IgnoredAny>> {
+/// Those of a JSON object.
+#[derive(Default, Deserialize)]
+struct Fields {
+    /// The one that wrote a report.
+    #[serde(default)]
+    command: serde_json::Value,
+    #[serde(flatten)]
+    others: HashMap<String, IgnoredAny>,
+}
+
+fn json_fields(path: &Path) -> Option<Fields> {
     // An earlier array may be huge, so only what starts like an object is read to its end.
     let mut start = Vec::new();
     File::open(path).ok()?.take(4096).read_to_end(&mut start).ok()?;

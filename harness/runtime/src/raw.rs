@@ -9,6 +9,7 @@ use scopegen_sim::{Races, Region};
 use std::sync::PoisonError;
 use std::time::Duration;
 
+pub use crate::driver::Nameplate;
 pub use crate::host::region_address;
 pub use crate::load::check_cubin;
 pub use crate::marshal::{Given, Marshalled, marshal};
@@ -105,6 +106,11 @@ pub unsafe fn copy(stream: &Stream, to: u64, from: u64, size: usize) -> Result<(
 /// Makes calls to a vendor's library, with the GPU current on this thread.
 pub fn entered<T>(context: &Context, calls: impl FnOnce() -> T) -> Result<T, Error> {
     context.call(|_| Ok(calls()))
+}
+
+/// What the driver says of its GPU, if there is one and it still answers.
+pub fn nameplate(context: &Context) -> Option<Nameplate> {
+    context.gpu().and_then(|gpu| context.call(|_| gpu.nameplate()).ok())
 }
 
 /// A GPU's `CUfunction` or `hipFunction_t`, and how long its driver took to load that.

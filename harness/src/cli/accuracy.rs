@@ -1,14 +1,17 @@
 //! `scopegen accuracy`.
 
 use super::error::FAILED;
-use super::{Error, warn_of_interpreter};
+use super::{Error, reports, warn_of_interpreter};
 use clap::Args;
 use scopegen::ir::{Elem, Op};
-use scopegen_harness::device;
+use scopegen_harness::device::{self, Device};
+use scopegen_harness::report::{self, Environment, Outcome, Record, Report};
 use scopegen_harness::suite::accuracy::{Function, Worst};
+use serde_json::json;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::process::ExitCode;
+use std::time::Instant;
 
 /// A prime, so that the inputs have no low bits in common.
 const SPARSE: NonZero<u32> = NonZero::new(65_521).unwrap();
@@ -26,39 +29,44 @@ pub(super) struct Accuracy {
     /// Try one in N of the 2^32 inputs, 2^30 pairs of f32 or 10^8 samples of f64 [default: 1 on a GPU, elsewhere 65521]
     #[arg(long, value_name = "N")]
     every: Option<NonZero<u32>>,
+    #[command(flatten)]
+    reports: report::Flags,
 }
 
 impl Accuracy {
     pub(super) fn run(self) -> Result<ExitCode, Error> {
+        let files = self.reports.clear("accuracy", &[])?;
         let functions = self.chosen()?;
         let device = self.device.open()?;
+        let mut report = Report::new(Environment::of(&*device), None);
+        let status = self.measure_all(&functions, &*device, &mut report);
+        reports::conclude(files, report, status)
+    }
+
+    fn measure_all(
+        &self,
+        functions: &[Function],
+        device: &dyn Device,
+        report: &mut Report,
+    ) -> Result<ExitCode, Error> {
         let every =
             self.every.unwrap_or(if device.is_hardware() { NonZero::<u32>::MIN } else { SPARSE });
+        report.details = json!({ "every": every });
         writeln!(io::stdout(), "on {}: {}", device.name(), device.description())?;
         warn_of_interpreter(device.name())?;
         writeln!(io::stdout())?;
         let mut status = ExitCode::SUCCESS;
-        for function in &functions {
-            let Worst { error, arguments, result, tried } = function.measure(&*device, every)?;
-            let Function { op, from, to, bound, .. } = *function;
-            let name = match (from, to) {
-                (Elem::F32, Elem::F32) => op.name().into(),
-                _ if from == to => format!("{op} in {to}"),
-                _ => format!("{op} from {from} to {to}"),
-            };
-            let arguments: Vec<_> = arguments.into_iter().map(|it| shown(from, it)).collect();
-            let (arguments, result) = (arguments.join(", "), shown(to, result));
-            let verdict = if error <= bound {
+        for function in functions {
+            let record = measure(function, device, every)?;
+            let verdict = if record.outcome == Outcome::Passed {
                 "ok"
             } else {
                 status = ExitCode::from(FAILED);
                 "FAILED"
             };
-            writeln!(
-                io::stdout(),
-                "{verdict:<6} {name:<5} {error:.3} ulp, of {bound} allowed; \
-                 the worst of {tried} inputs is [{arguments}], giving {result}"
-            )?;
+            let line = record.message.as_ref().unwrap_or(&record.output);
+            writeln!(io::stdout(), "{verdict:<6} {:<5} {line}", name(function))?;
+            report.tests.push(record);
         }
         Ok(status)
     }
@@ -78,6 +86,35 @@ impl Accuracy {
             )));
         }
         Ok(self.functions.iter().flat_map(|op| all().filter(move |it| it.op == *op)).collect())
+    }
+}
+
+fn measure(function: &Function, device: &dyn Device, every: NonZero<u32>) -> Result<Record, Error> {
+    let (start, Function { op, from, to, bound, .. }) = (Instant::now(), *function);
+    let Worst { error, arguments, result, tried } = function.measure(device, every)?;
+    // As text, since JSON has no infinity and no NaN.
+    let arguments: Vec<_> = arguments.into_iter().map(|it| shown(from, it)).collect();
+    let result = shown(to, result);
+    let line = format!(
+        "{error:.3} ulp, of {bound} allowed; the worst of {tried} inputs is [{}], giving {result}",
+        arguments.join(", ")
+    );
+    let record = Record {
+        route: device.take_route().map(|route| route.to_string()),
+        details: json!({
+            "function": op.name(), "from": from.name(), "to": to.name(), "ulps": error,
+            "allowed_ulps": bound, "inputs": tried, "arguments": arguments, "result": result,
+        }),
+        ..Record::new(device.name(), &name(function), start.elapsed())
+    };
+    Ok(if error <= bound { Record { output: line, ..record } } else { record.failed(line) })
+}
+
+fn name(&Function { op, from, to, .. }: &Function) -> String {
+    match (from, to) {
+        (Elem::F32, Elem::F32) => op.name().into(),
+        _ if from == to => format!("{op} in {to}"),
+        _ => format!("{op} from {from} to {to}"),
     }
 }
 

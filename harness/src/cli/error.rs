@@ -1,6 +1,7 @@
 //! Why a command stopped, and the exit status that says so.
 
 use scopegen_harness::device::DeviceError;
+use scopegen_harness::report;
 use scopegen_harness::runner::RunError;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -10,7 +11,8 @@ use std::process::ExitCode;
 /// The exit status of a wrong result or a failed check, as in libtest.
 pub(super) const FAILED: u8 = 101;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub(crate) struct Error {
     status: Status,
     message: String,
@@ -61,6 +63,12 @@ impl From<RunError> for Error {
 
 impl From<DeviceError> for Error {
     fn from(error: DeviceError) -> Self {
+        RunError::from(error).into()
+    }
+}
+
+impl From<report::Error> for Error {
+    fn from(error: report::Error) -> Self {
         RunError::from(error).into()
     }
 }

@@ -4,7 +4,10 @@ use super::error::FAILED;
 use super::{Error, count, output, warn_of_interpreter};
 use clap::{Args, value_parser};
 use scopegen_harness::device;
-use scopegen_harness::fuzz::{self, Campaign, Event, Family, Finding};
+use scopegen_harness::file::{printable, shell_word};
+use scopegen_harness::fuzz::{self, Campaign, Event, Family, Finding, Halt, Tally};
+use scopegen_harness::report::{self, Environment, Files, Identity, Record, Report};
+use serde_json::json;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -43,13 +46,16 @@ pub(super) struct Fuzz {
     #[arg(long, value_name = "SECONDS", default_value_t = 100)]
     shrink_time: u32,
     /// Print the seed's kernel and launch as a .sg file, and run nothing on the device
-    #[arg(long, conflicts_with = "count")]
+    #[arg(long, conflicts_with_all = ["count", "junit", "json"])]
     print: bool,
+    #[command(flatten)]
+    reports: report::Flags,
 }
 
 impl Fuzz {
     pub(super) fn run(&self) -> Result<ExitCode, Error> {
-        let mut name = self.device.name();
+        fuzz::serve_if_worker(&self.device.name());
+        let files = self.reports.clear("fuzz", &[])?;
         let campaign = self.campaign()?;
         if self.print {
             write!(
@@ -59,31 +65,19 @@ impl Fuzz {
             )?;
             return Ok(ExitCode::SUCCESS);
         }
-        let (start, mut next_progress, mut trouble) = (Instant::now(), PROGRESS_EVERY, None);
-        let tally = campaign.run(&name.clone(), |event| {
-            let mut show = || match event {
-                Event::Began { device, description } => {
-                    name = device.into();
-                    let (first, last) = (self.seed, campaign.seeds.end - 1);
-                    writeln!(io::stdout(), "seeds {first} to {last} on {name}: {description}")?;
-                    Ok(warn_of_interpreter(&name)?)
-                }
-                Event::Tried { finding: Some(finding), .. } => self.save(finding, &name),
-                Event::Tried { tally, .. } if start.elapsed() >= next_progress => {
-                    next_progress = start.elapsed() + PROGRESS_EVERY;
-                    Ok(writeln!(io::stderr(), "so far: {tally}")?)
-                }
-                Event::Tried { .. } => Ok(()),
-                Event::Ended(tally) => Ok(writeln!(
-                    io::stdout(),
-                    "{tally}, in {:.1} s",
-                    start.elapsed().as_secs_f64()
-                )?),
-            };
-            trouble = trouble.take().or(show().err());
-        })?;
+        let mut log = Log {
+            flags: self,
+            last_seed: campaign.seeds.end - 1,
+            device: String::new(),
+            start: Instant::now(),
+            next_progress: PROGRESS_EVERY,
+            files: Some(files),
+            report: None,
+            trouble: None,
+        };
+        let tally = campaign.run(&self.device.name(), |event| log.take(event))?;
         let all_passed = tally.passed == campaign.seeds.end - self.seed;
-        trouble.map_or(Ok(ExitCode::from(if all_passed { 0 } else { FAILED })), Err)
+        log.trouble.map_or(Ok(ExitCode::from(if all_passed { 0 } else { FAILED })), Err)
     }
 
     fn campaign(&self) -> Result<Campaign, Error> {
@@ -105,20 +99,98 @@ impl Fuzz {
             most_failures: self.max_failures,
         })
     }
+}
 
-    fn save(
-        &self,
-        Finding { seed, message, file, .. }: &Finding,
-        device: &str,
+/// Prints, saves and reports what becomes of a campaign.
+struct Log<'a> {
+    flags: &'a Fuzz,
+    last_seed: u64,
+    device: String,
+    start: Instant,
+    next_progress: Duration,
+    files: Option<Files>,
+    /// It has a record of each seed, so it is kept only if it is wanted.
+    report: Option<Report>,
+    /// The first thing that could not be printed or written.
+    trouble: Option<Error>,
+}
+
+impl Log<'_> {
+    fn take(&mut self, event: Event<'_>) {
+        let result = match event {
+            Event::Began(environment) => self.begin(environment),
+            Event::Tried { seed, time, finding, tally } => self.enter(seed, time, finding, tally),
+            Event::Ended { tally, halt } => self.end(tally, halt),
+        };
+        self.trouble = self.trouble.take().or(result.err());
+    }
+
+    fn begin(&mut self, environment: &Environment) -> Result<(), Error> {
+        let (first, last) = (self.flags.seed, self.last_seed);
+        let Identity { name, description, .. } = &environment.device;
+        let is_wanted = self.files.as_ref().is_some_and(Files::are_wanted);
+        self.report = is_wanted.then(|| Report::new(environment.clone(), Some(first)));
+        self.device.clone_from(name);
+        writeln!(io::stdout(), "seeds {first} to {last} on {name}: {description}")?;
+        Ok(warn_of_interpreter(name)?)
+    }
+
+    fn enter(
+        &mut self,
+        seed: u64,
+        time: Duration,
+        finding: Option<&Finding>,
+        tally: &Tally,
     ) -> Result<(), Error> {
+        let family = if self.flags.idioms { "idioms" } else { "random" };
+        let mut record = Record::new(&self.device, &format!("fuzz::{family}::{seed}"), time);
+        record.details = json!({ "seed": seed, "symptom": finding.map(|it| it.symptom.label()) });
+        let mut saved = Ok(());
+        if let Some(finding) = finding {
+            record = record.failed(&finding.message);
+            saved = self.save(finding, &mut record);
+        }
+        if let Some(report) = &mut self.report {
+            report.tests.push(record);
+        }
+        if finding.is_none() && self.start.elapsed() >= self.next_progress {
+            self.next_progress = self.start.elapsed() + PROGRESS_EVERY;
+            writeln!(io::stderr(), "so far: {tally}")?;
+        }
+        saved
+    }
+
+    fn save(&self, finding: &Finding, record: &mut Record) -> Result<(), Error> {
+        let (Finding { seed, message, file, .. }, device) = (finding, &self.device);
         writeln!(io::stdout(), "FAILED seed {seed}: {message}")?;
-        let folder = &self.save_failures;
+        let folder = &self.flags.save_failures;
         fs::create_dir_all(folder)
             .map_err(|why| Error::in_file(folder, format!("cannot create: {why}")))?;
         let prefix = device.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-        let path =
-            folder.join(format!("{prefix}-{}{seed}.sg", if self.idioms { "idioms-" } else { "" }));
+        let family = if self.flags.idioms { "idioms-" } else { "" };
+        let path = folder.join(format!("{prefix}-{family}{seed}.sg"));
         output::write(&path, file.as_bytes())?;
-        Ok(writeln!(io::stdout(), "  scopegen test --device {device} --from {}", path.display())?)
+        let word = shell_word(&path.to_string_lossy());
+        record.saved = Some(printable(&path));
+        let command = format!("scopegen test --device {device} --from {word}");
+        Ok(writeln!(io::stdout(), "  {}", record.reproduce.insert(command))?)
+    }
+
+    /// An interrupt ends the process after this, so the reports are written here.
+    fn end(&mut self, tally: &Tally, halt: Option<&Halt>) -> Result<(), Error> {
+        let seconds = self.start.elapsed().as_secs_f64();
+        let printed = writeln!(io::stdout(), "{tally}, in {seconds:.1} s");
+        if let Some((files, mut report)) = self.files.take().zip(self.report.take()) {
+            report.tests.sort_by_key(|it| it.details["seed"].as_u64());
+            report.details = json!({ "last_seed": self.last_seed, "not_run": tally.not_run });
+            report.interrupted = matches!(halt, Some(Halt::Interrupted));
+            report.error = match halt {
+                Some(Halt::Interrupted) => Some("the run was interrupted".into()),
+                Some(Halt::NoDevice(error)) => Some(error.to_string()),
+                None => self.trouble.as_ref().map(Error::to_string),
+            };
+            files.write(report)?;
+        }
+        Ok(printed?)
     }
 }

@@ -1,15 +1,18 @@
 //! `scopegen litmus`.
 
 use super::error::FAILED;
-use super::{Error, count};
+use super::{Error, count, reports};
 use clap::{Args, ValueEnum};
 use scopegen_harness::device::{self, Device};
 use scopegen_harness::file::printable;
 use scopegen_harness::litmus::{self, Test, Verdict};
+use scopegen_harness::report::{self, Environment, Outcome, Record, Report};
 use scopegen_harness::source::{self, Format};
+use serde_json::json;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 #[derive(Debug, Args)]
 pub(super) struct Litmus {
@@ -33,8 +36,10 @@ pub(super) struct Litmus {
     summary: bool,
     /// Print each test in this form, and run nothing
     #[arg(long, value_name = "FORM", ignore_case = true)]
-    #[arg(conflicts_with_all = ["instances", "seed", "summary"])]
+    #[arg(conflicts_with_all = ["instances", "seed", "summary", "junit", "json"])]
     emit: Option<Form>,
+    #[command(flatten)]
+    reports: report::Flags,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -57,30 +62,47 @@ struct Totals {
 
 impl Litmus {
     pub(super) fn run(&self) -> Result<ExitCode, Error> {
-        let device = self.device.open()?;
-        let (tests, mut totals) = (self.tests()?, Totals::default());
+        let files = self.reports.clear("litmus", &[])?;
+        let (device, tests) = (self.device.open()?, self.tests()?);
+        let mut report = Report::new(Environment::of(&*device), Some(self.seed));
+        // Bad input alone is no result, and does not take the place of an earlier one.
+        let has_a_test = tests.iter().any(Result::is_ok);
+        let status = self.run_all(tests, &*device, &mut report);
+        if has_a_test { reports::conclude(files, report, status) } else { status }
+    }
+
+    fn run_all(
+        &self,
+        tests: Vec<Result<Test, litmus::Error>>,
+        device: &dyn Device,
+        report: &mut Report,
+    ) -> Result<ExitCode, Error> {
         if self.emit.is_none() {
             writeln!(io::stdout(), "on {}: {}\n", device.name(), device.description())?;
         }
-        let mut last_error = None;
+        let (mut totals, mut last_error) = (Totals::default(), None);
         for test in tests {
             match (test, self.emit) {
-                (Ok(test), None) => self.run_one(&test, &*device, &mut totals)?,
+                (Ok(test), None) => report.tests.push(self.run_one(&test, device, &mut totals)?),
                 (Ok(test), Some(Form::Litmus)) => write!(io::stdout(), "{}", test.source())?,
                 (Ok(test), Some(Form::Ir)) => {
-                    write!(io::stdout(), "{}", test.kernel(&*device)?.kernel())?;
+                    write!(io::stdout(), "{}", test.kernel(device)?.kernel())?;
                 }
                 (Err(error), _) => {
                     // A bad table is the error of every test in its folder.
                     if last_error.replace(error.clone()).as_ref() != Some(&error) {
-                        writeln!(io::stderr(), "error: {}", printable(error.to_string()))?;
+                        let (name, why) = (printable(error.path()), printable(error.to_string()));
+                        writeln!(io::stderr(), "error: {why}")?;
+                        let record = Record::new(device.name(), &name, Duration::ZERO);
+                        report.tests.push(record.failed(why));
                     }
                     totals.unreadable += 1;
                 }
             }
         }
         if self.emit.is_none() {
-            totals.print(&*device, self.summary)?;
+            report.details = json!({ "controls": totals.controls, "exposed": totals.exposed });
+            totals.print(device, self.summary)?;
             if totals.passed + totals.failed + totals.controls + totals.unreadable == 0 {
                 return Err(Error::input("no test ran: every one was skipped"));
             }
@@ -104,34 +126,52 @@ impl Litmus {
             tests.extend(chosen.map(|file| reader.read(file)));
         }
         if tests.is_empty() {
-            return Err(Error::input(format!("no test's name contains `{}`", self.filter)));
+            return Err(Error::input(format!(
+                "no test's name contains `{}`",
+                printable(&self.filter)
+            )));
         }
         Ok(tests)
     }
 
-    fn run_one(&self, test: &Test, device: &dyn Device, totals: &mut Totals) -> io::Result<()> {
-        let mut table = String::new();
-        let (status, detail, total) = match test.reason_to_skip(device) {
-            Some(reason) => ("skipped", reason, &mut totals.skipped),
+    fn run_one(&self, test: &Test, device: &dyn Device, totals: &mut Totals) -> io::Result<Record> {
+        let start = Instant::now();
+        let record = || Record::new(device.name(), &test.name, start.elapsed());
+        let (status, record, total) = match test.reason_to_skip(device) {
+            Some(reason) => ("skipped", record().ignored(reason), &mut totals.skipped),
             None => match test.observe(device, self.instances, self.seed) {
-                Err(error) => ("FAILED", error.to_string(), &mut totals.failed),
+                Err(error) => ("FAILED", record().failed(error.to_string()), &mut totals.failed),
                 Ok(histogram) => {
-                    table = format!("  {}\n{histogram}", test.question());
-                    let (summary, is_seen) = (histogram.summary(), histogram.in_question() > 0);
+                    let record = Record {
+                        route: device.take_route().map(|route| route.to_string()),
+                        message: Some(histogram.summary()),
+                        output: format!("  {}\n{histogram}", test.question()),
+                        details: histogram.to_json(),
+                        ..record()
+                    };
                     if let Some(failure) = histogram.failure() {
-                        ("FAILED", format!("{failure}: {summary}"), &mut totals.failed)
-                    } else if test.verdict == Verdict::Control {
-                        totals.exposed += u32::from(is_seen);
-                        (if is_seen { "exposed" } else { "unseen" }, summary, &mut totals.controls)
+                        let why = format!("{failure}: {}", histogram.summary());
+                        ("FAILED", record.failed(why), &mut totals.failed)
+                    } else if test.verdict != Verdict::Control {
+                        ("ok", record, &mut totals.passed)
+                    } else if histogram.in_question() > 0 {
+                        totals.exposed += 1;
+                        ("exposed", record, &mut totals.controls)
                     } else {
-                        ("ok", summary, &mut totals.passed)
+                        ("unseen", record.ignored(histogram.summary()), &mut totals.controls)
                     }
                 }
             },
         };
         *total += 1;
-        writeln!(io::stdout(), "{status:<7} {}: {detail}", test.name)?;
-        if self.summary { Ok(()) } else { writeln!(io::stdout(), "{table}") }
+        let message = record.message.as_deref().unwrap_or_default();
+        writeln!(io::stdout(), "{status:<7} {}: {message}", test.name)?;
+        if !self.summary {
+            writeln!(io::stdout(), "{}", record.output)?;
+        }
+        // A report has a message only to say why a test did not pass.
+        let has_passed = record.outcome == Outcome::Passed;
+        Ok(Record { message: record.message.filter(|_| !has_passed), ..record })
     }
 }
 

@@ -8,6 +8,7 @@ mod error;
 mod fuzz;
 mod litmus;
 mod output;
+mod reports;
 mod run;
 #[cfg(test)]
 mod snapshot;
@@ -67,7 +68,7 @@ pub(crate) fn run() -> Result<ExitCode, Error> {
     let status = match parsed {
         Ok(line) => line.run()?,
         Err(usage) if usage.use_stderr() => {
-            test::after_bad_usage();
+            reports::after_bad_usage();
             usage.exit()
         }
         Err(help) => help.print().map(|()| ExitCode::SUCCESS)?,

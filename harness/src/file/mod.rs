@@ -49,3 +49,15 @@ pub fn printable(name: impl AsRef<OsStr>) -> String {
     }
     line
 }
+
+/// `word` as a shell reads it back. A control character would not survive being printed and pasted, so the
+/// shell is made to write it.
+pub fn shell_word(word: &str) -> String {
+    match shlex::try_quote(word) {
+        Ok(quoted) if !word.contains(char::is_control) => quoted.into_owned(),
+        _ => {
+            let octal: String = word.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+            format!("\"$(printf '{octal}')\"")
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Writing so that a failure leaves what was there.
 
 use atomic_write_file::AtomicWriteFile;
-use std::fs::{self, OpenOptions, Permissions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ const MOST_LINKS: usize = 40;
 /// Replaces the file at `path` in one step, keeping its permissions and any symbolic links to it.
 /// A device or a pipe is written as it is, and `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    Vacancy { path: path.into(), permissions: None }.fill(bytes)
+    Vacancy { path: path.into(), earlier: None }.fill(bytes)
 }
 
 /// Whether [`write()`] takes the path for standard output.
@@ -30,26 +30,33 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
     destination(path)?.map_or(Ok(()), |file| draft(&file).map(drop))
 }
 
-/// The place of a file that was removed so that nobody takes it for its successor.
+/// The place of a file that was set aside so that nobody takes it for its successor.
 #[derive(Debug)]
 pub(crate) struct Vacancy {
     pub(crate) path: PathBuf,
-    permissions: Option<Permissions>,
+    earlier: Option<PathBuf>,
 }
 
 impl Vacancy {
-    /// Removes the file that [`write()`] would replace, if there is one. Links to it stay.
+    /// Adds `.previous` to the name of the file that [`write()`] would replace. Links to it stay.
     pub(crate) fn make(path: &Path) -> io::Result<Self> {
         check_writable(path)?;
-        let mut permissions = None;
-        if let Some(file) = destination(path)?.filter(|file| file.exists()) {
-            permissions = Some(file.metadata()?.permissions());
-            fs::remove_file(file)?;
+        let Some(file) = destination(path)? else {
+            return Ok(Self { path: path.into(), earlier: None });
+        };
+        let aside = file.with_added_extension("previous");
+        if file.exists() {
+            fs::rename(file, &aside)?;
         }
-        Ok(Self { path: path.into(), permissions })
+        Ok(Self { path: path.into(), earlier: aside.is_file().then_some(aside) })
     }
 
-    /// Like [`write()`], with the permissions of the file that was removed.
+    /// The file that was set aside, by this run or by another that left no successor.
+    pub(crate) fn earlier(&self) -> Option<&Path> {
+        self.earlier.as_deref()
+    }
+
+    /// Like [`write()`]. The file that was set aside passes on its permissions, and is removed.
     pub(crate) fn fill(&self, bytes: &[u8]) -> io::Result<()> {
         if is_standard_output(&self.path) {
             let mut stdout = io::stdout();
@@ -59,9 +66,12 @@ impl Vacancy {
             return OpenOptions::new().append(true).open(&self.path)?.write_all(bytes);
         };
         let mut draft = draft(&file)?;
-        self.permissions.clone().map_or(Ok(()), |it| draft.set_permissions(it))?;
+        let earlier = self.earlier().and_then(|it| Some((it, it.metadata().ok()?.permissions())));
+        let (earlier, permissions) = earlier.unzip();
+        permissions.map_or(Ok(()), |it| draft.set_permissions(it))?;
         draft.write_all(bytes)?;
-        draft.commit()
+        draft.commit()?;
+        earlier.map_or(Ok(()), fs::remove_file)
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) trait Subject: Sync {
 impl Campaign {
     /// Runs it on the device with this name. An interrupt ends the process, after the last event.
     ///
-    /// Workers are this program started again with the same arguments, so it must come straight here.
+    /// The program must have called [`serve_if_worker`](super::serve_if_worker) first.
     pub fn run(
         &self,
         device: &str,
@@ -48,7 +48,7 @@ impl Campaign {
     ) -> Result<Tally, RunError> {
         let workers = Workers::open(device, self.timeout)?;
         interrupt::hold();
-        report(Event::Began { device: workers.name(), description: &workers.device.description });
+        report(Event::Began(&workers.environment));
         let result = self.run_on(&workers, report);
         drop(workers);
         interrupt::deliver();
@@ -67,8 +67,9 @@ impl Campaign {
             for _ in 0..self.workers {
                 scope.spawn(|| {
                     while let Some(seed) = next_seed() {
+                        let start = Instant::now();
                         let outcome = self.try_seed(seed, subject);
-                        ledger().enter(outcome);
+                        ledger().enter(seed, start.elapsed(), outcome);
                     }
                 });
             }

@@ -1,30 +1,36 @@
 //! Hands out a campaign's seeds, and counts and reports what becomes of them.
 
 use super::trial::Symptom;
+use crate::report::Environment;
 use crate::runner::RunError;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
+use std::time::Duration;
 
 /// What a campaign has to say.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     /// The device is open.
-    Began {
-        /// Its name.
-        device: &'a str,
-        /// What it is.
-        description: &'a str,
-    },
+    Began(&'a Environment),
     /// A seed has been tried.
     Tried {
+        /// Which.
+        seed: u64,
+        /// With any shrinking.
+        time: Duration,
         /// What is wrong, if anything.
         finding: Option<&'a Finding>,
         /// With this seed counted.
         tally: &'a Tally,
     },
     /// No more will be.
-    Ended(&'a Tally),
+    Ended {
+        /// Of all the seeds.
+        tally: &'a Tally,
+        /// Why it stopped early, unless that was for its failures.
+        halt: Option<&'a Halt>,
+    },
 }
 
 /// A kernel that a device got wrong.
@@ -52,8 +58,11 @@ pub struct Tally {
 }
 
 /// Why no kernel can be tried any more.
-pub(super) enum Halt {
+#[derive(Debug)]
+pub enum Halt {
+    /// A signal came, which ends the process after the last event.
     Interrupted,
+    /// No worker could open the device again.
     NoDevice(RunError),
 }
 
@@ -75,7 +84,12 @@ impl<Report: FnMut(Event<'_>)> Ledger<Report> {
         self.seeds.next().filter(|_| self.halt.is_none() && self.tally.failed() < most_failures)
     }
 
-    pub(super) fn enter(&mut self, outcome: Result<Option<Finding>, Halt>) {
+    pub(super) fn enter(
+        &mut self,
+        seed: u64,
+        time: Duration,
+        outcome: Result<Option<Finding>, Halt>,
+    ) {
         match &outcome {
             Ok(None) => self.tally.passed += 1,
             Ok(Some(finding)) => *self.tally.failures.entry(finding.symptom).or_default() += 1,
@@ -83,11 +97,11 @@ impl<Report: FnMut(Event<'_>)> Ledger<Report> {
         }
         self.tally.not_run -= 1;
         let finding = outcome.ok().flatten();
-        (self.report)(Event::Tried { finding: finding.as_ref(), tally: &self.tally });
+        (self.report)(Event::Tried { seed, time, finding: finding.as_ref(), tally: &self.tally });
     }
 
     pub(super) fn close(&mut self) -> Result<Tally, RunError> {
-        (self.report)(Event::Ended(&self.tally));
+        (self.report)(Event::Ended { tally: &self.tally, halt: self.halt.as_ref() });
         match self.halt.take() {
             Some(Halt::NoDevice(error)) => Err(error),
             _ => Ok(self.tally.clone()),

@@ -16,9 +16,10 @@ mod trial;
 mod workers;
 
 pub use campaign::Campaign;
-pub use ledger::{Event, Finding, Tally};
+pub use ledger::{Event, Finding, Halt, Tally};
 pub use recipe::Family;
 pub use trial::Symptom;
+pub use workers::serve_if_worker;
 
 use crate::device::Device;
 use crate::sg;

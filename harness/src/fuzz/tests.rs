@@ -248,7 +248,7 @@ fn size(kernel: &OwnedKernel) -> usize {
 #[test]
 fn a_planted_wrong_result_is_found_shrunk_and_saved_as_a_test() {
     let finding = first_finding(Planted::WrongResult);
-    let sg::File { kernel: shrunk, launches } = sg::read(&finding.file).unwrap();
+    let sg::File { kernel: shrunk, launches, .. } = sg::read(&finding.file).unwrap();
     let whole = super::kernel(finding.seed, Extension::ALL).unwrap();
     assert!(size(&shrunk) <= 16 && size(&whole) > 3 * size(&shrunk), "{}", finding.file);
     launches[0].1.run(&Host::cpu(32)).unwrap();

@@ -5,8 +5,9 @@ use super::campaign::Subject;
 use super::ledger::Halt;
 use super::recipe::Recipe;
 use super::trial::{self, STAGES, Symptom, Trouble};
+use crate::report::Environment;
 use crate::runner::RunError;
-use crate::runner::worker::{self, Desk, Identity, Loss, Pool, Terms};
+use crate::runner::worker::{self, Desk, Loss, Pool, Terms};
 use std::time::Duration;
 
 /// No kernel comes twice, so NVIDIA's cache of them would only cost time and disk.
@@ -14,20 +15,23 @@ const ENVIRONMENT: &[(&str, &str)] = &[("CUDA_CACHE_DISABLE", "1")];
 
 pub(super) struct Workers {
     pool: Pool,
-    pub(super) device: Identity,
+    pub(super) environment: Environment,
     abilities: Abilities,
 }
 
 impl Workers {
-    /// In a worker this does not return.
     pub(super) fn open(device: &str, timeout: Duration) -> Result<Self, RunError> {
-        if worker::is_this_process() {
-            worker::serve(device, answer);
-        }
         let terms =
             Terms { device: device.into(), timeout, echoes: false, environment: ENVIRONMENT };
-        let (pool, device, abilities) = Pool::open(terms)?;
-        Ok(Self { pool, device, abilities })
+        let (pool, environment, abilities) = Pool::open(terms)?;
+        Ok(Self { pool, environment, abilities })
+    }
+}
+
+/// Workers are this program started again with the same arguments. In one, this does not return.
+pub fn serve_if_worker(device: &str) {
+    if worker::is_this_process() {
+        worker::serve(device, answer);
     }
 }
 
@@ -40,7 +44,7 @@ fn answer(desk: &Desk<'_, Recipe>) -> Result<(), RunError> {
 
 impl Subject for Workers {
     fn name(&self) -> &str {
-        &self.device.name
+        &self.environment.device.name
     }
 
     fn abilities(&self) -> Abilities {

@@ -29,6 +29,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// The file that is at fault.
+    pub fn path(&self) -> &Path {
+        let (Self::Unreadable { path, .. } | Self::Malformed { path, .. }) = self;
+        path
+    }
+
     pub(super) fn unreadable(path: &Path, cause: &impl Display) -> Self {
         Self::Unreadable { path: path.into(), cause: cause.to_string() }
     }

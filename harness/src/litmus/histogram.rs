@@ -2,6 +2,7 @@
 
 use super::run::Counts;
 use super::{Test, Verdict};
+use serde_json::{Value, json};
 use std::fmt;
 
 /// How often each outcome of a test was seen. It prints as a table.
@@ -16,7 +17,8 @@ pub struct Histogram {
     deadlocks: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 enum Kind {
     Ordinary,
     /// What the test's condition is about.
@@ -84,6 +86,21 @@ impl Histogram {
             _ => (self.completed() < self.wanted)
                 .then(|| format!("only {completed} of {wanted} instances completed")),
         }
+    }
+
+    /// Its figures, for a report.
+    pub fn to_json(&self) -> Value {
+        let outcomes = self.outcomes().zip(&self.kinds).map(
+            |((values, count), kind)| json!({ "values": values, "count": count, "kind": kind }),
+        );
+        json!({
+            "verdict": self.verdict,
+            "instances": self.completed(),
+            "timed_out": self.timed_out(),
+            "in_question": self.in_question(),
+            "columns": self.columns,
+            "outcomes": Value::from_iter(outcomes),
+        })
     }
 
     /// The counts and the rate, in a line.

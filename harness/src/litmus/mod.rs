@@ -42,7 +42,8 @@ pub struct Test {
 }
 
 /// What the memory model says of an outcome.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// Seeing it fails the test.
     Forbidden,

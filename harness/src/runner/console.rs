@@ -5,7 +5,7 @@
 
 use super::RunError;
 use super::interrupt::{self, TICK};
-use super::report::{Outcome, Record, Summary};
+use crate::report::{Outcome, Record, Summary};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use libtest_mimic::{Arguments, ColorSetting, Conclusion, FormatSetting, Trial};

@@ -1,7 +1,7 @@
 //! Why tests could not be found or run.
 
 use crate::device::DeviceError;
-use crate::source;
+use crate::{report, source};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{fmt::Display, io};
@@ -50,6 +50,15 @@ impl RunError {
 impl From<Error> for RunError {
     fn from(error: Error) -> Self {
         Self::BadInput(error.to_string())
+    }
+}
+
+impl From<report::Error> for RunError {
+    fn from(error: report::Error) -> Self {
+        match error {
+            report::Error::SameFile(..) => Self::BadUsage(error.to_string()),
+            report::Error::Refused { .. } => Self::BadInput(error.to_string()),
+        }
     }
 }
 

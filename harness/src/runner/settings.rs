@@ -5,7 +5,8 @@ use super::libtest::Libtest;
 use super::worker::Terms;
 use crate::definitions::Definitions;
 use crate::source::Format;
-use crate::{device, file};
+use crate::spare::Output;
+use crate::{device, file, report};
 use clap::Args;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -36,12 +37,8 @@ pub struct Settings {
     /// Fail a test that takes longer, and stop its worker
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
     pub(super) timeout: Duration,
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub(super) junit: Option<PathBuf>,
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    pub(super) json: Option<PathBuf>,
+    #[command(flatten)]
+    reports: report::Flags,
     /// Save the IR and generated code of each failed test under FOLDER
     #[arg(long, value_name = "FOLDER")]
     pub(super) save_failures: Option<PathBuf>,
@@ -66,6 +63,17 @@ impl Settings {
     /// Whether it runs no test, and writes no report.
     pub const fn only_lists(&self) -> bool {
         self.libtest.flags.list
+    }
+
+    /// Clears the places of the reports, which a listing leaves alone, and of the log.
+    pub(super) fn clear_outputs(&self) -> Result<report::Files, RunError> {
+        let log = self.libtest.flags.logfile.as_deref().map(Path::new);
+        let reports = if self.only_lists() { &report::Flags::default() } else { &self.reports };
+        let files = reports.clear("test", &[("--logfile", log)]);
+        if !matches!(files, Err(report::Error::SameFile(..))) {
+            log.map_or(Ok(()), empty_log)?;
+        }
+        Ok(files?)
     }
 
     pub(super) fn check(&self) -> Result<(), RunError> {
@@ -112,17 +120,13 @@ impl Settings {
         }
         self.definitions.texts().for_each(|it| flag("define", it.into()));
         flag("exact", format!("{device}::{test}"));
-        words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+        words.iter().map(|word| file::shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }
 
-/// A control character would not survive being printed and pasted, so the shell is made to write it.
-fn quote(word: &str) -> String {
-    match shlex::try_quote(word) {
-        Ok(quoted) if !word.contains(char::is_control) => quoted.into_owned(),
-        _ => {
-            let octal: String = word.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-            format!("\"$(printf '{octal}')\"")
-        }
-    }
+/// A log is written as the run goes, so an earlier one is emptied.
+fn empty_log(log: &Path) -> Result<(), RunError> {
+    Output::Other.check(log).map_err(|why| RunError::in_file(log, why))?;
+    let emptied = if log.is_file() { file::write(log, &[]) } else { file::check_writable(log) };
+    emptied.map_err(RunError::unwritable(log))
 }

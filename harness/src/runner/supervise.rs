@@ -2,11 +2,11 @@
 
 use super::console::Console;
 use super::interrupt;
-use super::report::{Files, Outcome, Record, Report, Summary};
 use super::worker::testing::{self, Request, Verdict};
-use super::worker::{self, Identity, Loss, Pool};
+use super::worker::{self, Loss, Pool};
 use super::{RunError, Settings};
 use crate::launch::Races;
+use crate::report::{Environment, Files, Identity, Outcome, Record, Report, Summary};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -31,16 +31,17 @@ pub fn run(settings: &Settings, caller: Caller) -> Result<ExitCode, RunError> {
     if worker::is_this_process() {
         worker::serve(&settings.terms().device, |desk| testing::answer(settings, desk));
     }
-    let files = Files::clear(settings)?;
+    let files = settings.clear_outputs()?;
     settings.check()?;
     interrupt::hold();
-    let status = supervise(settings, caller, &files);
+    let status = supervise(settings, caller, files);
     interrupt::deliver();
     status
 }
 
-fn supervise(settings: &Settings, caller: Caller, files: &Files) -> Result<ExitCode, RunError> {
-    let (pool, device, tests) = Pool::open::<Vec<String>>(settings.terms())?;
+fn supervise(settings: &Settings, caller: Caller, files: Files) -> Result<ExitCode, RunError> {
+    let (pool, environment, tests) = Pool::open::<Vec<String>>(settings.terms())?;
+    let device = environment.device.clone();
     let (program, needs_a_test) = match caller {
         Caller::Command(program) => {
             let names = tests.iter().map(|test| format!("{}::{test}", device.name));
@@ -63,7 +64,7 @@ fn supervise(settings: &Settings, caller: Caller, files: &Files) -> Result<ExitC
         let cause = format!("no test ran: the filters select none of the {}", trials.len());
         return Err(RunError::BadInput(cause));
     }
-    run.conduct(trials, files)
+    run.conduct(trials, environment, files)
 }
 
 struct Run {
@@ -108,10 +109,15 @@ impl Run {
         Console::open(Arguments { test_threads, ..flags })
     }
 
-    fn conduct(&self, trials: Vec<Trial>, files: &Files) -> Result<ExitCode, RunError> {
+    fn conduct(
+        &self,
+        trials: Vec<Trial>,
+        environment: Environment,
+        files: Files,
+    ) -> Result<ExitCode, RunError> {
         let (Identity { name, description, .. }, seed) = (&self.device, self.settings.seed);
         let _ = writeln!(io::stderr(), "testing on {name}: {description}; seed {seed}");
-        let started = Instant::now();
+        let mut report = Report::new(environment, Some(seed));
         let conclusion = self.console(&trials)?.run(trials, &self.records);
         self.pool.close();
 
@@ -124,10 +130,9 @@ impl Run {
             }
             Some(it) => Ok(it.exit_code()),
         });
-        let (seconds, error) = (started.elapsed().as_secs_f64(), status.as_ref().err());
-        let error = error.map(RunError::to_string);
-        let report = Report::new(&self.device, seed, &records, seconds, was_cut_short, error);
-        let written = files.write(&report);
+        report.error = status.as_ref().err().map(RunError::to_string);
+        (report.interrupted, report.tests) = (was_cut_short, records.clone());
+        let written = files.write(report);
         let _ = self.print_epilogue(&records, was_cut_short);
         match written {
             Err(error) if status.is_err() => _ = writeln!(io::stderr(), "error: {error}"),

@@ -1,8 +1,10 @@
-//! What `scopegen test` leaves behind: reports, saved kernels and a command to run.
+//! What a run leaves behind: reports, saved kernels and a command to run.
 
 use crate::support::{Folder, SCALE, assert_has, exits};
+use chrono::{DateTime, Utc};
 use serde_json::json;
 use std::fs;
+use std::time::SystemTime;
 
 impl Folder {
     pub(crate) fn json(&self, name: &str) -> serde_json::Value {
@@ -122,4 +124,86 @@ fn a_report_that_cannot_be_written_is_refused_before_any_test_runs() {
 fn a_listing_marks_the_tests_that_would_be_ignored() {
     let (out, _) = one_of_each("wrong.sg").exits(0, "test --from . --list --ignored");
     assert_eq!(out, "cpu::./wide.sg::doubles: test\n");
+}
+
+/// Runs `line` for both reports, checks what every command's have, and gives the JSON.
+#[track_caller]
+fn reported(folder: &Folder, status: i32, line: &str) -> serde_json::Value {
+    folder.exits(status, &format!("{line} --json out.json --junit out.xml"));
+    let (report, xml) = (folder.json("out.json"), fs::read_to_string(folder.path("out.xml")));
+    assert_eq!(report["version"], 1);
+    assert_eq!(report["command"], line.split(' ').next().unwrap());
+    assert_eq!(report["scopegen"], env!("CARGO_PKG_VERSION"));
+    assert_eq!((&report["gpu"], &report["clocks"]), (&json!(null), &json!(null)));
+    let date: DateTime<Utc> = report["date"].as_str().unwrap().parse().unwrap();
+    assert!(SystemTime::from(date).elapsed().unwrap().as_secs() < 3600, "{date}");
+
+    let xml = xml.unwrap();
+    let junit = roxmltree::Document::parse(&xml).unwrap();
+    let tagged = |tag: &'static str| junit.descendants().filter(move |it| it.has_tag_name(tag));
+    let names: Vec<_> = tagged("testcase").map(|it| it.attribute("name").unwrap()).collect();
+    assert_eq!(json!(names), column(&report, "name"));
+    assert_eq!(tagged("failure").count(), report["summary"]["failed"]);
+    let date = tagged("property").find(|it| it.attribute("name") == Some("date")).unwrap();
+    assert_eq!(date.attribute("value"), report["date"].as_str());
+    report
+}
+
+fn column(report: &serde_json::Value, field: &str) -> serde_json::Value {
+    report["tests"].as_array().unwrap().iter().map(|test| test[field].clone()).collect()
+}
+
+#[test]
+fn test_reports_where_and_when_it_ran() {
+    assert_eq!(reported(&Folder::new(), 0, "test --from scale.sg")["summary"]["passed"], 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn litmus_reports_each_file_with_its_histogram() {
+    let (folder, stores) = (Folder::new(), "PTX t\n{}\nP0@cta 0,gpu 0;\nst.weak x, 1;\n");
+    folder.write("a<&\u{1b}.litmus", format!("{stores}forall (x == 1)"));
+    folder.write("b.litmus", format!("{stores}forall (x == 2)"));
+    folder.write("c.litmus", format!("{stores}nonsense;"));
+    let report = reported(&folder, 101, "litmus . -n 128 --seed 5");
+    assert_eq!(column(&report, "outcome"), json!(["passed", "failed", "failed"]));
+    let [passed, failed, unreadable] = &report["tests"].as_array().unwrap()[..] else { panic!() };
+    assert_eq!((&report["seed"], &passed["name"]), (&json!(5), &json!(r"cpu::./a<&\u{1b}.litmus")));
+    let outcomes = json!([{"values": [1], "count": 128, "kind": "in_question"}]);
+    assert_eq!(failed["details"]["outcomes"], outcomes);
+    assert_has(unreadable["message"].as_str().unwrap(), &["c.litmus:5"]);
+}
+
+#[test]
+fn a_control_that_is_unseen_is_not_reported_as_a_pass() {
+    let report = reported(&Folder::new(), 0, "litmus --filter atomic_swap::cluster");
+    assert_eq!(column(&report, "outcome"), json!(["passed", "passed", "ignored"]));
+    assert_eq!(report["details"], json!({"controls": 2, "exposed": 1}));
+}
+
+#[test]
+fn fuzz_reports_each_seed_and_how_to_repeat_a_failure() {
+    let folder = Folder::new();
+    let report = reported(&folder, 0, "fuzz --seed 8 --count 3 --workers 2");
+    assert_eq!(
+        column(&report, "name"),
+        json!([8, 9, 10].map(|it| format!("cpu::fuzz::random::{it}")))
+    );
+
+    let line = "fuzz --device faulty@store --count 3 --workers 1 --max-failures 1 --shrink-time 0";
+    let report = reported(&folder, 101, line);
+    let failed = report["tests"].as_array().unwrap().last().unwrap();
+    assert_eq!((&failed["outcome"], &report["details"]["not_run"]), (&json!("failed"), &json!(2)));
+    assert!(folder.path(failed["saved"].as_str().unwrap()).is_file());
+    folder.exits(101, failed["reproduce"].as_str().unwrap().strip_prefix("scopegen").unwrap());
+}
+
+#[test]
+fn accuracy_reports_each_function_with_its_worst_input() {
+    let report =
+        reported(&Folder::new(), 0, "accuracy exp log --device sim:gfx942 --every 9999991");
+    assert_eq!(column(&report, "name"), json!(["sim:gfx942::exp", "sim:gfx942::log"]));
+    let details = &report["tests"][0]["details"];
+    let [ulps, allowed] = ["ulps", "allowed_ulps"].map(|it| details[it].as_f64().unwrap());
+    assert!(ulps > 0.0 && ulps <= allowed && details["inputs"] == 430, "{details}");
 }

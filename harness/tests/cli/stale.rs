@@ -14,12 +14,24 @@ fn after_a_pass() -> Folder {
     folder
 }
 
+#[track_caller]
+fn assert_sets_aside(folder: &Folder, status: i32, line: &str) {
+    let read = |names: [&str; 2]| names.map(|name| fs::read(folder.path(name)).ok());
+    let earlier = read(["r.json", "r.xml"]);
+    assert!(earlier.iter().all(Option::is_some));
+    assert_has(&folder.exits(status, line).1, &["the earlier report is kept as", "r.xml.previous"]);
+    // A second such run finds nothing to set aside, and loses nothing.
+    folder.exits(status, line);
+    assert_eq!(read(["r.json", "r.xml"]), [None, None], "{line}");
+    assert_eq!(read(["r.json.previous", "r.xml.previous"]), earlier, "{line}");
+}
+
 fn full() -> Stdio {
     File::create("/dev/full").unwrap().into()
 }
 
 #[test]
-fn a_run_that_cannot_start_leaves_no_report() {
+fn a_run_that_cannot_start_sets_the_earlier_reports_aside() {
     for (status, flags) in [
         (3, "--device cuda:4096"),
         (2, "--device nonsense"),
@@ -31,8 +43,7 @@ fn a_run_that_cannot_start_leaves_no_report() {
         (1, "--logfile missing/log"),
     ] {
         let folder = after_a_pass();
-        folder.exits(status, &format!("{TEST} {flags}"));
-        assert!(!folder.path("r.json").exists() && !folder.path("r.xml").exists(), "{flags}");
+        assert_sets_aside(&folder, status, &format!("{TEST} {flags}"));
     }
     let folder = after_a_pass();
     folder.exits(2, "test --nonsense --json=r.json --junit copy.json");
@@ -41,6 +52,32 @@ fn a_run_that_cannot_start_leaves_no_report() {
     folder.exits(1, "test --json missing/r.json --junit r.xml --logfile log");
     assert!(!folder.path("r.xml").exists());
     assert_eq!(fs::read(folder.path("log")).unwrap(), b"");
+}
+
+#[test]
+fn so_does_every_command_until_it_has_results_again() {
+    let folder = Folder::new();
+    folder.write("bad.litmus", "PTX bad\n{}\nP0@cta 0,gpu 0;\nnonsense;");
+    for (good, status, bad) in [
+        ("litmus --filter iriw::gpu -n 1", 1, "litmus bad.litmus"),
+        ("fuzz --count 1 --workers 1", 3, "fuzz --device cuda:4096"),
+        ("accuracy log --every 100000000", 2, "accuracy nonsense"),
+    ] {
+        folder.exits(0, &format!("{good} --json r.json --junit r.xml"));
+        assert!(
+            !folder.path("r.json.previous").exists() && !folder.path("r.xml.previous").exists()
+        );
+        assert_sets_aside(&folder, status, &format!("{bad} --json r.json --junit r.xml"));
+    }
+}
+
+#[test]
+fn a_baseline_stays_where_it_is() {
+    let (folder, baseline) = (Folder::new(), r#"{"scopegen": "0.1.0", "command": "bench"}"#);
+    folder.write("base.json", baseline);
+    assert_has(&folder.exits(1, "accuracy --json base.json").1, &["would replace a baseline"]);
+    folder.exits(2, "bench --nonsense --json base.json");
+    assert_eq!(fs::read_to_string(folder.path("base.json")).unwrap(), baseline);
 }
 
 #[test]

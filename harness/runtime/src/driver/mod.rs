@@ -74,6 +74,8 @@ pub(crate) trait Gpu: Driver {
     fn identity(&self) -> Handle;
     /// Such as `CUDA 13.0`; `None` for a test double.
     fn version(&self) -> Option<&str>;
+    /// The driver may take a while over this, so it is asked only on demand.
+    fn nameplate(&self) -> Outcome<Nameplate>;
     /// Makes the GPU current on this thread. Gives what it has displaced, if anything.
     fn enter(&self) -> Outcome<Option<Handle>>;
     unsafe fn return_to(&self, displaced: Handle) -> Outcome;
@@ -109,6 +111,30 @@ pub(crate) struct Launch<'a> {
     pub(crate) packed: &'a [u8],
     /// Where each of them lies in that.
     pub(crate) each: &'a mut [*mut c_void],
+}
+
+/// Which GPU it is, and how fast it is built to run. A driver may not know all of it.
+#[derive(Clone, Debug)]
+pub struct Nameplate {
+    /// As its driver names it.
+    pub model: String,
+    /// Such as `0000:1b:00.0`.
+    pub pci_address: Option<String>,
+    /// The highest clock of its multiprocessors.
+    pub max_sm_mhz: Option<u32>,
+    /// The highest clock of its memory.
+    pub max_memory_mhz: Option<u32>,
+}
+
+impl Nameplate {
+    /// From the drivers' figures: a domain, a bus and a device, and the two clocks in kilohertz.
+    #[cfg(any(feature = "cuda", feature = "hip"))]
+    fn new(model: String, pci: [Option<u32>; 3], kilohertz: [Option<u32>; 2]) -> Self {
+        let address = || Some(format!("{:04x}:{:02x}:{:02x}.0", pci[0]?, pci[1]?, pci[2]?));
+        let [max_sm_mhz, max_memory_mhz] =
+            kilohertz.map(|clock| clock.filter(|it| *it > 0).map(|it| it / 1000));
+        Self { model, pci_address: address(), max_sm_mhz, max_memory_mhz }
+    }
 }
 
 /// A GPU that has been opened.

@@ -5,8 +5,8 @@
 //! and error are one pipe, in which a reply is a line that starts with [`REPLY`]. The rest is what a
 //! driver or a panic printed, and belongs to the job in hand.
 //!
-//! Before any job it sends its [`Identity`] and then an offer, such as the names of its tests, each
-//! as a `Result` with a [`RunError`](super::RunError).
+//! Before any job it sends its [`Environment`](crate::report::Environment) and then an offer, such as the
+//! names of its tests, each as a `Result` with a [`RunError`](super::RunError).
 
 mod pool;
 mod process;
@@ -48,17 +48,4 @@ enum Message<Job> {
     Job(Job),
     /// Does the device still work? The reply is a `bool`.
     Probe,
-}
-
-/// The device that a worker opened.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Identity {
-    pub(crate) name: String,
-    pub(crate) description: String,
-    pub(super) hardware: bool,
-    /// The chip that kernels are compiled for.
-    pub(super) chip: Option<String>,
-    /// The way to its machine code.
-    pub(super) route: Option<String>,
-    pub(super) driver: Option<String>,
 }

@@ -1,7 +1,8 @@
 //! Workers that are kept from one job to the next, and replaced when they are lost.
 
 use super::process::Worker;
-use super::{Identity, Loss, Terms};
+use super::{Loss, Terms};
+use crate::report::Environment;
 use crate::runner::{RunError, interrupt};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::sync::{Mutex, OnceLock, RwLock};
@@ -25,15 +26,15 @@ impl Pool {
     /// Starts the first worker, which tells what the device is and makes its offer.
     pub(crate) fn open<Offer: DeserializeOwned>(
         terms: Terms,
-    ) -> Result<(Self, Identity, Offer), RunError> {
-        let (worker, identity, offer) = Worker::start(&terms)?;
+    ) -> Result<(Self, Environment, Offer), RunError> {
+        let (worker, environment, offer) = Worker::start(&terms)?;
         let pool = Self {
             terms,
             idle: Mutex::new(vec![worker]),
             loans: RwLock::new(()),
             given_up: OnceLock::new(),
         };
-        Ok((pool, identity, offer))
+        Ok((pool, environment, offer))
     }
 
     /// Lends `job` a worker.

@@ -1,6 +1,7 @@
 //! The supervisor's hold on one worker.
 
-use super::{Identity, Message, REPLY, ROLE, Terms};
+use super::{Message, REPLY, ROLE, Terms};
+use crate::report::Environment;
 use crate::runner::RunError;
 use crate::runner::interrupt::{self, TICK};
 use serde::Serialize;
@@ -53,15 +54,15 @@ impl Worker {
     /// Also gives its device and its offer.
     pub(super) fn start<Offer: DeserializeOwned>(
         terms: &Terms,
-    ) -> Result<(Self, Identity, Offer), RunError> {
+    ) -> Result<(Self, Environment, Offer), RunError> {
         let mut worker = Self::spawn(terms)
             .map_err(|error| RunError::BadInput(format!("cannot start a worker: {error}")))?;
-        let identity = worker.greeting(|why| {
+        let environment = worker.greeting(|why| {
             RunError::DeviceAbsent(format!("{} is absent: while opening it, {why}", terms.device))
         })?;
         let offer =
             worker.greeting(|why| RunError::BadInput(format!("while listing the tests, {why}")))?;
-        Ok((worker, identity, offer))
+        Ok((worker, environment, offer))
     }
 
     fn spawn(terms: &Terms) -> io::Result<Self> {

@@ -1,7 +1,8 @@
 //! The worker's side: opens the device, and does jobs until the supervisor goes.
 
-use super::{Identity, Message, REPLY};
+use super::{Message, REPLY};
 use crate::device::{self, Device};
+use crate::report::Environment;
 use crate::runner::RunError;
 use crate::sg;
 use serde::Serialize;
@@ -51,7 +52,7 @@ pub(crate) fn serve<Job: DeserializeOwned + Send + 'static>(
 ) -> ! {
     let messages = listen();
     let served = device::open(device).map_err(RunError::from).and_then(|device| {
-        reply(&Ok::<_, ()>(identify(&*device)));
+        reply(&Ok::<_, ()>(Environment::of(&*device)));
         work(&Desk { device: &*device, messages })
     });
     if let Err(error) = served {
@@ -82,17 +83,6 @@ fn reply(value: &impl Serialize) {
     line.push(b'\n');
     // It fails only if the supervisor has gone, which `listen` is about to see.
     let _ = io::stdout().write_all(&line);
-}
-
-fn identify(device: &dyn Device) -> Identity {
-    Identity {
-        name: device.name().into(),
-        description: device.description().into(),
-        hardware: device.is_hardware(),
-        chip: device.target().map(|target| target.name().into()),
-        route: device.route().map(|route| route.to_string()),
-        driver: device.driver().map(Into::into),
-    }
 }
 
 fn still_works(device: &dyn Device) -> bool {

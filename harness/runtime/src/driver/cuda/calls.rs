@@ -8,7 +8,7 @@
 use super::{Cuda, tensor_map};
 use crate::driver::common::{common_gpu_methods, impl_driver};
 use crate::driver::library::{made, of_milliseconds, pointer};
-use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Outcome};
+use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Nameplate, Outcome};
 use cust::sys::{CUfunction_attribute, CUjit_option};
 use scopegen::ir::TensorMap;
 use scopegen_sim::Matrix;
@@ -25,6 +25,10 @@ impl Gpu for Cuda {
 
     fn identity(&self) -> Handle {
         self.context
+    }
+
+    fn nameplate(&self) -> Outcome<Nameplate> {
+        self.nameplate_of(made(0, |it| unsafe { self.api.current_device(it) })?)
     }
 
     fn enter(&self) -> Outcome<Option<Handle>> {

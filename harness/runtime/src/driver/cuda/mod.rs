@@ -5,7 +5,7 @@ mod calls;
 mod tensor_map;
 
 use super::library::made;
-use super::{Found, Gpu, Handle, Limits, Outcome};
+use super::{Found, Gpu, Handle, Limits, Nameplate, Outcome};
 use api::Api;
 use cust::sys::CUdevice;
 use cust::sys::CUdevice_attribute::{self, *};
@@ -54,14 +54,9 @@ pub(crate) unsafe fn adopt(context: Handle) -> Result<Found, String> {
 
 impl Cuda {
     fn describe(mut self, device: CUdevice) -> Result<Found, String> {
-        let mut name = [0_u8; 256];
-        // SAFETY: the name has room for so many bytes and a NUL, and the number is writable.
-        let version = unsafe {
-            self.api.device_name(name.as_mut_ptr().cast(), 255, device)?;
-            made(0, |it| self.api.version(it))?
-        };
-        let model =
-            CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+        let model = self.model(device)?;
+        // SAFETY: the number is writable.
+        let version = made(0, |it| unsafe { self.api.version(it) })?;
         let major = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let mut chip = format!("sm_{major}{minor}");
@@ -85,6 +80,24 @@ impl Cuda {
             limits: self.limits(device)?,
             driver: Box::new(self),
         })
+    }
+
+    fn model(&self, device: CUdevice) -> Outcome<String> {
+        let mut name = [0_u8; 256];
+        // SAFETY: the name has room for so many bytes and a NUL.
+        unsafe { self.api.device_name(name.as_mut_ptr().cast(), 255, device) }?;
+        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    fn nameplate_of(&self, device: CUdevice) -> Outcome<Nameplate> {
+        let get = |attribute| self.attribute(device, attribute).ok();
+        let pci = [
+            CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID,
+            CU_DEVICE_ATTRIBUTE_PCI_BUS_ID,
+            CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID,
+        ];
+        let clocks = [CU_DEVICE_ATTRIBUTE_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE];
+        Ok(Nameplate::new(self.model(device)?, pci.map(get), clocks.map(get)))
     }
 
     fn attribute(&self, device: CUdevice, attribute: CUdevice_attribute) -> Outcome<u32> {

@@ -5,10 +5,10 @@
     reason = "each passes the traits' contract on to the driver"
 )]
 
-use super::Hip;
+use super::{Hip, Properties};
 use crate::driver::common::{common_gpu_methods, impl_driver};
 use crate::driver::library::{made, of_milliseconds, pointer};
-use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Outcome};
+use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Nameplate, Outcome};
 use scopegen::ir::TensorMap;
 use scopegen_sim::Matrix;
 use std::ffi::{CStr, c_void};
@@ -27,6 +27,10 @@ impl Gpu for Hip {
 
     fn identity(&self) -> Handle {
         self.ordinal as Handle
+    }
+
+    fn nameplate(&self) -> Outcome<Nameplate> {
+        Ok(Properties::of(self.api, self.ordinal)?.nameplate)
     }
 
     fn enter(&self) -> Outcome<Option<Handle>> {

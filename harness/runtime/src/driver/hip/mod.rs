@@ -30,7 +30,8 @@ pub(crate) fn open(ordinal: u32) -> Result<Found, String> {
     if ordinal >= count {
         return Err(format!("the runtime counts {count}, numbered from 0"));
     }
-    let Properties { model, chip, limits } = Properties::of(api, ordinal.cast_signed())?;
+    let Properties { nameplate, chip, limits } = Properties::of(api, ordinal.cast_signed())?;
+    let model = nameplate.model;
     let target: Target = chip.parse().map_err(|why| format!("{model} is {chip}: {why}"))?;
     let version = properties::runtime_version(api)?;
     let hip = Hip {

@@ -5,7 +5,7 @@
 //! and that is the one that hip-sys binds.
 
 use super::Api;
-use crate::driver::{Limits, Outcome};
+use crate::driver::{Limits, Nameplate, Outcome};
 use hip_sys::hiprt::hipDeviceProp_t;
 use std::ffi::{c_char, c_int};
 use std::mem::offset_of;
@@ -14,7 +14,7 @@ const _: () =
     assert!(size_of::<hipDeviceProp_t>() == 792 && offset_of!(hipDeviceProp_t, gcnArchName) == 396);
 
 pub(super) struct Properties {
-    pub(super) model: String,
+    pub(super) nameplate: Nameplate,
     /// With its settings, as in `gfx942:sramecc+:xnack-`.
     pub(super) chip: String,
     pub(super) limits: Limits,
@@ -26,8 +26,13 @@ impl Properties {
         // SAFETY: the structure is writable, and any bits are valid in its fields.
         unsafe { api.properties(&mut found, ordinal) }?;
         let model = Some(text(&found.name)).filter(|name| !name.is_empty());
+        let known = |number: c_int| number.try_into().ok();
         Ok(Self {
-            model: model.unwrap_or_else(|| "an unnamed GPU".into()),
+            nameplate: Nameplate::new(
+                model.unwrap_or_else(|| "an unnamed GPU".into()),
+                [found.pciDomainID, found.pciBusID, found.pciDeviceID].map(known),
+                [found.clockRate, found.memoryClockRate].map(known),
+            ),
             chip: text(&found.gcnArchName),
             limits: Limits {
                 threads: found.maxThreadsPerBlock.unsigned_abs(),

@@ -1,25 +1,38 @@
 //! A report as JUnit XML.
 
-use super::{Outcome, Record, Report};
+use super::{Environment, Finished, Outcome, Record};
 use crate::file::printable;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
-pub(super) fn xml(report: &Report<'_>) -> String {
-    let (device, time) = (report.device, Duration::from_secs_f64(report.seconds));
+pub(super) fn xml(Finished { command, seconds, report, .. }: &Finished) -> String {
+    let Environment { scopegen, date, device, gpu, clocks } = &report.environment;
+    let (time, clocks) = (Duration::from_secs_f64(*seconds), clocks.unwrap_or_default());
+    let number = |megahertz: Option<u32>| megahertz.map(|it| it.to_string());
     let properties = [
-        ("scopegen", Some(report.scopegen.into())),
+        ("scopegen", Some(scopegen.clone())),
+        ("command", Some(command.to_string())),
+        ("date", Some(date.clone())),
         ("device", Some(device.name.clone())),
         ("description", Some(device.description.clone())),
         ("chip", device.chip.clone()),
+        ("route", device.route.clone()),
         ("driver", device.driver.clone()),
-        ("seed", Some(report.seed.to_string())),
+        ("gpu", gpu.as_ref().map(|it| it.model.clone())),
+        ("pci_address", gpu.as_ref().and_then(|it| it.pci_address.clone())),
+        ("driver_release", gpu.as_ref().and_then(|it| it.driver_release.clone())),
+        ("sm_mhz", number(clocks.sm_mhz)),
+        ("max_sm_mhz", number(clocks.max_sm_mhz)),
+        ("memory_mhz", number(clocks.memory_mhz)),
+        ("max_memory_mhz", number(clocks.max_memory_mhz)),
+        ("seed", report.seed.map(|it| it.to_string())),
         ("interrupted", Some(report.interrupted.to_string())),
     ];
     let mut suite = TestSuite::new(&device.name);
     for (name, value) in properties {
         suite.add_property(Property::new(name, legal(value.as_deref().unwrap_or("none"))));
     }
+    suite.timestamp = date.parse().ok();
     suite.set_time(time).add_test_cases(report.tests.iter().map(|test| case(test, &device.name)));
     // Without it, a run that tested little or nothing would show as green.
     if let Some(error) = &report.error {
