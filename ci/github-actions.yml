@@ -1,5 +1,5 @@
-# Runs the suite on self-hosted NVIDIA and AMD runners. Copy it to .github/workflows; docs/ci.md
-# says what the runners need.
+# Runs the suite, and your own tests and benchmarks, on self-hosted NVIDIA and AMD runners. Copy it to
+# .github/workflows; docs/ci.md says what the runners need.
 name: GPU
 
 on:
@@ -20,12 +20,17 @@ defaults:
   run:
     shell: bash
 
+env:
+  # Point these at your own files or folders.
+  OWN_TESTS: harness/tests/kernels
+  OWN_BENCHMARKS: harness/tests/kernels/saxpy.sg
+
 jobs:
   # Each vendor's runners have the library that its build links against.
   build:
     name: build for ${{ matrix.gpu.device }}
     # Only those who may push to this repository run code on the runners: no fork, and no bot.
-    if: >-
+    if: &trusted >-
       github.event_name != 'pull_request'
       || github.event.pull_request.head.repo.full_name == github.repository
       && github.event.pull_request.user.type == 'User'
@@ -91,10 +96,68 @@ jobs:
           path: target/nextest/gpu
           overwrite: true
 
+  own:
+    name: own kernels on ${{ matrix.gpu.device }}
+    if: *trusted
+    strategy:
+      fail-fast: false
+      matrix:
+        gpu: *gpus
+    runs-on: [self-hosted, linux, "${{ matrix.gpu.label }}"]
+    timeout-minutes: 60
+    env:
+      DEVICE: ${{ matrix.gpu.device }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Install scopegen
+        run: |
+          cargo install --locked --path harness --features "$DEVICE" --root "$RUNNER_TEMP/scopegen"
+          echo "$RUNNER_TEMP/scopegen/bin" >> "$GITHUB_PATH"
+          mkdir -p target/reports
+      - name: Run your own tests
+        id: tests
+        run: |
+          scopegen test --from "$OWN_TESTS" --device "$DEVICE" --seed "$GITHUB_RUN_NUMBER" \
+            --junit target/reports/tests.xml --json target/reports/tests.json --save-failures target/reports/failures
+          echo "model=$(jq --raw-output '.gpu.model | @uri' target/reports/tests.json)" >> "$GITHUB_OUTPUT"
+      # Times compare only on one model of GPU. A run that is started by hand accepts new ones.
+      - name: Fetch the baseline
+        if: ${{ github.event_name != 'workflow_dispatch' }}
+        uses: actions/cache/restore@v5
+        with:
+          path: target/baseline.json
+          key: &baseline baseline/${{ steps.tests.outputs.model }}/${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: baseline/${{ steps.tests.outputs.model }}/
+      - name: Run your own benchmarks
+        run: |
+          baseline=()
+          if [[ -e target/baseline.json ]]; then
+            baseline=(--baseline target/baseline.json)
+          else
+            echo "::warning::There is no baseline for this model of GPU, so no time is compared."
+          fi
+          scopegen bench --from "$OWN_BENCHMARKS" --device "$DEVICE" "${baseline[@]}" \
+            --junit target/reports/benchmarks.xml --json target/reports/benchmarks.json
+          cp target/reports/benchmarks.json target/baseline.json
+      - name: Keep this run as the baseline
+        if: ${{ github.ref == 'refs/heads/main' }}
+        uses: actions/cache/save@v5
+        with:
+          path: target/baseline.json
+          key: *baseline
+      - uses: actions/upload-artifact@v6
+        if: ${{ always() }}
+        with:
+          name: own-${{ matrix.gpu.device }}
+          path: target/reports
+          overwrite: true
+
   # The check to require. GitHub counts a skipped job as passed, so this one is never skipped.
   passed:
     name: every part passed
-    needs: [build, test]
+    needs: [build, test, own]
     if: ${{ always() }}
     runs-on: ubuntu-latest
     timeout-minutes: 5
@@ -105,5 +168,5 @@ jobs:
           echo "::error::Code from a fork or a bot does not run on the GPU runners. A maintainer who has
           read it pushes it to a branch of this repository, and opens a pull request from there."
       - env:
-          RESULTS: ${{ needs.build.result }} ${{ needs.test.result }}
-        run: test "$RESULTS" = "success success"
+          RESULTS: ${{ needs.build.result }} ${{ needs.test.result }} ${{ needs.own.result }}
+        run: test "$RESULTS" = "success success success"
