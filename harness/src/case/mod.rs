@@ -84,7 +84,7 @@ impl fmt::Debug for Expected {
 }
 
 /// Why a [`Case`] did not pass.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
     /// There was no result.
     #[error(transparent)]

@@ -94,10 +94,11 @@ impl Case {
             && self.buffers.iter().zip(&other.buffers).all(|(a, b)| a.before == b.before)
     }
 
-    /// Takes the references of a case with the same inputs.
-    pub(crate) fn adopt_references(&mut self, other: &Self) {
+    /// Takes the data of a case with the same inputs, and what that expects wherever this has a reference.
+    pub(crate) fn adopt(&mut self, other: &Self) {
         for (buffer, theirs) in self.buffers.iter_mut().zip(&other.buffers) {
-            if theirs.reference().is_some() {
+            buffer.before = theirs.before.clone();
+            if buffer.reference().is_some() {
                 buffer.after = theirs.after.clone();
             }
         }

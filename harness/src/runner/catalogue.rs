@@ -82,7 +82,7 @@ fn of_launches(path: &Path, launches: Vec<sg::Variants>) -> Vec<Test> {
             tests.push(Test::ready(name.clone(), Err(sg::Variants::NONE.into())));
         }
         tests.extend(all.into_iter().map(|variant| {
-            let name = variant.name_within(&name);
+            let name = sg::Variant::name(&name, &variant.label());
             let malformed = |cause| source::Error::Malformed { path: path.into(), cause }.in_full();
             Test::ready(name, variant.read.map(|(case, _)| case).map_err(malformed))
         }));

@@ -32,13 +32,9 @@ impl Variants {
 }
 
 impl Variant {
-    /// The name of its launch, and after that any label in brackets.
-    pub fn name_within(&self, launch: &str) -> String {
-        if self.constants.is_empty() {
-            launch.into()
-        } else {
-            format!("{launch}[{}]", self.label())
-        }
+    /// What reports call the variant of `launch` that has this [label](Self::label).
+    pub fn name(launch: &str, label: &str) -> String {
+        if label.is_empty() { launch.into() } else { format!("{launch}[{label}]") }
     }
 
     /// Such as `TILE=16,UNROLL=2`, or nothing if it is the only one.
@@ -105,7 +101,7 @@ fn share_references(own: Option<Case>, variants: &mut [Variant]) {
     let mut leaders = Vec::from_iter(own);
     for (case, _) in variants.iter_mut().filter_map(|it| it.read.as_mut().ok()) {
         match leaders.iter().find(|it| it.has_inputs_of(case)) {
-            Some(leader) => case.adopt_references(leader),
+            Some(leader) => case.adopt(leader),
             None => leaders.push(case.clone()),
         }
     }
