@@ -54,6 +54,7 @@ const ROLES: &[(Role, &str, &str)] = &[
     (Role::Mbarrier, "mbarrier", "a shared array of `u64`, whose first item is the mbarrier"),
     (Role::Map, "map", "a tensor map"),
     (Role::Accumulator, "accumulator", "the sums that a warp group holds"),
+    (Role::Text, "text", "a [text](debugging.md#texts) in double quotes"),
 ];
 
 /// A kind of setting, and each of its words with that word's meaning.
@@ -168,6 +169,7 @@ fn family(op: Op) -> &'static str {
         Effect::Control => "Control flow",
         Effect::Warp | Effect::WholeWarp => "Warps",
         Effect::Schedule => "Scheduling on AMD",
+        Effect::Prints => "Debugging",
         _ => "Extensions",
     }
 }

@@ -199,6 +199,10 @@ pub enum Limit {
     NameLength,
     /// Cases of one `switch`.
     Cases,
+    /// Bytes in the text of a `print` or an `assert`.
+    TextLength,
+    /// Values of one `print` or `assert`.
+    PrintedValues,
 }
 
 impl Limit {
@@ -209,7 +213,8 @@ impl Limit {
             Self::Depth => 128,
             Self::Parameters | Self::Cases => 1024,
             Self::Rank => 8,
-            Self::NameLength => 255,
+            Self::NameLength | Self::TextLength => 255,
+            Self::PrintedValues => 16,
         }
     }
 
@@ -221,6 +226,8 @@ impl Limit {
             Self::Rank => "dimensions",
             Self::NameLength => "bytes in a name",
             Self::Cases => "cases in a `switch`",
+            Self::TextLength => "bytes in a text",
+            Self::PrintedValues => "values to print",
         }
     }
 }

@@ -8,6 +8,7 @@
 //! 3. **[`verify()`]**: decides whether a kernel means anything.
 //! 4. **[`text`]**: the `.sg` text form, read and printed.
 //! 5. **[`pipeline`]**: overlaps the trips of a loop, and records the result with the builder.
+//! 6. **[`log`]**: reads what a launch has printed, and the asserts that have failed.
 //!
 //! Nothing here allocates, keeps global state or panics on bad input. A buffer that is too small
 //! gives [`ErrorKind::Full`], and the same call succeeds with a larger one.
@@ -33,6 +34,7 @@ mod table;
 pub mod arena;
 mod error;
 pub mod ir;
+pub mod log;
 #[doc(hidden)]
 #[allow(clippy::exhaustive_enums, clippy::exhaustive_structs, clippy::return_self_not_must_use)]
 pub mod lower;

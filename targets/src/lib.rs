@@ -83,6 +83,6 @@ pub use limits::TargetLimits;
 pub use module::{Counts, Entry, Module};
 pub use scopegen_core::{
     AmdScheduleBarrierMask, Buffer, Consistency, Error, ErrorKind, Limit, MemoryScope, Place,
-    ScheduleOps, Site, UnknownValue, ir, memory, pipeline, schedule, text, verify,
+    ScheduleOps, Site, UnknownValue, ir, log, memory, pipeline, schedule, text, verify,
 };
 pub use target::{Target, UnknownTarget, Vendor};

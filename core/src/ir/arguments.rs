@@ -81,12 +81,24 @@ pub enum ArgumentKind {
     },
     /// The address of an [`Info`](Self::Info) whose numbers are `u64`.
     WideInfo,
+    /// The address of the [log](crate::log) of a kernel with a `print` or an `assert`, aligned to 16. Only tensor maps
+    /// come after it.
+    Log,
 }
 
 impl ArgumentKind {
+    /// Whether it is an address in the device's memory.
+    #[doc(hidden)]
+    pub const fn is_address(self) -> bool {
+        matches!(
+            self,
+            Self::Pointer { .. } | Self::Info | Self::WideInfo | Self::Scalars(_) | Self::Log
+        )
+    }
+
     const fn size(self) -> u32 {
         match self {
-            Self::Pointer { .. } | Self::Info | Self::Scalars(_) => 8,
+            Self::Pointer { .. } | Self::Info | Self::Scalars(_) | Self::Log => 8,
             Self::Scalar { elem, .. } => elem.size(),
             Self::Length { .. } | Self::Shape { .. } | Self::Stride { .. } => 4,
             Self::TensorMap(_) => TensorMap::SIZE,
@@ -198,7 +210,7 @@ impl Arguments<'_> {
         (dimension < count).then_some(kind)
     }
 
-    /// Gives `info`, if that comes between the two groups.
+    /// Gives `info` or the log, if that comes between the two groups.
     #[inline]
     fn next_group(&mut self) -> Option<ArgumentKind> {
         let first = self.body.extent.first_parameter;
@@ -210,7 +222,11 @@ impl Arguments<'_> {
             _ if self.body.has_tensor_maps() => (Group::TensorMaps, 0),
             _ => (Group::TensorMaps, self.body.len()),
         };
-        (matches!(self.group, Group::Scalars) && !self.is_plain).then_some(ArgumentKind::Info)
+        match self.group {
+            Group::Scalars if !self.is_plain => Some(ArgumentKind::Info),
+            Group::TensorMaps if self.body.has_log() => Some(ArgumentKind::Log),
+            _ => None,
+        }
     }
 
     fn next_tensor_map(&mut self) -> Option<ArgumentKind> {

@@ -1,6 +1,6 @@
 //! The read-only view of recorded IR.
 //!
-//! Storage holds operations from its front, and a side table of constants, parameters and names from
+//! Storage holds operations from its front, and a side table of constants, parameters, names and texts from
 //! its back. Table indices count from the back, so they survive a copy into storage of another size.
 
 use super::operation::{Link, Record};
@@ -17,7 +17,7 @@ pub(crate) const ROOT: u32 = u32::MAX;
 /// Ends the list of parameters.
 pub(super) const NO_ENTRY: u32 = u32::MAX;
 
-/// A row of the side table. A name takes whole rows, and no byte of one is a valid `kind`.
+/// A row of the side table. A name or a text takes whole rows, and no byte of one is a valid `kind`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub(super) struct Entry {
@@ -27,7 +27,7 @@ pub(super) struct Entry {
     pub(super) name_length: u8,
     pub(super) index: u16,
     pub(super) position: u16,
-    /// A constant's low half, or the row at which a parameter's name starts.
+    /// A constant's low half, or the row at which a parameter's name or a text's bytes start.
     pub(super) low_or_name: u32,
     /// A constant's high half, or the row of the next parameter.
     pub(super) high_or_next: u32,
@@ -37,6 +37,7 @@ impl Entry {
     pub(super) const CONSTANT: u8 = 1;
     /// The kind of an input; outputs and scalars follow.
     pub(super) const PARAMETER: u8 = 2;
+    pub(super) const TEXT: u8 = 5;
 
     #[inline]
     pub(super) const fn parameter_kind(&self) -> Option<ParameterKind> {
@@ -62,6 +63,7 @@ pub(super) struct Extent {
     pub(super) has_tensor_maps: bool,
     /// Likewise for shared arrays.
     pub(super) has_shared_arrays: bool,
+    pub(super) has_log: bool,
     pub(super) index_type: Elem,
 }
 
@@ -76,6 +78,7 @@ impl Extent {
             root,
             has_tensor_maps: false,
             has_shared_arrays: false,
+            has_log: false,
             index_type: Elem::U32,
         }
     };
@@ -103,6 +106,7 @@ pub(crate) enum Class {
     Matrix,
     TensorMap,
     Accumulator,
+    Text,
 }
 
 /// The parameters and operations of a kernel or a scope.
@@ -171,6 +175,7 @@ impl<'a> Body<'a> {
             (_, Class::Matrix) => VariableKind::Matrix(self.matrix(variable)?),
             (_, Class::TensorMap) => VariableKind::TensorMap(self.tensor_map(&declaration?)?),
             (_, Class::Accumulator) => VariableKind::Accumulator { columns: length()? },
+            (_, Class::Text) => VariableKind::Text(self.text(variable)?),
             (_, Class::Local | Class::Builtin) => VariableKind::Local,
         })
     }
@@ -236,6 +241,7 @@ impl<'a> Body<'a> {
                     Some(ParameterKind::Scalar) => Class::Scalar,
                     Some(_) => Class::Buffer,
                     None if entry.kind == Entry::CONSTANT => Class::Constant,
+                    None if entry.kind == Entry::TEXT => Class::Text,
                     None => return None,
                 };
                 Some((class, Item::from_bits(entry.item)))
@@ -250,6 +256,11 @@ impl<'a> Body<'a> {
         let entry = self.entry_of(variable).filter(|entry| entry.kind == Entry::CONSTANT)?;
         let bits = u64::from(entry.high_or_next) << 32 | u64::from(entry.low_or_name);
         Some(Constant::from_bits(Item::from_bits(entry.item).elem(), bits))
+    }
+
+    pub(super) fn text(&self, variable: Variable) -> Option<&'a str> {
+        let entry = self.entry_of(variable).filter(|entry| entry.kind == Entry::TEXT)?;
+        Some(self.name(Name { row: entry.low_or_name, length: entry.name_length }))
     }
 
     pub(crate) fn parameter(&self, variable: Variable) -> Option<Parameter<'a>> {

@@ -453,6 +453,13 @@ operations! {
     MatrixRow "matrix_row" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
     /// The column of one of the lane's elements, or zero past the last.
     MatrixColumn "matrix_column" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
+
+    /// Gives a value to the `print` or `assert` that follows. Only more values may stand between them.
+    PrintValue "print_value" (Converted), ANY, Prints;
+    /// Prints a line, with those values in the places that the text has for them.
+    Print "print" (Text), ANY, Prints;
+    /// Fails the launch unless the condition holds, with such a line as the message. The thread goes on.
+    Assert "assert" (Condition, Text), ANY, Prints;
 }
 
 impl Op {

@@ -130,6 +130,8 @@ impl Recorder<'_> {
                     opener.set_link(Link::Layout, operation.operand(0).0);
                 }
             });
+        } else if matches!(op, Op::Print | Op::Assert) {
+            self.state.extent.has_log = true;
         }
         Ok(())
     }
@@ -187,6 +189,20 @@ impl Recorder<'_> {
             ));
         }
         Ok(Name { row: self.push_rows(name.as_bytes())?, length })
+    }
+
+    /// Stores a text. Without control characters, it cannot drive a terminal or be taken for an entry.
+    pub(super) fn text(&mut self, text: &str) -> Result<Variable, ErrorKind> {
+        let name_length =
+            u8::try_from(text.len()).map_err(|_| ErrorKind::TooMany(Limit::TextLength))?;
+        if text.chars().any(|it| it.is_control() && !matches!(it, '\t' | '\n')) {
+            return Err(ErrorKind::Invalid(
+                "a text has no control characters but tabs and line feeds",
+            ));
+        }
+        let low_or_name = if text.is_empty() { 0 } else { self.push_rows(text.as_bytes())? };
+        let entry = Entry { kind: Entry::TEXT, name_length, low_or_name, ..Entry::zeroed() };
+        self.push_rows(bytemuck::bytes_of(&entry)).map(Variable::in_table)
     }
 
     /// The parameter with this number, which gets type `item` if this is its first mention.

@@ -46,7 +46,8 @@ impl<'a> Scope<'a> {
     }
 
     /// Enough storage for this many operations, declarations and scope ends included, whatever
-    /// their operands, and for this many parameters and a kernel, whatever their names.
+    /// their operands, and for this many parameters and a kernel, whatever their names. Count each
+    /// [text](Self::text) as a parameter.
     pub const fn storage_bound(operations: usize, parameters: usize) -> usize {
         let operation = size_of::<Record>() + Operation::MAX_OPERANDS * size_of::<Entry>();
         let parameter = size_of::<Entry>()

@@ -76,6 +76,8 @@ pub enum Role {
     Length,
     /// An array of any type.
     View,
+    /// A [text](super::Scope::text).
+    Text,
 }
 
 impl Role {
@@ -159,6 +161,8 @@ pub enum Effect {
     Schedule,
     /// Drives hardware that only some chips have.
     Extension(Extension),
+    /// Writes to the launch's [log](crate::log).
+    Prints,
 }
 
 /// A set of element types.

@@ -14,7 +14,7 @@ pub(crate) enum Origin {
     Builtin(Builtin),
     /// Declared by the operation at this index.
     Operation(u32),
-    /// A constant or parameter at this index of the side table.
+    /// A constant, parameter or text at this index of the side table.
     Table(u32),
 }
 
@@ -134,6 +134,8 @@ pub enum VariableKind<'a> {
         /// The [position](Parameter::position) of the scalar that is its length in items.
         parameter: u16,
     },
+    /// The text of a `print` or an `assert`.
+    Text(&'a str),
 }
 
 named_enum! {

@@ -299,7 +299,7 @@ impl Lowerer<'_, '_> {
         self.store_registers(location, &registers);
     }
 
-    fn store_registers(&mut self, location: &Location, registers: &Components) {
+    pub(super) fn store_registers(&mut self, location: &Location, registers: &Components) {
         let Registers { ty, count, .. } = Registers::of(location.item);
         let is_ordered = location.access.ordering.consistency != Consistency::Weak;
         let opcode = if is_ordered { Opcode::StoreOrdered } else { Opcode::Store };

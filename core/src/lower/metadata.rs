@@ -38,6 +38,15 @@ impl Lowerer<'_, '_> {
         self.e.leaf(Opcode::Pointer, Type::I64, [argument, 0])
     }
 
+    pub(super) fn log_address(&mut self) -> Value {
+        let counts = self.survey.counts;
+        self.pointer(if self.is_plain() {
+            counts.parameters + counts.buffers + 2 * counts.dimensions
+        } else {
+            counts.buffers + 1 + u32::from(counts.scalar_arrays)
+        })
+    }
+
     fn argument(&mut self, argument: u32, ty: Type, width: Width) -> Value {
         self.e.leaf(Opcode::Argument, ty, [argument, width.value().into()])
     }

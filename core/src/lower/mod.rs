@@ -30,6 +30,7 @@ mod memory;
 mod metadata;
 mod packing;
 mod pairs;
+mod printing;
 mod remainder;
 mod scans;
 mod schedule;
@@ -225,6 +226,7 @@ impl Lowerer<'_, '_> {
                 Effect::WholeWarp => self.matrix(operation),
                 Effect::Extension(_) => self.extension(index, operation),
                 Effect::Schedule => self.schedule(operation),
+                Effect::Prints => self.print(index, operation),
                 _ => self.componentwise(operation),
             },
         }

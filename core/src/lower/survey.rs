@@ -90,6 +90,7 @@ pub(super) struct Counts {
     pub(super) highest_rank: u8,
     /// Under CubeCL's convention, each type's place among the arrays of scalars.
     pub(super) scalar_array: [u8; Elem::ALL.len()],
+    pub(super) scalar_arrays: u8,
 }
 
 pub(super) struct Survey<'w> {
@@ -255,7 +256,7 @@ pub(super) fn components_of(
 }
 
 fn count_parameters(kernel: &Kernel<'_>, facts: &mut [ParameterFacts]) -> Counts {
-    let (mut counts, mut scalar_arrays) = (Counts::default(), 0);
+    let mut counts = Counts::default();
     for (parameter, facts) in kernel.body().nameless_parameters().zip(facts) {
         *facts = ParameterFacts {
             first_dimension: counts.dimensions as u16,
@@ -270,8 +271,8 @@ fn count_parameters(kernel: &Kernel<'_>, facts: &mut [ParameterFacts]) -> Counts
             && !parameter.is_buffer()
             && parameter.index == 0
         {
-            counts.scalar_array[parameter.item.elem() as usize] = scalar_arrays;
-            scalar_arrays += 1;
+            counts.scalar_array[parameter.item.elem() as usize] = counts.scalar_arrays;
+            counts.scalar_arrays += 1;
         }
     }
     counts

@@ -80,6 +80,7 @@ impl<'s, 'a> Loader<'s, 'a> {
             SavedOperand::Parameter(position) => Ok(Variable(FIRST_STAND_IN + u32::from(position))),
             SavedOperand::Constant(constant) => Ok(self.scope.constant(constant)),
             SavedOperand::Builtin(builtin) => Ok(builtin.into()),
+            SavedOperand::Text(ref text) => Ok(self.scope.text(text)),
         });
         let operands: heapless::Vec<_, { Operation::MAX_OPERANDS }> =
             operands.collect::<Result<_, _>>()?;

@@ -39,8 +39,9 @@ pub(super) enum SavedResult {
     Variable(u32),
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", rename = "Operand")]
+#[expect(clippy::large_enum_variant, reason = "there is no heap for the text")]
 pub(super) enum SavedOperand {
     /// What the operation at this index declared.
     Variable(u32),
@@ -48,6 +49,7 @@ pub(super) enum SavedOperand {
     Parameter(u16),
     Constant(Constant),
     Builtin(Builtin),
+    Text(heapless::String<{ Limit::TextLength.max() }>),
 }
 
 /// serde checks that this lists every field of [`Options`].

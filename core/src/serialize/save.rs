@@ -120,6 +120,7 @@ fn saved_operand(body: &Body<'_>, operand: Variable) -> Option<SavedOperand> {
         VariableKind::Parameter(parameter) => Some(SavedOperand::Parameter(parameter.position)),
         VariableKind::Constant(constant) => Some(SavedOperand::Constant(constant)),
         VariableKind::Builtin(builtin) => Some(SavedOperand::Builtin(builtin)),
+        VariableKind::Text(text) => text.try_into().ok().map(SavedOperand::Text),
         _ => None,
     }
 }

@@ -154,7 +154,10 @@ impl<'s> Reader<'s, '_, '_, '_> {
     /// Counts the text from `start` to here, which has been read for one trip or one call.
     pub(super) fn count_expanded(&mut self, start: u32, text: &'s str) -> Read<'s> {
         const LEAST: u32 = 64;
-        let bytes = self.offset().saturating_sub(start).max(LEAST) as usize;
+        self.add_expanded(self.offset().saturating_sub(start).max(LEAST) as usize, text)
+    }
+
+    pub(super) fn add_expanded(&mut self, bytes: usize, text: &'s str) -> Read<'s> {
         let total = self.expanded.insert(bytes.saturating_add(self.expanded.unwrap_or(0)));
         let too_long =
             Cause::Invalid("unrolled and inlined, the kernel has more than 16 MiB of text");

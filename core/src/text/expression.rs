@@ -82,7 +82,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
 
     /// Reads something that is so many `levels` deeper.
     #[inline(always)]
-    fn deeper(
+    pub(super) fn deeper(
         &mut self,
         levels: u8,
         read: impl FnOnce(&mut Self) -> Read<'s, Term<'s>>,
@@ -302,6 +302,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
         let text = token.text;
         let meaning = match token.kind {
             Kind::Number => self.number(text)?,
+            Kind::Text => self.quoted(text)?,
             Kind::Word if number::is_literal_word(text) => self.number(text)?,
             Kind::Word | Kind::Marked => match self.symbols.get(text)? {
                 Binding::Variable(variable) | Binding::Argument(variable) => {

@@ -14,6 +14,8 @@ pub(super) enum Kind {
     /// `#word`.
     Tag,
     Number,
+    /// From a `"` to the one that closes it, or else to the end of the line.
+    Text,
     /// `..`, an operator, or any other one character.
     Symbol,
     Newline,
@@ -173,6 +175,7 @@ fn measure(text: &str) -> (Kind, usize) {
     };
     match first {
         '\n' | '\r' => (Kind::Newline, 1),
+        '"' => (Kind::Text, quoted_length(text)),
         '%' => word_after(Kind::Marked),
         '@' => word_after(Kind::Builtin),
         '#' => word_after(Kind::Tag),
@@ -185,6 +188,18 @@ fn measure(text: &str) -> (Kind, usize) {
             length => (Kind::Word, length),
         },
     }
+}
+
+fn quoted_length(text: &str) -> usize {
+    let mut is_escaped = true;
+    for (offset, byte) in text.bytes().enumerate() {
+        match byte {
+            b'\n' | b'\r' => return offset,
+            b'"' if !is_escaped => return offset + 1,
+            _ => is_escaped = byte == b'\\' && !is_escaped,
+        }
+    }
+    text.len()
 }
 
 /// Takes in whatever clings to the number, so that an error shows all of it.

@@ -28,6 +28,7 @@ mod known;
 mod lexer;
 mod number;
 mod print;
+mod printing;
 mod reader;
 mod record;
 pub(crate) mod setting;
@@ -39,6 +40,8 @@ mod term;
 pub use constants::{Constants, Given, constant_names};
 pub use error::{Location, ParseError};
 pub use suggest::Suggestion;
+
+pub(crate) use number::Bare;
 
 use crate::ir::{Kernel, Operation, Scope};
 use lexer::{Kind, Lexer};
@@ -107,15 +110,17 @@ pub fn parse_with_launches<'a, 's>(
 
 /// Enough storage to [`parse`] `source`, with any constants.
 ///
-/// A source that unrolls a loop or has a function could grow to the limit for those, which takes 28 MB. Where memory is
+/// A source that unrolls a loop or has a function could grow to the limit for those, which takes 28 MB, or 45 MB with a text in quotes. Where memory is
 /// short, start smaller and grow the storage if an error names it.
 pub fn storage_bound(source: &str) -> usize {
     let mut lexer = Lexer::new(source);
     let has_expressions = header::version(&mut lexer).is_ok_and(|version| version >= 2);
-    let (mut tokens, mut expands) = (0_usize, false);
+    let (mut tokens, mut expands, mut has_texts) = (0_usize, false, false);
     while lexer.peek().kind != Kind::End {
+        let token = lexer.take();
         tokens += 1;
-        expands |= matches!(lexer.take().text, "unroll" | "fn");
+        expands |= matches!(token.text, "unroll" | "fn");
+        has_texts |= token.kind == Kind::Text;
     }
     // No token of version 1 adds more than an operation does, apart from the bytes of a name. One of version 2 may
     // also be an operator, which takes up to three operations for each of its sides.
@@ -125,7 +130,8 @@ pub fn storage_bound(source: &str) -> usize {
         (true, true) => tokens.saturating_mul(3).max(MOST_EXPANDED_OPERATIONS),
     };
     let listed = tokens.saturating_mul(size_of::<Operation>()).saturating_add(source.len());
-    listed.saturating_add(Scope::storage_bound(operations, 0))
+    let texts = if has_texts && expands { MOST_EXPANDED_BYTES } else { 0 };
+    listed.saturating_add(texts).saturating_add(Scope::storage_bound(operations, 0))
 }
 
 /// Enough workspace to [`parse`] `source`.

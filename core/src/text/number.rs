@@ -134,7 +134,7 @@ fn significant_digits(decimal: &str) -> impl Iterator<Item = u8> {
 }
 
 /// Prints a constant without its type.
-pub(super) struct Bare(pub(super) Constant);
+pub(crate) struct Bare(pub(crate) Constant);
 
 impl fmt::Display for Bare {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,6 +2,7 @@
 
 use super::header::FLAGS;
 use super::number::{self, Bare};
+use super::printing;
 use super::setting::Setting;
 use crate::ir::{
     self, Body, Constant, Convention, Elem, Kernel, Op, Operation, Role, Variable, VariableKind,
@@ -137,6 +138,7 @@ impl Line<'_> {
                 write!(f, "{}", Bare(constant))
             }
             Some(VariableKind::Constant(constant)) => write!(f, "{constant}"),
+            Some(VariableKind::Text(text)) => printing::quote(text, f),
             _ => write!(f, "%{}", variable.declaration().unwrap_or_default()),
         })
     }

@@ -27,6 +27,12 @@ impl<'s> Reader<'s, '_, '_, '_> {
                 _ if self.assigns(self.lexer) => self.assignment()?,
                 "let" => self.declaration()?,
                 "for" => self.range_loop()?,
+                "print" | "assert"
+                    if !matches!(self.symbols.look_up(first), Some(Binding::Function(_))) =>
+                {
+                    let op = if first == "print" { Op::Print } else { Op::Assert };
+                    self.deeper(3, |this| this.printing(op))?;
+                }
                 _ if !self.has_expressions => self.operation(Target::None)?,
                 "return" if self.symbols.openers().any(|it| it == Opener::Function) => {
                     return self.give_back();

@@ -11,7 +11,8 @@
 //! - fragments exist and fit together;
 //! - the operations of extensions have the memory, sizes and constants that the hardware takes;
 //! - scheduling masks, wait counts and priorities are constants in range;
-//! - shapes, strides and layouts are asked only of tensors that have them.
+//! - shapes, strides and layouts are asked only of tensors that have them;
+//! - each value to print belongs to a `print` or an `assert`, whose text fits its values.
 //!
 //! Lowering and the interpreter rely on all of it.
 

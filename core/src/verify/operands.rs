@@ -136,6 +136,7 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
         Role::Mbarrier => (matches!(class, Class::Shared | Class::Slice), "a shared array"),
         Role::Map => (class == Class::TensorMap, "a tensor map"),
         Role::Accumulator => (class == Class::Accumulator, "a warp group's accumulator"),
+        Role::Text => (class == Class::Text, "a text"),
         Role::Label => (class == Class::Constant, "a constant"),
         _ => (
             matches!(class, Class::Local | Class::Constant | Class::Builtin | Class::Scalar),

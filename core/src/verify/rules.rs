@@ -42,6 +42,11 @@ impl Verifier<'_> {
             Op::SetPriority => {
                 require(self.immediate(operation, 0)? <= 3, "the priority is at most 3")
             }
+            Op::PrintValue => require(
+                self.body.opener(self.index + 1).op().signature().effect == Effect::Prints,
+                "only `print`, `assert` or another value may follow it",
+            ),
+            Op::Print | Op::Assert => self.body.check_format(self.index),
             op => match (op.signature().modifier, op.signature().effect) {
                 (Modifier::Access(access), _) => self.check_ordering(operation, access),
                 (_, Effect::Extension(_)) => self.check_extension(operation),

@@ -4,6 +4,7 @@ mod builder;
 mod names;
 mod numbers;
 mod pipeline;
+mod printing;
 mod samples;
 mod scope;
 #[cfg(feature = "serde")]

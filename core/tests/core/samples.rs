@@ -104,6 +104,9 @@ impl Use {
             }
             let operation = set(s.operation(self.op, &operands, result));
             s.register(existing.map_or(operation, |it| operation.writing(it)));
+            if self.op == Op::PrintValue {
+                s.print("{}", &[]);
+            }
             if self.op.opens_scope() {
                 s.apply(Op::End, &[]);
             }
@@ -124,6 +127,7 @@ impl Use {
             }
             Role::Size | Role::Length => 16.into(),
             Role::Immediate => 2.into(),
+            Role::Text => s.text("a \"{{text}}\" // \\ é\t\n").into(),
             Role::Index if self.assigns => value(Elem::I64.into(), 0),
             Role::Index | Role::Word => value(Elem::U32.into(), 0),
             Role::Step => value(self.item.elem().into(), 1),

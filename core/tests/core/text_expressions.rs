@@ -457,6 +457,11 @@ fn the_deepest_expressions_need_little_stack() {
         nested("a > 0 || a > 0 && a == a | a ^ a & a << a + a * (", ")"),
         through_functions,
         within_functions,
+        "fn f(a) {; print(a, f(a)); } --- f(a)".into(),
+        format!(
+            "fn f(a, k) {{; if k > 0 {{; print f(a, k - 1); }}; {}; }} --- f(a, 3)",
+            nested("abs(", ")")
+        ),
     ];
     let refusals =
         small_stack.spawn(move || sources.map(|it| parse(&file(&it)).unwrap_err().to_string()));

@@ -354,6 +354,9 @@ typedef struct scopegen_schedule_summary {
 // The address of an `info` whose numbers are `uint64_t`.
 #define SCOPEGEN_ARGUMENT_WIDE_INFO 11
 
+// The address of the log that a kernel with a `print` or an `assert` writes to. `docs/debugging.md` gives its layout.
+#define SCOPEGEN_ARGUMENT_LOG 12
+
 // A buffer that holds data at launch.
 #define SCOPEGEN_PARAMETER_INPUT 0
 
@@ -566,6 +569,10 @@ scopegen_variable scopegen_constant(struct scopegen_kernel *kernel, const char *
 // A constant with these bits: for a "bool", a 64-bit integer or a particular NaN. A negative
 // integer may come extended by its sign.
 scopegen_variable scopegen_constant_bits(struct scopegen_kernel *kernel, const char *type, uint64_t bits);
+
+// A text in UTF-8, as an operand of "print" or "assert". Their values are those of the "print_value"s just before them.
+scopegen_variable scopegen_text(struct scopegen_kernel *kernel,
+                                const char *text);
 
 // Appends an operation, and returns its result as a new variable.
 //

@@ -84,6 +84,8 @@ pub const SCOPEGEN_ARGUMENT_WIDE_SHAPE: ArgumentKind = 9;
 pub const SCOPEGEN_ARGUMENT_WIDE_STRIDE: ArgumentKind = 10;
 /// The address of an `info` whose numbers are `uint64_t`.
 pub const SCOPEGEN_ARGUMENT_WIDE_INFO: ArgumentKind = 11;
+/// The address of the log that a kernel with a `print` or an `assert` writes to. `docs/debugging.md` gives its layout.
+pub const SCOPEGEN_ARGUMENT_LOG: ArgumentKind = 12;
 
 /// One value that a launcher passes to a kernel. Fields that its kind does not use are 0.
 #[derive(Clone, Copy, Debug, Default)]
@@ -267,6 +269,7 @@ impl Argument {
                 along(SCOPEGEN_ARGUMENT_WIDE_STRIDE, parameter, dimension)
             }
             Kind::WideInfo => about(SCOPEGEN_ARGUMENT_WIDE_INFO, None),
+            Kind::Log => about(SCOPEGEN_ARGUMENT_LOG, None),
             Kind::Scalars(elem) => {
                 Self { r#type: c_string(&elem), ..about(SCOPEGEN_ARGUMENT_SCALARS, None) }
             }

@@ -84,6 +84,15 @@ pub unsafe extern "C" fn scopegen_constant_bits(
     unsafe { constant(kernel, r#type, |elem| Some(Constant::from_bits(elem, bits)).filter(exact)) }
 }
 
+/// A text in UTF-8, as an operand of "print" or "assert". Their values are those of the "print_value"s just before them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scopegen_text(kernel: *mut Handle, text: *const c_char) -> Variable {
+    // SAFETY: by the crate's contract.
+    unsafe {
+        build(kernel, |call, draft| Ok(draft.builder.text(call.string("text", text)?).to_bits()))
+    }
+}
+
 /// Appends an operation, and returns its result as a new variable.
 ///
 /// `op` is spelt as in the text form, with any settings: "add", "load.acquire.gpu". "if", "for",

@@ -224,6 +224,22 @@ fn accesses_and_control_flow_with_every_item() {
 }
 
 #[test]
+fn printing_every_item() {
+    let mut excesses = Excesses::default();
+    for item in Elem::ALL.iter().flat_map(|it| it.items()).filter(|it| it.size() <= 32) {
+        let item = format!("{item}");
+        for step in [
+            "print",
+            "let v# = load x, 1#; print v#, i",
+            "let v# = load x, 1#; let t# = gt i, #; assert t#, v#, b, c, 1.#",
+        ] {
+            assert!(excesses.check(&item, UNCHECKED, step), "{step} on {item}");
+        }
+    }
+    excesses.assert_none();
+}
+
+#[test]
 fn metadata_atomics_and_matrices() {
     let mut excesses = Excesses::default();
     let matrices = "let l#: f16 = matrix.a 16, 16, 16; let r#: f16 = matrix.b 16, 16, 16

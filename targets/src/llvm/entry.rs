@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::template::Piece::{Label, Number, Text};
-use scopegen_core::ir::{ArgumentKind, Kernel};
+use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::{Node, Opcode, Special, Width};
 
 impl Printer<'_, '_> {
@@ -18,12 +18,10 @@ impl Printer<'_, '_> {
         }
         self.out.text("\ndefine protected amdgpu_kernel void @").text(kernel.name()).text("(");
         for (number, argument) in (0..).zip(kernel.arguments()) {
-            let template = match argument.kind {
-                ArgumentKind::Pointer { .. }
-                | ArgumentKind::Info
-                | ArgumentKind::WideInfo
-                | ArgumentKind::Scalars(_) => "$0ptr addrspace(1) %arg$1",
-                _ => "$0i$2 %arg$1",
+            let template = if argument.kind.is_address() {
+                "$0ptr addrspace(1) %arg$1"
+            } else {
+                "$0i$2 %arg$1"
             };
             let separator = Text(if number == 0 { "" } else { ", " });
             self.expand(template, &[separator, Number(number), Number(argument.size * 8)]);

@@ -4,6 +4,7 @@ mod control;
 mod conversions;
 mod extensions;
 mod memory;
+mod printing;
 mod procedures;
 mod schedule;
 mod variables;
@@ -151,15 +152,18 @@ pub(crate) fn literal_elem(role: Role, elem: Elem, holds: impl Fn(Elem) -> bool)
 }
 
 /// The type of a literal that `op` converts to `result`, if `op` is such an operation. A cast must
-/// be the first thing to round it or cut it short, and a bitcast needs the result's size.
+/// be the first thing to round it or cut it short, and a bitcast needs the result's size. One that is
+/// printed must keep its value.
 pub(crate) fn source_elem(
     op: Op,
     literal: Literal,
     result: Option<Item>,
     holds: impl Fn(Elem) -> bool,
 ) -> Option<Elem> {
-    let to = result?.elem();
+    let to = if op == Op::PrintValue { Elem::F64 } else { result?.elem() };
     let candidates: &[Elem] = match (op, literal) {
+        (Op::PrintValue, Literal::Float(_)) => &[to],
+        (Op::PrintValue, _) => &[Elem::Bool, Elem::U32, Elem::I32, Elem::U64, Elem::I64],
         (Op::Cast, Literal::Int(_)) if to.is_float() => &[Elem::U64, Elem::I64, to, Elem::F64],
         (Op::Cast, Literal::Int(_)) => &[Elem::U64, Elem::I64],
         (Op::Cast, Literal::Float(_)) if to.is_float() => &[to, Elem::F64],

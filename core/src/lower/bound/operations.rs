@@ -21,6 +21,8 @@ const INFO: Cost = cost(6, 9);
 const OTHER_INDEX: Cost = cost(12, 40);
 /// Reaching the up to 16 elements that a lane holds of a fragment, with their places or their twins.
 const ELEMENTS: Cost = cost(240, 320);
+/// Claiming an entry in the log, and writing what it starts with.
+const LOG_ENTRY: Cost = cost(64, 128);
 const WORD: Item = Item::scalar(Elem::U32);
 
 pub(super) struct Costs<'k> {
@@ -143,6 +145,13 @@ impl Costs<'_> {
             Op::For => cost(8, 16),
             Op::End => FREE,
             Op::EarlyReturn => cost(4, 8) + self.length(operation.operand(0)),
+
+            Op::Print | Op::Assert => LOG_ENTRY,
+            Op::PrintValue => {
+                let (elem, pieces) = (item(0).elem(), item(0).size().div_ceil(WIDEST));
+                let component = packing(elem) + Family::of(elem).placing() + cost(2, 2);
+                ADDRESS.times(pieces.into()) + component.times(item(0).width().into())
+            }
 
             Op::MatrixFill => cost(1, 6),
             Op::MatrixLen => cost(1, 0),

@@ -16,7 +16,7 @@ globals().update(
     {
         name + "_" * (name in ("and", "or", "not")): operation
         for name, operation in _types.OPERATIONS.items()
-        # Python has statements for the first kind. The second runs out of order, which Python never does.
-        if operation.effect not in ("Control", "Deferred") or name == "early_return"
+        # Python has statements for the first two kinds. The third runs out of order, which Python never does.
+        if operation.effect not in ("Control", "Prints", "Deferred") or name == "early_return"
     }
 )

@@ -162,8 +162,8 @@ fn arguments<S: Syntax>(out: &mut Output<'_>, kernel: &Kernel<'_>, inputs: Input
     let hidden: &[&str] = if inputs.contains(Inputs::GRID) { &GRID } else { &[] };
     S::list(out, kernel.arguments().count() + hidden.len());
     let end = kernel.arguments().fold(0, |_, argument| {
-        use ArgumentKind::{Info, Pointer, Scalars};
-        let is_pointer = matches!(argument.kind, Pointer { .. } | Info | Scalars(_));
+        use ArgumentKind::{Info, Log, Pointer, Scalars};
+        let is_pointer = matches!(argument.kind, Pointer { .. } | Info | Scalars(_) | Log);
         S::map(out, 3 + usize::from(is_pointer));
         if is_pointer {
             S::key(out, ".address_space");
