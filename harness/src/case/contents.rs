@@ -1,8 +1,10 @@
 //! What a buffer starts with, or must end with.
 
 use super::Random;
+use bytemuck::NoUninit;
 use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem};
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -23,17 +25,56 @@ pub(crate) enum Pattern {
     Bytes(Vec<u8>),
     /// Rising whole numbers.
     Counting(Elem, Range<i64>),
-    /// Bytes that clones share.
-    Shared(Arc<Vec<u8>>),
+    Shared(Shared),
     /// It is never repeated.
     Random(Random),
+}
+
+/// The bytes of numbers of any type, which clones share.
+#[derive(Clone)]
+pub(crate) struct Shared(Arc<dyn Numbers>);
+
+trait Numbers: Send + Sync {
+    fn bytes(&self) -> &[u8];
+}
+
+impl<T: NoUninit + Send + Sync> Numbers for Vec<T> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
+    }
+}
+
+impl<T: NoUninit + Send + Sync> From<Arc<Vec<T>>> for Shared {
+    fn from(numbers: Arc<Vec<T>>) -> Self {
+        Self(numbers)
+    }
+}
+
+impl From<Vec<u8>> for Shared {
+    fn from(bytes: Vec<u8>) -> Self {
+        Arc::new(bytes).into()
+    }
+}
+
+impl PartialEq for Shared {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.bytes() == other.0.bytes()
+    }
+}
+
+impl Eq for Shared {}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.bytes().fmt(f)
+    }
 }
 
 impl Pattern {
     pub(crate) fn size(&self) -> u64 {
         match self {
             Self::Bytes(bytes) => bytes.len() as u64,
-            Self::Shared(bytes) => bytes.len() as u64,
+            Self::Shared(shared) => shared.0.bytes().len() as u64,
             Self::Random(random) => random.size(),
             Self::Counting(elem, numbers) => {
                 numbers.end.abs_diff(numbers.start).saturating_mul(elem.size().into())
@@ -48,7 +89,7 @@ impl Pattern {
             let (at, image) = ((start + done) % period, &mut [0; 8]);
             let piece = match self {
                 Self::Bytes(bytes) => &bytes[at..],
-                Self::Shared(bytes) => &bytes[at..],
+                Self::Shared(shared) => &shared.0.bytes()[at..],
                 Self::Random(random) => return random.read(start, window),
                 Self::Counting(elem, numbers) => {
                     let size = elem.size() as usize;

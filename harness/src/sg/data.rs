@@ -33,7 +33,10 @@ impl<'s> Reading<'s, '_> {
         if kind == "file" {
             let (shape, bytes) =
                 self.files.array(self.tokens.quoted("a .npy file's name")?, elem, room)?;
-            return Ok(Some(Data { contents: Pattern::Shared(bytes).into(), shape: Some(shape) }));
+            return Ok(Some(Data {
+                contents: Pattern::Shared(bytes.into()).into(),
+                shape: Some(shape),
+            }));
         }
         let start = self.tokens.peek();
         let shape = (start == "[")

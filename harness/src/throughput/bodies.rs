@@ -1,10 +1,11 @@
 //! Random bodies, and a check of where a step takes them.
 
 use super::Unit;
-use super::job::{self, Data, Job, input};
+use super::job::{self, Data, Job, Numbers, input};
 use crate::bench::Error;
 use crate::case::{Contents, Expected};
 use crate::kernels::library::n_body;
+use rayon::prelude::*;
 use std::array::from_fn;
 use std::sync::Arc;
 
@@ -26,19 +27,20 @@ pub(super) fn n_body(count: u32) -> Result<Job, Error> {
         let [x, y, z] = from_fn(|_| 2.0 * random.f64() - 1.0);
         [x, y, z, (0.5 + random.f64()) / f64::from(count)]
     };
-    let [bodies, velocities]: [Vec<Four>; 2] = from_fn(|_| (0..count).map(&mut four).collect());
+    let [bodies, velocities]: [Numbers<Four>; 2] =
+        from_fn(|_| Arc::new((0..count).map(&mut four).collect()));
 
-    let mut samples = [Vec::new(), Vec::new()];
-    for i in (0..bodies.len()).rev().step_by((bodies.len() / SAMPLES) | 1) {
-        let velocity = advanced(velocities[i], acceleration(bodies[i], &bodies));
-        samples[0].push((i, advanced(bodies[i], velocity)));
-        samples[1].push((i, velocity));
-    }
+    let sampled = (0..bodies.len()).into_par_iter().rev().step_by((bodies.len() / SAMPLES) | 1);
+    let (of_bodies, of_velocities) = sampled
+        .map(|i| {
+            let velocity = advanced(velocities[i], acceleration(bodies[i], &bodies));
+            ((i, advanced(bodies[i], velocity)), (i, velocity))
+        })
+        .unzip();
     // Forces are equal and opposite, so over all the bodies they cancel.
     let masses: Vec<_> = bodies.iter().map(|body| body[3]).collect();
     let momentum = weighted_sum(&velocities, &masses);
     let centre = advanced(weighted_sum(&bodies, &masses), momentum);
-    let [of_bodies, of_velocities] = samples;
     let data = vec![
         input(&bodies),
         input(&velocities),

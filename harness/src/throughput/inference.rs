@@ -1,12 +1,12 @@
 //! Random data and reference results for the kernels of a language model, which work on `f16`.
 
 use super::Unit;
-use super::job::{self, Data, Job, input, output, random_words};
+use super::job::{self, Data, Job, Numbers, in_parts, input, output};
 use crate::bench::Error;
-use crate::case::{Contents, Expected};
 use crate::kernels::library::quantised::Quantised;
 use crate::kernels::library::rows::Rope;
 use half::f16;
+use rayon::prelude::*;
 use std::sync::{Arc, LazyLock};
 
 /// The value of each `f16`, by its bits.
@@ -19,10 +19,8 @@ fn values(bits: &[u16]) -> impl Iterator<Item = f64> + Clone {
 }
 
 /// The bits of numbers with either sign, from ⅛ up to 2 in size.
-fn random_halves(seed: u64, count: u32) -> Vec<u16> {
-    let mut halves = random_words::<u16>(seed, count);
-    halves.iter_mut().for_each(|bits| *bits = *bits & 0x8fff | 0x3000);
-    halves
+fn random_halves(seed: u32, count: u32) -> Numbers<u16> {
+    job::random(seed, count, |it| it.u16(..) & 0x8fff | 0x3000)
 }
 
 pub(super) fn rms_norm_rope(rows: u32, rope: Rope) -> Result<Job, Error> {
@@ -36,49 +34,45 @@ pub(super) fn rms_norm_rope(rows: u32, rope: Rope) -> Result<Job, Error> {
     let turns: Vec<_> =
         (0..positions).flat_map(|at| (0..head / 2).map(move |pair| turn(at, pair))).collect();
 
-    let mut y = Vec::with_capacity(x.len());
-    for (row, turns) in x.chunks(columns as usize).zip(turns.chunks(head as usize / 2).cycle()) {
+    let [length, pairs] = [columns, head / 2].map(|it| it as usize);
+    let y = in_parts(x.len(), length, |number, y| {
+        let row = &x[number * length..][..length];
+        let turns = &turns[number % positions as usize * pairs..][..pairs];
         let mean_square = values(row).map(|x| x * x).sum::<f64>() / f64::from(columns);
         let scale = (mean_square + EPSILON).sqrt().recip();
         let normal: Vec<_> = values(row).zip(values(&gain)).map(|(x, g)| x * scale * g).collect();
-        for ([a, b], turn) in normal.as_chunks().0.iter().zip(turns.iter().cycle()) {
+        let turned = normal.as_chunks().0.iter().zip(turns.iter().cycle());
+        for (y, ([a, b], turn)) in y.as_chunks_mut().0.iter_mut().zip(turned) {
             let [cos, sin] = turn.map(f64::from);
-            y.extend([(a * cos - b * sin) as f32, (a * sin + b * cos) as f32]);
+            *y = [(a * cos - b * sin) as f32, (a * sin + b * cos) as f32];
         }
-    }
+    });
 
     let build = job::build(move |storage| rope.build(storage));
-    let data = vec![input(&x), input(&gain), input(&turns), rounded_to_halves(y)];
+    let data = vec![input(&x), input(&gain), input(&Arc::new(turns)), rounded_to_halves(y)];
     Ok(Job {
         cases: vec![job::case(job::kernel(&build)?, rows, data, &[EPSILON], 0)?],
         size: format!("{rows}×{columns} f16"),
-        work: 2 * size_of_val(&*x) as u64,
+        work: 2 * size_of_val(&x[..]) as u64,
         unit: Unit::GigabytesPerSecond,
         builds: vec![build],
     })
 }
 
 /// An output of `f16`. It may be off by half its last place, and by the roundings in `f32` before that.
-fn rounded_to_halves(expected: Vec<f32>) -> Data {
-    let before = Contents::poison(2 * expected.len());
-    let judge = move |bytes: &[u8]| {
-        let values = VALUES.as_slice();
-        let actual =
-            bytes.as_chunks().0.iter().map(|it| values[usize::from(u16::from_le_bytes(*it))]);
-        job::compare(actual, &expected, |e| e.abs() / 2048.0 + 4e-6)
-    };
-    (before, Expected::Satisfying(Arc::new(judge)))
+fn rounded_to_halves(expected: Numbers<f32>) -> Data {
+    let values = VALUES.as_slice();
+    let value = |image| values[usize::from(u16::from_le_bytes(image))];
+    job::close_to(expected, value, |e| e.abs() / 2048.0 + 4e-6)
 }
 
 pub(super) fn q4_matvec(matrix: Quantised) -> Result<Job, Error> {
     let Quantised { rows, columns, group } = matrix;
-    let weights = random_words::<u16>(0, rows * (columns / 4));
-    let mut scales = random_words::<u16>(1, rows * (columns / group));
+    let weights = job::random(0, rows * (columns / 4), |it| it.u16(..));
     // From 1/64 up to 1/32.
-    scales.iter_mut().for_each(|bits| *bits = *bits & 0x03ff | 0x2400);
+    let scales = job::random(1, rows * (columns / group), |it| it.u16(..) & 0x03ff | 0x2400);
     // Eighths from −1 to 1. A sum of 32 products is then exact in f16, so one wrong weight shows.
-    let mut random = fastrand::Rng::with_seed(2);
-    let eighths: Vec<_> = (0..columns).map(|_| random.i16(-8..=8)).collect();
+    let eighths = job::random(2, columns, |it| it.i16(-8..=8));
     let x: Vec<_> =
         eighths.iter().map(|it| f16::from_f32(f32::from(*it) / 8.0).to_bits()).collect();
 
@@ -95,15 +89,15 @@ pub(super) fn q4_matvec(matrix: Quantised) -> Result<Job, Error> {
             as f32
     };
     let all_rows =
-        weights.chunks(columns as usize / 4).zip(scales.chunks((columns / group) as usize));
-    let y = all_rows.map(of_row).collect();
+        weights.par_chunks(columns as usize / 4).zip(scales.par_chunks((columns / group) as usize));
+    let y = Arc::new(all_rows.map(of_row).collect());
 
     let build = job::build(move |storage| matrix.build(storage));
-    let data = vec![input(&weights), input(&scales), input(&x), output(y, 1e-5)];
+    let data = vec![input(&weights), input(&scales), input(&Arc::new(x)), output(y, 1e-5)];
     Ok(Job {
         cases: vec![job::case(job::kernel(&build)?, matrix.blocks(), data, &[], 0)?],
         size: format!("{rows}×{columns} u4"),
-        work: (size_of_val(&*weights) + size_of_val(&*scales)) as u64,
+        work: (size_of_val(&weights[..]) + size_of_val(&scales[..])) as u64,
         unit: Unit::GigabytesPerSecond,
         builds: vec![build],
     })

@@ -2,8 +2,11 @@
 
 use super::Unit;
 use crate::bench::Error;
-use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
+use crate::case::{Buffer, Case, Contents, Expected, Pattern, Tolerance};
 use crate::launch::{Binding, Launch};
+use bytemuck::Pod;
+use fastrand::Rng;
+use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem, Kernel};
 use scopegen_runtime::heap::{self, OwnedKernel};
 use std::{fmt, sync::Arc};
@@ -59,16 +62,42 @@ pub(super) fn kernel(build: &Build) -> Result<OwnedKernel, Error> {
 /// A buffer's contents before and after.
 pub(super) type Data = (Contents, Expected);
 
-/// Integers with random bits.
-pub(super) fn random_words<T: bytemuck::Pod>(seed: u64, count: u32) -> Vec<T> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let mut words = vec![T::zeroed(); count as usize];
-    random.fill(bytemuck::cast_slice_mut(&mut words));
-    words
+/// A buffer's numbers. At a GPU's sizes they are too many to copy.
+pub(super) type Numbers<T> = Arc<Vec<T>>;
+
+/// The numbers that a thread takes at a time.
+pub(super) const PART: usize = 1 << 16;
+
+/// `count` numbers, which `write` is given in parts of `length`, each with its own number, on all cores.
+pub(super) fn in_parts<T: Pod + Default + Send>(
+    count: usize,
+    length: usize,
+    write: impl Fn(usize, &mut [T]) + Sync,
+) -> Numbers<T> {
+    // Zeros take no pages, so those are first touched by the threads.
+    let mut numbers = vec![T::default(); count];
+    numbers.par_chunks_mut(length).enumerate().for_each(|(number, part)| write(number, part));
+    Arc::new(numbers)
 }
 
-pub(super) fn input<T: bytemuck::NoUninit>(values: &[T]) -> Data {
-    (bytemuck::cast_slice(values).to_vec().into(), Expected::Unchanged)
+/// What `draw` gives. Each part has its own generator, so the number of cores does not matter.
+pub(super) fn random<T: Pod + Default + Send>(
+    seed: u32,
+    count: u32,
+    draw: impl Fn(&mut Rng) -> T + Sync,
+) -> Numbers<T> {
+    in_parts(count as usize, PART, |number, part| {
+        let mut random = Rng::with_seed(u64::from(seed) << 32 | number as u64).fork();
+        part.fill_with(|| draw(&mut random));
+    })
+}
+
+fn shared<T: Pod + Send + Sync>(numbers: &Numbers<T>) -> Contents {
+    Pattern::Shared(numbers.clone().into()).into()
+}
+
+pub(super) fn input<T: Pod + Send + Sync>(numbers: &Numbers<T>) -> Data {
+    (shared(numbers), Expected::Unchanged)
 }
 
 /// Working memory, which starts at zero.
@@ -82,31 +111,42 @@ pub(super) fn left_at_zero(bytes: u32) -> Data {
 }
 
 /// An output that must have the bits of `expected`.
-pub(super) fn exactly<T: bytemuck::NoUninit>(expected: &[T]) -> Data {
-    (Contents::poison(size_of_val(expected)), Expected::Values(input(expected).0, Tolerance::Bits))
+pub(super) fn exactly<T: Pod + Send + Sync>(expected: &Numbers<T>) -> Data {
+    let expected = shared(expected);
+    (Contents::poison(expected.size()), Expected::Values(expected, Tolerance::Bits))
 }
 
 /// An output that must be `expected`, give or take `tolerance` times one more than each number's size.
-pub(super) fn output(expected: Vec<f32>, tolerance: f32) -> Data {
-    let before = Contents::poison(size_of_val(&*expected));
-    let judge = move |bytes: &[u8]| {
-        let actual = bytes.as_chunks().0.iter().map(|image| f32::from_le_bytes(*image));
-        compare(actual, &expected, |e| tolerance * (1.0 + e.abs()))
-    };
-    (before, Expected::Satisfying(Arc::new(judge)))
+pub(super) fn output(expected: Numbers<f32>, tolerance: f32) -> Data {
+    close_to(expected, f32::from_le_bytes, move |e| tolerance * (1.0 + e.abs()))
 }
 
-/// Names the first number that is further from the one expected than is `allowed` for that.
-pub(super) fn compare(
-    actual: impl Iterator<Item = f32>,
-    expected: &[f32],
-    allowed: impl Fn(f32) -> f32,
-) -> Result<(), String> {
-    let is_close = |(a, &e): (f32, &f32)| (a - e).abs() <= allowed(e);
-    match actual.zip(expected).enumerate().find(|(_, pair)| !is_close(*pair)) {
-        Some((index, (a, e))) => Err(format!("index {index}: expected {e}, actual {a}")),
-        None => Ok(()),
-    }
+/// An output of numbers with images of `N` bytes, whose `value`s may be as far from each one `expected` as is `allowed`
+/// for that. A failure names the first that is further.
+pub(super) fn close_to<const N: usize>(
+    expected: Numbers<f32>,
+    value: impl Fn([u8; N]) -> f32 + Send + Sync + 'static,
+    allowed: impl Fn(f32) -> f32 + Send + Sync + 'static,
+) -> Data {
+    let before = Contents::poison(N * expected.len());
+    let judge = move |bytes: &[u8]| {
+        let images = bytes.as_chunks().0;
+        let is_close = |(image, &e): (&[u8; N], &f32)| (value(*image) - e).abs() <= allowed(e);
+        let parts = images.par_chunks(PART).zip(expected.par_chunks(PART)).enumerate();
+        let wrong = parts.find_map_first(|(number, (images, expected))| {
+            let pairs = || images.iter().zip(expected);
+            // Without an early exit, this loop is vectorised.
+            if pairs().fold(true, |all, pair| all & is_close(pair)) {
+                return None;
+            }
+            pairs().position(|pair| !is_close(pair)).map(|index| number * PART + index)
+        });
+        wrong.map_or(Ok(()), |index| {
+            let (e, a) = (expected[index], value(images[index]));
+            Err(format!("index {index}: expected {e}, actual {a}"))
+        })
+    };
+    (before, Expected::Satisfying(Arc::new(judge)))
 }
 
 /// A launch of `blocks`, with `data` for each buffer in turn. A tensor is a square of `side`.
@@ -133,4 +173,32 @@ pub(super) fn case(
         parameters.zip(scalars).map(|(it, value)| Constant::converted(it.item.elem(), *value));
     bindings.extend(values.map(Binding::Scalar));
     Ok(Case::new(kernel, [blocks, 1, 1], buffers, &bindings)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_numbers_follow_the_seed_alone_and_no_part_repeats_another() {
+        let draw = |seed| random(seed, 3 * PART as u32 + 5, |it| it.u64(..));
+        let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        assert!(one_core.install(|| draw(0)) == draw(0));
+        let mut all = [&draw(0)[..], &draw(1)[..]].concat();
+        all.sort_unstable();
+        assert!(all.array_windows().all(|[a, b]| a != b));
+    }
+
+    #[test]
+    fn the_first_wrong_number_is_named_in_whichever_part_it_lies() {
+        let mut actual = vec![1.0_f32; 3 * PART + 5];
+        let Expected::Satisfying(judge) = output(actual.clone().into(), 0.25).1 else { panic!() };
+        actual[7] = 1.5;
+        assert_eq!(judge(bytemuck::cast_slice(&actual)), Ok(()));
+        for (index, wrong) in [(3 * PART + 4, 1.75), (PART, f32::NAN), (0, 0.25)] {
+            actual[index] = wrong;
+            let named = format!("index {index}: expected 1, actual {wrong}");
+            assert_eq!(judge(bytemuck::cast_slice(&actual)), Err(named));
+        }
+    }
 }

@@ -1,12 +1,13 @@
 //! Random data for the matrix products, and a check of their results.
 
 use super::Unit;
-use super::job::{self, Data, Job, input};
+use super::job::{self, Data, Job, Numbers, PART, input};
 use crate::bench::Error;
 use crate::case::{Contents, Expected};
 use crate::device::Device;
 use crate::kernels::gemm::{Portable, hopper};
 use half::bf16;
+use rayon::prelude::*;
 use scopegen::Target;
 use scopegen::ir::{Elem::BF16, Extension};
 use std::sync::Arc;
@@ -51,8 +52,8 @@ impl Variant {
             }
             _ => portable.blocks(side, side),
         };
-        let [a, b] = [0, 1].map(|seed| random(seed, side as usize));
-        let data = vec![input(&a), input(&b), product(a, b, side as usize)];
+        let [a, b] = [0, 1].map(|seed| random(seed, side));
+        let data = vec![input(&a), input(&b), product(&a, &b, side as usize)];
         Ok(Job {
             cases: vec![job::case(kernel, blocks, data, &[side.into(); 3], side)?],
             size: format!("{side}³ bf16"),
@@ -64,31 +65,34 @@ impl Variant {
 }
 
 /// The bits of roughly normal numbers. Simpler ones would draw less power, and so run faster.
-fn random(seed: u64, side: usize) -> Vec<u16> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let mut number = || {
+fn random(seed: u32, side: u32) -> Numbers<u16> {
+    job::random(seed, side * side, |random| {
         let parts = bytemuck::cast::<u64, [i16; 4]>(random.u64(..));
         bf16::from_f32(parts.map(f32::from).iter().sum::<f32>() / 32768.0).to_bits()
-    };
-    (0..side * side).map(|_| number()).collect()
+    })
 }
 
 /// Every result must be written, and a random one in each patch must be right.
-fn product(a: Vec<u16>, b: Vec<u16>, side: usize) -> Data {
+fn product(a: &[u16], b: &[u16], side: usize) -> Data {
     let widen = |bits: u16| f32::from_bits(u32::from(bits) << 16);
     let mut random = fastrand::Rng::with_seed(2);
     let corners = || (0..side).step_by(PATCH);
     let patches = corners().flat_map(|top| corners().map(move |left| [top, left]));
-    let samples: Vec<_> = patches
-        .map(|corner| {
-            let [row, column] = corner.map(|first| random.usize(first..side.min(first + PATCH)));
+    let places: Vec<_> = patches
+        .map(|corner| corner.map(|first| random.usize(first..side.min(first + PATCH))))
+        .collect();
+    let samples: Vec<_> = (places.into_par_iter())
+        .map(|[row, column]| {
             let terms = a[row * side..][..side].iter().zip(&b[column * side..]);
             (row * side + column, terms.map(|(a, b)| f64::from(widen(*a) * widen(*b))).sum::<f64>())
         })
         .collect();
     let judge = move |bytes: &[u8]| {
         let images: &[[u8; 2]] = bytes.as_chunks().0;
-        if let Some(index) = images.iter().position(|image| *image == [Contents::POISON; 2]) {
+        let unwritten = images.par_chunks(PART).enumerate().find_map_first(|(number, part)| {
+            Some(number * PART + part.iter().position(|image| *image == [Contents::POISON; 2])?)
+        });
+        if let Some(index) = unwritten {
             return Err(format!("index {index} was not written"));
         }
         samples.iter().try_for_each(|&(index, expected)| {
