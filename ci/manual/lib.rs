@@ -5,3 +5,4 @@
 #![doc = include_str!("../../docs/nvidia.md")]
 #![doc = include_str!("../../docs/pipelines.md")]
 #![doc = include_str!("../../docs/runtime.md")]
+#![doc = include_str!("../../docs/source-lines.md")]

@@ -1,4 +1,4 @@
-//! The flag `-D`, which sets the constants of `.sg` files.
+//! The flags for reading `.sg` files: `-D`, which sets their constants, and `--line-info`.
 
 use crate::file::{self, printable};
 use crate::source::Format;
@@ -8,12 +8,15 @@ use scopegen::text::{self, Suggestion};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// Values for the constants of the `.sg` files that a command reads.
+/// Values for the constants of the `.sg` files that a command reads, and whether their code gets line information.
 #[derive(Clone, Debug, Default, Args)]
 pub struct Definitions {
     /// Set a .sg file's constant, such as N=256. May be repeated
     #[arg(short = 'D', long = "define", value_name = "NAME=VALUE", value_parser = definition)]
     all: Vec<Definition>,
+    /// Put the .sg file's lines into the code, for profilers and debuggers
+    #[arg(long)]
+    pub(crate) line_info: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +45,7 @@ impl Definitions {
     pub fn of(&self, source: &str) -> Self {
         let own =
             self.all.iter().filter(|it| text::constant_names(source).any(|name| name == it.name));
-        Self { all: own.cloned().collect() }
+        Self { all: own.cloned().collect(), ..*self }
     }
 
     /// As the parser takes them.
@@ -50,13 +53,16 @@ impl Definitions {
         self.all.iter().map(|it| (it.name.as_str(), it.value)).collect()
     }
 
-    /// Refuses a name that none of the `files` has, since that would go unnoticed.
+    /// Refuses a name that none of the `files` has, or line information where none has lines. Either would go unnoticed.
     pub fn check(&self, files: &[impl AsRef<Path>]) -> Result<(), String> {
+        let texts =
+            files.iter().map(AsRef::as_ref).filter(|it| Format::of(it) == Some(Format::Text));
+        if self.line_info && texts.clone().next().is_none() {
+            return Err("--line-info: there is no .sg file here, and only those have lines".into());
+        }
         if self.all.is_empty() {
             return Ok(());
         }
-        let texts =
-            files.iter().map(AsRef::as_ref).filter(|it| Format::of(it) == Some(Format::Text));
         let sources: Vec<_> = texts.filter_map(|it| file::read_text(it).ok()).collect();
         let names: BTreeSet<_> = sources.iter().flat_map(|it| text::constant_names(it)).collect();
         self.all.iter().find(|it| !names.contains(&*it.name)).map_or(

@@ -127,7 +127,8 @@ fn read_text<T>(
     read: fn(&str, Given<'_>, &sg::Files) -> Result<T, sg::Error>,
 ) -> Result<T, Error> {
     let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
-    read(&text, &definitions.of(&text).given(), &sg::Files::beside(path))
+    let files = sg::Files::beside(path).with_line_info(definitions.line_info);
+    read(&text, &definitions.of(&text).given(), &files)
         .map_err(|cause| Error::Malformed { path: path.into(), cause })
 }
 

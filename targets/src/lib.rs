@@ -62,6 +62,7 @@ mod format;
 pub mod inspect;
 mod launch;
 mod limits;
+mod lines;
 #[cfg(feature = "llvm")]
 mod llvm;
 #[cfg(any(feature = "amdgpu", feature = "cubin"))]

@@ -90,6 +90,27 @@ impl<'a> Output<'a> {
         Ok(self.buffer.get_mut(..self.len).ok_or(Buffer::Output)?)
     }
 
+    /// Moves what was written since `start` to the far end of the buffer, where `kept` bytes are already, and gives
+    /// how many are there now. They lie backwards, so that they can grow. Nothing protects them, but what overwrites
+    /// them leaves no room to [take them back](Self::take_back).
+    pub(crate) fn set_aside(&mut self, start: usize, kept: usize) -> usize {
+        let end = self.seek(start);
+        if let Some(free) = self.buffer.len().checked_sub(kept).filter(|free| end <= *free) {
+            self.buffer[start..end].reverse();
+            self.buffer.copy_within(start..end, free - (end - start));
+        }
+        kept.saturating_add(end - start)
+    }
+
+    /// Appends the `kept` bytes that were set aside.
+    pub(crate) fn take_back(&mut self, kept: usize) -> Result<(), Error> {
+        let start = self.buffer.len().checked_sub(kept).filter(|it| self.len <= *it);
+        self.buffer.copy_within(start.ok_or(Buffer::Output)?.., self.len);
+        self.buffer[self.len..][..kept].reverse();
+        self.len += kept;
+        Ok(())
+    }
+
     /// Repeats `pattern` as often as fits before `end`.
     #[inline]
     pub(crate) fn fill<const N: usize>(&mut self, pattern: [u8; N], end: usize) -> &mut Self {

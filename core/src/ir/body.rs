@@ -6,8 +6,8 @@
 use super::operation::{Link, Record};
 use super::variable::Origin;
 use super::{
-    Constant, Elem, Item, Matrix, Op, Operation, Parameter, ParameterKind, RunOrder, Variable,
-    VariableKind,
+    Constant, Elem, Item, Matrix, Op, Operation, Parameter, ParameterKind, RunOrder, Source,
+    Variable, VariableKind,
 };
 use bytemuck::{Pod, Zeroable};
 use core::fmt;
@@ -33,6 +33,9 @@ pub(super) struct Entry {
     pub(super) high_or_next: u32,
 }
 
+/// The bytes of a row.
+pub(super) const ROW: usize = size_of::<Entry>();
+
 impl Entry {
     pub(super) const CONSTANT: u8 = 1;
     /// The kind of an input; outputs and scalars follow.
@@ -57,6 +60,8 @@ pub(super) struct Name {
 pub(super) struct Extent {
     pub(super) operations: u32,
     pub(super) entries: u32,
+    /// How many of them, the last, hold its [`Source`].
+    source_rows: u32,
     pub(super) first_parameter: u32,
     pub(super) root: Operation,
     /// Saves a search for the arguments that tensor maps add.
@@ -74,6 +79,7 @@ impl Extent {
         Self {
             operations: 0,
             entries: 0,
+            source_rows: 0,
             first_parameter: NO_ENTRY,
             root,
             has_tensor_maps: false,
@@ -82,6 +88,12 @@ impl Extent {
             index_type: Elem::U32,
         }
     };
+
+    /// With a source of so many bytes in place of any that it has.
+    pub(super) const fn with_source(self, bytes: usize) -> Self {
+        let source_rows = (bytes / ROW) as u32;
+        Self { entries: self.entries - self.source_rows + source_rows, source_rows, ..self }
+    }
 
     pub(super) const fn front_size(&self) -> usize {
         self.operations as usize * size_of::<Record>()
@@ -178,6 +190,11 @@ impl<'a> Body<'a> {
             (_, Class::Text) => VariableKind::Text(self.text(variable)?),
             (_, Class::Local | Class::Builtin) => VariableKind::Local,
         })
+    }
+
+    /// Where it was written, if it has been [told](super::Kernel::with_source).
+    pub fn source(&self) -> Option<Source<'a>> {
+        Source::read(bytemuck::cast_slice(self.table.get(..self.extent.source_rows as usize)?))
     }
 
     /// The bytes of storage it takes.

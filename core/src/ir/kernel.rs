@@ -1,6 +1,6 @@
 use super::body::{Extent, Name};
-use super::{Body, Elem, Parameter};
-use crate::Error;
+use super::{Body, Elem, Parameter, Position, Source};
+use crate::{Buffer, Error};
 use core::fmt;
 
 named_enum! {
@@ -52,6 +52,7 @@ pub(super) struct Heading {
     pub(super) block_size: [u32; 3],
     pub(super) cluster_size: [u32; 3],
     pub(super) options: Options,
+    pub(super) has_line_info: bool,
 }
 
 /// A [`Kernel`] apart from its storage, which is then no longer borrowed.
@@ -113,6 +114,60 @@ impl<'a> Kernel<'a> {
         self
     }
 
+    /// A copy that knows where it was written, so that reports and [line information](Self::with_line_info) can say.
+    ///
+    /// `positions` has that of the kernel's heading, then one for each operation as recorded, and then those of any
+    /// [calls](Position::call). Reports quote from `text`, which may be empty. `storage` needs [`Body::storage_size`]
+    /// and [`Source::storage_size`] bytes together. Printing and serialising leave a source out.
+    ///
+    /// ```
+    /// # use scopegen_core as scopegen;
+    /// use scopegen::ir::{Elem::U32, KernelBuilder, Position};
+    ///
+    /// let (mut storage, mut larger) = ([0; 256], [0; 512]);
+    /// let s = KernelBuilder::new("one", &mut storage);
+    /// s.store(s.output("y", U32), 0, 1);
+    /// let positions = [Position::new(7, 1), Position::new(8, 5)];
+    /// let kernel = s.finish()?.with_source("one.dsl", "", &positions, &mut larger)?;
+    /// assert_eq!(kernel.body().source().unwrap().position(1).line, 8);
+    /// # Ok::<(), scopegen::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Full`](crate::ErrorKind::Full) if `storage` is too small, and
+    /// [`ErrorKind::Invalid`](crate::ErrorKind::Invalid) if `file` is empty or has a NUL.
+    pub fn with_source<'b>(
+        &self,
+        file: &str,
+        text: &str,
+        positions: &[Position],
+        storage: &'b mut [u8],
+    ) -> Result<Kernel<'b>, Error> {
+        let (size, extent) = (Source::storage_size(file, text, positions), self.body.extent);
+        if storage.len().saturating_sub(self.body.storage_size()) < size {
+            return Err(Buffer::Storage.into());
+        }
+        self.body.copy_to(storage)?;
+        let end = storage.len() - extent.with_source(0).back_size();
+        Source::write(file, text, positions, &mut storage[end - size..end])?;
+        Ok(Kernel { heading: self.heading, body: Body::new(storage, extent.with_source(size)) })
+    }
+
+    /// The same kernel, whose code is to say which line of its [source](Self::with_source) each instruction comes
+    /// from, for profilers and debuggers. The instructions stay the same. It changes nothing without a source.
+    #[must_use]
+    pub const fn with_line_info(mut self, is_wanted: bool) -> Self {
+        self.heading.has_line_info = is_wanted;
+        self
+    }
+
+    /// Its source, if its code is to have [line information](Self::with_line_info).
+    #[inline]
+    pub fn line_info(&self) -> Option<Source<'a>> {
+        if self.heading.has_line_info { self.body.source() } else { None }
+    }
+
     /// Its parameters and operations.
     pub const fn body(&self) -> &Body<'a> {
         &self.body
@@ -141,6 +196,7 @@ impl PartialEq<Kernel<'_>> for Kernel<'_> {
             && self.cluster_size() == other.cluster_size()
             && self.options() == other.options()
             && self.body == other.body
+            && self.line_info() == other.line_info()
     }
 }
 

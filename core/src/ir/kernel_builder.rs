@@ -45,6 +45,7 @@ impl<'a> KernelBuilder<'a> {
             block_size: [256, 1, 1],
             cluster_size: [1; 3],
             options: Options::default(),
+            has_line_info: false,
         };
         Self { heading, scope }
     }

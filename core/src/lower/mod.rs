@@ -187,6 +187,7 @@ impl Lowerer<'_, '_> {
             if self.factors_fit.is_some() {
                 self.settle_factors(op);
             }
+            self.e.origin = index + 1;
             self.operation(index, &operation).map_err(|kind| kind.at(operation.site(index)))?;
             // A `for` has to write its counter before its loop starts.
             if self.survey.has_lodgers && op != Op::For {

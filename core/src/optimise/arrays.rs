@@ -157,6 +157,7 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<bool, E
             match &arrays[start.index() as usize] {
                 array if start != NONE && array.needs_memory == 0 => {
                     has_written |= node.is(Opcode::Store);
+                    c.follow(node);
                     access(&mut c, array, value, node)
                 }
                 _ if node.class() < Class::Region => c.keep(value, node),

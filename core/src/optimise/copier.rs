@@ -147,6 +147,12 @@ impl Copier<'_> {
         self.copies[old.index() as usize] = Copied::plain(copy);
     }
 
+    /// What is made from now on comes from the same operation as `node`.
+    #[inline]
+    pub(super) const fn follow(&mut self, node: &Node) {
+        self.e.origin = node.origin;
+    }
+
     #[inline]
     pub(super) fn arguments(&self, node: &Node) -> [Value; 3] {
         let [a, b, c] = node.arguments;
@@ -186,6 +192,7 @@ impl Copier<'_> {
     /// Copies a live node. The parts of one go with it.
     pub(super) fn copy(&mut self, old: Value) {
         let node = &self.old[old];
+        self.follow(node);
         match node.kind() {
             Kind::Leaf(_) | Kind::Tuple(op::Tuple::Part) => {}
             Kind::Integer(_)

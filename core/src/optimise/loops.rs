@@ -197,6 +197,7 @@ impl Plan<'_> {
     #[inline]
     fn copy(&mut self, c: &mut Copier<'_>, value: Value, node: &Node) -> Value {
         let target = node.arguments[0];
+        c.follow(node);
         match (self.row(value).fate, node.opcode()) {
             (Fate::HOISTED, _) => {}
             (Fate::PREPARED, _) => reduce::divide(c, value, self.row(value)),
@@ -237,6 +238,7 @@ impl Plan<'_> {
         rotate::enter(self, c, opener);
         let mut next = self.row(opener).next;
         while next != NONE {
+            c.follow(&self.old[next]);
             match self.row(next).fate {
                 Fate::HOISTED => c.copy(next),
                 Fate::PREPARED => self.row_mut(next).made[0] = reduce::invert(c, next),

@@ -251,6 +251,7 @@ impl Twins<'_> {
         else {
             return [early, late].into_iter().for_each(|it| c.copy(it));
         };
+        c.follow(node);
         let mut arguments = [NONE; 3];
         for (argument, (low, high)) in arguments.iter_mut().zip(self.operands(early, late)) {
             let (low, high) = (c.get(low), c.get(high));

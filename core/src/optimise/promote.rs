@@ -99,6 +99,7 @@ pub(super) fn access(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value) {
 
 pub(super) fn write_back(plan: &Plan<'_>, c: &mut Copier<'_>, first: Value) {
     let node = &plan.old[first];
+    c.follow(node);
     let (address, guard) = (c.get(node.arguments[0]), c.get(node.arguments[1]));
     let last = c.read(plan.row(first).made[1]);
     let data = c.e.list(&[last]);

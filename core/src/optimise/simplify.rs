@@ -102,6 +102,7 @@ impl Simplifier<'_> {
     /// Gives the node to visit next.
     #[inline(always)]
     fn visit(&mut self, value: Value, node: &Node) -> Value {
+        self.c.follow(node);
         match node.kind() {
             Kind::Region(_) | Kind::Jump(_) => return self.control(value, node),
             Kind::Integer(_) | Kind::Division(_) | Kind::Comparison(_) | Kind::Choice(_)

@@ -128,9 +128,11 @@ pub(super) fn run(function: &mut Function<'_>, budget: Budget) -> Result<(), Err
             if anchor == SHARED || row(anchor).weight < LIGHTEST {
                 c.keep(value, node);
             } else if node.is(Opcode::Store) {
+                c.follow(node);
                 let branch = c.open(Opcode::If, c.get(node.arguments[1]));
                 copy_moved(&mut c, value);
                 let [address, _, data] = c.arguments(node);
+                c.follow(node);
                 c.push_like(value, [address, NONE, data], node.immediates);
                 c.close(branch);
             } else if anchor == value {

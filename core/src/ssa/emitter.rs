@@ -15,6 +15,8 @@ pub(crate) struct Emitter<'w> {
     /// The newest node with each hash, for [numbering](super::numbering).
     pub(super) buckets: &'w mut [u32],
     pub(crate) region: Value,
+    /// That of the nodes that it makes.
+    pub(crate) origin: u32,
     overflowed: bool,
 }
 
@@ -44,7 +46,7 @@ impl<'w> Emitter<'w> {
         let nodes = &mut nodes[..usable];
         *nodes.first_mut().ok_or(Buffer::Workspace)? =
             Node::new(Opcode::Entry, Type::None, [Value::NONE; 3], [0; 2]);
-        Ok(Self { nodes, len: 1, buckets, region: Value::NONE, overflowed: false })
+        Ok(Self { nodes, len: 1, buckets, region: Value::NONE, origin: 0, overflowed: false })
     }
 
     /// The workspace that `nodes` nodes take.
@@ -119,7 +121,7 @@ impl<'w> Emitter<'w> {
         immediates: [u32; 2],
     ) -> Value {
         let mut node = Node::new(opcode, ty, arguments, immediates);
-        node.region = self.region;
+        (node.region, node.origin) = (self.region, self.origin);
         self.append(node)
     }
 

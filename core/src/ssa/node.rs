@@ -100,6 +100,8 @@ pub struct Node {
     /// Starts the [chain](super::numbering) of the pure nodes whose newest argument it is. Liveness
     /// makes a list with it afterwards.
     pub(super) last_user: u32,
+    /// The number of its [position](crate::ir::Source::position) in the source, or 0 if it has none of its own.
+    pub origin: u32,
 }
 
 impl Node {
@@ -121,6 +123,7 @@ impl Node {
             region: Value::NONE,
             next: 0,
             last_user: 0,
+            origin: 0,
         }
     }
 

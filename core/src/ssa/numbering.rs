@@ -30,7 +30,7 @@ impl Emitter<'_> {
         immediates: [u32; 2],
     ) -> Value {
         let mut node = Node::new(opcode, ty, [a, b, c], immediates);
-        node.region = self.region;
+        (node.region, node.origin) = (self.region, self.origin);
         self.number_node(node)
     }
 

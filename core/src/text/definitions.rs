@@ -1,6 +1,6 @@
 //! Reads the constants and functions that come before the kernel, and inlines calls of those.
 
-use super::error::Cause;
+use super::error::{Cause, offset_of};
 use super::header;
 use super::known::Known;
 use super::lexer::{Lexer, unmarked};
@@ -114,6 +114,10 @@ impl<'s, 'r, 'w> Reader<'s, 'r, 'w, '_> {
                 "a function that has a `mut` parameter cannot return a value",
             )
             .at(result.text));
+        }
+        if self.pending.is_some() {
+            let call = offset_of(name, self.symbols.source) as u32;
+            _ = self.symbols.returning.push(call);
         }
         self.count_expanded(offset, name)?;
         (self.lexer, self.is_bracketed) = (caller, was_bracketed);

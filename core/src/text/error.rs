@@ -1,6 +1,7 @@
 use super::VERSION;
 use super::lexer::{is_blank, is_newline};
 use super::suggest::Suggestion;
+use super::symbols::Symbols;
 use crate::ir::Item;
 use crate::{Buffer, Error};
 use core::fmt::{self, Write};
@@ -73,7 +74,7 @@ impl fmt::Display for Location {
 }
 
 /// `text` without what a terminal would act on, character for character.
-fn printable(text: &str) -> impl fmt::Display {
+pub fn printable(text: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         text.chars().try_for_each(|character| {
             f.write_char(match character {
@@ -97,6 +98,8 @@ pub struct ParseError<'s> {
     source: &'s str,
     location: Location,
     fault: Fault<'s>,
+    /// If it is in an inlined function, the lines of the innermost call and of the outermost. Otherwise zeros.
+    call_lines: [u32; 2],
 }
 
 impl<'s> ParseError<'s> {
@@ -110,9 +113,16 @@ impl<'s> ParseError<'s> {
         self.fault.text
     }
 
-    /// What is wrong with that text.
+    /// What is wrong with that text and, if it is in a function, in which call of that.
     pub fn cause(&self) -> impl fmt::Display + use<> {
-        self.fault.cause
+        let (cause, [inner, outer]) = (self.fault.cause, self.call_lines);
+        fmt::from_fn(move |f| {
+            write!(f, "{cause}")?;
+            if inner != 0 {
+                write!(f, "; in the call on line {inner}")?;
+            }
+            if outer != inner { write!(f, ", within that on line {outer}") } else { Ok(()) }
+        })
     }
 
     /// The builder's or verifier's error, unless the fault is in the spelling.
@@ -161,7 +171,23 @@ pub(super) struct Fault<'s> {
 
 impl<'s> Fault<'s> {
     pub(super) fn located_in(self, source: &'s str) -> ParseError<'s> {
-        ParseError { source, location: Location::of(self.text, source), fault: self }
+        let location = Location::of(self.text, source);
+        ParseError { source, location, fault: self, call_lines: [0; 2] }
+    }
+
+    /// The same, with the calls that were being inlined when it was found.
+    pub(super) fn located_by(self, symbols: &Symbols<'s, '_>) -> ParseError<'s> {
+        let (source, mut error) = (symbols.source, self.located_in(symbols.source));
+        for call in symbols.calls() {
+            let line = Location::of(source.get(call as usize..).unwrap_or_default(), source).line;
+            error.call_lines = match error.call_lines {
+                // The fault is in the arguments of this call, or in the use of its result.
+                _ if line == error.location.line => [0; 2],
+                [0, _] => [line as u32; 2],
+                [inner, _] => [inner, line as u32],
+            };
+        }
+        error
     }
 }
 

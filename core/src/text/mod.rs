@@ -31,6 +31,7 @@ mod print;
 mod printing;
 mod reader;
 mod record;
+mod report;
 pub(crate) mod setting;
 mod statement;
 mod suggest;
@@ -40,6 +41,11 @@ mod term;
 pub use constants::{Constants, Given, constant_names};
 pub use error::{Location, ParseError};
 pub use suggest::Suggestion;
+#[doc(hidden)]
+pub use {
+    error::printable,
+    report::{describe, quote_line, shown_file},
+};
 
 pub(crate) use number::Bare;
 
@@ -94,18 +100,25 @@ pub fn parse_with<'a, 's>(
     storage: &'a mut [u8],
     workspace: &mut [u8],
 ) -> Result<Kernel<'a>, ParseError<'s>> {
-    parse_with_launches(source, constants, storage, workspace).map(|(kernel, _)| kernel)
+    parse_traced(source, constants, storage, workspace, None).map(|(kernel, _)| kernel)
 }
 
-/// Like [`parse_with`], but also returns the rest of `source`, unread, from its first `launch` on.
+/// Is told each [position](crate::ir::Source::position) as it is read: its number, its offset in the source, and the
+/// offsets of the calls that it is in, from the innermost.
 #[doc(hidden)]
-pub fn parse_with_launches<'a, 's>(
+pub type Trace<'t> = &'t dyn Fn(u32, u32, &mut dyn Iterator<Item = u32>);
+
+/// Like [`parse_with`], but also returns the rest of `source`, unread, from its first `launch` on. Any `trace` is told
+/// where the heading and each operation are.
+#[doc(hidden)]
+pub fn parse_traced<'a, 's>(
     source: &'s str,
     constants: Given<'s>,
     storage: &'a mut [u8],
     workspace: &mut [u8],
+    trace: Option<Trace<'_>>,
 ) -> Result<(Kernel<'a>, &'s str), ParseError<'s>> {
-    reader::kernel(source, constants, storage, workspace).map_err(|fault| fault.located_in(source))
+    reader::kernel(source, constants, storage, workspace, trace)
 }
 
 /// Enough storage to [`parse`] `source`, with any constants.

@@ -1,10 +1,10 @@
 //! The state of reading a file, and the way through the whole of one.
 
-use super::error::{Cause, Fault, offset_of};
+use super::error::{Cause, Fault, ParseError, offset_of};
 use super::lexer::{Lexer, unmarked};
 use super::symbols::{Binding, Symbols};
 use super::term::Call;
-use super::{Given, header};
+use super::{Given, Trace, header};
 use crate::Error;
 use crate::ir::{Detached, Kernel, KernelBuilder, Scope};
 
@@ -26,6 +26,7 @@ pub(super) struct Reader<'s, 'r, 'w, 'a> {
     pub(super) expanded: Option<usize>,
     /// What the verifier found in an earlier reading, whose text this one is to find.
     pub(super) culprit: Option<Error>,
+    pub(super) trace: Option<Trace<'r>>,
 }
 
 impl<'s, 'r, 'w, 'a> Reader<'s, 'r, 'w, 'a> {
@@ -44,12 +45,20 @@ impl<'s, 'r, 'w, 'a> Reader<'s, 'r, 'w, 'a> {
             is_bracketed: false,
             expanded: None,
             culprit: None,
+            trace: None,
         }
     }
 
     /// Where the next token starts in the source.
     pub(super) fn offset(&self) -> u32 {
         offset_of(self.lexer.peek().text, self.symbols.source) as u32
+    }
+
+    /// Tells whoever asked that the position with this `number` is that of `text`.
+    pub(super) fn note_position(&self, number: u32, text: &str) {
+        if let Some(trace) = self.trace {
+            trace(number, offset_of(text, self.symbols.source) as u32, &mut self.symbols.calls());
+        }
     }
 
     pub(super) fn go_to(&mut self, offset: u32) {
@@ -63,26 +72,30 @@ pub(super) fn kernel<'a, 's>(
     given: Given<'s>,
     storage: &'a mut [u8],
     workspace: &mut [u8],
-) -> Read<'s, (Kernel<'a>, &'s str)> {
+    trace: Option<Trace<'_>>,
+) -> Result<(Kernel<'a>, &'s str), ParseError<'s>> {
     let mut culprit = None;
     loop {
-        match read(source, given, (storage, workspace), culprit)? {
+        let mut symbols = Symbols::new(source, workspace);
+        let outcome = read(&mut symbols, given, storage, culprit, trace);
+        match outcome.map_err(|fault| fault.located_by(&symbols))? {
             (Ok(kernel), launches) => return Ok((kernel.attach(storage), launches)),
             (Err(error), _) if culprit.is_none() && error.site().is_some() => culprit = Some(error),
-            (Err(error), name) => return Err(Cause::Kernel(error).at(name)),
+            (Err(error), name) => return Err(Cause::Kernel(error).at(name).located_in(source)),
         }
     }
 }
 
 /// The kernel with the text of its launches, or else the verifier's error with the kernel's name.
 fn read<'s>(
-    source: &'s str,
+    symbols: &mut Symbols<'s, '_>,
     given: Given<'s>,
-    (storage, workspace): (&mut [u8], &mut [u8]),
+    storage: &mut [u8],
     culprit: Option<Error>,
+    trace: Option<Trace<'_>>,
 ) -> Read<'s, (Result<Detached, Error>, &'s str)> {
-    let mut symbols = Symbols::new(source, workspace);
-    let mut reader = Reader::after_definitions(&mut symbols, given)?;
+    let source = symbols.source;
+    let mut reader = Reader::after_definitions(symbols, given)?;
     let name = header::name(&mut reader.lexer)?;
     let builder = KernelBuilder::new(name, storage);
     check(&builder, name)?;
@@ -98,7 +111,8 @@ fn read<'s>(
     let builder = builder.index_type(index_type).options(|it| *it = options);
 
     let mut after = {
-        let mut reader = Reader { scope: Some(&builder), culprit, ..reader };
+        let mut reader = Reader { scope: Some(&builder), culprit, trace, ..reader };
+        reader.note_position(0, name);
         reader.statements()?;
         reader.lexer
     };

@@ -30,6 +30,7 @@ impl<'s> Reader<'s, '_, '_, '_> {
             )
             .at(call.text));
         }
+        self.note_position(index + 1, call.text);
         let item = match target {
             Target::None => None,
             Target::New(_, item) => item.or(call.item),
@@ -43,7 +44,9 @@ impl<'s> Reader<'s, '_, '_, '_> {
             Target::Existing(_, variable) => operation.writing(variable),
             _ => operation,
         });
-        check(scope, call.text).map(|()| result)
+        check(scope, call.text)?;
+        self.symbols.returning.clear();
+        Ok(result)
     }
 
     /// Records an operation that has no result.

@@ -9,6 +9,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// That are in scope at once.
 const MOST_CONSTANTS: usize = 128;
+/// More functions than this never call each other, since expressions nest only so far.
+pub(super) const MOST_CALLS: usize = 9;
 
 /// What a name stands for.
 #[derive(Clone, Copy)]
@@ -63,8 +65,6 @@ pub(super) const BYTES_PER_DECLARATION: usize =
 
 /// Only a function's parameter can be declared in fewer bytes than a local, and it follows a comma or a bracket.
 pub(super) const fn most_declarations(source: &str) -> usize {
-    /// How often a function that calls itself can have its names in scope at once.
-    const MOST_CALLS: usize = 9;
     let (mut rest, mut count, mut times) = (source.as_bytes(), source.len() / "let a=or".len(), 1);
     while let [first, others @ ..] = rest {
         if let [b'f', b'n', ..] = rest {
@@ -98,6 +98,8 @@ pub(super) enum Opener {
 #[derive(Clone, Copy)]
 struct Scope {
     opener: Opener,
+    /// Where the text that opened it starts in the source.
+    start: u32,
     /// How long the log and the constants were when it began.
     logged: u32,
     constants: u8,
@@ -111,6 +113,8 @@ pub(super) struct Symbols<'s, 'w> {
     names: usize,
     constants: heapless::Vec<Meaning<'s>, MOST_CONSTANTS>,
     scopes: heapless::Vec<Scope, { Limit::Depth.max() }>,
+    /// The calls that have ended, from the innermost, although the operation that they return is yet to be recorded.
+    pub(super) returning: heapless::Vec<u32, MOST_CALLS>,
     /// 0 before the kernel and 1 in it, and one more in each function that is called. A name is seen at its own
     /// level, or everywhere if that is 0.
     pub(super) level: u8,
@@ -131,6 +135,7 @@ impl<'s, 'w> Symbols<'s, 'w> {
             names: 0,
             constants: heapless::Vec::new(),
             scopes: heapless::Vec::new(),
+            returning: heapless::Vec::new(),
             level: 0,
         }
     }
@@ -229,9 +234,20 @@ impl<'s, 'w> Symbols<'s, 'w> {
         self.scopes.iter().rev().map(|it| it.opener)
     }
 
+    /// Where the calls that are being inlined start in the source, from the innermost.
+    pub(super) fn calls(&self) -> impl Iterator<Item = u32> {
+        let open = self.scopes.iter().rev().filter(|it| it.opener == Opener::Function);
+        self.returning.iter().copied().chain(open.map(|it| it.start))
+    }
+
     pub(super) fn open_scope(&mut self, opener: Opener, text: &'s str) -> Result<(), Fault<'s>> {
-        let scope =
-            Scope { opener, logged: self.logged as u32, constants: self.constants.len() as u8 };
+        let start = offset_of(text, self.source) as u32;
+        let scope = Scope {
+            opener,
+            start,
+            logged: self.logged as u32,
+            constants: self.constants.len() as u8,
+        };
         self.scopes
             .push(scope)
             .map_err(|_| Cause::kernel(ErrorKind::TooMany(Limit::Depth)).at(text))?;
@@ -241,7 +257,7 @@ impl<'s, 'w> Symbols<'s, 'w> {
 
     /// Ends the innermost scope, unless that is the kernel's own.
     pub(super) fn close_scope(&mut self) -> Option<Opener> {
-        let Scope { opener, logged, constants } = self.scopes.pop()?;
+        let Scope { opener, logged, constants, .. } = self.scopes.pop()?;
         for undo in self.log[logged as usize..self.logged].iter().rev() {
             self.buckets[undo.bucket as usize].entry = undo.entry;
         }

@@ -131,3 +131,19 @@ fn lines_and_columns_are_as_an_editor_shows_them() {
     assert_eq!(place("scopegen 1\r\n\r\n\tx"), "3:2");
     assert_eq!(place("scopegen 1\r\rx"), "3:1");
 }
+
+#[test]
+fn an_error_in_a_function_names_its_calls() {
+    let file = |calls: &str| {
+        format!(
+            "scopegen 2\nfn root(a) {{\nreturn «sqrt»(a)\n}}\nfn twice(a) {{\nreturn 2 * root(a)\n}}\nkernel k() {{\n{calls}\n}}"
+        )
+    };
+    assert_refused(
+        &file("let a = root(1:f32)\nlet b = root(@rank)"),
+        "not defined on u32; in the call on line 10",
+    );
+    assert_refused(&file("let a = twice(@rank)"), "; in the call on line 6, within that on line 9");
+    let of_an_argument = file("let a = root(1, 2)").replace(['«', '»'], "");
+    assert!(parse(&of_an_argument).unwrap_err().to_string().ends_with("no parameter for this"));
+}

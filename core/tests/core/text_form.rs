@@ -111,7 +111,7 @@ fn launches_are_handed_back_unread() {
     for launches in ["", "launch one { ?! }\n"] {
         let source = format!("scopegen 1 kernel k() {{}} // Done.\n\n{launches}");
         let (kernel, rest) =
-            text::parse_with_launches(&source, &[], &mut storage, &mut workspace).unwrap();
+            text::parse_traced(&source, &[], &mut storage, &mut workspace, None).unwrap();
         assert_eq!((kernel.name(), rest), ("k", launches));
     }
 }

@@ -1,7 +1,8 @@
 //! The package's exceptions, which `_errors.py` defines.
 
 use pyo3::prelude::*;
-use scopegen_runtime::Error;
+use scopegen::ir::Kernel;
+use scopegen_runtime::{Error, report};
 use std::fmt::Display;
 
 pyo3::import_exception!(scopegen._errors, DeviceError);
@@ -26,10 +27,17 @@ pub(crate) fn refused(error: scopegen::Error) -> PyErr {
     }
 }
 
+/// The same for a kernel that has been built. One that was read from text has lines of its own.
+pub(crate) fn refused_in(kernel: &Kernel<'_>, error: scopegen::Error) -> PyErr {
+    match kernel.body().source() {
+        Some(_) => Refused::new_err(report::explain(kernel, error)),
+        None => refused(error),
+    }
+}
+
 #[cold]
 pub(crate) fn raised(error: Error) -> PyErr {
     match error {
-        Error::Compile(error) => refused(error),
         Error::Launch(_) => LaunchError::new_err(error.to_string()),
         Error::Fault(report) => KernelFault::new_err(report),
         _ => DeviceError::new_err(error.to_string()),

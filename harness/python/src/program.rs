@@ -1,6 +1,6 @@
 //! A kernel in Scope IR.
 
-use crate::errors::{Refused, refused, spelt};
+use crate::errors::{Refused, refused, refused_in, spelt};
 use crate::replay::{Instruction, Replay};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
@@ -111,7 +111,8 @@ impl Program {
             let names = FORMATS.map(|(name, _)| name).join(", ");
             return Err(Refused::new_err(format!("`{format}` is no format; they are {names}")));
         };
-        let code = py.detach(|| Compiler::new(format).compile(&kernel, target)).map_err(refused)?;
+        let code = py.detach(|| Compiler::new(format).compile(&kernel, target));
+        let code = code.map_err(|error| refused_in(&kernel, error))?;
         let entry = Entry::new(&kernel, target);
         Ok((PyBytes::new(py, &code), entry.shared_bytes(), entry.dynamic_shared_bytes()))
     }

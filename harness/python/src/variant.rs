@@ -50,7 +50,11 @@ impl Variant {
         assumptions: Vec<Assumption>,
         locate: Py<PyAny>,
     ) -> PyResult<Self> {
-        let module = py.detach(|| device.context.load(&program.0.kernel())).map_err(raised)?;
+        let kernel = program.0.kernel();
+        let module = py.detach(|| device.context.load(&kernel)).map_err(|error| match error {
+            Error::Compile(error) => crate::errors::refused_in(&kernel, error),
+            other => raised(other),
+        })?;
         Ok(Self { module: module.into(), assumptions, locate, is_captured: false.into() })
     }
 

@@ -187,3 +187,11 @@ def test_a_fault_names_the_kernel_and_the_lines():
     line = test_a_fault_names_the_kernel_and_the_lines.__code__.co_firstlineno + 3
     with pytest.raises(sg.KernelFault, match=f"`racing` faulted: .*test_refusals.py:{line}"):
         racing[1](np.zeros(1, np.uint32))
+
+
+def test_reports_about_text_give_its_lines():
+    racing = sg.parse("scopegen 2\nkernel k(output y: u32) block 2 {\ny[0] = @thread_pos\n}")
+    with pytest.raises(sg.KernelFault, match=r"`store` \(<text>:3:1\)"):
+        racing[1](np.zeros(1, np.uint32))
+    with pytest.raises(sg.CompileError, match=r"`cluster_barrier` \(<text>:3:1\): gfx942 lacks"):
+        sg.parse("scopegen 2\nkernel k() {\ncluster_barrier\n}").compile("gfx942")

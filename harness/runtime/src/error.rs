@@ -23,6 +23,15 @@ pub enum Error {
     /// The kernel is not valid, or did not compile for the device.
     #[error(transparent)]
     Compile(#[from] scopegen::Error),
+    /// The same, at an operation of a kernel that was [read from a file](crate::parse_file).
+    #[error("{report}")]
+    #[non_exhaustive]
+    CompileAt {
+        /// What is wrong, and with which operation.
+        cause: Box<scopegen::Error>,
+        /// That in words, with the file and the line.
+        report: String,
+    },
     /// A launch or a copy was refused, and nothing of it has run.
     #[error(transparent)]
     Launch(#[from] BadLaunch),

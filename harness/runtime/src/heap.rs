@@ -2,7 +2,7 @@
 
 use scopegen::inspect::{self, After, Effort, Function};
 use scopegen::ir::{Kernel, KernelBuf};
-use scopegen::{Buffer, Error, Format, Module, Target, text};
+use scopegen::{Buffer, Error, Format, Module, Target};
 use std::env;
 use std::sync::{Arc, LazyLock};
 
@@ -35,18 +35,6 @@ static IS_PLAIN: LazyLock<bool> =
 pub fn own(kernel: &Kernel<'_>) -> OwnedKernel {
     KernelBuf::new(kernel, Shared(vec![0; kernel.body().storage_size()].into()))
         .expect("the storage has the kernel's size")
-}
-
-/// Reads a kernel from `.sg` text. Launches that follow it are passed over.
-///
-/// # Errors
-///
-/// [`Error::Parse`](crate::Error::Parse).
-pub fn parse(source: &str) -> Result<OwnedKernel, crate::Error> {
-    let mut storage = vec![0; text::storage_bound(source)];
-    let mut workspace = vec![0; text::workspace_bound(source)];
-    let kernel = text::parse(source, &mut storage, &mut workspace);
-    kernel.map(|it| own(&it)).map_err(|error| crate::Error::Parse(format!("{error:#}")))
 }
 
 /// Calls `build` with ever larger storage for a [`KernelBuilder`](scopegen::ir::KernelBuilder), until

@@ -3,7 +3,7 @@
 use crate::launch::{Shape, put};
 use crate::marshal::{self, Given};
 use crate::module::Code;
-use crate::{Argument, Error, Module};
+use crate::{Argument, Error, Module, report};
 use scopegen_sim::{Argument as Value, Dispatch, Races, Region, interpreter};
 use std::ops::Range;
 use std::sync::PoisonError;
@@ -123,6 +123,19 @@ impl Module {
 
     /// Runs it to the end. A simulator gives the instructions that it ran.
     pub(crate) fn run(
+        &self,
+        shape: Shape,
+        values: &[Value],
+        memory: &mut [Region<'_>],
+        races: &mut Races,
+    ) -> Result<u64, Error> {
+        self.execute(shape, values, memory, races).map_err(|error| match error {
+            Error::Fault(report) => Error::Fault(report::with_quotes(&self.kernel(), report)),
+            other => other,
+        })
+    }
+
+    fn execute(
         &self,
         shape: Shape,
         values: &[Value],

@@ -51,9 +51,14 @@ mod open;
 #[doc(hidden)]
 #[allow(clippy::missing_errors_doc)]
 pub mod raw;
+#[doc(hidden)]
+pub mod report;
 mod route;
 mod routes;
 mod signature;
+#[doc(hidden)]
+#[allow(clippy::missing_errors_doc)]
+pub mod source;
 mod stream;
 mod tables;
 #[doc(hidden)]
@@ -67,10 +72,11 @@ pub use element::{Bool, Element, F8E4M3, F8E5M2};
 pub use error::{BadLaunch, Error};
 pub use event::Event;
 pub use half::{bf16, f16};
-pub use heap::{OwnedKernel, build, parse};
+pub use heap::{OwnedKernel, build};
 pub use module::Module;
 pub use route::Via;
 pub use scopegen;
+pub use source::{parse, parse_file};
 pub use stream::Stream;
 
 // A package has its own copy of the file.

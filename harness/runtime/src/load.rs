@@ -7,7 +7,7 @@ use crate::module::{Code, Function, SharedMemory};
 use crate::routes::{self, Setback};
 use crate::signature::Signature;
 use crate::tools::{FileType, Llvm};
-use crate::{BadLaunch, Context, Error, Module, Via};
+use crate::{BadLaunch, Context, Error, Module, Via, report};
 use scopegen::ir::Kernel;
 use scopegen::{Entry, Format, Target, Vendor};
 use scopegen_sim::{cdna, sm90};
@@ -39,6 +39,16 @@ impl Context {
         routes: &[Via],
         checks_cubins: bool,
     ) -> Result<Module, Error> {
+        self.take_route(kernel, routes, checks_cubins)
+            .map_err(|error| report::located(kernel, error))
+    }
+
+    fn take_route(
+        &self,
+        kernel: &Kernel<'_>,
+        routes: &[Via],
+        checks_cubins: bool,
+    ) -> Result<Module, Error> {
         let target = match self.0.engine {
             Engine::Interpreter(interpreter) => {
                 let code = Code::Interpreted(interpreter.load(kernel)?);
@@ -54,7 +64,7 @@ impl Context {
         let (code, route, detour) = routes::first_open(routes, |via| {
             let image = self.machine_code(kernel, target, via)?;
             let Some(gpu) = self.gpu() else {
-                return simulated(&image, &entry, target).map_err(Setback::Failed);
+                return self.simulated(kernel, image, target, via).map_err(Setback::Failed);
             };
             let fits = self.0.limits.check_block(
                 entry.block_size(),
@@ -97,6 +107,24 @@ impl Context {
             _ => Ok(code),
         };
         finished.map_err(|why| Setback::Failed(Error::Driver(why)))
+    }
+
+    fn simulated(
+        &self,
+        kernel: &Kernel<'_>,
+        image: Vec<u8>,
+        target: Target,
+        via: Via,
+    ) -> Result<Code, Error> {
+        let context = self.clone();
+        let compile = move |kernel: &Kernel<'_>| context.machine_code(kernel, target, via).ok();
+        Ok(if target.vendor() == Vendor::Nvidia {
+            let function = check_cubin(&image, &Entry::new(kernel, target))?;
+            Code::Sm90(function.with_origins(report::origins(kernel, image, compile)))
+        } else {
+            let function = cdna::CodeObject::load(&image, target)?.function(kernel.name())?;
+            Code::Cdna(function.with_origins(report::origins(kernel, image, compile)).into())
+        })
     }
 
     /// `image` must be well formed.
@@ -151,13 +179,6 @@ impl Context {
             runs: 0.into(),
         }
     }
-}
-
-fn simulated(image: &[u8], entry: &Entry<'_>, target: Target) -> Result<Code, Error> {
-    Ok(match target.vendor() {
-        Vendor::Nvidia => Code::Sm90(check_cubin(image, entry)?),
-        _ => Code::Cdna(cdna::CodeObject::load(image, target)?.function(entry.name())?.into()),
-    })
 }
 
 /// Loads a kernel of an sm_90 cubin, if it has no hazard and takes its arguments where `entry` puts them.

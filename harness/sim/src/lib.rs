@@ -15,6 +15,7 @@ mod dispatch;
 pub mod fault;
 pub mod float;
 pub mod interpreter;
+pub mod lines;
 pub mod memory;
 pub mod partial;
 mod races;

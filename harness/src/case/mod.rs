@@ -18,6 +18,7 @@ use crate::device::{Device, DeviceError};
 use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Races, Value};
 use scopegen::ir::Elem;
 use scopegen_runtime::heap::OwnedKernel;
+use scopegen_runtime::report::own_words;
 use std::{fmt, sync::Arc};
 
 /// One test: a kernel, a launch of it and what must come of that.
@@ -172,7 +173,11 @@ impl Case {
             }
             (Ok(()), None) => self.check(launch),
             (Ok(()), Some(fault)) => Err(Failure::NoFault(fault.clone())),
-            (Err(DeviceError::Fault(report)), Some(fault)) if report.contains(fault) => Ok(()),
+            (Err(DeviceError::Fault(report)), Some(fault))
+                if own_words(&self.kernel.kernel(), &report).contains(fault) =>
+            {
+                Ok(())
+            }
             (Err(error), _) => Err(error.into()),
         }
     }

@@ -11,8 +11,8 @@ use scopegen_harness::amd::{self, CodeSize};
 use scopegen_harness::bench;
 use scopegen_harness::definitions::Definitions;
 use scopegen_harness::device::DeviceError;
-use scopegen_runtime::Via;
 use scopegen_runtime::heap::{self, Compiler};
+use scopegen_runtime::{Via, report};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -150,7 +150,12 @@ impl Compile {
     }
 
     fn compile(&self, kernel: &Kernel<'_>, target: Target) -> Result<Vec<u8>, Error> {
-        let refused = |error| Error::in_file(&self.file, error);
+        let refused = |error| match error {
+            DeviceError::Compile(cause) if cause.site().and(kernel.body().source()).is_some() => {
+                Error::input(report::explain(kernel, cause))
+            }
+            other => Error::in_file(&self.file, other),
+        };
         let code = self.generate(kernel, target).map_err(refused)?;
         if self.stats {
             let time = match (self.via, self.format()) {

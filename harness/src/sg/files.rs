@@ -1,9 +1,11 @@
 //! The other files that launches name: arrays, and kernels to compare with.
 
-use super::Fault;
 use super::values::Room;
+use super::{Error, Fault};
 use crate::{file, npy};
 use scopegen::ir::Elem;
+use scopegen::text::Given;
+use scopegen_runtime::heap::{self, OwnedKernel};
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Files {
     /// That of the `.sg` file. A text that has none names no file.
     path: Option<PathBuf>,
+    has_line_info: bool,
     arrays: Mutex<HashMap<(PathBuf, Elem), Stored>>,
     texts: Mutex<HashMap<PathBuf, Arc<str>>>,
 }
@@ -25,6 +28,36 @@ impl Files {
     /// Those beside the file at `path`.
     pub fn beside(path: &Path) -> Self {
         Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    /// Whether the code of the file's own kernel is to have line information.
+    #[must_use]
+    pub fn with_line_info(self, has_line_info: bool) -> Self {
+        Self { has_line_info, ..self }
+    }
+
+    /// The kernel in `source`, which is the `.sg` file's text, and the text after it.
+    pub(super) fn own_kernel<'s>(
+        &self,
+        source: &'s str,
+        constants: Given<'s>,
+    ) -> Result<(OwnedKernel, &'s str), Error> {
+        // A profiler opens the file from a folder of its own.
+        let whole = self
+            .path
+            .as_ref()
+            .filter(|_| self.has_line_info)
+            .and_then(|it| std::path::absolute(it).ok());
+        let name = whole.as_ref().or(self.path.as_ref()).map(|it| it.to_string_lossy());
+        let (kernel, rest) = super::kernel(name.as_deref(), source, constants)?;
+        Ok((
+            if self.has_line_info {
+                heap::own(&kernel.kernel().with_line_info(true))
+            } else {
+                kernel
+            },
+            rest,
+        ))
     }
 
     pub(super) fn array<'s>(

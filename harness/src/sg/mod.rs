@@ -21,7 +21,7 @@ use crate::case::Case;
 use launch::Outline;
 use numbers::{Numbers, Reach};
 use scopegen::text::{self, Constants, Given, Location, ParseError};
-use scopegen_runtime::heap::{self, OwnedKernel};
+use scopegen_runtime::heap::OwnedKernel;
 use std::{collections::HashSet, fmt};
 use tokens::Tokens;
 
@@ -46,7 +46,7 @@ pub fn read(source: &str) -> Result<File, Error> {
 
 /// Likewise, with other values for some of its constants, and the files beside it.
 pub fn read_with(source: &str, constants: Given<'_>, files: &Files) -> Result<File, Error> {
-    let (kernel, rest) = kernel(source, constants)?;
+    let (kernel, rest) = files.own_kernel(source, constants)?;
     let mut workspace = vec![0; text::workspace_bound(source)];
     let mut reading = Reading::new(source, rest, constants, files, &mut workspace)?;
     let mut file = File { kernel, launches: Vec::new(), outlines: Vec::new(), lacking: Vec::new() };
@@ -72,12 +72,13 @@ pub fn read_with(source: &str, constants: Given<'_>, files: &Files) -> Result<Fi
     Ok(file)
 }
 
-/// The kernel, and the text after it.
-fn kernel<'s>(source: &'s str, constants: Given<'s>) -> Result<(OwnedKernel, &'s str), Error> {
-    let mut storage = vec![0; text::storage_bound(source)];
-    let mut workspace = vec![0; text::workspace_bound(source)];
-    let read = text::parse_with_launches(source, constants, &mut storage, &mut workspace);
-    read.map(|(kernel, rest)| (heap::own(&kernel), rest)).map_err(|it| malformed(&it, source))
+/// The kernel, and the text after it. Reports give its lines if it has a `file`.
+fn kernel<'s>(
+    file: Option<&str>,
+    source: &'s str,
+    constants: Given<'s>,
+) -> Result<(OwnedKernel, &'s str), Error> {
+    scopegen_runtime::source::read(file, source, constants).map_err(|it| malformed(&it, source))
 }
 
 fn malformed(error: &ParseError<'_>, source: &str) -> Error {

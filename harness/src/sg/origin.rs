@@ -34,7 +34,7 @@ impl<'s> Reading<'s, '_> {
         let shared: Vec<_> = text::constant_names(&source)
             .filter_map(|name| Some((name, self.constant(name)?)))
             .collect();
-        let (kernel, _) = super::kernel(&source, &shared)
+        let (kernel, _) = super::kernel(Some(&file), &source, &shared)
             .map_err(|it| Fault::in_other_file(text, format!("{file}:{it}")))?;
         let grid =
             self.tokens.eat("grid").then(|| launch::grid(&mut self.tokens, &mut self.numbers));

@@ -1,7 +1,7 @@
 //! A file's launches, each read again for every combination of the constants that it sweeps.
 
 use super::launch::{Outline, Work};
-use super::{Error, File, Files, Reading, kernel};
+use super::{Error, File, Files, Reading};
 use crate::case::Case;
 use crate::file::printable;
 use rayon::prelude::*;
@@ -90,7 +90,7 @@ fn read_variant(
     if !reading.admits(&outline.sweep).map_err(|it| it.located_in(source))? {
         return Ok(None);
     }
-    let (kernel, _) = kernel(source, given)?;
+    let (kernel, _) = files.own_kernel(source, given)?;
     let (_, case, outline) = reading.launch(&kernel).map_err(|it| it.located_in(source))?;
     Ok(Some((case, outline.work)))
 }

@@ -40,7 +40,7 @@ fn chip() -> Target {
     "sm_90".parse().expect("it is in the chip table")
 }
 
-fn find_nvdisasm() -> Result<PathBuf, String> {
+pub(crate) fn find_nvdisasm() -> Result<PathBuf, String> {
     let name = env::var_os("SCOPEGEN_NVDISASM").unwrap_or("nvdisasm".into());
     which::which(&name).map_err(|error| {
         let place = "on PATH or in SCOPEGEN_NVDISASM, which ci/install-tools sets";

@@ -9,6 +9,7 @@
 mod arguments;
 mod code_objects;
 mod cubins;
+mod lines;
 mod llvm_ir;
 mod names;
 mod ordering;
@@ -92,6 +93,7 @@ fn main() -> ExitCode {
     trials.extend(stack::trials(&batches));
     trials.extend(ptx::trials(&batches));
     trials.extend(cubins::trials(&batches));
+    trials.extend(lines::trials(&batches));
     trials.extend(llvm_ir::trials(&batches));
     trials.extend(code_objects::trials(&batches));
     if from.is_empty() {

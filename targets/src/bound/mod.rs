@@ -4,6 +4,7 @@
 mod costs;
 
 use crate::format::BackEndKind;
+use crate::lines::Lines;
 use crate::{Format, Target};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
@@ -103,7 +104,7 @@ pub(crate) fn alone(kernel: &Kernel<'_>, target: Target, format: Format) -> Room
     let output =
         if added_nodes == 0 { plain } else { own(lower::Bound { weight, ..lowered }) }.output;
     Room {
-        sizes: Sizes { workspace: sure.max(grown), output },
+        sizes: Sizes { workspace: sure.max(grown), output: Lines::bound(kernel, output) },
         instructions: weight.saturating_mul(PER_WEIGHT),
     }
 }

@@ -32,12 +32,12 @@ impl Printer<'_, '_> {
         let features = Text(if self.may_mix_precisions() { "" } else { no_mixing });
         self.expand(
             r#")
-    nounwind "target-cpu"="$0" "uniform-work-group-size"="true"$6
-    "amdgpu-flat-work-group-size"="$1,$1" !reqd_work_group_size !{i32 $2, i32 $3, i32 $4} {
-$5:
-"#,
-            &[Text(self.target.name()), threads, x, y, z, Label(super::Label::ENTRY), features],
+    nounwind "target-cpu"="$0" "uniform-work-group-size"="true"$5
+    "amdgpu-flat-work-group-size"="$1,$1" !reqd_work_group_size !{i32 $2, i32 $3, i32 $4}"#,
+            &[Text(self.target.name()), threads, x, y, z, features],
         );
+        self.name_source();
+        self.expand(" {\n$0:\n", &[Label(super::Label::ENTRY)]);
         if let bytes @ 1.. = self.function.private_bytes {
             self.print_with(
                 "%private = alloca [$0 x i8], align 16, addrspace(5)",

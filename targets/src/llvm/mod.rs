@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod control;
+mod debug;
 mod entry;
 mod matrix;
 mod memory;
@@ -17,6 +18,7 @@ use crate::compile::{Attempt, BackEnd};
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target};
 use control::Label;
+use debug::Debug;
 use pointers::Pointers;
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
@@ -44,12 +46,13 @@ pub(crate) struct Module<'a> {
     out: Output<'a>,
     target: Target,
     kernels: u32,
+    has_line_info: bool,
 }
 
 impl<'a> Module<'a> {
     pub(crate) fn begin(target: Target, mut out: Output<'a>) -> Self {
         out.text(HEADER);
-        Self { out, target, kernels: 0 }
+        Self { out, target, kernels: 0, has_line_info: false }
     }
 }
 
@@ -62,6 +65,10 @@ impl<'a> BackEnd<'a> for Module<'a> {
     ) -> Result<(), Error> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let pointers = Pointers::find(function, &mut arena)?;
+        let debug = Debug::of(kernel);
+        if debug.is_some() && !core::mem::replace(&mut self.has_line_info, true) {
+            self.out.text(debug::FLAG);
+        }
         let mut printer = Printer {
             out: &mut self.out,
             function,
@@ -70,7 +77,9 @@ impl<'a> BackEnd<'a> for Module<'a> {
             kernel_number: self.kernels,
             value: Value::NONE,
             block: Some(Label::ENTRY),
+            debug,
         };
+        printer.declare_source(kernel);
         printer.heading(kernel);
         printer.body()?;
         self.kernels += 1;
@@ -94,6 +103,7 @@ struct Printer<'a, 'f> {
     value: Value,
     /// The basic block that is open; none after a jump.
     block: Option<Label>,
+    debug: Option<Debug<'f>>,
 }
 
 impl Printer<'_, '_> {

@@ -51,6 +51,7 @@ impl Printer<'_, '_> {
         for line in template.lines() {
             self.out.text("  ");
             self.expand(line.trim_ascii_start(), pieces);
+            self.locate();
             self.out.text("\n");
         }
     }

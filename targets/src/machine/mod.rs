@@ -8,6 +8,7 @@
 pub(crate) mod allocate;
 mod code;
 mod description;
+pub(crate) mod dwarf;
 pub(crate) mod elf;
 pub(crate) mod neighbours;
 mod operand;

@@ -16,6 +16,7 @@ mod registers;
 
 use crate::compile::{Attempt, BackEnd};
 use crate::limits::declared_shared_bytes;
+use crate::lines::{Lines, NO_ORIGIN};
 use crate::output::{Output, TextBound};
 use crate::{Sizes, Target, Vendor};
 use disguise::{Disguises, VoteRun};
@@ -41,6 +42,8 @@ pub(crate) struct Module<'a> {
     version: u8,
     version_position: usize,
     has_dynamic_shared: bool,
+    /// How many sources have been declared.
+    files: u32,
 }
 
 impl<'a> Module<'a> {
@@ -53,6 +56,7 @@ impl<'a> Module<'a> {
             version: target.0.ptx_version,
             version_position,
             has_dynamic_shared: false,
+            files: 0,
         }
     }
 }
@@ -71,13 +75,28 @@ impl<'a> BackEnd<'a> for Module<'a> {
         let mut arena = Arena::new(core::mem::take(&mut function.spare));
         let mut registers = Registers::assign(function, &mut arena)?;
         let disguises = disguise::find(function, &mut registers);
+        let lines = Lines::of(kernel).map(|lines| {
+            self.files += 1;
+            lines.declare_file(self.files, &mut self.out);
+            (lines, self.files)
+        });
         let out = core::mem::replace(&mut self.out, Output::new(&mut []));
         let (target, version, cells) = (self.target, self.version, Cells::of(function));
         let vote_run = VoteRun::default();
-        let mut printer =
-            Printer { out, function, registers, target, version, cells, disguises, vote_run };
+        let mut printer = Printer {
+            out,
+            function,
+            registers,
+            target,
+            version,
+            cells,
+            disguises,
+            vote_run,
+            lines,
+        };
         printer.heading(kernel);
         printer.declarations();
+        printer.locate(NO_ORIGIN);
         printer.declare_hidden_zero();
         printer.leaves();
         printer.body();
@@ -105,9 +124,18 @@ struct Printer<'a, 'f> {
     cells: Option<Cells>,
     disguises: Disguises,
     vote_run: VoteRun,
+    /// With the number of their file.
+    lines: Option<(Lines<'f>, u32)>,
 }
 
 impl Printer<'_, '_> {
+    #[inline]
+    fn locate(&mut self, origin: u32) {
+        if let Some((lines, file)) = &mut self.lines {
+            lines.locate(*file, origin, &mut self.out);
+        }
+    }
+
     fn body(&mut self) {
         let prints = |node: &Node| {
             by_opcode!(node, |opcode| -> bool {
@@ -116,6 +144,7 @@ impl Printer<'_, '_> {
         };
         let mut nodes = self.function.iter().filter(|(_, node)| node.is_live() & prints(node));
         while let Some((value, node)) = nodes.next() {
+            self.locate(node.origin);
             if node.is(Opcode::If)
                 && let Some((op, target)) = control::lone_jump(value, nodes.clone())
             {

@@ -77,6 +77,7 @@ impl Subroutines {
 
     /// Gives `emit` their instructions.
     pub(super) fn each(self, emit: &mut dyn FnMut(Inst)) {
+        let emit = &mut |inst| emit(Inst { origin: crate::lines::WHOLE_KERNEL, ..inst });
         let mut body = Body { emit, start: self.start };
         for subroutine in Subroutine::ALL.into_iter().filter(|it| self.called >> *it as u8 & 1 != 0)
         {

@@ -1,6 +1,7 @@
 //! A buffer of any size gives either the whole result or an error that names it.
 
 use crate::{Owned, chip, compile_in, kernel};
+use scopegen::ir::{KernelBuf, Position};
 use scopegen::{Buffer, Format, Target, size_bound_as};
 
 /// Something of each kind that takes workspace: joins, lane masks, vectors, maths and fragments.
@@ -81,6 +82,34 @@ fn llvm_ir() {
         "gfx942",
         Format::LlvmIr,
     );
+}
+
+#[test]
+fn line_information() {
+    let plain = kernel("{ let value = load x, a; store y, a, value }");
+    let positions =
+        [(1, 1), (u32::MAX, u32::MAX), (2, 0)].map(|(line, column)| Position::new(line, column));
+    let (file, mut storage) = ("folder/".repeat(100) + "k\"é.sg", [0; 2048]);
+    let located = plain.kernel().with_source(&file, "", &positions, &mut storage).unwrap();
+    let [unasked, asked] =
+        [false, true].map(|it| KernelBuf::new(&located.with_line_info(it), vec![0; 2048]).unwrap());
+    assert!(unasked == plain && asked != plain);
+    for (name, format) in [
+        ("sm_90", Format::Native),
+        ("sm_90", Format::Cubin),
+        ("gfx942", Format::Native),
+        ("gfx942", Format::Assembly),
+        ("gfx942", Format::LlvmIr),
+    ] {
+        let code = |kernel| {
+            compile_in(kernel, (chip(name), format), &mut [0; 1 << 16], &mut [0; 1 << 14]).unwrap()
+        };
+        assert!(code(&unasked) == code(&plain) && code(&asked) != code(&plain));
+        assert!(code(&asked).starts_with(b"\x7fELF") || code(&asked).is_ascii());
+        grow(&asked, (chip(name), format), Buffer::Output);
+    }
+    let error = plain.kernel().with_source(&file, "", &positions, &mut [0; 512]).unwrap_err();
+    assert_eq!(error.full_buffer(), Some(Buffer::Storage));
 }
 
 #[test]

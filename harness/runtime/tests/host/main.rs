@@ -1,6 +1,7 @@
 //! The runtime as its users' tests meet it: on the interpreter and the simulators.
 
 mod launches;
+mod lines;
 mod refusals;
 mod streams;
 

@@ -5,6 +5,7 @@ use super::descriptor::Descriptor;
 use super::inst::{Access, Action, Inst, Kind};
 use super::metadata::{Metadata, Signature};
 use super::{Chip, Error};
+use crate::lines::Origins;
 use crate::memory::Cells;
 use crate::scheduler::WORK_LIMIT;
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
@@ -41,6 +42,7 @@ pub struct Function {
     /// The whole object, as it lies in memory.
     pub(super) image: Arc<Cells>,
     pub(super) work_limit: u64,
+    pub(super) origins: Option<Origins>,
     /// The end of the segment that holds the entry.
     code_end: u64,
     pub(super) chip: Chip,
@@ -75,6 +77,11 @@ impl CodeObject {
 }
 
 impl Function {
+    /// Has its reports say what each instruction was made of.
+    pub fn with_origins(self, origins: Origins) -> Self {
+        Self { origins: Some(origins), ..self }
+    }
+
     /// The opcodes that its launches so far have run with an active lane.
     pub fn opcodes_run(&self) -> BTreeSet<&str> {
         let reached = self.decoded.get().into_iter().flatten().filter_map(OnceLock::get);
@@ -139,6 +146,7 @@ fn functions(bytes: &[u8], chip: Chip) -> Result<Vec<Function>, Refusal> {
             entry,
             image,
             work_limit: WORK_LIMIT,
+            origins: None,
             code_end,
             chip,
             decoded,

@@ -4,7 +4,8 @@ use super::action::Action;
 use super::execute::Machine;
 use super::races::{Manner, Race, TouchKind};
 use super::value::{Origin, Poison};
-use scopegen::Site;
+use scopegen::text;
+use std::fmt::Display;
 
 /// Stands for every index that is negative, or too large for any array.
 pub(super) const FAR: u64 = u64::MAX;
@@ -261,8 +262,8 @@ impl Reporter<'_> {
         format!("it comes from {source}")
     }
 
-    fn site(&self, pc: u32) -> Site {
-        self.0.code.instructions[pc as usize].site
+    fn site(&self, pc: u32) -> impl Display {
+        text::describe(self.0.code.instructions[pc as usize].site, self.0.source)
     }
 
     /// The name of the array that an instruction accesses, if it accesses one.

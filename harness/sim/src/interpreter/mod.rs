@@ -176,10 +176,17 @@ impl Function {
         let geometry = Geometry::new(launch.grid, &launch.kernel, warp_size)?;
         let code = self.code.sized(launch.shared_items);
         let arguments = Arguments::new(launch, memory)?;
+        let source = launch.kernel.body().source();
         let run = |memory: Vec<&mut [u8]>, races: &mut Races, work_limit, pass| {
             let memory = memory.into_iter().map(|bytes| &mut *bytes).collect();
-            let machine =
-                Machine::new(&code, geometry, arguments.clone(), (memory, races), work_limit, pass);
+            let machine = Machine::new(
+                (&code, source),
+                geometry,
+                arguments.clone(),
+                (memory, races),
+                work_limit,
+                pass,
+            );
             scheduler::run(machine).map_err(Error::Fault)
         };
         // A lone warp has no other order.

@@ -9,6 +9,7 @@ use super::inst::{Access, Action, File, Flow, Inst};
 use super::launch::{DATA, PARAMETERS, SHARED_START};
 use super::{INSTRUCTION_BYTES, check};
 use crate::Error;
+use crate::lines::Origins;
 use crate::memory::Cells;
 use crate::scheduler::WORK_LIMIT;
 use crate::value::Word;
@@ -45,6 +46,7 @@ pub struct Function {
     pub(super) data: Cells,
     pub(super) addresses: Cells,
     pub(super) work_limit: u64,
+    pub(super) origins: Option<Origins>,
 }
 
 impl Function {
@@ -80,6 +82,11 @@ impl Function {
     /// Where the driver puts each argument.
     pub fn parameters(&self) -> &[Range<usize>] {
         &self.parameters
+    }
+
+    /// Has its reports say what each instruction was made of.
+    pub fn with_origins(self, origins: Origins) -> Self {
+        Self { origins: Some(origins), ..self }
     }
 
     /// Sets the instructions after which a launch counts as endless if no warp has ended.
@@ -138,6 +145,7 @@ fn read(cubin: &[u8], name: &str) -> Result<Function, Refusal> {
         data,
         addresses,
         work_limit: WORK_LIMIT,
+        origins: None,
     };
     check_declarations(&function).map(|()| function)
 }

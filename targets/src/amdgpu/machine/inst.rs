@@ -28,9 +28,11 @@ pub(crate) struct Inst {
     /// The result, and a carry or other second result.
     pub(crate) defs: [Operand; 2],
     pub(crate) uses: [Operand; 3],
+    /// For [line information](crate::lines).
+    pub(crate) origin: u32,
 }
 
-const _: () = assert!(size_of::<Inst>() == 48);
+const _: () = assert!(size_of::<Inst>() == 52);
 
 /// The single bits of an [`Inst`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]

@@ -78,7 +78,7 @@ impl Selector<'_, '_> {
     pub(super) fn push(&mut self, inst: Inst) {
         match self.code.buffer.get_mut(self.code.len) {
             Some(free) => {
-                *free = inst;
+                *free = Inst { origin: self.origin, ..inst };
                 self.code.len += 1;
             }
             None => self.overflowed = true,

@@ -20,6 +20,7 @@ mod warp;
 
 use super::cdna::{Wait, ordering, wave};
 use super::machine::{Code, Flags, Inputs, Inst, Op};
+use crate::lines::NO_ORIGIN;
 use control::Frame;
 use emit::Memo;
 use scopegen_core::arena::Arena;
@@ -67,6 +68,7 @@ pub(crate) fn select<'w>(
         depth: 0,
         reachable: true,
         region: Value::NONE,
+        origin: NO_ORIGIN,
         memo: Memo::new(),
         code: Code { buffer: arena.take_rest()?, len: 0, labels: 0 },
         registers: 0,
@@ -97,8 +99,9 @@ struct Selector<'f, 'w> {
     depth: usize,
     /// Whether the last instruction can be followed by the next.
     reachable: bool,
-    /// That of the node at hand.
+    /// Those of the node at hand.
     region: Value,
+    origin: u32,
     memo: Memo,
     code: Code<'w>,
     registers: u32,
@@ -119,7 +122,7 @@ impl Selector<'_, '_> {
         };
         let mut nodes = self.function.iter().filter(|(_, node)| is_statement(node));
         while let Some((value, node)) = nodes.next() {
-            self.region = node.region;
+            (self.region, self.origin) = (node.region, node.origin);
             if node.is(Opcode::If) && node.region == Value::NONE {
                 self.load_ahead(value);
             }

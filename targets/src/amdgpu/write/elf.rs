@@ -7,10 +7,10 @@ use crate::output::Output;
 use core::ops::Range;
 
 pub(super) const SEGMENTS: usize = 6;
-pub(super) const SECTIONS: usize = 11;
+const SECTIONS: usize = 14;
 const PAGE: usize = 0x1000;
 
-/// In the order of the file, which is that of `ld.lld`.
+/// In the order of `ld.lld`'s files. Only one with line information has the last three.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
     Null,
@@ -24,6 +24,9 @@ pub(super) enum Section {
     Symbols,
     Names,
     Strings,
+    Abbreviations,
+    Units,
+    Lines,
 }
 
 /// A section's header, but for its place.
@@ -62,6 +65,9 @@ const KINDS: [Kind; SECTIONS] = {
         of(Symbols, ".symtab", (symbols, 0), Strings, [8, SYMBOL_BYTES]),
         of(Names, ".shstrtab", (strings, 0), Null, [1, 0]),
         of(Strings, ".strtab", (strings, 0), Null, [1, 0]),
+        of(Abbreviations, ".debug_abbrev", (program, 0), Null, [1, 0]),
+        of(Units, ".debug_info", (program, 0), Null, [1, 0]),
+        of(Lines, ".debug_line", (program, 0), Null, [1, 0]),
     ]
 };
 
@@ -85,6 +91,17 @@ impl Section {
 /// Where each section lies in the file.
 #[derive(Default)]
 pub(super) struct Layout([Range<usize>; SECTIONS]);
+
+impl Layout {
+    pub(super) fn has_lines(&self) -> bool {
+        !self[Section::Units].is_empty()
+    }
+
+    /// Those of the sections that the file has.
+    fn kinds(&self) -> &'static [Kind] {
+        &KINDS[..if self.has_lines() { SECTIONS } else { Section::Abbreviations as usize }]
+    }
+}
 
 impl core::ops::Index<Section> for Layout {
     type Output = Range<usize>;
@@ -113,7 +130,7 @@ pub(super) fn headers(out: &mut Output<'_>, layout: &Layout, flags: u32, section
         machine: AMDGPU,
         flags,
         segments: SEGMENTS,
-        sections: SECTIONS,
+        sections: layout.kinds().len(),
         section_headers,
         names: Section::Names as usize,
     };
@@ -136,15 +153,15 @@ pub(super) fn headers(out: &mut Output<'_>, layout: &Layout, flags: u32, section
     }
 }
 
-pub(super) fn section_names(out: &mut Output<'_>) {
-    for kind in &KINDS {
+pub(super) fn section_names(out: &mut Output<'_>, layout: &Layout) {
+    for kind in layout.kinds() {
         out.text(kind.name).array([0]);
     }
 }
 
 pub(super) fn section_headers(out: &mut Output<'_>, layout: &Layout) {
     let mut name = 0;
-    for kind in &KINDS {
+    for kind in layout.kinds() {
         let bytes = layout[kind.section].clone();
         let header = SectionHeader {
             name,

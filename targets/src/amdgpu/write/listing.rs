@@ -5,6 +5,7 @@ use super::{CACHE_LINE, END_PADDING, ENTRY_ALIGNMENT, Finished, TRIPLE, write_at
 use crate::Target;
 use crate::amdgpu::cdna::{assembly, encode};
 use crate::amdgpu::machine::Resources;
+use crate::lines::Lines;
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -16,6 +17,8 @@ pub(super) struct Listing<'a> {
     metadata_room: usize,
     metadata_end: usize,
     kernels: u32,
+    /// How many sources have been declared.
+    files: u32,
 }
 
 impl<'a> Listing<'a> {
@@ -34,7 +37,7 @@ impl<'a> Listing<'a> {
         let metadata_end = out.seek(metadata_room);
         out.text("\t.amdgcn_target \"").text(TRIPLE).text(target.name());
         out.text("\"\n\t.amdhsa_code_object_version 5\n");
-        Self { out, target, metadata_room, metadata_end, kernels: 0 }
+        Self { out, target, metadata_room, metadata_end, kernels: 0, files: 0 }
     }
 
     pub(super) fn add(&mut self, kernel: &Kernel<'_>, code: &dyn Finished, resources: Resources) {
@@ -44,8 +47,15 @@ impl<'a> Listing<'a> {
         out.text("\n\t.text\n\t.globl ").text(name).text("\n\t.protected ").text(name);
         out.text("\n\t.type ").text(name).text(",@function\n\t.p2align ");
         out.decimal(ENTRY_ALIGNMENT.ilog2()).text("\n").text(name).text(":\n");
+        let mut lines = Lines::of(kernel).inspect(|lines| {
+            self.files += 1;
+            lines.declare_file(self.files, out);
+        });
         code.each_run(&mut |insts| {
-            insts.iter().for_each(|it| assembly::print(out, it, self.kernels))
+            for inst in insts {
+                lines.iter_mut().for_each(|it| it.locate(self.files, inst.origin, out));
+                assembly::print(out, inst, self.kernels);
+            }
         });
         out.text("\t.size ").text(name).text(", .-").text(name);
         out.text("\n\n\t.rodata\n\t.p2align 6\n\t.amdhsa_kernel ").text(name).text("\n");

@@ -9,7 +9,9 @@ use super::{CACHE_LINE, DESCRIPTOR_SUFFIX, END_PADDING, ENTRY_ALIGNMENT, Finishe
 use crate::Target;
 use crate::amdgpu::cdna::{Descriptor, encode};
 use crate::amdgpu::machine::Resources;
-use crate::machine::elf::{HEADER_BYTES, SEGMENT_BYTES, SYMBOL_BYTES, words};
+use crate::lines::Lines;
+use crate::machine::dwarf::{self, LineTable};
+use crate::machine::elf::{HEADER_BYTES, SEGMENT_BYTES, SYMBOL_BYTES, long_words, words};
 use crate::output::Output;
 use scopegen_core::Error;
 use scopegen_core::ir::Kernel;
@@ -17,12 +19,18 @@ use scopegen_core::ir::Kernel;
 const NOTE_OWNER: [u8; 8] = *b"AMDGPU\0\0";
 const NOTE_HEADER_BYTES: usize = 12 + NOTE_OWNER.len();
 const FILLER: [u8; 4] = encode::FILLER.to_le_bytes();
+/// AMD's tools find a kernel's lines through DWARF's entry for a compilation unit. This declares the form of one: it
+/// has no children, and gives its place in the line table, its first address, its end and its file's name.
+const UNIT_FORM: [u8; 14] = [1, 0x11, 0, 0x10, 0x06, 0x11, 0x01, 0x12, 0x01, 0x03, 0x08, 0, 0, 0];
+/// With its header, but without that name.
+const UNIT_BYTES: usize = 33;
 
 pub(super) struct Object<'a> {
     out: Output<'a>,
     target: Target,
     /// As far as each section is written.
     layout: Layout,
+    lines: LineTable,
 }
 
 /// Of a kernel's two symbols.
@@ -45,6 +53,10 @@ impl<'a> Object<'a> {
             (Section::Hash, 4 * (3 + symbols)),
             (Section::DynamicStrings, 1 + kernels.iter().map(name_bytes).sum::<usize>()),
             (Section::Descriptors, kernels.len() * Descriptor::BYTES),
+            (
+                Section::Units,
+                kernels.iter().filter_map(Lines::of).map(|it| UNIT_BYTES + it.file().len()).sum(),
+            ),
             (Section::Text, 0),
         ];
         let mut layout = Layout::default();
@@ -57,7 +69,7 @@ impl<'a> Object<'a> {
         layout[Section::Note].end += NOTE_HEADER_BYTES;
         layout[Section::DynamicSymbols].end += SYMBOL_BYTES;
         layout[Section::DynamicStrings].end += 1;
-        let mut object = Self { out, target, layout };
+        let mut object = Self { out, target, layout, lines: LineTable::default() };
         object.extend(Section::Note, |out| metadata::begin::<MessagePack>(out, kernels.len()));
         // One bucket, whose chain runs from the last symbol to the first.
         object.extend(Section::Hash, |out| {
@@ -93,6 +105,32 @@ impl<'a> Object<'a> {
                 out.text(kernel.name()).text(suffix).array([0]);
             });
         }
+        if let Some(lines) = Lines::of(kernel) {
+            self.add_lines(lines, code, entry);
+        }
+    }
+
+    /// For the code that was just written, from `entry` on.
+    #[cold]
+    fn add_lines(&mut self, lines: Lines<'_>, code: &dyn Finished, entry: usize) {
+        let (file, address, size) =
+            (lines.file(), Section::Text.address(entry), self.out.len() - entry);
+        let offsets = self.lines.add(lines, (address, size as u32), &mut self.out, |visit| {
+            let mut offset = 0;
+            code.each_run(&mut |insts| {
+                for inst in insts.iter().filter(|it| encode::size(it) > 0) {
+                    visit(offset, inst.origin);
+                    offset += encode::size(inst) as u32;
+                }
+            });
+        });
+        self.extend(Section::Units, |out| {
+            let (start, forms_at, address_bytes, form) = (out.len(), [0; 4], 8, UNIT_FORM[0]);
+            out.array([0; 4]).array(dwarf::VERSION).array(forms_at).array([address_bytes, form]);
+            words(out, [offsets.unit as u32]);
+            long_words(out, [address, address + size as u64]);
+            dwarf::close_length(start, out.text(file).array([0]));
+        });
     }
 
     pub(super) fn finish(mut self) -> Result<&'a [u8], Error> {
@@ -101,10 +139,15 @@ impl<'a> Object<'a> {
         self.layout[Section::Text].end = self.out.fill(FILLER, text_end).len();
         self.append(Section::Dynamic, elf::dynamic_entries);
         self.append_copy(Section::Symbols, Section::DynamicSymbols)?;
-        self.append(Section::Names, |out, _| elf::section_names(out));
+        self.append(Section::Names, elf::section_names);
         self.append_copy(Section::Strings, Section::DynamicStrings)?;
 
-        let Self { mut out, target, layout } = self;
+        let Self { mut out, target, mut layout, lines } = self;
+        if layout.has_lines() {
+            let (start, end) = (out.len(), out.array(UNIT_FORM).len());
+            lines.write(&mut out)?;
+            (layout[Section::Abbreviations], layout[Section::Lines]) = (start..end, end..out.len());
+        }
         let section_headers = out.len().next_multiple_of(8);
         elf::section_headers(out.fill([0], section_headers), &layout);
         let flags = target.0.elf_flags;

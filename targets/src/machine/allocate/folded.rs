@@ -5,7 +5,7 @@
 
 use super::assign::{self, Spilling};
 use super::detour::detour;
-use super::homes::Lot;
+use super::homes::{Lot, lots_in};
 use super::lives::{Extent, Strand};
 use super::{Analysis, Frame, Rewriter};
 use crate::machine::{Code, Instruction, Machine, Operand, PerClass};
@@ -47,7 +47,7 @@ pub(crate) fn allocate_folded<M: Machine>(
     let folding = match assign::fit(machine, insts, &mut lives, budget, &mut []) {
         Some(used) => Folding { used, temporaries: budget },
         None => {
-            let lots = bytemuck::cast_slice_mut(spare);
+            let lots = lots_in(spare);
             let spilling = Spilling { recipes: None, shelters: false, lots };
             let plan = assign::fit_or_spill(machine, insts, &mut lives, frame, spilling)?;
             Folding { used: plan.map(|it| it.used), temporaries: plan.map(|it| it.temporaries) }

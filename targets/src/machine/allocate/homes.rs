@@ -14,6 +14,13 @@ pub(super) struct Lot {
     first: u32,
 }
 
+/// As many as fit in the room of `spare` instructions.
+pub(super) fn lots_in<Inst: Pod>(spare: &mut [Inst]) -> &mut [Lot] {
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(spare);
+    let whole = bytes.len() - bytes.len() % size_of::<Lot>();
+    bytemuck::cast_slice_mut(&mut bytes[..whole])
+}
+
 /// Places the roots of `class` that await a home, and returns how many they take.
 pub(super) fn give_homes(
     lives: &mut Lives<'_>,

@@ -128,7 +128,7 @@ pub(crate) fn allocate<M: Machine>(
     let (insts, spare) = buffer.split_at_mut(len);
     let labels = Labels::find(insts, labels, &mut arena)?;
     let recipes = costs::weigh(machine, insts, &labels, &mut lives, &mut arena)?;
-    let lots = bytemuck::cast_slice_mut(spare);
+    let lots = homes::lots_in(spare);
     let spilling = Spilling { recipes: Some(recipes), shelters: labels.has_loops(), lots };
     let plan = assign::fit_or_spill(machine, insts, &mut lives, frame, spilling)?;
     let splitter = split::Splitter { machine, frame, plan: &plan, labels: &labels, recipes };

@@ -1,6 +1,7 @@
 //! An instruction and its operands, before and after allocation.
 
 use super::{Op, Row, Traits};
+use crate::lines::NO_ORIGIN;
 use crate::machine::{Class, Instruction, Kind, Label, Operand};
 use bytemuck::{Pod, Zeroable};
 
@@ -66,12 +67,15 @@ pub(crate) struct Inst {
     pub(crate) defs: [Operand; 2],
     /// The sources A, B and C, and a predicate. That is the guard, unless the row reads it otherwise.
     pub(crate) uses: [Operand; 4],
+    /// For [line information](crate::lines).
+    pub(crate) origin: u32,
 }
 
 impl Inst {
     #[inline(always)]
     pub(crate) const fn new(op: Op, result: Operand, [a, b, c]: [Operand; 3]) -> Self {
-        Self { op, choices: [0; 3], immediate: 0, defs: [result, NONE], uses: [a, b, c, NONE] }
+        let (defs, uses) = ([result, NONE], [a, b, c, NONE]);
+        Self { op, choices: [0; 3], immediate: 0, defs, uses, origin: NO_ORIGIN }
     }
 
     #[inline(always)]

@@ -81,6 +81,7 @@ pub(super) const fn is_general(operand: Operand) -> bool {
 impl Selector<'_, '_> {
     #[inline(always)]
     pub(super) fn push(&mut self, inst: Inst) {
+        let inst = Inst { origin: self.origin, ..inst };
         match self.code.buffer.get_mut(self.code.len) {
             Some(free) => (*free, self.code.len) = (inst, self.code.len + 1),
             None => self.overflowed = true,

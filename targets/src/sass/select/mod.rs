@@ -33,6 +33,7 @@ use super::isa::*;
 use super::subroutines::Subroutine;
 use crate::Target;
 use crate::compile::Effort;
+use crate::lines::NO_ORIGIN;
 use crate::machine::Operand;
 use control::Frame;
 use emit::Memo;
@@ -98,6 +99,7 @@ pub(super) fn select<'w>(
         lane: NONE,
         is_half_pipe_busy: false,
         memo: Memo::new(),
+        origin: NO_ORIGIN,
         code: Code { buffer: arena.take_rest()?, len: 0, labels: Subroutine::ALL.len() as u32 },
         registers: 0,
         uniform_words: 0,
@@ -134,6 +136,8 @@ struct Selector<'f, 'w> {
     /// Whether the last arithmetic on a pair of f16 went to the first of the two pipes for it.
     is_half_pipe_busy: bool,
     memo: Memo,
+    /// That of the node at hand.
+    origin: u32,
     code: Code<'w>,
     registers: u32,
     /// How many uniform registers have been made.
@@ -145,6 +149,7 @@ struct Selector<'f, 'w> {
 impl Selector<'_, '_> {
     fn body(&mut self) {
         for (value, node) in self.function.iter().filter(|(_, node)| node.is_live()) {
+            self.origin = node.origin;
             let result = match node.kind() {
                 Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) => continue,
                 Kind::Region(_) | Kind::Jump(_) => {

@@ -6,7 +6,8 @@
 use super::encode::encode;
 use super::{CODE_ALIGNMENT, Placed, Program, Resources, Steps};
 use crate::Target;
-
+use crate::lines::Lines;
+use crate::machine::dwarf::LineTable;
 use crate::machine::elf::{self, SectionHeader, Symbol, write_at};
 use crate::output::Output;
 use crate::sass::generation::Generation;
@@ -21,12 +22,17 @@ const COMMON_SECTIONS: usize = 4;
 const COMMON_NAMES: &str = "\0.strtab\0.symtab\0.nv.info\0";
 /// The names of a kernel's sections end in its own. Only a kernel with shared memory has the last.
 const PREFIXES: [&str; 4] = [".text.", ".nv.info.", ".nv.constant0.", ".nv.shared."];
+/// If a kernel has line information, two sections follow all others: the line table's relocations, and the table. The
+/// name of that is the end of this one.
+const LINE_NAMES: &str = ".rela.debug_line\0";
+const RELOCATION_BYTES: usize = 24;
 /// ELF keeps the higher numbers of sections for itself.
 const MOST_KERNELS: u32 = 16_000;
 
 const PROGRAM_BITS: u32 = 1;
 const SYMBOL_TABLE: u32 = 2;
 const STRING_TABLE: u32 = 3;
+const RELOCATIONS: u32 = 4;
 const NO_BITS: u32 = 8;
 const ATTRIBUTES: u32 = 0x7000_0000;
 const WRITTEN: u64 = 1;
@@ -81,6 +87,9 @@ pub(super) struct Cubin {
     attributes: usize,
     names: usize,
     first_name: usize,
+    lines: LineTable,
+    /// As far as they are written. Each tells the driver which kernel's address a unit of the line table starts at.
+    relocations: Range<usize>,
 }
 
 fn prefixes(kernel: &Kernel<'_>) -> &'static [&'static str] {
@@ -133,8 +142,13 @@ impl Cubin {
                     (sections + 1, name_bytes + prefix.len() + kernel.name().len() + 1);
             }
         }
+        let with_lines = kernels.iter().filter(|it| it.line_info().is_some()).count();
+        if with_lines > 0 {
+            (sections, name_bytes) = (sections + 2, name_bytes + LINE_NAMES.len());
+        }
         let symbols = elf::HEADER_BYTES + sections * elf::SECTION_BYTES;
-        let attributes = symbols + (1 + 2 * kernels.len()) * elf::SYMBOL_BYTES;
+        let relocations = symbols + (1 + 2 * kernels.len()) * elf::SYMBOL_BYTES;
+        let attributes = relocations + with_lines * RELOCATION_BYTES;
         let names = attributes + kernels.len() * COMMON_ATTRIBUTE_BYTES;
         elf::Header {
             os_abi: 0x33,
@@ -156,7 +170,7 @@ impl Cubin {
             link: NAMES,
             info: 1 + kernels.len() as u32,
             entry_bytes: elf::SYMBOL_BYTES,
-            ..section(9, SYMBOL_TABLE, symbols..attributes, 8)
+            ..section(9, SYMBOL_TABLE, symbols..relocations, 8)
         }
         .write(out);
         SectionHeader { link: SYMBOLS, ..section(17, ATTRIBUTES, attributes..names, 4) }.write(out);
@@ -173,6 +187,8 @@ impl Cubin {
             attributes,
             names: first_free,
             first_name: names,
+            lines: LineTable::default(),
+            relocations: relocations..relocations,
         })
     }
 
@@ -257,6 +273,51 @@ impl Cubin {
             Attribute::FrameBytes.words(out, [symbol, resources.stack_bytes]);
             Attribute::StackBytes.words(out, [symbol, resources.stack_bytes]);
         });
+        if let Some(lines) = Lines::of(kernel) {
+            self.add_lines(lines, program, symbol, out);
+        }
+    }
+
+    #[cold]
+    fn add_lines(
+        &mut self,
+        lines: Lines<'_>,
+        program: &Program<'_, impl Steps>,
+        symbol: u32,
+        out: &mut Output<'_>,
+    ) {
+        const WHOLE_ADDRESS: u64 = 2;
+        let offsets = self.lines.add(lines, (0, program.bytes()), out, |visit| {
+            program.each(|placed| visit(placed.address, placed.inst.origin));
+        });
+        write_at(out, &mut self.relocations.end, |out| {
+            elf::long_words(
+                out,
+                [offsets.address as u64, u64::from(symbol) << 32 | WHOLE_ADDRESS, 0],
+            );
+        });
+    }
+
+    /// Adds the line table, if there is one.
+    pub(super) fn finish(mut self, out: &mut Output<'_>) -> Result<(), Error> {
+        if self.relocations.is_empty() {
+            return Ok(());
+        }
+        let (name, start) = ((self.names - self.first_name) as u32, out.len());
+        self.lines.write(out)?;
+        write_at(out, &mut self.names, |out| _ = out.text(LINE_NAMES));
+        let headers = [
+            SectionHeader {
+                flags: NAMES_A_SECTION,
+                link: SYMBOLS,
+                info: self.section + 1,
+                entry_bytes: RELOCATION_BYTES,
+                ..section(name, RELOCATIONS, self.relocations, 8)
+            },
+            section(name + ".rela".len() as u32, PROGRAM_BITS, start..out.len(), 1),
+        ];
+        write_at(out, &mut self.headers, |out| headers.iter().for_each(|it| it.write(out)));
+        Ok(())
     }
 
     /// Writes the attributes of the kernel's own section, and returns the size of its constant bank.

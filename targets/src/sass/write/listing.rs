@@ -1,6 +1,7 @@
 //! The code as nvdisasm prints it, with each instruction's stall and scoreboards in a comment.
 
 use super::{Placed, Program, Resources, Steps};
+use crate::lines::Lines;
 use crate::machine::Operand;
 use crate::output::Output;
 use crate::sass::generation::INSTRUCTION_BYTES;
@@ -26,7 +27,12 @@ pub(super) fn kernel(
     out.decimal(resources.registers).text(" registers, ");
     out.decimal(resources.shared_bytes).text(" bytes of shared memory, ");
     out.decimal(resources.stack_bytes).text(" of stack\n").text(kernel.name()).text(":\n");
+    let mut lines = Lines::of(kernel);
     let mut list = |placed: Placed<'_>| {
+        if let Some(position) = lines.as_mut().and_then(|it| it.step(placed.inst.origin)) {
+            out.text("\t// line ").decimal(position.line);
+            out.text(", column ").decimal(position.column).text("\n");
+        }
         let start = out.len();
         digits(out.text("\t/*"), placed.address, 4);
         instruction(&placed, out.text("*/ "));

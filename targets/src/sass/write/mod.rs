@@ -163,7 +163,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn finish(self) -> Result<&'a [u8], Error> {
+    pub(super) fn finish(mut self) -> Result<&'a [u8], Error> {
+        self.cubin.map_or(Ok(()), |cubin| cubin.finish(&mut self.out))?;
         self.out.finish()
     }
 }

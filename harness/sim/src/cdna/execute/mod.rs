@@ -43,7 +43,9 @@ impl<'a, 'regions> Machine<'a, 'regions> {
     /// Names an instruction, with the address that a disassembler shows for it.
     fn describe(&self, address: u64) -> String {
         let name = self.function.fetch(address).map_or("nothing", |it| &it.inst.name);
-        format!("`{name}` at {address:#x}")
+        let Function { origins, entry, .. } = self.function;
+        let origin = crate::lines::provenance(origins.as_ref(), address.wrapping_sub(*entry));
+        format!("`{name}` at {address:#x}{origin}")
     }
 
     fn register_name(&self, register: usize) -> String {

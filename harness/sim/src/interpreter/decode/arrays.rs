@@ -63,7 +63,10 @@ impl Decoder<'_> {
     fn next_array(&self, variable: Variable) -> Array {
         let (item, finest) = (self.item(variable), self.finest_views.get(&variable));
         Array {
-            name: format!("the array of {}", self.site),
+            name: format!(
+                "the array of {}",
+                scopegen::text::describe(self.site, self.body.source())
+            ),
             item,
             space: Space::Global,
             root: ArrayId(self.code.arrays.len() as u32),

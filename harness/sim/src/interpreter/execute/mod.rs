@@ -26,10 +26,12 @@ use super::scalar;
 use super::scheduler::Pass;
 use super::value::Value;
 use crate::Races;
+use scopegen::ir;
 
 /// What the blocks of a launch have in common.
 pub(super) struct Machine<'a> {
     pub(super) code: &'a Code,
+    pub(super) source: Option<ir::Source<'a>>,
     pub(super) geometry: Geometry,
     pub(super) arguments: Arguments,
     /// The value of each of [`Code::uniforms`].
@@ -55,7 +57,7 @@ pub(super) struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn new(
-        code: &'a Code,
+        (code, source): (&'a Code, Option<ir::Source<'a>>),
         geometry: Geometry,
         arguments: Arguments,
         (allocations, races): (Vec<&'a mut [u8]>, &'a mut Races),
@@ -68,6 +70,7 @@ impl<'a> Machine<'a> {
         }
         Self {
             code,
+            source,
             geometry,
             uniforms: code.uniforms.iter().map(|&uniform| arguments.uniform(uniform)).collect(),
             arguments,

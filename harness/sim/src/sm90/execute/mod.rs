@@ -9,10 +9,11 @@ mod memory;
 use super::inst::{Action, Inst};
 use super::lanewise::{Inputs, Outputs};
 use super::warp::{Shared, Warp};
-use super::{Function, LANES, check::describe};
+use super::{Function, INSTRUCTION_BYTES, LANES, check::describe};
 use crate::Dispatch;
 use crate::block::{Block, State, Warp as _};
 use crate::fault::Cause;
+use crate::lines::provenance;
 use crate::memory::{Cells, Global};
 use crate::scheduler::{self, Progress, TRIPS_PER_TURN};
 use crate::value::{Word, lanes_of};
@@ -45,7 +46,8 @@ impl<'a, 'regions> Machine<'a, 'regions> {
     }
 
     fn describe(&self, at: usize) -> String {
-        describe(&self.function.code, at)
+        let Function { code, origins, .. } = self.function;
+        describe(code, at) + &provenance(origins.as_ref(), (at * INSTRUCTION_BYTES) as u64)
     }
 }
 
