@@ -55,18 +55,18 @@ impl Lowerer<'_, '_> {
 
         let entry = self.e.add(log, claimed);
         let at = |offset, item| Location::plain(LOG, entry, section.start + offset, item);
-        let mut heading = [self.e.i32(index), self.e.i32(size), Value::NONE, Value::NONE];
-        heading[2] = self.builtin(Builtin::ThreadPos);
-        heading[3] = self.builtin(Builtin::BlockPosX);
-        self.store(&at(0, Elem::U32.x4()), &heading);
-        let rest = [self.builtin(Builtin::BlockPosY), self.builtin(Builtin::BlockPosZ)];
-        self.store(&at(16, Elem::U32.x2()), &rest);
         let mut written = Section::HEADING_SIZE;
         for (value, variable) in values.iter().zip(self.body.printed_values(index)) {
             let item = self.item(variable);
             let registers = pack(&mut self.e, item, |it| value.at(self.components, it));
             self.store_registers(&at(Section::place(item, &mut written), item), &registers);
         }
+        // Its first words come last, since without them an entry that a fault cuts short is not read.
+        let rest = [self.builtin(Builtin::BlockPosY), self.builtin(Builtin::BlockPosZ)];
+        self.store(&at(16, Elem::U32.x2()), &rest);
+        let [thread, x] = [self.builtin(Builtin::ThreadPos), self.builtin(Builtin::BlockPosX)];
+        let first = [self.e.i32(index), self.e.i32(size), thread, x];
+        self.store(&at(0, Elem::U32.x4()), &first);
 
         self.e.open_else(branch);
         self.count_in_log(log, section.dropped, 1);

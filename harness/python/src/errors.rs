@@ -6,6 +6,7 @@ use scopegen_runtime::{Error, report};
 use std::fmt::Display;
 
 pyo3::import_exception!(scopegen._errors, DeviceError);
+pyo3::import_exception!(scopegen._errors, KernelAssertionError);
 pyo3::import_exception!(scopegen._errors, KernelFault);
 pyo3::import_exception!(scopegen._errors, LaunchError);
 pyo3::import_exception!(scopegen._errors, Refused);

@@ -12,7 +12,7 @@ use pyo3::types::{PyDict, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 use scopegen::ir::Constant;
 use scopegen_runtime::{Argument, Error, Module, Stream};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 /// A kernel's parameters, and the variants of it that have been loaded.
 #[pyclass(frozen, module = "scopegen._native")]
@@ -141,7 +141,7 @@ impl Launch {
 
 impl Launch {
     /// Prepares the launch, and calls `run` without the interpreter's lock. `writes` tells whether that
-    /// changes the outputs.
+    /// changes the outputs, and prints.
     fn with_job<T: Send>(
         &self,
         arguments: &Bound<'_, PyTuple>,
@@ -182,7 +182,8 @@ impl Launch {
             Ok((array.view(streams.launch)?, *is_written))
         };
         let views = call.arrays.iter_mut().map(view).collect::<PyResult<_>>()?;
-        let job = Job { module: &variant.module, stream, grid, views, scalars: &call.scalars };
+        let (module, scalars) = (&*variant.module, &*call.scalars);
+        let job = Job { module, stream, grid, views, scalars, lines: Mutex::default() };
         let outcome = py.detach(|| {
             streams
                 .foreign
@@ -196,11 +197,16 @@ impl Launch {
             }
             Ok(result)
         });
-        let result = outcome.map_err(|error| variant.explain(py, error))?;
-        for (array, _) in call.arrays.iter().filter(|(_, is_written)| writes && *is_written) {
-            array.note_written()?;
+        let lines = job.lines.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some(lines) = lines.strip_suffix('\n').filter(|_| writes) {
+            py.import("builtins")?.call_method1("print", (lines,))?;
         }
-        Ok(result)
+        if writes && matches!(outcome, Ok(_) | Err(Error::Assertion(_))) {
+            for (array, _) in call.arrays.iter().filter(|(_, is_written)| *is_written) {
+                array.note_written()?;
+            }
+        }
+        outcome.map_err(|error| variant.explain(py, error))
     }
 }
 
@@ -312,6 +318,8 @@ pub(crate) struct Job<'a> {
     /// Each with whether the kernel writes it.
     pub(crate) views: Vec<(View, bool)>,
     scalars: &'a [Constant],
+    /// What its launches have printed.
+    lines: Mutex<String>,
 }
 
 impl Job<'_> {
@@ -326,6 +334,7 @@ impl Job<'_> {
         // Another thread's view may interleave with these, and the interpreter takes all that a view spans.
         static HOST: Mutex<()> = Mutex::new(());
         let _turn = self.module.context().is_on_host().then(|| HOST.lock());
-        self.stream.launch(self.module, grid, &all[..])
+        let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        self.stream.launch_printing(self.module, grid, &all[..], &mut lines)
     }
 }

@@ -16,6 +16,7 @@ pub(crate) enum Source {
     Variable(Id),
     Builtin(Builtin),
     Constant(Constant),
+    Text(String),
 }
 
 pub(crate) enum Instruction {
@@ -40,7 +41,7 @@ pub(crate) enum Instruction {
 }
 
 impl Source {
-    /// From a variable's number, a built-in's name, or a type's name with a number.
+    /// From a variable's number, a built-in's name, a type's name with a number, or "text" with one.
     fn read(operand: &Bound<'_, PyAny>) -> PyResult<Self> {
         if operand.is_instance_of::<PyInt>() {
             return Ok(Self::Variable(operand.extract()?));
@@ -49,6 +50,9 @@ impl Source {
             return Ok(Self::Builtin(spelt(name.to_str()?)?));
         }
         let (elem, number): (String, Bound<'_, PyAny>) = operand.extract()?;
+        if elem == "text" {
+            return Ok(Self::Text(number.extract()?));
+        }
         let out_of_range = || Refused::new_err(format!("{number} is not a value of {elem}"));
         constant(spelt(&elem)?, &number).map(Self::Constant).ok_or_else(out_of_range)
     }
@@ -130,6 +134,8 @@ impl Replay<'_, '_> {
     ) -> Result<(), ErrorKind> {
         let operands = (0..).zip(operands).map(|(position, it)| self.operand(it, position));
         let operands = operands.collect::<Result<Vec<_>, _>>()?;
+        // A text is refused before it belongs to an operation.
+        self.scope.error().map_or(Ok(()), |error| Err(error.kind()))?;
         let operation = if result != 0 && item.is_none() {
             let existing = self.variable(result, Place::Result)?;
             self.scope.operation(op, &operands, self.scope.item(existing)).writing(existing)
@@ -149,6 +155,7 @@ impl Replay<'_, '_> {
             Source::Variable(id) => self.variable(id, Place::Operand(position))?.into(),
             Source::Builtin(builtin) => builtin.into(),
             Source::Constant(constant) => constant.into(),
+            Source::Text(ref text) => self.scope.text(text).into(),
         })
     }
 

@@ -1,7 +1,7 @@
 //! A kernel as one device has loaded it, for one set of constants.
 
 use crate::device::Device;
-use crate::errors::{KernelFault, raised};
+use crate::errors::{KernelAssertionError, KernelFault, raised};
 use crate::program::Program;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -97,11 +97,12 @@ impl Variant {
 
     #[cold]
     pub(crate) fn explain(&self, py: Python<'_>, error: Error) -> PyErr {
+        let located = |report, raise: fn((Py<PyAny>,)) -> PyErr| {
+            self.locate.call1(py, (report,)).map_or_else(|error| error, |it| raise((it,)))
+        };
         match error {
-            Error::Fault(report) => self
-                .locate
-                .call1(py, (report,))
-                .map_or_else(|error| error, |it| KernelFault::new_err((it,))),
+            Error::Fault(report) => located(report, KernelFault::new_err),
+            Error::Assertion(report) => located(report, KernelAssertionError::new_err),
             other => raised(other),
         }
     }

@@ -38,6 +38,9 @@ pub enum Error {
     /// A kernel did something undefined. After that a GPU is lost to the process.
     #[error("{0}")]
     Fault(String),
+    /// An `assert` in a kernel has failed. The launch has run to its end, and the device can be used again.
+    #[error("{0}")]
+    Assertion(String),
     /// The driver refused a call, or a tool failed.
     #[error("{0}")]
     Driver(String),

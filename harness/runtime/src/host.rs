@@ -3,7 +3,7 @@
 use crate::launch::{Shape, put};
 use crate::marshal::{self, Given};
 use crate::module::Code;
-use crate::{Argument, Error, Module, report};
+use crate::{Argument, Error, Module, log, report};
 use scopegen_sim::{Argument as Value, Dispatch, Races, Region, interpreter};
 use std::ops::Range;
 use std::sync::PoisonError;
@@ -53,6 +53,7 @@ impl Module {
         &self,
         shape: Shape,
         arguments: &[Argument<'_>],
+        lines: &mut String,
     ) -> Result<(), Error> {
         let (spans, span_of) = self.spans(arguments);
         let given = |position| match self.signature.given(arguments, position) {
@@ -88,12 +89,15 @@ impl Module {
             Region { name, address: region_address(region), bytes }
         });
         let mut memory: Vec<_> = of_arrays.chain(of_tables).collect();
-        self.run(shape, &spelt.values, &mut memory, &mut Races::Fault).map(drop).map_err(|error| {
-            match error {
-                Error::Fault(report) => Error::Fault(format!("`{}` faulted: {report}", self.name)),
-                other => other,
+        let outcome = match self.run(shape, &spelt.values, &mut memory, &mut Races::Fault) {
+            Err(Error::Fault(report)) => {
+                Err(Error::Fault(format!("`{}` faulted: {report}", self.name)))
             }
-        })
+            other => other.map(drop),
+        };
+        let Some(log) = memory.last().filter(|_| self.signature.has_log) else { return outcome };
+        *lines += &log::printed(&self.kernel(), log.bytes);
+        log::check_asserts(&self.kernel(), log.bytes, outcome)
     }
 
     /// Also gives the number of each array's span.

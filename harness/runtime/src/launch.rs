@@ -21,11 +21,13 @@ pub(crate) struct Shape {
 }
 
 impl Module {
+    /// What the kernel prints is added to `lines`.
     pub(crate) fn launch(
         &self,
         stream: &Stream,
         grid: [u32; 3],
         arguments: &[Argument<'_>],
+        lines: &mut String,
     ) -> Result<(), Error> {
         self.context.check_owns("the stream", &stream.context)?;
         self.signature.check_arguments(
@@ -40,13 +42,17 @@ impl Module {
         };
         let Some(shape) = self.check_shape(grid, shared_items)? else { return Ok(()) };
         let Code::Loaded(function) = &self.code else {
-            return self.launch_on_host(shape, arguments);
+            return self.launch_on_host(shape, arguments, lines);
         };
         let given = |position| self.signature.given(arguments, position);
-        if self.signature.has_tables() {
-            return self.launch_with_tables(function, stream, shape, given);
+        if self.signature.has_log {
+            return self.launch_with_log((function, stream, shape), given, lines);
         }
         let index_type = self.signature.index_type;
+        if self.signature.has_tables() {
+            let value = |kind| marshal::value(kind, index_type, given);
+            return self.launch_with_tables(function, stream, shape, given, value);
+        }
 
         // SAFETY: the arguments have been checked, and each array is of this device.
         unsafe {

@@ -43,6 +43,7 @@ pub mod heap;
 mod host;
 mod launch;
 mod load;
+mod log;
 mod marshal;
 mod matrix;
 mod module;

@@ -176,6 +176,7 @@ impl Context {
             route,
             detour: None,
             tables: Default::default(),
+            log: Default::default(),
             runs: 0.into(),
         }
     }

@@ -1,6 +1,6 @@
 //! From what is given for each parameter to the arguments of a calling convention.
 
-use crate::{BadLaunch, matrix};
+use crate::{BadLaunch, log, matrix};
 use scopegen::LaunchLimits;
 use scopegen::ir::{ArgumentKind, Constant, Convention, Elem, Kernel, Parameter};
 use scopegen_sim::{Argument as Value, Matrix};
@@ -47,7 +47,7 @@ pub(crate) fn stride(shape: &[u64], strides: Option<&[u64]>, dimension: usize) -
 pub struct Marshalled {
     /// One for each of [`Kernel::arguments`].
     pub values: Vec<Value>,
-    /// The name, element type and bytes of CubeCL's `info` and scalar arrays.
+    /// The name, element type and bytes of CubeCL's `info` and scalar arrays, and of the log, which is the last.
     pub tables: Vec<(String, Elem, Vec<u8>)>,
 }
 
@@ -93,20 +93,23 @@ pub(crate) fn spell_out<'a>(
     let mut tables = Vec::new();
     let values = kernel.arguments().map(|argument| {
         value(argument.kind, kernel.index_type(), &given).unwrap_or_else(|| {
-            let (name, elem) = match argument.kind {
-                ArgumentKind::Scalars(elem) => (format!("scalars_{elem}"), elem),
-                _ => ("info".into(), kernel.index_type()),
+            let written = || {
+                let mut bytes = Vec::new();
+                write_table(kernel, argument.kind, &given, &mut bytes);
+                bytes
             };
-            let mut bytes = Vec::new();
-            write_table(kernel, argument.kind, &given, &mut bytes);
-            tables.push((name, elem, bytes));
+            tables.push(match argument.kind {
+                ArgumentKind::Log => (log::LOG_NAME.into(), Elem::U8, log::fresh_log(log::SIZE)),
+                ArgumentKind::Scalars(elem) => (format!("scalars_{elem}"), elem, written()),
+                _ => ("info".into(), kernel.index_type(), written()),
+            });
             Value::Address(table_address(tables.len() - 1))
         })
     });
     Marshalled { values: values.collect(), tables }
 }
 
-/// The value of an argument, unless it is the address of a table.
+/// The value of an argument, unless it is the address of a table or of the log.
 #[inline(always)]
 pub(crate) fn value<'a>(
     kind: ArgumentKind,
@@ -133,7 +136,7 @@ pub(crate) fn value<'a>(
         TensorMap(map) => {
             Value::Matrix(as_matrix(given(map.parameter)).expect("it has been checked"))
         }
-        Info | WideInfo | Scalars(_) => return None,
+        Info | WideInfo | Scalars(_) | Log => return None,
         _ => unreachable!("the runtime is as new as the compiler"),
     })
 }

@@ -3,7 +3,7 @@
 use crate::driver::Handle;
 use crate::signature::Signature;
 use crate::tables::Tables;
-use crate::{BadLaunch, Context, Error, OwnedKernel, Via};
+use crate::{BadLaunch, Buffer, Context, Error, OwnedKernel, Via};
 use scopegen::ir::Kernel;
 use scopegen_sim::{cdna, interpreter, sm90};
 use std::fmt;
@@ -25,6 +25,7 @@ pub struct Module {
     pub(crate) detour: Option<Error>,
     /// Made by the first launch that needs them.
     pub(crate) tables: Mutex<Option<Tables>>,
+    pub(crate) log: Mutex<Option<Buffer<u8>>>,
     /// Each run on a simulator takes the next seed.
     pub(crate) runs: AtomicU64,
 }

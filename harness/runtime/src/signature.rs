@@ -20,6 +20,7 @@ pub(crate) struct Signature {
     pub(crate) block: [u32; 3],
     cluster: [u32; 3],
     no_alias: bool,
+    pub(crate) has_log: bool,
 }
 
 impl Signature {
@@ -54,6 +55,7 @@ impl Signature {
             block: kernel.block_size(),
             cluster: kernel.cluster_size(),
             no_alias: kernel.options().no_alias,
+            has_log: kernel.body().has_log(),
         }
     }
 

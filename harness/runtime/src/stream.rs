@@ -2,6 +2,7 @@
 
 use crate::driver::Handle;
 use crate::{Arguments, BadLaunch, Buffer, Context, Element, Error, Event, Grid, Module};
+use std::io::{self, Write};
 
 /// A queue of launches and copies, which the device does in order. Those of different streams may overlap.
 ///
@@ -41,7 +42,8 @@ impl Context {
 
 impl Stream {
     /// Checks a launch of `module`, and queues it. On a GPU this neither waits nor allocates, except when a kernel
-    /// with the `cubecl` convention makes room for its tables.
+    /// with the `cubecl` convention makes room for its tables, or if the kernel has a `print` or an `assert`. Then it
+    /// waits for the launch, and writes the lines to standard output.
     ///
     /// The checks keep a checked kernel within its arrays. A kernel that asks for unchecked accesses is trusted: on a GPU
     /// a wrong one can write any memory that the GPU can reach.
@@ -52,13 +54,35 @@ impl Stream {
     ///
     /// [`Error::Launch`] if the grid or an argument does not fit, and then nothing is launched.
     /// [`Error::Fault`] if this kernel has faulted or, on a GPU, an earlier one.
+    /// [`Error::Assertion`] if an `assert` has failed.
     pub fn launch(
         &self,
         module: &Module,
         grid: impl Into<Grid>,
         arguments: impl Arguments,
     ) -> Result<(), Error> {
-        arguments.with(|arguments| module.launch(self, grid.into().0, arguments))
+        let mut lines = String::new();
+        let outcome = self.launch_printing(module, grid, arguments, &mut lines);
+        if !lines.is_empty() {
+            // A closed pipe is no fault of the launch.
+            _ = io::stdout().write_all(lines.as_bytes());
+        }
+        outcome
+    }
+
+    /// Like [`launch`](Self::launch), but what the kernel prints is added to `lines`, even if it then fails.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`launch`](Self::launch).
+    pub fn launch_printing(
+        &self,
+        module: &Module,
+        grid: impl Into<Grid>,
+        arguments: impl Arguments,
+        lines: &mut String,
+    ) -> Result<(), Error> {
+        arguments.with(|arguments| module.launch(self, grid.into().0, arguments, lines))
     }
 
     /// Waits for all that has been queued.

@@ -4,6 +4,7 @@ use crate::launch::Shape;
 use crate::marshal::{self, Given};
 use crate::module::Function;
 use crate::{BadLaunch, Buffer, Error, Event, Module, Stream};
+use scopegen::ir::ArgumentKind;
 use scopegen_sim::Argument as Value;
 use std::sync::PoisonError;
 
@@ -21,12 +22,14 @@ pub(crate) struct Tables {
 }
 
 impl Module {
+    /// `value` gives each argument that is not the address of a table.
     pub(crate) fn launch_with_tables<'a>(
         &self,
         function: &Function,
         stream: &Stream,
         shape: Shape,
         given: impl Fn(usize) -> Given<'a> + Copy,
+        value: impl Fn(ArgumentKind) -> Option<Value>,
     ) -> Result<(), Error> {
         let (context, kernel) = (&self.context, self.kernel());
         if stream.is_capturing()? {
@@ -49,7 +52,6 @@ impl Module {
         };
         let Tables { bytes, starts, buffer, is_free } = tables;
 
-        let value = |kind| marshal::value(kind, kernel.index_type(), given);
         bytes.clear();
         starts.clear();
         for place in self.signature.places.iter().filter(|it| value(it.kind).is_none()) {

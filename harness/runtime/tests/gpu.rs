@@ -100,10 +100,11 @@ fn main() -> Result<ExitCode, Error> {
         launches::shared_memory_is_sized_at_launch,
         launches::shared_memory_may_be_large,
         launches::a_launch_allocates_nothing,
+        launches::a_failed_assert_loses_neither_the_lines_nor_the_gpu,
         launches::threads_share_a_context_and_its_modules,
         launches::a_fault_names_its_kernel_and_loses_the_gpu,
         sharing::adopted_streams_and_pointers_stay_the_callers,
-        sharing::a_graph_captures_a_launch_unless_it_has_tables,
+        sharing::a_graph_captures_a_launch_unless_it_has_tables_or_a_log,
     ];
     let on_cuda = tests![
         sharing::an_adopted_context_stays_the_callers,

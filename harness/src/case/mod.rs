@@ -16,8 +16,9 @@ pub use reference::Reference;
 
 use crate::device::{Device, DeviceError};
 use crate::launch::{self, Allocation, BadLaunch, Binding, Launch, Races, Value};
-use scopegen::ir::Elem;
+use scopegen::ir::{Elem, Op};
 use scopegen_runtime::heap::OwnedKernel;
+use scopegen_runtime::raw;
 use scopegen_runtime::report::own_words;
 use std::{fmt, sync::Arc};
 
@@ -34,7 +35,7 @@ pub struct Case {
     pub arguments: Vec<Value>,
     /// The only warp size at which the expected results hold.
     pub warp_size: Option<u32>,
-    /// Set if the launch is undefined: text that the device's report must contain.
+    /// Set if the launch is undefined or fails an assert: text that the device's report must contain.
     pub fault: Option<String>,
     /// What becomes of a data race.
     pub races: Races,
@@ -68,6 +69,13 @@ pub enum Expected {
 
 /// Accepts a buffer's bytes or says what is wrong with them.
 pub type Judge = dyn Fn(&[u8]) -> Result<(), String> + Send + Sync;
+
+impl Expected {
+    /// What any contents pass.
+    pub fn anything() -> Self {
+        Self::Satisfying(Arc::new(|_| Ok(())))
+    }
+}
 
 impl fmt::Debug for Expected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -130,10 +138,10 @@ impl Case {
         let launch::Marshalled { arguments, tables } =
             launch::marshal(&kernel.kernel(), bindings, buffers.len())?;
         buffers.extend(tables.into_iter().map(|(name, elem, bytes)| Buffer {
+            after: if name == raw::LOG_NAME { Expected::anything() } else { Expected::Unchanged },
             name,
             elem,
             before: bytes.into(),
-            after: Expected::Unchanged,
         }));
         let races = Races::Fault;
         Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None, races })
@@ -178,8 +186,26 @@ impl Case {
             {
                 Ok(())
             }
+            (Err(DeviceError::Assertion(report)), Some(fault))
+                if own_words(&self.kernel.kernel(), &report).contains(fault) =>
+            {
+                // It has run to its end, but a file that expects a fault gives no results.
+                let pairs = self.buffers.iter().zip(&launch.allocations);
+                let mut expected = pairs.filter(|it| !matches!(it.0.after, Expected::Unchanged));
+                expected.try_for_each(|(buffer, allocation)| buffer.check(allocation))
+            }
             (Err(error), _) => Err(error.into()),
         }
+    }
+
+    /// The fault that it expects, unless that is a failed assert, which is safe to try on any device.
+    pub(crate) fn undefined_behaviour(&self) -> Option<&String> {
+        let body = *self.kernel.kernel().body();
+        let asserts = (0..).zip(body.operations()).filter(|(_, it)| it.op() == Op::Assert);
+        let mut texts = asserts.filter_map(|(index, _)| body.printed_text(index));
+        self.fault.as_ref().filter(|fault| {
+            !texts.any(|text| fault.contains(raw::ASSERTION_FAILED) || text.contains(*fault))
+        })
     }
 
     /// Checks the allocations of a launch that has run.

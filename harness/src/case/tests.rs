@@ -129,3 +129,16 @@ fn a_launch_that_does_not_fit_is_refused() {
     let dangling = vec![Value::Pointer(1), Value::Number(one)];
     assert!(failure(&Case { arguments: dangling, ..case }).contains("argument 0"));
 }
+
+#[test]
+fn only_the_words_of_a_failed_assert_make_a_fault_safe_on_hardware() {
+    let is_safe = |statement: &str, words: &str| {
+        let source =
+            format!("scopegen 2\nkernel k() {{ {statement} }}\nlaunch l {{ fault \"{words}\" }}");
+        crate::sg::read(&source).unwrap().launches[0].1.undefined_behaviour().is_none()
+    };
+    let assert = "assert false, \"{} is too large\", 5";
+    assert!(is_safe(assert, "too large") && is_safe(assert, "assertion failed: 5"));
+    assert!(!is_safe(assert, "out of range") && !is_safe("print \"too large\"", "too large"));
+    assert!(!is_safe("", "assertion failed"));
+}

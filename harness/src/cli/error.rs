@@ -63,7 +63,10 @@ impl From<RunError> for Error {
 
 impl From<DeviceError> for Error {
     fn from(error: DeviceError) -> Self {
-        RunError::from(error).into()
+        match error {
+            DeviceError::Assertion(report) => Self::failed(report),
+            other => RunError::from(other).into(),
+        }
     }
 }
 

@@ -62,7 +62,8 @@ impl Program for Loaded<'_> {
             bytes: allocation.bytes_mut(),
         });
         let spelt = raw::Launch { grid: launch.grid, values: &values, shared_items };
-        let executed = raw::run(module, &spelt, &mut Vec::from_iter(regions), &mut launch.races)?;
+        let outcome = raw::run(module, &spelt, &mut Vec::from_iter(regions), &mut launch.races);
+        let executed = launch.check_asserts(&kernel, outcome)?;
         device.executed.lock().unwrap().iter_mut().for_each(|counts| counts.push(executed));
         device.log.iter().try_for_each(|log| log.record(device.name(), module))
     }

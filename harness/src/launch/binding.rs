@@ -47,7 +47,7 @@ impl Binding {
 pub(crate) struct Marshalled {
     /// One for each of [`Kernel::arguments`].
     pub(crate) arguments: Vec<Value>,
-    /// The name, element type and bytes of CubeCL's `info` and scalar arrays.
+    /// The name, element type and bytes of CubeCL's `info` and scalar arrays, and of the log.
     pub(crate) tables: Vec<(String, Elem, Vec<u8>)>,
 }
 

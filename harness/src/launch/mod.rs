@@ -2,6 +2,7 @@
 
 mod allocation;
 mod binding;
+mod log;
 mod shared;
 
 pub use allocation::{Allocation, GUARD_SIZE};
@@ -79,13 +80,7 @@ impl Launch {
             )));
         }
         for (position, (argument, value)) in kernel.arguments().zip(&self.arguments).enumerate() {
-            let is_pointer = matches!(
-                argument.kind,
-                ArgumentKind::Pointer { .. }
-                    | ArgumentKind::Info
-                    | ArgumentKind::WideInfo
-                    | ArgumentKind::Scalars(_)
-            );
+            let is_pointer = argument.kind.is_address();
             let fits = match value {
                 Value::Pointer(allocation) => is_pointer && *allocation < self.allocations.len(),
                 Value::Number(number) => !is_pointer && number.elem().size() == argument.size,

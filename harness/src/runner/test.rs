@@ -66,7 +66,7 @@ impl Test {
             |fault: &String| if fault.contains("race") { Trace::Race } else { Trace::Foldable };
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
-            undefined: case.iter().find_map(|case| case.fault.as_ref()).map(trace),
+            undefined: case.iter().find_map(Case::undefined_behaviour).map(trace),
             extensions: case
                 .iter()
                 .flat_map(|case| raw::extensions_run(&case.kernel.kernel()))
@@ -171,15 +171,16 @@ impl Experiment for Cases {
     }
 
     fn run(&self, device: &dyn Device, seed: u64) -> Result<String, String> {
-        let mut warnings = String::new();
+        let mut output = String::new();
         for mut case in self.cases()? {
             case.follow(seed);
             let (kernel, mut launch) = (case.kernel.kernel().name(), case.launch());
             let outcome = case.run_as(&mut launch, device);
-            warnings.extend(launch.races.warning().map(|line| line + "\n"));
-            outcome.map_err(|it| format!("{warnings}`{kernel}` on {}: {it}", device.name()))?;
+            output += &launch.printed(&case.kernel.kernel());
+            output.extend(launch.races.warning().map(|line| line + "\n"));
+            outcome.map_err(|it| format!("{output}`{kernel}` on {}: {it}", device.name()))?;
         }
-        Ok(warnings)
+        Ok(output)
     }
 
     fn cases(&self) -> Result<Vec<Case>, String> {

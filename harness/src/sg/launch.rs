@@ -13,7 +13,6 @@ use crate::launch::Binding;
 use scopegen::ir::Parameter;
 use scopegen::text::Suggestion;
 use scopegen_runtime::heap::OwnedKernel;
-use std::sync::Arc;
 
 /// What a launch says beside its [`Case`].
 #[derive(Clone, Debug, Default)]
@@ -245,7 +244,7 @@ impl<'k, 's> Draft<'k, 's> {
                 format!("it has {has} elements, but {listed} are listed"),
             ));
         }
-        let anything = Expected::Satisfying(Arc::new(|_| Ok(())));
+        let anything = Expected::anything();
         let expected = match expectation {
             Expectation::Anything => anything,
             Expectation::Data(data, tolerance) => Expected::Values(data.contents, tolerance),

@@ -36,6 +36,7 @@ mod ordering;
 mod parameters;
 mod pipelines;
 mod pressure;
+mod printing;
 mod programs;
 mod races;
 mod scheduling;
@@ -87,6 +88,7 @@ pub(crate) fn tests() -> Vec<Test> {
         scheduling::tests,
         pipelines::tests,
         gemm::tests,
+        printing::tests,
         undefined::tests,
         races::tests,
     ];

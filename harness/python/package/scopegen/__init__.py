@@ -19,6 +19,7 @@ from scopegen._devices import synchronise as synchronise
 from scopegen._errors import CompileError as CompileError
 from scopegen._errors import DeviceError as DeviceError
 from scopegen._errors import Error as Error
+from scopegen._errors import KernelAssertionError as KernelAssertionError
 from scopegen._errors import KernelFault as KernelFault
 from scopegen._errors import LaunchError as LaunchError
 from scopegen._kernel import Compiled as Compiled

@@ -24,11 +24,15 @@ class KernelFault(Error, RuntimeError):
     """A kernel did something undefined. The message names it. After that a GPU is lost to the process."""
 
 
+class KernelAssertionError(Error, AssertionError):
+    """An `assert` in a kernel has failed. The launch has run to its end, and the device can be used again."""
+
+
 class DeviceError(Error, RuntimeError):
     """A device is unknown or absent, or its driver refused a call."""
 
 
-for _public in (Error, CompileError, LaunchError, KernelFault, DeviceError):
+for _public in (Error, CompileError, LaunchError, KernelFault, KernelAssertionError, DeviceError):
     _public.__module__ = "scopegen"
 
 

@@ -70,6 +70,34 @@ pub(crate) fn shared_memory_may_be_large(context: &Context) -> Outcome {
     reverses(&reversal(context, &most.to_string())?, most)
 }
 
+pub(crate) fn a_failed_assert_loses_neither_the_lines_nor_the_gpu(context: &Context) -> Outcome {
+    for convention in ["plain", "cubecl"] {
+        let text = format!(
+            "kernel count(scalar most: u32) block 64 convention {convention} {{
+                print @absolute_pos
+                let is_small = lt @absolute_pos, most
+                assert is_small, @absolute_pos
+                barrier
+            }}"
+        );
+        let (count, stream) = (load(context, &text)?, context.new_stream()?);
+        for (blocks, most) in [(3, 190_u32), (2, 190)] {
+            let mut lines = String::new();
+            match stream.launch_printing(&count, blocks, (most,), &mut lines) {
+                Err(Error::Assertion(report)) if blocks == 3 => {
+                    assert!(
+                        report.contains("thread 62: assertion failed: 190 (one of 2"),
+                        "{report}"
+                    )
+                }
+                outcome => assert!(outcome.is_ok() && blocks == 2, "{outcome:?}"),
+            }
+            assert_eq!(lines, String::from_iter((0..64 * blocks).map(|it| format!("{it}\n"))));
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn a_launch_allocates_nothing(context: &Context) -> Outcome {
     let (x, mut y) = (context.upload(&[1_u32; 4])?, context.zeros::<u32>(4)?);
     let stream = context.new_stream()?;

@@ -36,14 +36,18 @@ pub(crate) fn adopted_streams_and_pointers_stay_the_callers(context: &Context) -
     work_for(&caller, context)
 }
 
-pub(crate) fn a_graph_captures_a_launch_unless_it_has_tables(context: &Context) -> Outcome {
+pub(crate) fn a_graph_captures_a_launch_unless_it_has_tables_or_a_log(
+    context: &Context,
+) -> Outcome {
     let (add, with_tables) = (load(context, ADD)?, load(context, ADD_BY_TABLES)?);
+    let with_a_log = load(context, "kernel greet() block 1 { print }")?;
     let (stream, mut y) = (context.new_stream()?, context.zeros::<u32>(4)?);
     let caller = Caller::beside(context);
     caller.select(context);
     caller.replay(stream.handle(), 3, || {
         let y = y.array_mut();
         assert_refused(stream.launch(&with_tables, 1, (y, y, 1_u32)), "no graph can capture");
+        assert_refused(stream.launch(&with_a_log, 1, ()), "its launch waits for its log");
         stream.launch(&add, 1, (y, y, 10_u32))
     })?;
     assert_eq!(y.to_vec()?, [30; 4]);

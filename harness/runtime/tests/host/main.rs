@@ -2,6 +2,7 @@
 
 mod launches;
 mod lines;
+mod printing;
 mod refusals;
 mod streams;
 

@@ -52,6 +52,7 @@ pub(super) enum Action {
     Clear(FragmentId),
     Matrix(MatrixAction),
     Async(AsyncAction),
+    Log(LogAction),
 
     /// `condition`. Enters an arm of an `if`.
     Branch {
@@ -71,6 +72,17 @@ pub(super) enum Action {
     NamedBarrier(Arrival),
     /// Ends the thread. It is the last instruction.
     Halt,
+}
+
+/// A step in writing an entry of the log. Sizes and offsets are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum LogAction {
+    /// `condition`. Where it holds and there is room, gives an entry.
+    Claim { size: u32 },
+    /// `entry, value`.
+    Fill { offset: u32, size: u32 },
+    /// `entry`. Writes its heading, without which it is not read.
+    Seal { size: u32 },
 }
 
 /// A warp's coming to a named barrier.

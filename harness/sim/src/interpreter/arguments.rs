@@ -14,6 +14,7 @@ pub(super) struct Arguments {
     /// CubeCL's `info`, in that convention.
     info: Option<Vec<u64>>,
     buffers: u64,
+    pub(super) log: Option<Start>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,7 @@ impl Arguments {
         let mut arguments = Self {
             parameters: kernel.parameters().map(Passed::nothing_for).collect(),
             info: None,
+            log: None,
             buffers: kernel.parameters().filter(Parameter::is_buffer).count() as u64,
         };
         for (argument, &value) in kernel.arguments().zip(launch.arguments) {
@@ -137,6 +139,7 @@ impl Arguments {
             (ArgumentKind::TensorMap(map), Argument::Matrix(matrix)) => {
                 passed[usize::from(map.parameter)].mapped = Some(matrix);
             }
+            (ArgumentKind::Log, Address(address)) => self.log = Some(Start::at(address, memory)?),
             _ => return Err(Error::Launch(format!("the interpreter cannot take {kind:?}"))),
         }
         Ok(())

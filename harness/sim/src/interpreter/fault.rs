@@ -40,6 +40,7 @@ pub(super) enum Cause {
     },
     PoisonInAddress(Poison),
     PoisonInBranch(Poison),
+    PoisonPrinted(Poison),
     WriteOutOfRange {
         index: u64,
         length: u64,
@@ -104,6 +105,7 @@ impl Fault {
         match self.0.1 {
             Cause::PoisonStored { poison, .. }
             | Cause::PoisonInAddress(poison)
+            | Cause::PoisonPrinted(poison)
             | Cause::PoisonInBranch(poison) => Some(poison),
             _ => None,
         }
@@ -138,6 +140,9 @@ impl Reporter<'_> {
             }
             Cause::PoisonInBranch(poison) => {
                 format!("branches on an undefined value; {}", self.origin(poison))
+            }
+            Cause::PoisonPrinted(poison) => {
+                format!("prints an undefined value; {}", self.origin(poison))
             }
             Cause::WriteOutOfRange { index, length } => {
                 format!(

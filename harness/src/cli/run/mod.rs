@@ -59,6 +59,8 @@ impl Run {
             launch.races = Races::Noted(None);
         }
         let outcome = device.load(&kernel)?.run(&mut launch);
+        let mut report = self.report();
+        report.write_all(launch.printed(&kernel).as_bytes())?;
         if let Some(warning) = launch.races.warning() {
             writeln!(io::stderr(), "{warning}")?;
         }
@@ -69,7 +71,6 @@ impl Run {
         for (name, path) in &self.output {
             output::write(Path::new(path), &npy::encode(plan.buffer(name)?))?;
         }
-        let mut report = self.report();
         let [x, y, z] = launch.grid;
         let (kernel, device) =
             (kernel.name(), device.take_route().unwrap_or_default().name(device.name()));

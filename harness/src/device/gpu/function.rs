@@ -50,13 +50,15 @@ impl Program for Function<'_> {
     fn run(&self, launch: &mut Launch) -> Result<(), DeviceError> {
         let mut memory = Resident::upload(self.gpu, launch)?;
         self.launch(&memory)?;
-        memory.download()
+        memory.download()?;
+        memory.launch().check_asserts(&self.module.kernel(), Ok(()))
     }
 
     fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
         let mut memory = Resident::upload(self.gpu, launch)?;
         let times = self.times(&memory, count)?;
-        memory.download().map(|()| times)
+        memory.download()?;
+        memory.launch().check_asserts(&self.module.kernel(), Ok(times))
     }
 
     fn load_time(&self) -> Option<Duration> {

@@ -4,7 +4,7 @@ use super::answer::Expectation;
 use super::array::View;
 use super::probe::{Listed, Oracle, Results};
 use super::{Array, Number};
-use crate::case::{Buffer, Case};
+use crate::case::{Buffer, Case, Expected};
 use crate::launch::Binding;
 use crate::suite::BuildError;
 use scopegen::ir::Builtin::AbsolutePos;
@@ -12,10 +12,11 @@ use scopegen::ir::{
     Constant, Convention, Elem, Item, Kernel, KernelBuilder, Op, Operand, Options, ParameterKind,
     Scope, Variable,
 };
-use scopegen_runtime::heap;
+use scopegen_runtime::{heap, raw};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 /// The shape of a launch.
 #[derive(Clone, Copy)]
@@ -45,6 +46,8 @@ struct Ledger {
     /// The input that all loaded values of one type share.
     operands: Vec<(Item, (Variable, Vec<Constant>))>,
     results: Vec<(Item, Results)>,
+    /// The lines to expect, and the size of the log if that is not the usual one.
+    printed: Option<(String, Option<usize>)>,
 }
 
 impl Draft<'_> {
@@ -77,7 +80,20 @@ impl Draft<'_> {
             ledger.add(results.into_buffer(), View::default());
         }
         let bindings = ledger.bindings(&kernel.kernel());
-        Ok(Case::new(kernel, geometry.grid, ledger.buffers, &bindings)?)
+        let mut case = Case::new(kernel.clone(), geometry.grid, ledger.buffers, &bindings)?;
+        let log = case.buffers.iter_mut().find(|it| it.name == raw::LOG_NAME);
+        if let Some((expected, size)) = ledger.printed {
+            let log = log.expect("a kernel that prints has a log");
+            if let Some(size) = size {
+                log.before = raw::fresh_log(size).into();
+            }
+            log.after = Expected::Satisfying(Arc::new(move |bytes| {
+                let actual = raw::printed(&kernel.kernel(), bytes);
+                let wrong = || format!("expected {expected:?}, actual {actual:?}");
+                (actual == expected).then_some(()).ok_or_else(wrong)
+            }));
+        }
+        Ok(case)
     }
 
     /// The kernel's options.
@@ -191,6 +207,16 @@ impl Draft<'_> {
         let width = u32::from(item.width());
         let answers = (0..self.threads() * width).map(|it| expected(it).answer(item.elem()));
         self.probe(value, Listed { label: label.into(), width, answers: answers.collect() });
+    }
+
+    /// Checks all that the launch prints.
+    pub(crate) fn expect_printed(&self, lines: String) {
+        self.ledger.borrow_mut().printed = Some((lines, None));
+    }
+
+    /// Likewise, with a log of `size` bytes.
+    pub(crate) fn expect_printed_in(&self, size: usize, lines: String) {
+        self.ledger.borrow_mut().printed = Some((lines, Some(size)));
     }
 
     pub(super) fn probe(&self, value: Variable, oracle: impl Oracle + 'static) {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum
 from types import FunctionType
 from typing import Any
@@ -15,6 +15,7 @@ from scopegen._errors import Place, Refused
 from scopegen._frontend.arithmetic import fold
 from scopegen._frontend.calls import Calls, check_comparable
 from scopegen._frontend.names import Frame, Names
+from scopegen._frontend.printing import Line
 from scopegen._frontend.values import (
     Array,
     Lazy,
@@ -53,6 +54,7 @@ OPERATORS: dict[type, str] = {
     ast.Gt: "gt",
     ast.GtE: "ge",
 }
+_CONVERSIONS: dict[str, Callable[[object], str]] = {"r": repr, "s": str, "a": ascii}
 
 
 def unsupported(node: ast.AST) -> Refused:
@@ -124,6 +126,20 @@ class Expressions:
                 as_constant_integer(part, "the index of a tuple or a list")
         return self.names.admit(fold(operator.getitem, container, index))
 
+    def add_to(self, line: Line, node: ast.expr) -> None:
+        """Only here may an f-string have values that are not known at compile time."""
+        match node:
+            case ast.JoinedStr():
+                for part in node.values:
+                    self.add_to(line, part)
+            case ast.FormattedValue():
+                value = self.evaluate(node.value)
+                if node.conversion != -1 and is_constant(value):
+                    value = _CONVERSIONS[chr(node.conversion)](value)
+                line.add(value, str(self.evaluate(node.format_spec)) if node.format_spec else "")
+            case _:
+                line.add(self.evaluate(node))
+
     def _evaluate(self, node: ast.expr) -> object:
         match node:
             case ast.Name():
@@ -189,8 +205,11 @@ class Expressions:
             item = self.evaluate(node.args[0])
             self.flow.set_items(items, (*self.flow.items(items), item))
             return None
-        function, arguments = self.evaluate(node.func), self._items(node.args)
-        keywords = {}
+        function = self.evaluate(node.func)
+        if function is print:
+            self._print(node)
+            return None
+        arguments, keywords = self._items(node.args), {}
         for keyword in node.keywords:
             if keyword.arg is None:
                 raise unsupported(keyword)
@@ -198,6 +217,24 @@ class Expressions:
         if isinstance(function, FunctionType) and function is not _library.cdiv:
             return self.inline(function, arguments, keywords)
         return self.calls.call(function, arguments, keywords)
+
+    def _print(self, node: ast.Call) -> None:
+        settings = {it.arg: self.evaluate(it.value) for it in node.keywords}
+        separator = settings.pop("sep", " ")
+        if settings or not isinstance(separator, str):
+            raise Refused("a kernel's `print` makes one whole line, and its only keyword is a string `sep`")
+        line, before = Line(self.flow), ""
+        for argument in node.args:
+            if isinstance(argument, ast.Starred):
+                for item in self._items([argument]):
+                    line.add(before)
+                    line.add(item)
+                    before = separator
+            else:
+                line.add(before)
+                self.add_to(line, argument)
+                before = separator
+        line.record("print")
 
     def _attribute(self, holder: object, name: str) -> object:
         match holder, name:

@@ -16,6 +16,7 @@ from scopegen._frontend.expressions import OPERATORS, Expressions, unsupported
 from scopegen._frontend.flow import Label, Trip
 from scopegen._frontend.names import Frame, Names
 from scopegen._frontend.pipeline import Pipeline, Pipelined
+from scopegen._frontend.printing import Line
 from scopegen._frontend.promotion import holds, union
 from scopegen._frontend.values import (
     Array,
@@ -31,6 +32,8 @@ from scopegen._frontend.values import (
 from scopegen._types import PLAIN_I64, PLAIN_U64, TYPES, Operation, Type
 
 _MOST_NESTED_CALLS = 32
+# The bytes of a condition that stand for a missing message. They fit in a text even if all are braces.
+_MOST_QUOTED = 127
 IS_GENERATOR_OR_ASYNC = 0x20 | 0x80 | 0x200
 
 
@@ -132,19 +135,31 @@ class Statements(Expressions):
             case ast.Match():
                 self._match(self.evaluate(node.subject), node.cases)
             case ast.Assert():
-                truth = self.condition(node.test)
-                if isinstance(truth, Value):
-                    raise Refused("an `assert` in a kernel must be known at compile time")
-                if not truth:
-                    raise Refused(
-                        f"AssertionError: {self.evaluate(node.msg) if node.msg else ast.unparse(node.test)}"
-                    )
+                self._assert(node)
             case ast.With():
                 raise Refused(
                     "a kernel's only `with` is `with step():`, directly in a loop over `pipelined(...)`"
                 )
             case _:
                 raise unsupported(node)
+
+    def _assert(self, node: ast.Assert) -> None:
+        def fail() -> None:
+            line = Line(self.flow)
+            if node.msg:
+                self.add_to(line, node.msg)
+            else:
+                line.add(ast.unparse(node.test).encode()[:_MOST_QUOTED].decode(errors="ignore"))
+            line.record("assert", ("bool", False))
+
+        truth = self.condition(node.test)
+        if isinstance(truth, Value):
+            # As in Python, the message is worked out only where it is needed.
+            self.flow.branch(self.negate(truth), fail, lambda: None)
+        elif not truth:
+            raise Refused(
+                f"AssertionError: {self.evaluate(node.msg) if node.msg else ast.unparse(node.test)}"
+            )
 
     def _discard(self, node: ast.expr) -> None:
         """An expression that only gives a value is a mistake, such as `barrier` without its parentheses."""

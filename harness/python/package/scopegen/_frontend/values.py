@@ -8,8 +8,8 @@ from typing import TypeAlias
 from scopegen._errors import Refused
 from scopegen._types import Fragment, Type
 
-# A variable's number, a built-in's name, or a type's name with a number.
-Operand: TypeAlias = int | str | tuple[str, int | float]
+# A variable's number, a built-in's name, or a type's name with a number, or "text" with one.
+Operand: TypeAlias = int | str | tuple[str, int | float | str]
 
 
 class Made:

@@ -9,6 +9,7 @@ mod extensions;
 mod indices;
 mod matrix;
 mod memory;
+mod printing;
 mod registers;
 mod values;
 
@@ -111,6 +112,10 @@ impl<'a> Decoder<'a> {
             Effect::Control => self.control(operation, &operands),
             Effect::Extension(_) => self.extension(operation, &operands),
             Effect::Schedule => Some(()),
+            Effect::Prints => {
+                self.printing(operation.op(), &operands);
+                Some(())
+            }
             _ => None,
         };
         let unknown = scopegen::ErrorKind::unsupported("this operation", "cpu");

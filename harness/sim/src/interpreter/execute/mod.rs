@@ -3,6 +3,7 @@
 mod asynchronous;
 mod control;
 mod elements;
+mod log;
 mod matrix;
 mod memory;
 mod named_barrier;
@@ -172,6 +173,7 @@ impl Executor<'_, '_> {
             Action::Clear(fragment) => self.fill(fragment, Ok(0)),
             Action::Matrix(action) => return self.matrix_operation(step, action),
             Action::Async(action) => return self.async_operation(step, action),
+            Action::Log(action) => return self.log_operation(step, action),
             control => unreachable!("{control:?} changes control flow"),
         }
         Ok(())
