@@ -176,6 +176,7 @@ impl<'s> Fault<'s> {
     }
 
     /// The same, with the calls that were being inlined when it was found.
+    #[inline(never)]
     pub(super) fn located_by(self, symbols: &Symbols<'s, '_>) -> ParseError<'s> {
         let (source, mut error) = (symbols.source, self.located_in(symbols.source));
         for call in symbols.calls() {

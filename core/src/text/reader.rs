@@ -87,6 +87,7 @@ pub(super) fn kernel<'a, 's>(
 }
 
 /// The kernel with the text of its launches, or else the verifier's error with the kernel's name.
+#[inline(never)]
 fn read<'s>(
     symbols: &mut Symbols<'s, '_>,
     given: Given<'s>,

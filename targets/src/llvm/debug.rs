@@ -52,6 +52,7 @@ impl Printer<'_, '_> {
     }
 
     /// Ends an instruction of the node at hand with its position.
+    #[cold]
     pub(super) fn locate(&mut self) {
         let Some(Debug { lines, position }) = &mut self.debug else { return };
         *position = lines.step(self.function[self.value].origin).unwrap_or(*position);

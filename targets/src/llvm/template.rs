@@ -51,7 +51,9 @@ impl Printer<'_, '_> {
         for line in template.lines() {
             self.out.text("  ");
             self.expand(line.trim_ascii_start(), pieces);
-            self.locate();
+            if self.debug.is_some() {
+                self.locate();
+            }
             self.out.text("\n");
         }
     }
