@@ -46,6 +46,10 @@ pub fn printed(kernel: &Kernel<'_>, bytes: &[u8]) -> String {
 }
 
 /// The `outcome` of a launch, unless an assert has failed in it. That comes before a fault, which it may explain.
+///
+/// # Errors
+///
+/// [`Error::Assertion`], or else that of the `outcome`.
 pub fn check_asserts<T>(
     kernel: &Kernel<'_>,
     bytes: &[u8],
