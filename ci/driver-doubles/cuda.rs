@@ -20,6 +20,7 @@ const FIRST_CONTEXT: Handle = 0;
 /// What a launch may ask for at first, and once the function's attribute has been raised.
 const USUAL_SHARED_BYTES: u32 = 48 << 10;
 const MOST_SHARED_BYTES: u32 = 227 << 10;
+const REGISTERS_ATTRIBUTE: u32 = 4;
 const DYNAMIC_SHARED_ATTRIBUTE: u32 = 8;
 const ERROR_LOG_OPTION: u32 = 5;
 const ERROR_LOG_SIZE_OPTION: u32 = 6;
@@ -122,6 +123,11 @@ driver::export! { driver:
         *function = driver.find(module, USUAL_SHARED_BYTES, find)?
     }
 
+    fn cuFuncGetAttribute(value: &mut u32, number: u32, function: Handle) {
+        require(number == REGISTERS_ATTRIBUTE)?;
+        *value = driver.function(function)?.function.registers()
+    }
+
     fn cuFuncSetAttribute(function: Handle, number: u32, bytes: u32) {
         require(number == DYNAMIC_SHARED_ATTRIBUTE && bytes <= MOST_SHARED_BYTES)?;
         driver.function(function)?.dynamic_shared_bytes = bytes
@@ -195,8 +201,9 @@ fn attribute(number: u32) -> Answer<c_int> {
         // The clocks of the multiprocessors and of the memory, in kilohertz.
         13 => 1_980_000,
         36 => 2_619_000,
-        // Multiprocessors.
+        // Multiprocessors, and the threads that each holds.
         16 => 4,
+        39 => 2048,
         75 => compute_capability()? / 10,
         76 => compute_capability()? % 10,
         97 => MOST_SHARED_BYTES.cast_signed(),

@@ -88,6 +88,12 @@ driver::export! { driver:
         *function = driver.find(module, shared_bytes(), |it| it.function(&name).map_err(explain(Code::NotFound)))?
     }
 
+    fn hipFuncGetAttribute(value: &mut u32, number: u32, function: Handle) {
+        const REGISTERS: u32 = 4;
+        require(number == REGISTERS)?;
+        *value = driver.function(function)?.function.vector_registers()
+    }
+
     fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
         blocks: &mut c_int, function: Handle, threads: c_int, shared_bytes: usize
     ) {
@@ -145,8 +151,8 @@ fn describe_device() -> [u8; 792] {
     put(280, [1024, 1024, 1024, 1024, i32::MAX, 65536, 65536].map(i32::to_le_bytes).as_flattened());
     // The clocks of the multiprocessors and of the memory, in kilohertz.
     put(308, [2_100_000, 1_300_000].map(i32::to_le_bytes).as_flattened());
-    // Multiprocessors.
-    put(336, &4_i32.to_le_bytes());
+    // Multiprocessors, the size of the second-level cache, and the threads that a multiprocessor holds.
+    put(336, [4, 4 << 20, 2048].map(i32::to_le_bytes).as_flattened());
     put(396, chip().as_bytes());
     properties
 }

@@ -10,10 +10,13 @@
 #[doc(hidden)]
 pub mod amd;
 #[doc(hidden)]
+pub mod baseline;
+#[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
 pub mod case;
-mod chart;
+#[doc(hidden)]
+pub mod chart;
 #[doc(hidden)]
 pub mod cubecl;
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! A kernel that a device has loaded.
 
-use crate::driver::Handle;
+use crate::driver::{Gpu, Handle};
 use crate::signature::Signature;
 use crate::tables::Tables;
 use crate::{BadLaunch, Buffer, Context, Error, OwnedKernel, Via};
@@ -100,6 +100,40 @@ impl Module {
             .context
             .call(|_| unsafe { gpu.blocks_per_multiprocessor(function.handle, threads, bytes) })?;
         Ok(Some(blocks * self.context.multiprocessors()))
+    }
+
+    /// The share of a GPU's threads that those blocks fill.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`resident_blocks`](Self::resident_blocks).
+    pub fn occupancy(&self, shared_items: u32) -> Result<Option<f64>, Error> {
+        let threads = f64::from(self.kernel().block_size().iter().product::<u32>());
+        let room =
+            f64::from(self.context.0.limits.resident_threads * self.context.multiprocessors());
+        Ok(self.resident_blocks(shared_items)?.map(|blocks| f64::from(blocks) * threads / room))
+    }
+
+    /// The registers that a thread is given, which on AMD are the vector ones. The interpreter has none.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses.
+    pub fn registers(&self) -> Result<Option<u32>, Error> {
+        Ok(match &self.code {
+            Code::Interpreted(_) => None,
+            Code::Sm90(function) => Some(function.registers()),
+            Code::Cdna(function) => {
+                Some(function.lock().unwrap_or_else(PoisonError::into_inner).vector_registers())
+            }
+            Code::Loaded(function) => {
+                // SAFETY: the function is loaded.
+                let ask = |gpu: &dyn Gpu| {
+                    self.context.call(|_| unsafe { gpu.registers(function.handle) })
+                };
+                self.context.gpu().map(ask).transpose()?
+            }
+        })
     }
 
     #[inline]

@@ -14,6 +14,7 @@ mod nvrtc;
 mod report;
 mod run_time;
 mod subject;
+pub mod sweep;
 mod timing;
 
 pub use chart::chart;
@@ -28,7 +29,8 @@ pub use subject::Subject;
 pub(crate) use timing::brief_time_of;
 pub use timing::{Time, compile_time, time_of};
 
-use crate::device::{self, DeviceError};
+use crate::device::{self, DeviceError, Host};
+use crate::report::Environment;
 use crate::sass::Sass;
 use cuda_source::CudaSource;
 use gpu::Gpu;
@@ -131,6 +133,11 @@ impl Bench {
     /// The GPU's name and description, or why there is none.
     pub fn gpu(&self) -> Result<String, &str> {
         self.gpu.as_ref().map(Gpu::description).map_err(String::as_str)
+    }
+
+    /// Where it runs kernels, if anywhere.
+    pub fn environment(&self) -> Environment {
+        self.gpu.as_ref().map_or_else(|_| Environment::of(&Host::cpu(32)), Gpu::environment)
     }
 
     /// A warning, if other work has so far held NVRTC up enough to flatter us.

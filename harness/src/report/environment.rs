@@ -89,7 +89,7 @@ impl Environment {
     }
 
     /// Adds what NVML says of the GPU at this moment, if it is there and the GPU is NVIDIA's.
-    pub(super) fn read_clocks(&mut self) {
+    pub fn read_clocks(&mut self) {
         let (Some(gpu), Some(clocks)) = (&mut self.gpu, &mut self.clocks) else { return };
         let Some(nvml) = gpu.pci_address.as_deref().and_then(Nvml::open) else { return };
         let read = nvml.clocks();

@@ -4,9 +4,6 @@ use crate::bench::{Timing, Unit};
 use crate::chart::{self, Bar};
 use serde::{Deserialize, Serialize};
 
-/// A slowdown below this is never a regression.
-const LEAST_NOISE: f64 = 0.03;
-
 /// Every workload that ran on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -86,7 +83,7 @@ impl Row {
 }
 
 impl Report {
-    /// The version that is written, and the newest that is read.
+    /// The version that is written.
     pub const VERSION: u32 = 1;
 
     /// One without workloads so far.
@@ -94,57 +91,6 @@ impl Report {
         let route = device.route().map(|route| route.to_string());
         let (device, is_hardware) = (device.description().into(), device.is_hardware());
         Self { version: Self::VERSION, device, route, is_hardware, workloads: Vec::new() }
-    }
-
-    /// Reads one that was saved as JSON.
-    pub fn from_json(json: &str) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Heading {
-            version: u32,
-        }
-        let malformed = |error| format!("not a report of `bench --format json`: {error}");
-        match serde_json::from_str::<Heading>(json).map_err(malformed)?.version {
-            ..=Self::VERSION => serde_json::from_str(json).map_err(malformed),
-            newer => Err(format!("its version, {newer}, is newer than this program")),
-        }
-    }
-
-    /// A line for each workload that is slower than in `baseline`, by more than both spreads together
-    /// and more than 3%. Having no workload in common is an error.
-    pub fn regressions(&self, baseline: &Self) -> Result<Vec<String>, String> {
-        let pairs: Vec<_> =
-            self.workloads.iter().filter_map(|now| Some((now, baseline.like(now)?))).collect();
-        if pairs.is_empty() {
-            return Err("it has none of these workloads at these sizes".into());
-        }
-        let regression = |(now, then): (&Row, &Row)| {
-            let slowdown = now.ours.over(then.ours) - 1.0;
-            let noise = (now.ours.spread + then.ours.spread).max(LEAST_NOISE);
-            let [slowdown_percent, noise_percent] = [slowdown, noise].map(|it| 100.0 * it);
-            (slowdown > noise).then(|| {
-                format!(
-                    "{} takes {slowdown_percent:.1}% longer; noise is {noise_percent:.1}%",
-                    now.name
-                )
-            })
-        };
-        let of_ptx = |(now, then): (&Row, &Row)| regression((&now.via_ptx()?, &then.via_ptx()?));
-        Ok(pairs.into_iter().flat_map(|pair| [regression(pair), of_ptx(pair)]).flatten().collect())
-    }
-
-    /// A line for each workload whose name has `filter` and that only one of the reports has.
-    pub fn not_compared(&self, baseline: &Self, filter: &str) -> Vec<String> {
-        let sides = [(self, baseline, "is not in the baseline"), (baseline, self, "did not run")];
-        let lines = sides.into_iter().flat_map(|(one, other, why)| {
-            let chosen = one.workloads.iter().filter(|row| row.name.contains(filter));
-            let alone = chosen.filter(|row| other.like(row).is_none());
-            alone.map(move |row| format!("{} ({}) {why}", row.name, row.size))
-        });
-        lines.collect()
-    }
-
-    fn like(&self, row: &Row) -> Option<&Row> {
-        self.workloads.iter().find(|it| (&it.name, &it.size) == (&row.name, &row.size))
     }
 
     /// An SVG image with a bar for each workload's percentage of its limit.
@@ -201,36 +147,10 @@ mod tests {
     }
 
     #[test]
-    fn only_a_slowdown_beyond_the_noise_is_a_regression() {
-        let count = |now, then| Report::regressions(&now, &then).map(|lines| lines.len());
-        assert_eq!(count(report("k", [50]), report("k", [100])), Ok(0));
-        assert_eq!(count(report("k", [102]), report("k", [100])), Ok(0));
-        assert_eq!(count(report("k", [104]), report("k", [100])), Ok(1));
-        assert_eq!(count(report("k", 101..=111), report("k", 95..=105)), Ok(0));
-        assert!(count(report("k", [100]), report("other", [100])).is_err());
-    }
-
-    #[test]
-    fn slower_ptx_is_a_regression_of_its_own() {
-        let with_ptx = |microseconds| {
-            let (mut both, ours) =
-                (report("k", [100]), report("k", [microseconds]).workloads[0].ours);
-            both.workloads[0].ptx = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
-            both
-        };
-        assert!(
-            with_ptx(110).regressions(&with_ptx(100)).unwrap()[0]
-                .starts_with("k via ptx takes 10.0%")
-        );
-        assert_eq!(with_ptx(110).regressions(&report("k", [100])), Ok(Vec::new()));
-        assert_eq!(with_ptx(125).workloads[0].via_ptx().unwrap().time_ratio, Some(2.5));
-    }
-
-    #[test]
-    fn json_reads_back_unless_it_is_newer() {
-        let saved = serde_json::to_string(&report("k", [100])).unwrap();
-        assert_eq!(Report::from_json(&saved), Ok(report("k", [100])));
-        assert!(Report::from_json(r#"{"version": 2}"#).unwrap_err().contains("newer"));
+    fn the_row_for_ptx_has_its_own_ratio() {
+        let (mut both, ours) = (report("k", [100]), report("k", [125]).workloads[0].ours);
+        both.workloads[0].ptx = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
+        assert_eq!(both.workloads[0].via_ptx().unwrap().time_ratio, Some(2.5));
     }
 
     #[test]

@@ -21,24 +21,6 @@ fn compile_times_are_drawn_for_each_target() {
     folder.exits(0, "bench --compile --device cpu --from scale.sg --chart chart.svg");
     let chart = fs::read_to_string(folder.path("chart.svg")).unwrap();
     assert_has(&chart, &["sm_90: scopegen", "gfx942: scopegen"]);
-    assert_has(&folder.exits(2, "bench --from . --chart chart.svg").1, &["needs --compile"]);
-}
-
-#[test]
-fn a_baseline_fails_a_slower_run_only() {
-    let folder = Folder::new();
-    let saved: Value = folder.exits(0, "bench --device cpu --format json copy").0.parse().unwrap();
-    let compared_with = |status, pointer: &str, value: Value| {
-        let mut baseline = saved.clone();
-        *baseline.pointer_mut(pointer).unwrap() = value;
-        fs::write(folder.path("baseline.json"), baseline.to_string()).unwrap();
-        folder.exits(status, "bench --device cpu --baseline baseline.json copy").1
-    };
-    compared_with(0, "/workloads/0/ours/median_ns", u64::MAX.into());
-    assert_has(&compared_with(101, "/workloads/0/ours/median_ns", 1.into()), &["copy takes"]);
-    assert_has(&compared_with(1, "/workloads/0/name", "sum".into()), &["none of these"]);
-    assert_has(&compared_with(1, "/device", "a GPU".into()), &["it is from a GPU"]);
-    assert_has(&compared_with(1, "/workloads", 3.into()), &["baseline.json: not a report"]);
 }
 
 #[test]
@@ -70,7 +52,7 @@ fn a_launch_is_enlarged_only_if_that_repeats_its_results() {
     let (json, table) = folder.exits(0, "bench --device cpu --contract --from . --format json");
     assert_has(
         &table,
-        &["Nothing is timed", "for first: repeating its tensors does not", "for scale:"],
+        &["Nothing is timed", "for first: repeating its tensors does not", "scale::doubles"],
     );
     let report: Value = json.parse().unwrap();
     for (row, name) in ["columns", "rows"].into_iter().enumerate() {
@@ -107,20 +89,4 @@ fn bench_without_its_peers_says_so_and_prints_the_rest() {
     assert!(report["amd"]["geometric_means"]["speed_up_over_llvm"].is_null());
 
     assert_has(&bench(1, "no_such_kernel").1, &["no_such_kernel"]);
-}
-
-#[test]
-fn a_baseline_names_what_it_did_not_compare() {
-    let folder = Folder::new();
-    let mut saved: Value =
-        folder.exits(0, "bench --device cpu --format json copy").0.parse().unwrap();
-    saved["workloads"][0]["ours"]["median_ns"] = u64::MAX.into();
-    let mut retired = saved["workloads"][0].clone();
-    retired["name"] = "retired".into();
-    saved["workloads"].as_array_mut().unwrap().push(retired);
-    folder.write("baseline.json", saved.to_string());
-    let (_, err) = folder.exits(0, "bench --device cpu --baseline baseline.json");
-    assert_has(&err, &["not compared: scan (", "not in the baseline", "not compared: retired ("]);
-    assert!(!err.contains("compared: copy ("), "{err}");
-    assert_eq!(folder.exits(0, "bench --device cpu --baseline baseline.json copy").1, "");
 }

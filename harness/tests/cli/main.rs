@@ -1,8 +1,11 @@
 //! The `scopegen` binary, used as a user would.
 
+mod baselines;
 mod bench;
 mod compile;
 mod constants;
+mod data;
+mod examples;
 mod fuzz;
 mod grid;
 mod limits;
@@ -20,6 +23,7 @@ mod stale;
 mod stats;
 mod stored;
 mod support;
+mod sweeps;
 mod terminal;
 mod workers;
 

@@ -43,7 +43,7 @@ fn every_kind_of_launch_passes_and_a_newer_file_is_refused() {
 #[test]
 fn a_baseline_opens_whole_and_a_newer_one_is_refused() {
     let mut stored: Value = BASELINE.parse().unwrap();
-    let opened = json!(Report::from_json(BASELINE).unwrap());
+    let opened = json!(serde_json::from_str::<Report>(BASELINE).unwrap());
     assert_keeps_fields(&stored, &opened, "");
     assert_eq!(opened["workloads"][0]["ours"], stored["workloads"][0]["ours"]);
 
@@ -71,6 +71,16 @@ fn a_test_report_keeps_its_fields() {
 fn a_report_of_compile_times_keeps_its_fields() {
     let (written, _) = Folder::new().exits(0, "bench --compile saxpy --device cpu --format json");
     assert_still_written(include_str!("../samples/version_1.bench_compile.json"), &written);
+}
+
+#[test]
+fn a_report_of_compile_times_is_a_baseline() {
+    let (folder, stored) = (Folder::new(), include_str!("../samples/version_1.bench_compile.json"));
+    let mut stored: Value = stored.parse().unwrap();
+    stored["amd"]["kernels"][0]["compile_ns"] = 1.into();
+    folder.write("old", stored.to_string());
+    let (out, err) = folder.exits(101, "bench --compile saxpy --device cpu --baseline old");
+    assert_has(&(out + &err), &["\nsaxpy for gfx942 ", "compiling for gfx942 takes"]);
 }
 
 #[test]

@@ -119,6 +119,11 @@ macro_rules! common_gpu_methods {
             .map(|it| it.addr())
         }
 
+        unsafe fn registers(&self, function: Handle) -> Outcome<u32> {
+            made(0, |it| unsafe { self.api.function_attribute(it, REGISTERS, pointer(function)) })
+                .map(i32::unsigned_abs)
+        }
+
         unsafe fn blocks_per_multiprocessor(
             &self,
             function: Handle,

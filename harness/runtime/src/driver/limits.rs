@@ -10,6 +10,8 @@ pub(crate) struct Limits {
     pub(crate) grid: [u32; 3],
     pub(crate) shared_bytes: u32,
     pub(crate) multiprocessors: u32,
+    /// The most threads that one of those holds at once.
+    pub(crate) resident_threads: u32,
 }
 
 impl Limits {
@@ -25,6 +27,7 @@ impl Limits {
             grid: [0, 1, 2].map(|axis| most(&|it| it.grid_size[axis])),
             shared_bytes: most(&|it| it.shared_bytes),
             multiprocessors: 1,
+            resident_threads: threads,
         }
     }
 
@@ -79,6 +82,7 @@ mod tests {
         grid: [i32::MAX as u32, 65535, 65535],
         shared_bytes: 48 << 10,
         multiprocessors: 132,
+        resident_threads: 2048,
     };
 
     #[test]

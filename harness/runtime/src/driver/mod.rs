@@ -88,6 +88,8 @@ pub(crate) trait Gpu: Driver {
     unsafe fn unload(&self, module: Handle) -> Outcome;
     unsafe fn find_function(&self, module: Handle, name: &CStr) -> Outcome<Handle>;
     unsafe fn allow_dynamic_shared(&self, function: Handle, bytes: u32) -> Outcome;
+    /// Those of a thread.
+    unsafe fn registers(&self, function: Handle) -> Outcome<u32>;
     unsafe fn blocks_per_multiprocessor(
         &self,
         function: Handle,

@@ -77,6 +77,11 @@ impl CodeObject {
 }
 
 impl Function {
+    /// Those that a lane is given, accumulation registers included.
+    pub const fn vector_registers(&self) -> u32 {
+        self.descriptor.vector_registers
+    }
+
     /// Has its reports say what each instruction was made of.
     pub fn with_origins(self, origins: Origins) -> Self {
         Self { origins: Some(origins), ..self }

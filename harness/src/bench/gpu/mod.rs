@@ -6,6 +6,7 @@ mod race;
 use super::Error;
 use crate::case::Case;
 use crate::device::{self, Device, DeviceError, Program};
+use crate::report::Environment;
 use scopegen::Target;
 use scopegen::ir::Kernel;
 use scopegen_runtime::Context;
@@ -44,6 +45,10 @@ impl Gpu {
         let mut case = case.clone();
         case.settle(&self.device)?;
         Ok(case)
+    }
+
+    pub(super) fn environment(&self) -> Environment {
+        Environment::of(&self.device)
     }
 
     pub(super) fn description(&self) -> String {

@@ -1,11 +1,12 @@
 //! `scopegen bench --compile`.
 
 use super::table::Table;
-use super::{Error, Format};
-use scopegen::Target;
-use scopegen_harness::bench::{BUILD_CAVEAT, Bench, Subject, Summary};
+use super::{Error, Findings, Format};
+use scopegen_harness::bench::{self, BUILD_CAVEAT, Bench, Subject, Summary};
+use scopegen_harness::report::Record;
 use scopegen_runtime::Via;
 use std::io::{self, Write};
+use std::time::Instant;
 
 const METHOD: &str = "\
 All figures come from this one run, on one thread. Means are geometric.
@@ -47,23 +48,24 @@ pub(super) fn measure(
     adds_amd: bool,
     subjects: &[Subject],
     format: Format,
-    failures: &mut Vec<String>,
-) -> Result<(serde_json::Value, Vec<(Target, Summary)>), Error> {
+    findings: &mut Findings,
+) -> Result<(), Error> {
     if !first.target().has_format(scopegen::Format::Native) {
         return Err(Error::usage(format!("only LLVM writes machine code for {}", first.target())));
     }
-    let (mut report, summary) = measure_for_target(first, subjects, format, failures)?;
+    let (mut report, summary) = measure_for_target(first, subjects, format, findings)?;
     let mut summaries = vec![(first.target(), summary)];
     if adds_amd && !first.is_amd() {
         let amd = Bench::start(None, AMD_TARGET.parse().ok(), Via::Native)?;
         if format == Format::Table {
             writeln!(io::stdout())?;
         }
-        let (amd_report, summary) = measure_for_target(&amd, subjects, format, failures)?;
+        let (amd_report, summary) = measure_for_target(&amd, subjects, format, findings)?;
         report["amd"] = amd_report;
         summaries.push((amd.target(), summary));
     }
-    Ok((report, summaries))
+    (findings.report.details, findings.chart) = (report, bench::chart(&summaries));
+    Ok(())
 }
 
 /// Measures every kernel for one target, prints the table if one is wanted, and gives the JSON
@@ -72,20 +74,22 @@ fn measure_for_target(
     bench: &Bench,
     subjects: &[Subject],
     format: Format,
-    failures: &mut Vec<String>,
+    findings: &mut Findings,
 ) -> io::Result<(serde_json::Value, Summary)> {
     let table = (format == Format::Table).then(|| Table::new(bench, subjects));
     table.iter().try_for_each(Table::print_heading)?;
-    let mut rows = Vec::new();
+    let (mut rows, mut start) = (Vec::new(), Instant::now());
     for (subject, row) in subjects.iter().zip(bench.measure(subjects)) {
+        let name = format!("{} for {}", subject.name(), bench.target());
+        let time = std::mem::replace(&mut start, Instant::now()).elapsed();
         match row {
             Ok(row) => {
                 table.iter().try_for_each(|table| table.print_row(&row))?;
+                let (output, details) = (row.compile.to_string(), serde_json::json!(row));
+                findings.add(&name, time, |it| Record { output, details, ..it });
                 rows.push(row);
             }
-            Err(error) => {
-                failures.push(format!("{} for {}: {error}", subject.name(), bench.target()));
-            }
+            Err(error) => findings.add(&name, time, |it| it.failed(format!("{name}: {error}"))),
         }
     }
     table.iter().try_for_each(|table| table.print_summary(&rows))?;

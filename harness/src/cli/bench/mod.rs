@@ -1,34 +1,48 @@
-//! `scopegen bench`: its arguments, and which of its three measurements they ask for.
+//! `scopegen bench`: its arguments, which measurement they ask for, and what becomes of the findings.
 
+mod baseline;
 mod compile;
+mod files;
+mod launches;
 mod run_time;
 mod table;
 mod throughput;
 
 use super::output::{self, Output};
-use super::{Error, KernelOptions};
+use super::{Error, KernelOptions, reports};
+use baseline::Stored;
 use clap::{Args, ValueEnum};
+use files::Files;
 use scopegen::Target;
+use scopegen_harness::baseline::{Kind, VERSION};
+use scopegen_harness::bench::sweep::Cache;
 use scopegen_harness::bench::{self, Subject};
 use scopegen_harness::definitions::Definitions;
-use scopegen_harness::file::printable;
-use scopegen_harness::source;
+use scopegen_harness::device::{self, Device};
+use scopegen_harness::file;
+use scopegen_harness::report::{self, Environment, Outcome, Record, Report};
 use scopegen_runtime::Via;
+use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Debug, Args)]
 pub(super) struct Bench {
-    /// Only the kernels whose names contain this
+    /// Only the kernels or launches whose names contain this
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
     /// Time compilation, instead of the kernels' throughput
     #[arg(long)]
     compile: bool,
-    /// The .sg and CubeCL files at PATH instead of the bundled kernels. Without --compile, time
-    /// their recorded launches, enlarged, beside NVRTC's. May be repeated
-    #[arg(long, value_name = "PATH", conflicts_with = "baseline")]
+    /// Time the launches in the .sg and CubeCL files at PATH, or with --compile their compilation, instead of the
+    /// bundled kernels. May be repeated
+    #[arg(long, value_name = "PATH")]
     from: Vec<PathBuf>,
+    /// What a GPU's caches hold when a launch in a .sg file starts [default: cold]
+    #[arg(long, requires = "from", conflicts_with = "compile", ignore_case = true)]
+    cache: Option<Cache>,
     /// The one chip to compile for. By default the GPU's or sm_90, and then gfx942
     #[arg(long, short, requires = "compile")]
     target: Option<Target>,
@@ -44,12 +58,15 @@ pub(super) struct Bench {
     /// Also draw the results, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Compare with this report of --json or `--format json`, and fail if anything has become slower
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    reports: report::Flags,
     #[command(flatten)]
     definitions: Definitions,
     #[command(flatten)]
     options: KernelOptions,
-    #[command(flatten)]
-    throughput: throughput::Throughput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -58,81 +75,221 @@ enum Format {
     Json,
 }
 
+impl Format {
+    /// Where the tables go.
+    fn tables(self) -> Box<dyn Write> {
+        if self == Self::Table { Box::new(io::stdout()) } else { Box::new(io::stderr()) }
+    }
+}
+
+/// What a run has measured so far.
+#[derive(Debug)]
+struct Findings {
+    /// A test for each thing that was measured, skipped or compared. Its details are what `--format json` prints.
+    report: Report,
+    /// How many of the failures are of files that cannot be read.
+    unreadable: usize,
+    chart: String,
+}
+
+impl Findings {
+    /// Adds one that has passed, unless `finish` says otherwise.
+    fn add(&mut self, name: &str, time: Duration, finish: impl FnOnce(Record) -> Record) {
+        self.report.tests.push(finish(Record::new(
+            &self.report.environment.device.name,
+            name,
+            time,
+        )));
+    }
+
+    fn add_unreadable(&mut self, path: &Path, error: String) {
+        self.unreadable += 1;
+        self.add(&file::printable(path), Duration::ZERO, |it| it.failed(error));
+    }
+
+    fn failures(&self) -> Vec<String> {
+        let failed = self.report.tests.iter().filter(|it| it.outcome == Outcome::Failed);
+        failed.filter_map(|it| it.message.clone()).collect()
+    }
+
+    fn verdict(&self) -> Result<(), Error> {
+        /// A sweep may have hundreds with one cause.
+        const MOST_SHOWN: usize = 20;
+        let mut failures = self.failures();
+        let error = match failures.len() {
+            0 => return Ok(()),
+            count if count > self.unreadable => Error::failed,
+            _ => Error::input,
+        };
+        if let Some(more) = failures.len().checked_sub(MOST_SHOWN).filter(|it| *it > 0) {
+            failures
+                .splice(MOST_SHOWN.., [format!("and {more} more, which --json and --junit list")]);
+        }
+        Err(error(failures.join("\n")))
+    }
+}
+
+/// What runs the kernels or, for `--compile`, stands beside the compiler.
+enum Means {
+    Device(Arc<dyn Device>),
+    Tools(Box<bench::Bench>),
+}
+
 impl Bench {
     pub(super) fn run(&self) -> Result<(), Error> {
         // SAFETY: there is no other thread until the driver starts one.
         unsafe { std::env::set_var("CUDA_CACHE_DISABLE", "1") };
+        let others = [("--chart", self.chart.as_deref()), ("--baseline", self.baseline.as_deref())];
+        let reports = self.reports.clear("bench", &others)?;
         self.chart.iter().try_for_each(|path| output::check(Output::Other, path, None))?;
-        if !self.compile && self.from.is_empty() {
-            let KernelOptions { unchecked, contract, fast_math } = self.options;
-            if unchecked || contract || fast_math {
-                return Err(Error::usage("a kernel's options need --compile or --from"));
-            }
-            let (device, chart) = (self.device.as_deref(), self.chart.as_deref());
-            self.definitions.check(&self.from).map_err(Error::input)?;
-            return self.throughput.run(&self.filter, (device, self.via), self.format, chart);
-        }
-        if !self.compile && self.chart.is_some() {
-            return Err(Error::usage("with --from, --chart needs --compile"));
-        }
-        let (subjects, mut failures) = self.subjects()?;
-        let unreadable = failures.len();
-        let first = bench::Bench::start(self.device.as_deref(), self.target, self.via)?;
-        let (mut report, summaries) = if self.compile {
-            compile::measure(&first, self.target.is_none(), &subjects, self.format, &mut failures)?
-        } else {
-            (run_time::measure(&first, &subjects, self.format, &mut failures)?, Vec::new())
+        let kind = self.kind()?;
+        let baseline = self.baseline.as_deref().map(Stored::read).transpose()?;
+        let files = Files::find(&self.from, &self.definitions)?;
+
+        let means = self.means(kind)?;
+        let environment = match &means {
+            Means::Device(device) => Environment::of(&**device),
+            Means::Tools(tools) => tools.environment(),
         };
-        if self.format == Format::Json {
-            (report["version"], report["failures"]) = (1.into(), failures.clone().into());
-            writeln!(io::stdout(), "{report:#}")?;
-        }
-        if let Some(path) = &self.chart {
-            output::write(path, bench::chart(&summaries).as_bytes())?;
-        }
-        if failures.is_empty() {
-            return Ok(());
-        }
-        let error = if failures.len() > unreadable { Error::failed } else { Error::input };
-        Err(error(format!("not every kernel was measured:\n{}", failures.join("\n"))))
+        baseline.iter().try_for_each(|it| it.check(kind, &environment.device.description))?;
+        let mut findings = Findings {
+            report: Report::new(environment, None),
+            unreadable: 0,
+            chart: String::new(),
+        };
+        match &means {
+            Means::Device(device) if kind == Kind::Library => {
+                throughput::measure(&**device, &self.filter, self.format, &mut findings)
+            }
+            Means::Device(device) => self.time_files(&**device, &files, &mut findings),
+            Means::Tools(tools) => self.time_compiling(tools, &files, &mut findings),
+        }?;
+        let result = self.publish(&mut findings, baseline.as_ref());
+        reports::conclude(reports, findings.report, result)?
     }
 
-    /// The kernels that the filter picks, and what is wrong with each file that cannot be read.
-    fn subjects(&self) -> Result<(Vec<Subject>, Vec<String>), Error> {
-        let (mut subjects, mut failures) = (Vec::new(), Vec::new());
+    fn kind(&self) -> Result<Kind, Error> {
+        let KernelOptions { unchecked, contract, fast_math } = self.options;
+        match (self.compile, self.from.is_empty()) {
+            (true, _) => Ok(Kind::Compile),
+            (false, false) => Ok(Kind::Launches),
+            _ if unchecked || contract || fast_math => {
+                Err(Error::usage("a kernel's options need --compile or --from"))
+            }
+            _ => Ok(Kind::Library),
+        }
+    }
+
+    fn means(&self, kind: Kind) -> Result<Means, Error> {
+        let (name, via) = (self.device.as_deref(), self.via);
+        Ok(match (name, via) {
+            _ if kind == Kind::Compile => {
+                Means::Tools(bench::Bench::start(name, self.target, via)?.into())
+            }
+            (None, Via::Native) => Means::Device(device::best()),
+            (None, Via::Llvm) => Means::Device(device::open(&via.name("hip"))?),
+            _ => Means::Device(device::open(&via.name(name.unwrap_or("cuda")))?),
+        })
+    }
+
+    fn time_compiling(
+        &self,
+        tools: &bench::Bench,
+        files: &Files,
+        findings: &mut Findings,
+    ) -> Result<(), Error> {
+        let mut subjects = self.subjects(files.all(), findings);
         if self.from.is_empty() {
             subjects.extend(Subject::bundled().filter(|it| it.name().contains(&self.filter)));
         }
-        let files = self
-            .from
-            .iter()
-            .map(|path| source::find(path))
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(Error::input)?;
-        self.definitions.check(&files.concat()).map_err(Error::input)?;
-        for (path, files) in self.from.iter().zip(files) {
-            if files.is_empty() {
-                return Err(Error::in_file(path, "it holds no .sg or .launch.json file"));
-            }
-            for file in files.iter().filter(|it| Subject::name_of(it).contains(&self.filter)) {
-                match Subject::read(file, &self.definitions) {
-                    Ok(subject) => subjects.push(subject),
-                    Err(error) => failures.push(
-                        error
-                            .downcast_ref()
-                            .map_or_else(|| printable(error.to_string()), source::Error::in_full),
-                    ),
-                }
-            }
+        if subjects.is_empty() {
+            return findings.verdict().and(Err(unmatched("kernel", &self.filter)));
         }
-        for subject in &mut subjects {
-            subject.set_options(self.options.apply(subject.kernel()).options());
+        self.set_options(&mut subjects);
+        compile::measure(tools, self.target.is_none(), &subjects, self.format, findings)
+    }
+
+    /// The launches in `.sg` files as they are written, and then the recorded ones of CubeCL beside NVRTC.
+    fn time_files(
+        &self,
+        device: &dyn Device,
+        files: &Files,
+        findings: &mut Findings,
+    ) -> Result<(), Error> {
+        findings.report.details = json!({"kernels": [], "left_out": [], "launches": [], "caveats": [], "device": null, "nvrtc": null});
+        let mut bars = Vec::new();
+        if !files.texts.is_empty() {
+            bars = launches::measure(self, device, &files.texts, findings)?;
         }
-        match (subjects.is_empty(), failures.is_empty()) {
-            (true, true) => Err(unmatched("kernel", &self.filter)),
-            (true, false) => Err(Error::input(failures.join("\n"))),
-            (false, _) => Ok((subjects, failures)),
+        let mut subjects = self.subjects(files.recorded.iter(), findings);
+        if !subjects.is_empty() {
+            self.set_options(&mut subjects);
+            let tools = bench::Bench::start(self.device.as_deref(), None, self.via)?;
+            bars.extend(run_time::measure(&tools, &subjects, self.format, findings)?);
+        } else if findings.report.tests.is_empty() {
+            return Err(unmatched("kernel", &self.filter));
+        } else if findings.report.tests.iter().all(|it| it.outcome != Outcome::Passed)
+            && findings.unreadable == findings.failures().len()
+        {
+            return findings
+                .verdict()
+                .and(Err(Error::input("nothing was measured: no launch can be timed")));
         }
+        let title =
+            format!("Speed beside the quickest variant or NVRTC, on {}", device.description());
+        findings.chart = scopegen_harness::chart::draw(&title, &bars, &[1.0]);
+        Ok(())
+    }
+
+    /// The kernels in those of the files that can be read.
+    fn subjects<'a>(
+        &self,
+        files: impl Iterator<Item = &'a files::File>,
+        findings: &mut Findings,
+    ) -> Vec<Subject> {
+        let read = |file: &files::File| {
+            Subject::read(&file.path, &self.definitions).map_err(|error| {
+                let in_full = error.downcast_ref().map(scopegen_harness::source::Error::in_full);
+                findings.add_unreadable(
+                    &file.path,
+                    in_full.unwrap_or_else(|| file::printable(error.to_string())),
+                );
+            })
+        };
+        files.filter(|it| it.name.contains(&self.filter)).flat_map(read).collect()
+    }
+
+    fn set_options(&self, subjects: &mut [Subject]) {
+        subjects
+            .iter_mut()
+            .for_each(|it| it.set_options(self.options.apply(it.kernel()).options()));
+    }
+
+    /// Prints, draws and compares what was measured. The inner result is the verdict on it.
+    fn publish(
+        &self,
+        findings: &mut Findings,
+        baseline: Option<&Stored<'_>>,
+    ) -> Result<Result<(), Error>, Error> {
+        findings.report.environment.read_clocks();
+        let details = json!({"version": VERSION, "environment": findings.report.environment, "failures": findings.failures()});
+        extend(&mut findings.report.details, details);
+        let compared =
+            baseline.map_or(Ok(()), |it| it.compare(&self.filter, self.format, findings));
+        if self.format == Format::Json {
+            writeln!(io::stdout(), "{:#}", findings.report.details)?;
+        }
+        self.chart.iter().try_for_each(|path| output::write(path, findings.chart.as_bytes()))?;
+        // A wrong result matters more than a baseline that has nothing in common with the rest.
+        let verdict = findings.verdict();
+        if verdict.is_ok() { compared.map(Ok) } else { Ok(verdict) }
+    }
+}
+
+/// Adds the fields of one JSON object to another.
+fn extend(object: &mut Value, fields: Value) {
+    if let Value::Object(fields) = fields {
+        fields.into_iter().for_each(|(key, value)| object[key] = value);
     }
 }
 

@@ -1,10 +1,13 @@
-//! `scopegen bench --from PATH`, without `--compile`.
+//! `scopegen bench --from`, on CubeCL's recorded launches.
 
-use super::Format;
+use super::{Findings, Format, extend};
 use scopegen_harness::bench::{BUILD_CAVEAT, Bench, Mean, RunTime, Subject, Time, Untimed};
+use scopegen_harness::chart::Bar;
+use scopegen_harness::report::Record;
 use scopegen_harness::throughput::Timing;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
 const METHOD: &str = "\
 Each recorded launch is repeated along its tensors' first dimension, to at least 128 MiB and 2^18 \
@@ -16,15 +19,14 @@ A time is the median of 60 warm launches between device events, in turns on the 
 spread is half the distance from the 10th to the 90th percentile. The ratio is our PTX's over NVRTC's, and \
 of PTX is our cubin's over our PTX's.";
 
-/// Prints the table as it goes, adds to `failures`, and gives the JSON.
+/// Prints the table as it goes, and gives the bars of a chart.
 pub(super) fn measure(
     bench: &Bench,
     subjects: &[Subject],
     format: Format,
-    failures: &mut Vec<String>,
-) -> io::Result<serde_json::Value> {
-    let out: &mut dyn Write =
-        if format == Format::Table { &mut io::stdout() } else { &mut io::stderr() };
+    findings: &mut Findings,
+) -> io::Result<Vec<Bar>> {
+    let out = &mut format.tables();
     let absent = bench.gpu().err().or(bench.nvrtc().err());
     let untimed = absent.map(|why| format!("Nothing is timed: {why}."));
     let caveats: Vec<_> = untimed.into_iter().chain(BUILD_CAVEAT.map(String::from)).collect();
@@ -40,13 +42,24 @@ pub(super) fn measure(
     writeln!(out, "\n{}", line(width, titles.map(String::from)))?;
     let (mut rows, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for subject in subjects {
+        let (name, start) = (subject.name(), Instant::now());
         match bench.run_time(subject) {
             Ok(row) => {
                 writeln!(out, "{}", line(width, cells(&row)))?;
+                findings.add(name, start.elapsed(), |it| {
+                    absent
+                        .into_iter()
+                        .fold(Record { details: serde_json::json!(row), ..it }, Record::ignored)
+                });
                 rows.push(row);
             }
-            Err(Untimed::LeftOut(why)) => left_out.entry(why).or_default().push(subject.name()),
-            Err(Untimed::Failed(error)) => failures.push(format!("{}: {error}", subject.name())),
+            Err(Untimed::LeftOut(why)) => {
+                findings.add(name, start.elapsed(), |it| it.ignored(&why));
+                left_out.entry(why).or_default().push(name);
+            }
+            Err(Untimed::Failed(error)) => {
+                findings.add(name, start.elapsed(), |it| it.failed(format!("{name}: {error}")))
+            }
         }
     }
     writeln!(out)?;
@@ -57,7 +70,9 @@ pub(super) fn measure(
             "Our PTX takes {value:.3} times as long as NVRTC's: the geometric mean of {kernels} kernels."
         )?;
     } else if bench.gpu().is_ok() {
-        failures.push("there is a GPU, but no kernel was timed on it".into());
+        findings.add("recorded launches", Duration::ZERO, |it| {
+            it.failed("there is a GPU, but no kernel was timed on it")
+        });
     }
     let cubin_mean = RunTime::mean(&rows, RunTime::cubin_ratio);
     let cubin_ratios = rows.iter().filter_map(|row| Some((row.cubin_ratio()?, &row.name)));
@@ -75,7 +90,7 @@ pub(super) fn measure(
     writeln!(out, "\n{METHOD}")?;
     let left_out =
         left_out.iter().map(|(why, names)| serde_json::json!({"reason": why, "kernels": names}));
-    Ok(serde_json::json!({
+    let details = serde_json::json!({
         "device": bench.gpu().ok(),
         "nvrtc": bench.nvrtc().ok(),
         "caveats": caveats,
@@ -85,7 +100,16 @@ pub(super) fn measure(
         "time_ratio_to_nvrtc": mean,
         "cubin_time_ratio_to_ptx": cubin_mean,
         "most_cubin_time_ratio_to_ptx": worst.map(|(ratio, _)| ratio),
-    }))
+    });
+    extend(&mut findings.report.details, details);
+    Ok(rows.iter().filter_map(bar).collect())
+}
+
+/// Our speed by the usual route, over that of NVRTC's code.
+fn bar(row: &RunTime) -> Option<Bar> {
+    let (ours, nvrtc) = (row.cubin.or(row.ours)?, row.nvrtc?);
+    let label = format!("{}, and NVRTC's {}", Time(ours.median_ns), Time(nvrtc.median_ns));
+    Some(Bar { name: row.name.clone(), length: nvrtc.over(ours), label })
 }
 
 fn cells(row: &RunTime) -> [String; 11] {

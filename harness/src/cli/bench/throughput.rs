@@ -1,15 +1,14 @@
-//! `scopegen bench`, without `--compile`.
+//! `scopegen bench`, without `--compile` or `--from`.
 
-use super::{Error, Format, unmatched};
-use crate::cli::output;
-use clap::Args;
+use super::{Error, Findings, Format, unmatched};
 use scopegen_harness::bench::Time;
 use scopegen_harness::device::{self, Device};
-use scopegen_harness::file;
-use scopegen_harness::throughput::{Meter, Report, Row, WORKLOADS, Workload};
+use scopegen_harness::report::Record;
+use scopegen_harness::throughput::{Meter, Report, Row, WORKLOADS};
 use scopegen_runtime::Via;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use serde_json::json;
+use std::io::Write;
+use std::time::Instant;
 
 const METHOD: &str = "\
 Each result is checked on random data, before and after it is timed. On a GPU a time is the median of \
@@ -18,85 +17,21 @@ distance from the 10th to the 90th percentile. Bytes count as read plus written.
 ratio: our time over that of a peer, which does the same work.
 compile: building, scheduling and compiling, warm. load: the driver's first load, with its cache off.";
 
-#[derive(Debug, Args)]
-pub(super) struct Throughput {
-    /// Fail if a workload is slower than in this report of `--format json`
-    #[arg(long, value_name = "FILE", conflicts_with = "compile")]
-    baseline: Option<PathBuf>,
-}
-
-impl Throughput {
-    pub(super) fn run(
-        &self,
-        filter: &str,
-        (name, via): (Option<&str>, Via),
-        format: Format,
-        chart: Option<&Path>,
-    ) -> Result<(), Error> {
-        if chart.zip(self.baseline.as_deref()).is_some_and(|(a, b)| file::is_same(a, b)) {
-            return Err(Error::usage("--chart and --baseline must name different files"));
-        }
-        let device = match (name, via) {
-            (None, Via::Native) => device::best(),
-            (None, Via::Llvm) => device::open(&via.name("hip"))?,
-            (name, _) => device::open(&via.name(name.unwrap_or("cuda")))?,
-        };
-        // A device that was given a route has no name with a second one.
-        let has_cubins = device.is_hardware() && device.route() == Some(Via::Cubin);
-        let ptx = has_cubins.then(|| device::open(&Via::Ptx.name(device.name())).ok()).flatten();
-        let meter = Meter { device: &*device, ptx: ptx.as_deref() };
-        let baseline =
-            self.baseline.as_deref().map(|path| Ok::<_, Error>((path, read(path, &*device)?)));
-        let baseline = baseline.transpose()?;
-        let workloads: Vec<_> = WORKLOADS.iter().filter(|it| it.name.contains(filter)).collect();
-        if workloads.is_empty() {
-            return Err(unmatched("workload", filter));
-        }
-
-        let (report, mut failures) = match format {
-            Format::Table => measure(meter, &workloads, &mut io::stdout())?,
-            Format::Json => measure(meter, &workloads, &mut io::stderr())?,
-        };
-        if report.workloads.is_empty() && failures.is_empty() {
-            return Err(Error::input("nothing was measured: every workload was skipped"));
-        }
-        if format == Format::Json {
-            writeln!(io::stdout(), "{:#}", serde_json::json!(report))?;
-        }
-        if let Some(path) = chart {
-            output::write(path, report.chart().as_bytes())?;
-        }
-        if let Some((path, baseline)) = baseline {
-            for line in report.not_compared(&baseline, filter) {
-                writeln!(io::stderr(), "not compared: {}", file::printable(line))?;
-            }
-            match report.regressions(&baseline) {
-                Err(why) if failures.is_empty() => return Err(Error::in_file(path, why)),
-                regressions => failures.extend(regressions.unwrap_or_default()),
-            }
-        }
-        if failures.is_empty() { Ok(()) } else { Err(Error::failed(failures.join("\n"))) }
+/// Prints the table as it goes.
+pub(super) fn measure(
+    device: &dyn Device,
+    filter: &str,
+    format: Format,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    let workloads: Vec<_> = WORKLOADS.iter().filter(|it| it.name.contains(filter)).collect();
+    if workloads.is_empty() {
+        return Err(unmatched("workload", filter));
     }
-}
-
-/// A baseline, which must come from the same model of device.
-fn read(path: &Path, device: &dyn Device) -> Result<Report, Error> {
-    let json = file::read_text(path).map_err(|error| Error::in_file(path, error))?;
-    let baseline = Report::from_json(&json).map_err(|error| Error::in_file(path, error))?;
-    // What follows the model, such as the driver, is fair to compare across.
-    if baseline.device.split(',').next() != device.description().split(',').next() {
-        let other = format!("it is from {}, not {}", baseline.device, device.description());
-        return Err(Error::in_file(path, other));
-    }
-    Ok(baseline)
-}
-
-/// Prints the table as it goes. Gives the report, and what went wrong.
-fn measure(
-    meter @ Meter { device, .. }: Meter<'_>,
-    workloads: &[&Workload],
-    out: &mut dyn Write,
-) -> io::Result<(Report, Vec<String>)> {
+    // A device that was given a route has no name with a second one.
+    let has_cubins = device.is_hardware() && device.route() == Some(Via::Cubin);
+    let ptx = has_cubins.then(|| device::open(&Via::Ptx.name(device.name())).ok()).flatten();
+    let (meter, out) = (Meter { device, ptx: ptx.as_deref() }, &mut format.tables());
     writeln!(out, "on {}: {}", device.name(), device.description())?;
     if !device.is_hardware() {
         writeln!(out, "This is not a GPU: the sizes are small, and the times say nothing of one.")?;
@@ -104,10 +39,12 @@ fn measure(
     let titles =
         ["workload", "size", "time", "spread", "rate", "of limit", "limit", "compile", "load"];
     writeln!(out, "\n{}", line(titles.map(String::from)))?;
-    let (mut report, mut failures) = (Report::new(device), Vec::new());
+    let mut report = Report::new(device);
     for workload in workloads {
+        let (name, start) = (workload.name, Instant::now());
         if let Some(reason) = workload.reason_to_skip(device) {
-            writeln!(out, "{:<28} skipped: {reason}", workload.name)?;
+            writeln!(out, "{name:<28} skipped: {reason}")?;
+            findings.add(name, start.elapsed(), |it| it.ignored(reason));
             continue;
         }
         match meter.measure(workload) {
@@ -115,16 +52,29 @@ fn measure(
                 writeln!(out, "{}", line(cells(&row)))?;
                 let mut others = ptx_cells(&row).into_iter().chain(peer_cells(&row));
                 others.try_for_each(|it| writeln!(out, "{}", line(it).trim_end()))?;
+                let (route, output) = (row.route.clone(), Time(row.ours.median_ns).to_string());
+                findings.add(name, start.elapsed(), |it| Record {
+                    route,
+                    output,
+                    details: json!(row),
+                    ..it
+                });
                 report.workloads.push(row);
             }
-            Err(error) => failures.push(format!("{}: {error}", workload.name)),
+            Err(error) => {
+                findings.add(name, start.elapsed(), |it| it.failed(format!("{name}: {error}")))
+            }
         }
     }
     let mut notes: Vec<_> = report.workloads.iter().filter_map(|row| row.note.as_deref()).collect();
     notes.dedup();
     notes.iter().try_for_each(|note| writeln!(out, "No limit: {note}."))?;
     writeln!(out, "\n{METHOD}")?;
-    Ok((report, failures))
+    if report.workloads.is_empty() && findings.failures().is_empty() {
+        return Err(Error::input("nothing was measured: every workload was skipped"));
+    }
+    (findings.report.details, findings.chart) = (json!(report), report.chart());
+    Ok(())
 }
 
 fn cells(row: &Row) -> [String; 9] {

@@ -13,6 +13,10 @@ pub(crate) struct Function<'a> {
 }
 
 impl Function<'_> {
+    pub(crate) const fn module(&self) -> &Module {
+        &self.module
+    }
+
     /// Launches it on memory that is already on the GPU, and waits for its end.
     pub(crate) fn launch(&self, memory: &Resident<'_>) -> Result<(), DeviceError> {
         self.launcher(memory)?()?;
@@ -29,7 +33,7 @@ impl Function<'_> {
     }
 
     /// Checks the launch, and gives what queues it.
-    fn launcher(
+    pub(super) fn launcher(
         &self,
         memory: &Resident<'_>,
     ) -> Result<impl Fn() -> Result<(), DeviceError>, DeviceError> {

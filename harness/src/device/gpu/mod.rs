@@ -4,9 +4,12 @@ mod crowd;
 mod function;
 mod peers;
 mod resident;
+mod stage;
 
 pub(crate) use function::Function;
 pub(crate) use resident::Resident;
+pub use stage::Cache;
+pub(crate) use stage::{Ballast, Stage};
 
 use super::select::CROWDED;
 use super::{Device, DeviceError, Peer, Program};

@@ -3,7 +3,7 @@
 use super::Gpu;
 use crate::device::DeviceError;
 use crate::launch::{GUARD_SIZE, Launch};
-use scopegen_runtime::Buffer;
+use scopegen_runtime::{Buffer, raw};
 use std::sync::{MutexGuard, PoisonError};
 
 /// Copies of a launch's allocations, guard bytes included. While it lives, it has the GPU to itself.
@@ -29,6 +29,31 @@ impl<'a> Resident<'a> {
         pairs.try_for_each(|(buffer, allocation)| {
             self.gpu.stream.read(buffer, allocation.guarded_mut())
         })
+    }
+
+    /// Further copies of what the allocations hold now.
+    pub(super) fn duplicate(&self) -> Result<Vec<Buffer<u8>>, DeviceError> {
+        let duplicate = |buffer: &Buffer<u8>| {
+            let mut copy = self.gpu.context.zeros(buffer.len())?;
+            self.gpu.stream.copy(buffer, &mut copy).map(|()| copy)
+        };
+        self.buffers.iter().map(duplicate).collect()
+    }
+
+    /// Queues a copy of one of those back to its allocation.
+    pub(super) fn overwrite(
+        &self,
+        allocation: usize,
+        copy: &Buffer<u8>,
+    ) -> Result<(), DeviceError> {
+        let buffer = &self.buffers[allocation];
+        assert_eq!(buffer.len(), copy.len());
+        // SAFETY: the sizes agree, and freeing either waits for the copy.
+        unsafe { raw::copy(&self.gpu.stream, buffer.address(), copy.address(), buffer.len()) }
+    }
+
+    pub(super) const fn set_grid(&mut self, grid: [u32; 3]) {
+        self.launch.grid = grid;
     }
 
     pub(super) fn launch(&self) -> &Launch {

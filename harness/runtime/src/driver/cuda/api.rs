@@ -58,6 +58,7 @@ calls! {
     );
     unload_module = cuModuleUnload(module: CUmodule);
     find_function = cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
+    function_attribute = cuFuncGetAttribute(value: *mut c_int, attribute: sys::CUfunction_attribute, function: CUfunction);
     set_function_attribute = cuFuncSetAttribute(function: CUfunction, attribute: sys::CUfunction_attribute, value: c_int);
     blocks_per_multiprocessor = cuOccupancyMaxActiveBlocksPerMultiprocessor(
         blocks: *mut c_int,

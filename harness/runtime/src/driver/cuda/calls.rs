@@ -17,6 +17,7 @@ use std::ptr;
 use std::time::Duration;
 
 const LOG_SIZE: usize = 16 << 10;
+const REGISTERS: CUfunction_attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS;
 
 impl_driver!(Cuda);
 

@@ -50,6 +50,7 @@ calls! {
     load_module = hipModuleLoadData(module: *mut hipModule_t, image: *const c_void);
     unload_module = hipModuleUnload(module: hipModule_t);
     find_function = hipModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
+    function_attribute = hipFuncGetAttribute(value: *mut c_int, attribute: sys::hipFunction_attribute, function: hipFunction_t);
     blocks_per_multiprocessor = hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
         blocks: *mut c_int,
         function: hipFunction_t,

@@ -9,6 +9,7 @@ use super::{Hip, Properties};
 use crate::driver::common::{common_gpu_methods, impl_driver};
 use crate::driver::library::{made, of_milliseconds, pointer};
 use crate::driver::{Driver, EncodedMap, Failure, Gpu, Handle, Launch, Nameplate, Outcome};
+use hip_sys::hiprt::hipFunction_attribute;
 use scopegen::ir::TensorMap;
 use scopegen_sim::Matrix;
 use std::ffi::{CStr, c_void};
@@ -19,6 +20,8 @@ use std::time::Duration;
 const BUFFER_POINTER: *mut c_void = pointer(1);
 const BUFFER_SIZE: *mut c_void = pointer(2);
 const END: *mut c_void = pointer(3);
+
+const REGISTERS: hipFunction_attribute = hipFunction_attribute::HIP_FUNC_ATTRIBUTE_NUM_REGS;
 
 impl_driver!(Hip);
 

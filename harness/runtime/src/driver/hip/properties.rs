@@ -40,6 +40,7 @@ impl Properties {
                 grid: found.maxGridSize.map(i32::unsigned_abs),
                 shared_bytes: found.sharedMemPerBlock.try_into().unwrap_or(u32::MAX),
                 multiprocessors: found.multiProcessorCount.unsigned_abs(),
+                resident_threads: found.maxThreadsPerMultiProcessor.unsigned_abs(),
             },
         })
     }

@@ -1,0 +1,160 @@
+//! `scopegen bench --from` on `.sg` files, and the sweeps that it shares with `test`.
+
+use crate::support::{Folder, SCALE, assert_has};
+use serde_json::{Value, json};
+use std::fs;
+
+/// It takes `TRIPS` times as long as it must. A `STEP` of 2 makes it wrong, and no chip has the largest `THREADS`.
+const SLOW: &str = "scopegen 2
+const TRIPS = 1
+const STEP = 1
+const THREADS = 32
+kernel slow(input x: u32, output y: u32) block THREADS {
+    let sum: u32 = 0
+    for trip in 0..20 * TRIPS {
+        sum = x[@absolute_pos] * STEP + x[trip + 32]
+    }
+    y[@absolute_pos] = sum
+}
+launch l {
+    x = random 32
+    y = poison 32
+    expect y = cpu
+    flops 1000
+    // More.
+}
+";
+
+fn swept(lines: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("slow.sg", SLOW.replace("// More.", lines));
+    folder
+}
+
+fn labels(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_launch_of_version_1_is_checked_and_timed() {
+    let folder = Folder::new();
+    let (out, _) = folder.exits(0, "bench --device sim:sm_90 --from scale.sg --json out");
+    assert_has(&out, &["not a GPU", "scale::doubles: 1 timed", "GB/s", "TFLOP/s", "cubin"]);
+    let timed = &folder.json("out")["tests"][0]["details"];
+    assert_eq!((&timed["bytes"], &timed["flops"]), (&json!(24), &Value::Null));
+    assert!(timed["registers"].as_u64() > Some(2));
+
+    folder.write("scale.sg", SCALE.replace("4, 6]", "5, 6]"));
+    let (out, err) = folder.exits(101, "bench --device cpu --from scale.sg");
+    assert_has(&(out + &err), &["0 timed, 1 failed", "scale::doubles: buffer `y`, index 1"]);
+}
+
+#[test]
+fn variants_are_ranked_and_those_that_are_wrong_or_too_large_are_not() {
+    let folder = swept(
+        "sweep TRIPS = [400, 1, 20]\nsweep STEP = [2, 1]\nsweep THREADS = [32, 2048]\nwhere TRIPS == 1 || STEP * THREADS == 32",
+    );
+    let (out, err) = folder.exits(
+        101,
+        "bench --device sim:gfx942 --from slow.sg --format json --chart c.svg --junit j.xml",
+    );
+    let launch = &out.parse::<Value>().unwrap()["launches"][0];
+    assert_eq!(labels(&launch["variants"]).len(), 3);
+    assert_eq!(labels(&launch["failed"]), ["TRIPS=1,STEP=2,THREADS=32"]);
+    assert_eq!(labels(&launch["skipped"]).len(), 2);
+    let variants = launch["variants"].as_array().unwrap();
+    assert!(variants.is_sorted_by_key(|it| it["time"]["median_ns"].as_u64()));
+    assert!(
+        variants.iter().any(|it| it["constants"] == json!({"TRIPS": 20, "STEP": 1, "THREADS": 32}))
+    );
+    assert_has(
+        &err,
+        &["3 timed, 1 failed and 2 skipped", "slow::l[TRIPS=1,STEP=2,THREADS=32]: buffer `y`"],
+    );
+
+    let [chart, junit] = ["c.svg", "j.xml"].map(|it| fs::read_to_string(folder.path(it)).unwrap());
+    let count = |xml, tag| {
+        roxmltree::Document::parse(xml)
+            .unwrap()
+            .descendants()
+            .filter(|it| it.has_tag_name(tag))
+            .count()
+    };
+    assert_eq!(
+        [count(&chart, "rect"), count(&junit, "testcase"), count(&junit, "failure")],
+        [1 + 3, 6, 1]
+    );
+}
+
+#[test]
+fn each_variant_is_a_test_and_a_definition_fixes_its_constant() {
+    let folder = swept("sweep STEP = [1..3]\nsweep TRIPS = [1, 2]");
+    let (out, _) = folder.exits(101, "test --from slow.sg");
+    assert_has(&out, &["2 passed; 2 failed", "slow.sg::l[STEP=2,TRIPS=1]"]);
+    let (out, _) = folder.exits(0, "test --from slow.sg -D STEP=2");
+    assert_has(&out, &["2 passed", "slow.sg::l[TRIPS=2]"]);
+}
+
+#[test]
+fn only_the_quickest_of_many_are_timed_in_full() {
+    let folder = swept("sweep TRIPS = [1..13]");
+    let (out, _) = folder.exits(0, "bench --device cpu --from slow.sg");
+    assert_eq!(out.lines().filter(|it| it.contains("TRIPS=") && it.contains('~')).count(), 12 - 8);
+}
+
+#[test]
+fn a_variant_that_cannot_be_read_is_bad_input_and_the_others_are_timed() {
+    let folder = Folder::new();
+    folder.write("slow.sg", SLOW.replace("// More.", "sweep TRIPS = [1, 0.01, true]"));
+    let (out, err) = folder.exits(1, "bench --device cpu --from slow.sg");
+    assert_has(&out, &["1 timed, 2 failed"]);
+    assert_has(&err, &["slow::l[TRIPS=true]: slow.sg:7:", "^"]);
+
+    let folder = swept("sweep TRIPS = [1, 2]\nwhere TRIPS > 2");
+    assert_has(
+        &folder.exits(1, "bench --device cpu --from slow.sg").1,
+        &["leaves out every variant"],
+    );
+    assert_has(&folder.exits(101, "test --from slow.sg").0, &["leaves out every variant"]);
+}
+
+#[test]
+fn a_run_that_times_nothing_fails() {
+    let folder = swept("warp_size 64");
+    let (out, err) = folder.exits(1, "bench --device cpu --from slow.sg");
+    assert_has(&(out + &err), &["needs warps of 64 lanes", "nothing was measured"]);
+    assert_has(&folder.exits(1, "bench --device cpu --from . tuples").1, &["no kernel's name has"]);
+    assert_has(&folder.exits(0, "bench --device cpu --from . doubles").0, &["scale::doubles"]);
+}
+
+#[test]
+fn names_stay_text_in_every_output() {
+    let folder = Folder::new();
+    folder.write("a<&>.sg", SCALE.replace("doubles", "\"</text>]]>\u{1b}[31m\""));
+    let (out, _) = folder.exits(0, "bench --device cpu --from a<&>.sg --chart c.svg --junit j.xml");
+    let name = r"a<&>::</text>]]>\u{1b}[31m";
+    assert_has(&out, &[name]);
+    let [chart, junit] = ["c.svg", "j.xml"].map(|it| fs::read_to_string(folder.path(it)).unwrap());
+    assert!(
+        roxmltree::Document::parse(&chart).unwrap().descendants().any(|it| it.text() == Some(name))
+    );
+    let tests = roxmltree::Document::parse(&junit).unwrap();
+    assert!(
+        tests.descendants().any(|it| it.attribute("name").is_some_and(|it| it.ends_with(name)))
+    );
+}
+
+#[test]
+fn bad_input_leaves_an_earlier_chart_and_report() {
+    let folder = Folder::new();
+    let line = "bench --device cpu --from scale.sg --chart c.svg --json out.json";
+    folder.exits(0, line);
+    let [chart, report] = ["c.svg", "out.json"].map(|it| fs::read(folder.path(it)).unwrap());
+    folder.write("scale.sg", SCALE.replace("mul", "mule"));
+    let (_, err) = folder.exits(1, line);
+    assert_has(&err, &["scale.sg:4:13", "`mul`?"]);
+    assert_eq!(fs::read(folder.path("c.svg")).unwrap(), chart);
+    let kept =
+        err.lines().find_map(|it| it.strip_prefix("note: the earlier report is kept as ")).unwrap();
+    assert_eq!(fs::read(folder.path(kept)).unwrap(), report);
+}
