@@ -2,10 +2,10 @@
 
 use super::error::FAILED;
 use super::{Error, count, reports};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use scopegen_harness::device::{self, Device};
 use scopegen_harness::file::printable;
-use scopegen_harness::litmus::{self, Test, Verdict};
+use scopegen_harness::litmus::{self, Choice, Stress, Test, Tuner, Verdict};
 use scopegen_harness::report::{self, Environment, Outcome, Record, Report};
 use scopegen_harness::source::{self, Format};
 use serde_json::json;
@@ -28,7 +28,13 @@ pub(super) struct Litmus {
     /// 1e5 or more if the test spins; elsewhere 1000 and 100]
     #[arg(long, short = 'n', value_name = "N", value_parser = count)]
     instances: Option<u64>,
-    /// Decides placement and delays
+    /// The stresses to try, for the one that best exposes each test's controls [default: 64 on a GPU, elsewhere 0]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=100_000))]
+    search: Option<u32>,
+    /// Search for no stress, but use this one: plain, or settings as a run prints them
+    #[arg(long, value_name = "SETTINGS", conflicts_with = "search")]
+    stress: Option<Stress>,
+    /// Decides the stresses to try, and placement and delays
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Print a line for each test, without its histogram
@@ -36,7 +42,7 @@ pub(super) struct Litmus {
     summary: bool,
     /// Print each test in this form, and run nothing
     #[arg(long, value_name = "FORM", ignore_case = true)]
-    #[arg(conflicts_with_all = ["instances", "seed", "summary", "junit", "json"])]
+    #[arg(conflicts_with_all = ["instances", "search", "seed", "summary", "junit", "json"])]
     emit: Option<Form>,
     #[command(flatten)]
     reports: report::Flags,
@@ -80,13 +86,18 @@ impl Litmus {
         if self.emit.is_none() {
             writeln!(io::stdout(), "on {}: {}\n", device.name(), device.description())?;
         }
+        let choice = self.stress.map_or(Choice::Search(self.search), Choice::Fixed);
+        let mut tuner = Tuner::new(device, choice, self.instances, self.seed);
         let (mut totals, mut last_error) = (Totals::default(), None);
         for test in tests {
             match (test, self.emit) {
-                (Ok(test), None) => report.tests.push(self.run_one(&test, device, &mut totals)?),
+                (Ok(test), None) => {
+                    report.tests.push(self.run_one(&test, device, &mut tuner, &mut totals)?)
+                }
                 (Ok(test), Some(Form::Litmus)) => write!(io::stdout(), "{}", test.source())?,
                 (Ok(test), Some(Form::Ir)) => {
-                    write!(io::stdout(), "{}", test.kernel(device)?.kernel())?;
+                    let kernel = test.kernel_under(self.stress.unwrap_or_default(), device)?;
+                    write!(io::stdout(), "{}", kernel.kernel())?;
                 }
                 (Err(error), _) => {
                     // A bad table is the error of every test in its folder.
@@ -134,12 +145,18 @@ impl Litmus {
         Ok(tests)
     }
 
-    fn run_one(&self, test: &Test, device: &dyn Device, totals: &mut Totals) -> io::Result<Record> {
+    fn run_one(
+        &self,
+        test: &Test,
+        device: &dyn Device,
+        tuner: &mut Tuner<'_>,
+        totals: &mut Totals,
+    ) -> io::Result<Record> {
         let start = Instant::now();
         let record = || Record::new(device.name(), &test.name, start.elapsed());
         let (status, record, total) = match test.reason_to_skip(device) {
             Some(reason) => ("skipped", record().ignored(reason), &mut totals.skipped),
-            None => match test.observe(device, self.instances, self.seed) {
+            None => match tuner.observe(test) {
                 Err(error) => ("FAILED", record().failed(error.to_string()), &mut totals.failed),
                 Ok(histogram) => {
                     let record = Record {

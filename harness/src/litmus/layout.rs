@@ -6,6 +6,7 @@
 
 use super::meetings::Meetings;
 use super::program::{Observable, Program, Thread, index_in};
+use super::stress::{MASKED_LOCATIONS, Stress};
 use super::width;
 use crate::device::Device;
 use scopegen::ir::Elem;
@@ -92,9 +93,19 @@ impl<'p> Layout<'p> {
 
     /// As many blocks as fit on the device at once, if that is known, since threads wait for each
     /// other. There are whole clusters, and enough of them to keep an instance's apart.
-    pub(super) fn grid_size(&self, resident_blocks: Option<u32>) -> u32 {
-        let blocks = resident_blocks.unwrap_or(if self.is_hardware { 256 } else { 4 });
+    pub(super) fn grid_size(&self, resident_blocks: Option<u32>, thinning: u32) -> u32 {
+        let blocks = resident_blocks.unwrap_or(if self.is_hardware { 256 } else { 4 }) / thinning;
         (blocks / self.cluster_size).max(self.clusters) * self.cluster_size
+    }
+
+    /// As much of `stress` as applies. Locations lie in shared memory only if the test has one block, and
+    /// no barriers of its own.
+    pub(super) fn fit(&self, stress: Stress) -> Stress {
+        let all = ((1_u32 << self.program.locations.len().min(MASKED_LOCATIONS)) - 1) as u8;
+        let may_share =
+            self.clusters * self.cluster_size == 1 && self.meetings.calls.iter().all(Vec::is_empty);
+        let shared = if may_share { stress.shared & all } else { 0 };
+        Stress { shared, warm: stress.warm & all, ..stress }
     }
 
     /// The backward jumps after which a thread gives up.

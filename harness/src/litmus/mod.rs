@@ -2,7 +2,8 @@
 //! or allows. `docs/memory-model.md` is the manual.
 //!
 //! A file is read into a `program`, which gets a `layout` on a device and becomes one `kernel` that
-//! runs very many instances and counts their outcomes. `run` launches that into a [`Histogram`].
+//! runs very many instances and counts their outcomes. `run` launches that into a [`Histogram`], under
+//! each `stress` that the `search` has found.
 
 mod family;
 mod files;
@@ -13,13 +14,16 @@ mod meetings;
 mod program;
 mod read;
 mod run;
-
+mod search;
+mod stress;
 mod width;
 
 pub use family::family;
 pub use files::{Error, Files};
 pub use histogram::Histogram;
 pub use read::{Malformed, is_table};
+pub use search::{Choice, Trial, Tuner};
+pub use stress::Stress;
 
 use crate::device::{Device, DeviceError};
 use crate::launch::BadLaunch;
@@ -39,6 +43,8 @@ pub struct Test {
     source: String,
     program: Program,
     hardware_instances: u64,
+    /// Only a built-in test comes with any.
+    controls: Vec<Self>,
 }
 
 /// What the memory model says of an outcome.
@@ -64,6 +70,7 @@ impl Test {
             verdict: if asserts { Verdict::Forbidden } else { Verdict::Allowed },
             source: source.into(),
             hardware_instances: if program.spins() { 100_000 } else { 10_000_000 },
+            controls: Vec::new(),
             program,
         })
     }
@@ -89,34 +96,59 @@ impl Test {
             Err(reason) => return Some(reason),
         };
         let target = device.target().filter(|_| layout.cluster_size > 1)?;
-        let kernel = kernel::build(&layout).ok()?;
+        let kernel = kernel::build(&layout, None).ok()?;
         let refusal = Compiler::default().compile(&kernel.kernel(), target).err()?.kind();
         matches!(refusal, ErrorKind::Unsupported { .. }).then(|| refusal.to_string())
     }
 
-    /// The kernel that runs it on `device`.
+    /// The kernel that runs it on `device`, with no stress.
     pub fn kernel(&self, device: &dyn Device) -> Result<OwnedKernel, DeviceError> {
-        Ok(kernel::build(&self.layout(device)?)?)
+        self.kernel_under(Stress::PLAIN, device)
     }
 
-    /// Runs it until at least `instances` have completed, or until too many have timed out. The
-    /// default is millions or more on hardware, and hundreds elsewhere.
+    /// The kernel that runs it under `stress`.
+    pub fn kernel_under(
+        &self,
+        stress: Stress,
+        device: &dyn Device,
+    ) -> Result<OwnedKernel, DeviceError> {
+        let layout = self.layout(device)?;
+        Ok(kernel::build(&layout, layout.fit(stress).variant())?)
+    }
+
+    /// Runs it alone, after the usual search. See [`Tuner`].
     pub fn observe(
         &self,
         device: &dyn Device,
         instances: Option<u64>,
         seed: u64,
     ) -> Result<Histogram, DeviceError> {
+        Tuner::new(device, Choice::Search(None), instances, seed).observe(self)
+    }
+
+    fn goal(&self, device: &dyn Device, instances: Option<u64>) -> Goal {
         let (default, patience) = match (device.is_hardware(), self.program.spins()) {
             (true, _) => (self.hardware_instances, 256),
             (false, true) => (100, 8),
             (false, false) => (1000, 1),
         };
         let patience = if self.verdict == Verdict::Control { 1 } else { patience };
-        let goal = Goal { completed: instances.unwrap_or(default), patience };
-        let layout = self.layout(device)?;
-        let counts = run::run(&layout, device, goal, seed)?;
-        Ok(Histogram::new(self, goal.completed, counts, layout.meetings.deadlock()))
+        Goal { completed: instances.unwrap_or(default), patience }
+    }
+
+    /// The tests whose outcome in question can show, and so can tell which stress suits this one.
+    fn to_tune(&self) -> Vec<Self> {
+        match self.verdict {
+            _ if self.program.condition.is_none() => Vec::new(),
+            Verdict::Allowed | Verdict::Control => vec![self.clone()],
+            Verdict::Forbidden if !self.controls.is_empty() => self.controls.clone(),
+            Verdict::Forbidden => Vec::from_iter(self.program.weakened().map(|program| Self {
+                name: format!("{}::weakened", self.name),
+                verdict: Verdict::Control,
+                program,
+                ..self.clone()
+            })),
+        }
     }
 
     fn layout(&self, device: &dyn Device) -> Result<Layout<'_>, BadLaunch> {

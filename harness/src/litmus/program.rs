@@ -1,5 +1,6 @@
 //! What a `.litmus` file says, with every name resolved.
 
+use scopegen::Consistency::{Relaxed, Weak};
 use scopegen::ir::Op;
 use scopegen::memory::Ordering;
 
@@ -122,6 +123,35 @@ impl Program {
 
     pub(super) fn spins(&self) -> bool {
         self.threads.iter().any(Thread::spins)
+    }
+
+    /// The same with no fences, and no access above `relaxed`. If that is what it has already, its loads
+    /// and stores become weak. `None` if they are that too.
+    pub(super) fn weakened(&self) -> Option<Self> {
+        let relax = |instruction: &mut Instruction, position: usize| match instruction {
+            Instruction::Access { ordering, .. } if ordering.consistency != Weak => {
+                ordering.consistency = Relaxed;
+            }
+            // Jumps lead to positions, so something must take its place.
+            Instruction::Fence(_) => {
+                *instruction = Instruction::Jump { comparison: None, to: position + 1 };
+            }
+            _ => {}
+        };
+        let make_weak = |instruction: &mut Instruction, _| {
+            if let Instruction::Access { op: Op::Load | Op::Store, ordering, .. } = instruction {
+                ordering.consistency = Weak;
+            }
+        };
+        self.changed(relax).or_else(|| self.changed(make_weak))
+    }
+
+    fn changed(&self, change: impl Fn(&mut Instruction, usize)) -> Option<Self> {
+        let mut changed = self.clone();
+        for thread in &mut changed.threads {
+            thread.code.iter_mut().enumerate().for_each(|(position, it)| change(it, position));
+        }
+        changed.instructions().ne(self.instructions()).then_some(changed)
     }
 }
 

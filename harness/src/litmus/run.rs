@@ -2,9 +2,14 @@
 
 use super::kernel::{self, Memory, TABLE_SIZE};
 use super::layout::Layout;
-use crate::device::{Device, DeviceError};
+use super::stress::{Stress, Variant};
+use super::{Histogram, Test, Trial};
+use crate::device::{Device, DeviceError, Program};
 use crate::launch::Races;
-use std::collections::BTreeMap;
+use scopegen::ir::Kernel;
+use scopegen_runtime::heap::OwnedKernel;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 /// A series of launches runs without the host. It is kept to about this, and within 32-bit counts.
@@ -32,17 +37,75 @@ pub(super) struct Counts {
     pub(super) time: Duration,
 }
 
+/// A test's kernels, for each of the stresses that it may run under.
+pub(super) struct Kernels<'a> {
+    layout: Layout<'a>,
+    device: &'a dyn Device,
+    built: HashMap<Option<Variant>, OwnedKernel>,
+}
+
+/// Loads each of those when it is first wanted.
+pub(super) struct Runner<'a> {
+    kernels: &'a Kernels<'a>,
+    loaded: HashMap<Option<Variant>, Box<dyn Program + 'a>>,
+}
+
+impl<'a> Kernels<'a> {
+    pub(super) fn build(
+        test: &'a Test,
+        device: &'a dyn Device,
+        stresses: impl IntoIterator<Item = Stress>,
+    ) -> Result<Self, DeviceError> {
+        let layout = test.layout(device)?;
+        let variants =
+            HashSet::<_>::from_iter(stresses.into_iter().map(|it| layout.fit(it).variant()));
+        let build = |variant| kernel::build(&layout, variant).map(|kernel| (variant, kernel));
+        let built = variants.into_iter().map(build).collect::<Result<_, _>>()?;
+        Ok(Self { layout, device, built })
+    }
+
+    /// Whether the threads wait for each other at barriers, so that no instance may complete.
+    pub(super) fn deadlock(&self) -> bool {
+        self.layout.meetings.deadlock()
+    }
+
+    pub(super) fn runner(&self) -> Runner<'_> {
+        Runner { kernels: self, loaded: HashMap::new() }
+    }
+}
+
+impl Runner<'_> {
+    /// Adds more instances to `histogram`, and says what they showed.
+    pub(super) fn run(
+        &mut self,
+        stress: Stress,
+        goal: Goal,
+        seed: u64,
+        histogram: &mut Histogram,
+    ) -> Result<Trial, DeviceError> {
+        let Kernels { layout, device, built } = self.kernels;
+        let stress = layout.fit(stress);
+        let kernel = built[&stress.variant()].kernel();
+        let program = match self.loaded.entry(stress.variant()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(device.load(&kernel)?),
+        };
+        let counts = count(layout, &kernel, &**program, stress, goal, seed)?;
+        Ok(histogram.add(stress, counts))
+    }
+}
+
 /// The rounds and their order follow from the seed alone, however they fall into series.
-pub(super) fn run(
+fn count(
     layout: &Layout<'_>,
-    device: &dyn Device,
+    kernel: &Kernel<'_>,
+    program: &dyn Program,
+    stress: Stress,
     goal: Goal,
     seed: u64,
 ) -> Result<Counts, DeviceError> {
-    let kernel = kernel::build(layout)?;
-    let (kernel, first_seed) = (kernel.kernel(), fastrand::Rng::with_seed(seed).u32(..));
-    let program = device.load(&kernel)?;
-    let blocks = layout.grid_size(program.resident_blocks()?);
+    let first_seed = fastrand::Rng::with_seed(seed).u32(..);
+    let blocks = layout.grid_size(program.resident_blocks()?, stress.thinning);
     let per_round = blocks * layout.seats;
     let rounds_for = |instances: u64| instances.div_ceil(per_round.into());
 
@@ -61,7 +124,7 @@ pub(super) fn run(
             return Ok(Counts { time: start.elapsed(), ..counts });
         }
         let seed = first_seed.wrapping_add(done as u32);
-        let mut memory = Memory::new(layout, &kernel, blocks, seed, rounds)?;
+        let mut memory = Memory::new(layout, kernel, stress, blocks, seed, rounds)?;
         memory.launch.races = Races::Ignored;
         let times = program.repeat(&mut memory.launch, rounds + 1)?;
         counts.add(&memory, (rounds * per_round).into())?;
@@ -73,6 +136,15 @@ pub(super) fn run(
 }
 
 impl Counts {
+    pub(super) fn merge(&mut self, other: Self) {
+        for (outcome, count) in other.outcomes {
+            *self.outcomes.entry(outcome).or_default() += count;
+        }
+        self.completed += other.completed;
+        self.timed_out += other.timed_out;
+        self.time += other.time;
+    }
+
     /// Checks that every instance that was started is accounted for.
     fn add(&mut self, memory: &Memory<'_>, started: u64) -> Result<(), DeviceError> {
         if let Some(buffer) =

@@ -102,3 +102,16 @@ fn a_condition_is_judged_on_all_64_bits() {
         .write("wide.litmus", format!("PTX w {{}} P0@cta 0,gpu 0; {rows} ~exists x == 4294836224"));
     assert_has(&folder.exits(101, "litmus wide.litmus").0, &["4294836224  <- FORBIDDEN"]);
 }
+
+#[test]
+fn a_search_is_reported_and_its_settings_run_again() {
+    let folder = folder();
+    folder.write("never.litmus", RACE.replace("== 1", "== 2"));
+    let (out, _) = folder.exits(0, "litmus never.litmus --search 2 -n 1 --json found.json");
+    assert_has(&out, &["while trying 2 candidates"]);
+    let tried = &folder.json("found.json")["tests"][0]["details"]["search"][1];
+    let stress = tried["stress"].as_str().unwrap();
+    let (out, _) = folder.exits(0, &format!("litmus race.litmus -n 500 --stress {stress}"));
+    assert_has(&out, &[&format!("; most with --stress {stress}\n")]);
+    folder.exits(2, "litmus race.litmus --stress trips=1000000");
+}

@@ -3,5 +3,6 @@
 mod placement;
 mod reading;
 mod running;
+mod stress;
 mod support;
 mod verdicts;

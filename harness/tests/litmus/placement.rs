@@ -4,6 +4,7 @@ use crate::support::{Disguised, FIRST, SECOND, outcomes, test};
 use scopegen_harness::device::Device;
 use scopegen_harness::device::Host;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 const POSITIONS: &[(&str, &str)] =
     &[("copy 111", "cast @block_pos"), ("copy 222", "cast @thread_pos")];
@@ -11,7 +12,11 @@ const POSITIONS: &[(&str, &str)] =
 /// Both layouts, both warp sizes, and grids that are no power of two or too small.
 fn devices() -> [Disguised; 4] {
     [(32, None), (64, None), (32, Some(11)), (64, Some(1))].map(|(lanes, resident_blocks)| {
-        Disguised { cpu: Host::cpu(lanes), edits: POSITIONS, resident_blocks }
+        Disguised {
+            inner: Arc::new(Host::cpu(lanes)),
+            resident_blocks,
+            ..Disguised::editing(POSITIONS)
+        }
     })
 }
 

@@ -7,6 +7,7 @@ use scopegen_harness::device::{Device, DeviceError, Program};
 use scopegen_harness::launch::Launch;
 use scopegen_harness::litmus::{Histogram, Test};
 use scopegen_runtime::Context;
+use std::sync::Arc;
 
 /// A file with one of `threads` in each column: a place, and instructions separated by `;`.
 pub(crate) fn file(initial: &str, threads: &[(&str, &str)], ending: &str) -> String {
@@ -40,17 +41,19 @@ pub(crate) fn outcomes(histogram: &Histogram) -> Vec<Vec<i64>> {
     histogram.outcomes().map(|(outcome, _)| outcome.to_vec()).collect()
 }
 
-/// The interpreter, running kernels whose text has been edited.
+/// The interpreter or a simulator, running kernels whose text has been edited.
 pub(crate) struct Disguised {
-    pub(crate) cpu: Host,
+    pub(crate) inner: Arc<dyn Device>,
     pub(crate) edits: &'static [(&'static str, &'static str)],
+    /// Those that only some of its kernels have a place for.
+    pub(crate) rare_edits: &'static [(&'static str, &'static str)],
     /// If set, it claims to be hardware that holds this many blocks.
     pub(crate) resident_blocks: Option<u32>,
 }
 
 impl Disguised {
     pub(crate) fn editing(edits: &'static [(&'static str, &'static str)]) -> Self {
-        Self { cpu: Host::cpu(32), edits, resident_blocks: None }
+        Self { inner: Arc::new(Host::cpu(32)), edits, rare_edits: &[], resident_blocks: None }
     }
 }
 
@@ -60,7 +63,7 @@ impl Device for Disguised {
     }
 
     fn context(&self) -> &Context {
-        self.cpu.context()
+        self.inner.context()
     }
 
     fn is_hardware(&self) -> bool {
@@ -72,9 +75,10 @@ impl Device for Disguised {
             assert!(source.contains(from), "no `{from}` in\n{source}");
             source.replace(from, to)
         });
+        let source = self.rare_edits.iter().fold(source, |it, (from, to)| it.replace(from, to));
         let storage = vec![0; text::storage_bound(&source)].leak();
         let mut workspace = vec![0; text::workspace_bound(&source)];
-        let program = self.cpu.load(&text::parse(&source, storage, &mut workspace).unwrap())?;
+        let program = self.inner.load(&text::parse(&source, storage, &mut workspace).unwrap())?;
         Ok(Box::new(Limited { program, resident_blocks: self.resident_blocks }))
     }
 }

@@ -20,18 +20,17 @@ pub fn family() -> Vec<Test> {
                 let test = Test::parse(name, &source).expect("a built-in test is well formed");
                 Test { verdict, hardware_instances: shape.instances, ..test }
             };
-            tests.push(test(name.clone(), spread, &[], Verdict::Forbidden));
-            tests.push(test(
-                format!("{name}::weakened"),
-                spread,
-                shape.weakening,
-                Verdict::Control,
-            ));
+            let weakened = format!("{name}::weakened");
+            let mut controls = vec![test(weakened, spread, shape.weakening, Verdict::Control)];
             // On one GPU, no scope is too narrow for `System` that is not so for `Gpu`.
             for scope in [Block, Cluster].into_iter().filter(|it| *it < spread && spread != System)
             {
-                tests.push(test(format!("{name}::at_{scope}_scope"), scope, &[], Verdict::Control));
+                let name = format!("{name}::at_{scope}_scope");
+                controls.push(test(name, scope, &[], Verdict::Control));
             }
+            let whole = test(name.clone(), spread, &[], Verdict::Forbidden);
+            tests.push(Test { controls: controls.clone(), ..whole });
+            tests.extend(controls);
         }
     }
     tests

@@ -1,6 +1,8 @@
 //! The kernel's parameters, and the host's side of them.
 
+use super::disturbance::SCRATCH_WORDS;
 use crate::launch::{Allocation, BadLaunch, Binding, Launch};
+use crate::litmus::Stress;
 use crate::litmus::layout::Layout;
 use scopegen::ir::Elem::{U32, U64};
 use scopegen::ir::{Constant, Kernel, KernelBuilder, Variable};
@@ -10,7 +12,7 @@ pub(in crate::litmus) const TABLE_SIZE: u32 = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Parameters {
-    /// A zero for each block, to pass time by reading.
+    /// To pass time by reading: one for each block, or `stride` of them under stress.
     pub(super) zeros: Variable,
     /// How many launches each block has seen.
     pub(super) launches: Variable,
@@ -58,6 +60,7 @@ impl<'a> Memory<'a> {
     pub(in crate::litmus) fn new(
         layout: &'a Layout<'a>,
         kernel: &Kernel<'_>,
+        stress: Stress,
         blocks: u32,
         seed: u32,
         rounds: u32,
@@ -67,6 +70,7 @@ impl<'a> Memory<'a> {
         let (mut allocations, mut bindings) = (Vec::new(), Vec::new());
         for parameter in kernel.parameters() {
             let number = match parameter.name {
+                "zeros" if stress.variant().is_some() => stride,
                 "zeros" | "launches" => blocks,
                 "locations" => 2 * program.locations.len() as u32 * stride,
                 "results" => 2 * layout.results.len() as u32 * stride,
@@ -75,6 +79,12 @@ impl<'a> Memory<'a> {
                 "stride" => stride,
                 "seed" => seed,
                 "rounds" => rounds,
+                "scratch" => SCRATCH_WORDS,
+                "warm" => stress.warm.into(),
+                "delay" => stress.delay,
+                "traffic" => stress.traffic as u32,
+                "trips" => stress.trips,
+                "lines" => stress.lines,
                 other => unreachable!("`{other}` is not declared"),
             };
             if !parameter.is_buffer() {

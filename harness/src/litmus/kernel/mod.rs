@@ -4,6 +4,7 @@
 //! of round *n* − 1 in the other half, which it then resets. So what is counted was ordered by the
 //! end of a launch, never by the operations under test, and nothing returns to the host in between.
 
+mod disturbance;
 mod memory;
 mod round;
 mod tally;
@@ -12,6 +13,8 @@ mod thread;
 pub(super) use memory::{Memory, TABLE_SIZE};
 
 use super::layout::Layout;
+use super::stress::Variant;
+use disturbance::Disturbance;
 use memory::Parameters;
 use round::Round;
 use scopegen::Error;
@@ -19,7 +22,7 @@ use scopegen::ir::Builtin::{BlockPos, ThreadPos};
 use scopegen::ir::{Constant, Elem, KernelBuilder, Variable};
 use scopegen_runtime::heap::{self, OwnedKernel};
 
-pub(super) fn build(layout: &Layout<'_>) -> Result<OwnedKernel, Error> {
+pub(super) fn build(layout: &Layout<'_>, variant: Option<Variant>) -> Result<OwnedKernel, Error> {
     heap::build(|storage| {
         let s = KernelBuilder::new("litmus", storage)
             .block_size([layout.block_size(), 1, 1])
@@ -29,6 +32,7 @@ pub(super) fn build(layout: &Layout<'_>) -> Result<OwnedKernel, Error> {
             s: &s,
             layout,
             parameters: Parameters::declare(&s, layout),
+            disturbance: variant.map(|it| Disturbance::declare(&s, it)),
             role: s.div(ThreadPos, layout.seats),
             seat: s.rem(ThreadPos, layout.seats),
             is_rescued: layout.meetings.deadlock().then(|| s.create_shared(Elem::U32, 1)),
@@ -42,6 +46,7 @@ struct Writer<'a, 'storage> {
     s: &'a KernelBuilder<'storage>,
     layout: &'a Layout<'a>,
     parameters: Parameters,
+    disturbance: Option<Disturbance>,
     /// Which of the test's threads this one plays.
     role: Variable,
     seat: Variable,

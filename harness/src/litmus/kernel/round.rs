@@ -18,6 +18,8 @@ pub(super) enum Use {
     Location,
     Patience,
     Delays,
+    Traffic,
+    Lines,
 }
 
 pub(super) struct Round<'a, 'storage> {
@@ -91,6 +93,12 @@ impl<'a, 'storage> Round<'a, 'storage> {
         let step = s.or(s.shr(random, random), 1);
         s.and(s.add(s.mul(position, step), s.shr(random, 5)), s.sub(count, 1))
     }
+}
+
+/// Steps a random local to its next value, whose high bits are the most random.
+pub(super) fn advance(s: &Scope<'_>, random: Variable) -> Variable {
+    s.assign(random, s.add(s.mul(random, 1_664_525), 1_013_904_223));
+    random
 }
 
 /// A bijection in which each bit of the input sways every bit of the output.

@@ -1,7 +1,8 @@
 //! The test's threads, as structured code.
 
 use super::Writer;
-use super::round::{Round, Use};
+use super::round::{Round, Use, advance};
+use crate::litmus::Stress;
 use crate::litmus::layout::ThreadResult;
 use crate::litmus::meetings::Call;
 use crate::litmus::program::{Instruction, Thread, Value};
@@ -14,10 +15,16 @@ use scopegen::ir::{Operand, Variable};
 /// The most loads that a rescuer lets pass, in which a barrier that does not hold would show.
 const RESCUE_DELAY: u32 = 32;
 
+/// Where one of an instance's locations lies.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub(super) array: Variable,
+    pub(super) index: Variable,
+}
+
 /// What a thread's code works on.
 struct State {
-    /// The index of each location.
-    locations: Vec<Variable>,
+    locations: Vec<Cell>,
     registers: Vec<Variable>,
     timed_out: Variable,
     /// The source of its delays. The lanes of a warp start with the same.
@@ -26,11 +33,22 @@ struct State {
 
 impl Writer<'_, '_> {
     pub(super) fn run(&self, round: &Round<'_, '_>) {
+        let (instance, array) = (round.instance(), self.parameters.locations);
+        let cells = round.locations(instance).into_iter().map(|index| Cell { array, index });
+        let (cells, test) =
+            (Vec::from_iter(cells), |cells: &[Cell]| self.play(round, instance, cells));
+        match &self.disturbance {
+            Some(disturbance) => disturbance.surround(self, round, &cells, test),
+            None => test(&cells),
+        }
+    }
+
+    /// This thread's part in one instance.
+    fn play(&self, round: &Round<'_, '_>, instance: Variable, locations: &[Cell]) {
         let (s, layout, threads) = (self.s, self.layout, &self.layout.program.threads);
-        let instance = round.instance();
         let registers = threads.iter().map(|thread| thread.registers.len()).max().unwrap_or(0);
         let state = State {
-            locations: round.locations(instance),
+            locations: locations.to_vec(),
             registers: (0..registers).map(|_| s.create_local(layout.elem)).collect(),
             timed_out: s.create_local(layout.elem),
             random: round.draw(Use::Delays, s.div(AbsolutePos, WarpSize)),
@@ -61,7 +79,7 @@ impl Writer<'_, '_> {
         for (stretch, code) in
             thread.code.split(Instruction::is_barrier).take(stretches).enumerate()
         {
-            self.code(code, start, state);
+            self.code(number, code, start, state);
             start += code.len() + 1;
             calls.get(stretch).into_iter().for_each(|call| self.call(call));
         }
@@ -93,15 +111,16 @@ impl Writer<'_, '_> {
     /// Starts the warps at different times, or else the longer thread would always come last.
     fn stagger(&self, round: &Round<'_, '_>, state: &State) {
         let s = self.s;
-        let longest = s.shl(1, s.mul_high(round.draw(Use::Patience, 0), 5));
+        let delay: Operand =
+            self.disturbance.map_or(Stress::PLAIN.delay.into(), |it| it.delay.into());
+        let longest = s.shl(1, s.mul_high(round.draw(Use::Patience, 0), delay));
         self.delay(longest, state);
     }
 
     /// Waits for fewer than `limit` loads. The interpreter and the simulator switch warps at each.
     fn delay(&self, limit: impl Into<Operand>, state: &State) {
         let s = self.s;
-        s.assign(state.random, s.add(s.mul(state.random, 1_664_525), 1_013_904_223));
-        let left = s.mul_high(state.random, limit);
+        let left = s.mul_high(advance(s, state.random), limit);
         s.repeat(|| {
             s.break_if(s.eq(left, 0));
             // The next trip depends on the load, so that it takes the load's time.
@@ -112,7 +131,7 @@ impl Writer<'_, '_> {
 
     /// Jumps may lead anywhere, so each run of instructions without one in it is guarded by the
     /// position that is next. A backward jump then only needs another pass.
-    fn code(&self, code: &[Instruction], first: usize, state: &State) {
+    fn code(&self, thread: usize, code: &[Instruction], first: usize, state: &State) {
         let (s, last) = (self.s, first + code.len());
         let next = s.create_with_value(first, U32);
         let (mut starts, mut spins) = (vec![first, last], false);
@@ -128,9 +147,13 @@ impl Writer<'_, '_> {
             for &[start, end] in starts.array_windows() {
                 s.if_then(s.eq(next, start as u32), || {
                     s.assign(next, end as u32);
-                    code[start - first..end - first]
-                        .iter()
-                        .for_each(|it| self.instruction(it, next, state));
+                    let run = &code[start - first..end - first];
+                    let offsets =
+                        self.disturbance.map(|it| it.offsets(self, thread, run, &state.locations));
+                    for (position, instruction) in run.iter().enumerate() {
+                        let offset = offsets.as_ref().and_then(|it| it[position]);
+                        self.instruction(instruction, offset, next, state);
+                    }
                 });
             }
         };
@@ -145,7 +168,13 @@ impl Writer<'_, '_> {
         s.assign(state.timed_out, s.or(state.timed_out, gave_up));
     }
 
-    fn instruction(&self, instruction: &Instruction, next: Variable, state: &State) {
+    fn instruction(
+        &self,
+        instruction: &Instruction,
+        offset: Option<Variable>,
+        next: Variable,
+        state: &State,
+    ) {
         let s = self.s;
         let operands = instruction.operands().iter().map(|value| match *value {
             Value::Constant(constant) => self.constant(constant).into(),
@@ -161,7 +190,8 @@ impl Writer<'_, '_> {
                 if !self.layout.is_hardware {
                     self.delay(3, state);
                 }
-                let place = [self.parameters.locations.into(), state.locations[location].into()];
+                let Cell { array, index } = state.locations[location];
+                let place = [array.into(), offset.map_or(index, |it| s.add(index, it)).into()];
                 let operands = [&place[..], &operands].concat();
                 let access = s.operation(op, &operands, None).with_ordering(ordering);
                 s.register(result.map_or(access, |it| access.writing(state.registers[it])));
