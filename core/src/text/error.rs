@@ -96,7 +96,9 @@ pub(super) fn offset_of(part: &str, source: &str) -> usize {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ParseError<'s> {
     source: &'s str,
-    location: Location,
+    /// Its location, in less room.
+    line: u32,
+    column: u32,
     fault: Fault<'s>,
     /// If it is in an inlined function, the lines of the innermost call and of the outermost. Otherwise zeros.
     call_lines: [u32; 2],
@@ -105,7 +107,7 @@ pub struct ParseError<'s> {
 impl<'s> ParseError<'s> {
     /// Where the offending text starts.
     pub const fn location(&self) -> Location {
-        self.location
+        Location { line: self.line as usize, column: self.column as usize }
     }
 
     /// The offending text, which is empty at the end of the source.
@@ -143,7 +145,7 @@ impl core::error::Error for ParseError<'_> {}
 
 impl fmt::Display for ParseError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.location.quoting(self.text()), self.cause())?;
+        write!(f, "{}: {}", self.location().quoting(self.text()), self.cause())?;
         if f.alternate() {
             write!(f, "{}", Location::excerpt(self.text(), self.source))
         } else {
@@ -156,7 +158,7 @@ impl fmt::Display for ParseError<'_> {
 impl fmt::Debug for ParseError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ParseError")
-            .field("location", &self.location)
+            .field("location", &self.location())
             .field("fault", &self.fault)
             .finish_non_exhaustive()
     }
@@ -171,8 +173,9 @@ pub(super) struct Fault<'s> {
 
 impl<'s> Fault<'s> {
     pub(super) fn located_in(self, source: &'s str) -> ParseError<'s> {
-        let location = Location::of(self.text, source);
-        ParseError { source, location, fault: self, call_lines: [0; 2] }
+        let Location { line, column } = Location::of(self.text, source);
+        let [line, column] = [line, column].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+        ParseError { source, line, column, fault: self, call_lines: [0; 2] }
     }
 
     /// The same, with the calls that were being inlined when it was found.
@@ -180,12 +183,13 @@ impl<'s> Fault<'s> {
     pub(super) fn located_by(self, symbols: &Symbols<'s, '_>) -> ParseError<'s> {
         let (source, mut error) = (symbols.source, self.located_in(symbols.source));
         for call in symbols.calls() {
-            let line = Location::of(source.get(call as usize..).unwrap_or_default(), source).line;
+            let text = source.get(call as usize..).unwrap_or_default();
+            let line = Location::of(text, source).line as u32;
             error.call_lines = match error.call_lines {
                 // The fault is in the arguments of this call, or in the use of its result.
-                _ if line == error.location.line => [0; 2],
-                [0, _] => [line as u32; 2],
-                [inner, _] => [inner, line as u32],
+                _ if line == error.line => [0; 2],
+                [0, _] => [line; 2],
+                [inner, _] => [inner, line],
             };
         }
         error

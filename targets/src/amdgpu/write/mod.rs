@@ -47,6 +47,7 @@ impl Finished for Code<'_> {
 /// A module being written in one form.
 pub(super) struct Writer<'a>(Form<'a>);
 
+#[allow(clippy::large_enum_variant, reason = "there is one, and no heap to put it on")]
 enum Form<'a> {
     Object(Object<'a>),
     Listing(Listing<'a>),
