@@ -186,7 +186,11 @@ impl fmt::Display for Histogram {
         if !self.search.is_empty() {
             let sum = |of: fn(&Trial) -> u64| grouped(self.search.iter().map(of).sum());
             let (seen, instances) = (sum(|it| it.in_question), sum(|it| it.instances));
-            writeln!(f, "  {seen} in {instances} while trying {} candidates", self.search.len())?;
+            writeln!(
+                f,
+                "  {seen} in {instances} during the search; candidates tried: {}",
+                self.search.len()
+            )?;
         }
         Ok(())
     }

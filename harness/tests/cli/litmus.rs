@@ -108,7 +108,7 @@ fn a_search_is_reported_and_its_settings_run_again() {
     let folder = folder();
     folder.write("never.litmus", RACE.replace("== 1", "== 2"));
     let (out, _) = folder.exits(0, "litmus never.litmus --search 2 -n 1 --json found.json");
-    assert_has(&out, &["while trying 2 candidates"]);
+    assert_has(&out, &["during the search; candidates tried: 2"]);
     let tried = &folder.json("found.json")["tests"][0]["details"]["search"][1];
     let stress = tried["stress"].as_str().unwrap();
     let (out, _) = folder.exits(0, &format!("litmus race.litmus -n 500 --stress {stress}"));
