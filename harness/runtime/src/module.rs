@@ -1,6 +1,6 @@
 //! A kernel that a device has loaded.
 
-use crate::driver::{Gpu, Handle};
+use crate::driver::Handle;
 use crate::signature::Signature;
 use crate::tables::Tables;
 use crate::{BadLaunch, Buffer, Context, Error, OwnedKernel, Via};
@@ -127,11 +127,9 @@ impl Module {
                 Some(function.lock().unwrap_or_else(PoisonError::into_inner).vector_registers())
             }
             Code::Loaded(function) => {
+                let Some(gpu) = self.context.gpu() else { return Ok(None) };
                 // SAFETY: the function is loaded.
-                let ask = |gpu: &dyn Gpu| {
-                    self.context.call(|_| unsafe { gpu.registers(function.handle) })
-                };
-                self.context.gpu().map(ask).transpose()?
+                Some(self.context.call(|_| unsafe { gpu.registers(function.handle) })?)
             }
         })
     }

@@ -115,6 +115,7 @@ struct Launch {
 struct Variant {
     buffer_bytes: u64,
     time: Times,
+    launches: NonZero<u32>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -156,10 +157,21 @@ impl Launch {
                 (format!(", {it}"), Measure::DeviceTime)
             });
         let mut figures: Vec<Figure> = Vec::new();
-        for Variant { buffer_bytes, time } in &self.variants {
+        for Variant { buffer_bytes, time, launches } in &self.variants {
             let size = format!("{buffer_bytes} bytes{cache}");
             if figures.iter().all(|it| it.size != size) {
-                figures.push(time.figure(self.name.clone(), size, measure));
+                // A GPU's launches vary apart from each other, so their median varies far less than each does. Its
+                // standard error is about the spread over the root of their number, and this allows three.
+                let share = if self.cache.is_some() {
+                    (3.0 / f64::from(launches.get()).sqrt()).min(1.0)
+                } else {
+                    1.0
+                };
+                figures.push(Times { spread: share * time.spread, ..*time }.figure(
+                    self.name.clone(),
+                    size,
+                    measure,
+                ));
             }
         }
         figures

@@ -184,7 +184,7 @@ mod tests {
     }
 
     fn launch(time: &Value, cache: Option<&str>) -> Value {
-        let launch = json!({"name": "k::l", "cache": cache, "variants": [{"buffer_bytes": 8, "time": time}]});
+        let launch = json!({"name": "k::l", "cache": cache, "variants": [{"buffer_bytes": 8, "time": time, "launches": 36}]});
         json!({"version": 1, "left_out": [], "kernels": [], "launches": [launch]})
     }
 
@@ -195,7 +195,7 @@ mod tests {
             regressions(&now, &then).unwrap().len()
         };
         assert_eq!([50, 102, 104].map(|now| count(now, 0.0, Some("cold"))), [0, 0, 1]);
-        assert_eq!([107, 109].map(|now| count(now, 0.04, Some("cold"))), [0, 1]);
+        assert_eq!([107, 109].map(|now| count(now, 0.08, Some("cold"))), [0, 1]);
         assert_eq!(
             [120, 130].map(|now| count(now, 0.0, None)),
             [0, 1],

@@ -94,13 +94,14 @@ impl Arithmetic {
     }
 }
 
-/// Eight chains of fused multiply-adds in each thread, all of which stay at 1.
+/// Eight chains of fused multiply-adds in each thread, all of which stay at 1. Each reads one register, since
+/// two in the same bank would take a third of the speed.
 const FUSED: &str = "
-kernel fused(input x: TYPEx8, output y: TYPEx8, scalar half: TYPE) block 256 {
+kernel fused(input x: TYPEx8, output y: TYPEx8, scalar zero: TYPE) block 256 {
     let chains = x[@thread_pos]
     for trip in 0..TRIPS {
         unroll for step in 0..32 {
-            chains = fma(chains, half, half)
+            chains = fma(chains, chains, zero)
         }
     }
     y[@absolute_pos] = chains
@@ -108,7 +109,7 @@ kernel fused(input x: TYPEx8, output y: TYPEx8, scalar half: TYPE) block 256 {
 launch peak {
     grid BLOCKS
     x = [1 * 256 * 8]
-    half = 0.5
+    zero = 0
     expect y = [1 * BLOCKS * 256 * 8]
     flops 2 * BLOCKS * 256 * 8 * TRIPS * 32
 }";

@@ -9,13 +9,14 @@ use scopegen_runtime::heap::OwnedKernel;
 use serde_json::json;
 use std::sync::LazyLock;
 
-pub(super) const FILES: [&str; 8] = [
+pub(super) const FILES: [&str; 9] = [
     include_str!("../../../../core/tests/samples/version_1.sg"),
     include_str!("../../../../core/tests/samples/extensions.sg"),
     include_str!("../../../../core/tests/samples/wide.sg"),
     include_str!("../../kernels/block_sum.sg"),
     include_str!("../../kernels/broadcast_exp.sg"),
     include_str!("../../kernels/saxpy.sg"),
+    include_str!("../../kernels/swept_scale.sg"),
     include_str!("../../kernels/warp_scan.sg"),
     include_str!("../../samples/version_2.sg"),
 ];

@@ -64,6 +64,9 @@ const GROUPS: &[&str] = &[
     "row_major col_major plain output_layout cubecl",
     "true false poison nan inf",
     "launch grid expect warp_size fault length shape strides within bitwise anything ulp",
+    "sweep where flops bytes grid expect",
+    "random zeros poison file cpu kernel from to seed",
+    "const fn let mut unroll for while if else return print assert",
     "variable parameter constant builtin new",
     // CubeCL.
     "Add Sub Mul Div Modulo Remainder Min Max BitwiseAnd BitwiseXor ShiftLeft ShiftRight Powf Equal \
