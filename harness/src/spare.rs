@@ -1,5 +1,6 @@
 //! Keeps a slip in an output's path from costing a test, a kernel or a baseline.
 
+use crate::baseline::Kind;
 use crate::source::{self, Format};
 use crate::{file, litmus};
 use serde::{Deserialize, de::IgnoredAny};
@@ -22,7 +23,9 @@ pub enum Output {
     Kernel,
     /// The JSON report of `bench`, which may replace an earlier one.
     Baseline,
-    /// Code, an array, another report, a log or a chart.
+    /// A buffer that `run` saves.
+    Array,
+    /// Code, another report, a log or a chart.
     Other,
 }
 
@@ -34,7 +37,9 @@ impl Output {
         self.check_name(&file)?;
         let Fields { command, others } = json_fields(&file).unwrap_or_default();
         let has = |marks: &[&str; 2]| marks.iter().all(|it| others.contains_key(*it));
-        if self != Self::Baseline && (command == "bench" || has(&["version", "workloads"])) {
+        let is_baseline =
+            command == "bench" || Kind::MARKS.iter().any(|(key, _)| has(&["version", key]));
+        if self != Self::Baseline && is_baseline {
             return Err("the output would replace a baseline");
         }
         let found = STORED.iter().find(|(marks, _)| has(marks));
@@ -50,6 +55,11 @@ impl Output {
             }
             None if path.file_name().is_some_and(litmus::is_table) => {
                 Err("the output cannot be named like a table of verdicts")
+            }
+            None if self != Self::Array
+                && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy")) =>
+            {
+                Err("the output cannot be named like an array")
             }
             None | Some(Format::Definition) => Ok(()),
             Some(_) => Err("the output cannot be named like a test"),

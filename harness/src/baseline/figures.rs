@@ -46,13 +46,15 @@ impl Measure {
 }
 
 impl Kind {
+    /// The field by which a report of each kind is known.
+    pub(crate) const MARKS: [(&str, Self); 3] = [
+        ("workloads", Self::Library),
+        ("left_out", Self::Launches),
+        ("geometric_means", Self::Compile),
+    ];
+
     pub(super) fn of(report: &Value) -> Option<Self> {
-        let marks = [
-            ("workloads", Self::Library),
-            ("left_out", Self::Launches),
-            ("geometric_means", Self::Compile),
-        ];
-        marks.into_iter().find(|(key, _)| report.get(key).is_some()).map(|(_, kind)| kind)
+        Self::MARKS.into_iter().find(|(key, _)| report.get(key).is_some()).map(|(_, kind)| kind)
     }
 
     pub(super) const fn command(self) -> &'static str {

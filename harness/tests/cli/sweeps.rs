@@ -158,3 +158,23 @@ fn bad_input_leaves_an_earlier_chart_and_report() {
         err.lines().find_map(|it| it.strip_prefix("note: the earlier report is kept as ")).unwrap();
     assert_eq!(fs::read(folder.path(kept)).unwrap(), report);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_shows_the_progress_of_a_sweep() {
+    let folder = swept("sweep TRIPS = [1..4]");
+    let line = "bench --device cpu --from slow.sg";
+    assert_has(&folder.exits_on_a_terminal(0, line), &["% slow::l", "3 timed"]);
+    assert_eq!(folder.exits(0, line).1, "");
+}
+
+#[test]
+fn no_report_or_chart_replaces_an_array() {
+    let folder = Folder::new();
+    folder.write("x.NPY", "data");
+    for flag in ["--chart", "--json", "--junit"] {
+        let (_, err) = folder.exits(1, &format!("bench --device cpu --from scale.sg {flag} x.NPY"));
+        assert_has(&err, &["named like an array"]);
+    }
+    assert_eq!(fs::read(folder.path("x.NPY")).unwrap(), b"data");
+}

@@ -1,5 +1,6 @@
 //! Times the launches of users' `.sg` files. A launch that sweeps nothing is a sweep of one variant.
 
+mod entry;
 mod limits;
 mod ranking;
 mod rig;
@@ -8,20 +9,19 @@ pub use crate::device::gpu::Cache;
 pub use limits::Limit;
 pub use ranking::{Ranking, Timed, Untimed};
 
-use super::{Error, Timing, Unit};
-use crate::case::{Case, Expected, Failure};
+use super::Error;
+use crate::case::{Case, Failure};
 use crate::device::gpu::{Ballast, Gpu};
 use crate::device::{Device, DeviceError};
-use crate::file::printable;
-use crate::sg::{Variant, Variants, Work};
+use crate::sg::{Variant, Variants};
 use crate::source;
+use entry::Entry;
 use limits::Arithmetic;
 use rig::Sample;
 use scopegen::ErrorKind;
-use scopegen::ir::{Kernel, Literal};
-use scopegen_runtime::heap;
-use serde_json::Value;
-use std::collections::{BTreeMap, HashMap};
+use scopegen::ir::Kernel;
+use scopegen_runtime::{heap, raw};
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
 
@@ -44,14 +44,6 @@ impl std::fmt::Debug for Sweeper<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Sweeper").field(&self.device.name()).finish()
     }
-}
-
-/// A variant that is ready to run.
-struct Entry {
-    label: String,
-    constants: BTreeMap<String, Value>,
-    case: Case,
-    work: Work,
 }
 
 impl<'a> Sweeper<'a> {
@@ -85,7 +77,7 @@ impl<'a> Sweeper<'a> {
         variants: Vec<Variant>,
         adjust: impl Fn(Kernel<'_>) -> Kernel<'_>,
         advance: &(dyn Fn() + Sync),
-    ) -> Result<Ranking, Error> {
+    ) -> Ranking {
         let (start, is_sweep) = (Instant::now(), variants.len() > 1);
         let mut ranking = Ranking {
             name,
@@ -116,11 +108,7 @@ impl<'a> Sweeper<'a> {
                         } else {
                             &mut ranking.failed
                         };
-                        list.push(Untimed {
-                            label: entry.label,
-                            reason: failure.to_string(),
-                            is_unreadable: false,
-                        });
+                        list.push(Untimed::new(entry.label, failure));
                     }
                 }
             }
@@ -129,11 +117,14 @@ impl<'a> Sweeper<'a> {
         if let (Some((_, arithmetic, Timed { flops: Some(_), .. })), Some(workshop)) =
             (right.first(), &mut self.gpu)
         {
-            ranking.arithmetic_limit = workshop.arithmetic_limit(*arithmetic)?;
+            match workshop.arithmetic_limit(*arithmetic) {
+                Ok(limit) => ranking.arithmetic_limit = limit,
+                Err(error) => ranking.failed.push(Untimed::new("its limit".into(), error)),
+            }
         }
         ranking.variants = right.into_iter().map(|(.., timed)| timed).collect();
         ranking.seconds = start.elapsed().as_secs_f64();
-        Ok(ranking)
+        ranking
     }
 
     /// The variants that can be tried, by their inputs. The `ranking` gets the others.
@@ -145,11 +136,7 @@ impl<'a> Sweeper<'a> {
     ) -> Vec<Vec<Entry>> {
         let mut groups: Vec<Vec<Entry>> = Vec::new();
         if variants.is_empty() {
-            ranking.failed.push(Untimed {
-                label: String::new(),
-                reason: Variants::NONE.into(),
-                is_unreadable: true,
-            });
+            ranking.failed.push(Untimed::unreadable(String::new(), Variants::NONE));
         }
         for variant in variants {
             let label = variant.label();
@@ -157,17 +144,15 @@ impl<'a> Sweeper<'a> {
                 Ok(read) => read,
                 Err(cause) => {
                     let reason = source::Error::Malformed { path: path.into(), cause }.in_full();
-                    ranking.failed.push(Untimed { label, reason, is_unreadable: true });
+                    ranking.failed.push(Untimed::unreadable(label, reason));
                     continue;
                 }
             };
             if let Some(reason) = self.reason_to_skip(&case) {
-                ranking.skipped.push(Untimed { label, reason, is_unreadable: false });
+                ranking.skipped.push(Untimed::new(label, reason));
                 continue;
             }
-            let constants =
-                variant.constants.into_iter().map(|(name, value)| (name, json(value))).collect();
-            let entry = Entry { label, constants, case, work };
+            let entry = Entry { label, constants: variant.constants, case, work };
             match groups.iter_mut().find(|it| it[0].case.has_inputs_of(&entry.case)) {
                 Some(group) => group.push(entry),
                 None => groups.push(vec![entry]),
@@ -185,8 +170,7 @@ impl<'a> Sweeper<'a> {
                 other_warps.map(|it| format!("needs warps of {it} lanes, and {name} has {lanes}"))
             })
             .or_else(|| {
-                scopegen_runtime::raw::extensions_run(&case.kernel.kernel())
-                    .find_map(|it| self.device.lacks(it))
+                raw::extensions_run(&case.kernel.kernel()).find_map(|it| self.device.lacks(it))
             })
     }
 
@@ -224,41 +208,6 @@ impl Workshop {
     }
 }
 
-impl Entry {
-    fn timed(self, sample: Sample) -> Timed {
-        let Self { label, constants, case, work } = self;
-        let own = case.buffers.iter().enumerate().filter(|(_, it)| {
-            case.kernel.kernel().parameters().any(|parameter| parameter.name == it.name)
-        });
-        let (updated, size) =
-            (rig::updated(&case), |it: &crate::case::Buffer| it.before.size() as u64);
-        let moved = own
-            .clone()
-            .map(|(number, it)| size(it) * if updated.contains(&number) { 2 } else { 1 });
-        let bytes = work.bytes.unwrap_or(moved.sum());
-        let unchecked = own.clone().filter(|(_, it)| matches!(it.after, Expected::Satisfying(_)));
-        Timed {
-            label,
-            constants,
-            route: sample.route.map(|it| it.to_string()),
-            grid: case.grid,
-            buffer_bytes: own.clone().map(|(_, it)| size(it)).sum(),
-            bytes,
-            flops: work.flops,
-            teraflops: work
-                .flops
-                .map(|it| Timing::of(sample.times.clone(), it, Unit::TeraflopsPerSecond).rate),
-            is_finalist: sample.is_finalist,
-            launches: sample.times.len(),
-            time: Timing::of(sample.times, bytes, Unit::GigabytesPerSecond),
-            registers: sample.registers,
-            occupancy: sample.occupancy,
-            unchecked: unchecked.map(|(_, it)| printable(&it.name)).collect(),
-            took: sample.took,
-        }
-    }
-}
-
 /// Whether a variant asks for what the device lacks. A sweep may well have some that ask for too much of what it has.
 fn is_beyond_device(failure: &Failure, is_sweep: bool) -> bool {
     let kind = match failure {
@@ -269,14 +218,4 @@ fn is_beyond_device(failure: &Failure, is_sweep: bool) -> bool {
     };
     matches!(kind, ErrorKind::Unsupported { .. })
         || is_sweep && matches!(kind, ErrorKind::ExceedsTarget { .. })
-}
-
-fn json(value: Literal) -> Value {
-    match value {
-        Literal::Bool(value) => value.into(),
-        Literal::Int(value) => {
-            serde_json::Number::from_i128(value).map_or(Value::Null, Value::Number)
-        }
-        Literal::Float(value) => value.into(),
-    }
 }

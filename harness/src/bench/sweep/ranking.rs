@@ -77,6 +77,16 @@ pub struct Untimed {
     pub is_unreadable: bool,
 }
 
+impl Untimed {
+    pub(super) fn new(label: String, reason: impl ToString) -> Self {
+        Self { label, reason: reason.to_string(), is_unreadable: false }
+    }
+
+    pub(super) fn unreadable(label: String, reason: impl ToString) -> Self {
+        Self { is_unreadable: true, ..Self::new(label, reason) }
+    }
+}
+
 impl Ranking {
     /// The name of one of its variants, as `test` gives it.
     pub fn name_of(&self, label: &str) -> String {

@@ -1,8 +1,9 @@
 //! Checks and times the variants that have the same inputs, on a GPU or on the host.
 
-use super::{Cache, Entry};
+use super::Cache;
+use super::entry::{Entry, is_updated};
 use crate::bench::{LAUNCHES, ROUNDS};
-use crate::case::{Case, Expected, Failure};
+use crate::case::Failure;
 use crate::device::gpu::{Ballast, Function, Gpu, Stage};
 use crate::device::{Device, DeviceError};
 use rayon::prelude::*;
@@ -112,22 +113,15 @@ impl Rig for OnGpu<'_> {
     fn run(&mut self, variant: usize, count: u32, checks: bool) -> Result<Vec<Duration>, Failure> {
         let (case, function) =
             (&self.entries[variant].case, self.functions[variant].as_ref().map_err(Clone::clone)?);
+        let updated =
+            Vec::from_iter((0..case.buffers.len()).filter(|it| is_updated(&case.buffers[*it])));
         self.stage.reset(case.grid)?;
-        let times =
-            self.stage.times(function, &updated(case), (self.cache.0, self.cache.1), count)?;
+        let times = self.stage.times(function, &updated, (self.cache.0, self.cache.1), count)?;
         if checks {
             case.check(self.stage.results(function)?)?;
         }
         Ok(times)
     }
-}
-
-/// The buffers that a launch may both read and write.
-pub(super) fn updated(case: &Case) -> Vec<usize> {
-    let buffers = case.buffers.iter().enumerate();
-    let updated = buffers
-        .filter(|(_, it)| !matches!(it.after, Expected::Unchanged) && !it.before.is_poison());
-    updated.map(|(number, _)| number).collect()
 }
 
 /// Likewise, on the interpreter or a simulator.

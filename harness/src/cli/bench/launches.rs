@@ -1,7 +1,7 @@
 //! `scopegen bench --from`, on `.sg` files.
 
 use super::files::File;
-use super::{Bench, Error, Findings, extend};
+use super::{Bench, Error, Findings};
 use indicatif::{ProgressBar, ProgressStyle};
 use scopegen_harness::bench::sweep::{Cache, Limit, Ranking, Sweeper, Timed};
 use scopegen_harness::bench::{BUILD_CAVEAT, Time};
@@ -60,7 +60,6 @@ pub(super) fn measure(
             let ranking =
                 sweeper.rank((name, path), all, |it| bench.options.apply(it), &|| bar.inc(1));
             bar.finish_and_clear();
-            let ranking = ranking.map_err(Error::failed)?;
             print(&ranking, out)?;
             record(&ranking, findings);
             rankings.push(ranking);
@@ -68,7 +67,7 @@ pub(super) fn measure(
     }
     writeln!(out, "\n{METHOD}")?;
     let details = json!({"launches": rankings, "launch_method": METHOD, "caveats": caveats});
-    extend(&mut findings.report.details, details);
+    findings.describe(details);
     Ok(rankings.iter().flat_map(Ranking::bars).collect())
 }
 

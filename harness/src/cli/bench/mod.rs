@@ -3,6 +3,7 @@
 mod baseline;
 mod compile;
 mod files;
+mod findings;
 mod launches;
 mod run_time;
 mod table;
@@ -13,20 +14,20 @@ use super::{Error, KernelOptions, reports};
 use baseline::Stored;
 use clap::{Args, ValueEnum};
 use files::Files;
+use findings::Findings;
 use scopegen::Target;
 use scopegen_harness::baseline::{Kind, VERSION};
 use scopegen_harness::bench::sweep::Cache;
 use scopegen_harness::bench::{self, Subject};
 use scopegen_harness::definitions::Definitions;
 use scopegen_harness::device::{self, Device};
-use scopegen_harness::file;
-use scopegen_harness::report::{self, Environment, Outcome, Record, Report};
+use scopegen_harness::report::{self, Environment, Outcome};
+use scopegen_harness::{chart, file, source};
 use scopegen_runtime::Via;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 #[derive(Debug, Args)]
 pub(super) struct Bench {
@@ -82,53 +83,6 @@ impl Format {
     }
 }
 
-/// What a run has measured so far.
-#[derive(Debug)]
-struct Findings {
-    /// A test for each thing that was measured, skipped or compared. Its details are what `--format json` prints.
-    report: Report,
-    /// How many of the failures are of files that cannot be read.
-    unreadable: usize,
-    chart: String,
-}
-
-impl Findings {
-    /// Adds one that has passed, unless `finish` says otherwise.
-    fn add(&mut self, name: &str, time: Duration, finish: impl FnOnce(Record) -> Record) {
-        self.report.tests.push(finish(Record::new(
-            &self.report.environment.device.name,
-            name,
-            time,
-        )));
-    }
-
-    fn add_unreadable(&mut self, path: &Path, error: String) {
-        self.unreadable += 1;
-        self.add(&file::printable(path), Duration::ZERO, |it| it.failed(error));
-    }
-
-    fn failures(&self) -> Vec<String> {
-        let failed = self.report.tests.iter().filter(|it| it.outcome == Outcome::Failed);
-        failed.filter_map(|it| it.message.clone()).collect()
-    }
-
-    fn verdict(&self) -> Result<(), Error> {
-        /// A sweep may have hundreds with one cause.
-        const MOST_SHOWN: usize = 20;
-        let mut failures = self.failures();
-        let error = match failures.len() {
-            0 => return Ok(()),
-            count if count > self.unreadable => Error::failed,
-            _ => Error::input,
-        };
-        if let Some(more) = failures.len().checked_sub(MOST_SHOWN).filter(|it| *it > 0) {
-            failures
-                .splice(MOST_SHOWN.., [format!("and {more} more, which --json and --junit list")]);
-        }
-        Err(error(failures.join("\n")))
-    }
-}
-
 /// What runs the kernels or, for `--compile`, stands beside the compiler.
 enum Means {
     Device(Arc<dyn Device>),
@@ -152,11 +106,7 @@ impl Bench {
             Means::Tools(tools) => tools.environment(),
         };
         baseline.iter().try_for_each(|it| it.check(kind, &environment.device.description))?;
-        let mut findings = Findings {
-            report: Report::new(environment, None),
-            unreadable: 0,
-            chart: String::new(),
-        };
+        let mut findings = Findings::new(environment);
         match &means {
             Means::Device(device) if kind == Kind::Library => {
                 throughput::measure(&**device, &self.filter, self.format, &mut findings)
@@ -237,7 +187,7 @@ impl Bench {
         }
         let title =
             format!("Speed beside the quickest variant or NVRTC, on {}", device.description());
-        findings.chart = scopegen_harness::chart::draw(&title, &bars, &[1.0]);
+        findings.chart = chart::draw(&title, &bars, &[1.0]);
         Ok(())
     }
 
@@ -249,7 +199,7 @@ impl Bench {
     ) -> Vec<Subject> {
         let read = |file: &files::File| {
             Subject::read(&file.path, &self.definitions).map_err(|error| {
-                let in_full = error.downcast_ref().map(scopegen_harness::source::Error::in_full);
+                let in_full = error.downcast_ref().map(source::Error::in_full);
                 findings.add_unreadable(
                     &file.path,
                     in_full.unwrap_or_else(|| file::printable(error.to_string())),
@@ -273,7 +223,7 @@ impl Bench {
     ) -> Result<Result<(), Error>, Error> {
         findings.report.environment.read_clocks();
         let details = json!({"version": VERSION, "environment": findings.report.environment, "failures": findings.failures()});
-        extend(&mut findings.report.details, details);
+        findings.describe(details);
         let compared =
             baseline.map_or(Ok(()), |it| it.compare(&self.filter, self.format, findings));
         if self.format == Format::Json {
@@ -283,13 +233,6 @@ impl Bench {
         // A wrong result matters more than a baseline that has nothing in common with the rest.
         let verdict = findings.verdict();
         if verdict.is_ok() { compared.map(Ok) } else { Ok(verdict) }
-    }
-}
-
-/// Adds the fields of one JSON object to another.
-fn extend(object: &mut Value, fields: Value) {
-    if let Value::Object(fields) = fields {
-        fields.into_iter().for_each(|(key, value)| object[key] = value);
     }
 }
 

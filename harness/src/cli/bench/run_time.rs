@@ -1,6 +1,6 @@
 //! `scopegen bench --from`, on CubeCL's recorded launches.
 
-use super::{Findings, Format, extend};
+use super::{Findings, Format};
 use scopegen_harness::bench::{BUILD_CAVEAT, Bench, Mean, RunTime, Subject, Time, Untimed};
 use scopegen_harness::chart::Bar;
 use scopegen_harness::report::Record;
@@ -101,7 +101,7 @@ pub(super) fn measure(
         "cubin_time_ratio_to_ptx": cubin_mean,
         "most_cubin_time_ratio_to_ptx": worst.map(|(ratio, _)| ratio),
     });
-    extend(&mut findings.report.details, details);
+    findings.describe(details);
     Ok(rows.iter().filter_map(bar).collect())
 }
 

@@ -111,7 +111,7 @@ impl Run {
         for (position, (name, path)) in self.output.iter().enumerate() {
             let (path, mut earlier) = (Path::new(path), self.output[..position].iter());
             plan.buffer(name)?;
-            output::check(Output::Other, path, Some(&self.file))?;
+            output::check(Output::Array, path, Some(&self.file))?;
             if let Some((other, _)) = earlier.find(|(_, it)| file::is_same(it.as_ref(), path)) {
                 return Err(Error::usage(format!(
                     "save `{other}` and `{name}` to different files"
