@@ -11,6 +11,7 @@ mod select;
 mod tests;
 
 pub use choice::Choice;
+pub use gpu::Kept;
 pub use host::Host;
 pub use opcode_log::OPCODE_LOG;
 pub use scopegen_runtime::Error as DeviceError;
@@ -133,6 +134,17 @@ pub trait Program {
             self.run(launch).map(|()| start.elapsed())
         };
         (0..count).map(timed).collect()
+    }
+
+    /// Like [`repeat`](Self::repeat), but a GPU leaves the memory in `kept` for the next call with this launch. The
+    /// allocations have the results only once those are [fetched](Kept::fetch), and no assert is looked at.
+    fn repeat_kept(
+        &self,
+        launch: &mut Launch,
+        _kept: &mut Kept,
+        count: u32,
+    ) -> Result<Vec<Duration>, DeviceError> {
+        self.repeat(launch, count)
     }
 
     /// How long the driver took to load it, without our compiling and checking.

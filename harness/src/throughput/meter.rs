@@ -3,8 +3,9 @@
 use super::job::STORAGE;
 use super::{Job, Limit, Route, Row, Timing, Workload};
 use crate::bench::{self, CudaPeer, Error, LAUNCHES, ROUNDS, Time, WARM_UP};
-use crate::device::{Device, Peer, Program};
-use crate::launch::{Allocation, Launch};
+use crate::case::Case;
+use crate::device::{Device, Kept, Peer, Program};
+use crate::launch::Launch;
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::Compiler;
 
@@ -90,19 +91,24 @@ struct Series<'a> {
     /// The launches take them in turn.
     programs: Programs<'a>,
     launches: Vec<Launch>,
+    /// Their memory on a GPU. Copying it there and back for each round would take longer than all else.
+    kept: Vec<Kept>,
     work: u64,
     times: Vec<Duration>,
 }
 
 impl<'a> Series<'a> {
+    fn new(programs: Programs<'a>, cases: &[Case], work: u64) -> Self {
+        let (launches, kept) = cases.iter().map(|case| (case.launch(), Kept::default())).unzip();
+        Self { checked_as: None, programs, launches, kept, work, times: Vec::new() }
+    }
+
     /// Runs the job once, and checks that.
     fn checked(name: String, programs: Programs<'a>, job: &Job) -> Result<Self, Error> {
-        let mut launches: Vec<_> = job.cases.iter().map(|case| case.launch()).collect();
-        for (program, launch) in programs.iter().cycle().zip(&mut launches) {
-            program.run(launch)?;
-        }
-        job.check(&launches).map_err(|failure| format!("{name}, {failure}"))?;
-        Ok(Self { checked_as: Some(name), programs, launches, work: job.work, times: Vec::new() })
+        let mut series = Self::new(programs, &job.cases, job.work);
+        series.repeat(1)?;
+        job.check(series.results()?).map_err(|failure| format!("{name}, {failure}"))?;
+        Ok(Self { checked_as: Some(name), ..series })
     }
 
     /// The peer's code for the same work or, for the speed of memory, a copy of the input.
@@ -110,27 +116,40 @@ impl<'a> Series<'a> {
         if *limit != COPY {
             return Self::checked(format!("by {limit}"), programs, job);
         }
-        let mut launch = job.cases[0].launch();
-        let size = launch.allocations[0].bytes().len();
-        launch.allocations.splice(1.., [Allocation::zeroed("copy", size)]);
-        let (launches, work) = (vec![launch], 2 * size as u64);
-        Ok(Self { checked_as: None, programs, launches, work, times: Vec::new() })
+        let input = &job.cases[0].buffers[0];
+        let copy = Case { buffers: vec![input.clone(); 2], ..job.cases[0].clone() };
+        Ok(Self::new(programs, &[copy], 2 * input.before.size() as u64))
+    }
+
+    /// Runs each launch `count` times, and gives the sum of their first times, of their second, and so on.
+    fn repeat(&mut self, count: u32) -> Result<Vec<Duration>, Error> {
+        let mut sums = vec![Duration::ZERO; count as usize];
+        let launches = self.launches.iter_mut().zip(&mut self.kept);
+        for (program, (launch, kept)) in self.programs.iter().cycle().zip(launches) {
+            let times = program.repeat_kept(launch, kept, count)?;
+            sums.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
+        }
+        Ok(sums)
+    }
+
+    fn results(&mut self) -> Result<&[Launch], Error> {
+        self.kept
+            .iter()
+            .zip(&mut self.launches)
+            .try_for_each(|(kept, launch)| kept.fetch(launch))?;
+        Ok(&self.launches)
     }
 
     fn time(&mut self, is_hardware: bool) -> Result<(), Error> {
         let (warm_up, timed) = if is_hardware { (WARM_UP, LAUNCHES) } else { (0, 1) };
-        let mut sums = vec![Duration::ZERO; timed as usize];
-        for (program, launch) in self.programs.iter().cycle().zip(&mut self.launches) {
-            let times = program.repeat(launch, warm_up + timed)?;
-            sums.iter_mut().zip(&times[warm_up as usize..]).for_each(|(sum, time)| *sum += *time);
-        }
-        self.times.extend(sums);
+        let sums = self.repeat(warm_up + timed)?;
+        self.times.extend(&sums[warm_up as usize..]);
         Ok(())
     }
 
-    fn finish(self, job: &Job) -> Result<Timing, Error> {
-        if let Some(name) = self.checked_as {
-            job.check(&self.launches).map_err(|it| format!("{name}, once repeated, {it}"))?;
+    fn finish(mut self, job: &Job) -> Result<Timing, Error> {
+        if let Some(name) = self.checked_as.take() {
+            job.check(self.results()?).map_err(|it| format!("{name}, once repeated, {it}"))?;
         }
         Ok(Timing::of(self.times, self.work, job.unit))
     }

@@ -1,6 +1,6 @@
 //! A kernel that a GPU has loaded.
 
-use super::{Gpu, Resident};
+use super::{Gpu, Kept, Resident};
 use crate::device::{DeviceError, Program};
 use crate::launch::Launch;
 use scopegen_runtime::{Module, raw};
@@ -63,6 +63,15 @@ impl Program for Function<'_> {
         let times = self.times(&memory, count)?;
         memory.download()?;
         memory.launch().check_asserts(&self.module.kernel(), Ok(times))
+    }
+
+    fn repeat_kept(
+        &self,
+        launch: &mut Launch,
+        kept: &mut Kept,
+        count: u32,
+    ) -> Result<Vec<Duration>, DeviceError> {
+        Resident::keeping(self.gpu, (launch, kept), |memory| self.times(memory, count))
     }
 
     fn load_time(&self) -> Option<Duration> {

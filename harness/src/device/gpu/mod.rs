@@ -7,6 +7,7 @@ mod resident;
 mod stage;
 
 pub(crate) use function::Function;
+pub use resident::Kept;
 pub(crate) use resident::Resident;
 pub use stage::Cache;
 pub(crate) use stage::{Ballast, Stage};

@@ -1,6 +1,6 @@
 //! The vendor's own code, to measure ours against: the driver's copy, and cuBLAS if it is installed.
 
-use super::{Gpu, Resident};
+use super::{Gpu, Kept, Resident};
 use crate::device::{DeviceError, Peer, Program};
 use crate::launch::{BadLaunch, Launch};
 use libloading::Library;
@@ -36,6 +36,17 @@ impl Program for VendorCode<'_> {
     }
 
     fn repeat(&self, launch: &mut Launch, count: u32) -> Result<Vec<Duration>, DeviceError> {
+        let mut kept = Kept::default();
+        let times = self.repeat_kept(launch, &mut kept, count)?;
+        kept.fetch(launch).map(|()| times)
+    }
+
+    fn repeat_kept(
+        &self,
+        launch: &mut Launch,
+        kept: &mut Kept,
+        count: u32,
+    ) -> Result<Vec<Duration>, DeviceError> {
         let sizes: Vec<_> = launch.allocations.iter().map(|it| it.bytes().len()).collect();
         let (size, buffers) = match &self.blas {
             Some(blas) => (2 * (blas.side as usize).pow(2), 3),
@@ -44,19 +55,19 @@ impl Program for VendorCode<'_> {
         if sizes != vec![size; buffers] {
             return Err(BadLaunch(format!("it takes {buffers} buffers of {size} bytes")).into());
         }
-        let mut memory = Resident::upload(self.gpu, launch)?;
-        let at = |allocation| memory.address(allocation);
-        // SAFETY: the buffers have the sizes that were just checked, and outlive the wait.
-        let enqueue = || unsafe {
-            match &self.blas {
-                Some(blas) => {
-                    raw::entered(&self.gpu.context, || blas.multiply([at(0), at(1), at(2)]))?
+        Resident::keeping(self.gpu, (launch, kept), |memory| {
+            let at = |allocation| memory.address(allocation);
+            // SAFETY: the buffers have the sizes that were just checked, and outlive the wait.
+            let enqueue = || unsafe {
+                match &self.blas {
+                    Some(blas) => {
+                        raw::entered(&self.gpu.context, || blas.multiply([at(0), at(1), at(2)]))?
+                    }
+                    None => raw::copy(&self.gpu.stream, at(1), at(0), size),
                 }
-                None => raw::copy(&self.gpu.stream, at(1), at(0), size),
-            }
-        };
-        let times = self.gpu.time_each(count, enqueue)?;
-        memory.download().map(|()| times)
+            };
+            self.gpu.time_each(count, enqueue)
+        })
     }
 }
 

@@ -3,8 +3,28 @@
 use super::Gpu;
 use crate::device::DeviceError;
 use crate::launch::{GUARD_SIZE, Launch};
-use scopegen_runtime::{Buffer, raw};
+use scopegen_runtime::{Buffer, Stream, raw};
 use std::sync::{MutexGuard, PoisonError};
+
+/// A launch's memory that stays on a GPU between its runs, while other launches have their turns. It starts empty.
+#[derive(Debug, Default)]
+pub struct Kept(Option<(Stream, Vec<Buffer<u8>>)>);
+
+impl Kept {
+    /// Brings the launch's allocations up to date with its runs so far.
+    pub fn fetch(&self, launch: &mut Launch) -> Result<(), DeviceError> {
+        self.0.iter().try_for_each(|(stream, buffers)| download(stream, buffers, launch))
+    }
+}
+
+fn download(
+    stream: &Stream,
+    buffers: &[Buffer<u8>],
+    launch: &mut Launch,
+) -> Result<(), DeviceError> {
+    let mut pairs = buffers.iter().zip(&mut launch.allocations);
+    pairs.try_for_each(|(buffer, allocation)| stream.read(buffer, allocation.guarded_mut()))
+}
 
 /// Copies of a launch's allocations, guard bytes included. While it lives, it has the GPU to itself.
 #[derive(Debug)]
@@ -18,17 +38,31 @@ pub(crate) struct Resident<'a> {
 impl<'a> Resident<'a> {
     /// Waits for its turn, and returns once the copies have arrived.
     pub(crate) fn upload(gpu: &'a Gpu, launch: &'a mut Launch) -> Result<Self, DeviceError> {
+        Self::resume(gpu, launch, Kept::default())
+    }
+
+    /// Calls `run` with the memory that has been `kept` for this launch, or else with a copy, and keeps that.
+    pub(super) fn keeping<T>(
+        gpu: &'a Gpu,
+        (launch, kept): (&'a mut Launch, &mut Kept),
+        run: impl FnOnce(&Self) -> Result<T, DeviceError>,
+    ) -> Result<T, DeviceError> {
+        let memory = Self::resume(gpu, launch, std::mem::take(kept))?;
+        let outcome = run(&memory);
+        *kept = Kept(Some((gpu.context.default_stream(), memory.buffers)));
+        outcome
+    }
+
+    fn resume(gpu: &'a Gpu, launch: &'a mut Launch, kept: Kept) -> Result<Self, DeviceError> {
         let turn = gpu.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let buffers = launch.allocations.iter_mut().map(|it| gpu.context.upload(it.guarded_mut()));
-        Ok(Self { gpu, buffers: buffers.collect::<Result<_, _>>()?, launch, _turn: turn })
+        let uploads = launch.allocations.iter_mut().map(|it| gpu.context.upload(it.guarded_mut()));
+        let buffers = kept.0.map_or_else(|| uploads.collect(), |(_, buffers)| Ok(buffers))?;
+        Ok(Self { gpu, buffers, launch, _turn: turn })
     }
 
     /// Copies everything back into the launch.
     pub(crate) fn download(&mut self) -> Result<(), DeviceError> {
-        let mut pairs = self.buffers.iter().zip(&mut self.launch.allocations);
-        pairs.try_for_each(|(buffer, allocation)| {
-            self.gpu.stream.read(buffer, allocation.guarded_mut())
-        })
+        download(&self.gpu.stream, &self.buffers, self.launch)
     }
 
     /// Further copies of what the allocations hold now.
