@@ -12,6 +12,7 @@ mod limits;
 mod litmus;
 mod manual;
 mod outputs;
+mod printing;
 mod races;
 mod reports;
 mod routes;
