@@ -1,6 +1,6 @@
 //! What a buffer starts with, or must end with.
 
-use super::Random;
+use super::{Random, prefer_large_pages};
 use bytemuck::NoUninit;
 use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem};
@@ -169,9 +169,13 @@ impl Contents {
     /// Whether no kernel has written any of it.
     pub(crate) fn is_poison(&self) -> bool {
         let is_poison = |pattern: &Pattern| matches!(pattern, Pattern::Bytes(it) if it.iter().all(|it| *it == Self::POISON));
-        let laid_over: usize = self.runs.iter().map(|(run, _)| run.len()).sum();
-        (self.fill == Self::POISON || laid_over == self.size)
+        (self.fill == Self::POISON || self.is_laid_over())
             && self.runs.iter().all(|(_, it)| is_poison(it))
+    }
+
+    /// Whether its runs leave none of the fill.
+    fn is_laid_over(&self) -> bool {
+        self.runs.iter().map(|(run, _)| run.len()).sum::<usize>() == self.size
     }
 
     /// Its length in bytes.
@@ -195,6 +199,9 @@ impl Contents {
             self.overlay(number * PART, part);
         };
         if bytes.len() > PART {
+            if self.fill != 0 || self.is_laid_over() {
+                prefer_large_pages(bytes);
+            }
             bytes.par_chunks_mut(PART).enumerate().for_each(write)
         } else {
             write((0, bytes))

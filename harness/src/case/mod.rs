@@ -2,6 +2,7 @@
 
 mod compare;
 mod contents;
+mod pages;
 mod random;
 mod reference;
 #[cfg(test)]
@@ -11,6 +12,7 @@ pub use compare::{Mismatch, Tolerance};
 pub(crate) use compare::{poison, show};
 pub use contents::Contents;
 pub(crate) use contents::Pattern;
+pub(crate) use pages::prefer_large_pages;
 pub(crate) use random::{Random, Seed};
 pub use reference::Reference;
 

@@ -3,6 +3,7 @@
 use super::Unit;
 use super::job::{self, Job, Numbers, exactly, input, left_at_zero};
 use crate::bench::Error;
+use crate::case::prefer_large_pages;
 use crate::kernels::library::histogram;
 use crate::kernels::library::radix_sort::{self, DIGITS, SHIFTS, TILE};
 use rayon::prelude::*;
@@ -74,8 +75,13 @@ pub(super) fn radix_sort(mut keys: Numbers<u32>) -> Result<Job, Error> {
             buckets
         };
         let parts: Vec<_> = keys.par_chunks(1 << 20).map(into_buckets).collect();
-        let of_digit = |digit: usize| parts.iter().map(move |buckets| &buckets[digit][..]);
-        let sorted = Vec::from_iter((0..DIGITS as usize).flat_map(of_digit)).concat();
+        let mut sorted = vec![0; keys.len()];
+        prefer_large_pages(bytemuck::cast_slice_mut(&mut sorted));
+        let mut rest = &mut sorted[..];
+        for bucket in (0..DIGITS as usize).flat_map(|digit| parts.iter().map(move |it| &it[digit]))
+        {
+            rest.split_off_mut(..bucket.len()).expect("each key is in one").copy_from_slice(bucket);
+        }
         let [counts, offsets, totals, sorted] = [counts, offsets, totals, sorted].map(Arc::new);
 
         let launches = [

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use crate::bench::Error;
-use crate::case::{Buffer, Case, Contents, Expected, Pattern, Tolerance};
+use crate::case::{Buffer, Case, Contents, Expected, Pattern, Tolerance, prefer_large_pages};
 use crate::launch::{Binding, Launch};
 use bytemuck::Pod;
 use fastrand::Rng;
@@ -76,6 +76,7 @@ pub(super) fn in_parts<T: Pod + Default + Send>(
 ) -> Numbers<T> {
     // Zeros take no pages, so those are first touched by the threads.
     let mut numbers = vec![T::default(); count];
+    prefer_large_pages(bytemuck::cast_slice_mut(&mut numbers));
     numbers.par_chunks_mut(length).enumerate().for_each(|(number, part)| write(number, part));
     Arc::new(numbers)
 }
