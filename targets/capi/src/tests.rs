@@ -58,6 +58,22 @@ fn every_operation_can_be_recorded() {
     }
 }
 
+#[test]
+fn a_kernel_that_prints_shows_its_log_among_its_arguments() {
+    let (mut storage, mut arguments) = ([0_u8; 4096], [Argument::default(); 1]);
+    // SAFETY: each pointer is to what its size says.
+    unsafe {
+        let k = scopegen_begin(c"k".as_ptr(), storage.as_mut_ptr().cast(), 4096, null_mut());
+        let value = scopegen_builtin(k, c"thread_pos".as_ptr());
+        let text = scopegen_text(k, c"from {}".as_ptr());
+        scopegen_emit(k, c"print_value".as_ptr(), null(), &value, 1);
+        scopegen_emit(k, c"print".as_ptr(), null(), &text, 1);
+        assert_eq!(scopegen_finish(k, null_mut()), SCOPEGEN_OK);
+        assert_eq!(scopegen_get_arguments(k, arguments.as_mut_ptr(), 1, null_mut()), SCOPEGEN_OK);
+    }
+    assert_eq!((arguments[0].kind, arguments[0].size), (SCOPEGEN_ARGUMENT_LOG, 8));
+}
+
 /// The example of `docs/pipelines.md`. `tests/pipelines.c` must get the same from C.
 #[test]
 fn snapshot_of_the_pipelines() {
