@@ -68,7 +68,7 @@ impl Module {
             }
             scalar => scalar,
         };
-        let mut spelt =
+        let spelt =
             marshal::spell_out(&self.kernel(), given, |table| region_address(spans.len() + table));
 
         // What the kernel only reads may be shared with other threads, or be mapped read-only, so it gets a copy.
@@ -85,8 +85,11 @@ impl Module {
                     slice::from_raw_parts_mut(span.start(), span.len())
                 }),
             });
-        let of_tables = (spans.len()..).zip(&mut spelt.tables).map(|(region, (name, _, bytes))| {
-            Region { name, address: region_address(region), bytes }
+        let mut tables: Vec<_> = spelt.tables.iter().map(|it| (&it.name, it.to_vec())).collect();
+        let of_tables = (spans.len()..).zip(&mut tables).map(|(region, (name, bytes))| Region {
+            name,
+            address: region_address(region),
+            bytes,
         });
         let mut memory: Vec<_> = of_arrays.chain(of_tables).collect();
         let outcome = match self.run(shape, &spelt.values, &mut memory, &mut Races::Fault) {

@@ -1,10 +1,10 @@
 //! The log of a kernel with a `print` or an `assert`: a fresh one for each launch, and what it says afterwards.
 
 use crate::launch::Shape;
-use crate::marshal::{self, Given};
+use crate::marshal::{self, Given, Table};
 use crate::module::Function;
 use crate::{BadLaunch, Error, Module, Stream, report};
-use scopegen::ir::{ArgumentKind, Kernel};
+use scopegen::ir::{ArgumentKind, Elem, Kernel};
 use scopegen::log::{Log, Message};
 use scopegen::text;
 use scopegen_sim::Argument as Value;
@@ -20,10 +20,8 @@ pub const ASSERTION_FAILED: &str = "assertion failed";
 pub(crate) const SIZE: usize = 1 << 20;
 
 /// A log of `size` bytes, as a launch starts with it.
-pub fn fresh_log(size: usize) -> Vec<u8> {
-    let mut bytes = vec![0; size];
-    bytes[..Log::HEADER_SIZE].copy_from_slice(&Log::header(size as u64));
-    bytes
+pub fn fresh_log(size: usize) -> Table {
+    Table { name: LOG_NAME.into(), elem: Elem::U8, start: Log::header(size as u64).into(), size }
 }
 
 /// Blocks come in the order of their linear positions.

@@ -47,8 +47,30 @@ pub(crate) fn stride(shape: &[u64], strides: Option<&[u64]>, dimension: usize) -
 pub struct Marshalled {
     /// One for each of [`Kernel::arguments`].
     pub values: Vec<Value>,
-    /// The name, element type and bytes of CubeCL's `info` and scalar arrays, and of the log, which is the last.
-    pub tables: Vec<(String, Elem, Vec<u8>)>,
+    /// CubeCL's `info` and scalar arrays, and the log, which is the last.
+    pub tables: Vec<Table>,
+}
+
+/// Memory that a launch needs beside its arrays.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    /// What messages call it.
+    pub name: String,
+    /// The type of its elements.
+    pub elem: Elem,
+    /// Its first bytes. The rest are zeros, so a log takes no room until it is launched.
+    pub start: Vec<u8>,
+    /// In bytes.
+    pub size: usize,
+}
+
+impl Table {
+    /// All of it.
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.size];
+        bytes[..self.start.len()].copy_from_slice(&self.start);
+        bytes
+    }
 }
 
 /// Checks the kinds, ranks and sizes of what is `given`, and spells it out. `table_address` says where
@@ -93,15 +115,15 @@ pub(crate) fn spell_out<'a>(
     let mut tables = Vec::new();
     let values = kernel.arguments().map(|argument| {
         value(argument.kind, kernel.index_type(), &given).unwrap_or_else(|| {
-            let written = || {
-                let mut bytes = Vec::new();
-                write_table(kernel, argument.kind, &given, &mut bytes);
-                bytes
+            let written = |name, elem| {
+                let mut start = Vec::new();
+                write_table(kernel, argument.kind, &given, &mut start);
+                Table { name, elem, size: start.len(), start }
             };
             tables.push(match argument.kind {
-                ArgumentKind::Log => (log::LOG_NAME.into(), Elem::U8, log::fresh_log(log::SIZE)),
-                ArgumentKind::Scalars(elem) => (format!("scalars_{elem}"), elem, written()),
-                _ => ("info".into(), kernel.index_type(), written()),
+                ArgumentKind::Log => log::fresh_log(log::SIZE),
+                ArgumentKind::Scalars(elem) => written(format!("scalars_{elem}"), elem),
+                _ => written("info".into(), kernel.index_type()),
             });
             Value::Address(table_address(tables.len() - 1))
         })

@@ -13,7 +13,7 @@ pub use crate::driver::Nameplate;
 pub use crate::host::region_address;
 pub use crate::load::check_cubin;
 pub use crate::log::{ASSERTION_FAILED, LOG_NAME, check_asserts, fresh_log, printed};
-pub use crate::marshal::{Given, Marshalled, marshal};
+pub use crate::marshal::{Given, Marshalled, Table, marshal};
 pub use crate::matrix::check_matrix;
 pub use crate::name::Name;
 pub use crate::open::simulated;

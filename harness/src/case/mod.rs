@@ -139,11 +139,11 @@ impl Case {
     ) -> Result<Self, BadLaunch> {
         let launch::Marshalled { arguments, tables } =
             launch::marshal(&kernel.kernel(), bindings, buffers.len())?;
-        buffers.extend(tables.into_iter().map(|(name, elem, bytes)| Buffer {
+        buffers.extend(tables.into_iter().map(|raw::Table { name, elem, start, size }| Buffer {
             after: if name == raw::LOG_NAME { Expected::anything() } else { Expected::Unchanged },
             name,
             elem,
-            before: bytes.into(),
+            before: Contents::filled(size, 0).with(0, start),
         }));
         let races = Races::Fault;
         Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None, races })

@@ -3,8 +3,8 @@
 use super::{Buffer, Case, Contents, Expected, Failure, Pattern};
 use crate::device::{Device, Host};
 use crate::launch::{Allocation, Launch, Value};
-use scopegen::ir::Elem;
 use scopegen_runtime::heap::OwnedKernel;
+use scopegen_runtime::raw::Table;
 use std::sync::Arc;
 
 /// A launch on a case's buffers as they start, whose results are those to expect.
@@ -16,7 +16,7 @@ pub struct Reference {
     pub(crate) grid: [u32; 3],
     pub(crate) arguments: Vec<Value>,
     /// What those point to beyond the case's buffers.
-    pub(crate) tables: Vec<(String, Elem, Vec<u8>)>,
+    pub(crate) tables: Vec<Table>,
 }
 
 impl Reference {
@@ -36,9 +36,7 @@ impl Reference {
     fn run(&self, case: &Case, device: &dyn Device) -> Result<Launch, Failure> {
         let Self { arguments, tables, .. } = self;
         let mut launch = Launch { grid: self.grid, arguments: arguments.clone(), ..case.launch() };
-        launch
-            .allocations
-            .extend(tables.iter().map(|(name, _, bytes)| Allocation::new(name, bytes)));
+        launch.allocations.extend(tables.iter().map(|it| Allocation::new(&it.name, &it.to_vec())));
         let interpreter = Host::cpu(device.warp_size());
         let device = if self.file.is_some() { device } else { &interpreter };
         let outcome = device.load(&self.kernel.kernel()).and_then(|it| it.run(&mut launch));

@@ -1,7 +1,7 @@
 //! What a test supplies for each parameter, which the runtime spells out in a calling convention.
 
 use super::{BadLaunch, Value};
-use scopegen::ir::{Constant, Elem, Kernel};
+use scopegen::ir::{Constant, Kernel};
 use scopegen_runtime::raw::{self, Given};
 
 /// What a launch supplies for one parameter.
@@ -47,8 +47,8 @@ impl Binding {
 pub(crate) struct Marshalled {
     /// One for each of [`Kernel::arguments`].
     pub(crate) arguments: Vec<Value>,
-    /// The name, element type and bytes of CubeCL's `info` and scalar arrays, and of the log.
-    pub(crate) tables: Vec<(String, Elem, Vec<u8>)>,
+    /// CubeCL's `info` and scalar arrays, and the log.
+    pub(crate) tables: Vec<raw::Table>,
 }
 
 /// Spells out one binding per parameter. The tables that this needs are numbered from `first_table`.

@@ -48,8 +48,7 @@ impl Launch {
         bindings: &[Binding],
     ) -> Result<Self, BadLaunch> {
         let Marshalled { arguments, tables } = marshal(kernel, bindings, allocations.len())?;
-        allocations
-            .extend(tables.into_iter().map(|(name, _, bytes)| Allocation::new(name, &bytes)));
+        allocations.extend(tables.iter().map(|it| Allocation::new(&it.name, &it.to_vec())));
         Ok(Self { grid, allocations, arguments, races: Races::Fault })
     }
 

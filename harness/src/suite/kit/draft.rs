@@ -85,7 +85,7 @@ impl Draft<'_> {
         if let Some((expected, size)) = ledger.printed {
             let log = log.expect("a kernel that prints has a log");
             if let Some(size) = size {
-                log.before = raw::fresh_log(size).into();
+                log.before = raw::fresh_log(size).to_vec().into();
             }
             log.after = Expected::Satisfying(Arc::new(move |bytes| {
                 let actual = raw::printed(&kernel.kernel(), bytes);
