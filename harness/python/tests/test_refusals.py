@@ -196,6 +196,17 @@ def test_a_fault_names_the_kernel_and_the_lines():
         racing[1](np.zeros(1, np.uint32))
 
 
+@pytest.mark.parametrize("name", ["sim:sm_90", "sim:gfx942"])
+def test_a_fault_on_a_simulator_names_the_line(name):
+    @sg.kernel(block=2, checked=False)
+    def stray(y: sg.Output[sg.u32]):
+        y[sg.thread_pos + 1000] = 1
+
+    line = test_a_fault_on_a_simulator_names_the_line.__code__.co_firstlineno + 4
+    with sg.device(name), pytest.raises(sg.KernelFault, match=rf"of `store` \(.*refusals.py:{line}\)"):
+        stray[1](np.zeros(1, np.uint32))
+
+
 def test_reports_about_text_give_its_lines():
     racing = sg.parse("scopegen 2\nkernel k(output y: u32) block 2 {\ny[0] = @thread_pos\n}")
     with pytest.raises(sg.KernelFault, match=r"`store` \(<text>:3:1\)"):

@@ -9,6 +9,7 @@ mod examples;
 mod fuzz;
 mod grid;
 mod limits;
+mod lines;
 mod litmus;
 mod manual;
 mod outputs;
