@@ -35,6 +35,7 @@ impl Meter<'_> {
     ///
     /// The caller sets `CUDA_CACHE_DISABLE=1` first, or the driver loads from its cache.
     pub fn measure(self, workload: &Workload) -> Result<Row, Error> {
+        let start = Instant::now();
         let job = workload.prepare(self.device)?;
         let limit = workload.limit();
         let compiled;
@@ -43,6 +44,7 @@ impl Meter<'_> {
         if let Some(ptx) = self.ptx.filter(|_| route != Some(Via::Ptx)) {
             runners.push(Runner::new(ptx, &job)?);
         }
+        let peer_start = Instant::now();
         let peer = match &limit {
             Limit::Vendor(peer) => self.device.peer(*peer).map(|program| vec![program]),
             Limit::Nvrtc(source) => {
@@ -55,6 +57,7 @@ impl Meter<'_> {
                 }
             }
         };
+        let loads = peer_start.elapsed() + runners.iter().map(|it| it.load).sum();
         let note = peer.as_ref().err().cloned();
         let mut rival = peer.ok().map(|it| Series::of_limit(&limit, it, &job)).transpose()?;
         let is_hardware = self.device.is_hardware();
@@ -63,6 +66,8 @@ impl Meter<'_> {
             all.try_for_each(|series| series.time(is_hardware))?;
         }
 
+        let runs: Duration =
+            runners.iter().map(|it| &it.series).chain(&rival).map(|it| it.running).sum();
         let routes =
             runners.into_iter().map(|it| it.finish(&job)).collect::<Result<Vec<_>, _>>()?;
         let Route { ours, build_and_compile_ns, load_ns } = routes[0];
@@ -77,6 +82,7 @@ impl Meter<'_> {
             note,
             build_and_compile_ns,
             load_ns,
+            host_ns: Some(start.elapsed().saturating_sub(loads + runs).as_nanos() as u64),
             route: route.map(|route| route.to_string()),
             ptx: routes.get(1).copied(),
             size: job.size,
@@ -95,12 +101,22 @@ struct Series<'a> {
     kept: Vec<Kept>,
     work: u64,
     times: Vec<Duration>,
+    /// The device's time for all of them, timed or not.
+    running: Duration,
 }
 
 impl<'a> Series<'a> {
     fn new(programs: Programs<'a>, cases: &[Case], work: u64) -> Self {
         let (launches, kept) = cases.iter().map(|case| (case.launch(), Kept::default())).unzip();
-        Self { checked_as: None, programs, launches, kept, work, times: Vec::new() }
+        Self {
+            checked_as: None,
+            programs,
+            launches,
+            kept,
+            work,
+            times: Vec::new(),
+            running: Duration::ZERO,
+        }
     }
 
     /// Runs the job once, and checks that.
@@ -129,6 +145,7 @@ impl<'a> Series<'a> {
             let times = program.repeat_kept(launch, kept, count)?;
             sums.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
         }
+        self.running += sums.iter().sum();
         Ok(sums)
     }
 

@@ -42,6 +42,8 @@ pub struct Row {
     pub build_and_compile_ns: Option<u64>,
     /// Loading it once.
     pub load_ns: u64,
+    /// What measuring it took beside loading and running code: its data, the copies and the checks. The first release did not record it.
+    pub host_ns: Option<u64>,
     /// The way that the kernel took to machine code. The first release did not record it.
     pub route: Option<String>,
     /// The same through PTX, if the kernel went another way and both were measured.
@@ -127,6 +129,7 @@ mod tests {
             note: None,
             build_and_compile_ns: None,
             load_ns: 0,
+            host_ns: None,
             route: None,
             ptx: None,
         };
