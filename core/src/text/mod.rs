@@ -123,8 +123,8 @@ pub fn parse_traced<'a, 's>(
 
 /// Enough storage to [`parse`] `source`, with any constants.
 ///
-/// A source that unrolls a loop or has a function could grow to the limit for those, which takes 28 MB, or 45 MB with a text in quotes. Where memory is
-/// short, start smaller and grow the storage if an error names it.
+/// A source that unrolls a loop or has a function could grow to the limit for those, which takes 28 MB, or 45 MB
+/// with a text in quotes. Where memory is short, start smaller and grow the storage if an error names it.
 pub fn storage_bound(source: &str) -> usize {
     let mut lexer = Lexer::new(source);
     let has_expressions = header::version(&mut lexer).is_ok_and(|version| version >= 2);
@@ -143,7 +143,7 @@ pub fn storage_bound(source: &str) -> usize {
         (true, true) => tokens.saturating_mul(3).max(MOST_EXPANDED_OPERATIONS),
     };
     let listed = tokens.saturating_mul(size_of::<Operation>()).saturating_add(source.len());
-    let texts = if has_texts && expands { MOST_EXPANDED_BYTES } else { 0 };
+    let texts = if has_expressions && has_texts && expands { MOST_EXPANDED_BYTES } else { 0 };
     listed.saturating_add(texts).saturating_add(Scope::storage_bound(operations, 0))
 }
 

@@ -469,3 +469,9 @@ fn the_deepest_expressions_need_little_stack() {
         assert!(message.contains("deep"), "{message}");
     }
 }
+
+#[test]
+fn a_text_of_version_1_never_needs_room_to_grow() {
+    let source = "scopegen 1\nkernel fn(output unroll: u32) {\n    print \"once\"\n}";
+    assert!(scopegen_core::text::storage_bound(source) < 4096);
+}
