@@ -100,6 +100,12 @@ fn only_the_quickest_of_many_are_timed_in_full() {
     let folder = swept("sweep TRIPS = [1..13]");
     let (out, _) = folder.exits(0, "bench --device cpu --from slow.sg");
     assert_eq!(out.lines().filter(|it| it.contains("TRIPS=") && it.contains('~')).count(), 12 - 8);
+    let label_in = |line: Option<&str>| {
+        line.unwrap().split(' ').find(|it| it.starts_with("TRIPS=")).map(String::from)
+    };
+    let [first, last] =
+        ["   1 ", "quickest"].map(|start| out.lines().find(|it| it.starts_with(start)));
+    assert_eq!(label_in(first), label_in(last));
 }
 
 #[test]

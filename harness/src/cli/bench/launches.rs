@@ -154,6 +154,11 @@ fn print(ranking: &Ranking, out: &mut dyn Write) -> io::Result<()> {
             Vec::from_iter(row.iter().zip(widths).enumerate().map(cell)).join("  ")
         )?;
     }
+    // The head of a long table has scrolled away.
+    if let [quickest, _, ..] = &variants[..] {
+        let flags = quickest.label.replace(',', " -D ");
+        writeln!(out, "quickest, in {}: -D {flags}", Time(quickest.time.median_ns))?;
+    }
     if let Some(unchecked) = variants.first().map(|it| &it.unchecked).filter(|it| !it.is_empty()) {
         writeln!(out, "not checked, since it may hold anything: {}", unchecked.join(", "))?;
     }
