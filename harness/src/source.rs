@@ -116,15 +116,21 @@ pub fn read_with(path: &Path, definitions: &Definitions) -> Result<Source, Error
     }
 }
 
-/// The launches of a `.sg` file, with every variant of those that sweep.
-pub fn variants(path: &Path, definitions: &Definitions) -> Result<Vec<sg::Variants>, Error> {
-    read_text(path, definitions, sg::variants)
+/// The launches of a `.sg` file whose names are wanted, with every variant of those that sweep.
+pub fn variants(
+    path: &Path,
+    definitions: &Definitions,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<sg::Variants>, Error> {
+    read_text(path, definitions, |source, given, files| {
+        sg::variants(source, given, files, is_wanted)
+    })
 }
 
 fn read_text<T>(
     path: &Path,
     definitions: &Definitions,
-    read: fn(&str, Given<'_>, &sg::Files) -> Result<T, sg::Error>,
+    read: impl FnOnce(&str, Given<'_>, &sg::Files) -> Result<T, sg::Error>,
 ) -> Result<T, Error> {
     let text = file::read_text(path).map_err(|cause| unreadable(path, cause))?;
     let files = sg::Files::beside(path).with_line_info(definitions.line_info);

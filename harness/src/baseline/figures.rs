@@ -1,6 +1,6 @@
 //! The figures in each kind of report that a later run is held to.
 
-use crate::throughput;
+use crate::{sg, throughput};
 use serde::Deserialize;
 use serde_json::Value;
 use std::num::NonZero;
@@ -31,6 +31,8 @@ pub(super) struct Figure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Measure {
     DeviceTime,
+    /// The same, from the few launches of a first look.
+    FirstLook,
     HostTime,
     Instructions,
 }
@@ -40,7 +42,7 @@ impl Measure {
     pub(super) const fn least_noise(self) -> f64 {
         match self {
             Self::DeviceTime | Self::Instructions => 0.03,
-            Self::HostTime => 0.25,
+            Self::FirstLook | Self::HostTime => 0.25,
         }
     }
 }
@@ -115,6 +117,8 @@ struct Launch {
 
 #[derive(Deserialize)]
 struct Variant {
+    label: String,
+    is_finalist: bool,
     buffer_bytes: u64,
     time: Times,
     launches: NonZero<u32>,
@@ -152,31 +156,32 @@ impl Launches {
 }
 
 impl Launch {
-    /// That of the quickest variant of each size, since which one wins may change with the noise.
+    /// That of the quickest variant of each size, which holds when the sweep changes. Then that of each variant, since
+    /// those may do different work.
     fn figures(&self) -> Vec<Figure> {
-        let (cache, measure) =
-            self.cache.as_ref().map_or((String::new(), Measure::HostTime), |it| {
-                (format!(", {it}"), Measure::DeviceTime)
-            });
-        let mut figures: Vec<Figure> = Vec::new();
-        for Variant { buffer_bytes, time, launches } in &self.variants {
-            let size = format!("{buffer_bytes} bytes{cache}");
-            if figures.iter().all(|it| it.size != size) {
-                // A GPU's launches vary apart from each other, so their median varies far less than each does. Its
-                // standard error is about the spread over the root of their number, and this allows three.
-                let share = if self.cache.is_some() {
-                    (3.0 / f64::from(launches.get()).sqrt()).min(1.0)
-                } else {
-                    1.0
-                };
-                figures.push(Times { spread: share * time.spread, ..*time }.figure(
-                    self.name.clone(),
-                    size,
-                    measure,
-                ));
+        let mut quickest: Vec<Figure> = Vec::new();
+        for figure in self.variants.iter().map(|it| self.figure(it, self.name.clone())) {
+            if quickest.iter().all(|it| it.size != figure.size) {
+                quickest.push(figure);
             }
         }
-        figures
+        let swept = self.variants.iter().filter(|it| !it.label.is_empty());
+        quickest
+            .into_iter()
+            .chain(swept.map(|it| self.figure(it, sg::Variant::name(&self.name, &it.label))))
+            .collect()
+    }
+
+    fn figure(&self, variant: &Variant, name: String) -> Figure {
+        let Variant { buffer_bytes, time, launches, .. } = *variant;
+        let Some(cache) = &self.cache else {
+            return time.figure(name, format!("{buffer_bytes} bytes"), Measure::HostTime);
+        };
+        // A GPU's launches vary apart from each other, so their median varies far less than each does. Its
+        // standard error is about the spread over the root of their number, and this allows three.
+        let spread = time.spread * (3.0 / f64::from(launches.get()).sqrt()).min(1.0);
+        let measure = if variant.is_finalist { Measure::DeviceTime } else { Measure::FirstLook };
+        Times { spread, ..time }.figure(name, format!("{buffer_bytes} bytes, {cache}"), measure)
     }
 }
 

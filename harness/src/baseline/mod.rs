@@ -9,6 +9,7 @@ use crate::file::printable;
 use figures::{Figure, Measure};
 use serde::Serialize;
 use serde_json::Value;
+use std::collections::HashMap;
 
 /// The version of `bench`'s reports that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
@@ -42,6 +43,8 @@ pub struct Change {
     pub then: f64,
     /// In this run.
     pub now: f64,
+    /// Whether either is from a sweep's first look.
+    pub is_first_look: bool,
     /// The share by which it may grow before that is a regression.
     pub noise: f64,
 }
@@ -97,10 +100,19 @@ impl Baseline {
         if pairs.is_empty() {
             return Err("it has none of these workloads at these sizes".into());
         }
-        let mut pools: Vec<(&str, Vec<_>)> = Vec::new();
-        for pair @ (_, now) in pairs {
-            let name = now.pool.as_deref().unwrap_or(&now.name);
-            match pools.iter_mut().find(|it| now.pool.is_some() && it.0 == name) {
+        let mut names = HashMap::<_, usize>::new();
+        pairs
+            .iter()
+            .filter(|(_, it)| it.pool.is_none())
+            .for_each(|(_, it)| *names.entry(&it.name).or_default() += 1);
+        let mut pools: Vec<(String, Vec<_>)> = Vec::new();
+        for &pair @ (_, now) in &pairs {
+            let name = match &now.pool {
+                Some(pool) => pool.clone(),
+                None if names[&now.name] > 1 => format!("{} ({})", now.name, now.size),
+                None => now.name.clone(),
+            };
+            match now.pool.as_ref().and_then(|_| pools.iter_mut().find(|it| it.0 == name)) {
                 Some((_, pool)) => pool.push(pair),
                 None => pools.push((name, vec![pair])),
             }
@@ -143,9 +155,12 @@ impl Change {
         Self {
             name: printable(name),
             unit: if now.measure == Measure::Instructions { "instructions" } else { "ns" },
+            is_first_look: [then, now].iter().any(|it| it.measure == Measure::FirstLook),
             then: then_value,
             now: now_value,
-            noise: (then.spread + now.spread).max(now.measure.least_noise()),
+            noise: (then.spread + now.spread)
+                .max(then.measure.least_noise())
+                .max(now.measure.least_noise()),
         }
     }
 
@@ -184,7 +199,7 @@ mod tests {
     }
 
     fn launch(time: &Value, cache: Option<&str>) -> Value {
-        let launch = json!({"name": "k::l", "cache": cache, "variants": [{"buffer_bytes": 8, "time": time, "launches": 36}]});
+        let launch = json!({"name": "k::l", "cache": cache, "variants": [{"label": "", "is_finalist": true, "buffer_bytes": 8, "time": time, "launches": 36}]});
         json!({"version": 1, "left_out": [], "kernels": [], "launches": [launch]})
     }
 
@@ -201,6 +216,26 @@ mod tests {
             [0, 1],
             "the host's clock is noisier"
         );
+    }
+
+    #[test]
+    fn each_variant_is_compared_and_sizes_are_told_apart() {
+        let report = |finalist, first_look| {
+            let variants = [("N=1", 8, 100, true), ("N=2", 8, finalist, true), ("N=3", 16, first_look, false)].map(|(label, bytes, median, is_finalist)| {
+                json!({"label": label, "is_finalist": is_finalist, "buffer_bytes": bytes, "time": time(median, 0.0), "launches": 5})
+            });
+            json!({"version": 1, "left_out": [], "kernels": [], "launches": [{"name": "l", "cache": "cold", "variants": variants}]})
+        };
+        let names = |now| {
+            Vec::from_iter(
+                regressions(&now, &report(200, 300))
+                    .unwrap()
+                    .iter()
+                    .map(|it| it.split(" takes").next().unwrap().to_owned()),
+            )
+        };
+        assert_eq!(names(report(220, 330)), ["l[N=2]"]);
+        assert_eq!(names(report(200, 400)), ["l (16 bytes, cold)", "l[N=3]"]);
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! What a buffer starts with, or must end with.
 
 use super::{Random, prefer_large_pages};
+use crate::launch::Allocation;
 use bytemuck::NoUninit;
 use rayon::prelude::*;
 use scopegen::ir::{Constant, Elem};
+use scopegen_runtime::raw::Table;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -168,9 +170,24 @@ impl Contents {
 
     /// Whether no kernel has written any of it.
     pub(crate) fn is_poison(&self) -> bool {
-        let is_poison = |pattern: &Pattern| matches!(pattern, Pattern::Bytes(it) if it.iter().all(|it| *it == Self::POISON));
-        (self.fill == Self::POISON || self.is_laid_over())
-            && self.runs.iter().all(|(_, it)| is_poison(it))
+        self.is_all(Self::POISON)
+    }
+
+    /// Whether it is all poison or all zeros, and so holds no data.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.is_all(0) || self.is_poison()
+    }
+
+    /// A fresh allocation that holds it.
+    pub(crate) fn allocated(&self, name: &str) -> Allocation {
+        let mut allocation = Allocation::zeroed(name, self.size);
+        self.write_over_zeros(allocation.bytes_mut());
+        allocation
+    }
+
+    fn is_all(&self, byte: u8) -> bool {
+        let repeats = |pattern: &Pattern| matches!(pattern, Pattern::Bytes(it) if it.iter().all(|it| *it == byte));
+        (self.fill == byte || self.is_laid_over()) && self.runs.iter().all(|(_, it)| repeats(it))
     }
 
     /// Whether its runs leave none of the fill.
@@ -191,7 +208,7 @@ impl Contents {
     }
 
     /// Leaves zeros alone, so that their pages are never touched.
-    pub(super) fn write_over_zeros(&self, bytes: &mut [u8]) {
+    fn write_over_zeros(&self, bytes: &mut [u8]) {
         let write = |(number, part): (usize, &mut [u8])| {
             if self.fill != 0 {
                 part.fill(self.fill);
@@ -228,6 +245,12 @@ impl From<Pattern> for Contents {
     fn from(pattern: Pattern) -> Self {
         let size = pattern.size() as usize;
         Self { size, fill: 0, runs: vec![(0..size, pattern)] }
+    }
+}
+
+impl From<Table> for Contents {
+    fn from(table: Table) -> Self {
+        Self::filled(table.size, 0).with(0, table.start)
     }
 }
 

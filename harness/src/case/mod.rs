@@ -139,11 +139,15 @@ impl Case {
     ) -> Result<Self, BadLaunch> {
         let launch::Marshalled { arguments, tables } =
             launch::marshal(&kernel.kernel(), bindings, buffers.len())?;
-        buffers.extend(tables.into_iter().map(|raw::Table { name, elem, start, size }| Buffer {
-            after: if name == raw::LOG_NAME { Expected::anything() } else { Expected::Unchanged },
-            name,
-            elem,
-            before: Contents::filled(size, 0).with(0, start),
+        buffers.extend(tables.into_iter().map(|table| Buffer {
+            after: if table.name == raw::LOG_NAME {
+                Expected::anything()
+            } else {
+                Expected::Unchanged
+            },
+            name: table.name.clone(),
+            elem: table.elem,
+            before: table.into(),
         }));
         let races = Races::Fault;
         Ok(Self { kernel, grid, buffers, arguments, warp_size: None, fault: None, races })
@@ -156,11 +160,7 @@ impl Case {
 
     /// The launch, with fresh allocations.
     pub fn launch(&self) -> Launch {
-        let allocations = self.buffers.iter().map(|buffer| {
-            let mut allocation = Allocation::zeroed(&buffer.name, buffer.before.size());
-            buffer.before.write_over_zeros(allocation.bytes_mut());
-            allocation
-        });
+        let allocations = self.buffers.iter().map(|it| it.before.allocated(&it.name));
         Launch {
             grid: self.grid,
             allocations: allocations.collect(),

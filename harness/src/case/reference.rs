@@ -2,9 +2,8 @@
 
 use super::{Buffer, Case, Contents, Expected, Failure, Pattern};
 use crate::device::{Device, Host};
-use crate::launch::{Allocation, Launch, Value};
+use crate::launch::{Launch, Value};
 use scopegen_runtime::heap::OwnedKernel;
-use scopegen_runtime::raw::Table;
 use std::sync::Arc;
 
 /// A launch on a case's buffers as they start, whose results are those to expect.
@@ -15,17 +14,12 @@ pub struct Reference {
     pub(crate) kernel: OwnedKernel,
     pub(crate) grid: [u32; 3],
     pub(crate) arguments: Vec<Value>,
-    /// What those point to beyond the case's buffers.
-    pub(crate) tables: Vec<Table>,
+    /// For each allocation, its name and contents unless they are the case's. Its scratch memory, its tables and its log are
+    /// its own, so it also serves a case that has others.
+    pub(crate) own: Vec<Option<(String, Contents)>>,
 }
 
 impl Reference {
-    /// The case's own launch, on the interpreter.
-    pub(crate) fn interpreting(case: &Case) -> Self {
-        let (kernel, arguments) = (case.kernel.clone(), case.arguments.clone());
-        Self { file: None, kernel, grid: case.grid, arguments, tables: Vec::new() }
-    }
-
     fn failure(&self, cause: impl ToString) -> Failure {
         Failure::Reference {
             origin: self.file.clone().unwrap_or("cpu".into()),
@@ -33,38 +27,63 @@ impl Reference {
         }
     }
 
-    fn run(&self, case: &Case, device: &dyn Device) -> Result<Launch, Failure> {
-        let Self { arguments, tables, .. } = self;
-        let mut launch = Launch { grid: self.grid, arguments: arguments.clone(), ..case.launch() };
-        launch.allocations.extend(tables.iter().map(|it| Allocation::new(&it.name, &it.to_vec())));
+    /// Runs it on the case's buffers, with this byte for poison.
+    fn run(&self, case: &Case, poison: u8, device: &dyn Device) -> Result<Launch, Failure> {
+        let allocate = |(number, own): (usize, &Option<(String, Contents)>)| match own {
+            Some((name, contents)) => contents.allocated(name),
+            None => match &case.buffers[number] {
+                Buffer { name, before, .. } if before.is_poison() => {
+                    Contents::filled(before.size(), poison).allocated(name)
+                }
+                Buffer { name, before, .. } => before.allocated(name),
+            },
+        };
+        let allocations = self.own.iter().enumerate().map(allocate).collect();
+        let mut launch = Launch {
+            grid: self.grid,
+            allocations,
+            arguments: self.arguments.clone(),
+            races: case.races.clone(),
+        };
         let interpreter = Host::cpu(device.warp_size());
         let device = if self.file.is_some() { device } else { &interpreter };
-        let outcome = device.load(&self.kernel.kernel()).and_then(|it| it.run(&mut launch));
-        outcome.map(|()| launch).map_err(|it| self.failure(it))
+        device
+            .load(&self.kernel.kernel())
+            .and_then(|it| it.run(&mut launch))
+            .map_err(|it| self.failure(it))?;
+        match launch.allocations.iter().find_map(|it| Some((&it.name, it.damaged_guard()?))) {
+            Some((name, offset)) => {
+                Err(self.failure(format_args!("it writes outside `{name}`, at byte {offset}")))
+            }
+            None => Ok(launch),
+        }
     }
 
-    /// Two kernels that both leave a result unwritten would agree on it.
-    fn result(&self, buffer: &Buffer, allocation: &Allocation) -> Result<Contents, Failure> {
-        /// No narrow number is poison so many times in a row by chance.
-        const LEAST_RUN: usize = 4;
-        if let Some(offset) = allocation.damaged_guard() {
-            return Err(
-                self.failure(format_args!("it writes outside `{}`, at byte {offset}", buffer.name))
-            );
+    /// Two kernels that both leave a result unwritten would agree on it. A result may look like poison by chance, so one
+    /// that does is tried again with another.
+    fn check_written(
+        &self,
+        case: &Case,
+        number: usize,
+        results: &[u8],
+        device: &dyn Device,
+    ) -> Result<(), Failure> {
+        let Buffer { name, elem, before, .. } = &case.buffers[number];
+        let size = elem.size() as usize;
+        let is_all = |element: &[u8], byte| element.iter().all(|it| *it == byte);
+        if !before.is_poison() || !results.chunks(size).any(|it| is_all(it, Contents::POISON)) {
+            return Ok(());
         }
-        let (bytes, size) = (allocation.bytes(), buffer.elem.size() as usize);
-        let run = if size >= LEAST_RUN { size } else { 2 * LEAST_RUN };
-        let is_poison = |part: &[u8]| part.iter().all(|it| *it == Contents::POISON);
-        let unwritten =
-            buffer.before.is_poison().then(|| bytes.chunks_exact(run).position(is_poison));
-        if let Some(position) = unwritten.flatten() {
-            return Err(self.failure(format_args!(
-                "it never writes index {} of `{}`. Give it a larger grid or, if that is meant, start the buffer with zeros",
-                position * run / size,
-                buffer.name
-            )));
-        }
-        Ok(Pattern::Shared(bytes.to_vec().into()).into())
+        let again = self.run(case, !Contents::POISON, device)?;
+        let mut pairs = results.chunks(size).zip(again.allocations[number].bytes().chunks(size));
+        let unwritten = pairs.position(|(first, second)| {
+            is_all(first, Contents::POISON) && is_all(second, !Contents::POISON)
+        });
+        unwritten.map_or(Ok(()), |index| {
+            Err(self.failure(format_args!(
+                "it never writes index {index} of `{name}`. Give it a larger grid or, if that is meant, start the buffer with zeros"
+            )))
+        })
     }
 }
 
@@ -72,13 +91,17 @@ impl Case {
     /// Runs the references, and expects their results in their place.
     pub fn settle(&mut self, device: &dyn Device) -> Result<(), Failure> {
         while let Some(reference) = self.buffers.iter().find_map(Buffer::reference).cloned() {
-            let launch = reference.run(self, device)?;
-            for (buffer, allocation) in self.buffers.iter_mut().zip(&launch.allocations) {
-                if let Expected::Like(its, tolerance) = &buffer.after
+            let launch = reference.run(self, Contents::POISON, device)?;
+            for number in 0..self.buffers.len() {
+                if let Expected::Like(its, tolerance) = &self.buffers[number].after
                     && *its == reference
                 {
-                    buffer.after =
-                        Expected::Values(reference.result(buffer, allocation)?, *tolerance);
+                    let results = launch.allocations[number].bytes();
+                    reference.check_written(self, number, results, device)?;
+                    self.buffers[number].after = Expected::Values(
+                        Pattern::Shared(results.to_vec().into()).into(),
+                        *tolerance,
+                    );
                 }
             }
         }
@@ -92,10 +115,18 @@ impl Case {
             && self.buffers.iter().zip(&other.buffers).all(|(a, b)| a.before == b.before)
     }
 
-    /// Takes the data of a case with the same inputs, and what that expects wherever this has a reference.
+    /// Takes the data of a case with the same inputs, and the results of its references.
     pub(crate) fn adopt(&mut self, other: &Self) {
+        self.buffers
+            .iter_mut()
+            .zip(&other.buffers)
+            .for_each(|(ours, theirs)| ours.before = theirs.before.clone());
+        self.expect_like(other);
+    }
+
+    /// Expects what `other` does, wherever this has a reference.
+    pub(crate) fn expect_like(&mut self, other: &Self) {
         for (buffer, theirs) in self.buffers.iter_mut().zip(&other.buffers) {
-            buffer.before = theirs.before.clone();
             if buffer.reference().is_some() {
                 buffer.after = theirs.after.clone();
             }

@@ -44,11 +44,20 @@ impl Vacancy {
         let Some(file) = destination(path)? else {
             return Ok(Self { path: path.into(), earlier: None });
         };
-        let aside = file.with_added_extension("previous");
+        let aside = Self::aside(&file);
         if file.exists() {
             fs::rename(file, &aside)?;
         }
         Ok(Self { path: path.into(), earlier: aside.is_file().then_some(aside) })
+    }
+
+    /// Whether making one at `path` would replace the file at `other`.
+    pub(crate) fn would_replace(path: &Path, other: &Path) -> bool {
+        destination(path).ok().flatten().is_some_and(|file| is_same(&Self::aside(&file), other))
+    }
+
+    fn aside(file: &Path) -> PathBuf {
+        file.with_added_extension("previous")
     }
 
     /// The file that was set aside, by this run or by another that left no successor.

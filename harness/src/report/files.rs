@@ -64,6 +64,15 @@ impl Flags {
                 return Err(Error::SameFile(earlier, flag));
             }
         }
+        for path in own.iter().filter_map(|it| it.1) {
+            if let Some((flag, other)) = given.iter().find(|it| Vacancy::would_replace(path, it.1))
+            {
+                let why = format!(
+                    "an earlier report is set aside under this name, so give {flag} a copy with another"
+                );
+                return Err(Error::Refused { path: other.into(), why });
+            }
+        }
         let json_kind = if command == "bench" { Output::Baseline } else { Output::Other };
         // One bad path does not keep another's file.
         let json = self.json.as_deref().map(|path| vacate(path, json_kind)).transpose();

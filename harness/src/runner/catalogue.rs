@@ -63,7 +63,7 @@ fn in_file(path: &Path, litmus: &mut litmus::Files<'_>, definitions: &Definition
         ];
     }
     let tests = if Format::of(path) == Some(Format::Text) {
-        source::variants(path, definitions).map(|launches| of_launches(path, launches))
+        source::variants(path, definitions, &|_| true).map(|launches| of_launches(path, launches))
     } else {
         let cases = source::read(path).map(|source| source.cases.into_iter());
         cases.map(|it| it.map(|(_, case)| Test::ready(file.clone(), Ok(case))).collect())

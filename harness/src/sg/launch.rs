@@ -3,34 +3,16 @@
 use super::data::Data;
 use super::numbers::{Numbers, Reach};
 use super::origin::Origin;
-use super::sweep::Sweep;
+use super::outline::{Outline, Problem};
 use super::tokens::Tokens;
 use super::values::Room;
 use super::view::View;
-use super::{Fault, NEEDS_VERSION_2, Reading, commas, values};
+use super::{Fault, NEEDS_VERSION_2, Reading, commas, values, view};
 use crate::case::{Buffer, Case, Contents, Expected, Tolerance};
 use crate::launch::Binding;
 use scopegen::ir::Parameter;
 use scopegen::text::Suggestion;
 use scopegen_runtime::heap::OwnedKernel;
-
-/// What a launch says beside its [`Case`].
-#[derive(Clone, Debug, Default)]
-pub(super) struct Outline {
-    /// Where its name is in the source.
-    pub(super) start: usize,
-    pub(super) sweep: Sweep,
-    pub(super) work: Work,
-}
-
-/// What a launch says that it does, for working out rates.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Work {
-    /// The bytes that it must read and write.
-    pub bytes: Option<u64>,
-    /// Its additions and multiplications of floats.
-    pub flops: Option<u64>,
-}
 
 impl<'s> Reading<'s, '_> {
     /// Reads a launch from its name on, and gives that too.
@@ -52,11 +34,10 @@ impl<'s> Reading<'s, '_> {
             draft.line(self)?;
             self.tokens.expect_line_end()?;
         }
-        let outline = std::mem::take(&mut draft.outline);
-        if outline.sweep.axes.is_empty() && !outline.sweep.conditions.is_empty() {
+        if draft.outline.sweep.axes.is_empty() && !draft.outline.sweep.conditions.is_empty() {
             return Err(Fault::new(title, "it has a `where`, but no `sweep`"));
         }
-        Ok((name, draft.finish(kernel, title)?, outline))
+        draft.finish(kernel, title).map(|(case, outline)| (name, case, outline))
     }
 }
 
@@ -233,6 +214,11 @@ impl<'k, 's> Draft<'k, 's> {
             }
             (None, None) => return Err(missing(&parameter, name)),
         };
+        if let (Some(Data { shape: Some(expected), .. }), Some(binding)) =
+            (data, self.binding_of(&parameter))
+        {
+            view::check_shape(binding, expected, name)?;
+        }
         let (buffer, elem) = (&mut self.buffers[allocation], parameter.item.elem());
         if !matches!(buffer.after, Expected::Unchanged) {
             return Err(Fault::new(name, "this memory already has an `expect`"));
@@ -257,7 +243,11 @@ impl<'k, 's> Draft<'k, 's> {
         Ok(())
     }
 
-    fn finish(mut self, kernel: &OwnedKernel, title: &'s str) -> Result<Case, Fault<'s>> {
+    fn finish(
+        mut self,
+        kernel: &OwnedKernel,
+        title: &'s str,
+    ) -> Result<(Case, Outline), Fault<'s>> {
         let expectations = std::mem::take(&mut self.expectations);
         if let (Some(_), Some((name, ..))) = (self.fault, expectations.first()) {
             return Err(Fault::new(name, "a launch that faults has no results to expect"));
@@ -268,14 +258,27 @@ impl<'k, 's> Draft<'k, 's> {
         let bindings = bindings
             .map(|(binding, parameter)| binding.ok_or_else(|| missing(parameter, title)))
             .collect::<Result<Vec<_>, _>>()?;
+        let is_compared = |number| self.origins.iter().any(|it| it.0 == number);
+        let is_scratch = |(number, it): (usize, &Buffer)| {
+            !matches!(it.after, Expected::Values(..))
+                && !is_compared(number)
+                && it.before.is_blank()
+        };
+        let is_scratch: Vec<_> = self.buffers.iter().enumerate().map(is_scratch).collect();
+        if !self.outline.sweep.axes.is_empty() {
+            self.outline.problem = Problem::of(&bindings, &self.buffers, &is_scratch);
+        }
         let mut case =
             Case::new(kernel.clone(), self.grid.unwrap_or([1; 3]), self.buffers, &bindings)
                 .map_err(|problem| Fault::new(title, problem.0))?;
         for (allocation, origin, tolerance) in self.origins {
-            let reference = origin.reference(&case, &bindings)?;
+            let reference = origin.reference(&case, &bindings, &is_scratch)?;
             case.buffers[allocation].after = Expected::Like(reference.into(), tolerance);
         }
-        Ok(Case { warp_size: self.warp_size, fault: self.fault.map(Into::into), ..case })
+        Ok((
+            Case { warp_size: self.warp_size, fault: self.fault.map(Into::into), ..case },
+            self.outline,
+        ))
     }
 }
 

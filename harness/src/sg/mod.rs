@@ -7,6 +7,7 @@ mod files;
 mod launch;
 mod numbers;
 mod origin;
+mod outline;
 mod sweep;
 mod tokens;
 mod values;
@@ -14,12 +15,12 @@ mod variants;
 mod view;
 
 pub use files::Files;
-pub use launch::Work;
+pub use outline::Work;
 pub use variants::{Variant, Variants, variants};
 
 use crate::case::Case;
-use launch::Outline;
 use numbers::{Numbers, Reach};
+use outline::Outline;
 use scopegen::text::{self, Constants, Given, Location, ParseError};
 use scopegen_runtime::heap::OwnedKernel;
 use std::{collections::HashSet, fmt};

@@ -2,7 +2,7 @@
 
 use super::tokens::Tokens;
 use super::{Fault, Reading, launch};
-use crate::case::{Case, Reference};
+use crate::case::{Buffer, Case, Reference};
 use crate::launch::{Binding, Marshalled, marshal};
 use scopegen::ir::{Literal, Parameter};
 use scopegen::text;
@@ -49,14 +49,30 @@ impl<'s> Reading<'s, '_> {
 }
 
 impl<'s> Origin<'s> {
-    /// `bindings` are those of the case's kernel. Another kernel takes those whose names it has.
+    /// `bindings` are those of the case's kernel, and another kernel takes those whose names it has. Each of the launch's own
+    /// buffers `is_scratch` or not.
     pub(super) fn reference(
         self,
         case: &Case,
         bindings: &[Binding],
+        is_scratch: &[bool],
     ) -> Result<Reference, Fault<'s>> {
+        let own = |(number, buffer): (usize, &Buffer)| {
+            is_scratch
+                .get(number)
+                .is_none_or(|it| *it)
+                .then(|| (buffer.name.clone(), buffer.before.clone()))
+        };
+        let own = case.buffers.iter().enumerate().map(own);
         let Self::Kernel { text, file, kernel, grid } = self else {
-            return Ok(Reference::interpreting(case));
+            let Case { kernel, grid, arguments, .. } = case;
+            return Ok(Reference {
+                file: None,
+                kernel: kernel.clone(),
+                grid: *grid,
+                arguments: arguments.clone(),
+                own: own.collect(),
+            });
         };
         let bind = |theirs: Parameter<'_>| {
             let mut ours = case.kernel.kernel().parameters().zip(bindings);
@@ -70,14 +86,15 @@ impl<'s> Origin<'s> {
         });
         let bindings = bindings.collect::<Result<Vec<_>, _>>()?;
         let Marshalled { arguments, tables } =
-            marshal(&kernel.kernel(), &bindings, case.buffers.len())
+            marshal(&kernel.kernel(), &bindings, is_scratch.len())
                 .map_err(|it| Fault::new(text, it.0))?;
+        let tables = tables.into_iter().map(|it| Some((it.name.clone(), it.into())));
         Ok(Reference {
             file: Some(file),
             kernel,
             grid: grid.unwrap_or(case.grid),
             arguments,
-            tables,
+            own: own.take(is_scratch.len()).chain(tables).collect(),
         })
     }
 }

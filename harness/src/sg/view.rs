@@ -67,6 +67,25 @@ impl View {
     }
 }
 
+/// Refuses results to expect that have a whole tensor's elements in another shape, as its transpose has.
+pub(super) fn check_shape<'s>(
+    binding: &Binding,
+    expected: &[u64],
+    name: &'s str,
+) -> Result<(), Fault<'s>> {
+    let Binding::Buffer { shape, strides, .. } = binding else { return Ok(()) };
+    let elements = |shape: &[u64]| shape.iter().copied().fold(1, u64::saturating_mul);
+    let is_whole =
+        row_major(shape).as_ref() == Some(strides) && elements(shape) == elements(expected);
+    if is_whole && shape.len() == expected.len() && shape != expected {
+        return Err(Fault::new(
+            name,
+            format!("its shape is {shape:?}, but {expected:?} is expected of it"),
+        ));
+    }
+    Ok(())
+}
+
 pub(super) fn dimensions<'s>(
     tokens: &mut Tokens<'s>,
     numbers: &mut Numbers<'s, '_>,

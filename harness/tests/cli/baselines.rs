@@ -81,5 +81,11 @@ fn a_baseline_of_another_kind_is_refused_and_none_is_replaced_by_its_own_compari
         );
     }
     folder.exits(1, "bench --device cpu --from scale.sg --chart base.json");
+    folder.write("new.json.previous", &saved);
+    folder.exits(
+        1,
+        "bench --device cpu --from scale.sg --baseline new.json.previous --json new.json",
+    );
+    assert_eq!(fs::read(folder.path("new.json.previous")).unwrap(), saved);
     assert_eq!(fs::read(folder.path("base.json")).unwrap(), saved);
 }

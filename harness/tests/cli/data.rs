@@ -126,6 +126,35 @@ fn the_interpreter_gives_a_device_its_results_to_expect() {
 fn results_that_nothing_writes_do_not_agree() {
     let out = test(&Folder::new(), 101, "x = random N\ny = poison N\nexpect y = cpu");
     assert_has(&out, &["never writes index 64 of `y`"]);
+
+    // Each byte that is written looks like poison.
+    let folder = Folder::new();
+    for (first, status) in [(0, 0), (1, 101)] {
+        let kernel =
+            format!("kernel k(output y: u8) block 64 {{\ny[@thread_pos + {first}] = 0x5A\n}}");
+        folder.write(
+            "k.sg",
+            format!("scopegen 2\n{kernel}\nlaunch l {{\ny = poison 64\nexpect y = cpu\n}}"),
+        );
+        assert_eq!(
+            folder.exits(status, "test --from k.sg").0.contains("never writes index 0"),
+            status != 0
+        );
+    }
+}
+
+#[test]
+fn a_tensor_is_not_compared_with_an_array_of_another_shape() {
+    let folder = Folder::new();
+    let text = doubling("x = zeros 6\ny = poison [2, 3]\nexpect y = file \"y.npy\"");
+    folder.write("k.sg", text.replace("y: f32", "y: f32 rank 2"));
+    for (shape, status) in [([2, 3], 0), ([3, 2], 101)] {
+        folder.write("y.npy", array(&shape, [0.0; 6]));
+        assert_eq!(
+            folder.exits(status, "test --from k.sg").0.contains("[3, 2] is expected"),
+            status != 0
+        );
+    }
 }
 
 #[test]

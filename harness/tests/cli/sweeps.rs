@@ -91,8 +91,9 @@ fn each_variant_is_a_test_and_a_definition_fixes_its_constant() {
     let folder = swept("sweep STEP = [1..3]\nsweep TRIPS = [1, 2]");
     let (out, _) = folder.exits(101, "test --from slow.sg");
     assert_has(&out, &["2 passed; 2 failed", "slow.sg::l[STEP=2,TRIPS=1]"]);
-    let (out, _) = folder.exits(0, "test --from slow.sg -D STEP=2");
+    let (out, _) = folder.exits(0, "test --from slow.sg -D STEP=1");
     assert_has(&out, &["2 passed", "slow.sg::l[TRIPS=2]"]);
+    assert_has(&folder.exits(101, "test --from slow.sg -D STEP=2").0, &["0 passed; 2 failed"]);
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn a_variant_that_cannot_be_read_is_bad_input_and_the_others_are_timed() {
     folder.write("slow.sg", SLOW.replace("// More.", "sweep TRIPS = [1, 0.01, true]"));
     let (out, err) = folder.exits(1, "bench --device cpu --from slow.sg");
     assert_has(&out, &["1 timed, 2 failed"]);
-    assert_has(&err, &["slow::l[TRIPS=true]: slow.sg:7:", "^"]);
+    assert_has(&err, &["slow::l[TRIPS=0.01]: slow.sg:7:", "^"]);
 
     let folder = swept("sweep TRIPS = [1, 2]\nwhere TRIPS > 2");
     assert_has(
@@ -183,4 +184,64 @@ fn no_report_or_chart_replaces_an_array() {
         assert_has(&err, &["named like an array"]);
     }
     assert_eq!(fs::read(folder.path("x.NPY")).unwrap(), b"data");
+}
+
+#[test]
+fn scratch_memory_and_a_log_do_not_free_a_variant_from_its_reference() {
+    let folder = Folder::new();
+    let lines = "sweep STEP = [1, 2]\nsweep TRIPS = [1, 2]\nspare = zeros 8 * STEP\nexpect spare = anything\nlocks = zeros STEP";
+    let text = SLOW
+        .replace("// More.", lines)
+        .replace("y: u32)", "y: u32, output spare: u32, output locks: u32)");
+    folder.write(
+        "slow.sg",
+        text.replace("    let sum", "    if TRIPS == 2 {\nassert(len(x) > 0)\n}\n    let sum"),
+    );
+    assert_has(&folder.exits(101, "test --from slow.sg").0, &["2 passed; 2 failed"]);
+    assert_has(&folder.exits(101, "bench --device cpu --from slow.sg").0, &["2 timed, 2 failed"]);
+}
+
+#[test]
+fn a_grid_that_comes_to_nothing_fails_its_variant() {
+    let folder = swept("sweep THREADS = [32, 64]\ngrid 32 / THREADS");
+    assert_has(
+        &folder.exits(101, "bench --device cpu --from slow.sg").1,
+        &["[THREADS=64]", "never written"],
+    );
+}
+
+#[test]
+fn a_filter_for_a_launch_does_not_hide_a_file_that_cannot_be_read() {
+    let folder = Folder::new();
+    folder.write("typo.sg", SCALE.replace("mul", "mule"));
+    assert_has(&folder.exits(1, "bench --device cpu --from . doubles").1, &["typo.sg:4:"]);
+    folder.exits(0, "bench --device cpu --from . scale");
+}
+
+#[test]
+fn a_sweep_past_its_limits_is_refused_as_a_whole() {
+    let folder = Folder::new();
+    for (trips, message) in
+        [(50_000, "at most 4000000 operations in all"), (500_000, "250,000 operations")]
+    {
+        let kernel = format!(
+            "kernel k(output y: u32) {{\nunroll for i in 0..{trips} {{\ny[i] = N\ny[0] += i\n}}\n}}"
+        );
+        let text = format!(
+            "scopegen 2\nconst N = 0\n{kernel}\nlaunch l {{\nsweep N = [1..10000]\ny = [0]\n}}"
+        );
+        folder.write("k.sg", text.replace("in 0..", "in 0..min(N, 1) * "));
+        let (out, err) = folder.exits(1, "bench --device cpu --from k.sg");
+        assert_has(&(out + &err), &["0 timed, 1 failed", message]);
+    }
+}
+
+#[test]
+fn the_seed_reaches_the_data() {
+    let folder = Folder::new();
+    folder.write("slow.sg", SLOW.replace("= cpu", "= zeros 32"));
+    let error =
+        |seed| folder.exits(101, &format!("bench --device cpu --from slow.sg --seed {seed}")).1;
+    assert_eq!(error(1), error(1));
+    assert_ne!(error(1), error(2));
 }

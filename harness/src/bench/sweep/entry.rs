@@ -17,7 +17,7 @@ pub(super) struct Entry {
 }
 
 /// Whether a launch may both read and write it.
-pub(super) fn is_updated(buffer: &Buffer) -> bool {
+fn is_updated(buffer: &Buffer) -> bool {
     !matches!(buffer.after, Expected::Unchanged) && !buffer.before.is_poison()
 }
 

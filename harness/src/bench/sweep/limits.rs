@@ -84,7 +84,7 @@ impl Arithmetic {
             Self::GroupProducts => return blas(device),
         };
         let sg::Variants { mut all, .. } =
-            sg::variants(&(size + &text), &[], &sg::Files::default())?.remove(0);
+            sg::variants(&(size + &text), &[], &sg::Files::default(), &|_| true)?.remove(0);
         let (case, work) = all.remove(0).read?;
         let mut launch = case.launch();
         let times = device.load(&case.kernel.kernel())?.repeat(&mut launch, WARM_UP + LAUNCHES)?;

@@ -28,6 +28,8 @@ use std::time::Instant;
 /// Ranks launches on one device.
 pub struct Sweeper<'a> {
     device: &'a dyn Device,
+    /// That of random data.
+    seed: u64,
     gpu: Option<Workshop>,
 }
 
@@ -51,15 +53,16 @@ impl<'a> Sweeper<'a> {
     pub const STEPS: u64 = 2;
 
     /// On a GPU, it measures the speed of memory.
-    pub fn new(device: &'a dyn Device, cache: Cache) -> Result<Self, Error> {
+    pub fn new(device: &'a dyn Device, cache: Cache, seed: u64) -> Result<Self, Error> {
         if device.context().is_on_host() {
-            return Ok(Self { device, gpu: None });
+            return Ok(Self { device, seed, gpu: None });
         }
         let gpu = Gpu::new(device.context().clone());
         let mut ballast = Ballast::new(&gpu)?;
         let memory_limit = Limit::of_memory(&gpu, &mut ballast)?;
         Ok(Self {
             device,
+            seed,
             gpu: Some(Workshop {
                 gpu,
                 cache,
@@ -140,7 +143,7 @@ impl<'a> Sweeper<'a> {
         }
         for variant in variants {
             let label = variant.label();
-            let (case, work) = match variant.read {
+            let (mut case, work) = match variant.read {
                 Ok(read) => read,
                 Err(cause) => {
                     let reason = source::Error::Malformed { path: path.into(), cause }.in_full();
@@ -150,6 +153,15 @@ impl<'a> Sweeper<'a> {
             };
             if let Some(reason) = self.reason_to_skip(&case) {
                 ranking.skipped.push(Untimed::new(label, reason));
+                continue;
+            }
+            case.follow(self.seed);
+            // There is nothing to time, but a grid that has come to 0 by mistake is still wrong.
+            if case.grid.contains(&0) {
+                match case.run(self.device) {
+                    Ok(()) => ranking.skipped.push(Untimed::new(label, "its grid has no blocks")),
+                    Err(failure) => ranking.failed.push(Untimed::new(label, failure)),
+                }
                 continue;
             }
             let entry = Entry { label, constants: variant.constants, case, work };
@@ -165,7 +177,6 @@ impl<'a> Sweeper<'a> {
         let (name, lanes) = (self.device.name(), self.device.warp_size());
         let other_warps = case.warp_size.filter(|it| *it != lanes);
         (case.fault.as_ref().map(|_| "it is meant to fault".into()))
-            .or_else(|| case.grid.contains(&0).then(|| "its grid has no blocks".into()))
             .or_else(|| {
                 other_warps.map(|it| format!("needs warps of {it} lanes, and {name} has {lanes}"))
             })

@@ -1,13 +1,13 @@
 //! Checks and times the variants that have the same inputs, on a GPU or on the host.
 
 use super::Cache;
-use super::entry::{Entry, is_updated};
+use super::entry::Entry;
 use crate::bench::{LAUNCHES, ROUNDS};
-use crate::case::Failure;
+use crate::case::{Buffer, Expected, Failure};
 use crate::device::gpu::{Ballast, Function, Gpu, Stage};
 use crate::device::{Device, DeviceError};
 use rayon::prelude::*;
-use scopegen_runtime::Via;
+use scopegen_runtime::{Via, raw};
 use std::time::{Duration, Instant};
 
 /// The quickest variants of a first look, which are then timed in full.
@@ -113,11 +113,15 @@ impl Rig for OnGpu<'_> {
     fn run(&mut self, variant: usize, count: u32, checks: bool) -> Result<Vec<Duration>, Failure> {
         let (case, function) =
             (&self.entries[variant].case, self.functions[variant].as_ref().map_err(Clone::clone)?);
-        let updated =
-            Vec::from_iter((0..case.buffers.len()).filter(|it| is_updated(&case.buffers[*it])));
+        // The log is left to gather the failed asserts of all launches.
+        let is_log = |buffer: &Buffer| buffer.name == raw::LOG_NAME;
+        let may_change =
+            |buffer: &Buffer| !matches!(buffer.after, Expected::Unchanged) && !is_log(buffer);
+        let changing =
+            Vec::from_iter((0..case.buffers.len()).filter(|it| may_change(&case.buffers[*it])));
         self.stage.reset(case.grid)?;
-        let times = self.stage.times(function, &updated, (self.cache.0, self.cache.1), count)?;
-        if checks {
+        let times = self.stage.times(function, &changing, (self.cache.0, self.cache.1), count)?;
+        if checks || case.buffers.iter().any(is_log) {
             case.check(self.stage.results(function)?)?;
         }
         Ok(times)

@@ -58,7 +58,9 @@ impl<'a> Stored<'a> {
                 format!("{:.1}%", 100.0 * change.noise),
             );
             let verdict = if regression.is_some() { "WORSE" } else { "ok" };
-            writeln!(out, "{}  {verdict}", line(&change.name, [&then, &now, &growth, &noise]))?;
+            if regression.is_some() || !change.is_first_look {
+                writeln!(out, "{}  {verdict}", line(&change.name, [&then, &now, &growth, &noise]))?;
+            }
             findings.add(&format!("baseline::{}", change.name), Duration::ZERO, |it| {
                 let record = Record {
                     output: format!("{then}, and now {now}: {growth}"),
@@ -67,6 +69,11 @@ impl<'a> Stored<'a> {
                 };
                 regression.into_iter().fold(record, Record::failed)
             });
+        }
+        if let unlisted @ 1.. =
+            changes.iter().filter(|it| it.is_first_look && it.regression().is_none()).count()
+        {
+            writeln!(out, "and {unlisted} first looks, which are ok")?;
         }
         comparison
             .not_compared

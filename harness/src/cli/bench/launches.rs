@@ -18,7 +18,7 @@ use std::time::Duration;
 const METHOD: &str = "\
 Each variant's results are checked before it is timed. The quickest 8 of a first look, of up to 5 launches, are timed in turns \
 for up to 60, and checked again; `~` marks a first look. A time is the median, between device events, and the spread is half \
-the distance from the 10th to the 90th percentile. Buffers that are updated in place are put back before each launch.
+the distance from the 10th to the 90th percentile. Buffers that may change are put back before each launch.
 Unless a launch gives its `bytes`, each buffer counts once, or twice if it is updated in place. TFLOP/s need its `flops`.";
 
 /// Prints a table for each launch as it goes, and gives the bars of a chart.
@@ -34,28 +34,31 @@ pub(super) fn measure(
     let caveats: Vec<_> = not_a_gpu.into_iter().chain(BUILD_CAVEAT).collect();
     writeln!(out, "on {}: {}", device.name(), device.description())?;
     caveats.iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+    let seed = *findings.report.seed.insert(bench.seed.unwrap_or(0));
     let mut sweeper =
-        Sweeper::new(device, bench.cache.unwrap_or(Cache::Cold)).map_err(Error::failed)?;
+        Sweeper::new(device, bench.cache.unwrap_or(Cache::Cold), seed).map_err(Error::failed)?;
     let mut rankings = Vec::new();
-    for File { path, name } in files {
-        let is_picked = name.contains(&bench.filter);
-        let launches = match source::variants(path, &bench.definitions) {
+    // A filter that picks no file may be for a launch of any, even of one that cannot be read.
+    let picks_files = files.iter().any(|it| it.name.contains(&bench.filter));
+    for File { path, name } in
+        files.iter().filter(|it| !picks_files || it.name.contains(&bench.filter))
+    {
+        let full_name = |launch: &str| format!("{name}::{}", printable(launch));
+        let launches = match source::variants(path, &bench.definitions, &|it| {
+            full_name(it).contains(&bench.filter)
+        }) {
             Ok(launches) => launches,
-            Err(_) if !is_picked => continue,
             Err(error) => {
                 findings.add_unreadable(path, error.in_full());
                 continue;
             }
         };
-        if is_picked && launches.is_empty() {
+        if picks_files && launches.is_empty() {
             writeln!(out, "\n{name}: skipped, since it has no launch")?;
             findings.add(name, Duration::ZERO, |it| it.ignored("it has no launch"));
         }
         for sg::Variants { launch, all } in launches {
-            let name = format!("{name}::{}", printable(launch));
-            if !name.contains(&bench.filter) {
-                continue;
-            }
+            let name = full_name(&launch);
             let bar = progress(&name, Sweeper::STEPS * all.len() as u64);
             let ranking =
                 sweeper.rank((name, path), all, |it| bench.options.apply(it), &|| bar.inc(1));

@@ -44,6 +44,9 @@ pub(super) struct Bench {
     /// What a GPU's caches hold when a launch in a .sg file starts [default: cold]
     #[arg(long, requires = "from", conflicts_with = "compile", ignore_case = true)]
     cache: Option<Cache>,
+    /// What decides the random data of a launch in a .sg file [default: 0]
+    #[arg(long, requires = "from", conflicts_with = "compile")]
+    seed: Option<u64>,
     /// The one chip to compile for. By default the GPU's or sm_90, and then gfx942
     #[arg(long, short, requires = "compile")]
     target: Option<Target>,

@@ -90,12 +90,12 @@ impl<'a> Stage<'a> {
             .try_for_each(|(number, start)| self.memory.overwrite(number, start))
     }
 
-    /// Launches `function` `count` times, and gives the GPU's time for each. Before each, the allocations that are
-    /// `updated` in place are put back, so that every launch does the same work.
+    /// Launches `function` `count` times, and gives the GPU's time for each. Before each, the `changing` allocations
+    /// are put back, so that every launch does the same work.
     pub(crate) fn times(
         &mut self,
         function: &Function<'_>,
-        updated: &[usize],
+        changing: &[usize],
         (cache, ballast): (Cache, &mut Ballast),
         count: u32,
     ) -> Result<Vec<Duration>, DeviceError> {
@@ -112,7 +112,7 @@ impl<'a> Stage<'a> {
             (0..HEAD_START).try_for_each(|_| ballast.evict(gpu))?;
         }
         for [start, end] in &mut events[..launches] {
-            updated.iter().try_for_each(|it| memory.overwrite(*it, &starts[*it]))?;
+            changing.iter().try_for_each(|it| memory.overwrite(*it, &starts[*it]))?;
             if cache == Cache::Cold {
                 ballast.evict(gpu)?;
             }

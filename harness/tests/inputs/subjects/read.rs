@@ -52,7 +52,8 @@ pub(super) fn text(input: &[u8]) -> Kernels {
     file.launches.iter().for_each(|(_, case)| try_launch(case));
     // A range could make thousands of variants.
     if source.contains("sweep") && !source.contains("..") {
-        let launches = sg::variants(&source, &[], &sg::Files::default()).expect("it has been read");
+        let launches =
+            sg::variants(&source, &[], &sg::Files::default(), &|_| true).expect("it has been read");
         let variants = launches.iter().flat_map(|it| &it.all).flat_map(|it| &it.read);
         variants.take(4).for_each(|(case, _)| try_launch(case));
     }
