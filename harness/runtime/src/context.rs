@@ -87,9 +87,8 @@ impl Context {
         match self.0.engine {
             _ if !target.has_extension(extension) => Some(format!("{target} lacks {extension}")),
             _ if is_in_cubins => None,
-            Engine::Gpu { .. } if self.0.routes.contains(&Via::Ptx) => None,
-            Engine::Gpu { .. } => Some(format!("our cubins lack {extension}")),
-            _ => Some(format!("{} does not simulate {extension}", self.name())),
+            _ if self.0.routes.contains(&Via::Ptx) => None,
+            _ => Some(format!("our cubins lack {extension}")),
         }
     }
 

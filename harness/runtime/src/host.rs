@@ -4,6 +4,8 @@ use crate::launch::{Shape, put};
 use crate::marshal::{self, Given};
 use crate::module::Code;
 use crate::{Argument, Error, Module, log, report};
+use scopegen::ir::ArgumentKind;
+use scopegen_sim::sm90::TensorMap;
 use scopegen_sim::{Argument as Value, Dispatch, Races, Region, interpreter};
 use std::ops::Range;
 use std::sync::PoisonError;
@@ -159,11 +161,15 @@ impl Module {
             return Ok(0);
         }
         let mut packed = vec![0; self.signature.argument_bytes()];
-        self.signature
-            .places
-            .iter()
-            .zip(values)
-            .for_each(|(place, value)| put(&mut packed, place, *value));
+        for (place, value) in self.signature.places.iter().zip(values) {
+            match (*value, place.kind) {
+                (Value::Matrix(matrix), ArgumentKind::TensorMap(map)) => {
+                    let encoded = TensorMap::new(map, matrix).encode();
+                    packed[place.offset as usize..][..encoded.len()].copy_from_slice(&encoded);
+                }
+                (value, _) => put(&mut packed, place, value),
+            }
+        }
         let dispatch = Dispatch {
             grid,
             block: kernel.block_size(),

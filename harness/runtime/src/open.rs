@@ -19,7 +19,7 @@ impl Context {
     /// | `cuda`, `cuda:1` | an NVIDIA GPU, in its primary context, which other libraries use too |
     /// | `hip`, `hip:1` | an AMD GPU |
     /// | `cpu`, `cpu:64` | the interpreter, with warps of 32 lanes or 64. It reports data races |
-    /// | `sim:sm_90`, `sim:gfx942`, `sim:gfx950` | a simulator of that chip's machine code |
+    /// | `sim:sm_90`, `sim:sm_90a`, `sim:gfx942`, `sim:gfx950` | a simulator of that chip's machine code |
     ///
     /// A name that ends in the [suffix](Via::suffix) of a route, such as `cuda+ptx`, takes no other route.
     ///
@@ -159,5 +159,8 @@ impl Context {
 
 /// The chips that can be simulated.
 pub fn simulated() -> impl Iterator<Item = Target> {
-    Target::ALL.iter().copied().filter(|target| target.name() == "sm_90" || cdna::has(*target))
+    Target::ALL
+        .iter()
+        .copied()
+        .filter(|target| matches!(target.name(), "sm_90" | "sm_90a") || cdna::has(*target))
 }

@@ -1,12 +1,14 @@
 //! Decides which warp runs when, and when a launch can never finish.
 //!
-//! Blocks start in order of position, a few at a time. In each round every resident warp gets a
+//! Clusters start in order of position, a few at a time. In each round every resident warp gets a
 //! turn; the seed decides their order, and after how many memory instructions each turn ends. More
 //! blocks are admitted while warps seem to be waiting for one that has not started.
 
 use crate::block::{Block, State, Warp};
 use crate::fault::Cause;
 use crate::{Dispatch, Error};
+use std::array::from_fn;
+use std::iter::repeat_n;
 
 const USUAL_RESIDENT_BLOCKS: usize = 8;
 /// More than a large GPU holds of all but the smallest blocks.
@@ -26,14 +28,19 @@ pub trait Machine {
     /// Roughly the host's memory that a block takes.
     fn footprint(&self) -> u64;
 
+    /// The blocks along x, y and z that start together, and can reach each other.
+    fn cluster(&self) -> [u32; 3] {
+        [1; 3]
+    }
+
     /// Starts the block at this position.
     fn start(&mut self, position: [u32; 3]) -> Block<Self::Warp>;
 
-    /// Runs one warp for at most this many memory instructions.
+    /// Runs one warp of one block of a cluster for at most this many memory instructions.
     fn take_turn(
         &mut self,
-        block: &mut Block<Self::Warp>,
-        warp: usize,
+        cluster: &mut [Block<Self::Warp>],
+        block_and_warp: [usize; 2],
         accesses: u32,
     ) -> Result<(), Cause>;
 
@@ -72,10 +79,17 @@ pub fn run(machine: impl Machine, dispatch: &Dispatch<'_>, work_limit: u64) -> R
     Ok(scheduler.machine.progress().executed)
 }
 
+/// That of the one with this number in a grid, where x changes fastest.
+fn position(number: u64, grid: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = grid.map(u64::from);
+    [number % width, number / width % height, number / width / height].map(|it| it as u32)
+}
+
 struct Scheduler<'a, M: Machine> {
     machine: M,
     dispatch: Dispatch<'a>,
     random: fastrand::Rng,
+    /// Whole clusters, each of which stays until all its blocks have ended.
     resident: Vec<Block<M::Warp>>,
     /// How many blocks may be resident.
     capacity: usize,
@@ -91,7 +105,10 @@ impl<M: Machine> Scheduler<'_, M> {
                 return Ok(());
             }
             self.round()?;
-            self.resident.retain(|block| !block.has_ended());
+            let size = self.cluster_blocks();
+            let ended = self.resident.chunks(size).map(|it| it.iter().all(Block::has_ended));
+            let mut ended = Vec::from_iter(ended).into_iter().flat_map(|it| repeat_n(it, size));
+            self.resident.retain(|_| ended.next() == Some(false));
             let Progress { changes, work, has_polled, .. } = *self.machine.progress();
             self.machine.progress().has_polled = false;
             if self.resident.len() < before {
@@ -108,39 +125,48 @@ impl<M: Machine> Scheduler<'_, M> {
         }
     }
 
+    fn cluster_blocks(&self) -> usize {
+        self.machine.cluster().iter().product::<u32>() as usize
+    }
+
     fn round(&mut self) -> Result<(), String> {
         let blocks = self.resident.iter().enumerate();
         let mut turns: Vec<_> =
             blocks.flat_map(|(at, block)| (0..block.warps.len()).map(move |it| (at, it))).collect();
         self.random.shuffle(&mut turns);
+        let size = self.cluster_blocks();
         for (block, warp) in turns {
-            let block = &mut self.resident[block];
-            if block.warps[warp].state() == State::Running {
+            let (cluster, rank) =
+                (&mut self.resident[block - block % size..][..size], block % size);
+            if cluster[rank].warps[warp].state() == State::Running {
                 let most = 1 << self.random.u32(0..8);
-                let turn = self.machine.take_turn(block, warp, self.random.u32(1..=most));
-                turn.map_err(|cause| self.machine.report(block, warp, &cause))?;
-                block.open_barrier();
+                let turn = self.machine.take_turn(cluster, [rank, warp], self.random.u32(1..=most));
+                turn.map_err(|cause| self.machine.report(&cluster[rank], warp, &cause))?;
+                cluster[rank].open_barrier();
             }
         }
         Ok(())
     }
 
-    /// Starts the next block, if there is one and room for it.
+    /// Starts the next cluster, if there is one and room for it.
     fn admit(&mut self) -> bool {
-        if self.unstarted == 0 || self.resident.len() == self.capacity {
+        if self.unstarted == 0 || self.resident.len() >= self.capacity {
             return false;
         }
-        let number = self.dispatch.blocks() - self.unstarted;
-        let [width, height, _] = self.dispatch.grid.map(u64::from);
-        let position = [number % width, number / width % height, number / width / height];
-        self.resident.push(self.machine.start(position.map(|it| it as u32)));
-        self.unstarted -= 1;
+        let (shape, blocks) = (self.machine.cluster(), self.cluster_blocks() as u64);
+        let clusters = from_fn(|axis| self.dispatch.grid[axis] / shape[axis]);
+        let cluster = position((self.dispatch.blocks() - self.unstarted) / blocks, clusters);
+        for within in (0..blocks).map(|rank| position(rank, shape)) {
+            let position = from_fn(|axis| cluster[axis] * shape[axis] + within[axis]);
+            self.resident.push(self.machine.start(position));
+        }
+        self.unstarted -= blocks;
         true
     }
 
     /// Blames the first warp that is running.
     fn report(&self, cause: Cause) -> String {
-        let block = &self.resident[0];
+        let block = self.resident.iter().find(|it| !it.has_ended()).unwrap_or(&self.resident[0]);
         let warp = block.warps.iter().position(|warp| warp.state() == State::Running);
         self.machine.report(block, warp.unwrap_or(0), &cause)
     }

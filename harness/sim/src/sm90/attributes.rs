@@ -1,4 +1,4 @@
-//! The records of a cubin's `.nv.info` sections.
+//! The records of a cubin's `.nv.info` and `.nv.compat` sections.
 
 pub(super) const PARAMETER_BANK: u8 = 0x0a;
 pub(super) const REQUIRED_BLOCK: u8 = 0x10;
@@ -6,11 +6,16 @@ pub(super) const FRAME_BYTES: u8 = 0x11;
 pub(super) const STACK_BYTES: u8 = 0x12;
 pub(super) const PARAMETER: u8 = 0x17;
 pub(super) const PARAMETER_BYTES: u8 = 0x19;
+pub(super) const MOST_REGISTERS: u8 = 0x1b;
 pub(super) const REGISTERS: u8 = 0x2f;
+pub(super) const MBARRIERS: u8 = 0x38;
 pub(super) const CLUSTER_SIZE: u8 = 0x3d;
+pub(super) const EXPLICIT_CLUSTER: u8 = 0x3e;
 /// What stands for `PARAMETER` when they take more than 4 KiB.
 pub(super) const FAR_PARAMETER: u8 = 0x45;
 pub(super) const BARRIERS: u8 = 0x4c;
+/// In `.nv.compat`.
+pub(super) const IS_FOR_ONE_CHIP: u8 = 0x09;
 
 /// Each record's id, and its value as words.
 #[derive(Default)]

@@ -61,6 +61,11 @@ impl Cohorts {
         }
     }
 
+    /// Sets lanes aside until all others have had a turn. Convergence barriers still wait for them.
+    pub(super) fn defer(&mut self, lanes: u32, at: usize) {
+        self.others.insert(0, Cohort { lanes, at, wait: Wait::Nothing });
+    }
+
     /// Takes `lanes` out of the `members` that wait for each other at a convergence barrier.
     pub(super) fn leave(&mut self, barrier: usize, members: u32, lanes: u32) {
         let own = self.barriers[barrier].iter_mut().enumerate();

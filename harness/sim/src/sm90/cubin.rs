@@ -4,8 +4,10 @@
 //! This one holds each declaration against the code and against the others.
 
 use super::attributes::{self, Attributes};
+use super::declarations::{self, Container};
 use super::decode::decode;
-use super::inst::{Access, Action, File, Flow, Inst};
+use super::hopper::Hopper;
+use super::inst::{Access, Action, Flow, Inst};
 use super::launch::{DATA, PARAMETERS, SHARED_START};
 use super::{INSTRUCTION_BYTES, check};
 use crate::Error;
@@ -23,7 +25,7 @@ type Section<'a, 'file> = ElfSection64<'a, 'file, LittleEndian>;
 type Refusal = Box<dyn error::Error>;
 
 /// The hardware keeps this many of the declared registers for itself.
-const RESERVED_REGISTERS: u32 = 2;
+pub(super) const RESERVED_REGISTERS: u32 = 2;
 const MOST_PARAMETER_BYTES: u32 = 32764;
 const MOST_STACK_BYTES: u32 = 512 << 10;
 const MOST_STATIC_SHARED_BYTES: u64 = 48 << 10;
@@ -32,7 +34,9 @@ const MOST_STATIC_SHARED_BYTES: u64 = 48 << 10;
 pub struct Function {
     pub(super) name: String,
     pub(super) code: Vec<Inst>,
+    /// Those that a thread starts with, and the most that it may come to have.
     pub(super) registers: u32,
+    pub(super) most_registers: u32,
     pub(super) barriers: u32,
     pub(super) stack_bytes: u32,
     /// With those that lie before the kernel's own.
@@ -40,6 +44,10 @@ pub struct Function {
     pub(super) block: Option<[u32; 3]>,
     /// In blocks.
     pub(super) cluster: [u32; 3],
+    /// Whether that size is declared.
+    pub(super) is_clustered: bool,
+    /// Whether it has tensor copies or group products.
+    pub(super) uses_proxy: bool,
     /// Among the arguments, in order.
     pub(super) parameters: Vec<Range<usize>>,
     /// The module's global variables, and the constant bank that holds their addresses.
@@ -126,12 +134,25 @@ fn read(cubin: &[u8], name: &str) -> Result<Function, Refusal> {
         format!("{shared_bytes} bytes are too many to declare as shared memory")
     })?;
     let (data, addresses) = variables(&file)?;
+    let (code, cluster) = (code(&text)?, own.get(attributes::CLUSTER_SIZE));
+    let registers =
+        general.of_symbol(attributes::REGISTERS, symbol).ok_or("no registers are declared")?;
+    let is_for_sm_90a = is_for_one_chip(&file, abi)?;
+    declarations::check(&code, &own, Container { is_for_sm_90a, registers })?;
+    let grown = |it: &Hopper| match *it {
+        Hopper::Grow { registers, .. } => registers,
+        _ => 0,
+    };
+    let most_registers = hopper_instructions(&code).map(grown).fold(registers, u32::max);
+    let uses_proxy =
+        hopper_instructions(&code).any(|it| matches!(it, Hopper::Tensor(_) | Hopper::Product(_)));
     let function = Function {
         name: name.into(),
-        code: code(&text)?,
-        registers: general
-            .of_symbol(attributes::REGISTERS, symbol)
-            .ok_or("no registers are declared")?,
+        code,
+        registers,
+        most_registers,
+        uses_proxy,
+        is_clustered: cluster.is_some(),
         barriers: if abi == 7 {
             in_flags
         } else {
@@ -140,7 +161,7 @@ fn read(cubin: &[u8], name: &str) -> Result<Function, Refusal> {
         stack_bytes,
         shared_bytes: SHARED_START.max(shared_bytes as u32),
         block: own.get(attributes::REQUIRED_BLOCK),
-        cluster: own.get(attributes::CLUSTER_SIZE).unwrap_or([1; 3]),
+        cluster: cluster.unwrap_or([1; 3]),
         parameters: parameters(&own, needed(".nv.constant0")?.size())?,
         data,
         addresses,
@@ -163,6 +184,22 @@ fn check_header(file: &Elf<'_>) -> Result<u8, Refusal> {
         (os, _) => return Err(format!("ABI {abi} of system {os:#x} is unknown").into()),
     };
     require(chip == 90, || format!("the code is for sm_{chip}, not sm_90")).map(|()| abi)
+}
+
+/// Whether it is marked with the `a` of sm_90a.
+fn is_for_one_chip(file: &Elf<'_>, abi: u8) -> Result<bool, Refusal> {
+    Ok(match file.section_by_name(".nv.compat") {
+        _ if abi == 7 => file.elf_header().e_flags(LittleEndian) & 0x800 != 0,
+        Some(it) => Attributes::parse(it.data()?)?.get(attributes::IS_FOR_ONE_CHIP) == Some([1]),
+        None => false,
+    })
+}
+
+pub(super) fn hopper_instructions(code: &[Inst]) -> impl Iterator<Item = &Hopper> {
+    code.iter().filter_map(|inst| match &inst.action {
+        Action::Hopper(instruction) => Some(instruction),
+        _ => None,
+    })
 }
 
 /// The number of the symbol that the driver looks the kernel up by.
@@ -245,11 +282,9 @@ fn variables(file: &Elf<'_>) -> Result<(Cells, Cells), Refusal> {
 }
 
 fn check_declarations(function: &Function) -> Result<(), Refusal> {
-    let Function { code, registers, barriers, .. } = function;
-    let touched = code.iter().flat_map(|inst| &inst.touches).map(|touch| touch.register);
-    let highest = touched.filter(|it| it.file() == File::Vector).map(|it| it.number()).max();
-    let needed = highest.map_or(0, |number| u32::from(number) + 1) + RESERVED_REGISTERS;
-    require((needed..=255).contains(registers), || {
+    let Function { code, registers, most_registers, barriers, .. } = function;
+    let needed = code.iter().map(|inst| inst.registers).max().unwrap_or(0) + RESERVED_REGISTERS;
+    require(needed <= *most_registers && *registers <= 255, || {
         format!("{registers} registers are declared, where the code needs {needed} of at most 255")
     })?;
     for inst in code {

@@ -1,7 +1,8 @@
 //! A decoded instruction.
 
+use super::elements::Arithmetic;
+use super::hopper::{Fence, Hopper};
 use super::lanewise::Operation;
-use crate::float::Format;
 use std::fmt;
 
 /// An instruction, with all that the checker and the simulator ask of it.
@@ -13,6 +14,8 @@ pub(super) struct Inst {
     pub(super) control: Control,
     /// Each register and predicate that it reads or writes.
     pub(super) touches: Vec<Touch>,
+    /// One more than the number of the highest vector register among those.
+    pub(super) registers: u32,
     pub(super) action: Action,
 }
 
@@ -64,6 +67,8 @@ pub(super) enum Unit {
     ToUniform,
     /// Branches, and others that steer the warp.
     Branch,
+    /// A group's product. That time is for its uniform registers: the others have rules of their own.
+    GroupProduct,
     // These need scoreboards.
     /// `MUFU`, conversions and counts of bits.
     Slow,
@@ -89,6 +94,16 @@ pub(super) enum Unit {
     Global,
     /// Stores and atomics there.
     GlobalWrite,
+    /// `SYNCS.ARRIVE` and `SYNCS.PHASECHK`.
+    Mbarrier,
+    /// `SYNCS.EXCH`.
+    MbarrierInit,
+    /// `UTMALDG`, `UTMASTG` and `UTMACMDFLUSH`.
+    TensorCopy,
+    /// `FENCE`.
+    ProxyFence,
+    /// `USETMAXREG`.
+    Reallocation,
 }
 
 impl Unit {
@@ -98,7 +113,7 @@ impl Unit {
 }
 
 /// A register of any file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Register(pub(super) u16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -167,6 +182,10 @@ pub(super) struct Tuple {
 }
 
 impl Tuple {
+    pub(super) fn holds(self, register: Register) -> bool {
+        register.0.wrapping_sub(self.first) < self.count.into()
+    }
+
     /// The row of the registers that holds its word at this place.
     #[inline]
     pub(super) fn row(self, word: usize) -> Option<usize> {
@@ -221,8 +240,9 @@ impl Source {
 
 /// What an instruction does.
 pub(super) enum Action {
-    /// Also fences, since memory is sequentially consistent.
     Nothing,
+    /// Memory is sequentially consistent, so it matters only to the asynchronous units.
+    Fence(Fence),
     Compute(Compute),
     /// A truth table over three predicates for each result.
     Logic {
@@ -265,6 +285,7 @@ pub(super) enum Action {
     },
     Exchange(Exchange),
     Flow(Flow),
+    Hopper(Hopper),
 }
 
 /// Arithmetic in which each lane is on its own.
@@ -284,6 +305,8 @@ pub(super) enum Special {
     Thread(usize),
     Block(usize),
     RankInCluster,
+    /// The upper half of the time in nanoseconds.
+    Time,
     /// The lanes whose number stands in one of these relations to the lane's own: less 1, equal 2, greater 4.
     Lanes(u8),
 }
@@ -390,11 +413,16 @@ pub(super) enum Exchange {
         source: Tuple,
         combine: fn(u32, u32) -> u32,
     },
-    /// One lane's value, and whether each lane's differs from it.
+    /// One lane's value, and whether each lane's differs from it or `has_differed`.
     ToUniform {
         result: Tuple,
         differs: Predicate,
+        has_differed: Predicate,
         source: Tuple,
+    },
+    /// True in just one lane.
+    Elect {
+        result: Predicate,
     },
     Transpose {
         result: Tuple,
@@ -411,23 +439,21 @@ pub(super) enum Shuffle {
     Butterfly,
 }
 
-/// A 16×16 matrix times a 16×8 one, plus a third.
+/// 16 rows times 8 columns, each 32 bytes deep, plus a third matrix.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Product {
     pub(super) result: Tuple,
     pub(super) sources: [Tuple; 3],
-    pub(super) factors: Format,
-    pub(super) sums: Format,
+    pub(super) arithmetic: Arithmetic,
 }
 
 /// Targets count instructions from the start of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Flow {
-    /// If `is_uniform`, it must not part the lanes.
     Branch {
         target: usize,
         condition: Predicate,
-        is_uniform: bool,
+        takers: Takers,
     },
     /// All lanes branch or none, by whether those that pass the guard are just the lanes in `mask`.
     BranchOnMask {
@@ -444,6 +470,7 @@ pub(super) enum Flow {
     Exit {
         condition: Predicate,
     },
+    Trap,
     /// Lets other lanes of the warp run.
     Yield,
     /// Makes the lanes wait for each other at this convergence barrier.
@@ -477,6 +504,17 @@ pub(super) enum Flow {
         operand: Source,
         waits: bool,
     },
+}
+
+/// The lanes that take a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Takers {
+    /// Those that pass its conditions.
+    Each,
+    /// The same, which must be all or none.
+    Uniform,
+    /// All, if any passes.
+    AllIfAny,
 }
 
 /// How lanes go on from a `WARPSYNC`.

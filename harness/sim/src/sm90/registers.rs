@@ -19,13 +19,20 @@ struct Row {
     undefined: [u32; LANES],
 }
 
+const POISON: Row = Row { bits: [0; LANES], poisoned: u32::MAX, undefined: [u32::MAX; LANES] };
+
 impl Registers {
     /// All poison.
     pub(super) fn new(vector_registers: u32) -> Self {
-        let row = Row { bits: [0; LANES], poisoned: u32::MAX, undefined: [u32::MAX; LANES] };
-        let rows = vec![row; usize::from(File::Vector.first()) + vector_registers as usize];
+        let rows = vec![POISON; usize::from(File::Vector.first()) + vector_registers as usize];
         let predicate = |index| if index & 7 == 7 { Word::new(ALL) } else { Word::poison(32) };
         Self { rows, predicates: std::array::from_fn(predicate) }
+    }
+
+    /// Makes poison of the vector registers from this number on.
+    pub(super) fn forget_from(&mut self, number: u32) {
+        let first = usize::from(File::Vector.first()) + number as usize;
+        self.rows.iter_mut().skip(first).for_each(|row| *row = POISON);
     }
 
     #[inline]

@@ -1,17 +1,20 @@
 //! A warp, as the hardware starts it.
 
 use super::cohorts::Cohorts;
-use super::named::NamedBarriers;
+use super::mbarrier::Piece;
+use super::queue::Queue;
 use super::registers::Registers;
+use super::shared::Shared;
 use super::{Function, LANES};
 use crate::block::{self, State};
 use crate::memory::Cells;
 use crate::spin::{Cycle, Spin};
 use crate::value::{Word, ones};
-use std::collections::VecDeque;
 
 pub(super) struct Warp {
     pub(super) state: State,
+    /// Its number among the warps of the launch.
+    pub(super) serial: u32,
     /// The number in its block of its first thread.
     pub(super) first_thread: u32,
     /// The instruction that runs next, or the barrier that holds it.
@@ -19,7 +22,13 @@ pub(super) struct Warp {
     pub(super) own: Own,
     /// Each lane's stack in turn.
     pub(super) private: Cells,
-    pub(super) copies: Copies,
+    /// Words that asynchronous copies have read, with the places in shared memory that they go to.
+    pub(super) copies: Queue<(u64, Word)>,
+    pub(super) stores: Queue<Store>,
+    pub(super) products: Queue<Multiplication>,
+    pub(super) delay: Option<Delay>,
+    /// Those that each of its threads now has.
+    pub(super) registers: u32,
     pub(super) spin: Spin<Own>,
     /// Whether it has read global memory on this loop trip as one that waits for a change would.
     pub(super) has_polled: bool,
@@ -41,50 +50,58 @@ pub(super) struct Own {
     pub(super) registers: Registers,
 }
 
-/// A block's shared memory and named barriers.
-#[derive(Debug)]
-pub(super) struct Shared {
-    pub(super) cells: Cells,
-    /// For each word, whether an asynchronous copy to it has not been waited for.
-    pub(super) is_awaited: Vec<bool>,
-    pub(super) barriers: NamedBarriers,
+/// A tensor store in flight.
+pub(super) struct Store {
+    pub(super) pieces: Vec<Piece>,
+    /// The words of shared memory that it holds.
+    pub(super) sources: Vec<u32>,
 }
 
-impl Shared {
-    pub(super) fn undefined(bytes: usize) -> Self {
-        Self {
-            cells: Cells::undefined(bytes),
-            is_awaited: vec![false; bytes.div_ceil(4)],
-            barriers: NamedBarriers::default(),
-        }
-    }
+/// A warp's share of a product in flight.
+pub(super) struct Multiplication {
+    /// Among the instructions that the group runs together, from 1.
+    pub(super) position: usize,
+    /// The words of shared memory that it holds.
+    pub(super) sources: Vec<u32>,
 }
 
-/// Words that asynchronous copies have read, with the places in shared memory that they go to.
-#[derive(Default)]
-pub(super) struct Copies {
-    pub(super) open: Vec<(u64, Word)>,
-    /// Oldest first, each with the scoreboard that it holds.
-    pub(super) groups: VecDeque<(u8, Vec<(u64, Word)>)>,
+/// An instruction's latest try, which found that others have yet to do something.
+#[derive(Clone, Copy)]
+pub(super) struct Delay {
+    pub(super) at: usize,
+    /// What it waits for, as a report of an endless wait says it.
+    pub(super) awaiting: &'static str,
+    /// If the warp stays at it, the count of changes to memory at that time.
+    pub(super) held_since: Option<u64>,
 }
 
 impl Warp {
-    pub(super) fn start(function: &Function, first_thread: u32, threads: u32) -> Self {
+    pub(super) fn start(function: &Function, serial: u32, first_thread: u32, threads: u32) -> Self {
         let active = ones((threads - first_thread).min(LANES as u32)) as u32;
-        let registers = Registers::new(function.registers);
+        let registers = Registers::new(function.most_registers);
         Self {
             state: State::Running,
+            serial,
             first_thread,
             at: 0,
             own: Own { active, cohorts: Cohorts::new(active), registers },
             private: Cells::undefined(LANES * function.stack_bytes as usize),
-            copies: Copies::default(),
+            copies: Queue::default(),
+            stores: Queue::default(),
+            products: Queue::default(),
+            delay: None,
+            registers: function.registers,
             spin: Spin::default(),
             has_polled: false,
             is_on_a_copy: false,
             poison_source: None,
             has_read_early: false,
         }
+    }
+
+    /// In its block.
+    pub(super) fn number(&self) -> usize {
+        self.first_thread as usize / LANES
     }
 }
 
@@ -101,6 +118,7 @@ impl block::Warp for Warp {
     }
 
     fn cycle(&self, changes: u64) -> Option<Cycle> {
-        self.spin.cycle(changes)
+        let is_held = self.delay.is_some_and(|delay| delay.held_since == Some(changes));
+        if is_held { Some(Cycle::WithoutBarrier) } else { self.spin.cycle(changes) }
     }
 }

@@ -1,8 +1,8 @@
 //! A warp group's products, and its registers.
 
 use super::{element, needing, place_in_tiles};
-use crate::suite::Test;
 use crate::suite::kit::Draft;
+use crate::suite::{Test, Trace};
 use scopegen::ir::Builtin::{BlockSize, ThreadPos};
 use scopegen::ir::Elem::{self, BF16, F16};
 use scopegen::ir::Extension::{GroupProducts, RegisterReallocation, TensorCopies};
@@ -15,7 +15,9 @@ pub(super) fn tests() -> Vec<Test> {
         tests
             .extend(Test::for_each(&family, [F16, BF16], move |k, elem| product(k, elem, columns)));
     }
-    tests.push(Test::new("products::read_before_the_wait", read_early).faulting("before the wait"));
+    let early = Test::new("products::read_before_the_wait", read_early).faulting("before the wait");
+    // ptxas adds the wait that is missing.
+    tests.push(Test { undefined: Some(Trace::Foldable), ..early });
     tests.push(Test::new("products::overwritten", overwritten).faulting("written before the wait"));
     let tests = tests.into_iter().map(|test| test.blocks(1, 128)).collect();
     let mut tests = needing(&[TensorCopies, GroupProducts], tests);
@@ -83,9 +85,11 @@ fn read_early(k: &Draft<'_>) {
 }
 
 fn overwritten(k: &Draft<'_>) {
-    let [b, _] = under_way(k);
+    let [b, sums] = under_way(k);
     k.store(b, ThreadPos, 9.0);
     k.wait_products(0);
+    // ptxas drops a product whose sums go unused.
+    k.expect("the sums", k.read_accumulator(sums, 0), |_| 0);
 }
 
 fn handed_over(k: &Draft<'_>) {

@@ -84,10 +84,11 @@ impl scheduler::Machine for Machine<'_, '_> {
 
     fn take_turn(
         &mut self,
-        block: &mut Block<Wave>,
-        index: usize,
+        cluster: &mut [Block<Wave>],
+        [block, index]: [usize; 2],
         accesses: u32,
     ) -> Result<(), Cause> {
+        let block = &mut cluster[block];
         let held = block.warps.iter().find(|wave| wave.state == State::AtBarrier);
         let mut turn = Turn {
             barrier: held.map(|wave| wave.address),

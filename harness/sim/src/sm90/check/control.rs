@@ -3,6 +3,7 @@
 //! They allow what ptxas writes, and little else.
 
 use super::describe;
+use crate::sm90::hopper::Hopper;
 use crate::sm90::inst::{Action, Control, File, Inst, Port, Register, Unit};
 
 /// Gives the rest of a sentence about the instruction at `at`, if it breaks a rule.
@@ -14,6 +15,7 @@ pub(super) fn check(code: &[Inst], at: usize) -> Result<(), String> {
         _ if inst.name == "ERRBAR" && (stall, yields) != (0, true) => {
             Err("must stall 0 and yield".into())
         }
+        0 if least == 0 && !yields => Err("must yield with a stall of 0".into()),
         _ if stall < least => Err(format!("stalls {stall} cycles, and needs {least}")),
         1 if yields && inst.name != "NOP" => Err("cannot yield with a stall of 1".into()),
         12.. if !yields => Err(format!("must yield with a stall of {stall}")),
@@ -28,7 +30,9 @@ pub(super) fn check(code: &[Inst], at: usize) -> Result<(), String> {
 fn least_stall(inst: &Inst) -> u8 {
     match inst.name {
         "ERRBAR" => 0,
-        "BSSY" | "BAR" => 1,
+        _ if matches!(inst.action, Action::Hopper(Hopper::Shrink { .. })) => 0,
+        "BSSY" | "BAR" | "BPT" => 1,
+        "WARPGROUP.DEPBAR" => 2,
         "DEPBAR" => 4,
         "MEMBAR" | "CGAERRBAR" => 6,
         _ if matches!(inst.action, Action::Flow(_)) => 5,
@@ -36,9 +40,18 @@ fn least_stall(inst: &Inst) -> u8 {
     }
 }
 
-/// The cycles between two instructions that share no register. None is above 6.
+const MOST_SPACING: u8 = 8;
+
+/// The cycles between two instructions that share no register. None is above `MOST_SPACING`.
 fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
     match (earlier.name, later.name) {
+        ("ULDC", "USETMAXREG") => 5,
+        (_, "USETMAXREG") | ("CGAERRBAR", "UCGABAR_ARV") => 8,
+        ("UCGABAR_ARV", "UCGABAR_WAIT") => 6,
+        ("WARPGROUP.ARRIVE", _) if later.unit == Unit::GroupProduct => 6,
+        (_, "WARPGROUP.ARRIVE") if earlier.unit == Unit::GroupProduct => 5,
+        (_, "WARPGROUP.DEPBAR") if earlier.unit == Unit::GroupProduct => 3,
+        _ if [earlier.unit, later.unit] == [Unit::GroupProduct; 2] => 4,
         ("BAR", _) if later.unit >= Unit::Branch => 6,
         ("BAR", "HMMA") => 4,
         ("BSSY", "BRA" | "BREAK" | "BSYNC" | "BMOV" | "CALL" | "RET") => 4,
@@ -53,7 +66,7 @@ fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
 /// A branch's own stall covers whatever it leads to, so only the instructions that follow count.
 fn check_spacing(code: &[Inst], at: usize) -> Result<(), String> {
     let (earlier, mut cycles) = (&code[at], code[at].control.stall.max(1));
-    if earlier.unit < Unit::Branch {
+    if earlier.unit < Unit::Branch && code.get(at + 1).is_none_or(|it| it.name != "USETMAXREG") {
         return Ok(());
     }
     for (place, later) in code.iter().enumerate().skip(at + 1) {
@@ -65,7 +78,7 @@ fn check_spacing(code: &[Inst], at: usize) -> Result<(), String> {
             ));
         }
         cycles += later.control.stall.max(1);
-        if cycles >= 6 {
+        if cycles >= MOST_SPACING {
             break;
         }
     }

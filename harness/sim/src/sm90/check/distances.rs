@@ -14,6 +14,7 @@ pub(super) const SET_TO_WAIT: u8 = 2;
 /// The cycles from `earlier`, which takes a fixed time, to `later`. One or both write.
 pub(super) fn least(earlier: Use, later: Use) -> u8 {
     let table = match (earlier.touch.register.file(), earlier.is_write(), later.is_write()) {
+        (File::Vector, true, _) if later.unit == GroupProduct => product_register,
         (File::Vector, true, false) => register_read,
         (File::Vector, true, true) => register_rewritten,
         (File::Vector, false, _) => source_overwritten,
@@ -41,6 +42,21 @@ pub(super) fn longest(of: Use) -> u8 {
     }
 }
 
+/// The same in a kernel with group products.
+pub(super) fn longest_before_product(of: Use) -> u8 {
+    longest(of).max(if of.is_write() { SUMS_TO_PRODUCT } else { 0 })
+}
+
+const SUMS_TO_PRODUCT: u8 = 12;
+
+fn product_register(writer: Use, product: Use) -> u8 {
+    match (writer.unit, product.touch.port) {
+        (Tensor, _) => 24,
+        (_, Port::A) => 10,
+        _ => SUMS_TO_PRODUCT,
+    }
+}
+
 fn register_read(writer: Use, reader: Use) -> u8 {
     let column = match (reader.unit, reader.touch.port, reader.touch.is_high) {
         (Alu | Vote, ..) => 0,
@@ -52,7 +68,7 @@ fn register_read(writer: Use, reader: Use) -> u8 {
         (Widen, ..) => 10,
         (Double | HalfOnTensor, ..) => 6,
         (Tensor, ..) => 7,
-        (Slow | SlowDouble | Match | Reduce | Constant | Branch | ToUniform, ..) => 8,
+        (Slow | SlowDouble | Match | Reduce | Constant | Branch | ToUniform | Mbarrier, ..) => 8,
         _ => 9,
     };
     #[rustfmt::skip]
@@ -118,6 +134,7 @@ fn predicate_read(writer: Use, reader: Use) -> u8 {
         (Alu | Vote | Wide | HalfCompare, Alu | Fma | Wide) if is_operand => 5,
         (HalfCompare, HalfCompare) if is_operand => 5,
         (Double, Alu | Fma | Wide | Double) if is_operand => 6,
+        (ToUniform, Alu) if is_operand => 8,
         (Double, _) => 14,
         _ => 13,
     }
@@ -130,7 +147,7 @@ fn predicate_rewritten(first: Use, second: Use) -> u8 {
         (HalfCompare, HalfCompare) => 5,
         (Double, HalfCompare) => 11,
         (_, HalfCompare) => 10,
-        (Double, Double) => 2,
+        (Double, Double) | (Alu, ToUniform) => 2,
         (Double, _) | (_, ToUniform) => 6,
         (_, Double) => 7,
         _ => 2,
@@ -143,9 +160,9 @@ fn uniform_read(writer: Use, reader: Use) -> u8 {
         (Uniform, Uniform) => 4,
         (Uniform, Alu | Fma | Wide | Half | Widen | HalfCompare) => 6,
         (Uniform, UniformMove) => 7,
-        (Uniform, Branch) => 12,
+        (Uniform, Branch | MbarrierInit) => 12,
         (Uniform, _) => 9,
-        (_, Branch) => 3,
+        (_, Branch | MbarrierInit) | (UniformLoad, GroupProduct) => 3,
         _ => 2,
     }
 }
@@ -172,26 +189,30 @@ fn uniform_source_overwritten(reader: Use, writer: Use) -> u8 {
 
 fn uniform_predicate_read(writer: Use, reader: Use) -> u8 {
     match (writer.unit, reader.touch.port, reader.unit) {
-        (Uniform, Port::Guard, _) => 11,
+        (Uniform, Port::Guard, _) | (Uniform, _, GroupProduct) => 11,
         (Uniform, _, Uniform) => 4,
         (Uniform, ..) => 6,
-        (_, Port::Guard, _) => 5,
+        (_, Port::Guard, _) | (.., GroupProduct) => 5,
         _ => 1,
     }
 }
 
 fn uniform_predicate_rewritten(first: Use, second: Use) -> u8 {
     match (first.unit, second.unit) {
-        (UniformVote, UniformVote | Uniform) => 3,
-        (_, UniformVote) => 8,
+        (UniformVote, Uniform) => 1,
+        (UniformVote, UniformVote) => 3,
+        (_, UniformVote) => 7,
         (Uniform, Uniform) => 2,
         _ => 4,
     }
 }
 
-/// Whether only a scoreboard tells when this is over. Predicates and uniform registers are read at once.
+/// Whether only a scoreboard tells when this is over. Predicates are read at once, and so are uniform
+/// registers by all but the uniform instructions on memory.
 pub(super) fn needs_scoreboard(of: Use) -> bool {
-    of.unit.needs_scoreboard() && (of.is_write() || of.touch.register.file() == File::Vector)
+    let late_file =
+        if matches!(of.unit, MbarrierInit | TensorCopy) { File::Uniform } else { File::Vector };
+    of.unit.needs_scoreboard() && (of.is_write() || of.touch.register.file() == late_file)
 }
 
 /// Whether `earlier`, which needs a scoreboard, is sure to end before the same part of a later

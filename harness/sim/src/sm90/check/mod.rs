@@ -3,14 +3,17 @@
 //! Nothing interlocks on this chip. An instruction of fixed latency must be followed by enough stall
 //! cycles (`distances`), and any other must be waited for by a scoreboard. What may be in flight
 //! (`pending`) is carried along every path (`paths`). The fields that time one instruction have
-//! rules of their own (`control`).
+//! rules of their own (`control`), as have group products (`products`) and instructions that must
+//! end before others though they write no register (`effects`).
 //!
 //! A lane follows one path, and other lanes' turns only add time, so this covers divergent warps too.
 
 mod control;
 mod distances;
+mod effects;
 mod paths;
 mod pending;
+mod products;
 
 use super::inst::Inst;
 use super::{Function, INSTRUCTION_BYTES};
@@ -40,8 +43,11 @@ pub(super) fn check(code: &[Inst]) -> Result<(), String> {
 fn is_safe(meeting: &Meeting) -> bool {
     match *meeting {
         Meeting::Timed { earlier, later, cycles } => cycles >= distances::least(earlier, later),
-        Meeting::Unwaited { .. } => false,
         Meeting::Waited { cycles, .. } => cycles >= distances::SET_TO_WAIT,
+        Meeting::Unwaited { .. }
+        | Meeting::InProduct { .. }
+        | Meeting::Unannounced { .. }
+        | Meeting::Unfinished { .. } => false,
     }
 }
 
@@ -69,6 +75,21 @@ fn explain(code: &[Inst], meeting: &Meeting) -> String {
             describe(code, at),
             distances::SET_TO_WAIT
         ),
+        Meeting::InProduct { product, later } => {
+            format!(
+                "{} before the wait for {}, which has it",
+                opening(later),
+                describe(code, product)
+            )
+        }
+        Meeting::Unannounced { at, register } => format!(
+            "{} follows no `WARPGROUP.ARRIVE`{}",
+            describe(code, at),
+            register.map_or(String::new(), |it| format!(" since {it} was used"))
+        ),
+        Meeting::Unfinished { earlier, at } => {
+            format!("{} does not wait for {}", describe(code, at), describe(code, earlier))
+        }
     }
 }
 
@@ -100,6 +121,12 @@ impl Dependence {
                 }
                 Meeting::Waited { cycles, .. } => {
                     ("scoreboard".into(), cycles, distances::SET_TO_WAIT)
+                }
+                Meeting::InProduct { .. } | Meeting::Unannounced { .. } => {
+                    ("product".into(), 0, u8::MAX)
+                }
+                Meeting::Unfinished { earlier, at } => {
+                    (format!("unwaited {} {}", code[earlier].name, code[at].name), 0, u8::MAX)
                 }
             };
             visit(Self { kind, place: explain(&code, &meeting), cycles, needed });

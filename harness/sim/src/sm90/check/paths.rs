@@ -24,7 +24,7 @@ pub(super) fn walk(code: &[Inst], meet: &mut dyn FnMut(Meeting)) -> Result<Vec<b
         arrived: BTreeMap::new(),
         waiting: BTreeSet::new(),
     };
-    walk.arrive(&[], 0, Pending::default());
+    walk.arrive(&[], 0, Pending::new(code));
     while let Some(chain) = walk.waiting.pop_first() {
         walk.block(&chain, meet)?;
     }
@@ -115,6 +115,7 @@ impl Walk<'_> {
                 condition = also;
             }
             Flow::Exit { condition: also } => condition = also,
+            Flow::Trap => {}
             Flow::Call { .. } if calls.len() == MOST_DEPTH || at + 1 == self.code.len() => {
                 return Err(format!(
                     "{} is too deep a call, or cannot return",

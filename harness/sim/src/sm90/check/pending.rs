@@ -1,7 +1,10 @@
 //! The reads and writes that may be in flight at a place in the code.
 
 use super::distances::{self, SET_TO_WAIT};
-use crate::sm90::inst::{Action, File, Inst, Port, Predicate, Touch, Unit};
+use super::effects::Effects;
+use super::products::Products;
+use crate::sm90::hopper::Hopper;
+use crate::sm90::inst::{Action, File, Inst, Port, Predicate, Register, Touch, Unit};
 
 /// One instruction's read or write of one register.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +38,12 @@ pub(super) enum Meeting {
     Unwaited { earlier: Use, later: Use },
     /// A wait for a scoreboard that was set this long before.
     Waited { at: usize, board: usize, cycles: u8 },
+    /// A use of a register that a product in flight has.
+    InProduct { product: usize, later: Use },
+    /// A product with no announcement before it, or none since this register of its was used.
+    Unannounced { at: usize, register: Option<Register> },
+    /// An instruction that must wait for an earlier one, with which it need share no register.
+    Unfinished { earlier: usize, at: usize },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,9 +68,18 @@ pub(super) struct Pending {
     flights: Vec<Flight>,
     /// For each scoreboard, the cycles until a wait would see that it has been set.
     unsettled: [u8; 6],
+    has_products: bool,
+    products: Products,
+    effects: Effects,
 }
 
 impl Pending {
+    /// At the start of `code`.
+    pub(super) fn new(code: &[Inst]) -> Self {
+        let has_products = code.iter().any(|inst| inst.unit == Unit::GroupProduct);
+        Self { has_products, ..Self::default() }
+    }
+
     /// Starts `inst`, and lets its stall pass.
     pub(super) fn issue(&mut self, inst: &Inst, at: usize, meet: &mut dyn FnMut(Meeting)) {
         self.wait(inst, at, meet);
@@ -74,8 +92,12 @@ impl Pending {
         });
         if inst.guard != Predicate::FALSE {
             uses.clone().for_each(|later| self.meet(later, inst.guard, meet));
+            self.meet_hopper(inst, at, uses.clone(), meet);
             self.queue_behind(inst);
-            uses.clone().for_each(|it| self.start(it, inst));
+            let is_timed = |it: &Use| {
+                it.unit != Unit::GroupProduct || it.touch.register.file() != File::Vector
+            };
+            uses.clone().filter(is_timed).for_each(|it| self.start(it, inst));
         }
         for written in uses.filter(|it| it.is_write()).map(|it| Some(it.touch.register)) {
             let guarded = self.flights.iter_mut().filter(|it| it.guard.register() == written);
@@ -98,6 +120,24 @@ impl Pending {
             return;
         }
         self.flights.retain(|it| !matches!(it.end, End::Wait(boards) if boards & ended != 0));
+        self.effects.end(ended);
+    }
+
+    fn meet_hopper(
+        &mut self,
+        inst: &Inst,
+        at: usize,
+        uses: impl Iterator<Item = Use>,
+        meet: &mut dyn FnMut(Meeting),
+    ) {
+        let slow = self.flights.iter().filter(|it| matches!(it.end, End::Wait(_))).map(|it| it.of);
+        let slow = slow.filter(|it| it.touch.register.file() == File::Vector);
+        if let Action::Hopper(Hopper::Shrink { registers }) = inst.action {
+            let lost = slow.clone().filter(|it| u32::from(it.touch.register.number()) >= registers);
+            lost.for_each(|it| meet(Meeting::Unfinished { earlier: it.at(), at }));
+        }
+        self.products.issue((inst, at), uses, slow.filter(|it| it.is_write()), meet);
+        self.effects.issue(inst, at, meet);
     }
 
     fn meet(&self, later: Use, guard: Predicate, meet: &mut dyn FnMut(Meeting)) {
@@ -161,13 +201,17 @@ impl Pending {
     fn pass(&mut self, inst: &Inst) {
         let (stall, set) =
             (inst.control.stall.max(1), inst.control.until_written | inst.control.until_read);
+        // A stall of 0 lasts until the instruction is under way.
+        let set = if inst.control.stall == 0 { 0 } else { set };
+        let longest =
+            if self.has_products { distances::longest_before_product } else { distances::longest };
         for (board, left) in self.unsettled.iter_mut().enumerate() {
             *left = if set >> board & 1 == 1 { SET_TO_WAIT } else { *left }.saturating_sub(stall);
         }
         self.flights.retain_mut(|flight| match &mut flight.end {
             End::Time(cycles) => {
                 *cycles += stall;
-                *cycles < distances::longest(flight.of)
+                *cycles < longest(flight.of)
             }
             End::Wait(_) => true,
         });
@@ -178,6 +222,7 @@ impl Pending {
         let before = self.unsettled;
         self.unsettled = std::array::from_fn(|board| before[board].max(other.unsettled[board]));
         let mut has_grown = self.unsettled != before;
+        has_grown |= self.products.join(&other.products) | self.effects.join(&other.effects);
         for new in &other.flights {
             let is_same = |it: &&mut Flight| {
                 it.of.is_alike(new.of)

@@ -1,7 +1,7 @@
 //! Instructions that move, choose and count bits.
 
 use super::fields::{Fields, Kind, WORD};
-use crate::sm90::inst::{Action, Compute, File, Port, Predicate, Register, Source};
+use crate::sm90::inst::{Action, Compute, File, Port, Predicate, Register, Source, Special};
 use crate::sm90::lanewise::{Lane, moving, number, with_rule};
 use crate::value::{Word, ones, signed};
 
@@ -16,7 +16,9 @@ pub(super) fn copy(f: &mut Fields) -> Action {
 }
 
 pub(super) fn clear(f: &mut Fields) -> Action {
-    f.expect(72, 8, 255);
+    if f.choose(72, 8, &[(255, false), (0x53, true)]) {
+        return Action::Special { result: f.result(1), which: Special::Time };
+    }
     let words = if f.flag(80) { 2 } else { 1 };
     f.compute(words, [NONE; 3], moving(|it| it.a)).into()
 }

@@ -4,6 +4,7 @@
 use super::fields::{Fields, Kind, WORD};
 use super::float::Mode;
 use crate::float::{Format, Rounding};
+use crate::sm90::elements::Element;
 use crate::sm90::fp8::Fp8;
 use crate::sm90::inst::{Action, Source};
 use crate::sm90::lanewise::{Lane, number, with_rule};
@@ -144,18 +145,18 @@ fn to_bytes(f: &mut Fields) -> Action {
 /// The two 8-bit floats from bit `first` of B on, as `f16`.
 fn from_bytes(f: &mut Fields, first: u32) -> Action {
     [24, 64].into_iter().for_each(|unused| f.expect(unused, 8, 255));
-    f.expect(73, 2, 3);
-    let each = move |bits: u64, half: fn(u64) -> u64| {
+    let element = f.choose(73, 2, &[(3, Element::E4M3), (2, Element::E5M2)]);
+    let each = move |bits: u64, half: &dyn Fn(u64) -> u64| {
         half(bits >> (first + 8) & 0xff) << 16 | half(bits >> first & 0xff)
     };
     let operation = with_rule(
         move |it| {
             (
-                each(it.a, |byte| Format::F16.round(Fp8::E4M3.value(byte), Rounding::Nearest)),
+                each(it.a, &|byte| Format::F16.round(element.value(byte), Rounding::Nearest)),
                 [false; 2],
             )
         },
-        move |_, poison| (each(poison.a, |byte| if byte == 0 { 0 } else { 0xffff }), [false; 2]),
+        move |_, poison| (each(poison.a, &|byte| if byte == 0 { 0 } else { 0xffff }), [false; 2]),
     );
     let source = f.b(WORD);
     f.compute(1, [source, NONE, NONE], operation).into()

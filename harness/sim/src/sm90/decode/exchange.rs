@@ -2,15 +2,19 @@
 
 use super::fields::{Fields, WORD};
 use crate::float::Format;
-use crate::sm90::inst::{Action, Exchange, File, Port, Product, Shuffle, Source, Special};
+use crate::sm90::elements::{Arithmetic, Element};
+use crate::sm90::inst::{
+    Action, Exchange, File, Port, Predicate, Product, Shuffle, Source, Special,
+};
 
 pub(super) fn special(f: &mut Fields) -> Action {
-    const OF_BLOCKS: usize = 4;
-    const ALL: [(u32, Special); 13] = [
+    const OF_BLOCKS: usize = 5;
+    const ALL: [(u32, Special); 14] = [
         (0x25, Special::Block(0)),
         (0x26, Special::Block(1)),
         (0x27, Special::Block(2)),
         (0x88, Special::RankInCluster),
+        (0x53, Special::Time),
         (0x00, Special::Lane),
         (0x21, Special::Thread(0)),
         (0x22, Special::Thread(1)),
@@ -91,21 +95,43 @@ pub(super) fn reduce(f: &mut Fields) -> Action {
 }
 
 pub(super) fn to_uniform(f: &mut Fields) -> Action {
+    let has_differed = if f.flag(84) { f.predicate_result(81) } else { Predicate::FALSE };
     Action::Exchange(Exchange::ToUniform {
+        has_differed,
         result: f.tuple_in(File::Uniform, 16, 1, Port::Result),
         differs: f.predicate_result(81),
         source: f.tuple(24, 1, Port::A),
     })
 }
 
+pub(super) fn elect(f: &mut Fields) -> Action {
+    f.expect(16, 6, 63);
+    f.expect(87, 4, 7);
+    Action::Exchange(Exchange::Elect { result: f.predicate_result(81) })
+}
+
 pub(super) fn transpose(f: &mut Fields) -> Action {
     Action::Exchange(Exchange::Transpose { result: f.result(1), source: f.tuple(24, 1, Port::A) })
 }
 
-pub(super) fn product(f: &mut Fields) -> Action {
-    f.expect(75, 1, 1);
-    let (sums, words) = if f.flag(76) { (Format::F32, 4) } else { (Format::F16, 2) };
-    let factors = if sums == Format::F32 && f.flag(82) { Format::BF16 } else { Format::F16 };
+pub(super) fn product_of_floats(f: &mut Fields) -> Action {
+    let sums = if f.flag(76) { Format::F32 } else { Format::F16 };
+    let [half, brain] = [Format::F16, Format::BF16].map(Element::Float);
+    let choices = [(0, half), (1, brain), (2, Element::Tf32)];
+    let element = f.choose(82, 2, &choices[..if sums == Format::F32 { 3 } else { 1 }]);
+    // The depth, which must be 32 bytes.
+    f.expect(75, 1, u32::from(element != Element::Tf32));
+    product(f, Arithmetic { factors: [element; 2], sums: Some(sums) })
+}
+
+pub(super) fn product_of_integers(f: &mut Fields) -> Action {
+    [74, 75, 86].into_iter().for_each(|bit| f.expect(bit, 1, 1));
+    let factors = [76, 78].map(|bit| Element::Byte { is_signed: f.flag(bit) });
+    product(f, Arithmetic { factors, sums: None })
+}
+
+fn product(f: &mut Fields, arithmetic: Arithmetic) -> Action {
+    let words = arithmetic.sum_width() as u8 / 8;
     let sources = [f.tuple(24, 4, Port::A), f.tuple(32, 2, Port::B), f.tuple(64, words, Port::C)];
-    Action::Exchange(Exchange::Product(Product { result: f.result(words), sources, factors, sums }))
+    Action::Exchange(Exchange::Product(Product { result: f.result(words), sources, arithmetic }))
 }

@@ -120,13 +120,24 @@ impl Fields {
 
     /// `count` registers of `file`, the first of which is named at `first`.
     pub(super) fn tuple_in(&mut self, file: File, first: u32, count: u8, port: Port) -> Tuple {
+        self.aligned(file, first, [count; 2], port)
+    }
+
+    /// The same where the first is a multiple of `alignment`.
+    pub(super) fn aligned(
+        &mut self,
+        file: File,
+        first: u32,
+        [count, alignment]: [u8; 2],
+        port: Port,
+    ) -> Tuple {
         let width = if file == File::Uniform { 6 } else { 8 };
         let (number, zero) = (self.take(first, width) as u16, ones(width) as u16);
         if number == zero {
             return Tuple::default();
         }
         let first = file.first() + number;
-        if !number.is_multiple_of(count.into()) || number + u16::from(count) > zero {
+        if !number.is_multiple_of(alignment.into()) || number + u16::from(count) > zero {
             self.refuse(format!("cannot have {count} registers start at {}", Register(first)));
             return Tuple::default();
         }

@@ -1,7 +1,7 @@
 //! Branches and barriers.
 
 use super::fields::{Fields, HAS_UNIFORM, WORD};
-use crate::sm90::inst::{Action, File, Flow, Meeting, Port, Source};
+use crate::sm90::inst::{Action, File, Flow, Meeting, Port, Source, Takers};
 
 /// The instruction that lies this many words of four bytes from the next one.
 fn after(f: &mut Fields, words: i64) -> usize {
@@ -26,11 +26,12 @@ fn always(f: &mut Fields, flow: Flow) -> Action {
 pub(super) fn branch(f: &mut Fields) -> Action {
     let target = target(f);
     if !f.flag(HAS_UNIFORM) {
-        return Action::Flow(Flow::Branch {
-            target,
-            condition: f.predicate(87),
-            is_uniform: f.flag(32),
-        });
+        let takers = match f.flag(32) {
+            true if f.flag(84) => Takers::AllIfAny,
+            true => Takers::Uniform,
+            false => Takers::Each,
+        };
+        return Action::Flow(Flow::Branch { target, condition: f.predicate(87), takers });
     }
     let if_together = f.choose(32, 2, &[(2, false), (3, true)]);
     let mask = f.tuple_in(File::Uniform, 24, 1, Port::A);
@@ -54,6 +55,12 @@ pub(super) fn go_back(f: &mut Fields) -> Action {
 
 pub(super) fn exit(f: &mut Fields) -> Action {
     Action::Flow(Flow::Exit { condition: f.predicate(87) })
+}
+
+pub(super) fn trap(f: &mut Fields) -> Action {
+    f.expect(34, 3, 1);
+    f.expect(84, 2, 3);
+    Action::Flow(Flow::Trap)
 }
 
 pub(super) fn give_way(f: &mut Fields) -> Action {

@@ -3,6 +3,7 @@
 use super::fields::{Fields, HAS_UNIFORM};
 use super::float::{Mode, Sum};
 use crate::float::Format;
+use crate::sm90::hopper::Fence;
 use crate::sm90::inst::{
     Access, Action, Address, File, Order, Port, Size, Source, Space, Tuple, Update,
 };
@@ -141,10 +142,9 @@ pub(super) fn wait(f: &mut Fields) -> Action {
 }
 
 pub(super) fn fence(f: &mut Fields) -> Action {
-    // The scope, and whether it is sequentially consistent.
-    f.choose(76, 3, &[(0, ()), (2, ()), (3, ())]);
+    // Whether it is sequentially consistent.
     f.flag(79);
-    Action::Nothing
+    Action::Fence(f.choose(76, 3, &[(0, Fence::Block), (2, Fence::Device), (3, Fence::Device)]))
 }
 
 pub(super) fn invalidate(f: &mut Fields) -> Action {

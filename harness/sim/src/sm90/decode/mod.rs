@@ -1,17 +1,20 @@
 //! Decodes instructions by a table of opcodes. A bit that no row gives a meaning must be zero.
 
+mod asynchronous;
 mod bits;
 mod convert;
 mod exchange;
 mod fields;
 mod float;
 mod flow;
+mod group;
 mod half;
 mod integer;
 mod memory;
 mod table;
 
-use super::inst::{Control, Inst, Port, Unit};
+use super::hopper::Hopper;
+use super::inst::{Action, Control, File, Inst, Port, Unit};
 use fields::{Fields, HAS_UNIFORM};
 use table::Bank;
 
@@ -29,9 +32,16 @@ pub(super) fn decode(bits: u128, index: usize) -> Result<Inst, String> {
     let (control, action) = (control(&mut fields), (row.decode)(&mut fields));
     let touches =
         fields.finish().map_err(|why| format!("{} {why}", at(&format!("`{}`", row.name))))?;
-    let unit =
-        if row.name == "HADD2" && bits >> half::WIDENS & 1 == 1 { Unit::Widen } else { row.unit };
-    Ok(Inst { name: row.name, unit, guard, control, touches, action })
+    let (name, unit) = match action {
+        Action::Hopper(Hopper::Announce) => ("WARPGROUP.ARRIVE", row.unit),
+        // `CS2R` gives the time sooner than it clears.
+        Action::Special { .. } if row.unit == Unit::Clear => (row.name, Unit::Alu),
+        _ if row.name == "HADD2" && bits >> half::WIDENS & 1 == 1 => (row.name, Unit::Widen),
+        _ => (row.name, row.unit),
+    };
+    let vector = touches.iter().map(|it| it.register).filter(|it| it.file() == File::Vector);
+    let registers = vector.map(|it| u32::from(it.number()) + 1).max().unwrap_or(0);
+    Ok(Inst { name, unit, guard, control, touches, registers, action })
 }
 
 fn control(fields: &mut Fields) -> Control {

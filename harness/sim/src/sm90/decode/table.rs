@@ -1,8 +1,10 @@
 //! Every instruction that is simulated.
 
+use super::asynchronous::unguarded;
 use super::fields::{F32, Fields, WORD};
-use super::{bits, convert, exchange, float, flow, half, integer, memory};
+use super::{asynchronous, bits, convert, exchange, float, flow, group, half, integer, memory};
 use crate::float::Format;
+use crate::sm90::hopper::{self, Hopper};
 use crate::sm90::inst::Action;
 use crate::sm90::inst::Space::{Global as G, Private, Shared as S};
 use crate::sm90::inst::Unit::{self, *};
@@ -81,15 +83,17 @@ const ROWS: &[Row] = &[
     row("DADD", 0x029, C, (V, Double), float::add_double),
     row("DSETP", 0x02a, C, (V, Double), float::compare_double),
     row("DFMA", 0x02b, BC, (V, Double), float::multiply_add_double),
+    row("ELECT", 0x02f, &[4], (V, ToUniform), exchange::elect),
     row("HADD2", 0x030, C, (V, Half), half::add),
     row("HFMA2", 0x031, BC, (V, Half), half::multiply_add),
     row("HMUL2", 0x032, B, (V, Half), half::multiply),
     row("HSETP2", 0x034, C, (V, HalfCompare), half::compare),
     row("HFMA2.MMA", 0x035, BC, (V, HalfOnTensor), half::multiply_add_pairs),
     row("VIADD", 0x036, B, (V, Fma), integer::add),
+    row("IMMA", 0x037, &[1], (V, Tensor), exchange::product_of_integers),
     row("MOVM", 0x03a, &[1], (V, Shared), exchange::transpose),
     row("LDSM", 0x03b, &[4], (V, Shared), |f| memory::tiles(f, false)),
-    row("HMMA", 0x03c, &[1], (V, Tensor), exchange::product),
+    row("HMMA", 0x03c, &[1], (V, Tensor), exchange::product_of_floats),
     row("F2FP", 0x03e, B, (V, Alu), convert::pack),
     row("HMNMX2", 0x040, B, (V, HalfCompare), half::extreme),
     row("STSM", 0x044, &[4], (V, Shared), |f| memory::tiles(f, true)),
@@ -146,6 +150,7 @@ const ROWS: &[Row] = &[
     row("RET", 0x150, &[4], (V, Branch), flow::go_back),
     row("BMOV", 0x155, &[1], (V, BarrierMove), flow::save_barrier),
     row("BMOV", 0x156, &[1], (V, BarrierMove), flow::restore_barrier),
+    row("BPT", 0x15c, &[4], (V, Branch), flow::trap),
     row("NANOSLEEP", 0x15d, B, (V, Branch), flow::sleep),
     row("LDG", 0x181, &[4], (V, Global), |f| memory::load(f, G)),
     row("LDC", 0x182, &[5], (V, Constant), memory::constant),
@@ -163,14 +168,28 @@ const ROWS: &[Row] = &[
     row("MATCH", 0x1a1, &[1], (V, Match), exchange::matching),
     row("ATOMG", 0x1a3, &[4], (V, GlobalWrite), |f| memory::atomic(f, memory::float_update)),
     row("REDG", 0x1a6, &[4], (V, GlobalWrite), |f| memory::reduction(f, memory::float_update)),
+    row("SYNCS.PHASECHK", 0x1a7, &[2], (V, Mbarrier), asynchronous::test),
+    row("SYNCS.ARRIVE", 0x1a7, &[4], (V, Mbarrier), asynchronous::arrive),
     row("ATOMG", 0x1a8, &[4], (V, GlobalWrite), |f| memory::atomic(f, memory::integer_update)),
     row("ATOMG.CAS", 0x1a9, &[1], (V, GlobalWrite), |f| memory::compare_exchange(f, G)),
     row("CGAERRBAR", 0x1ab, &[2], (V, Branch), |_| Action::Nothing),
     row("ERRBAR", 0x1ab, &[4], (V, Branch), |_| Action::Nothing),
     row("LDGSTS", 0x1ae, &[7], (V, Global), memory::copy),
     row("LDGDEPBAR", 0x1af, &[4], (V, Global), |_| Action::Commit),
+    row("SYNCS.EXCH", 0x1b2, &[2], (U, MbarrierInit), asynchronous::init),
+    row("UTMALDG", 0x1b4, &[1, 2], (U, TensorCopy), |f| asynchronous::tensor_copy(f, false)),
+    row("UTMASTG", 0x1b5, &[1], (U, TensorCopy), |f| asynchronous::tensor_copy(f, true)),
+    row("UTMACMDFLUSH", 0x1b7, &[4], (I, TensorCopy), |_| Action::Hopper(Hopper::CommitStores)),
     row("S2UR", 0x1c3, &[4], (I, UniformSpecial), exchange::special),
     row("REDUX", 0x1c4, &[1], (V, Reduce), exchange::reduce),
+    row("WARPGROUP.DEPBAR", 0x1c5, &[4], (V, Branch), group::fence_or_wait),
+    row("FENCE", 0x1c6, &[1], (V, ProxyFence), |_| Action::Fence(hopper::Fence::Proxy)),
+    row("UCGABAR_ARV", 0x1c7, &[4], (U, Branch), |f| unguarded(f, Hopper::ClusterArrive)),
+    row("UCGABAR_WAIT", 0x1c7, &[6], (U, Branch), |f| unguarded(f, Hopper::ClusterWait)),
+    row("USETMAXREG", 0x1c8, &[4], (U, Reallocation), group::reallocate),
+    row("HGMMA", 0x1f0, &[4, 6], (V, GroupProduct), group::product_of_floats),
+    row("IGMMA", 0x1f1, &[4, 6], (V, GroupProduct), group::product_of_integers),
+    row("QGMMA", 0x1f3, &[4, 6], (V, GroupProduct), group::product_of_fp8),
 ];
 
 /// The row for all twelve bits of an opcode.

@@ -97,6 +97,8 @@ impl Turn<'_, '_, '_> {
             }
             Special::Block(axis) => self.position[axis].into(),
             Special::RankInCluster => self.rank.into(),
+            // No wait is ever given up, so an endless one is reported as that.
+            Special::Time => 0,
             Special::Lanes(cases) => {
                 let parts = [ones(lane as u32), 1 << lane, !ones(lane as u32 + 1)];
                 each(cases.into()).map(|case| parts[case]).sum()

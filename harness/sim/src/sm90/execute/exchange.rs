@@ -3,7 +3,7 @@
 use super::{Turn, each, mask_of, whole_warp};
 use crate::fault::Cause;
 use crate::sm90::LANES;
-use crate::sm90::inst::{Exchange, Shuffle, Source, Tuple};
+use crate::sm90::inst::{Exchange, Predicate, Shuffle, Source, Tuple};
 use crate::sm90::registers::ALL;
 use crate::value::Word;
 
@@ -41,13 +41,25 @@ impl Turn<'_, '_, '_> {
                 let word = all.map_or(POISON, |bits| Word::new(bits.into()));
                 self.warp.own.registers.set_word(result, 0, first, word);
             }
-            Exchange::ToUniform { result, differs, source } => {
+            Exchange::ToUniform { result, differs, has_differed, source } => {
+                let before = registers.predicate(has_differed);
                 let (word, values) = (registers.word(source, 0, first), self.values(source));
                 let different = mask_of(lanes, |lane| Some(values[lane]? != values[first]?));
-                // Which lane the hardware takes is not known.
-                let word = if different.bits == 0 { word } else { self.note(POISON) };
+                // Which lane the hardware takes is not known. Code that asks which differ does not mind.
+                let word = if different.bits == 0 || differs != Predicate::TRUE {
+                    word
+                } else {
+                    self.note(POISON)
+                };
                 self.warp.own.registers.set_word(result, 0, first, word);
-                self.warp.own.registers.set_predicate(differs, lanes, different);
+                self.warp.own.registers.set_predicate(
+                    differs,
+                    lanes,
+                    Word::logic(0xfc, [different, before, before]),
+                );
+            }
+            Exchange::Elect { result } => {
+                registers.set_predicate(result, lanes, Word::new(1 << first))
             }
             Exchange::Transpose { result, source } => {
                 whole_warp(lanes)?;

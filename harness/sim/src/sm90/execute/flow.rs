@@ -5,7 +5,7 @@ use crate::approximate::noise;
 use crate::block::State;
 use crate::fault::Cause;
 use crate::sm90::cohorts::{Halt, Wait};
-use crate::sm90::inst::{Action, Flow, Inst, Predicate, Source};
+use crate::sm90::inst::{Action, Flow, Inst, Predicate, Source, Takers};
 use crate::sm90::{INSTRUCTION_BYTES, LANES};
 use crate::value::Word;
 
@@ -38,12 +38,13 @@ impl Turn<'_, '_, '_> {
                 self.branch(if is_together == if_together { active } else { 0 }, target);
             }
             _ if lanes == 0 => self.warp.at += 1,
-            Flow::Branch { target, condition, is_uniform } => {
+            Flow::Branch { target, condition, takers } => {
                 let taken = self.passing(condition, lanes)?;
-                if is_uniform && taken != 0 && taken != active {
+                if takers == Takers::Uniform && taken != 0 && taken != active {
                     return Err(Cause::Invalid("is marked as uniform, but parts its lanes".into()));
                 }
-                self.branch(taken, target);
+                let is_for_all = takers == Takers::AllIfAny && taken != 0;
+                self.branch(if is_for_all { active } else { taken }, target);
             }
             Flow::Call { target } => self.branch(lanes, target),
             Flow::Return { offset } => {
@@ -58,6 +59,7 @@ impl Turn<'_, '_, '_> {
                 self.warp.own.cohorts.live &= !lanes;
                 self.switch(lanes)?;
             }
+            Flow::Trap => return Err(Cause::Invalid("traps".into())),
             Flow::Yield => {
                 self.warp.own.cohorts.park(active, at + 1, Wait::Yielded);
                 self.switch(active)?;
@@ -193,6 +195,13 @@ impl Turn<'_, '_, '_> {
         self.trips_left = if yields { 0 } else { self.trips_left - 1 };
     }
 
+    /// Moves on from an instruction at which the lanes that run may have slept.
+    pub(super) fn let_other_lanes_run(&mut self) -> Result<(), Cause> {
+        let active = self.warp.own.active;
+        self.warp.own.cohorts.defer(active, self.warp.at + 1);
+        self.switch(active)
+    }
+
     /// Goes on without `gone`, which have been set aside or have ended.
     fn switch(&mut self, gone: u32) -> Result<(), Cause> {
         let own = &mut self.warp.own;
@@ -241,12 +250,7 @@ impl Turn<'_, '_, '_> {
             )));
         }
         whole_warp(lanes)?;
-        self.shared.barriers.arrive(
-            number,
-            threads,
-            self.warp.first_thread / LANES as u32,
-            waits,
-        )?;
+        self.shared.barriers.arrive(number, threads, self.warp.number() as u32, waits)?;
         self.machine.progress.changes += 1;
         if waits {
             self.warp.state = State::AtNamedBarrier

@@ -11,6 +11,8 @@ use crate::sm90::inst::{
     Access, Address, File, Order, Predicate, Size, Source, Space, Tuple, Update,
 };
 use crate::sm90::launch::{DESCRIPTOR, SHARED_START, STACK_TOP};
+use crate::sm90::shared::Claim;
+use crate::sm90::tensor_map::PIECE;
 use crate::value::{Word, ones, signed};
 
 /// One lane's access.
@@ -137,6 +139,12 @@ impl Turn<'_, '_, '_> {
         Ok(Place { space, lane, address })
     }
 
+    /// Fails unless these bytes are in a block's shared memory.
+    pub(super) fn check_shared(&self, address: u32, bytes: u64) -> Result<(), Stray> {
+        let place = Place { space: Space::Shared, lane: 0, address: address.into() };
+        self.offset(place, bytes.try_into().unwrap_or(u32::MAX)).map(drop)
+    }
+
     /// The offset of a place in the cells of shared or private memory.
     #[inline]
     fn offset(&self, place: Place, bytes: u32) -> Result<u64, Stray> {
@@ -165,15 +173,38 @@ impl Turn<'_, '_, '_> {
         let word = match (place.space, order) {
             (Space::Shared, _) => self.shared.cells.read(offset()?, bytes),
             (Space::Private, _) => self.warp.private.read(offset()?, bytes),
-            (Space::Global, Order::ReadOnly) => {
-                self.machine.global.read_constant(place.address, bytes)?
-            }
-            (Space::Global, _) => self.machine.global.read(place.address, bytes)?,
+            (Space::Global, _) => return self.read_global(place.address, bytes, order),
         };
         if self.note(word).undefined != 0 && place.space == Space::Shared {
-            self.warp.has_read_early = self.shared.is_awaited[place.address as usize / 4];
+            self.warp.has_read_early =
+                self.shared.claims[place.address as usize / 4] == Claim::Target;
         }
         Ok(word)
+    }
+
+    #[inline]
+    pub(super) fn read_global(
+        &mut self,
+        address: u64,
+        bytes: u32,
+        order: Order,
+    ) -> Result<Word, Cause> {
+        if self.is_being_stored(address) {
+            (self.warp.poison_source, self.warp.has_read_early) = (Some(self.warp.at), true);
+            return Ok(Word::poison(8 * bytes));
+        }
+        let word = match order {
+            Order::ReadOnly => self.machine.global.read_constant(address, bytes)?,
+            _ => self.machine.global.read(address, bytes)?,
+        };
+        Ok(self.note(word))
+    }
+
+    /// Whether a tensor store to it has not been waited for.
+    #[inline]
+    fn is_being_stored(&self, address: u64) -> bool {
+        let pieces = &self.machine.stored_pieces;
+        !pieces.is_empty() && pieces.contains_key(&(address & !u64::from(PIECE - 1)))
     }
 
     /// As `read`, but a word of shared memory may pass the end of that.
@@ -206,18 +237,22 @@ impl Turn<'_, '_, '_> {
     #[inline]
     fn write(&mut self, place: Place, bytes: u32, word: Word) -> Result<(), Cause> {
         let changed = if place.space == Space::Global {
+            if self.is_being_stored(place.address) {
+                Claim::Target.allows_write()?;
+            }
             self.machine.global.write(place.address, bytes, word)?
         } else {
             let offset = self.offset(place, bytes).map_err(Cause::OutOfRange)?;
             let is_shared = place.space == Space::Shared;
-            if is_shared && self.shared.is_awaited[offset as usize / 4] {
-                return Err(Cause::Invalid(
-                    "races with a copy: its target is written before the wait".into(),
-                ));
+            if is_shared {
+                self.shared.claims[offset as usize / 4].allows_write()?;
             }
             let cells = if is_shared { &mut self.shared.cells } else { &mut self.warp.private };
             cells.write(offset, bytes, word) == Some(true)
         };
+        if self.machine.function.uses_proxy {
+            self.note_write(place.space, place.address, bytes);
+        }
         self.machine.progress.changes += u64::from(changed);
         Ok(())
     }
@@ -273,24 +308,16 @@ impl Turn<'_, '_, '_> {
         }
         for (word, value) in words.into_iter().take(bytes as usize / 4).enumerate() {
             self.write(to.word(word), 4, Word::poison(32))?;
-            self.shared.is_awaited[to.word(word).address as usize / 4] = true;
-            self.warp.copies.open.push((to.word(word).address, value));
+            self.shared.claims[to.word(word).address as usize / 4] = Claim::Target;
+            self.warp.copies.start((to.word(word).address, value));
         }
         Ok(())
     }
 
-    pub(super) fn commit_copies(&mut self, board: u8) {
-        let copies = &mut self.warp.copies;
-        copies.groups.push_back((board, std::mem::take(&mut copies.open)));
-    }
-
     /// Ends all groups of copies up to the last `left` that hold these scoreboards.
     pub(super) fn finish_copies(&mut self, boards: u8, left: usize) {
-        let groups = &mut self.warp.copies.groups;
-        let holders = groups.iter().enumerate().filter(|(_, group)| group.0 & boards != 0);
-        let Some((last, _)) = holders.rev().nth(left) else { return };
-        for (address, word) in groups.drain(..=last).flat_map(|group| group.1) {
-            self.shared.is_awaited[address as usize / 4] = false;
+        for (address, word) in self.warp.copies.finish(boards, left) {
+            self.shared.claims[address as usize / 4] = Claim::Free;
             self.machine.progress.changes +=
                 u64::from(self.shared.cells.write(address, 4, word) == Some(true));
         }

@@ -1,14 +1,24 @@
 //! Runs a warp's instructions, all lanes at a time.
 
+mod cluster;
 mod compute;
 mod exchange;
 mod flow;
+mod group;
+mod hopper;
 mod matrix;
+mod mbarrier;
 mod memory;
+mod proxy;
+mod reallocation;
+mod tensor;
 
+use super::cubin::RESERVED_REGISTERS;
 use super::inst::{Action, Inst};
 use super::lanewise::{Inputs, Outputs};
-use super::warp::{Shared, Warp};
+use super::proxy::{Proxy, Write};
+use super::shared::Shared;
+use super::warp::Warp;
 use super::{Function, INSTRUCTION_BYTES, LANES, check::describe};
 use crate::Dispatch;
 use crate::block::{Block, State, Warp as _};
@@ -17,6 +27,7 @@ use crate::lines::provenance;
 use crate::memory::{Cells, Global};
 use crate::scheduler::{self, Progress, TRIPS_PER_TURN};
 use crate::value::{Word, lanes_of};
+use rustc_hash::FxHashMap;
 
 /// All that the warps of a launch share.
 pub(super) struct Machine<'a, 'regions> {
@@ -27,6 +38,13 @@ pub(super) struct Machine<'a, 'regions> {
     shared_bytes: u32,
     global: Global<'a, 'regions>,
     progress: Progress,
+    /// How many warps have started.
+    warps: u32,
+    proxy: Proxy,
+    /// By the address of each word of global memory, its latest ordinary write.
+    global_writes: FxHashMap<u64, Write>,
+    /// By the address of each piece of global memory, the tensor stores to it that are in flight.
+    stored_pieces: FxHashMap<u64, u32>,
     /// Room for the operands and the results of arithmetic.
     inputs: Inputs,
     outputs: Outputs,
@@ -40,9 +58,22 @@ impl<'a, 'regions> Machine<'a, 'regions> {
         shared_bytes: u32,
         global: Global<'a, 'regions>,
     ) -> Self {
-        let (progress, outputs) = Default::default();
+        let (progress, outputs, warps, proxy, global_writes, stored_pieces) = Default::default();
         let inputs = Inputs { seed: dispatch.seed, ..Inputs::default() };
-        Self { function, dispatch, bank, shared_bytes, global, progress, inputs, outputs }
+        Self {
+            function,
+            dispatch,
+            bank,
+            shared_bytes,
+            global,
+            progress,
+            warps,
+            proxy,
+            global_writes,
+            stored_pieces,
+            inputs,
+            outputs,
+        }
     }
 
     fn describe(&self, at: usize) -> String {
@@ -55,32 +86,39 @@ impl scheduler::Machine for Machine<'_, '_> {
     type Warp = Warp;
 
     fn footprint(&self) -> u64 {
-        let lane = u64::from(4 * (64 + self.function.registers) + self.function.stack_bytes);
+        let lane = u64::from(4 * (64 + self.function.most_registers) + self.function.stack_bytes);
         let lanes = self.dispatch.threads().next_multiple_of(LANES as u32);
         2 * (lane * u64::from(lanes) + u64::from(self.shared_bytes))
+    }
+
+    fn cluster(&self) -> [u32; 3] {
+        self.function.cluster
     }
 
     fn start(&mut self, position: [u32; 3]) -> Block<Warp> {
         let threads = self.dispatch.threads();
         let firsts = (0..threads).step_by(LANES);
-        Block {
-            position,
-            warps: firsts.map(|first| Warp::start(self.function, first, threads)).collect(),
-            shared: Shared::undefined(self.shared_bytes as usize),
-        }
+        let start = |(first, serial)| Warp::start(self.function, serial, first, threads);
+        let warps: Vec<_> = firsts.zip(self.warps..).map(start).collect();
+        self.warps += warps.len() as u32;
+        let shared = Shared::new(self.shared_bytes as usize, warps.len(), self.function.uses_proxy);
+        Block { position, warps, shared }
     }
 
     fn take_turn(
         &mut self,
-        block: &mut Block<Warp>,
-        warp: usize,
+        cluster: &mut [Block<Warp>],
+        [rank, warp]: [usize; 2],
         accesses: u32,
     ) -> Result<(), Cause> {
+        let (before, rest) = cluster.split_at_mut(rank);
+        let (block, after) = rest.split_first_mut().expect("the block is in its cluster");
         let held =
             block.warps.iter().find(|warp| warp.state == State::AtBarrier && !warp.is_on_a_copy);
         let mut turn = Turn {
             barrier: held.map(|warp| warp.at),
-            rank: self.function.rank(block.position),
+            rank: rank as u32,
+            others: [before, after],
             machine: self,
             warp: &mut block.warps[warp],
             shared: &mut block.shared,
@@ -89,6 +127,9 @@ impl scheduler::Machine for Machine<'_, '_> {
             trips_left: TRIPS_PER_TURN,
         };
         turn.run()?;
+        if turn.warp.state == State::Ended {
+            turn.retire()?;
+        }
         for released in each(std::mem::take(&mut block.shared.barriers.released)) {
             block.warps[released].leave_barrier();
         }
@@ -108,7 +149,14 @@ impl scheduler::Machine for Machine<'_, '_> {
 
     fn report(&self, block: &Block<Warp>, index: usize, cause: &Cause) -> String {
         let warp = &block.warps[index];
-        let (inst, position) = (self.describe(warp.at), block.position);
+        let position = block.position;
+        let inst = self.describe(warp.at);
+        if let (Cause::Endless { .. }, Some(delay)) = (cause, warp.delay) {
+            let (inst, awaiting) = (self.describe(delay.at), delay.awaiting);
+            return format!(
+                "in warp {index} of block {position:?}, {inst} never finishes: it waits for {awaiting}"
+            );
+        }
         let mut report = format!("in warp {index} of block {position:?}, {inst} {cause}");
         if let Some(source) = warp.poison_source.filter(|_| cause.is_poison()) {
             report += &format!("; the latest undefined read was by {}", self.describe(source));
@@ -125,6 +173,8 @@ struct Turn<'t, 'a, 'regions> {
     position: [u32; 3],
     /// The block's number in its cluster.
     rank: u32,
+    /// The blocks before and after it there.
+    others: [&'t mut [Block<Warp>]; 2],
     /// The barrier that other warps of the block are at.
     barrier: Option<usize>,
     accesses_left: u32,
@@ -144,21 +194,27 @@ impl Turn<'_, '_, '_> {
     }
 
     fn step(&mut self, inst: &Inst) -> Result<(), Cause> {
-        if !self.warp.copies.groups.is_empty() {
-            self.finish_copies(inst.control.waits, 0);
+        if inst.registers + RESERVED_REGISTERS > self.warp.registers {
+            let (needed, held) = (inst.registers + RESERVED_REGISTERS, self.warp.registers);
+            return Err(Cause::Invalid(format!(
+                "needs {needed} registers, but its thread has {held}"
+            )));
         }
+        self.finish(inst.control.waits, 0)?;
         let active = u64::from(self.warp.own.active);
         let guard = self.warp.own.registers.predicate(inst.guard).moved(|bits| bits & active);
         // Where the guard is poison, arithmetic runs, and what it changes is poison.
         let (lanes, doubtful) = ((guard.bits | guard.undefined) as u32, guard.undefined as u32);
         let before = (doubtful != 0).then(|| self.warp.own.registers.clone());
         match &inst.action {
-            Action::Flow(_) | Action::Access(..) if doubtful != 0 => {
+            Action::Flow(_) | Action::Access(..) | Action::Hopper(_) if doubtful != 0 => {
                 return Err(Cause::PoisonUsed("the condition of a branch or an access"));
             }
             Action::Flow(flow) => return self.flow(flow, lanes),
             _ if lanes == 0 => {}
+            Action::Hopper(instruction) => return self.hopper(instruction, inst.control, lanes),
             Action::Nothing => {}
+            Action::Fence(fence) => self.fence(*fence),
             Action::Compute(compute) => self.compute(compute, lanes),
             Action::Logic { tables, sources, results } => {
                 self.logic(*tables, sources, results, lanes)
@@ -174,10 +230,10 @@ impl Turn<'_, '_, '_> {
                 self.constant(result, (bank, &index, offset), size, lanes)?;
             }
             Action::Access(address, access) => self.access(address, access, lanes)?,
-            Action::Commit => self.commit_copies(inst.control.until_written),
+            Action::Commit => self.warp.copies.commit(inst.control.until_written),
             &Action::Await { board, left, drained } => {
-                self.finish_copies(drained, 0);
-                self.finish_copies(board, left.into());
+                self.finish(drained, 0)?;
+                self.finish(board, left.into())?;
             }
             Action::Exchange(exchange) => self.exchange(exchange, lanes)?,
         }
@@ -185,6 +241,18 @@ impl Turn<'_, '_, '_> {
             self.spoil_results(inst, &before, doubtful);
         }
         self.warp.at += 1;
+        Ok(())
+    }
+
+    /// Ends the copies that a wait for all but `left` holders of these scoreboards does.
+    #[inline]
+    fn finish(&mut self, boards: u8, left: usize) -> Result<(), Cause> {
+        if boards != 0 && self.warp.copies.has_groups() {
+            self.finish_copies(boards, left);
+        }
+        if boards != 0 && self.warp.stores.has_groups() {
+            self.finish_stores(boards, left)?;
+        }
         Ok(())
     }
 
