@@ -1,7 +1,7 @@
-//! Wraps instructions as a kernel `k`, whose one parameter points to a word for each thread.
+//! Wraps instructions as a kernel `k`, whose first parameter points to a word for each thread of a block.
 
 use crate::assemble::*;
-use scopegen_sim::sm90::Function;
+use scopegen_sim::sm90::{Function, TensorMap};
 use scopegen_sim::{Dispatch, Error, Region};
 
 /// The registers that hold the thread's number, the address of its word, and what is stored there at the end.
@@ -12,13 +12,23 @@ pub(crate) const ADDRESS: u32 = 2;
 pub(crate) const PROLOGUE: i32 = 5;
 pub(crate) const SHARED: u32 = 0x400;
 
-const BUFFER: u64 = 1 << 40;
+pub(crate) const BUFFER: u64 = 1 << 40;
+/// Where the numbers from 1 to 128 lie, as words.
+pub(crate) const MATRIX: u64 = 2 << 40;
+/// That of the second parameter, if there is one.
+pub(crate) const MAP_OFFSET: u32 = 0x30;
 const KERNEL_SYMBOL: u32 = 1;
 
 #[derive(Clone)]
 pub(crate) struct Kernel {
     pub(crate) code: Vec<Inst>,
     pub(crate) chip: u32,
+    pub(crate) is_for_sm_90a: bool,
+    /// Further ones, each with its id.
+    pub(crate) attributes: Vec<(u32, u32)>,
+    /// The blocks of the launch, if they are declared as a cluster.
+    pub(crate) cluster: Option<u32>,
+    pub(crate) map: Option<TensorMap>,
     pub(crate) registers: u32,
     pub(crate) barriers: u64,
     pub(crate) frame_and_stack: [u32; 2],
@@ -42,6 +52,10 @@ impl Kernel {
         Self {
             code: [&prologue, body, &[store(ADDRESS, RESULT), exit()]].concat(),
             chip: 90,
+            is_for_sm_90a: false,
+            attributes: Vec::new(),
+            cluster: None,
+            map: None,
             registers: 16,
             barriers: 1,
             frame_and_stack: [0, 0],
@@ -61,13 +75,18 @@ impl Kernel {
         code.resize(code.len().next_multiple_of(8), nothing());
         let text: Vec<u8> = code.iter().flat_map(|inst| inst.0.to_le_bytes()).collect();
         let symbols = words(&[0, 0, 0, 0, 0, 0, 1, 0x0003_1012, 0, 0, text.len() as u32, 0]);
-        let ([frame, stack], bytes) = (self.frame_and_stack, self.parameter_bytes);
+        let ([frame, stack], map_end) =
+            (self.frame_and_stack, MAP_OFFSET + TensorMap::BYTES as u32);
+        let (bytes, bank) = self.map.map_or((self.parameter_bytes, 8), |_| (map_end, map_end));
         let general = [(0x2f, self.registers), (0x11, frame), (0x12, stack)];
-        let own = [
+        let mut own = vec![
             record(0x17, &[0, 0, 8 << 18]),
             words(&[0x1903 | bytes << 16]),
             record(0x0a, &[0, 0x210 | bytes << 16]),
         ];
+        own.extend(self.attributes.iter().map(|(id, value)| words(&[3 | id << 8 | value << 16])));
+        own.extend(self.cluster.map(|blocks| record(0x3d, &[blocks, 1, 1])));
+        own.extend(self.map.map(|_| record(0x17, &[0, MAP_OFFSET << 16 | 1, 128 << 18])));
         [
             Section(".symtab", [2, 1, 1], 0, symbols),
             Section(".text.k", [1, 2, KERNEL_SYMBOL], 6 | self.barriers << 20, text),
@@ -78,7 +97,7 @@ impl Kernel {
                 general.map(|(id, it)| record(id, &[KERNEL_SYMBOL, it])).concat(),
             ),
             Section(".nv.info.k", [0x7000_0000, 2, 3], 0x40, own.concat()),
-            Section(".nv.constant0.k", [1, 0, 3], 0x42, vec![0; 0x218]),
+            Section(".nv.constant0.k", [1, 0, 3], 0x42, vec![0; 0x210 + bank as usize]),
             Section(".nv.shared.k", [8, 0, 3], 0x43, vec![0; SHARED as usize + 16]),
         ]
     }
@@ -109,7 +128,8 @@ impl Kernel {
             file.extend(data);
             file.resize(file.len().next_multiple_of(128), 0);
         }
-        let (flags, count) = (u64::from(self.chip), headers.len() as u64 / 8);
+        let (flags, count) =
+            (u64::from(self.chip) | u64::from(self.is_for_sm_90a) << 11, headers.len() as u64 / 8);
         let header = [
             0x3301_0102_464c_457f,
             7,
@@ -132,13 +152,21 @@ impl Kernel {
 
     pub(crate) fn run_bytes(&self, cubin: &[u8]) -> Result<Vec<u32>, Error> {
         let function = Function::load(cubin, "k")?.with_work_limit(10_000);
-        let (mut bytes, arguments) = (vec![0; 4 * self.threads as usize], &BUFFER.to_le_bytes());
-        let dispatch =
-            Dispatch { grid: [1; 3], block: [self.threads, 1, 1], arguments, seed: self.seed };
+        let (mut bytes, mut arguments) =
+            (vec![0; 4 * self.threads as usize], BUFFER.to_le_bytes().to_vec());
+        if let Some(map) = self.map {
+            arguments.resize(MAP_OFFSET as usize, 0);
+            arguments.extend(map.encode());
+        }
+        let (grid, block) = ([self.cluster.unwrap_or(1), 1, 1], [self.threads, 1, 1]);
+        let mut matrix = Vec::from_iter((1..=128).flat_map(u32::to_le_bytes));
         function.run(
-            &dispatch,
+            &Dispatch { grid, block, arguments: &arguments, seed: self.seed },
             self.dynamic_shared_bytes,
-            &mut [Region { name: "words", address: BUFFER, bytes: &mut bytes }],
+            &mut [
+                Region { name: "words", address: BUFFER, bytes: &mut bytes },
+                Region { name: "matrix", address: MATRIX, bytes: &mut matrix },
+            ],
         )?;
         Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
