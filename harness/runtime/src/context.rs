@@ -83,13 +83,13 @@ impl Context {
 
     /// Why it cannot run kernels that use this extension, if it cannot.
     pub fn lacks(&self, extension: Extension) -> Option<String> {
-        let (target, is_in_cubins) = (self.target()?, routes::cubins_have(extension));
-        match self.0.engine {
-            _ if !target.has_extension(extension) => Some(format!("{target} lacks {extension}")),
-            _ if is_in_cubins => None,
-            _ if self.0.routes.contains(&Via::Ptx) => None,
-            _ => Some(format!("our cubins lack {extension}")),
+        let target = self.target()?;
+        if !target.has_extension(extension) {
+            return Some(format!("{target} lacks {extension}"));
         }
+        let needs_cubins = self.0.routes == [Via::Cubin];
+        (needs_cubins && !routes::cubins_have(extension))
+            .then(|| format!("our cubins lack {extension}"))
     }
 
     /// The bytes of a GPU's memory that are free.

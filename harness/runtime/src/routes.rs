@@ -20,7 +20,7 @@ pub fn extensions_run(kernel: &Kernel<'_>) -> impl Iterator<Item = Extension> + 
     kernel.extensions().filter(move |it| runs_clusters || *it != Extension::Clusters)
 }
 
-/// Whether our cubins and their simulator have this extension's operations. They lack Hopper's own.
+/// Whether our cubins have this extension's operations. They lack Hopper's own.
 pub fn cubins_have(extension: Extension) -> bool {
     use Extension::{AsyncCopies, TileLoads, TileProducts, TileStores};
     matches!(extension, AsyncCopies | TileLoads | TileStores | TileProducts)

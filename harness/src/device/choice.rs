@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// `--device`, `--via` and `--crowded`.
 #[derive(Clone, Debug, Args)]
 pub struct Choice {
-    /// cpu, cpu:64, cuda, hip, sim:sm_90, sim:gfx942 or sim:gfx950. The second GPU is cuda:1 or hip:1
+    /// cpu, cpu:64, cuda, hip, sim:sm_90, sim:sm_90a, sim:gfx942 or sim:gfx950. The second GPU is cuda:1 or hip:1
     #[arg(long, default_value = "cpu")]
     device: String,
     /// The route to the device's machine code

@@ -73,10 +73,10 @@ fn a_route_that_is_absent_has_no_stand_in() {
 }
 
 #[test]
-fn a_test_of_an_extension_that_is_not_simulated_is_skipped_by_name() {
+fn a_test_of_an_extension_that_the_chip_lacks_is_skipped_by_name() {
     let folder = Folder::new();
-    folder.exits(1, "test --device sim:sm_90 --json out ::mbarriers::");
-    assert_eq!(folder.json("out")["tests"][0]["message"], "sim:sm_90 does not simulate mbarriers");
+    folder.exits(1, "test --device sim:sm_90 --json out ::registers::handed_over");
+    assert_eq!(folder.json("out")["tests"][0]["message"], "sm_90 lacks register reallocation");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use scopegen_runtime::heap::OwnedKernel;
 const PORTABLE_SEEDS: u64 = 12;
 const MOST_SEEDS: u64 = 1000;
 
-/// A few for any chip, and then the first with each extension, since no simulator runs those.
+/// A few for any chip, and then the first with each extension.
 pub(crate) fn kernels() -> Outcome<Vec<OwnedKernel>> {
     let portable = (0..PORTABLE_SEEDS).map(|seed| fuzz::kernel(seed, &[]));
     let mut kernels = portable.collect::<Result<Vec<_>, _>>()?;

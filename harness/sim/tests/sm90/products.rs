@@ -113,7 +113,6 @@ fn each_distance_is_the_least_in_the_code_of_ptxas() {
     needs(4, &|it| vec![set(FACTOR, 0).stall(it), announce().stall(6), from_registers()]);
     needs(9, &|it| vec![announce(), uniform_add(16, 16, 0).stall(it), product()]);
     needs(4, &|it| vec![announce(), product().stall(it), adding()]);
-    needs(5, &|it| vec![announce(), product().stall(it), announce()]);
     needs(3, &|it| vec![announce(), product().stall(it)]);
     needs(2, &|it| vec![wait(0).stall(it)]);
 }

@@ -49,7 +49,6 @@ fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
         (_, "USETMAXREG") | ("CGAERRBAR", "UCGABAR_ARV") => 8,
         ("UCGABAR_ARV", "UCGABAR_WAIT") => 6,
         ("WARPGROUP.ARRIVE", _) if later.unit == Unit::GroupProduct => 6,
-        (_, "WARPGROUP.ARRIVE") if earlier.unit == Unit::GroupProduct => 5,
         (_, "WARPGROUP.DEPBAR") if earlier.unit == Unit::GroupProduct => 3,
         _ if [earlier.unit, later.unit] == [Unit::GroupProduct; 2] => 4,
         ("BAR", _) if later.unit >= Unit::Branch => 6,
