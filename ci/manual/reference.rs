@@ -28,7 +28,12 @@ const ROLES: &[(Role, &str, &str)] = &[
     (Role::Condition, "condition", "one `bool`"),
     (Role::Counts, "counts", "an integer of any type, or a vector of them"),
     (Role::Converted, "other", "a value of any type. As a result, its type must be written"),
-    (Role::Sums, "sums", "a vector of `f32`"),
+    (Role::Sums, "sums", "a vector of 8 `f32`, or of `i32` if the factors are integers"),
+    (
+        Role::Factor,
+        "factor",
+        "a vector of 16 bytes, or for a warp group a shared array or a `group_factor`",
+    ),
     (
         Role::Index,
         "index",
@@ -177,7 +182,11 @@ fn family(op: Op) -> &'static str {
 fn has_fragments(target: Target, shape: [u8; 3], elem: Elem) -> bool {
     let (mut storage, mut workspace, mut output) = ([0; 1024], [0; 1 << 14], [0; 1 << 14]);
     let s = KernelBuilder::new("fragments", &mut storage);
-    s.create_matrix(Matrix::new(MatrixRole::A, shape, elem, MatrixLayout::RowMajor));
+    let [a, b, sums] =
+        [(MatrixRole::A, elem), (MatrixRole::B, elem), (MatrixRole::Accumulator, elem.sums())].map(
+            |(role, elem)| s.create_matrix(Matrix::new(role, shape, elem, MatrixLayout::RowMajor)),
+        );
+    s.matrix_mul_add(sums, a, b, sums);
     let format = if target.has_format(Format::Native) { Format::Native } else { Format::LlvmIr };
     let outcome =
         compile_as(&[s.finish().unwrap()], target, format, &mut workspace, &mut output).map(|_| ());
@@ -215,16 +224,18 @@ fn snapshot_of_the_reference() {
             );
         }
     }
-    let fragments = Matrix::SHAPES.iter().map(|&shape @ [m, n, k]| {
-        let [f16, bf16] =
-            [Elem::F16, Elem::BF16].map(|elem| chips(|it| has_fragments(it, shape, elem)));
-        [format!("{m}×{n}×{k}"), f16, bf16]
+    let fragments = Matrix::SHAPES.iter().flat_map(|&shape @ [m, n, k]| {
+        let factors =
+            Op::Mma.signature().types.iter().filter(move |it| it.size() * u32::from(k) == 32);
+        factors.map(move |elem| {
+            [
+                format!("{m}×{n}×{k}"),
+                format!("`{elem}`"),
+                chips(|it| has_fragments(it, shape, elem)),
+            ]
+        })
     });
-    page += &table(
-        "## Fragments",
-        ["Shape", "Chips with `f16` and `f32`", "Chips with `bf16`"],
-        fragments,
-    );
+    page += &table("## Fragments", ["Shape", "Factors", "Chips"], fragments);
 
     let builtin = |it: &Builtin| [format!("`@{it}`"), prose(it.description())];
     let title = "## Built-ins\n\nEach has the [index type](ir.md#indices), and every chip has it. Linear positions count x fastest, then y, then z.";

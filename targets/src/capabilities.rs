@@ -23,7 +23,9 @@ impl Target {
             shared_bytes: self.limits().shared_bytes,
             private_bytes: self.limits().local_bytes,
             extensions: self.0.extensions,
-            matrix_unit: if self.has(Features::MFMA) {
+            matrix_unit: if self.has(Features::CDNA4) {
+                MatrixUnit::Tiled(TileLayout::MFMA_CDNA4)
+            } else if self.has(Features::MFMA) {
                 MatrixUnit::Tiled(TileLayout::MFMA)
             } else if self.has(Features::WMMA_RDNA3) {
                 MatrixUnit::Tiled(TileLayout::WMMA_RDNA3)

@@ -76,7 +76,7 @@ bitflags::bitflags! {
     }
 }
 
-/// What an NVIDIA generation has.
+/// What a generation has.
 #[derive(Clone, Copy)]
 struct Generation(Features, Extensions);
 
@@ -88,9 +88,17 @@ impl Generation {
 
 const TURING: Generation =
     Generation(Features::empty(), Extensions::NONE.with(&[Extension::TileLoads]));
-const AMPERE: Generation = TURING
-    .with(Features::BF16, &[Extension::AsyncCopies, Extension::TileProducts, Extension::Mbarriers]);
-const ADA: Generation = AMPERE.with(Features::FP8, &[]);
+const AMPERE: Generation = TURING.with(
+    Features::BF16,
+    &[
+        Extension::AsyncCopies,
+        Extension::TileProducts,
+        Extension::Mbarriers,
+        Extension::IntegerProducts,
+        Extension::Tf32Products,
+    ],
+);
+const ADA: Generation = AMPERE.with(Features::FP8, &[Extension::Fp8Products]);
 const HOPPER: Generation = ADA.with(
     Features::empty(),
     &[Extension::TileStores, Extension::Clusters, Extension::TensorCopies],
@@ -101,11 +109,15 @@ const HOPPER_ALONE: Generation = SM_90.with(
     &[Extension::Multicast, Extension::GroupProducts, Extension::RegisterReallocation],
 );
 
-const CDNA2: Features = Features::WAVE64.union(Features::MFMA);
-const CDNA3: Features = CDNA2.union(Features::MACHINE_CODE);
-const CDNA4: Features = CDNA3.union(Features::CDNA4);
-const RDNA3: Features = Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3);
-const RDNA4: Features = Features::WMMA_RDNA4.union(Features::SPLIT_WAITS);
+const CDNA2: Generation = Generation(Features::WAVE64.union(Features::MFMA), Extensions::NONE);
+const SINCE_CDNA3: Generation =
+    CDNA2.with(Features::MACHINE_CODE, &[Extension::IntegerProducts, Extension::Fp8Products]);
+const CDNA3: Generation = SINCE_CDNA3.with(Features::empty(), &[Extension::Tf32Products]);
+const CDNA4: Generation = SINCE_CDNA3.with(Features::CDNA4, &[]);
+const RDNA3: Generation =
+    Generation(Features::WMMA_RDNA3.union(Features::WAITCNT_RDNA3), Extensions::NONE);
+const RDNA4: Generation =
+    Generation(Features::WMMA_RDNA4.union(Features::SPLIT_WAITS), Extensions::NONE);
 
 /// Rough cycles to issue, and to finish, an instruction on global memory, shared memory, the matrix
 /// unit and the vector unit, when a multiprocessor runs four warps. They only steer pipelining.
@@ -151,11 +163,10 @@ const fn amd(
     name: &'static str,
     elf_flags: u32,
     shared_kib: u32,
-    features: Features,
+    Generation(features, extensions): Generation,
     costs: Costs,
 ) -> Chip {
-    let (vendor, extensions, limits) =
-        (Vendor::Amd, Extensions::NONE, TargetLimits::amd(shared_kib));
+    let (vendor, limits) = (Vendor::Amd, TargetLimits::amd(shared_kib));
     Chip {
         name,
         vendor,

@@ -58,7 +58,7 @@ pub enum ArgumentKind {
     Info,
     /// The address of an array of all the scalars of one type.
     Scalars(Elem),
-    /// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
+    /// A `CUtensorMap` of rank 2 by value, as `cuTensorMapEncodeTiled` makes it.
     TensorMap(TensorMap),
     /// A [`Length`](Self::Length) as a `u64`, in a kernel with that [index type](Kernel::index_type).
     WideLength {
@@ -84,6 +84,8 @@ pub enum ArgumentKind {
     /// The address of the [log](crate::log) of a kernel with a `print` or an `assert`, aligned to 16. Only tensor maps
     /// come after it.
     Log,
+    /// A [`TensorMap`](Self::TensorMap) of another rank.
+    RankedTensorMap(TensorMap),
 }
 
 impl ArgumentKind {
@@ -96,12 +98,21 @@ impl ArgumentKind {
         )
     }
 
+    /// What it describes, if it is a tensor map of any rank.
+    #[inline]
+    pub const fn tensor_map(self) -> Option<TensorMap> {
+        match self {
+            Self::TensorMap(map) | Self::RankedTensorMap(map) => Some(map),
+            _ => None,
+        }
+    }
+
     const fn size(self) -> u32 {
         match self {
             Self::Pointer { .. } | Self::Info | Self::Scalars(_) | Self::Log => 8,
             Self::Scalar { elem, .. } => elem.size(),
             Self::Length { .. } | Self::Shape { .. } | Self::Stride { .. } => 4,
-            Self::TensorMap(_) => TensorMap::SIZE,
+            Self::TensorMap(_) | Self::RankedTensorMap(_) => TensorMap::SIZE,
             Self::WideLength { .. }
             | Self::WideShape { .. }
             | Self::WideStride { .. }
@@ -233,8 +244,10 @@ impl Arguments<'_> {
         loop {
             let operation = self.body.get(self.cursor)?;
             self.cursor += 1;
-            if let Some(map) = self.body.tensor_map(&operation) {
-                return Some(ArgumentKind::TensorMap(map));
+            match self.body.tensor_map(&operation) {
+                Some(map) if map.rank == 2 => return Some(ArgumentKind::TensorMap(map)),
+                Some(map) => return Some(ArgumentKind::RankedTensorMap(map)),
+                None => {}
             }
         }
     }

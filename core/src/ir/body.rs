@@ -118,6 +118,7 @@ pub(crate) enum Class {
     Matrix,
     TensorMap,
     Accumulator,
+    Factor,
     Text,
 }
 
@@ -171,7 +172,7 @@ impl<'a> Body<'a> {
     /// What a variable stands for; `None` if it is not one of this body's.
     pub fn kind(&self, variable: Variable) -> Option<VariableKind<'a>> {
         let declaration = variable.declaration().and_then(|index| self.get(index));
-        let length = || Some(self.constant(declaration?.operand(0))?.bits() as u32);
+        let length = || self.number(&declaration?, 0);
         Some(match (variable.origin(), self.classify(variable)?.0) {
             (Origin::Builtin(builtin), _) => VariableKind::Builtin(builtin),
             (_, Class::Constant) => VariableKind::Constant(self.constant(variable)?),
@@ -185,7 +186,8 @@ impl<'a> Body<'a> {
             (_, Class::LocalArray) => VariableKind::LocalArray { length: length()? },
             (_, Class::Slice) => VariableKind::Slice { root: self.root_array(variable) },
             (_, Class::Matrix) => VariableKind::Matrix(self.matrix(variable)?),
-            (_, Class::TensorMap) => VariableKind::TensorMap(self.tensor_map(&declaration?)?),
+            (_, Class::TensorMap) => VariableKind::TensorMap(self.map_behind(variable)?),
+            (_, Class::Factor) => VariableKind::Factor(self.factor(variable)?),
             (_, Class::Accumulator) => VariableKind::Accumulator { columns: length()? },
             (_, Class::Text) => VariableKind::Text(self.text(variable)?),
             (_, Class::Local | Class::Builtin) => VariableKind::Local,
@@ -246,7 +248,8 @@ impl<'a> Body<'a> {
                     Op::LocalArray => Class::LocalArray,
                     Op::Slice | Op::View => Class::Slice,
                     Op::Matrix => Class::Matrix,
-                    Op::TensorMap => Class::TensorMap,
+                    Op::TensorMap | Op::TensorIndex => Class::TensorMap,
+                    Op::GroupFactor => Class::Factor,
                     Op::Accumulator => Class::Accumulator,
                     _ => Class::Local,
                 });
@@ -273,6 +276,11 @@ impl<'a> Body<'a> {
         let entry = self.entry_of(variable).filter(|entry| entry.kind == Entry::CONSTANT)?;
         let bits = u64::from(entry.high_or_next) << 32 | u64::from(entry.low_or_name);
         Some(Constant::from_bits(Item::from_bits(entry.item).elem(), bits))
+    }
+
+    /// The operand at `position`, if it is a constant.
+    pub(crate) fn number(&self, operation: &Operation, position: usize) -> Option<u32> {
+        Some(self.constant(operation.operand(position))?.bits() as u32)
     }
 
     pub(super) fn text(&self, variable: Variable) -> Option<&'a str> {

@@ -1,4 +1,4 @@
-use super::{Effect, Kernel};
+use super::{Body, Effect, Elem, Kernel, Op, Operation};
 
 named_enum! {
     /// A family of operations that only some chips have. The others refuse it by this name.
@@ -25,6 +25,27 @@ named_enum! {
         GroupProducts = "warp-group products",
         /// `setmaxnreg`.
         RegisterReallocation = "register reallocation",
+        /// `mma` and `matrix_mul_add` with factors of `i8` or `u8`.
+        IntegerProducts = "int8 products",
+        /// Those with factors of `f8e4m3` or `f8e5m2`.
+        Fp8Products = "fp8 products",
+        /// Those with factors of `f32`, which count as tf32.
+        Tf32Products = "tf32 products",
+    }
+}
+
+impl Body<'_> {
+    /// The extension that `operation` needs for the type of its factors.
+    pub(crate) fn extension_for_factors(&self, operation: &Operation) -> Option<Extension> {
+        if !matches!(operation.op(), Op::Mma | Op::MatrixMulAdd) {
+            return None;
+        }
+        match self.item(operation.operand(0))?.elem() {
+            Elem::I8 | Elem::U8 => Some(Extension::IntegerProducts),
+            Elem::F8E4M3 | Elem::F8E5M2 => Some(Extension::Fp8Products),
+            Elem::F32 => Some(Extension::Tf32Products),
+            _ => None,
+        }
     }
 }
 
@@ -35,6 +56,9 @@ impl Kernel<'_> {
         is_used[Extension::Clusters as usize] = self.cluster_size() != [1; 3];
         for operation in self.body.operations() {
             if let Effect::Extension(extension) = operation.op().signature().effect {
+                is_used[extension as usize] = true;
+            }
+            if let Some(extension) = self.body.extension_for_factors(&operation) {
                 is_used[extension as usize] = true;
             }
         }

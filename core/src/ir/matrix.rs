@@ -34,8 +34,8 @@ pub struct Matrix {
     pub role: MatrixRole,
     /// `[m, n, k]` of the product, one of [`SHAPES`](Self::SHAPES).
     pub shape: [u8; 3],
-    /// `f16` or `bf16` for a factor. A product's accumulator is `f32`, or `f16` with `f16` factors. One of
-    /// `bf16` is for casting and storing.
+    /// For a factor, a type of which `k` elements take 32 bytes. A product's accumulator is `f32`, or `i32`
+    /// with integer factors, or may be `f16` with `f16` factors. Others are for casting and storing.
     pub elem: Elem,
     /// The layout of the memory it is loaded from.
     pub layout: MatrixLayout,
@@ -43,11 +43,17 @@ pub struct Matrix {
 
 impl Matrix {
     /// The shapes of product that exist.
-    pub const SHAPES: &'static [[u8; 3]] = &[[16, 16, 16], [32, 8, 16], [8, 32, 16]];
+    pub const SHAPES: &'static [[u8; 3]] =
+        &[[16, 16, 16], [32, 8, 16], [8, 32, 16], [16, 16, 32], [16, 16, 8]];
 
     /// A type with these fields.
     pub const fn new(role: MatrixRole, shape: [u8; 3], elem: Elem, layout: MatrixLayout) -> Self {
         Self { role, shape, elem, layout }
+    }
+
+    /// Whether its shape is for factors of 16 bits.
+    pub(crate) const fn is_for_halves(self) -> bool {
+        self.shape[2] == 16
     }
 
     /// Its rows and columns.

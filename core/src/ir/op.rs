@@ -67,7 +67,7 @@ operations! {
     /// if it is itself set to be unchecked is its length `end − start` regardless.
     Slice "slice" (Array, Index, Index) -> Array, ANY, Declares, Bounds;
     /// Declares a fragment for a product of shape `m`, `n`, `k`.
-    Matrix "matrix" (Size, Size, Size) -> Matrix, UP_TO_F32, Declares, Fragment;
+    Matrix "matrix" (Size, Size, Size) -> Matrix, FRAGMENT, Declares, Fragment;
 
     /// `a + b`.
     Add "add" (Lanes, Lanes) -> Lanes, NUMBER, Pure => add(a, b);
@@ -267,13 +267,13 @@ operations! {
     WarpXor "warp_xor" (Lanes) -> Lanes, BITS, Warp;
 
     /// Sets every element of a fragment.
-    MatrixFill "matrix_fill" (Scalar) -> Matrix, UP_TO_F32, WholeWarp;
+    MatrixFill "matrix_fill" (Scalar) -> Matrix, FRAGMENT, WholeWarp;
     /// Loads a fragment from the start of an array, given the stride in elements.
-    MatrixLoad "matrix_load" (Array, Word) -> Matrix, UP_TO_F32, WholeWarp, Bounds;
-    /// `A × B + C`, summed in at least `f32`.
-    MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, UP_TO_F32, WholeWarp;
+    MatrixLoad "matrix_load" (Array, Word) -> Matrix, FRAGMENT, WholeWarp, Bounds;
+    /// `A × B + C`, summed in `f32` or `i32`.
+    MatrixMulAdd "matrix_mul_add" (Matrix, Matrix, Matrix) -> Matrix, FRAGMENT, WholeWarp;
     /// Stores an accumulator at the start of an array, given the stride in elements.
-    MatrixStore "matrix_store" (Array, Word, Matrix), UP_TO_F32, WholeWarp, Layout;
+    MatrixStore "matrix_store" (Array, Word, Matrix), ACCUMULATOR, WholeWarp, Layout;
 
     /// Brings a full warp together, and orders memory within it.
     WarpBarrier "warp_barrier" (), ANY, WholeWarp;
@@ -286,12 +286,12 @@ operations! {
     /// Waits for all but so many of the thread's latest groups of copies.
     WaitCopies "wait_copies" (Immediate), ANY, Extension(AsyncCopies);
 
-    /// Reads four 8×8 tiles across the warp. Lane `8t + r` gives the index of row `r` of tile `t`.
-    LoadTiles "load_tiles" (Array, Index) -> Lanes, HALF, Extension(TileLoads), Layout;
+    /// Reads four tiles of 8 rows of 16 bytes across the warp. Lane `8t + r` gives the index of row `r` of tile `t`.
+    LoadTiles "load_tiles" (Array, Index) -> Lanes, FACTOR, Extension(TileLoads), Layout;
     /// Writes four tiles likewise.
-    StoreTiles "store_tiles" (Array, Index, Lanes), HALF, Extension(TileStores), Layout;
-    /// `a × b + c`, on 16×16 matrices that the warp holds as four tiles each.
-    Mma "mma" (Lanes, Lanes, Sums) -> Sums, HALF, Extension(TileProducts);
+    StoreTiles "store_tiles" (Array, Index, Lanes), FACTOR, Extension(TileStores), Layout;
+    /// `a × b + c`, on matrices that the warp holds as four tiles each. The result is 16×16.
+    Mma "mma" (Factor, Factor, Sums) -> Sums, FACTOR, Extension(TileProducts);
 
     /// Waits for the cluster's threads that have not returned, and orders memory among them.
     ClusterBarrier "cluster_barrier" (), ANY, Extension(Clusters);
@@ -307,17 +307,17 @@ operations! {
     /// 12 seconds it may fault instead, so that a mistake does not hang the GPU.
     MbarrierWait "mbarrier_wait" (Mbarrier, Word), ANY, Extension(Mbarriers);
 
-    /// Declares the boxes in which a matrix is copied, given it, their rows and columns, and the
+    /// Declares the boxes in which a tensor is copied, given it, their rows and columns, and the
     /// bytes of their swizzle or 0.
-    TensorMap "tensor_map" (Buffer, Size, Size, Immediate) -> Map, NUMBER, Extension(TensorCopies);
+    TensorMap "tensor_map" (Buffer, Size, Size, Immediate) -> Map, ALL_BUT_BOOL, Extension(TensorCopies);
     /// Starts copying the box at a row and column to the start of a shared array. What lies outside
-    /// the matrix is zero. The box's bytes count towards the mbarrier.
-    TensorLoad "tensor_load" (Array, Map, Word, Word, Mbarrier), NUMBER, Extension(TensorCopies);
+    /// the tensor is zero. The box's bytes count towards the mbarrier.
+    TensorLoad "tensor_load" (Array, Map, Word, Word, Mbarrier), ALL_BUT_BOOL, Extension(TensorCopies);
     /// Likewise, to the same array and mbarrier in every block of the cluster.
-    TensorMulticast "tensor_multicast" (Array, Map, Word, Word, Mbarrier), NUMBER, Extension(Multicast);
+    TensorMulticast "tensor_multicast" (Array, Map, Word, Word, Mbarrier), ALL_BUT_BOOL, Extension(Multicast);
     /// Starts copying the start of a shared array to the box at a row and column, as far as the
-    /// matrix reaches. A row is written up to the next multiple of 16 bytes.
-    TensorStore "tensor_store" (Array, Map, Word, Word), NUMBER, Extension(TensorCopies);
+    /// tensor reaches. A row is written up to the next multiple of 16 bytes.
+    TensorStore "tensor_store" (Array, Map, Word, Word), ALL_BUT_BOOL, Extension(TensorCopies);
     /// Makes a group of the tensor stores that the thread has started since the last.
     CommitStores "commit_stores" (), ANY, Extension(TensorCopies);
     /// Waits until all but so many of its latest groups have written global memory.
@@ -325,11 +325,12 @@ operations! {
     /// Orders the thread's earlier accesses before tensor copies and group products.
     AsyncFence "async_fence" (), ANY, Extension(TensorCopies);
 
-    /// Declares 64 rows of so many columns, which a warp group holds. They start at zero.
+    /// Declares 64 rows of so many columns, which a warp group holds. They start at zero, and are `f32`
+    /// unless the result's type is `i32`.
     Accumulator "accumulator" (Size) -> Accumulator, ANY, Extension(GroupProducts);
     /// Starts adding `A × Bᵀ` to an accumulator, given it, `A`, `B`, and whether to keep what it
-    /// holds. The factors are 16 columns of swizzled rows of 128 bytes.
-    GroupMma "group_mma" (Accumulator, Array, Array, Condition), HALF, Extension(GroupProducts);
+    /// holds. The factors are 32 bytes deep.
+    GroupMma "group_mma" (Accumulator, Factor, Factor, Condition), FACTOR, Extension(GroupProducts);
     /// Makes a group of the products that the warp group has started since the last.
     CommitProducts "commit_products" (), ANY, Extension(GroupProducts);
     /// Waits for all but so many of its latest groups of products.
@@ -442,17 +443,17 @@ operations! {
     BarrierWait "barrier_wait" (Immediate, Immediate), ANY, WholeWarp;
 
     /// Converts each element of a fragment to the type of another, which has the same role and shape.
-    MatrixCast "matrix_cast" (Matrix) -> Matrix, UP_TO_F32, WholeWarp;
+    MatrixCast "matrix_cast" (Matrix) -> Matrix, FRAGMENT, WholeWarp;
     /// How many elements of a fragment each lane has. Every element is one lane's, and the chip chooses whose.
-    MatrixLen "matrix_len" (Matrix) -> Word, UP_TO_F32, Pure;
+    MatrixLen "matrix_len" (Matrix) -> Word, FRAGMENT, Pure;
     /// One of the lane's elements, or zero past the last.
-    MatrixExtract "matrix_extract" (Matrix, Index) -> Scalar, UP_TO_F32, WholeWarp;
+    MatrixExtract "matrix_extract" (Matrix, Index) -> Scalar, FRAGMENT, WholeWarp;
     /// The fragment with one of the lane's elements replaced, or unchanged past the last.
-    MatrixInsert "matrix_insert" (Matrix, Index, Scalar) -> Matrix, UP_TO_F32, WholeWarp;
+    MatrixInsert "matrix_insert" (Matrix, Index, Scalar) -> Matrix, FRAGMENT, WholeWarp;
     /// The row of one of the lane's elements, or zero past the last.
-    MatrixRow "matrix_row" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
+    MatrixRow "matrix_row" (Matrix, Index) -> Word, FRAGMENT, WholeWarp;
     /// The column of one of the lane's elements, or zero past the last.
-    MatrixColumn "matrix_column" (Matrix, Index) -> Word, UP_TO_F32, WholeWarp;
+    MatrixColumn "matrix_column" (Matrix, Index) -> Word, FRAGMENT, WholeWarp;
 
     /// Gives a value to the `print` or `assert` that follows. Only more values may stand between them.
     PrintValue "print_value" (Converted), ANY, Prints;
@@ -460,6 +461,17 @@ operations! {
     Print "print" (Text), ANY, Prints;
     /// Fails the launch unless the condition holds, with such a line as the message. The thread goes on.
     Assert "assert" (Condition, Text), ANY, Prints;
+
+    /// Declares how a factor of `group_mma` lies at the start of a shared array, given the bytes of its swizzle
+    /// and, if it is column-major, the bytes from one panel to the next.
+    GroupFactor "group_factor" (Array, Immediate, Immediate) -> Factor, FACTOR, Extension(GroupProducts), Layout;
+    /// Replaces what `read_accumulator` gives.
+    WriteAccumulator "write_accumulator" (Accumulator, Immediate, Sums), ANY, Extension(GroupProducts);
+    /// Sets the size of a map's boxes along a dimension before the rows, which is otherwise 1. It directly
+    /// follows the map, or that of an earlier dimension.
+    TensorExtent "tensor_extent" (Map, Immediate, Size), ALL_BUT_BOOL, Extension(TensorCopies);
+    /// The map whose boxes start at this coordinate along the outermost dimension that has none yet.
+    TensorIndex "tensor_index" (Map, Word) -> Map, ALL_BUT_BOOL, Extension(TensorCopies);
 }
 
 impl Op {
@@ -482,7 +494,8 @@ impl Op {
         let Signature { result, operands, .. } = self.signature();
         result.is_some_and(|role| {
             let follows_operand = role.is_typed() && operands.iter().any(|it| it.is_typed());
-            role.fixed_elem().is_none() && role != Role::Index && !follows_operand
+            let is_implied = matches!(role, Role::Index | Role::Sums | Role::Accumulator);
+            role.fixed_elem().is_none() && !is_implied && !follows_operand
         })
     }
 

@@ -35,7 +35,7 @@ pub enum Role {
     Counts,
     /// A value of any type, component by component.
     Converted,
-    /// `f32`s, component by component.
+    /// Eight `f32`s, or `i32`s if the factors are integers. A scalar operand is broadcast.
     Sums,
     /// One number of the operation's type.
     Scalar,
@@ -78,6 +78,8 @@ pub enum Role {
     View,
     /// A [text](super::Scope::text).
     Text,
+    /// A factor of a product: 16 bytes in each lane, a shared array, or a [`GroupFactor`](super::Op::GroupFactor).
+    Factor,
 }
 
 impl Role {
@@ -93,13 +95,14 @@ impl Role {
                 | Self::ScalarParameter
                 | Self::Matrix
                 | Self::Map
+                | Self::Factor
         )
     }
 
     /// Whether a variable in this role takes part component by component.
     #[inline]
     pub const fn is_lanewise(self) -> bool {
-        matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted | Self::Sums)
+        matches!(self, Self::Lanes | Self::Flags | Self::Counts | Self::Converted)
     }
 
     /// The element type that the role itself fixes.
@@ -109,7 +112,6 @@ impl Role {
             Self::Flags | Self::Condition => Some(Elem::Bool),
             Self::Word | Self::Size | Self::Length | Self::Immediate => Some(Elem::U32),
             Self::LaneMask | Self::Mbarrier => Some(Elem::U64),
-            Self::Sums | Self::Accumulator => Some(Elem::F32),
             _ => None,
         }
     }
@@ -182,13 +184,17 @@ impl Types {
         Elem::I64,
         Elem::U64,
     ]));
-    pub(super) const HALF: Self = Self::of(&[Elem::F16, Elem::BF16]);
-    pub(super) const UP_TO_F32: Self = Self::HALF.or(Self::of(&[Elem::F32]));
+    const FP8: Self = Self::of(&[Elem::F8E4M3, Elem::F8E5M2]);
+    const UP_TO_F32: Self = Self::of(&[Elem::F16, Elem::BF16, Elem::F32]);
+    pub(super) const FACTOR: Self =
+        Self::UP_TO_F32.or(Self::FP8).or(Self::of(&[Elem::I8, Elem::U8]));
+    pub(super) const ACCUMULATOR: Self = Self::UP_TO_F32.or(Self::of(&[Elem::I32]));
+    pub(super) const FRAGMENT: Self = Self::FACTOR.or(Self::ACCUMULATOR);
     pub(super) const FLOAT: Self = Self::UP_TO_F32.or(Self::of(&[Elem::F64]));
     pub(super) const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
     pub(super) const BITS: Self = Self::INTEGER.or(Self::BOOL);
     pub(super) const COMPARABLE: Self = Self::NUMBER.or(Self::BOOL);
-    pub(super) const ALL_BUT_BOOL: Self = Self::NUMBER.or(Self::of(&[Elem::F8E4M3, Elem::F8E5M2]));
+    pub(super) const ALL_BUT_BOOL: Self = Self::NUMBER.or(Self::FP8);
     pub(super) const ANY: Self = Self::ALL_BUT_BOOL.or(Self::BOOL);
 
     const fn of(elems: &[Elem]) -> Self {

@@ -95,6 +95,11 @@ impl Elem {
         }
     }
 
+    /// The type in which a matrix unit sums products of it, or adds to it.
+    pub const fn sums(self) -> Self {
+        if matches!(self, Self::I8 | Self::U8 | Self::I32) { Self::I32 } else { Self::F32 }
+    }
+
     /// The least and the greatest value of an integer.
     pub(crate) const fn range(self) -> [i128; 2] {
         let count = 1 << self.bits();

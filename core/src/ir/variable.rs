@@ -1,4 +1,4 @@
-use super::{Constant, Matrix, Parameter, TensorMap};
+use super::{Constant, Factor, Matrix, Parameter, TensorMap};
 use crate::Limit;
 use core::fmt;
 
@@ -120,9 +120,9 @@ pub enum VariableKind<'a> {
     },
     /// A matrix fragment. It starts at zero.
     Matrix(Matrix),
-    /// How a matrix is copied in boxes.
+    /// How a tensor is copied in boxes.
     TensorMap(TensorMap),
-    /// 64 rows of `f32` sums per warp group. They start at zero.
+    /// 64 rows of sums per warp group. They start at zero.
     #[non_exhaustive]
     Accumulator {
         /// The length of a row.
@@ -136,6 +136,8 @@ pub enum VariableKind<'a> {
     },
     /// The text of a `print` or an `assert`.
     Text(&'a str),
+    /// How a factor of a warp group's product lies in shared memory.
+    Factor(Factor),
 }
 
 named_enum! {

@@ -7,12 +7,11 @@
 //! end of the run: a product only reads, and nothing sees its sums before then.
 
 use super::Lowerer;
-use crate::ir::{Effect, Op, Operation, Role, Variable, VariableKind};
+use crate::ir::{Effect, MatrixLayout, Op, Operation, Role, Variable};
 use crate::ssa::{Opcode, Type, Value};
 
 const MBARRIER_BYTES: u32 = 8;
-/// The bytes of a swizzled row, and those of it that one product reads.
-const ROW_BYTES: u32 = 128;
+/// The depth of a product.
 const FACTOR_BYTES: u32 = 32;
 const GROUP_ROWS: u32 = 64;
 
@@ -24,26 +23,36 @@ impl Lowerer<'_, '_> {
                 self.require(fits);
             }
         }
-        let [first, second, third] = [0, 1, 2].map(|position| operation.operand(position));
-        match (operation.op(), self.body.kind(first), self.body.kind(second)) {
-            (Op::MbarrierArriveAt, ..) => {
+        let (first, second) = (operation.operand(0), operation.operand(1));
+        match operation.op() {
+            Op::MbarrierArriveAt => {
                 let (block, blocks) = (self.scalar(second), self.e.i32(self.cluster_blocks));
                 let exists = self.e.lt_u(block, blocks);
                 self.require(exists);
             }
-            (_, _, Some(VariableKind::TensorMap(map))) => {
-                let fits = self.holds_bytes(first, map.rows * map.columns * map.elem.size(), 1);
+            Op::TensorLoad | Op::TensorMulticast | Op::TensorStore => {
+                let bytes = self.body.map_behind(second).map_or(0, |map| map.box_bytes());
+                let fits = self.holds_bytes(first, bytes, 1);
                 self.require(fits);
             }
-            (Op::GroupMma, Some(VariableKind::Accumulator { columns }), _) => {
-                for (factor, rows) in [(second, GROUP_ROWS), (third, columns)] {
-                    let fits =
-                        self.holds_bytes(factor, (rows - 1) * ROW_BYTES + FACTOR_BYTES, ROW_BYTES);
-                    self.factors_fit =
-                        Some(self.factors_fit.map_or(fits, |so_far| self.e.and(so_far, fits)));
-                }
-            }
             _ => {}
+        }
+    }
+
+    pub(super) fn note_factor_bounds(&mut self, product: &Operation) {
+        for (position, rows) in [(1, GROUP_ROWS), (2, self.body.columns(product.operand(0)))] {
+            let factor = self.body.factor(product.operand(position));
+            let Some(factor) = factor.filter(|it| self.is_checked(it.bounds)) else { continue };
+            let line = factor.swizzle;
+            let bytes = match factor.layout {
+                MatrixLayout::RowMajor => (rows - 1) * line + FACTOR_BYTES,
+                MatrixLayout::ColMajor => {
+                    (2 * rows / line - 1) * factor.panel_bytes + FACTOR_BYTES / 2 * line
+                }
+            };
+            let fits = self.holds_bytes(factor.array, bytes, line);
+            self.factors_fit =
+                Some(self.factors_fit.map_or(fits, |so_far| self.e.and(so_far, fits)));
         }
     }
 
@@ -51,7 +60,7 @@ impl Lowerer<'_, '_> {
     #[cold]
     pub(super) fn settle_factors(&mut self, next: Op) {
         let goes_on = matches!(next.signature().effect, Effect::Pure | Effect::Declares)
-            || matches!(next, Op::GroupMma | Op::CommitProducts);
+            || matches!(next, Op::GroupFactor | Op::GroupMma | Op::CommitProducts);
         if let Some(fit) = self.factors_fit.take_if(|_| !goes_on) {
             self.require(fit);
         }

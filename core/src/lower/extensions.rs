@@ -2,15 +2,14 @@
 
 use super::Lowerer;
 use super::memory::WIDEST;
-use super::packing::{pack, unpack};
-use super::variables::{NO_COMPONENTS, register_type};
-use crate::ir::{Bounds, Extension, MatrixLayout, Op, Operation};
+use super::packing::{pack_word, repack};
+use super::products::TILE_WORDS;
+use super::variables::{NO_COMPONENTS, View, register_type};
+use crate::ir::{Bounds, Elem, Extension, MatrixLayout, Op, Operation, Variable};
 use crate::memory::Ordering;
 use crate::ssa::{Opcode, Queue, Type, Value};
 
 const NONE: Value = Value::NONE;
-/// The registers of four tiles of 16-bit numbers.
-const TILE_WORDS: usize = 4;
 
 /// A set of [`Extension`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,9 @@ impl Extensions {
 
 impl Lowerer<'_, '_> {
     pub(super) fn extension(&mut self, index: u32, operation: &Operation) {
-        if self.options.checked {
+        if operation.op() == Op::GroupMma {
+            self.note_factor_bounds(operation);
+        } else if self.options.checked {
             self.require_room(operation);
         }
         // An array gives its address.
@@ -68,9 +69,11 @@ impl Lowerer<'_, '_> {
             Op::TensorLoad | Op::TensorMulticast => {
                 let is_shared = operation.op() == Op::TensorMulticast && self.cluster_blocks > 1;
                 let blocks = if is_shared { (1 << self.cluster_blocks.min(16)) - 1 } else { 0 };
-                (Opcode::TensorLoad, [a, e, self.e.list(&[b, d, c])], [blocks, 0])
+                (Opcode::TensorLoad, [a, e, self.corner(operation.operand(1), [c, d])], [blocks, 0])
             }
-            Op::TensorStore => (Opcode::TensorStore, [a, NONE, self.e.list(&[b, d, c])], [0; 2]),
+            Op::TensorStore => {
+                (Opcode::TensorStore, [a, NONE, self.corner(operation.operand(1), [c, d])], [0; 2])
+            }
             Op::AsyncFence => {
                 (Opcode::AsyncFence, [NONE; 3], [self.fences_global_memory.into(), 0])
             }
@@ -81,10 +84,15 @@ impl Lowerer<'_, '_> {
                 match op {
                     Op::CopyAsync => self.copy_async(operation),
                     Op::Mma => self.mma(operation),
+                    Op::TensorExtent => {}
+                    Op::TensorIndex => self.set_result(operation, &[b]),
+                    Op::GroupFactor => self.set_result(operation, &[a]),
                     Op::TensorMap => self.declare_tensor_map(index, operation),
                     Op::Accumulator => self.declare_accumulator(operation, number),
                     Op::GroupMma => self.group_mma(operation, a, [b, c], d),
-                    Op::ReadAccumulator => self.read_accumulator(operation, a, b),
+                    Op::ReadAccumulator | Op::WriteAccumulator => {
+                        self.access_accumulator(operation, a, b)
+                    }
                     _ => self.move_tiles(operation),
                 }
                 return;
@@ -121,7 +129,7 @@ impl Lowerer<'_, '_> {
         let index = self.index(operation.operand(1));
         let (array, layout) = (operation.operand(0), operation.matrix_layout());
         let (item, is_load) = (self.item(array), operation.op() == Op::LoadTiles);
-        let components = if is_load { NO_COMPONENTS } else { self.vector(operation.operand(2)) };
+        let stored = if is_load { View::NONE } else { self.view(operation.operand(2)) };
         let Some(row) = self.locate(array, index, operation.bounds(), Ordering::PLAIN) else {
             let zero = self.e.constant(register_type(item.elem()), 0);
             return self.result_components(operation).fill(zero);
@@ -135,24 +143,32 @@ impl Lowerer<'_, '_> {
                 let whole = this.e.push(Opcode::LoadTiles, Type::None, arguments, immediates);
                 this.e.split(whole, Type::I32, &mut words[..TILE_WORDS]);
             } else {
-                let packed = pack(&mut this.e, item, |at| components[at]);
+                let packed = this.packed_view(item, stored);
                 let arguments = [row.address, NONE, this.e.list(&packed[..TILE_WORDS])];
                 this.e.push(Opcode::StoreTiles, Type::None, arguments, immediates);
             }
             words
         };
+        // Whatever the type, a lane moves eight halves of words.
+        let half = if item.width() == 8 { item.elem() } else { Elem::U16 };
         let partial = |this: &mut Self| {
             let (elements, mut words) =
-                (this.tile_elements(&row, in_range, layout, item.elem()), NO_COMPONENTS);
+                (this.tile_elements(&row, in_range, layout, half), NO_COMPONENTS);
+            let mut halves = NO_COMPONENTS;
             this.warp_barrier();
             if is_load {
-                let loaded = elements.map(|element| this.load(&element)[0]);
-                words = pack(&mut this.e, item, |at| loaded[at]);
+                halves = elements.map(|element| this.load(&element)[0]);
+                for (word, pair) in words.iter_mut().zip(halves.chunks(2)) {
+                    *word = pack_word(&mut this.e, half, pair);
+                }
             } else {
-                elements
-                    .iter()
-                    .zip(components)
-                    .for_each(|(element, it)| this.store(element, &[it]));
+                if half == Elem::U16 {
+                    let packed = this.packed_view(item, stored);
+                    repack(&mut this.e, [item, half.x8()], &packed, &mut halves);
+                } else {
+                    halves = core::array::from_fn(|at| stored.at(this.components, at));
+                }
+                elements.iter().zip(halves).for_each(|(element, it)| this.store(element, &[it]));
             }
             this.warp_barrier();
             words
@@ -161,71 +177,24 @@ impl Lowerer<'_, '_> {
         let words = self.whole_or_partial(all_are, results, whole, partial);
         if is_load {
             let result = self.result_range(operation);
-            unpack(&mut self.e, item, &words, &mut self.components[result]);
+            repack(&mut self.e, [Elem::U32.x4(), item], &words, &mut self.components[result]);
         }
     }
 
-    /// The hardware multiplies eight columns at a time.
-    fn mma(&mut self, operation: &Operation) {
-        let item = self.item(operation.operand(0));
-        let [a, b, mut sums] = [0, 1, 2].map(|position| self.vector(operation.operand(position)));
-        let (a, b) = (pack(&mut self.e, item, |at| a[at]), pack(&mut self.e, item, |at| b[at]));
-        let (a, ty) = (self.e.list(&a[..TILE_WORDS]), register_type(item.elem()).value());
-        for (b, sums) in b.chunks(2).zip(sums.chunks_mut(4)) {
-            let lists = [a, self.e.list(b), self.e.list(sums)];
-            let whole = self.e.push(Opcode::Mma, Type::None, lists, [ty.into(), 0]);
-            self.e.split(whole, Type::F32, sums);
+    /// The map of a tensor copy, and the coordinates of its corner from the innermost out.
+    fn corner(&mut self, map: Variable, [row, column]: [Value; 2]) -> Value {
+        let (body, mut list) = (self.body, [NONE, column, row, NONE, NONE, NONE]);
+        let rank = body.map_behind(map).map_or(2, |it| usize::from(it.rank));
+        // Each holds its coordinate, but for the last, which holds the address.
+        for (place, indexed) in (3..).zip(body.indexed_maps(map)) {
+            list[if place <= rank { place } else { 0 }] = self.scalar(indexed);
         }
-        self.set_result(operation, &sums);
+        self.e.list(&list[..=rank])
     }
 
     fn declare_tensor_map(&mut self, index: u32, operation: &Operation) {
         let number = self.survey.operations[index as usize].detail;
         let map = self.e.leaf(Opcode::TensorMap, Type::I64, [number, 0]);
         self.set_result(operation, &[map]);
-    }
-
-    fn declare_accumulator(&mut self, operation: &Operation, columns: u32) {
-        let registers = self.e.push(Opcode::Accumulator, Type::None, [NONE; 3], [columns / 2, 0]);
-        self.set_result(operation, &[registers]);
-    }
-
-    fn group_mma(&mut self, operation: &Operation, sums: Value, factors: [Value; 2], keep: Value) {
-        let [a, b] = factors.map(|address| self.descriptor(address));
-        if !self.follows_a_product() {
-            self.e.push(Opcode::ProductFence, Type::None, [NONE; 3], [0; 2]);
-        }
-        let ty = register_type(self.item(operation.operand(1)).elem()).value();
-        let arguments = [sums, NONE, self.e.list(&[a, b, keep])];
-        self.e.push(Opcode::GroupMma, Type::None, arguments, [ty.into(), 0]);
-    }
-
-    /// Whether only arithmetic has come since the last product, so that its fence serves.
-    fn follows_a_product(&self) -> bool {
-        let earlier = (0..self.e.next_value().index()).rev();
-        let mut opcodes = earlier.map(|index| self.e.node(Value(index)).opcode());
-        opcodes.find(|opcode| !opcode.class().is_pure() && *opcode != Opcode::List)
-            == Some(Opcode::GroupMma)
-    }
-
-    /// Describes swizzled rows of 128 bytes, in packs of eight, to the tensor cores.
-    fn descriptor(&mut self, address: Value) -> Value {
-        const UNIT_BITS: u64 = 4;
-        const ADDRESS_MASK: u64 = (1 << 18) - 1;
-        const PACK_STRIDE: u64 = (1024 >> UNIT_BITS) << 32;
-        const SWIZZLE_128: u64 = 1 << 62;
-        let within_block = self.e.with_constant(Opcode::And, address, ADDRESS_MASK);
-        let start = self.e.with_constant(Opcode::ShrU, within_block, UNIT_BITS);
-        let start = self.e.convert(Opcode::WidenU, Type::I64, start);
-        self.e.with_constant(Opcode::Or, start, SWIZZLE_128 | PACK_STRIDE)
-    }
-
-    fn read_accumulator(&mut self, operation: &Operation, sums: Value, column: Value) {
-        let mut register = self.e.bits(column).unwrap_or(0) as u32 / 2;
-        let components = NO_COMPONENTS.map(|_| {
-            register += 1;
-            self.e.push(Opcode::ReadAccumulator, Type::F32, [sums, NONE, NONE], [register - 1, 0])
-        });
-        self.set_result(operation, &components);
     }
 }

@@ -1,6 +1,7 @@
 //! Cooperative matrices. A fragment is a variable whose components are opaque 32-bit registers.
 
 use super::matrix_bounds::Stored;
+use super::tiles::MOST_ELEMENTS;
 use super::variables::{Components, NO_COMPONENTS};
 use super::{Lowerer, TileLayout};
 use crate::ErrorKind;
@@ -12,23 +13,32 @@ const NONE: Value = Value::NONE;
 /// How a chip holds and multiplies fragments.
 #[derive(Clone, Copy, Debug)]
 pub enum MatrixUnit {
-    /// It loads, multiplies and stores whole fragments, in a layout that it keeps to itself.
+    /// It loads, multiplies and stores whole fragments, in a layout that it keeps to itself. That is for
+    /// the shapes of 16-bit factors. Those of the others become plain loads and stores, and products of tiles.
     Opaque {
         /// How many 32-bit registers a lane holds of a fragment; at most 8.
         registers: fn(Matrix) -> u8,
         /// Whether factors may be bf16.
         bf16: bool,
     },
-    /// It only multiplies 16×16 tiles into f32, in a known layout. Its back end sees plain loads and
-    /// stores, and no product of another shape or type.
+    /// It only multiplies into tiles of 16×16, in a known layout. Its back end sees plain loads and
+    /// stores, and no product of another shape.
     Tiled(TileLayout),
 }
 
 impl MatrixUnit {
     pub(super) fn registers(self, matrix: Matrix) -> u8 {
         match self {
-            Self::Opaque { registers, .. } => registers(matrix),
-            Self::Tiled(layout) => layout.registers(matrix) as u8,
+            Self::Opaque { registers, .. } if matrix.is_for_halves() => registers(matrix),
+            _ => self.layout(matrix).map_or(0, |layout| layout.registers(matrix) as u8),
+        }
+    }
+
+    /// Where it holds the fragment's elements, if that is known.
+    pub(super) fn layout(self, matrix: Matrix) -> Option<TileLayout> {
+        match self {
+            Self::Opaque { .. } => (!matrix.is_for_halves()).then_some(TileLayout::QUADS),
+            Self::Tiled(layout) => Some(layout),
         }
     }
 
@@ -38,14 +48,17 @@ impl MatrixUnit {
             Self::Opaque { bf16, .. } => {
                 (matrix.elem == Elem::BF16 && !bf16).then_some("bf16 matrices")
             }
+            Self::Tiled(layout) if !layout.holds(matrix.shape) => {
+                Some("32×8×16 and 8×32×16 matrices")
+            }
             Self::Tiled(layout) => {
-                (!layout.holds(matrix.shape)).then_some("32×8×16 and 8×32×16 matrices")
+                (layout.elements(matrix) > MOST_ELEMENTS as u32).then_some("8-bit matrices")
             }
         }
     }
 }
 
-/// Two 16-bit elements share a register.
+/// Narrow elements share a register.
 const fn register_type(matrix: Matrix) -> Type {
     if matches!(matrix.elem, Elem::F32) { Type::F32 } else { Type::I32 }
 }
@@ -78,8 +91,8 @@ impl Lowerer<'_, '_> {
         match operation.op() {
             Op::MatrixFill => {
                 let value = self.scalar(operation.operand(0));
-                let register =
-                    if matrix.elem == Elem::F32 { value } else { self.e.pack_halves(value, value) };
+                let copies = &[value; 4][..4 / matrix.elem.size() as usize];
+                let register = self.pack_elements(matrix, copies)[0];
                 self.result_components(operation).fill(register);
             }
             Op::MatrixMulAdd => self.multiply_add(operation, matrix),
@@ -128,11 +141,9 @@ impl Lowerer<'_, '_> {
     }
 
     fn load_fragment(&mut self, Stored { matrix, array, stride, .. }: Stored) -> Components {
-        match self.capabilities.matrix_unit {
-            MatrixUnit::Tiled(layout) => self.load_tiles(layout, matrix, array, stride),
-            MatrixUnit::Opaque { .. } => {
-                self.load_opaque(matrix, array.access.space, array.address, stride)
-            }
+        match self.capabilities.matrix_unit.layout(matrix) {
+            Some(layout) => self.load_tiles(layout, matrix, array, stride),
+            None => self.load_opaque(matrix, array.access.space, array.address, stride),
         }
     }
 
@@ -154,7 +165,7 @@ impl Lowerer<'_, '_> {
         Stored { matrix, array, stride, .. }: Stored,
         registers: &Components,
     ) {
-        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+        if let Some(layout) = self.capabilities.matrix_unit.layout(matrix) {
             return self.store_tiles(layout, matrix, array, stride, registers);
         }
         let arguments = [array.address, stride, self.list_of(registers, matrix)];
@@ -173,7 +184,7 @@ impl Lowerer<'_, '_> {
             return;
         };
         let operands = variables.map(|variable| self.vector(variable));
-        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+        if let Some(layout) = self.capabilities.matrix_unit.layout(d) {
             let registers = self.multiply_tiles(layout, &operands, [a, b, c, d]);
             return self.set_result(operation, &registers);
         }

@@ -3,11 +3,11 @@
 //! The instructions for these cannot leave out an element. So the warp finds out whether all of
 //! them are in range, and if not each lane moves its own elements, one checked access at a time.
 
+use super::Lowerer;
 use super::indices::resize;
 use super::memory::{Array, Location};
 use super::tiles::Elements;
 use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
-use super::{Lowerer, MatrixUnit};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, Variable};
 use crate::ssa::{Opcode, ShuffleMode, Space, Type, Value};
 
@@ -109,7 +109,7 @@ impl Lowerer<'_, '_> {
 
     /// The place of each element that the lane holds.
     pub(super) fn places(&mut self, matrix: Matrix) -> Elements<[Value; 2]> {
-        if let MatrixUnit::Tiled(layout) = self.capabilities.matrix_unit {
+        if let Some(layout) = self.capabilities.matrix_unit.layout(matrix) {
             return self.tile_places(layout, matrix);
         }
         // The chip keeps its layout to itself, but shows it when it loads a matrix whose elements

@@ -31,10 +31,12 @@ mod metadata;
 mod packing;
 mod pairs;
 mod printing;
+mod products;
 mod remainder;
 mod scans;
 mod schedule;
 mod survey;
+mod tile_products;
 mod tiles;
 mod variables;
 mod warp;
@@ -116,6 +118,7 @@ pub fn lower<'w>(
         reachable: true,
         active: Value::NONE,
         factors_fit: None,
+        product_fence: Value::NONE,
         passed_test: Value::NONE,
     };
     lowerer.run()?;
@@ -165,6 +168,8 @@ struct Lowerer<'k, 'w> {
     active: Value,
     /// Whether the factors of the present run of group products are all in range.
     factors_fit: Option<Value>,
+    /// The latest fence before group products.
+    product_fence: Value,
     /// The latest `If` that no thread comes out of.
     passed_test: Value,
 }

@@ -330,6 +330,9 @@ impl Surveyor<'_, '_> {
             Op::BarrierArrive | Op::BarrierWait => {
                 self.shared.needs_counters = !self.capabilities.named_barriers
             }
+            Op::MatrixMulAdd => {
+                self.note_extensions(operation).map_err(|it| it.at(operation.site(index)))?
+            }
             Op::Fence | Op::Barrier => self.note_ordering(operation),
             Op::Load | Op::ReadArray | Op::MatrixLoad => {
                 self.note_ordering(operation);
@@ -345,10 +348,11 @@ impl Surveyor<'_, '_> {
                     self.note_ordering(operation);
                     self.note_use(operation.operand(0), Uses::WRITTEN);
                 }
-                Effect::Extension(extension) => {
+                Effect::Extension(_) => {
+                    self.note_extensions(operation).map_err(|it| it.at(operation.site(index)))?;
+                    self.note_copy(operation);
                     facts.detail = self.tensor_maps;
-                    self.note_extension(extension, operation)
-                        .map_err(|kind| kind.at(operation.site(index)))?;
+                    self.tensor_maps += u32::from(op == Op::TensorMap);
                 }
                 _ => {}
             },
@@ -432,28 +436,32 @@ impl Surveyor<'_, '_> {
         }
     }
 
-    fn note_extension(
-        &mut self,
-        extension: Extension,
-        operation: &Operation,
-    ) -> Result<(), ErrorKind> {
+    fn note_extension(&mut self, extension: Extension) -> Result<(), ErrorKind> {
         let Capabilities { extensions, target, .. } = *self.capabilities;
-        if !extensions.contains(extension) {
-            return Err(ErrorKind::Unsupported { feature: extension.name(), target });
-        }
         self.survey.extensions = self.survey.extensions.with(&[extension]);
-        self.tensor_maps += u32::from(operation.op() == Op::TensorMap);
-        let tensor =
-            |map: Variable| map.declaration().map_or(map, |it| self.body.opener(it).operand(0));
-        match operation.op() {
-            Op::CopyAsync => self.note_use(operation.operand(2), Uses::READ),
-            Op::TensorLoad | Op::TensorMulticast => {
-                self.note_use(tensor(operation.operand(1)), Uses::COPIED_FROM)
-            }
-            Op::TensorStore => self.note_use(tensor(operation.operand(1)), Uses::COPIED_TO),
-            _ => {}
+        match extensions.contains(extension) {
+            true => Ok(()),
+            false => Err(ErrorKind::Unsupported { feature: extension.name(), target }),
         }
-        Ok(())
+    }
+
+    fn note_extensions(&mut self, operation: &Operation) -> Result<(), ErrorKind> {
+        if let Effect::Extension(extension) = operation.op().signature().effect {
+            self.note_extension(extension)?;
+        }
+        self.body.extension_for_factors(operation).map_or(Ok(()), |it| self.note_extension(it))
+    }
+
+    fn note_copy(&mut self, operation: &Operation) {
+        let uses = match operation.op() {
+            Op::CopyAsync => return self.note_use(operation.operand(2), Uses::READ),
+            Op::TensorLoad | Op::TensorMulticast => Uses::COPIED_FROM,
+            Op::TensorStore => Uses::COPIED_TO,
+            _ => return,
+        };
+        if let Some(map) = self.body.map_behind(operation.operand(1)) {
+            self.survey.parameters[usize::from(map.parameter)].uses |= uses;
+        }
     }
 
     fn note_ordering(&mut self, operation: &Operation) {

@@ -1,59 +1,92 @@
-//! Fragments as 16×16 tiles in a known layout, for a matrix unit that only multiplies.
+//! Fragments as tiles in a known layout, for a matrix unit that only multiplies. A tile has 16 lines,
+//! which in a factor are 32 bytes long.
 //!
-//! The warp is groups of 16 lanes. A lane's place in its group picks a *line* of the tile: a row of
+//! On AMD's chips the warp is groups of 16 lanes. A lane's place in its group picks a *line* of the tile: a row of
 //! A, or a column of B or of an accumulator. Its group picks which elements along that line it holds.
 //! A side of 32 takes two tiles. A side of 8 is repeated to fill one, so lanes load the same
 //! elements twice, and store the same results twice.
+//!
+//! On NVIDIA's, each *quad* of four lanes has two lines, 8 apart, and those of an accumulator are rows.
 
 use super::Lowerer;
 use super::memory::{Array, Location};
-use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS, register_type};
+use super::packing::{field, pack_word};
+use super::variables::{Components, MOST_REGISTERS, NO_COMPONENTS};
 use crate::ir::{Builtin, Elem, Item, Matrix, MatrixLayout, MatrixRole};
 use crate::ssa::{Opcode, Type, Value};
 
 const SIDE: u32 = 16;
+pub(super) const MOST_ELEMENTS: usize = 2 * MOST_REGISTERS;
 
 /// A value for each element that a lane holds of a fragment.
-pub(super) type Elements<T = Value> = heapless::Vec<T, { 2 * MOST_REGISTERS }>;
+pub(super) type Elements<T = Value> = heapless::Vec<T, MOST_ELEMENTS>;
 
 /// Where a matrix unit expects the elements of a tile.
 #[derive(Clone, Copy, Debug)]
 pub struct TileLayout {
+    /// That of 16-bit elements. Those of another size take the same bytes.
     factor: Spread,
     accumulator: Spread,
+    pub(super) has_quads: bool,
+    /// Whether it multiplies the Open Compute Project's 8-bit floats, and not some other kind.
+    pub(super) has_ocp_fp8: bool,
 }
 
-/// Element `i` of a lane in group `g` lies `g × group_step + i × step` along the lane's line.
+/// Element `i` of a lane's run lies `g × group_step + i × step` along its line, where `g` is its group
+/// or its place in its quad. A second run is 8 lines further on, and a third and fourth are 8 further along.
 #[derive(Clone, Copy, Debug)]
 struct Spread {
     elements: u32,
+    run: u32,
     group_step: u32,
     step: u32,
 }
 
 impl Spread {
-    const fn adjacent(elements: u32) -> Self {
-        Self { elements, group_step: elements % SIDE, step: 1 }
+    const fn adjacent(elements: u32, run: u32) -> Self {
+        Self { elements, run, group_step: run % SIDE, step: 1 }
     }
 }
 
 impl TileLayout {
     /// CDNA's MFMA, on 64 lanes.
-    pub const MFMA: Self = Self { factor: Spread::adjacent(4), accumulator: Spread::adjacent(4) };
+    pub const MFMA: Self = Self::in_groups(Spread::adjacent(4, 4), Spread::adjacent(4, 4));
+    /// That of CDNA 4.
+    pub const MFMA_CDNA4: Self = Self { has_ocp_fp8: true, ..Self::MFMA };
     /// RDNA 3's WMMA, on 32 lanes. Both groups hold all of a factor.
-    pub const WMMA_RDNA3: Self = Self {
-        factor: Spread::adjacent(16),
-        accumulator: Spread { elements: 8, group_step: 1, step: 2 },
-    };
+    pub const WMMA_RDNA3: Self = Self::in_groups(
+        Spread::adjacent(16, 16),
+        Spread { elements: 8, run: 8, group_step: 1, step: 2 },
+    );
     /// RDNA 4's WMMA, on 32 lanes. It numbers k in another order, but the same in both factors.
-    pub const WMMA_RDNA4: Self =
-        Self { factor: Spread::adjacent(8), accumulator: Spread::adjacent(8) };
+    pub const WMMA_RDNA4: Self = Self::in_groups(Spread::adjacent(8, 8), Spread::adjacent(8, 8));
+    /// NVIDIA's `mma`, of which the same is true.
+    pub(super) const QUADS: Self = Self {
+        factor: Spread::adjacent(8, 4),
+        accumulator: Spread::adjacent(8, 2),
+        has_quads: true,
+        has_ocp_fp8: true,
+    };
 
-    fn spread(self, matrix: Matrix) -> Spread {
-        if matrix.role == MatrixRole::Accumulator { self.accumulator } else { self.factor }
+    const fn in_groups(factor: Spread, accumulator: Spread) -> Self {
+        Self { factor, accumulator, has_quads: false, has_ocp_fp8: false }
     }
 
-    fn elements(self, matrix: Matrix) -> u32 {
+    fn spread(self, matrix: Matrix) -> Spread {
+        if matrix.role == MatrixRole::Accumulator {
+            return self.accumulator;
+        }
+        let scaled = |count: u32| count * 2 / matrix.elem.size();
+        let Spread { elements, run, group_step, step } = self.factor;
+        Spread {
+            elements: scaled(elements),
+            run: scaled(run),
+            group_step: scaled(group_step),
+            step,
+        }
+    }
+
+    pub(super) fn elements(self, matrix: Matrix) -> u32 {
         tile_count(matrix) * self.spread(matrix).elements
     }
 
@@ -63,11 +96,19 @@ impl TileLayout {
 
     /// The strides and steps from a lane's first element to another.
     fn distance(self, matrix: Matrix, element: u32) -> [u32; 2] {
-        let Spread { elements, step, .. } = self.spread(matrix);
-        let (skip, along) = (element / elements * SIDE, element % elements * step);
+        let Spread { elements, run, step, .. } = self.spread(matrix);
+        let (skip, runs) = (element / elements * SIDE, element % elements / run);
+        let (line, along) = (runs % 2 * 8, runs / 2 * 8 + element % run * step);
         let (line, along) =
-            if lines_and_length(matrix)[0] > SIDE { (skip, along) } else { (0, skip + along) };
-        if lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
+            if lines_and_length(matrix)[0] > SIDE { (skip, along) } else { (line, skip + along) };
+        if self.lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
+    }
+
+    /// Whether the elements of a line are next to each other in memory.
+    fn lines_are_adjacent(self, matrix: Matrix) -> bool {
+        let lines_are_rows =
+            matrix.role == MatrixRole::A || self.has_quads && matrix.role != MatrixRole::B;
+        lines_are_rows == (matrix.layout == MatrixLayout::RowMajor)
     }
 
     /// Whether a variable has room for the largest fragment of this shape, an f32 accumulator.
@@ -86,18 +127,14 @@ pub(super) fn twin_bit(matrix: Matrix) -> u32 {
     }
 }
 
-fn tile_count(matrix: Matrix) -> u32 {
-    matrix.dimensions().into_iter().map(|side| side.div_ceil(SIDE)).product()
+pub(super) fn tile_count(matrix: Matrix) -> u32 {
+    let [rows, columns] = matrix.dimensions();
+    if matrix.is_for_halves() { rows.max(columns) / SIDE } else { 1 }
 }
 
 fn lines_and_length(matrix: Matrix) -> [u32; 2] {
     let [rows, columns] = matrix.dimensions();
     if matrix.role == MatrixRole::A { [rows, columns] } else { [columns, rows] }
-}
-
-/// Whether the elements of a line are next to each other in memory.
-fn lines_are_adjacent(matrix: Matrix) -> bool {
-    (matrix.role == MatrixRole::A) == (matrix.layout == MatrixLayout::RowMajor)
 }
 
 impl Lowerer<'_, '_> {
@@ -143,8 +180,8 @@ impl Lowerer<'_, '_> {
         let (spread, size) = (layout.spread(matrix), matrix.elem.size());
         let place = self.first_place(layout, matrix);
         let first = self.element_address(array.address, stride, place, matrix.elem);
-        let length = if lines_are_adjacent(matrix) && spread.step == 1 {
-            spread.elements.min(MOST_REGISTERS as u32)
+        let length = if layout.lines_are_adjacent(matrix) && spread.step == 1 {
+            spread.run.min(MOST_REGISTERS as u32)
         } else {
             1
         };
@@ -164,12 +201,16 @@ impl Lowerer<'_, '_> {
     fn first_place(&mut self, layout: TileLayout, matrix: Matrix) -> [Value; 2] {
         let [lines, line_length] = lines_and_length(matrix);
         let lane = self.builtin(Builtin::LanePos);
-        let line = self.e.with_constant(Opcode::And, lane, (lines.min(SIDE) - 1).into());
-        let group = self.e.with_constant(Opcode::ShrU, lane, SIDE.ilog2().into());
+        let (mask, shift) =
+            if layout.has_quads { (3, 2) } else { (lines.min(SIDE) - 1, SIDE.ilog2()) };
+        let low = self.e.with_constant(Opcode::And, lane, mask.into());
+        let high = self.e.with_constant(Opcode::ShrU, lane, shift.into());
+        let (line, group) = if layout.has_quads { (high, low) } else { (low, high) };
+        let tile_length = line_length.min(SIDE.max(matrix.shape[2].into()));
         let along =
             self.e.with_constant(Opcode::Mul, group, layout.spread(matrix).group_step.into());
-        let along = self.e.with_constant(Opcode::And, along, (line_length.min(SIDE) - 1).into());
-        if lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
+        let along = self.e.with_constant(Opcode::And, along, (tile_length - 1).into());
+        if layout.lines_are_adjacent(matrix) { [line, along] } else { [along, line] }
     }
 
     /// The same for each of its elements.
@@ -201,38 +242,14 @@ impl Lowerer<'_, '_> {
         self.e.ternary(opcode, bytes, stride, along)
     }
 
-    /// One product for each tile of the result. f16 accumulators go through f32 and round once.
-    pub(super) fn multiply_tiles(
-        &mut self,
-        layout: TileLayout,
-        operands: &[Components; 3],
-        [a, b, c, d]: [Matrix; 4],
-    ) -> Components {
-        let square = |matrix| Matrix { shape: [SIDE as u8; 3], ..matrix };
-        let sums = square(Matrix { elem: Elem::F32, ..d });
-        let mut elements = self.unpack_elements(c, &operands[2]);
-        elements.iter_mut().for_each(|it| *it = self.arithmetic.widen(&mut self.e, *it));
-        for (tile, elements) in (0..).zip(elements.chunks_mut(layout.accumulator.elements as usize))
-        {
-            let [left, right] =
-                [(a, &operands[0]), (b, &operands[1])].map(|(matrix, registers)| {
-                    let count = layout.registers(square(matrix)) as usize;
-                    self.e.list(&registers[(tile % tile_count(matrix)) as usize * count..][..count])
-                });
-            let lists = [left, right, self.e.list(elements)];
-            let results = self.product(lists, [square(a), square(b), sums, sums]);
-            for (element, result) in elements.iter_mut().zip(results) {
-                *element = self.arithmetic.cast(&mut self.e, Elem::F32, d.elem, result);
-            }
-        }
-        self.pack_elements(d, &elements)
-    }
-
     pub(super) fn unpack_elements(&mut self, matrix: Matrix, registers: &Components) -> Elements {
         let count = self.register_count(matrix) as u32 * 4 / matrix.elem.size();
-        let element = |index: u32| match matrix.elem {
-            Elem::F32 => registers[index as usize],
-            _ => self.e.half(register_type(matrix.elem), registers[index as usize / 2], index % 2),
+        let element = |index: u32| match matrix.elem.size() {
+            4 => registers[index as usize],
+            size => {
+                let byte = index * size;
+                field(&mut self.e, matrix.elem, registers[byte as usize / 4], byte % 4)
+            }
         };
         (0..count).map(element).collect()
     }
@@ -243,8 +260,8 @@ impl Lowerer<'_, '_> {
             registers.iter_mut().zip(elements.chunks(4 / matrix.elem.size() as usize))
         {
             *register = match *elements {
-                [low, high] => self.e.pack_halves(low, high),
-                _ => elements[0],
+                [whole] => whole,
+                _ => pack_word(&mut self.e, matrix.elem, elements),
             };
         }
         registers

@@ -1,6 +1,7 @@
 //! Reads and writes variables as SSA values, a component at a time.
 
 use super::Lowerer;
+use super::packing::pack;
 use crate::ir::{Constant, Elem, Item, Operation, Origin, Variable};
 use crate::ssa::{Emitter, Type, Value};
 use core::ops::Range;
@@ -104,6 +105,11 @@ impl Lowerer<'_, '_> {
         let (first, range) =
             (self.scalar(variable), variable.declaration().map(|it| self.component_range(it)));
         View { first, start: range.filter(|it| it.len() > 1).map(|it| it.start as u32) }
+    }
+
+    /// The registers that hold `view` as memory holds an `item`.
+    pub(super) fn packed_view(&mut self, item: Item, view: View) -> Components {
+        pack(&mut self.e, item, |at| view.at(self.components, at))
     }
 
     /// The registers of a fragment, or the components of a tile. Those of a scalar are all the same.

@@ -1,4 +1,4 @@
-//! Descriptions of memory accesses and fragments, packed into a node's immediates.
+//! Descriptions of memory accesses, fragments and factors, packed into a node's immediates.
 
 use crate::ir::{CacheHint, Elem, Matrix, MatrixLayout, MatrixRole};
 use crate::memory::Ordering;
@@ -162,6 +162,11 @@ impl Fragment {
         Self(u16::from_le_bytes([matrix.elem.value(), form]))
     }
 
+    /// Unpacks the two of an immediate, low half first.
+    pub fn pair(immediate: u32) -> [Matrix; 2] {
+        [Self(immediate as u16).matrix(), Self((immediate >> 16) as u16).matrix()]
+    }
+
     /// Unpacks it.
     pub fn matrix(self) -> Matrix {
         let [elem, form] = self.0.to_le_bytes();
@@ -171,5 +176,28 @@ impl Fragment {
             elem: Elem::from_value(elem).unwrap_or(Elem::F16),
             layout: MatrixLayout::from_value(form >> 6).unwrap_or(MatrixLayout::RowMajor),
         }
+    }
+}
+
+/// The two factors of a product of tiles or of a warp group. They are 32 bytes deep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Factors {
+    /// Their types, which differ only among the 8-bit ones. `f32` stands for tf32.
+    pub elems: [Elem; 2],
+    /// Whether each is column-major in shared memory.
+    pub transposed: [bool; 2],
+}
+
+impl Factors {
+    pub(crate) const fn to_bits(self) -> u32 {
+        let Self { elems: [a, b], transposed } = self;
+        u32::from_le_bytes([a.value(), b.value(), transposed[0] as u8, transposed[1] as u8])
+    }
+
+    /// Unpacks an immediate.
+    pub fn from_bits(bits: u32) -> Self {
+        let [a, b, first, second] = bits.to_le_bytes();
+        let elem = |value| Elem::from_value(value).unwrap_or(Elem::F16);
+        Self { elems: [elem(a), elem(b)], transposed: [first != 0, second != 0] }
     }
 }

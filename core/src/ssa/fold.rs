@@ -131,7 +131,9 @@ fn evaluate(opcode: Opcode, from: Type, to: Type, [a, b, c]: [u64; 3]) -> u64 {
         | ScheduleBarrier | ScheduleGroupBarrier | WaitVm | WaitLgkm | SetPriority
         | MatrixStore | CopyAsync | Commit | Await | StoreTiles | ClusterBarrier | MbarrierInit
         | MbarrierArrive | MbarrierWait | TensorLoad | TensorStore | AsyncFence | Accumulator
-        | ProductFence | GroupMma | SetRegisters | Break | Continue | Return => a,
+        | WriteAccumulator | ProductFence | GroupMma | SetRegisters | Break | Continue | Return => {
+            a
+        }
     }
 }
 

@@ -23,7 +23,7 @@ mod table;
 mod uniformity;
 mod verify;
 
-pub use access::{Access, AliasSet, AtomicOp, Fragment, Space, Width};
+pub use access::{Access, AliasSet, AtomicOp, Factors, Fragment, Space, Width};
 pub use liveness::remove_dead_code;
 pub use node::{Function, Node, Type, Value};
 pub use opcode::{COUNTING_TABLE_LENGTH, Kind, Opcode, Queue, ShuffleMode, Special, op};

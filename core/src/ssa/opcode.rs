@@ -305,7 +305,7 @@ opcodes! {
         /// Reads four tiles, a row at `a` plus `j` for each lane, transposed if `i` is 1.
         LoadTiles "load_tiles" (Word) -> Nothing;
         /// Register `i` of the [`Accumulator`](Self::Accumulator) `a`.
-        ReadAccumulator "read_accumulator" (Node) -> Float;
+        ReadAccumulator "read_accumulator" (Node) -> Any;
     }
 
     Collective {
@@ -316,9 +316,9 @@ opcodes! {
         Shuffle "shuffle" (Same, Word, Int) -> Any, uniform: ByRule;
         /// `a × b + c` on lists. `i` has the fragments of `a` and `b`, low half first; `j` those of
         /// `c` and of the result. On a [tiled](crate::lower::MatrixUnit::Tiled) unit it is always one
-        /// 16×16×16 product into f32, and the only matrix opcode.
+        /// product into 16×16 of f32 or i32, without `u8`, and the only matrix opcode.
         MatrixMulAdd "matrix_mul_add" (List, List, List) -> Nothing;
-        /// The 16×8×16 product `a × b + c` on lists, with factors of the [`Type`](super::Type) `i`.
+        /// The product `a × b + c` on lists, of 16×8 sums, with the [`Factors`](super::Factors) `i`.
         Mma "mma" (List, List, List) -> Nothing;
     }
 
@@ -366,7 +366,7 @@ opcodes! {
         /// Waits until the mbarrier `a` has finished a phase of the parity `b`.
         MbarrierWait "mbarrier_wait" (Word, Word) -> Nothing;
         /// Starts a copy to `a` with the mbarrier `b`, for the blocks in the mask `i` if that is not
-        /// 0. The list `c` holds the map, the column and the row.
+        /// 0. The list `c` holds the map and its coordinates, innermost first.
         TensorLoad "tensor_load" (Word, MaybeWord, List) -> Nothing;
         /// Starts a copy from `a`, with `c` likewise.
         TensorStore "tensor_store" (Word, MaybeWord, List) -> Nothing;
@@ -374,11 +374,14 @@ opcodes! {
         AsyncFence "async_fence" () -> Nothing;
         /// Zeroes `i` registers, which stay in place since products write them asynchronously.
         Accumulator "accumulator" () -> Nothing;
-        /// Orders earlier uses of accumulators before the products that follow.
+        /// Sets register `i` of the `Accumulator` `a` to `b`.
+        WriteAccumulator "write_accumulator" (Node, Any) -> Nothing;
+        /// Orders earlier uses of accumulators, and writes of factors in registers, before the products that follow.
         ProductFence "product_fence" () -> Nothing;
-        /// Starts a product into the `Accumulator` `a`, of factors of the [`Type`](super::Type) `i`.
-        /// The list `c` holds their descriptors, and whether to accumulate.
-        GroupMma "group_mma" (Node, Nothing, List) -> Nothing;
+        /// Starts a product into the `Accumulator` `a`, of the [`Factors`](super::Factors) `i`. The list
+        /// `c` holds their descriptors, and whether to accumulate. If the list `b` is given, it is the first
+        /// factor, which then has no descriptor. The product reads those registers until the wait for it.
+        GroupMma "group_mma" (Node, MaybeList, List) -> Nothing;
         /// Sets the thread's registers to `i`, which is more than it has if `j` is 1.
         SetRegisters "set_registers" () -> Nothing;
     }

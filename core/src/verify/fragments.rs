@@ -1,6 +1,7 @@
 //! The rules of matrix fragments.
 
 use super::Verifier;
+use super::products::check_factor_types;
 use super::rules::require;
 use crate::ir::{Elem, Matrix, MatrixRole, Op, Operation, Variable};
 use crate::{ErrorKind, Place};
@@ -9,14 +10,23 @@ impl Verifier<'_> {
     fn fragment(&self, variable: Option<Variable>) -> Result<Matrix, ErrorKind> {
         let matrix = variable.and_then(|variable| self.body.matrix(variable));
         let known = matrix.filter(|matrix| Matrix::SHAPES.contains(&matrix.shape));
-        known.ok_or(ErrorKind::Invalid("the shape (m, n, k) must be 16×16×16, 32×8×16 or 8×32×16"))
+        known.ok_or(ErrorKind::Invalid(
+            "the shape (m, n, k) must be 16×16×16, 32×8×16, 8×32×16, 16×16×32 or 16×16×8",
+        ))
     }
 
     pub(super) fn check_fragment(&self, operation: &Operation) -> Result<(), ErrorKind> {
         let matrix = self.fragment(operation.result())?;
+        let (elem, depth) = (matrix.elem, u32::from(matrix.shape[2]));
+        if matrix.role == MatrixRole::Accumulator {
+            return require(
+                elem.size() > 1 && (elem != Elem::I32 || depth == 32),
+                "an accumulator is f16, bf16 or f32, or i32 if k is 32",
+            );
+        }
         require(
-            matrix.role == MatrixRole::Accumulator || matrix.elem != Elem::F32,
-            "a factor is f16 or bf16",
+            elem != Elem::I32 && elem.size() * depth == 32,
+            "a factor is f16 or bf16 if k is 16, int8 or fp8 if k is 32, and f32 if k is 8",
         )
     }
 
@@ -88,12 +98,11 @@ impl Verifier<'_> {
             [b, c, d].iter().all(|other| other.shape == a.shape),
             "the fragments differ in shape",
         )?;
-        require(a.elem == b.elem, "the factors differ in type")?;
+        check_factor_types(a.elem, b.elem)?;
+        let suits = |sums: Elem| sums == a.elem.sums() || [sums, a.elem] == [Elem::F16; 2];
         require(
-            c.elem != Elem::BF16 && d.elem != Elem::BF16,
-            "a product's accumulator is f32 or f16",
-        )?;
-        let accumulates_in_f32 = c.elem == Elem::F32 && d.elem == Elem::F32;
-        require(a.elem == Elem::F16 || accumulates_in_f32, "bf16 factors need f32 accumulators")
+            suits(c.elem) && suits(d.elem),
+            "a product's accumulators are i32 for integer factors, and else f32, or f16 for f16 factors",
+        )
     }
 }

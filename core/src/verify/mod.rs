@@ -19,8 +19,10 @@
 mod extensions;
 mod fragments;
 mod operands;
+mod products;
 mod rules;
 mod switch;
+mod tensors;
 
 use crate::ir::{Body, Convention, Elem, Item, Kernel, Link, Op, Operation, ParameterKind, ROOT};
 use crate::{Error, ErrorKind, Limit};

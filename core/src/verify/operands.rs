@@ -93,7 +93,7 @@ impl Verifier<'_> {
         result: Variable,
     ) -> Result<Item, ErrorKind> {
         let must_declare = matches!(effect, Effect::Declares | Effect::Deferred)
-            || matches!(role, Role::Map | Role::Accumulator);
+            || matches!(role, Role::Map | Role::Accumulator | Role::Factor);
         let wrong = |expected| Err(ErrorKind::WrongKind { place: Place::Result, expected });
         match (operation.declares(self.index), must_declare) {
             (true, false) if role == Role::Matrix => return wrong("an existing matrix fragment"),
@@ -136,6 +136,10 @@ fn check_kind(role: Role, class: Class, place: Place) -> Result<(), ErrorKind> {
         Role::Mbarrier => (matches!(class, Class::Shared | Class::Slice), "a shared array"),
         Role::Map => (class == Class::TensorMap, "a tensor map"),
         Role::Accumulator => (class == Class::Accumulator, "a warp group's accumulator"),
+        Role::Factor => (
+            matches!(class, Class::Local | Class::Shared | Class::Slice | Class::Factor),
+            "a vector, a shared array or a `group_factor`",
+        ),
         Role::Text => (class == Class::Text, "a text"),
         Role::Label => (class == Class::Constant, "a constant"),
         _ => (
@@ -154,6 +158,12 @@ impl Typing {
         }
         let width = match role {
             Role::Layout => found.width(),
+            // The two may differ in type, and have rules of their own.
+            Role::Factor => {
+                self.elem.get_or_insert(found.elem());
+                return Ok(());
+            }
+            Role::Sums if found.width() > 1 => 8,
             Role::Array if self.width_is_fixed => self.width,
             Role::Array | Role::Buffer => {
                 (self.width, self.width_is_fixed) = (found.width(), true);
@@ -167,8 +177,8 @@ impl Typing {
 
     #[inline(always)]
     fn result(&mut self, role: Role, found: Item, op: Op, index: Elem) -> Result<(), ErrorKind> {
-        // A bitcast's width goes by its size, which `check_bitcast` sees to.
-        if role == Role::View || role == Role::Converted && op == Op::Bitcast {
+        // A bitcast's width goes by its size, which `check_bitcast` sees to, as `check_sums` does for sums.
+        if matches!(role, Role::View | Role::Sums) || role == Role::Converted && op == Op::Bitcast {
             return Ok(());
         }
         if role == Role::Index && found != index.into() {

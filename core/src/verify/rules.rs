@@ -56,10 +56,9 @@ impl Verifier<'_> {
     }
 
     pub(super) fn immediate(&self, operation: &Operation, position: u8) -> Result<u32, ErrorKind> {
-        let constant = self.body.constant(operation.operand(position.into()));
         let wrong =
             ErrorKind::WrongKind { place: Place::Operand(position), expected: "a constant" };
-        constant.map(|constant| constant.bits() as u32).ok_or(wrong)
+        self.body.number(operation, position.into()).ok_or(wrong)
     }
 
     fn check_step(&self, operation: &Operation) -> Result<(), ErrorKind> {

@@ -141,6 +141,7 @@ impl Use {
 
     fn fragment(self, s: &Scope<'_>, role: MatrixRole) -> Variable {
         let (elem, layout) = (self.item.elem(), MatrixLayout::ColMajor);
-        s.create_matrix(Matrix::new(role, [32, 8, 16], elem, layout))
+        let shape = if elem.size() == 1 || elem == Elem::I32 { [16, 16, 32] } else { [32, 8, 16] };
+        s.create_matrix(Matrix::new(role, shape, elem, layout))
     }
 }

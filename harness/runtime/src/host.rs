@@ -163,7 +163,10 @@ impl Module {
         let mut packed = vec![0; self.signature.argument_bytes()];
         for (place, value) in self.signature.places.iter().zip(values) {
             match (*value, place.kind) {
-                (Value::Matrix(matrix), ArgumentKind::TensorMap(map)) => {
+                (
+                    Value::Matrix(matrix),
+                    ArgumentKind::TensorMap(map) | ArgumentKind::RankedTensorMap(map),
+                ) => {
                     let encoded = TensorMap::new(map, matrix).encode();
                     packed[place.offset as usize..][..encoded.len()].copy_from_slice(&encoded);
                 }

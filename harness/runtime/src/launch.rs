@@ -126,7 +126,10 @@ unsafe fn pack_and_launch<const BYTES: usize, const COUNT: usize>(
     packed.resize(size as usize, 0).expect("no chip takes more");
     for (number, place) in places.iter().enumerate() {
         match (value(number, place.kind), place.kind) {
-            (Value::Matrix(matrix), ArgumentKind::TensorMap(map)) => {
+            (
+                Value::Matrix(matrix),
+                ArgumentKind::TensorMap(map) | ArgumentKind::RankedTensorMap(map),
+            ) => {
                 let encoded = gpu.encode(map, matrix)?;
                 packed[place.offset as usize..][..encoded.len()].copy_from_slice(&encoded);
             }

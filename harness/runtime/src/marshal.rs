@@ -3,7 +3,7 @@
 use crate::{BadLaunch, log, matrix};
 use scopegen::LaunchLimits;
 use scopegen::ir::{ArgumentKind, Constant, Convention, Elem, Kernel, Parameter};
-use scopegen_sim::{Argument as Value, Matrix};
+use scopegen_sim::Argument as Value;
 
 /// What a launch supplies for one parameter, as far as the kernel gets to see it.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ impl Given<'_> {
         if let Self::Array { shape, .. } = self { shape } else { &[] }
     }
 
-    fn stride(self, dimension: usize) -> u64 {
+    pub(crate) fn stride(self, dimension: usize) -> u64 {
         if let Self::Array { shape, strides, .. } = self {
             stride(shape, strides, dimension)
         } else {
@@ -97,7 +97,7 @@ pub fn marshal(
         check_size(&parameter, *given, &limits)?;
     }
     for argument in kernel.arguments() {
-        if let ArgumentKind::TensorMap(map) = argument.kind {
+        if let Some(map) = argument.kind.tensor_map() {
             let given = given[usize::from(map.parameter)];
             // The copy engine goes by the shape, so the length that checks go by must cover that.
             matrix::check_given(kernel, map, given, kernel.options().checked && given.items() > 0)?;
@@ -155,9 +155,9 @@ pub(crate) fn value<'a>(
         Stride { parameter, dimension } | WideStride { parameter, dimension } => {
             index(given(parameter).stride(dimension.into()))
         }
-        TensorMap(map) => {
-            Value::Matrix(as_matrix(given(map.parameter)).expect("it has been checked"))
-        }
+        TensorMap(map) | RankedTensorMap(map) => Value::Matrix(
+            matrix::as_matrix(map, given(map.parameter)).expect("it has been checked"),
+        ),
         Info | WideInfo | Scalars(_) | Log => return None,
         _ => unreachable!("the runtime is as new as the compiler"),
     })
@@ -195,20 +195,6 @@ pub(crate) fn write_table<'a>(
 /// The sizes have been checked, so the kernel never reads a number that is cut here.
 fn as_index(index_type: Elem, number: u64) -> Constant {
     Constant::from_bits(index_type, number.min(u64::MAX >> (u64::BITS - index_type.bits())))
-}
-
-pub(crate) fn as_matrix(given: Given<'_>) -> Result<Matrix, &'static str> {
-    match given {
-        Given::Array { address, shape: &[rows, columns], .. } if given.stride(1) == 1 => {
-            match [rows, columns, given.stride(0)].map(u32::try_from) {
-                [Ok(rows), Ok(columns), Ok(row_stride)] => {
-                    Ok(Matrix { address, rows, columns, row_stride })
-                }
-                _ => Err("its sizes and strides must fit 32 bits"),
-            }
-        }
-        _ => Err("it needs rank 2 and contiguous rows"),
-    }
 }
 
 pub(crate) fn check_count(parameters: usize, given: usize) -> Result<(), BadLaunch> {

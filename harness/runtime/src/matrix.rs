@@ -1,14 +1,43 @@
-//! What the copy engine asks of the matrix behind a tensor map.
+//! What the copy engine asks of the tensor behind a tensor map.
 
 use crate::BadLaunch;
-use crate::marshal::{self, Given};
+use crate::marshal::Given;
 use scopegen::ir::{Kernel, Op, Parameter, TensorMap, VariableKind};
 use scopegen_sim::Matrix;
 
 /// The bytes that the copy engine moves as one.
 const PIECE: u128 = 16;
 
-/// Checks that what is `given` is a matrix and, if it `must_fit`, that its items hold all that copies touch.
+/// What is `given` for `map`, or the rule that it breaks.
+pub(crate) fn as_matrix(map: TensorMap, given: Given<'_>) -> Result<Matrix, String> {
+    let rank = usize::from(map.rank);
+    let (address, shape) = match given {
+        Given::Array { address, shape, .. }
+            if shape.len() == rank && given.stride(rank - 1) == 1 =>
+        {
+            (address, shape)
+        }
+        _ => return Err(format!("it needs rank {rank} and contiguous rows")),
+    };
+    let narrow =
+        |number: u64| u32::try_from(number).or(Err("its sizes and strides must fit 32 bits"));
+    let axis = |it: usize| narrow(shape[it]).and_then(|size| Ok((size, narrow(given.stride(it))?)));
+    let (rows, row_stride) = rank.checked_sub(2).map_or(Ok((1, 0)), axis)?;
+    let (mut outer_shape, mut outer_strides) = ([1; 3], [0; 3]);
+    for dimension in 0..map.outer_rank() {
+        (outer_shape[dimension], outer_strides[dimension]) = axis(dimension)?;
+    }
+    Ok(Matrix {
+        address,
+        rows,
+        columns: narrow(shape[rank - 1])?,
+        row_stride,
+        outer_shape,
+        outer_strides,
+    })
+}
+
+/// Checks that what is `given` suits the map and, if it `must_fit`, that its items hold all that copies touch.
 pub(crate) fn check_given(
     kernel: &Kernel<'_>,
     map: TensorMap,
@@ -17,7 +46,7 @@ pub(crate) fn check_given(
 ) -> Result<(), BadLaunch> {
     let Parameter { name, item, .. } =
         kernel.parameters().nth(map.parameter.into()).expect("it is the kernel's map");
-    let matrix = marshal::as_matrix(given)
+    let matrix = as_matrix(map, given)
         .map_err(|rule| BadLaunch(format!("`{name}` has a tensor map, so {rule}")))?;
     match given {
         Given::Array { items, .. } if must_fit => {
@@ -40,12 +69,18 @@ pub fn check_matrix(
     name: &str,
     bytes: u64,
 ) -> Result<(), BadLaunch> {
-    let [rows, columns, stride, size] =
-        [matrix.rows, matrix.columns, matrix.row_stride, map.elem.size()].map(u128::from);
-    let end = (rows.saturating_sub(1) * stride + columns) * size;
-    let problem = if rows == 0 || columns == 0 {
+    let size = u128::from(map.elem.size());
+    let axes = matrix
+        .outer_shape
+        .into_iter()
+        .zip(matrix.outer_strides)
+        .chain([(matrix.rows, matrix.row_stride)]);
+    let axes = axes.map(|(length, stride)| (u128::from(length), u128::from(stride) * size));
+    let last_row: u128 = axes.clone().map(|(length, step)| length.saturating_sub(1) * step).sum();
+    let end = last_row + u128::from(matrix.columns) * size;
+    let problem = if matrix.columns == 0 || axes.clone().any(|(length, _)| length == 0) {
         "is empty"
-    } else if !(stride * size).is_multiple_of(PIECE) {
+    } else if axes.clone().any(|(_, step)| !step.is_multiple_of(PIECE)) {
         "has rows that are not a multiple of 16 bytes apart"
     } else if end > bytes.into() {
         "is smaller than its shape"

@@ -3,7 +3,7 @@
 use crate::expected::Expected;
 use crate::marshal::{self, Given};
 use crate::{Argument, Array, BadLaunch, Context, OwnedKernel, matrix};
-use scopegen::ir::{self, ArgumentKind, Convention, Elem, Kernel, Op, ParameterKind, VariableKind};
+use scopegen::ir::{self, Convention, Elem, Kernel, Op, ParameterKind, VariableKind};
 use scopegen::{Entry, LaunchLimits};
 
 #[derive(Debug)]
@@ -138,7 +138,7 @@ impl Signature {
             }
         }
         for place in self.places.iter().rev() {
-            let ArgumentKind::TensorMap(map) = place.kind else { break };
+            let Some(map) = place.kind.tensor_map() else { break };
             matrix::check_given(
                 &kernel.kernel(),
                 map,

@@ -13,7 +13,7 @@ pub enum Argument {
     Matrix(Matrix),
 }
 
-/// A matrix with contiguous rows.
+/// A matrix with contiguous rows, or a tensor of them. A tensor of rank 1 is one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Matrix {
     /// Where it starts.
@@ -24,6 +24,10 @@ pub struct Matrix {
     pub columns: u32,
     /// The elements from one row to the next.
     pub row_stride: u32,
+    /// The sizes of the dimensions before the rows, outermost first, and then ones.
+    pub outer_shape: [u32; 3],
+    /// Their strides in elements, and then zeros.
+    pub outer_strides: [u32; 3],
 }
 
 /// The number whose little-endian image is `bytes`, of which there are at most eight.

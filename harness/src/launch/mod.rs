@@ -11,7 +11,7 @@ pub(crate) use binding::{Marshalled, marshal};
 pub use scopegen_runtime::BadLaunch;
 pub use scopegen_sim::{Races, from_image};
 
-use scopegen::ir::{ArgumentKind, Constant, Kernel};
+use scopegen::ir::{Constant, Kernel};
 use scopegen_runtime::raw;
 use scopegen_sim::Matrix;
 
@@ -84,9 +84,12 @@ impl Launch {
                 Value::Pointer(allocation) => is_pointer && *allocation < self.allocations.len(),
                 Value::Number(number) => !is_pointer && number.elem().size() == argument.size,
                 Value::Matrix(matrix) => {
-                    match (argument.kind, self.allocations.get(matrix.address as usize)) {
-                        (ArgumentKind::TensorMap(_), Some(_)) if self.is_empty() => true,
-                        (ArgumentKind::TensorMap(map), Some(allocation)) => {
+                    match (
+                        argument.kind.tensor_map(),
+                        self.allocations.get(matrix.address as usize),
+                    ) {
+                        (Some(_), Some(_)) if self.is_empty() => true,
+                        (Some(map), Some(allocation)) => {
                             let bytes = allocation.bytes().len() as u64;
                             raw::check_matrix(kernel, map, *matrix, &allocation.name, bytes)
                                 .map(|()| true)?

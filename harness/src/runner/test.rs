@@ -113,7 +113,7 @@ fn lacks_a_feature(target: Target) -> bool {
     let mut storage = [0; 512];
     let s = KernelBuilder::new("probe", &mut storage);
     let (role, layout) = (MatrixRole::A, MatrixLayout::RowMajor);
-    for &shape in Matrix::SHAPES {
+    for &shape in Matrix::SHAPES.iter().filter(|[_, _, depth]| *depth == 16) {
         s.create_matrix(Matrix::new(role, shape, Elem::BF16, layout));
     }
     s.finish().and_then(|probe| lower(&probe, target)).is_err()

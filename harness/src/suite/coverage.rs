@@ -61,8 +61,8 @@ fn every_operation_is_tested() {
 
 #[test]
 fn every_operation_is_tested_on_every_type() {
-    // The verifier narrows this row: factors are never f32.
-    let exists = |it: &_| !matches!(it, (Op::MatrixMulAdd, Elem::F32));
+    // The verifier narrows this row: factors are never i32.
+    let exists = |it: &_| !matches!(it, (Op::MatrixMulAdd, Elem::I32));
     assert_covers(typed_operations().filter(exists), |body, operation| {
         Some((operation.op(), item(body, operation)?.elem()))
     });

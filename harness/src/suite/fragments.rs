@@ -3,10 +3,10 @@
 
 use super::Test;
 use super::kit::{Array, Draft, Number, samples};
-use super::matrices::{dot, element, first_warp};
+use super::matrices::{dot_of, element_of, first_warp};
 use fastrand::Rng;
 use scopegen::ir::Builtin::{LanePos, WarpSize};
-use scopegen::ir::Elem::{self, BF16, F16, F32, U32};
+use scopegen::ir::Elem::{self, BF16, F8E4M3, F8E5M2, F16, F32, I8, I32, U8, U32};
 use scopegen::ir::MatrixLayout::{ColMajor, RowMajor};
 use scopegen::ir::MatrixRole::{self, A, Accumulator, B};
 use scopegen::ir::{Constant, Matrix, MatrixLayout, Variable};
@@ -32,7 +32,7 @@ pub(super) fn tests() -> Vec<Test> {
         for role in [A, B, Accumulator] {
             tests.extend(Test::for_each(
                 &format!("{name}::{role}"),
-                types(role),
+                types(role, shape),
                 move |k, elem| {
                     for layout in [RowMajor, ColMajor] {
                         let matrix = Matrix::new(role, shape, elem, layout);
@@ -42,15 +42,22 @@ pub(super) fn tests() -> Vec<Test> {
                 },
             ));
         }
-        tests.extend(Test::for_each(&format!("{name}::product"), [F16, BF16], move |k, factor| {
-            first_warp(k, || product(k, shape, factor))
-        }));
+        for factor in types(A, shape) {
+            let write = move |k: &Draft<'_>| first_warp(k, || product(k, shape, factor));
+            tests.push(Test::new(format!("{name}::product::{factor}"), write).multiplying(factor));
+        }
     }
     tests
 }
 
-fn types(role: MatrixRole) -> Vec<Elem> {
-    if role == Accumulator { vec![F16, BF16, F32] } else { vec![F16, BF16] }
+fn types(role: MatrixRole, [_, _, depth]: [u8; 3]) -> Vec<Elem> {
+    match (role, depth) {
+        (Accumulator, 32) => vec![F16, BF16, F32, I32],
+        (Accumulator, _) => vec![F16, BF16, F32],
+        (_, 32) => vec![I8, U8, F8E4M3, F8E5M2],
+        (_, 16) => vec![F16, BF16],
+        _ => vec![F32],
+    }
 }
 
 /// What `value` gives for each row and column, in the order of `layout`.
@@ -132,10 +139,11 @@ fn assemble(
 
 fn elements(k: &Draft<'_>, matrix: Matrix) {
     let [rows, columns] = matrix.dimensions();
-    // All differ, and none is a NaN.
+    // None is a NaN. All differ, as far as a byte has room.
+    let count = if matrix.elem.size() == 1 { 113 } else { u32::MAX };
     let distinct = |first: u32| {
         move |row: u32, column: u32| {
-            Constant::from_bits(matrix.elem, (first + row * columns + column).into())
+            Constant::from_bits(matrix.elem, ((first + row * columns + column) % count).into())
         }
     };
     let fragment = loaded(k, matrix, distinct(0x3c00));
@@ -144,7 +152,7 @@ fn elements(k: &Draft<'_>, matrix: Matrix) {
     let past_the_end = [
         k.matrix_row(fragment, length),
         k.matrix_column(fragment, MOST_ELEMENTS),
-        k.cast(k.ne(k.matrix_extract(fragment, k.add(length, LanePos)), 0), U32),
+        k.cast(k.cast(k.matrix_extract(fragment, k.add(length, LanePos)), Elem::Bool), U32),
     ];
     k.if_then(k.eq(LanePos, last), || {
         k.store(facts, 0, k.mul(length, WarpSize));
@@ -168,7 +176,7 @@ fn casts(k: &Draft<'_>, matrix: Matrix) {
     let values = samples::values(matrix.elem, 1024, &mut Rng::with_seed(0));
     let value = |row: u32, column: u32| values[(row * 32 + column) as usize];
     let source = loaded(k, matrix, value);
-    for elem in types(matrix.role) {
+    for elem in types(matrix.role, matrix.shape) {
         let matrix = Matrix::new(matrix.role, matrix.shape, elem, matrix.layout);
         let result = k.create_matrix(matrix);
         k.matrix_cast(result, source);
@@ -181,27 +189,29 @@ fn casts(k: &Draft<'_>, matrix: Matrix) {
 
 /// The matrix unit agrees about where the elements are, in fragments that were never loaded.
 fn product(k: &Draft<'_>, shape: [u8; 3], factor: Elem) {
-    let other = if factor == F16 { BF16 } else { F16 };
+    let typed = |role, elem| Matrix::new(role, shape, elem, RowMajor);
+    let other = types(A, shape).into_iter().find(|it| *it != factor).unwrap_or(factor);
     for (layouts, how) in [[RowMajor, ColMajor], [ColMajor, RowMajor]].into_iter().zip(WALKS) {
         let made = |role, [from, to]: [Elem; 2], layout| {
             let matrices = [from, to].map(|elem| Matrix::new(role, shape, elem, layout));
             let [source, result] = matrices.map(|it| k.create_matrix(it));
             assemble(k, source, matrices[0], how, |row, column| {
-                element(role, row, column).to(from)
+                element_of(matrices[1], row, column).to(from)
             });
             k.matrix_cast(result, source);
             result
         };
         let (a, b) = (made(A, [other, factor], layouts[0]), made(B, [factor; 2], layouts[1]));
-        let sum = made(Accumulator, [BF16, F32], RowMajor);
+        let sum = made(Accumulator, [BF16, factor.sums()], RowMajor);
         k.matrix_mul_add(sum, a, b, sum);
-        let matrix = Matrix::new(Accumulator, shape, F32, RowMajor);
+        let matrix = typed(Accumulator, factor.sums());
         expect_elements(k, (sum, matrix), how, |row, column| {
-            dot(row, column) + element(Accumulator, row, column)
+            dot_of([typed(A, factor), typed(B, factor)], row, column)
+                + element_of(matrix, row, column)
         });
     }
-    let matrix = Matrix::new(Accumulator, shape, factor, RowMajor);
+    let matrix = typed(Accumulator, if factor.size() == 2 { factor } else { factor.sums() });
     let filled = k.create_matrix(matrix);
-    k.matrix_fill(filled, k.scalar(factor, -3));
+    k.matrix_fill(filled, k.scalar(matrix.elem, -3));
     expect_stored(k, filled, matrix, |_, _| -3);
 }

@@ -2,36 +2,51 @@
 //! are exact in any order.
 
 use super::Test;
-use super::kit::{Array, Draft, Number, Space, samples};
+use super::kit::{Array, Draft, Number, Space, factors};
 use scopegen::ir::Builtin::{BlockSize, ThreadPos, WarpSize};
-use scopegen::ir::Elem::{self, BF16, F16, F32, U32};
+use scopegen::ir::Elem::{self, BF16, F8E4M3, F8E5M2, F16, F32, I8, U8, U32};
 use scopegen::ir::MatrixLayout::{self, ColMajor, RowMajor};
 use scopegen::ir::MatrixRole::{self, A, Accumulator, B};
 use scopegen::ir::{Item, Matrix, Variable};
 
-/// The types of the factors, of `C` and of `D`.
-const TYPES: [[Elem; 3]; 5] =
-    [[F16, F32, F32], [F16, F16, F16], [F16, F16, F32], [F16, F32, F16], [BF16, F32, F32]];
 const SQUARE: [u8; 3] = [16, 16, 16];
 /// The value of an element that lies beside a matrix, not in it.
 const PADDING: i32 = 77;
 
+/// Every way to type `A`, `B`, `C` and `D` in a product of this shape.
+fn types_of(shape: [u8; 3]) -> Vec<[Elem; 4]> {
+    let pairs =
+        factors::PAIRS.into_iter().filter(|[a, _]| factors::depth(*a) == u32::from(shape[2]));
+    let with_sums = |[a, b]: [Elem; 2]| {
+        let sums = if a == F16 {
+            vec![[F32, F32], [F16, F16], [F16, F32], [F32, F16]]
+        } else {
+            vec![[a.sums(); 2]]
+        };
+        sums.into_iter().map(move |[c, d]| [a, b, c, d])
+    };
+    pairs.flat_map(with_sums).collect()
+}
+
 pub(super) fn tests() -> Vec<Test> {
     let mut tests = Vec::new();
     for &shape @ [m, n, depth] in Matrix::SHAPES {
-        for types @ [factor, c, d] in TYPES {
-            let name = format!("matrices::m{m}n{n}k{depth}::{factor}_{c}_{d}");
-            tests.extend(Test::for_each(&name, Space::COMMON, move |k, space| {
+        for types @ [a, b, c, d] in types_of(shape) {
+            let (size, factors) = (format!("m{m}n{n}k{depth}"), factors::name([a, b]));
+            let name = format!("matrices::{size}::{factors}_{c}_{d}");
+            let mut family = Test::for_each(&name, Space::COMMON, move |k, space| {
                 product(k, shape, types, space)
-            }));
-        }
-    }
-    for &shape @ [m, n, depth] in Matrix::SHAPES {
-        for types @ [factor, _, d] in [TYPES[1], TYPES[4]] {
-            let name = format!("matrices::past_the_end::m{m}n{n}k{depth}::{factor}_{d}");
-            tests.extend(Test::for_each(&name, Space::COMMON, move |k, space| {
-                past_the_end(k, shape, types, space)
-            }));
+            });
+            if matches!(
+                types,
+                [F16, _, F16, F16] | [BF16 | F32, ..] | [I8, U8, ..] | [F8E4M3, F8E5M2, ..]
+            ) {
+                let name = format!("matrices::past_the_end::{size}::{factors}_{d}");
+                family.extend(Test::for_each(&name, Space::COMMON, move |k, space| {
+                    past_the_end(k, shape, types, space)
+                }));
+            }
+            tests.extend(family.into_iter().map(|test| test.multiplying(a)));
         }
     }
     tests.extend(Test::for_each("matrices::fill", [F16, BF16], fill));
@@ -42,13 +57,29 @@ pub(super) fn tests() -> Vec<Test> {
     tests
 }
 
-/// An element of the test matrix in a role.
-pub(super) fn element(role: MatrixRole, row: u32, column: u32) -> i32 {
-    samples::element(role.value().into(), row, column)
+/// An element of the test matrix of this role and type.
+pub(super) fn element_of(matrix: Matrix, row: u32, column: u32) -> i32 {
+    factors::value(matrix.elem, matrix.role.value().into(), row, column)
 }
 
-pub(super) fn dot(row: u32, column: u32) -> i32 {
-    (0..16).map(|inner| element(A, row, inner) * element(B, inner, column)).sum()
+/// An element of the product of two of those.
+pub(super) fn dot_of([a, b]: [Matrix; 2], row: u32, column: u32) -> i32 {
+    (0..a.shape[2].into())
+        .map(|inner| element_of(a, row, inner) * element_of(b, inner, column))
+        .sum()
+}
+
+fn element(role: MatrixRole, row: u32, column: u32) -> i32 {
+    element_of(square(role, F16), row, column)
+}
+
+fn dot(row: u32, column: u32) -> i32 {
+    dot_of([square(A, F16), square(B, F16)], row, column)
+}
+
+/// The elements before a matrix, and from each line to the next, that keep it aligned.
+const fn offset_and_stride(factor: Elem) -> (u32, u32) {
+    if factor.size() == 1 { (32, 48) } else { (16, 40) }
 }
 
 /// The memory of `matrix` with `stride` elements to a line, after `offset` elements.
@@ -89,9 +120,8 @@ fn expect_square(k: &Draft<'_>, name: &str, fragment: Variable, value: impl Fn(u
 
 /// Padded matrices in slices. Strides and starts are constant for one layout of `B` and not for the
 /// other, and one layout of `A` lies in an array of vectors.
-fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Space) {
-    const OFFSET: u32 = 16;
-    const STRIDE: u32 = 40;
+fn product(k: &Draft<'_>, shape: [u8; 3], [a, b, c, d]: [Elem; 4], space: Space) {
+    let (offset, stride) = offset_and_stride(a);
     let layouts: [[MatrixLayout; 4]; 4] = [
         [RowMajor, RowMajor, RowMajor, RowMajor],
         [RowMajor, ColMajor, ColMajor, RowMajor],
@@ -100,11 +130,11 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
     ];
     for layout in layouts {
         let given = |value: u32| k.constant_if(layout[1] == RowMajor, U32, value);
-        let types = [(A, factor), (B, factor), (Accumulator, c), (Accumulator, d)];
+        let types = [(A, a), (B, b), (Accumulator, c), (Accumulator, d)];
         let matrices =
             [0, 1, 2, 3].map(|it| Matrix::new(types[it].0, shape, types[it].1, layout[it]));
-        let result = laid_out(matrices[3], OFFSET, STRIDE, |row, column| {
-            dot(row, column) + element(Accumulator, row, column)
+        let result = laid_out(matrices[3], offset, stride, |row, column| {
+            dot_of([matrices[0], matrices[1]], row, column) + element(Accumulator, row, column)
         });
         let output =
             Array::input(&k.fresh_name("d"), d, vec![PADDING; result.len()]).becoming(result);
@@ -117,25 +147,25 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
                 array = k.create_shared(item, elements as u32 / width);
                 k.copy_into(space, array, buffer);
             }
-            (array, k.create_slice(array, given(OFFSET / width), k.len(array)))
+            (array, k.create_slice(array, given(offset / width), k.len(array)))
         };
         let sources = [0, 1, 2].map(|it| {
             let matrix = matrices[it];
             let item = if layout[0] == ColMajor { matrix.elem.x4() } else { matrix.elem.into() };
             let memory =
-                laid_out(matrix, OFFSET, STRIDE, |row, column| element(matrix.role, row, column));
+                laid_out(matrix, offset, stride, |row, column| element_of(matrix, row, column));
             place(k.input(item, memory.iter().copied()), item, memory.len()).1
         });
         let (array, destination) =
-            place(output, d.into(), laid_out(matrices[3], OFFSET, STRIDE, dot).len());
+            place(output, d.into(), laid_out(matrices[3], offset, stride, dot).len());
 
         first_warp(k, || {
             let [a, b, c, d] = matrices.map(|matrix| k.create_matrix(matrix));
             for (fragment, source) in [a, b, c].into_iter().zip(sources) {
-                k.matrix_load(fragment, source, given(STRIDE));
+                k.matrix_load(fragment, source, given(stride));
             }
             k.matrix_mul_add(d, a, b, c);
-            k.matrix_store(destination, given(STRIDE), d, layout[3]);
+            k.matrix_store(destination, given(stride), d, layout[3]);
         });
         if space == Space::Shared {
             k.copy_into(Space::Global, output, array);
@@ -145,30 +175,32 @@ fn product(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Spac
 
 /// Matrices whose arrays end before they do, within a line or before the first. What lies after each
 /// array in memory is neither read nor written.
-fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space: Space) {
-    const STRIDE: u32 = 40;
+fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [a, b, c, d]: [Elem; 4], space: Space) {
+    let (_, stride) = offset_and_stride(a);
     let lengths = [[171, 283, 90, 205], [282, 173, 0, 86]];
     for (layout, lengths) in [RowMajor, ColMajor].into_iter().zip(lengths) {
         let given = |value: u32| k.constant_if(layout == RowMajor, U32, value);
-        let types = [(A, factor), (B, factor), (Accumulator, c), (Accumulator, d)];
+        let types = [(A, a), (B, b), (Accumulator, c), (Accumulator, d)];
         let matrices = types.map(|(role, elem)| Matrix::new(role, shape, elem, layout));
         let is_inside = |which: usize, row: u32, column: u32| {
             let (line, step) = if layout == RowMajor { (row, column) } else { (column, row) };
-            line * STRIDE + step < lengths[which]
+            line * stride + step < lengths[which]
         };
         let seen = |which: usize, row, column| {
-            i32::from(is_inside(which, row, column)) * element(types[which].0, row, column)
+            i32::from(is_inside(which, row, column)) * element_of(matrices[which], row, column)
         };
-        let result = laid_out(matrices[3], 0, STRIDE, |row, column| {
-            let dot: i32 = (0..16).map(|inner| seen(0, row, inner) * seen(1, inner, column)).sum();
+        let result = laid_out(matrices[3], 0, stride, |row, column| {
+            let dot: i32 = (0..shape[2].into())
+                .map(|inner| seen(0, row, inner) * seen(1, inner, column))
+                .sum();
             if is_inside(3, row, column) { dot + seen(2, row, column) } else { PADDING }
         });
         let size = result.len();
         let output =
             k.bind(Array::input(&k.fresh_name("d"), d, vec![PADDING; size]).becoming(result));
         let sources = [0, 1, 2].map(|which| {
-            let memory = laid_out(matrices[which], 0, STRIDE, |row, column| {
-                element(types[which].0, row, column)
+            let memory = laid_out(matrices[which], 0, stride, |row, column| {
+                element_of(matrices[which], row, column)
             });
             (k.input(types[which].1, memory.iter().copied()), memory.len())
         });
@@ -186,10 +218,10 @@ fn past_the_end(k: &Draft<'_>, shape: [u8; 3], [factor, c, d]: [Elem; 3], space:
             let slices = [0, 1, 2, 3].map(|it| k.create_slice(arrays[it], 0, given(lengths[it])));
             let [a, b, c, d] = matrices.map(|matrix| k.create_matrix(matrix));
             for (fragment, source) in [a, b, c].into_iter().zip(slices) {
-                k.matrix_load(fragment, source, given(STRIDE));
+                k.matrix_load(fragment, source, given(stride));
             }
             k.matrix_mul_add(d, a, b, c);
-            k.matrix_store(slices[3], given(STRIDE), d, layout);
+            k.matrix_store(slices[3], given(stride), d, layout);
         });
         if space == Space::Shared {
             k.copy_into(Space::Global, output, arrays[3]);

@@ -21,10 +21,11 @@ mod control;
 #[cfg(test)]
 mod coverage;
 mod extensions;
+mod factors;
 mod fragments;
 mod gemm;
 mod indices;
-mod kit;
+pub(crate) mod kit;
 mod limits;
 mod maths;
 mod matrices;
@@ -83,6 +84,7 @@ pub(crate) fn tests() -> Vec<Test> {
         barriers::tests,
         named_barriers::tests,
         matrices::tests,
+        factors::tests,
         fragments::tests,
         extensions::tests,
         scheduling::tests,
@@ -197,6 +199,12 @@ impl Test {
     /// It uses these. They are defined for warps of 32, which keeps it off the interpreter of 64 too.
     fn needing(self, extensions: &[Extension]) -> Self {
         Self { extensions: extensions.into(), warp_size: Some(32), ..self }
+    }
+
+    /// It also uses what `mma` and `matrix_mul_add` need for factors of `elem`.
+    fn multiplying(mut self, elem: Elem) -> Self {
+        self.extensions.extend(kit::factors::extension(elem));
+        self
     }
 
     /// Its blocks are in clusters of `size` along x.

@@ -74,7 +74,7 @@ pub const SCOPEGEN_ARGUMENT_STRIDE: ArgumentKind = 4;
 pub const SCOPEGEN_ARGUMENT_INFO: ArgumentKind = 5;
 /// By CubeCL's convention, the address of an array of all the scalars of one type.
 pub const SCOPEGEN_ARGUMENT_SCALARS: ArgumentKind = 6;
-/// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
+/// A `CUtensorMap` of rank 2 by value, as `cuTensorMapEncodeTiled` makes it.
 pub const SCOPEGEN_ARGUMENT_TENSOR_MAP: ArgumentKind = 7;
 /// A length as a `uint64_t`, in a kernel with that index type.
 pub const SCOPEGEN_ARGUMENT_WIDE_LENGTH: ArgumentKind = 8;
@@ -86,6 +86,8 @@ pub const SCOPEGEN_ARGUMENT_WIDE_STRIDE: ArgumentKind = 10;
 pub const SCOPEGEN_ARGUMENT_WIDE_INFO: ArgumentKind = 11;
 /// The address of the log that a kernel with a `print` or an `assert` writes to. `docs/debugging.md` gives its layout.
 pub const SCOPEGEN_ARGUMENT_LOG: ArgumentKind = 12;
+/// A `CUtensorMap` of another rank.
+pub const SCOPEGEN_ARGUMENT_RANKED_TENSOR_MAP: ArgumentKind = 13;
 
 /// One value that a launcher passes to a kernel. Fields that its kind does not use are 0.
 #[derive(Clone, Copy, Debug, Default)]
@@ -107,8 +109,12 @@ pub struct Argument {
     pub swizzle: u32,
     /// Of a scalar, an array of them or a tensor map: the element type, such as "f32".
     pub r#type: [c_char; 16],
+    /// Of a tensor map: its rank, from 1 to 5.
+    pub rank: u16,
+    /// Of a tensor map: a box's sizes along the dimensions before the rows, outermost first, and then ones.
+    pub outer_box_size: [u16; 3],
     /// Zero.
-    pub reserved: [u32; 4],
+    pub reserved: [u32; 2],
 }
 
 /// Gives a finished kernel's inputs, then its outputs, then its scalars.
@@ -273,11 +279,20 @@ impl Argument {
             Kind::Scalars(elem) => {
                 Self { r#type: c_string(&elem), ..about(SCOPEGEN_ARGUMENT_SCALARS, None) }
             }
-            Kind::TensorMap(map) => Self {
+            Kind::TensorMap(map) | Kind::RankedTensorMap(map) => Self {
+                rank: map.rank.into(),
+                outer_box_size: map.outer,
                 box_size: [map.rows, map.columns],
                 swizzle: map.swizzle,
                 r#type: c_string(&map.elem),
-                ..about(SCOPEGEN_ARGUMENT_TENSOR_MAP, Some(map.parameter))
+                ..about(
+                    if map.rank == 2 {
+                        SCOPEGEN_ARGUMENT_TENSOR_MAP
+                    } else {
+                        SCOPEGEN_ARGUMENT_RANKED_TENSOR_MAP
+                    },
+                    Some(map.parameter),
+                )
             },
             _ => return None,
         })

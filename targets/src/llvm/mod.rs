@@ -168,8 +168,8 @@ impl Printer<'_, '_> {
             | Kind::Ordering(
                 MatrixStore | BarrierArrive | BarrierWait | StoreTiles | Require | CopyAsync
                 | Commit | Await | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
-                | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
-                | SetRegisters,
+                | TensorLoad | TensorStore | AsyncFence | Accumulator | WriteAccumulator
+                | ProductFence | GroupMma | SetRegisters,
             ) => return Err(NO_SUCH_OPERATION),
         }
         Ok(())

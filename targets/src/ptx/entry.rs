@@ -5,7 +5,7 @@ use super::registers::{Class, immediate};
 use crate::Vendor;
 use crate::limits::declared_shared_bytes;
 use crate::output::Padded;
-use scopegen_core::ir::{ArgumentKind, Extension, Kernel};
+use scopegen_core::ir::{Extension, Kernel};
 use scopegen_core::ssa::{Kind, Node, Opcode, Special, Value, Width, op};
 use scopegen_core::table;
 
@@ -26,7 +26,7 @@ impl Printer<'_, '_> {
             if number > 0 {
                 out.text(",");
             }
-            if let ArgumentKind::TensorMap(_) = argument.kind {
+            if argument.kind.tensor_map().is_some() {
                 out.text("\n\t.param .align 64 .b8 $map").decimal(maps.next().unwrap_or(0));
                 out.text("[128]");
             } else {

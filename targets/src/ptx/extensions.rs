@@ -1,8 +1,8 @@
-//! The instructions of Ampere's and Hopper's asynchronous units, and those on tiles.
+//! The instructions of Ampere's and Hopper's asynchronous units, and those that move tiles.
 
 use super::Printer;
 use scopegen_core::ir::Extension;
-use scopegen_core::ssa::{Node, Opcode, Queue, Type, Value};
+use scopegen_core::ssa::{Node, Opcode, Queue, Value};
 
 /// The first PTX versions with `ldmatrix`, with mbarriers that need no token, and with all that
 /// Hopper has, times ten.
@@ -29,25 +29,6 @@ impl Printer<'_, '_> {
             self.out.text("\t@!");
             self.operand(condition).out.text(" trap;\n");
         }
-    }
-
-    pub(super) fn declare_accumulator(&mut self, value: Value, node: &Node) {
-        let count = node.immediates[0];
-        self.out
-            .text("\t.reg .b32 %a")
-            .decimal(value.index())
-            .text("_<")
-            .decimal(count)
-            .text(">;\n");
-        for register in 0..count {
-            self.zero_apart(value, register);
-            self.end();
-        }
-    }
-
-    pub(super) fn read_accumulator(&mut self, value: Value, node: &Node) {
-        self.move_to(value).out.text(", ");
-        self.accumulator(node.arguments[0], node.immediates[0]).end();
     }
 
     pub(super) fn set_registers(&mut self, node: &Node) {
@@ -103,20 +84,6 @@ impl Printer<'_, '_> {
         } else {
             self.address(node).out.text(", ");
             self.vector(function.list(node.arguments[2]));
-        }
-        self.end();
-    }
-
-    pub(super) fn mma(&mut self, value: Value, node: &Node) {
-        let function = self.function;
-        self.out
-            .text("\tmma.sync.aligned.m16n8k16.row.col.f32")
-            .text(factor_types(node))
-            .text(".f32 ");
-        self.vector(function.parts(value));
-        for list in node.arguments {
-            self.out.text(", ");
-            self.vector(function.list(list));
         }
         self.end();
     }
@@ -177,7 +144,8 @@ impl Printer<'_, '_> {
 
     pub(super) fn tensor_copy(&mut self, node: &Node) {
         let ([_, mbarrier, list], blocks) = (node.arguments, node.immediates[0]);
-        self.hopper("\tcp.async.bulk.tensor.2d");
+        let rank = self.function.list(list).count() as u32 - 1;
+        self.hopper("\tcp.async.bulk.tensor.").out.decimal(rank).text("d");
         if node.opcode() == Opcode::TensorStore {
             self.out.text(".global.shared::cta.bulk_group ");
             self.tensor_position(list).out.text(", ");
@@ -198,44 +166,11 @@ impl Printer<'_, '_> {
 
     fn tensor_position(&mut self, list: Value) -> &mut Self {
         let function = self.function;
-        self.out.text("[");
-        self.operand(function[list].arguments[0]).out.text(", ");
-        self.vector(function.list(list).skip(1)).out.text("]");
+        for (position, value) in function.list(list).enumerate() {
+            self.out.text(["[", ", {", ", "][position.min(2)]);
+            self.operand(value);
+        }
+        self.out.text("}]");
         self
     }
-
-    pub(super) fn group_mma(&mut self, node: &Node) {
-        let (function, [sums, _, list]) = (self.function, node.arguments);
-        let registers = function[sums].immediates[0];
-        let [a, b, rest] = function[list].arguments;
-        let keeps_sums = function[rest].arguments[0];
-        let may_discard = function[keeps_sums].constant() != Some(1);
-        if may_discard {
-            self.out.text("\t{ .reg .pred %keep;\n");
-            self.disguise_condition("%keep", keeps_sums);
-        }
-        self.out.text("\twgmma.mma_async.sync.aligned.m64n").decimal(2 * registers);
-        self.out.text("k16.f32").text(factor_types(node));
-        for register in 0..registers {
-            self.out.text(if register == 0 { " {" } else { ", " });
-            self.accumulator(sums, register);
-        }
-        self.out.text("}");
-        self.then(a).then(b);
-        // Neither factor is negated or transposed.
-        if may_discard {
-            self.out.text(", %keep, 1, 1, 0, 0; }\n");
-        } else {
-            self.then(keeps_sums).out.text(", 1, 1, 0, 0;\n");
-        }
-    }
-
-    pub(super) fn accumulator(&mut self, declaration: Value, register: u32) -> &mut Self {
-        self.out.text("%a").decimal(declaration.index()).text("_").decimal(register);
-        self
-    }
-}
-
-fn factor_types(node: &Node) -> &'static str {
-    if node.immediates[0] == Type::BF16.value().into() { ".bf16.bf16" } else { ".f16.f16" }
 }

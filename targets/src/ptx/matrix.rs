@@ -5,10 +5,6 @@ use super::memory::space_name;
 use scopegen_core::ir::{Elem, Matrix, MatrixLayout, MatrixRole};
 use scopegen_core::ssa::{COUNTING_TABLE_LENGTH, Fragment, Node, Opcode, Space, Value};
 
-fn fragments(immediate: u32) -> [Matrix; 2] {
-    [immediate as u16, (immediate >> 16) as u16].map(|bits| Fragment(bits).matrix())
-}
-
 const fn layout_name(matrix: Matrix) -> &'static str {
     match matrix.layout {
         MatrixLayout::RowMajor => ".row",
@@ -19,7 +15,7 @@ const fn layout_name(matrix: Matrix) -> &'static str {
 impl Printer<'_, '_> {
     pub(super) fn matrix_transfer(&mut self, value: Value, node: &Node) {
         let (function, [address, stride, stored]) = (self.function, node.arguments);
-        let [matrix, _] = fragments(node.immediates[0]);
+        let [matrix, _] = Fragment::pair(node.immediates[0]);
         let is_load = node.opcode() == Opcode::MatrixLoad;
         self.out.text(match matrix.role {
             MatrixRole::A => "\twmma.load.a",
@@ -53,7 +49,7 @@ impl Printer<'_, '_> {
 
     pub(super) fn matrix_product(&mut self, value: Value, node: &Node) {
         let function = self.function;
-        let [[a, b], [c, d]] = node.immediates.map(fragments);
+        let [[a, b], [c, d]] = node.immediates.map(Fragment::pair);
         self.out.text("\twmma.mma.sync.aligned").text(layout_name(a)).text(layout_name(b));
         self.shape(a);
         // Only the f16 form leaves the factors' type unsaid.

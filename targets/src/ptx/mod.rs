@@ -12,6 +12,7 @@ mod matrix;
 mod memory;
 mod packed;
 mod private;
+mod products;
 mod registers;
 
 use crate::compile::{Attempt, BackEnd};
@@ -226,6 +227,7 @@ impl Printer<'_, '_> {
             Kind::Ordering(TensorLoad | TensorStore) => self.tensor_copy(node),
             Kind::Ordering(AsyncFence) => self.async_fence(node),
             Kind::Ordering(Accumulator) => self.declare_accumulator(value, node),
+            Kind::Ordering(WriteAccumulator) => self.write_accumulator(node),
             Kind::Ordering(ProductFence) => _ = self.out.text("\twgmma.fence.sync.aligned;\n"),
             Kind::Ordering(GroupMma) => self.group_mma(node),
             Kind::Ordering(SetRegisters) => self.set_registers(node),

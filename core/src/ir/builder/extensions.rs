@@ -79,15 +79,32 @@ impl Scope<'_> {
         );
     }
 
+    /// Records [`Op::Accumulator`] with sums of `elem`, which is `f32` or `i32`.
+    pub fn create_accumulator_of(&self, elem: Elem, columns: u32) -> Variable {
+        self.register(self.operation(Op::Accumulator, &[columns.into()], Some(elem.into())))
+    }
+
     /// Records [`Op::ReadAccumulator`].
     pub fn read_accumulator(&self, accumulator: Variable, column: u32) -> Variable {
-        let operands = [accumulator.into(), column.into()];
-        self.register(self.operation(Op::ReadAccumulator, &operands, Some(Elem::F32.x8())))
+        self.apply(Op::ReadAccumulator, &[accumulator.into(), column.into()])
+    }
+
+    /// Records [`Op::GroupFactor`] for rows of `swizzle` bytes.
+    pub fn row_major_factor(&self, shared: Variable, swizzle: u32) -> Variable {
+        let operands = [shared.into(), swizzle.into(), 0.into()];
+        self.laid_out(Op::GroupFactor, &operands, MatrixLayout::RowMajor, Bounds::Default)
+    }
+
+    /// Records [`Op::GroupFactor`] for columns that are cut into panels of `swizzle` bytes.
+    pub fn col_major_factor(&self, shared: Variable, swizzle: u32, panel_bytes: u32) -> Variable {
+        let operands = [shared.into(), swizzle.into(), panel_bytes.into()];
+        self.laid_out(Op::GroupFactor, &operands, MatrixLayout::ColMajor, Bounds::Default)
     }
 
     methods! {
         mma(a, b, c) = Mma;
         create_tensor_map(tensor, rows, columns, swizzle) = TensorMap;
+        tensor_index(map, coordinate) = TensorIndex;
         create_accumulator(columns) = Accumulator;
     }
 
@@ -100,6 +117,7 @@ impl Scope<'_> {
         mbarrier_expect(mbarrier, bytes) = MbarrierExpect;
         mbarrier_arrive_at(mbarrier, block) = MbarrierArriveAt;
         mbarrier_wait(mbarrier, phase) = MbarrierWait;
+        tensor_extent(map, dimension, size) = TensorExtent;
         tensor_load(shared, map, row, column, mbarrier) = TensorLoad;
         tensor_multicast(shared, map, row, column, mbarrier) = TensorMulticast;
         tensor_store(shared, map, row, column) = TensorStore;
@@ -107,6 +125,7 @@ impl Scope<'_> {
         wait_stores(groups_left) = WaitStores;
         async_fence() = AsyncFence;
         group_mma(accumulator, a, b, accumulate) = GroupMma;
+        write_accumulator(accumulator, column, sums) = WriteAccumulator;
         commit_products() = CommitProducts;
         wait_products(groups_left) = WaitProducts;
         shrink_registers(count) = ShrinkRegisters;

@@ -143,6 +143,7 @@ fn prepare(
 pub(crate) fn literal_elem(role: Role, elem: Elem, holds: impl Fn(Elem) -> bool) -> Elem {
     let candidates: &[Elem] = match role {
         Role::Counts => return Elem::U32,
+        Role::Sums => return elem.sums(),
         Role::Index => &[Elem::U32, Elem::U64],
         Role::Label => &[Elem::U32, Elem::I32, Elem::U64, Elem::I64],
         Role::Step => &[elem, elem.signed()],
@@ -194,7 +195,8 @@ pub(crate) fn operation_elem(
     };
     let from_result =
         result.filter(|_| signature.result.is_some_and(Role::is_typed)).map(Item::elem);
-    let typed = in_roles(Role::is_typed).find_map(|operand| operand.elem(body));
+    let typed = in_roles(|role| role.is_typed() || role == Role::Accumulator)
+        .find_map(|operand| operand.elem(body));
     typed.or(from_result).unwrap_or_else(|| {
         let step = in_roles(|role| role == Role::Step).find_map(|operand| operand.elem(body));
         let literals = in_roles(|role| role.is_typed() || role == Role::Step);
@@ -210,8 +212,12 @@ pub(crate) fn operation_elem(
 
 /// The type of a result in `role`: as wide as the widest operand that it follows component by component.
 fn inferred(body: &Body<'_>, operation: &Operation, role: Role, elem: Elem) -> Item {
-    let elem =
-        if role == Role::Index { body.index_type() } else { role.fixed_elem().unwrap_or(elem) };
+    let elem = match role {
+        Role::Index => body.index_type(),
+        Role::Sums => return elem.sums().x8(),
+        Role::Accumulator => Elem::F32,
+        _ => role.fixed_elem().unwrap_or(elem),
+    };
     let operands = operation.operands().zip(operation.op().signature().operands);
     let followed = operands
         .filter(|(_, role)| role.is_lanewise() || matches!(role, Role::Array | Role::Buffer));

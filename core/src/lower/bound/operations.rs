@@ -21,6 +21,11 @@ const INFO: Cost = cost(6, 9);
 const OTHER_INDEX: Cost = cost(12, 40);
 /// Reaching the up to 16 elements that a lane holds of a fragment, with their places or their twins.
 const ELEMENTS: Cost = cost(240, 320);
+/// What a fragment adds if its shape is not for 16-bit factors: up to 16 elements, each moved alone, and
+/// taken out of a word and put into one.
+const OTHER_SHAPE: Cost = cost(400, 400);
+/// Putting 16 bytes into words, or taking them out.
+const TILE_BYTES: Cost = packing(Elem::I8).times(16);
 /// Claiming an entry in the log, and writing what it starts with.
 const LOG_ENTRY: Cost = cost(64, 128);
 const WORD: Item = Item::scalar(Elem::U32);
@@ -153,15 +158,7 @@ impl Costs<'_> {
                 ADDRESS.times(pieces.into()) + component.times(item(0).width().into())
             }
 
-            Op::MatrixFill => cost(1, 6),
             Op::MatrixLen => cost(1, 0),
-            Op::MatrixCast => ELEMENTS + arithmetic::cast(item(0).elem(), result.elem()).times(16),
-            Op::MatrixExtract | Op::MatrixInsert | Op::MatrixRow | Op::MatrixColumn => ELEMENTS,
-            Op::MatrixMulAdd => self.capabilities.matrix_unit.cost_bound(),
-            Op::MatrixLoad | Op::MatrixStore => {
-                self.capabilities.matrix_unit.cost_bound()
-                    + PARTIAL_ACCESS.when(self.is_checked(operation))
-            }
             _ => match op.signature().effect {
                 // An atomic may become a loop, and one that is narrow takes a word apart in it.
                 Effect::Memory => {
@@ -173,12 +170,47 @@ impl Costs<'_> {
                 }
                 Effect::Warp => self.warp(op, result.elem()).times(width),
                 Effect::Schedule => cost(1, 1),
-                Effect::Extension(Extension::TileLoads | Extension::TileStores) => PARTIAL_ACCESS,
-                // A back end spells out each of an accumulator's registers.
-                Effect::Extension(Extension::GroupProducts) => cost(112, 128),
-                Effect::Extension(_) => cost(104, 96),
+                Effect::WholeWarp => self.fragment(operation, result),
+                Effect::Extension(extension) => self.extension(extension, operation),
                 _ => arithmetic::of(op, result.elem()).times(width),
             },
+        }
+    }
+
+    fn fragment(&self, operation: &Operation, result: Item) -> Cost {
+        let first = operation.operand(0);
+        let subject = self
+            .body
+            .matrix(first)
+            .or_else(|| self.body.matrix(operation.result().unwrap_or(operation.operand(2))));
+        let other_shape = OTHER_SHAPE.when(subject.is_some_and(|it| !it.is_for_halves()));
+        let whole = self.capabilities.matrix_unit.cost_bound();
+        other_shape
+            + match operation.op() {
+                Op::MatrixFill => cost(1, 6),
+                Op::MatrixCast => {
+                    ELEMENTS + arithmetic::cast(self.item(first).elem(), result.elem()).times(16)
+                }
+                Op::MatrixMulAdd => whole,
+                Op::MatrixLoad | Op::MatrixStore => {
+                    whole + (PARTIAL_ACCESS + other_shape).when(self.is_checked(operation))
+                }
+                _ => ELEMENTS,
+            }
+    }
+
+    fn extension(&self, extension: Extension, operation: &Operation) -> Cost {
+        let packed = |position, times| {
+            TILE_BYTES.times(times).when(self.item(operation.operand(position)).elem().size() != 2)
+        };
+        match extension {
+            Extension::TileLoads | Extension::TileStores => PARTIAL_ACCESS + packed(0, 3),
+            Extension::TileProducts => cost(104, 96) + packed(0, 2),
+            // A back end spells out each of an accumulator's registers.
+            Extension::GroupProducts => {
+                cost(112, 128) + packed(1, (operation.op() == Op::GroupMma).into())
+            }
+            _ => cost(104, 96),
         }
     }
 

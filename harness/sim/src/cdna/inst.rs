@@ -118,9 +118,7 @@ pub(super) enum Action {
         pattern: u32,
     },
     /// A 16 × 16 matrix product, of factors in `bf16` or else `f16`.
-    Matrix {
-        bf16: bool,
-    },
+    Matrix([Factor; 2]),
     ScalarLoad {
         offset: i64,
     },
@@ -219,4 +217,15 @@ pub(super) enum Kind {
     },
     /// The row takes the old value and the instruction's two.
     Atomic(&'static Row),
+}
+
+/// The type of a factor of a matrix product. The 8-bit floats are the Open Compute Project's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Factor {
+    I8,
+    Fp8,
+    Bf8,
+    F16,
+    Bf16,
+    Xf32,
 }

@@ -126,10 +126,27 @@ pub(super) enum MatrixAction {
     GroupMulAdd {
         sums: FragmentId,
         columns: u32,
-        factors: [ArrayId; 2],
+        a: FirstFactor,
+        b: SharedFactor,
     },
     /// Faults if a product into the accumulator that starts with this fragment is under way.
     RequireSettled(FragmentId),
+}
+
+/// How a factor of a group's product lies in shared memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SharedFactor {
+    pub(super) array: ArrayId,
+    pub(super) layout: MatrixLayout,
+    pub(super) swizzle: u8,
+    pub(super) panel_bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum FirstFactor {
+    Shared(SharedFactor),
+    /// The warp's own rows.
+    Gathered(FragmentId),
 }
 
 /// What starts or awaits work that goes on beside a thread. An mbarrier's operand is its first byte.
@@ -151,17 +168,22 @@ pub(super) enum AsyncAction {
     ArriveAt(ArrayId),
     /// `mbarrier, phase`. Gives whether that phase is over.
     Test(ArrayId),
-    /// `first byte, row, column, mbarrier`.
+    /// `first byte, corner, mbarrier`. The corner is three operands, with two coordinates to each from the
+    /// innermost out.
     TensorLoad {
         array: ArrayId,
         map: TensorMap,
         mbarriers: ArrayId,
         reach: Reach,
     },
-    /// `first byte, row, column`.
+    /// `first byte, corner`.
     TensorStore {
         array: ArrayId,
         map: TensorMap,
+    },
+    /// Ends a trip of a loop. Faults if a product from this instruction on may still read its registers.
+    RequireFactorsRead {
+        first: u32,
     },
     /// `count`. Gives whether the warp now has that many.
     SetRegisters {
@@ -225,7 +247,7 @@ impl Action {
             | Self::Async(AsyncAction::Fetch(access) | AsyncAction::Copy(access)) => {
                 Some(access.array)
             }
-            Self::Matrix(MatrixAction::GroupMulAdd { factors: [array, _], .. })
+            Self::Matrix(MatrixAction::GroupMulAdd { b: SharedFactor { array, .. }, .. })
             | Self::Async(
                 AsyncAction::TensorLoad { array, .. } | AsyncAction::TensorStore { array, .. },
             ) => Some(array),

@@ -136,7 +136,10 @@ impl Arguments {
                     passed[usize::from(parameter.position)].value = Ok(value);
                 }
             }
-            (ArgumentKind::TensorMap(map), Argument::Matrix(matrix)) => {
+            (
+                ArgumentKind::TensorMap(map) | ArgumentKind::RankedTensorMap(map),
+                Argument::Matrix(matrix),
+            ) => {
                 passed[usize::from(map.parameter)].mapped = Some(matrix);
             }
             (ArgumentKind::Log, Address(address)) => self.log = Some(Start::at(address, memory)?),

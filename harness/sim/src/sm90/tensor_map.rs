@@ -39,15 +39,21 @@ impl TensorMap {
 
     /// The one that a kernel's `map` of `matrix` stands for.
     pub fn new(map: scopegen::ir::TensorMap, matrix: Matrix) -> Self {
-        Self {
+        let mut made = Self {
             address: matrix.address,
             element_bytes: map.elem.size(),
-            rank: 2,
+            rank: map.rank.into(),
             shape: [matrix.columns, matrix.rows, 1, 1, 1],
             strides: [1, matrix.row_stride, 0, 0, 0],
             extents: [map.columns, map.rows, 1, 1, 1],
             swizzle: map.swizzle,
+        };
+        for (place, outer) in (2..).zip((0..map.outer_rank()).rev()) {
+            made.shape[place] = matrix.outer_shape[outer];
+            made.strides[place] = matrix.outer_strides[outer];
+            made.extents[place] = map.outer[outer].into();
         }
+        made
     }
 
     /// As an argument of a launch.

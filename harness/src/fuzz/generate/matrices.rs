@@ -4,20 +4,34 @@
 use super::parameters::Fill;
 use super::values::INDEX;
 use super::{Generator, emit};
+use crate::suite::kit::factors;
 use scopegen::ir::{Elem, Matrix, ParameterKind};
 
 pub(super) const LAYOUTS: [&str; 2] = ["row_major", "col_major"];
 
 impl Generator<'_> {
+    /// Those of the two factors of a product, for which the chip may need an extension.
+    pub(super) fn factor_types(&mut self, needs_extension: bool) -> [Elem; 2] {
+        let exists = |[elem, _]: &[Elem; 2]| !needs_extension || self.multiplies(*elem);
+        let pairs: Vec<_> = factors::PAIRS.into_iter().filter(exists).collect();
+        let pairs = if self.rng.bool() { &pairs[..2] } else { &pairs };
+        self.pick(pairs)
+    }
+
+    fn multiplies(&self, elem: Elem) -> bool {
+        factors::extension(elem).is_none_or(|it| self.recipe.extensions.contains(&it))
+    }
+
     /// A product of small whole numbers, which is exact in any order, into the warp's own results.
     pub(super) fn matrix_product(&mut self) {
         if !self.has_whole_warps() || self.flow.trips > 4 {
             return;
         }
-        let shape = self.pick(Matrix::SHAPES).map(u32::from);
-        let factor = self.pick(&[Elem::F16, Elem::BF16]);
-        let sum = if self.rng.bool() && factor == Elem::F16 { Elem::F16 } else { Elem::F32 };
-        let [a, b, c] = [("a", factor), ("b", factor), ("accumulator", sum)]
+        let [first, second] = self.factor_types(true);
+        let shapes = Matrix::SHAPES.iter().map(|it| it.map(u32::from));
+        let shape = self.pick(&Vec::from_iter(shapes.filter(|it| it[2] == factors::depth(first))));
+        let sum = if self.rng.bool() && first == Elem::F16 { Elem::F16 } else { first.sums() };
+        let [a, b, c] = [("a", first), ("b", second), ("accumulator", sum)]
             .map(|(role, elem)| self.fragment(role, elem, shape));
         self.statements(2);
         let trips = self.below(4, true);
@@ -52,15 +66,27 @@ impl Generator<'_> {
 
     fn fragment(&mut self, role: &str, wanted: Elem, [m, n, k]: [u32; 3]) -> String {
         let declaration = format!("matrix.{role}.{} {m}, {n}, {k}", self.pick(&LAYOUTS));
-        let elem = self.pick(&[wanted, wanted, wanted, Elem::F16, Elem::BF16]);
+        let other = match wanted {
+            _ if role == "accumulator" || k == 16 => self.pick(&[Elem::F16, Elem::BF16]),
+            Elem::I8 => Elem::U8,
+            Elem::U8 => Elem::F8E4M3,
+            Elem::F8E4M3 => Elem::F8E5M2,
+            Elem::F8E5M2 => Elem::I8,
+            _ => wanted,
+        };
+        let elem = self.pick(&[wanted, wanted, other]);
         let name = self.temporary(elem.into(), &declaration);
         if self.one_in(4) {
             // Above zero, since the sign of a sum of zeros depends on how it starts.
             emit!(self, "{name} = matrix_fill {}", self.rng.u32(1..=2));
         } else {
             let input = format!("matrix_{elem}");
-            self.parameter(ParameterKind::Input, &input, elem.into(), 32 * 40, Fill::Small);
-            emit!(self, "{name} = matrix_load {input}, {}", self.pick(&[32, 40]));
+            self.parameter(ParameterKind::Input, &input, elem.into(), 32 * 48, Fill::Small);
+            emit!(
+                self,
+                "{name} = matrix_load {input}, {}",
+                self.pick(&[32, if k == 32 { 48 } else { 40 }])
+            );
         }
         if self.one_in(6) {
             self.optional(|it| it.touch_elements(&name, elem));
@@ -87,9 +113,12 @@ impl Generator<'_> {
         let place = self.temporary(INDEX, &format!("fma {row}, 5, {column}"));
         let shifted = self.temporary(INDEX, &format!("shr {pattern}:u32, {place}"));
         let bit = self.temporary(INDEX, &format!("and {shifted}, 1"));
-        let addend = self.temporary(elem.into(), &format!("cast {bit}"));
+        // The 8-bit floats have no arithmetic.
+        let wide = if elem.is_fp8() { Elem::F32 } else { elem };
         let old = self.temporary(elem.into(), &format!("matrix_extract {fragment}, {index}"));
-        let new = self.temporary(elem.into(), &format!("add {old}, {addend}"));
+        let [old, addend] = [old, bit].map(|it| self.temporary(wide.into(), &format!("cast {it}")));
+        let sum = self.temporary(wide.into(), &format!("add {old}, {addend}"));
+        let new = self.temporary(elem.into(), &format!("cast {sum}"));
         emit!(self, "{fragment} = matrix_insert {fragment}, {index}, {new}");
         self.line("}");
     }

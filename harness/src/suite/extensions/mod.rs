@@ -4,11 +4,14 @@ mod copies;
 mod gemm;
 mod mbarriers;
 mod products;
+mod ranks;
+mod registers;
 mod tensors;
 mod tiles;
 
 use super::Test;
 use super::kit::Draft;
+use super::kit::factors::row_of;
 use super::kit::samples::element;
 use scopegen::ir::Builtin::ThreadPos;
 use scopegen::ir::{Elem, Extension, Operand, Variable};
@@ -19,7 +22,9 @@ pub(super) fn tests() -> Vec<Test> {
         tiles::tests,
         mbarriers::tests,
         tensors::tests,
+        ranks::tests,
         products::tests,
+        registers::tests,
         gemm::tests,
     ];
     families.into_iter().flat_map(|family| family()).collect()
@@ -30,11 +35,12 @@ fn needing(extensions: &[Extension], tests: Vec<Test>) -> Vec<Test> {
     tests.into_iter().map(|test| test.needing(extensions)).collect()
 }
 
-/// The row and column of the number `thread × 8 + lane` in a warp's four tiles, which go down and
-/// then across.
-fn place_in_tiles(number: u32) -> (u32, u32) {
-    let (lane, tile, half) = (number / 8 % 32, number % 8 / 2, number % 2);
-    (tile % 2 * 8 + lane / 4, tile / 2 * 8 + lane % 4 * 2 + half)
+/// The row and column of the number `thread × width + component` in a warp's four tiles, which go
+/// down and then across.
+fn place_in_tiles(number: u32, width: u32) -> (u32, u32) {
+    let (lane, held) = (number / width % 32, width / 4);
+    let (tile, along) = (number % width / held, lane % 4 * held + number % held);
+    (tile % 2 * 8 + lane / 4, tile / 2 * width + along)
 }
 
 fn in_first_thread(k: &Draft<'_>, body: impl FnOnce()) {

@@ -3,6 +3,7 @@
 mod answer;
 mod array;
 mod draft;
+pub(crate) mod factors;
 mod formula;
 pub(super) mod number;
 mod probe;

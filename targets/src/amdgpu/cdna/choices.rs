@@ -14,10 +14,16 @@ pub(crate) fn add_pairs(sum: Operand, [a, b]: [Operand; 2]) -> Inst {
     Inst::new(Op::V_LSHL_ADD_U64, [sum], [a, Operand::ZERO, b])
 }
 
-/// For 16×16×16 tiles of `factors`, summed in f32.
-pub(crate) fn matrix_product(factors: Elem) -> Op {
+/// For a tile of 16×16 sums.
+pub(crate) fn matrix_product(factors: [Elem; 2]) -> Op {
     match factors {
-        Elem::BF16 => Op::V_MFMA_F32_16X16X16_BF16,
+        [Elem::I8, _] => Op::V_MFMA_I32_16X16X32_I8,
+        [Elem::F8E4M3, Elem::F8E4M3] => Op::V_MFMA_F32_16X16X32_FP8_FP8,
+        [Elem::F8E4M3, _] => Op::V_MFMA_F32_16X16X32_FP8_BF8,
+        [Elem::F8E5M2, Elem::F8E4M3] => Op::V_MFMA_F32_16X16X32_BF8_FP8,
+        [Elem::F8E5M2, _] => Op::V_MFMA_F32_16X16X32_BF8_BF8,
+        [Elem::F32, _] => Op::V_MFMA_F32_16X16X8_XF32,
+        [Elem::BF16, _] => Op::V_MFMA_F32_16X16X16_BF16,
         _ => Op::V_MFMA_F32_16X16X16_F16,
     }
 }

@@ -72,6 +72,8 @@ impl<'output> Line<'_, 'output> {
             Op::V_FMA_F16 => "V_FMA_F16_gfx9",
             Op::V_MFMA_F32_16X16X16_F16 => "V_MFMA_F32_16X16X16F16",
             Op::V_MFMA_F32_16X16X16_BF16 => "V_MFMA_F32_16X16X16BF16_1K",
+            Op::V_MFMA_F32_16X16X8_XF32 => "V_MFMA_F32_16X16X8XF32",
+            Op::V_MFMA_I32_16X16X32_I8 => "V_MFMA_I32_16X16X32I8",
             _ => row.name,
         };
         let [has_first, has_second, has_third] = inst.uses.map(|source| !source.is_none());

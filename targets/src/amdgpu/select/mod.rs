@@ -196,6 +196,7 @@ impl Selector<'_, '_> {
                 | Ordering::TensorStore
                 | Ordering::AsyncFence
                 | Ordering::Accumulator
+                | Ordering::WriteAccumulator
                 | Ordering::ProductFence
                 | Ordering::GroupMma
                 | Ordering::SetRegisters,

@@ -69,7 +69,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn matrix_product(&mut self, node: &Node) -> Operand {
         let [a, b, c] = node.arguments;
-        let op = choices::matrix_product(Fragment(node.immediates[0] as u16).matrix().elem);
+        let op = choices::matrix_product(Fragment::pair(node.immediates[0]).map(|it| it.elem));
         let starts_at_zero =
             self.function.list(c).all(|it| self.function[it].constant() == Some(0));
         let sources = [

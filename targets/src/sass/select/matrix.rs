@@ -11,7 +11,7 @@ use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
 use scopegen_core::ir::{CacheHint, Elem, Matrix, MatrixLayout, MatrixRole};
-use scopegen_core::ssa::{Fragment, Node, Opcode, Space, Type, Value};
+use scopegen_core::ssa::{Factors, Fragment, Node, Opcode, Space, Type, Value};
 
 const TILE: u32 = 8;
 
@@ -111,7 +111,7 @@ impl Selector<'_, '_> {
     pub(super) fn multiply_tiles(&mut self, node: &Node) -> Operand {
         self.gather_warp();
         let sources = node.arguments.map(|it| self.function.list(it)).map(|it| self.tuple(it));
-        self.product(sources, node.immediates[0] == Type::BF16.value().into())
+        self.product(sources, Factors::from_bits(node.immediates[0]).elems[0] == Elem::BF16)
     }
 
     fn product(&mut self, sources: [Operand; 3], is_bf16: bool) -> Operand {

@@ -217,8 +217,8 @@ impl Selector<'_, '_> {
             Await => self.await_copies(node),
             // These belong to the extensions that were refused.
             Require | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
-            | TensorLoad | TensorStore | AsyncFence | Accumulator | ProductFence | GroupMma
-            | SetRegisters => {}
+            | TensorLoad | TensorStore | AsyncFence | Accumulator | WriteAccumulator
+            | ProductFence | GroupMma | SetRegisters => {}
         }
     }
 }

@@ -19,11 +19,11 @@ from scopegen._frontend.values import (
     as_number,
     describe,
 )
-from scopegen._types import BOOL, F32, PLAIN_U32, U32, U64, Fragment, Operation, Type
+from scopegen._types import BOOL, F32, I32, PLAIN_U32, U32, U64, Fragment, Operation, Type
 
 _SETTINGS = dict(_native.settings())
 _NUMBER_ROLES = ("Lanes", "Scalar")
-_FIXED_RESULTS = {"Condition": BOOL, "Word": PLAIN_U32, "LaneMask": U64, "Sums": F32.vector(8)}
+_FIXED_RESULTS = {"Condition": BOOL, "Word": PLAIN_U32, "LaneMask": U64}
 
 
 def written_operand(name: str) -> int | None:
@@ -31,6 +31,11 @@ def written_operand(name: str) -> int | None:
     if name in ("store", "store_tiles", "matrix_store", "copy_async") or name.startswith("atomic_"):
         return 0
     return 1 if name == "tensor_store" else None
+
+
+def _sums(type: Type) -> Type:
+    """What products of `type` are summed in."""
+    return I32 if type.is_integer else F32
 
 
 def _spelling(name: str, given: Mapping[str, object]) -> str:
@@ -60,6 +65,8 @@ class Operations:
         roles = [] if op.name == "matrix" else op.roles
         if roles[-1:] == ["Layout"] and len(given) < len(roles):
             roles = roles[:-1]
+        if op.name == "accumulator" and given and isinstance(given[0], Type):
+            return self._accumulator(given[0], given[1:])
         if len(given) != op.takes_type + len(roles):
             what = "a type and " * op.takes_type + f"{len(roles)} operand" + "s" * (len(roles) != 1)
             raise Refused(f"`{op.name}` takes {what}, but was given {len(given)} arguments")
@@ -87,6 +94,11 @@ class Operations:
                 return self.numbers.cast(operands[0], type)
         return self.code.value(spelling, type, *map(self._as_it_is, operands))
 
+    def _accumulator(self, type: Type, given: Sequence[object]) -> Handle:
+        if len(given) != 1:
+            raise Refused("`accumulator` takes its columns, with or without a type before them")
+        return Handle(type, self.code.define("accumulator", type, self._operand("Size", given[0], U32)), None)
+
     def _record(
         self,
         op: Operation,
@@ -102,6 +114,8 @@ class Operations:
                 things[at], operands[at + 1] = self.memory.place(argument, given[at + 1][1], bounds)
             elif role in ("Array", "Mbarrier"):
                 things[at] = self.memory.flat(argument)
+            elif role == "Factor" and not isinstance(argument, Value):
+                things[at] = argument if isinstance(argument, Handle) else self.memory.flat(argument)
             elif role in ("Buffer", "Layout", "Matrix", "Map", "Accumulator"):
                 things[at] = self._whole(op, role, argument)
         operands.update({at: thing.operand for at, thing in things.items()})
@@ -115,6 +129,8 @@ class Operations:
         numbers = [as_number(argument) for role, argument in given if role in _NUMBER_ROLES]
         if fixed is not None:
             type = fixed.dtype if isinstance(fixed, Fragment) else fixed
+        elif op.name == "mma" and isinstance(given[0][1], Value):
+            type = given[0][1].type
         else:
             type = common(numbers, self.numbers.index)
             type = type if op.takes_integers else self.numbers.floating(type)
@@ -142,15 +158,16 @@ class Operations:
                 return matrix
             case "Array" if isinstance(first, Array):
                 return self.memory.part(spelling, type, first, *listed[1:])
-            case "Map" if isinstance(first, Array):
-                return Handle(type, self.code.define(spelling, type, *listed), first.root)
+            case "Map" | "Factor" if isinstance(first, (Array, Handle)):
+                return Handle(type.scalar, self.code.define(spelling, type.scalar, *listed), first.root)
             case "Accumulator":
-                return Handle(F32, self.code.define(spelling, F32, *listed), None)
+                return self._accumulator(F32, [given[0][1]])
         results = {
             "Lanes": type,
             "Flags": BOOL,
             "Scalar": type.scalar,
             "Index": self.numbers.index,
+            "Sums": _sums(type).vector(8),
             **_FIXED_RESULTS,
         }
         result = results[op.result]
@@ -173,6 +190,8 @@ class Operations:
     def _operand(self, role: str, argument: object, type: Type) -> Operand:
         if role in _NUMBER_ROLES:
             return self.numbers.operand(as_number(argument), type)
+        if role == "Sums" and not isinstance(argument, Value):
+            return self.numbers.assignable(argument, _sums(type)).operand
         if role == "Index":
             return self.memory.raw_index(as_integer(argument, "an index"))
         if role in ("Word", "Size", "Immediate"):

@@ -52,16 +52,24 @@ pub(super) fn encode(api: &Api, map: TensorMap, matrix: Matrix) -> Outcome<Encod
     // A copy only moves bits, so the unsigned type of each size serves.
     let data_type = if map.elem.size() == 8 { 4 } else { map.elem.size().ilog2() as c_int };
     let swizzle = map.swizzle.checked_ilog2().map_or(0, |bits| bits as c_int - 4);
-    let shape = [matrix.columns, matrix.rows].map(u64::from);
-    let strides = [u64::from(matrix.row_stride) * u64::from(map.elem.size())];
-    let (box_shape, steps) = ([map.columns, map.rows], [1, 1]);
+    // The driver's dimensions go from the innermost out, and that one has no stride.
+    let mut shape = [matrix.columns, matrix.rows, 1, 1, 1];
+    let mut strides = [matrix.row_stride, 0, 0, 0];
+    let (mut box_shape, steps) = ([map.columns, map.rows, 1, 1, 1], [1; 5]);
+    for (place, outer) in (2..).zip((0..map.outer_rank()).rev()) {
+        (shape[place], strides[place - 1]) =
+            (matrix.outer_shape[outer], matrix.outer_strides[outer]);
+        box_shape[place] = map.outer[outer].into();
+    }
+    let shape = shape.map(u64::from);
+    let strides = strides.map(|it| u64::from(it) * u64::from(map.elem.size()));
     let (mut encoded, encode) = (Encoded([0; _]), find(api)?);
-    // SAFETY: each array has the length that a rank of 2 asks for.
+    // SAFETY: each array has the length that the highest rank asks for.
     let code = unsafe {
         encode(
             &mut encoded,
             data_type,
-            2,
+            map.rank.into(),
             matrix.address,
             shape.as_ptr(),
             strides.as_ptr(),

@@ -3,6 +3,7 @@
 use super::Decoder;
 use super::operands::FIRST_VECTOR;
 use super::vector::Fields;
+use crate::cdna::inst::Factor::{self, Bf8, Bf16, F16, Fp8, I8, Xf32};
 use crate::cdna::inst::{Action, Bits, Inst, Modifiers, Operand, Placement};
 use crate::cdna::operations::Type;
 use crate::cdna::value::{field, flag};
@@ -64,10 +65,29 @@ impl Decoder<'_> {
                 Some(self.vector_alu(name, vector, &fields))
             }
             51 => self.packed_move(&fields, &selects),
-            53 if self.cdna4 => Some(self.matrix("v_mfma_f32_16x16x32_bf16", 4, &fields)),
-            84 if self.cdna4 => Some(self.matrix("v_mfma_f32_16x16x32_f16", 4, &fields)),
-            77 => Some(self.matrix("v_mfma_f32_16x16x16_f16", 2, &fields)),
-            97 => Some(self.matrix("v_mfma_f32_16x16x16_bf16", 2, &fields)),
+            53 if self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x32_bf16", [Bf16; 2], 4, &fields))
+            }
+            84 if self.cdna4 => Some(self.matrix("v_mfma_f32_16x16x32_f16", [F16; 2], 4, &fields)),
+            77 => Some(self.matrix("v_mfma_f32_16x16x16_f16", [F16; 2], 2, &fields)),
+            97 => Some(self.matrix("v_mfma_f32_16x16x16_bf16", [Bf16; 2], 2, &fields)),
+            62 if !self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x8_xf32", [Xf32; 2], 2, &fields))
+            }
+            87 => Some(self.matrix("v_mfma_i32_16x16x32_i8", [I8; 2], 2, &fields)),
+            // Before CDNA 4 these take other 8-bit floats, which nothing here makes.
+            112 if self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x32_bf8_bf8", [Bf8; 2], 2, &fields))
+            }
+            113 if self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x32_bf8_fp8", [Bf8, Fp8], 2, &fields))
+            }
+            114 if self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x32_fp8_bf8", [Fp8, Bf8], 2, &fields))
+            }
+            115 if self.cdna4 => {
+                Some(self.matrix("v_mfma_f32_16x16x32_fp8_fp8", [Fp8; 2], 2, &fields))
+            }
             88 => {
                 let from = self.vectors_of(true, fields.sources[0] % FIRST_VECTOR, 1);
                 self.copy("v_accvgpr_read_b32", self.vectors(fields.result, 1), from)
@@ -147,7 +167,7 @@ impl Decoder<'_> {
     }
 
     /// `factor` is the registers of each of A and B.
-    fn matrix(&self, name: &'static str, factor: u32, fields: &Fields) -> Inst {
+    fn matrix(&self, name: &'static str, types: [Factor; 2], factor: u32, fields: &Fields) -> Inst {
         let (second, accumulates) = (self.second(), flag(self.first, 15));
         self.refuse(field(self.first, 8, 7) | field(second, 29, 3) != 0, "a broadcast or swizzle");
         self.refuse(fields.sources[..2].iter().any(|code| *code < FIRST_VECTOR), "a scalar factor");
@@ -163,7 +183,7 @@ impl Decoder<'_> {
             source(1, flag(second, 28), factor),
             source(2, accumulates, 4),
         ];
-        Inst::new(name, Action::Matrix { bf16: name.ends_with("bf16") })
+        Inst::new(name, Action::Matrix(types))
             .with(&[self.vectors_of(accumulates, fields.result, 4)], &uses)
     }
 }

@@ -190,7 +190,7 @@ impl Turn<'_, '_, '_> {
             Action::Swap => self.swap(inst),
             Action::Gather { offset } => self.gather(inst, *offset),
             Action::Swizzle { pattern } => self.swizzle(inst, *pattern),
-            Action::Matrix { bf16 } => self.multiply_matrices(inst, *bf16),
+            Action::Matrix(types) => self.multiply_matrices(inst, *types),
             Action::ScalarLoad { offset } => self.scalar_load(inst, *offset)?,
             Action::Memory(access) => self.access(inst, access)?,
         }

@@ -176,6 +176,7 @@ impl Decoder<'_> {
         if let Some([counter, step]) = closed.counting {
             self.take_step(counter, step);
         }
+        self.require_factors_read(self.code.target(closed.head));
         self.emit(Action::Repeat { head: closed.head }, None, &[]);
         self.place(closed.exit);
     }

@@ -10,6 +10,7 @@ mod indices;
 mod matrix;
 mod memory;
 mod printing;
+mod products;
 mod registers;
 mod values;
 
@@ -52,6 +53,8 @@ struct Decoder<'a> {
     fragments: HashMap<Variable, FragmentId>,
     /// The fragments in which tiles are multiplied.
     workbenches: HashMap<Matrix, FragmentId>,
+    /// The latest group product with a factor in registers.
+    register_product: Option<u32>,
     /// The scopes around the operation being decoded.
     open: Vec<Open>,
     /// Where threads go to return.
@@ -80,6 +83,7 @@ impl<'a> Decoder<'a> {
             finest_views: arrays::finest_views(kernel.body()),
             fragments: HashMap::new(),
             workbenches: HashMap::new(),
+            register_product: None,
             open: Vec::new(),
             end: Label(0),
         };

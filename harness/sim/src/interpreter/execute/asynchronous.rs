@@ -2,9 +2,10 @@
 //! wait for it, so that an earlier use is a race.
 
 use super::memory::Location;
+use super::products::Product;
 use super::{Executor, Step};
 use crate::interpreter::action::{Access, AsyncAction, Queue, Reach};
-use crate::interpreter::code::{ArrayId, FragmentId};
+use crate::interpreter::code::ArrayId;
 use crate::interpreter::fault::{Cause, Fault, Thread};
 use crate::interpreter::lanes::Lanes;
 use crate::interpreter::mbarrier::{Message, SharedElement};
@@ -21,8 +22,7 @@ pub(in crate::interpreter) struct Pending {
     age: u64,
     pc: u32,
     started: Time,
-    /// The accumulator that it writes.
-    pub(super) sums: Option<FragmentId>,
+    pub(super) product: Option<Product>,
 }
 
 impl Executor<'_, '_> {
@@ -39,6 +39,7 @@ impl Executor<'_, '_> {
                 Ok(())
             }
             AsyncAction::Await(queue) => self.wait(step, queue),
+            AsyncAction::RequireFactorsRead { first } => self.require_factors_read(step, first),
             AsyncAction::SetRegisters { grows } => self.set_registers(step, grows),
             _ => step.lanes.into_iter().try_for_each(|lane| self.in_lane(step, action, lane)),
         }
@@ -79,11 +80,14 @@ impl Executor<'_, '_> {
             }
             AsyncAction::Test(array) => self.test(step, array, lane),
             AsyncAction::TensorLoad { array, map, mbarriers, reach } => {
-                let mbarrier = self.mbarrier(step, mbarriers, 3, lane)?;
+                let mbarrier = self.mbarrier(step, mbarriers, 4, lane)?;
                 self.tensor_load(step, (array, map), mbarrier, reach, lane)
             }
             AsyncAction::TensorStore { array, map } => self.tensor_store(step, array, map, lane),
-            AsyncAction::Commit(_) | AsyncAction::Await(_) | AsyncAction::SetRegisters { .. } => {
+            AsyncAction::Commit(_)
+            | AsyncAction::Await(_)
+            | AsyncAction::RequireFactorsRead { .. }
+            | AsyncAction::SetRegisters { .. } => {
                 unreachable!("{action:?} runs for all lanes at once")
             }
         }
@@ -128,8 +132,7 @@ impl Executor<'_, '_> {
     ) -> Result<(), Fault> {
         let mut message = self.arrival(self.thread(step, lane), mbarrier);
         message.writes = self.read_box(step, array, map, lane)?;
-        (message.arrivals, message.bytes) =
-            (0, -i64::from(map.rows * map.columns * map.elem.size()));
+        (message.arrivals, message.bytes) = (0, -i64::from(map.box_bytes()));
         self.machine.detector.order.end_load(&mut message.news);
         let blocks = match reach {
             Reach::Block => vec![self.block],
@@ -143,10 +146,10 @@ impl Executor<'_, '_> {
         step: Step<'_>,
         queue: Queue,
         lane: u32,
-        sums: Option<FragmentId>,
+        product: Option<Product>,
     ) {
         let started = self.machine.detector.order.now();
-        self.warp.pending.push(Pending { queue, lane, age: 0, pc: step.pc, started, sums });
+        self.warp.pending.push(Pending { queue, lane, age: 0, pc: step.pc, started, product });
     }
 
     fn wait(&mut self, step: Step<'_>, queue: Queue) -> Result<(), Fault> {
@@ -168,6 +171,16 @@ impl Executor<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// The next trip would put another factor in the same registers.
+    fn require_factors_read(&self, step: Step<'_>, first: u32) -> Result<(), Fault> {
+        let is_reading =
+            |it: &&Pending| it.pc >= first && it.product.is_some_and(|it| it.reads_registers);
+        self.warp.pending.iter().find(is_reading).map_or(Ok(()), |unfinished| {
+            let rule = "a factor is in registers, and the loop's trip ends before the wait";
+            Err(self.fault(Step { pc: unfinished.pc, ..step }, 0, Cause::Rule(rule)))
+        })
     }
 
     /// Shared memory goes with its block, so a thread must outlast the stores that read it.

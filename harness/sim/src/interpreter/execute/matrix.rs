@@ -1,13 +1,13 @@
 //! Matrix operations. A fragment is kept whole, row by row.
 
 use super::memory::Location;
+use super::products::{Number, factor_value, sum_of_products};
 use super::{Executor, Step};
 use crate::interpreter::action::MatrixAction;
 use crate::interpreter::code::{ArrayId, Fragment, FragmentId};
 use crate::interpreter::fault::{Cause, Fault};
 use crate::interpreter::races::Manner;
-use crate::interpreter::scalar;
-use crate::interpreter::value::{Poison, Value};
+use crate::interpreter::value::Value;
 use scopegen::ir::MatrixLayout;
 
 /// In bytes.
@@ -78,8 +78,8 @@ impl Executor<'_, '_> {
                     }
                 }
             }
-            MatrixAction::GroupMulAdd { sums, columns, factors } => {
-                self.group_multiply_add(step, sums, columns, factors)?;
+            MatrixAction::GroupMulAdd { sums, columns, a, b } => {
+                self.group_multiply_add(step, sums, columns, (a, b))?;
             }
             MatrixAction::RequireSettled(sums) => self.require_settled(step, sums)?,
         }
@@ -105,22 +105,21 @@ impl Executor<'_, '_> {
         self.warp.fragments[elements].fill(value);
     }
 
-    /// Sums in `f64` and rounds once.
     fn multiply_add(&mut self, [d, a, b, c]: [FragmentId; 4]) {
-        let ([a, b, c], d) = ([a, b, c].map(|id| self.numbers(id)), self.fragment(d));
+        let ([a, b], [c, d]) =
+            ([a, b].map(|id| self.factor_values(id)), [c, d].map(|id| self.fragment(id)));
         let [_, n, k] = d.matrix.shape.map(usize::from);
-        let sum = |element: usize| {
-            let (row, column) = (element / n, element % n);
-            (0..k).try_fold(c[element]?, |sum, i| Ok(sum + a[row * k + i]? * b[i * n + column]?))
-        };
-        for (element, result) in self.warp.fragments[d.elements()].iter_mut().enumerate() {
-            *result = sum(element).map(|sum| scalar::round(d.matrix.elem, sum));
+        for element in 0..d.elements().len() {
+            let pairs = (0..k).map(|i| (a[element / n * k + i], b[i * n + element % n]));
+            let start = self.warp.fragments[c.offset + element];
+            self.warp.fragments[d.offset + element] =
+                sum_of_products([c.matrix.elem, d.matrix.elem], start, pairs);
         }
     }
 
-    fn numbers(&self, id: FragmentId) -> Vec<Result<f64, Poison>> {
+    pub(super) fn factor_values(&self, id: FragmentId) -> Vec<Number> {
         let fragment = self.fragment(id);
-        let widen = |value: &Value| value.map(|bits| scalar::widen(fragment.matrix.elem, bits));
+        let widen = |value: &Value| value.map(|bits| factor_value(fragment.matrix.elem, bits));
         self.warp.fragments[fragment.elements()].iter().map(widen).collect()
     }
 

@@ -7,7 +7,8 @@ mod log;
 mod matrix;
 mod memory;
 mod named_barrier;
-mod swizzled;
+mod products;
+mod tensors;
 mod tiles;
 mod unwritten;
 mod warp;
@@ -170,7 +171,10 @@ impl Executor<'_, '_> {
                 }
             }
             Action::Warp(op, elem) => self.warp_operation(step, op, elem),
-            Action::Clear(fragment) => self.fill(fragment, Ok(0)),
+            Action::Clear(fragment) => {
+                self.require_settled(step, fragment)?;
+                self.fill(fragment, Ok(0));
+            }
             Action::Matrix(action) => return self.matrix_operation(step, action),
             Action::Async(action) => return self.async_operation(step, action),
             Action::Log(action) => return self.log_operation(step, action),

@@ -6,7 +6,7 @@ mod integer;
 #[cfg(test)]
 mod tests;
 
-pub(super) use convert::{cast, round, widen};
+pub(super) use convert::{cast, round};
 pub use float::transcendental;
 
 use scopegen::ir::{Elem, Op};

@@ -4,23 +4,43 @@ use crate::fuzz::generate::matrices::LAYOUTS;
 use crate::fuzz::generate::parameters::Fill;
 use crate::fuzz::generate::values::INDEX;
 use crate::fuzz::generate::{Generator, emit};
+use crate::suite::kit::factors::row_of;
 use scopegen::ir::{Elem, Item};
 
-const SUMS: Item = Elem::F32.x8();
 /// The rows of the arrays that tiles are read from.
 const ROWS: u32 = 48;
 const GROUP_THREADS: u32 = 128;
 
+/// A shared array of so many rows of 128 bytes.
+struct Factor {
+    name: String,
+    row: Item,
+    rows: u32,
+}
+
 impl Generator<'_> {
     fn row(&mut self) -> Item {
-        self.pick(&[Elem::F16, Elem::BF16]).x8()
+        row_of(self.factor_types(false)[0])
+    }
+
+    fn layout_of(&mut self, row: Item) -> &'static str {
+        if row.elem().size() == 2 { self.pick(&LAYOUTS) } else { LAYOUTS[0] }
     }
 
     /// An expression for tiles of any rows of an array that nothing writes.
     fn tiles(&mut self, name: &str, row: Item, fill: Fill<'_>) -> String {
         let array = self.shared_array(format!("{name}_{row}"), row, ROWS, fill).name;
-        let layout = self.pick(&LAYOUTS);
+        let layout = self.layout_of(row);
         format!("load_tiles.{layout} {array}, {}", self.below(ROWS, false))
+    }
+
+    fn small_tiles(&mut self, elem: Elem) -> String {
+        let row = row_of(elem);
+        if self.rng.bool() {
+            return self.small_whole(row, false);
+        }
+        let tiles = self.tiles("small_tiles", row, Fill::Small);
+        self.temporary(row, &tiles)
     }
 
     pub(super) fn tile_load(&mut self) {
@@ -36,7 +56,8 @@ impl Generator<'_> {
         if !self.has_whole_warps() {
             return;
         }
-        let (row, threads, layout) = (self.row(), self.theme.block_threads(), self.pick(&LAYOUTS));
+        let (row, threads) = (self.row(), self.theme.block_threads());
+        let layout = self.layout_of(row);
         let Some(rows) = self.scratch("shared", row, threads) else { return };
         let (order, tiles) = (self.below(32, true), self.variable(row, false));
         let index = self.temporary(INDEX, &format!("xor @thread_pos, {order}"));
@@ -50,19 +71,13 @@ impl Generator<'_> {
         if !self.has_whole_warps() || self.flow.trips > 8 {
             return;
         }
-        let row = self.row();
-        let [a, b] = [(); 2].map(|()| {
-            if self.rng.bool() {
-                return self.small_whole(row, false);
-            }
-            let tiles = self.tiles("small_tiles", row, Fill::Small);
-            self.temporary(row, &tiles)
-        });
-        let sums = if self.one_in(3) { "0.0".into() } else { self.small_whole(SUMS, false) };
+        let types = self.factor_types(true);
+        let ([a, b], item) = (types.map(|elem| self.small_tiles(elem)), types[0].sums().x8());
+        let sums = if self.one_in(3) { "0".into() } else { self.small_whole(item, false) };
         self.statements(1);
-        let sums = self.temporary(SUMS, &format!("mma {a}, {b}, {sums}"));
+        let sums = self.temporary(item, &format!("mma {a}, {b}, {sums}"));
         self.optional(|it| it.repeat(&format!("{sums} = mma {b}, {a}, {sums}")));
-        self.define(SUMS, false, &format!("copy {sums}"));
+        self.define(item, false, &format!("copy {sums}"));
     }
 
     /// Runs `line` up to three times.
@@ -75,7 +90,8 @@ impl Generator<'_> {
 
     pub(super) fn group_product(&mut self) {
         let has_groups = self.theme.block_threads().is_multiple_of(GROUP_THREADS);
-        let (row, columns) = (self.row(), self.pick(&[16, 16, 32, 48, 64, 128, 256]));
+        let (types, columns) =
+            (self.factor_types(false), self.pick(&[8, 16, 24, 32, 48, 64, 128, 256]));
         let sizes = [64, columns];
         if !self.has_whole_warps()
             || !has_groups
@@ -85,16 +101,21 @@ impl Generator<'_> {
         {
             return;
         }
-        let factors = sizes.map(|rows| {
-            let name = self.name("factor");
+        let factors = [0, 1].map(|it| {
+            let (name, row, rows) = (self.name("factor"), row_of(types[it]), sizes[it]);
             self.fill_shared("shared.aligned", &name, row, rows * 8, Fill::Small);
-            (name, rows * 8)
+            Factor { name, row, rows }
         });
         self.prologue.push("async_fence".into());
-        let sums = self.name("sums");
-        emit!(self, "let {sums} = accumulator {columns}");
+        let (sums, item) = (self.name("sums"), types[0].sums().x8());
+        emit!(self, "let {sums}: {} = accumulator {columns}", item.elem());
+        if self.one_in(3) {
+            let (column, start) =
+                (16 * self.rng.u32(..columns.div_ceil(16)), self.small_whole(item, false));
+            emit!(self, "write_accumulator {sums}, {column}, {start}");
+        }
         for _ in 0..self.rng.u32(1..=3) {
-            self.optional(|it| it.start_product(&sums, &factors, row));
+            self.optional(|it| it.start_product(&sums, &factors));
         }
         // A second accumulator might not fit in the registers.
         self.is_accumulating = true;
@@ -102,26 +123,45 @@ impl Generator<'_> {
         self.is_accumulating = false;
         self.line("wait_products 0");
         for _ in 0..2 {
-            let column = 16 * self.rng.u32(..columns / 16);
+            let column = 16 * self.rng.u32(..columns.div_ceil(16));
             self.optional(|it| {
-                it.define(SUMS, false, &format!("read_accumulator {sums}, {column}"))
+                it.define(item, false, &format!("read_accumulator {sums}, {column}"))
             });
         }
     }
 
-    fn start_product(&mut self, sums: &str, factors: &[(String, u32); 2], row: Item) {
-        let [a, b] = factors.each_ref().map(|(factor, length)| {
-            let step = self.below(4, true);
-            let start = self.temporary(INDEX, &format!("mul {step}, 2"));
-            self.temporary(row, &format!("slice {factor}, {start}, {length}"))
-        });
+    fn start_product(&mut self, sums: &str, [first, second]: &[Factor; 2]) {
+        let is_in_registers = self.one_in(4);
+        let a = if is_in_registers {
+            self.small_tiles(first.row.elem())
+        } else {
+            self.shared_factor(first)
+        };
+        let b = self.shared_factor(second);
         let keeps = if self.rng.bool() { "true".into() } else { self.condition(true) };
         let product = format!("group_mma {sums}, {a}, {b}, {keeps}");
-        if self.one_in(4) {
+        if !is_in_registers && self.one_in(4) {
             self.repeat(&product)
         } else {
             self.line(&product)
         }
         self.line("commit_products");
+    }
+
+    /// Any part of the array, in any layout that fits.
+    fn shared_factor(&mut self, Factor { name, row, rows }: &Factor) -> String {
+        let swizzle = self.pick(&[32, 64, 128, 128]);
+        let is_transposed =
+            self.layout_of(*row) == LAYOUTS[1] && (2 * rows).is_multiple_of(swizzle);
+        let (steps, items) = if is_transposed { (4, swizzle) } else { (swizzle / 32, 2) };
+        let step = self.below(steps, true);
+        let start = self.temporary(INDEX, &format!("mul {step}, {items}"));
+        let rest = self.temporary(*row, &format!("slice {name}, {start}, {}", rows * 8));
+        let described = match (is_transposed, swizzle) {
+            (true, _) => format!("group_factor.col_major {rest}, {swizzle}, {}", 64 * swizzle),
+            (false, 128) => return rest,
+            (false, _) => format!("group_factor.row_major {rest}, {swizzle}, 0"),
+        };
+        self.temporary(row.elem().into(), &described)
     }
 }

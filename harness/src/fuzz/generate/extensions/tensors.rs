@@ -36,21 +36,32 @@ impl Generator<'_> {
         let item = Some(self.item_of(elem)).filter(|it| it.size() <= PIECE).unwrap_or(elem.into());
         let (swizzle, rows) = (self.pick(&[0, 0, 32, 64, 128]), self.rng.u32(1..=16));
         let row_bytes = if swizzle == 0 { PIECE * self.rng.u32(1..=5) } else { swizzle };
-        let length = rows * row_bytes / item.size();
+        // The tensor may be several matrices, of which a box spans one or two.
+        let planes = if self.theme.is_cubecl { 1 } else { self.pick(&[1, 1, 3]) };
+        let extent = self.rng.u32(1..=planes.min(2));
+        let length = extent * rows * row_bytes / item.size();
         let array = self.scratch("shared.aligned", item, length)?;
 
         let (pieces, piece) = (self.rng.u32(1..=11), PIECE / elem.size());
         let height = rows * self.theme.blocks() - self.rng.u32(..rows);
         let width = pieces * piece - self.rng.u32(..piece);
         let stride = (pieces + self.rng.u32(..2)) * piece;
-        let [matrix, map] = ["tensor", "map"].map(|it| self.name(it));
-        let index = self.parameter(kind, &matrix, elem.into(), height * stride, Fill::Any);
+        let [matrix, mut map] = ["tensor", "map"].map(|it| self.name(it));
+        let index = self.parameter(kind, &matrix, elem.into(), planes * height * stride, Fill::Any);
         let parameter = &mut self.parameters[index];
         (parameter.shape, parameter.strides) =
             (vec![height.into(), width.into()], vec![stride.into(), 1]);
         let columns = row_bytes / elem.size();
         self.prologue
             .push(format!("let {map} = tensor_map {matrix}, {rows}, {columns}, {swizzle}"));
+        if planes > 1 {
+            let parameter = &mut self.parameters[index];
+            parameter.shape.insert(0, planes.into());
+            parameter.strides.insert(0, (height * stride).into());
+            self.prologue.push(format!("tensor_extent {map}, 0, {extent}"));
+            let plane = self.below(planes, false);
+            map = self.temporary(elem.into(), &format!("tensor_index {map}, {plane}"));
+        }
         Some(Boxed { array, item, length, map, rows, pieces })
     }
 

@@ -13,7 +13,7 @@ impl Caller<'_> {
         let allowed: Vec<_> = Elem::ALL.iter().filter(|it| types.contains(**it)).collect();
         let elem = if self.is_wild { self.pick(Elem::ALL) } else { *self.pick(&allowed) };
         if matches!(op.signature().effect, Effect::Extension(_)) && !self.one_in(4) {
-            return elem.x8();
+            return Item::new(elem, (16 / elem.size()) as u8).unwrap_or(elem.x8());
         }
         let recent =
             self.find(|_, item| types.contains(item.elem())).and_then(|it| self.s.item(it));
@@ -68,8 +68,18 @@ impl Caller<'_> {
             Role::Accumulator => {
                 let found = self.find(|kind, _| matches!(kind, VariableKind::Accumulator { .. }));
                 let columns = self.pick(&[16, 64, 256]);
-                found.unwrap_or_else(|| self.keep(self.s.create_accumulator(columns))).into()
+                found
+                    .unwrap_or_else(|| {
+                        self.keep(self.s.create_accumulator_of(elem.sums(), columns))
+                    })
+                    .into()
             }
+            Role::Factor if op == Op::GroupMma && (at == 2 || self.rng.bool()) => {
+                let found = self.find(|kind, _| matches!(kind, VariableKind::Factor(_)));
+                found.unwrap_or_else(|| self.shared(item)).into()
+            }
+            Role::Factor => self.value(item),
+            Role::Sums => self.value(elem.sums().x8()),
             Role::Counts | Role::Converted => {
                 let elem = self.pick(Elem::ALL);
                 self.value(item.with_elem(elem))
@@ -88,12 +98,15 @@ impl Caller<'_> {
         let elem = match role {
             Role::Converted | Role::View => self.pick(Elem::ALL),
             Role::Index => self.s.body().index_type(),
+            Role::Sums => return (Some(item.elem().sums().x8()), None),
+            Role::Accumulator => item.elem().sums(),
             _ => role.fixed_elem().unwrap_or(item.elem()),
         };
         let has_components = role.is_lanewise() || matches!(role, Role::Array | Role::View);
         let item = if has_components { item.with_elem(elem) } else { elem.into() };
         let existing = match (op.signature().effect, role) {
-            (Effect::Declares | Effect::Deferred, _) | (_, Role::Map | Role::Accumulator) => None,
+            (Effect::Declares | Effect::Deferred, _)
+            | (_, Role::Map | Role::Accumulator | Role::Factor) => None,
             (_, Role::Matrix) => {
                 let role = if op.signature().operands.contains(&Role::Matrix) {
                     2
@@ -163,10 +176,14 @@ impl Caller<'_> {
     }
 
     fn matrix(&mut self, role: MatrixRole, elem: Elem) -> Variable {
+        let depth = u32::from(self.shape[2]);
         let elem = match (role, elem) {
             (MatrixRole::Accumulator, Elem::BF16) if self.rng.bool() => Elem::F32,
-            (MatrixRole::A | MatrixRole::B, Elem::F32) => Elem::F16,
-            _ => elem,
+            (MatrixRole::Accumulator, _) if elem.size() == 2 => elem,
+            (MatrixRole::Accumulator, _) if depth == 32 => elem.sums(),
+            (MatrixRole::Accumulator, _) => Elem::F32,
+            _ if elem.size() * depth == 32 && elem != Elem::I32 => elem,
+            _ => [Elem::F32, Elem::F16, Elem::I8][depth as usize / 16],
         };
         let matrix = Matrix::new(role, self.shape, elem, self.pick(MatrixLayout::ALL));
         let found = self.find(|kind, _| kind == VariableKind::Matrix(matrix));
