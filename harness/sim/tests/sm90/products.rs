@@ -112,6 +112,8 @@ fn each_distance_is_the_least_in_the_code_of_ptxas() {
     needs(6, &|it| vec![set(SUMS, 0).stall(it), announce().stall(6), adding()]);
     needs(4, &|it| vec![set(FACTOR, 0).stall(it), announce().stall(6), from_registers()]);
     needs(9, &|it| vec![announce(), uniform_add(16, 16, 0).stall(it), product()]);
+    let vote = Inst::new(0x886, &[(16, 6, URZ), (87, 4, PT)]);
+    needs(5, &|it| vec![announce(), vote.stall(it), adding().with(87, 3, 7)]);
     needs(4, &|it| vec![announce(), product().stall(it), adding()]);
     needs(3, &|it| vec![announce(), product().stall(it)]);
     needs(2, &|it| vec![wait(0).stall(it)]);

@@ -50,6 +50,7 @@ fn each_misuse_is_an_error() {
     groups(&[shrink(28)], &[]).fails("cannot give a thread 28");
     groups(&only_if(FIRST_WARP, &[shrink(24)]), &[]).fails("only some warps of a group ran");
     groups(&[nothing().stall(7), shrink(24)], &[]).fails("and needs 8");
+    groups(&[shrink(24).with(109, 1, 1)], &[]).fails("must yield with a stall of 0");
     let good = groups(&[shrink(24)], &[]);
     Kernel { registers: 44, ..good.clone() }.fails("a multiple of 8 registers");
     Kernel { registers: 56, ..good.clone() }.fails("needs attribute 0x1b");

@@ -3,7 +3,7 @@
 use super::{Turn, whole_warp};
 use crate::fault::Cause;
 use crate::sm90::hopper::Hopper;
-use crate::sm90::inst::Control;
+use crate::sm90::inst::{Control, Tuple};
 use crate::sm90::warp::Delay;
 
 impl Turn<'_, '_, '_> {
@@ -15,7 +15,7 @@ impl Turn<'_, '_, '_> {
         lanes: u32,
     ) -> Result<(), Cause> {
         let mut is_done = true;
-        self.warp.delay.take_if(|delay| delay.at == self.warp.at);
+        self.warp.delay = None;
         match *instruction {
             Hopper::Mbarrier(ref address, operation) => {
                 return self.use_mbarrier(address, operation, lanes);
@@ -35,6 +35,11 @@ impl Turn<'_, '_, '_> {
             _ => self.warp.at += 1,
         }
         Ok(())
+    }
+
+    pub(super) fn defined(&self, tuple: Tuple, lane: usize) -> Result<u64, Cause> {
+        let value = self.warp.own.registers.pair(tuple, lane).defined();
+        value.ok_or(Cause::PoisonUsed("the operand of an asynchronous unit"))
     }
 
     /// Ends the turn of a warp that has not found what it is `awaiting`.

@@ -54,11 +54,6 @@ impl Turn<'_, '_, '_> {
         Ok(())
     }
 
-    pub(super) fn defined(&self, tuple: Tuple, lane: usize) -> Result<u64, Cause> {
-        let value = self.warp.own.registers.pair(tuple, lane).defined();
-        value.ok_or(Cause::PoisonUsed("the operand of an asynchronous unit"))
-    }
-
     fn locate(&self, address: &Address, lane: usize, may_be_remote: bool) -> Result<Remote, Cause> {
         let sum = self.defined(address.base, lane)? + self.defined(address.uniform, lane)?;
         let place = Remote::new((sum as u32).wrapping_add_signed(address.offset), BYTES)?;

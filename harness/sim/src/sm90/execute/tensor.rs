@@ -102,13 +102,12 @@ impl Turn<'_, '_, '_> {
             }
         };
         for piece in &mut pieces {
+            // A swizzle may take it past the end of the box.
+            self.check_shared(piece.shared, PIECE.into()).map_err(Cause::OutOfRange)?;
             self.require_fenced_piece(piece)?;
             piece.words = self.read_piece(piece)?;
         }
         for rank in each(blocks).map(|rank| rank as u32) {
-            for piece in &pieces {
-                self.check_shared(piece.shared, PIECE.into()).map_err(Cause::OutOfRange)?;
-            }
             for address in pieces.iter().flat_map(|piece| words(piece.shared.into())) {
                 let (shared, word) = (self.shared_of(rank)?, address as usize / 4);
                 std::mem::replace(&mut shared.claims[word], Claim::Target).allows_write()?;
