@@ -18,8 +18,7 @@ pub enum Format {
     /// For AMD, the native code as LLVM's machine IR, which LLVM's passes can check. Its text
     /// follows LLVM's, now version 22.
     Mir,
-    /// For sm_90 and sm_90a, machine code, which the driver loads without compiling anything. A kernel
-    /// that uses mbarriers, a cluster's barrier or another of Hopper's extensions has only PTX.
+    /// For sm_90 and sm_90a, machine code, which the driver loads without compiling anything.
     Cubin,
     /// The code of a [`Cubin`](Self::Cubin), as `nvdisasm` lists it.
     Sass,

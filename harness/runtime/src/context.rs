@@ -3,7 +3,7 @@
 use crate::driver::{Driver, Failure, Gpu, Handle, HostMemory, Limits};
 use crate::faults::Faults;
 use crate::tools::Ptxas;
-use crate::{BadLaunch, Error, Via, routes};
+use crate::{BadLaunch, Error, Via};
 use scopegen::Target;
 use scopegen::ir::Extension;
 use scopegen_sim::interpreter::Interpreter;
@@ -84,12 +84,7 @@ impl Context {
     /// Why it cannot run kernels that use this extension, if it cannot.
     pub fn lacks(&self, extension: Extension) -> Option<String> {
         let target = self.target()?;
-        if !target.has_extension(extension) {
-            return Some(format!("{target} lacks {extension}"));
-        }
-        let needs_cubins = self.0.routes == [Via::Cubin];
-        (needs_cubins && !routes::cubins_have(extension))
-            .then(|| format!("our cubins lack {extension}"))
+        (!target.has_extension(extension)).then(|| format!("{target} lacks {extension}"))
     }
 
     /// The bytes of a GPU's memory that are free.

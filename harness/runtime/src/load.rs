@@ -54,10 +54,6 @@ impl Context {
                 let code = Code::Interpreted(interpreter.load(kernel)?);
                 return Ok(self.module(kernel, code, kernel.shared_bytes(), None));
             }
-            Engine::Simulator { target, .. } if target.vendor() == Vendor::Nvidia => {
-                let lacked = routes::extensions_run(kernel).find_map(|it| self.lacks(it));
-                lacked.map_or(Ok(target), |reason| Err(Error::Driver(reason)))?
-            }
             Engine::Simulator { target, .. } | Engine::Gpu { target, .. } => target,
         };
         let entry = Entry::new(kernel, target);

@@ -17,7 +17,6 @@ pub use crate::marshal::{Given, Marshalled, Table, marshal};
 pub use crate::matrix::check_matrix;
 pub use crate::name::Name;
 pub use crate::open::simulated;
-pub use crate::routes::{cubins_have, extensions_run};
 pub use scopegen_sim::Argument as Value;
 
 /// One launch.

@@ -1,7 +1,6 @@
 //! Which route a kernel takes.
 
 use crate::{Error, Via};
-use scopegen::ir::{Extension, Kernel, Op};
 use scopegen::{ErrorKind, Target};
 
 /// Those to try, in order, when none is named.
@@ -11,19 +10,6 @@ const USUAL: &[Via] = &[Via::Cubin, Via::Ptx];
 pub(crate) fn to(target: Target, via: Via) -> Vec<Via> {
     let wanted = if via == Via::Native { USUAL } else { &[via] };
     wanted.iter().copied().filter(|via| target.has_format(via.format())).collect()
-}
-
-/// The extensions whose operations `kernel` has. A cluster's size alone asks nothing of a route.
-pub fn extensions_run(kernel: &Kernel<'_>) -> impl Iterator<Item = Extension> + use<> {
-    let is_of_clusters = |op| matches!(op, Op::ClusterBarrier | Op::MbarrierArriveAt);
-    let runs_clusters = kernel.body().operations().any(|it| is_of_clusters(it.op()));
-    kernel.extensions().filter(move |it| runs_clusters || *it != Extension::Clusters)
-}
-
-/// Whether our cubins have this extension's operations. They lack Hopper's own.
-pub fn cubins_have(extension: Extension) -> bool {
-    use Extension::{AsyncCopies, TileLoads, TileProducts, TileStores};
-    matches!(extension, AsyncCopies | TileLoads | TileStores | TileProducts)
 }
 
 /// Why a route gave nothing.

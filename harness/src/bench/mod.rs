@@ -39,7 +39,7 @@ use scopegen::ir::Kernel;
 use scopegen::{Format, Target, Vendor};
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::Compiler;
-use scopegen_runtime::raw::{self, Name};
+use scopegen_runtime::raw::Name;
 use scopegen_runtime::tools::{Llvm, Ptxas};
 use timing::{BRIEF, LENGTHY, Usage, compile_times_in_turn, timed};
 
@@ -181,12 +181,8 @@ impl Bench {
             return Ok(row);
         }
 
-        match self.lacks_cubin(&kernel) {
-            Some(why) => row.notes.push(why),
-            None if self.has_cubins => {
-                row.cubin = Some(Cubin::measure(&kernel, self.target, cubin)?)
-            }
-            None => {}
+        if self.has_cubins {
+            row.cubin = Some(Cubin::measure(&kernel, self.target, cubin)?);
         }
         let cpp = row.note(CudaSource::of(subject));
         row.cubecl_to_cpp = cpp.as_ref().and_then(|cpp| cpp.time_to_cpp);
@@ -203,13 +199,6 @@ impl Bench {
             gpu.measure(&gpu.settled(case)?, rival, &mut row)?;
         }
         Ok(row)
-    }
-
-    /// Why this kernel has no cubin, if others have.
-    fn lacks_cubin(&self, kernel: &Kernel<'_>) -> Option<String> {
-        let lacked =
-            raw::extensions_run(kernel).find(|it| self.has_cubins && !raw::cubins_have(*it))?;
-        Some(format!("our cubins lack {lacked}"))
     }
 
     fn measure_nvrtc(&self, nvrtc: &Nvrtc, cpp: &CudaSource, kernel: &Kernel<'_>, row: &mut Row) {

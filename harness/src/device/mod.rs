@@ -99,10 +99,6 @@ pub trait Device: Send + Sync {
     fn load<'a>(&'a self, kernel: &Kernel<'a>) -> Result<Box<dyn Program + 'a>, DeviceError>;
 }
 
-pub(crate) fn chip_lacks(target: Target, extension: Extension) -> Option<String> {
-    (!target.has_extension(extension)).then(|| format!("{target} lacks {extension}"))
-}
-
 /// Work that a vendor has its own code for. It runs on a launch's allocations, and needs no arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {

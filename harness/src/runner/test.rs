@@ -2,13 +2,12 @@
 
 use crate::case::Case;
 use crate::cubecl::checks::Check;
-use crate::device::{self, Device};
+use crate::device::Device;
 use crate::suite::{self, Trace};
 use scopegen::ir::{Elem, Extension, Kernel, KernelBuilder, Matrix, MatrixLayout, MatrixRole};
 use scopegen::{ErrorKind, Format, Target};
 use scopegen_runtime::Via;
 use scopegen_runtime::heap::{Compiler, OwnedKernel};
-use scopegen_runtime::raw;
 use std::{fmt, sync::Arc};
 
 /// A test that is not yet tied to a device.
@@ -48,16 +47,7 @@ impl Test {
         case: impl Fn() -> Result<Case, E> + Send + Sync + 'static,
     ) -> Self {
         let build = Box::new(move || Ok(vec![case().map_err(|error| error.to_string())?]));
-        Self::new(
-            name,
-            Cases {
-                warp_size: None,
-                undefined: None,
-                extensions: Vec::new(),
-                is_clustered: false,
-                build,
-            },
-        )
+        Self::new(name, Cases { warp_size: None, undefined: None, extensions: Vec::new(), build })
     }
 
     /// A test of one case, or one that fails because its file could not be read.
@@ -67,11 +57,7 @@ impl Test {
         let cases = Cases {
             warp_size: case.as_ref().ok().and_then(|case| case.warp_size),
             undefined: case.iter().find_map(Case::undefined_behaviour).map(trace),
-            extensions: case
-                .iter()
-                .flat_map(|case| raw::extensions_run(&case.kernel.kernel()))
-                .collect(),
-            is_clustered: case.iter().any(|case| case.kernel.kernel().cluster_size() != [1; 3]),
+            extensions: case.iter().flat_map(|case| case.kernel.kernel().extensions()).collect(),
             build: Box::new(move || case.clone().map(|case| vec![case])),
         };
         Self::new(name, cases)
@@ -129,21 +115,14 @@ fn lower(kernel: &Kernel<'_>, target: Target) -> Result<(), scopegen::Error> {
 struct Cases {
     warp_size: Option<u32>,
     undefined: Option<Trace>,
-    /// Those whose operations it has.
     extensions: Vec<Extension>,
-    is_clustered: bool,
     build: Box<dyn Fn() -> Result<Vec<Case>, String> + Send + Sync>,
 }
 
 impl Experiment for Cases {
     fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         let (name, lanes) = (device.name(), device.warp_size());
-        let clustered_chip = device.target().filter(|_| self.is_clustered);
-        let lacks_clusters =
-            clustered_chip.and_then(|it| device::chip_lacks(it, Extension::Clusters));
-        if let Some(reason) =
-            lacks_clusters.or_else(|| self.extensions.iter().find_map(|it| device.lacks(*it)))
-        {
+        if let Some(reason) = self.extensions.iter().find_map(|it| device.lacks(*it)) {
             return Some(reason);
         }
         if let Some(needed) = self.warp_size.filter(|needed| *needed != lanes) {
@@ -191,9 +170,9 @@ impl Experiment for Cases {
 impl From<suite::Test> for Test {
     fn from(test: suite::Test) -> Self {
         let (name, warp_size, undefined) = (test.name.clone(), test.warp_size, test.undefined);
-        let (extensions, is_clustered) = (test.extensions.clone(), test.is_clustered());
+        let extensions = test.extensions.clone();
         let build = Box::new(move || test.cases().map_err(|error| error.to_string()));
-        Self::new(name, Cases { warp_size, undefined, extensions, is_clustered, build })
+        Self::new(name, Cases { warp_size, undefined, extensions, build })
     }
 }
 
@@ -201,16 +180,7 @@ impl From<Check> for Test {
     fn from(check: Check) -> Self {
         let (name, warp_size) = (format!("cubecl::{}", check.name), check.warp_size);
         let build = Box::new(move || check.case().map(|case| vec![case]));
-        Self::new(
-            name,
-            Cases {
-                warp_size,
-                undefined: None,
-                extensions: Vec::new(),
-                is_clustered: false,
-                build,
-            },
-        )
+        Self::new(name, Cases { warp_size, undefined: None, extensions: Vec::new(), build })
     }
 }
 

@@ -177,10 +177,8 @@ fn every_builtin_is_tested_in_both_index_types() {
 fn tests_declare_the_extensions_they_use() {
     for test in tests() {
         let cases = test.cases().unwrap();
-        let used: BTreeSet<_> = cases
-            .iter()
-            .flat_map(|it| scopegen_runtime::raw::extensions_run(&it.kernel.kernel()))
-            .collect();
+        let used: BTreeSet<_> =
+            cases.iter().flat_map(|it| it.kernel.kernel().extensions()).collect();
         assert_eq!(used, test.extensions.into_iter().collect(), "{}", test.name);
     }
 }

@@ -158,10 +158,6 @@ impl Test {
         cases.collect()
     }
 
-    pub(crate) fn is_clustered(&self) -> bool {
-        self.geometry.cluster != [1; 3]
-    }
-
     /// A test of the kernel that `write` drafts, in one block of 64 threads with default options.
     fn new(name: impl Into<String>, write: impl Fn(&Draft<'_>) + Send + Sync + 'static) -> Self {
         Self {

@@ -37,7 +37,7 @@ pub(crate) fn trials(batches: &[Arc<Batch>]) -> Vec<Trial> {
 }
 
 fn chip() -> Target {
-    "sm_90".parse().expect("it is in the chip table")
+    "sm_90a".parse().expect("it is in the chip table")
 }
 
 pub(crate) fn find_nvdisasm() -> Result<PathBuf, String> {
@@ -59,8 +59,7 @@ fn code_of(cubin: &[u8], entry: &Entry<'_>) -> Outcome<Range<usize>> {
 /// Starting nvdisasm takes far longer than a kernel does, so it gets the code of all as one.
 fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
     let (mut compiler, mut code, mut listed) = (Compiler::default(), Vec::new(), Vec::new());
-    let has_cubin = |kernel: &Kernel<'_>| raw::extensions_run(kernel).all(raw::cubins_have);
-    for kernel in kernels.iter().map(OwnedKernel::kernel).filter(has_cubin) {
+    for kernel in kernels.iter().map(OwnedKernel::kernel) {
         let (entry, name) = (Entry::new(&kernel, chip()), kernel.name());
         let [cubin, listing] = [Format::Cubin, Format::Sass].map(|format| {
             let compiled = compiler.writing(format).compile(&kernel, chip());
@@ -97,7 +96,7 @@ fn agree(nvdisasm: &Path, code: &[u8], listed: &[(String, String)]) -> Outcome {
     }
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, code)?;
-    let output = Command::new(nvdisasm).args(["--binary", "SM90"]).arg(file.path()).output()?;
+    let output = Command::new(nvdisasm).args(["--binary", "SM90a"]).arg(file.path()).output()?;
     if !output.status.success() || !output.stderr.is_empty() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }

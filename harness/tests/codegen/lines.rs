@@ -71,7 +71,7 @@ fn survive(kernel: &Kernel<'_>) -> Outcome {
         ("gfx942", Format::Native, Format::Assembly),
     ] {
         let lacks = kernel.extensions().any(|it| !chip(name).has_extension(it));
-        if lacks || format == Format::Cubin && !raw::extensions_run(kernel).all(raw::cubins_have) {
+        if lacks {
             continue;
         }
         let compile =

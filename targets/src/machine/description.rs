@@ -2,6 +2,7 @@
 
 use super::{Class, Label, Operand, PerClass, Rewriter};
 use bytemuck::Pod;
+use scopegen_core::AmdScheduleBarrierMask as Mask;
 
 /// A machine's instruction, which serves before and after allocation.
 pub(crate) trait Instruction: Pod {
@@ -88,6 +89,10 @@ pub(crate) trait Machine: Copy {
     fn lingers(self, _inst: &Self::Inst) -> Option<(Class, u32)> {
         None
     }
+    /// The lowest register of a tuple that is [pinned](Constraints::pins).
+    fn first_pinned(self) -> u32 {
+        0
+    }
     /// A budget a little below what has been `used`, if more warps would fit in that.
     fn worth_squeezing_to(self, _used: PerClass) -> Option<PerClass> {
         None
@@ -165,6 +170,9 @@ pub(crate) struct Constraints {
     pub(crate) sets_lanes: bool,
     /// It reads the favourite without naming it.
     pub(crate) reads_favourite: bool,
+    /// It starts or ends work that goes on in the background. Its virtual operands keep their registers
+    /// for all their lives, and nothing is computed straight into a variable from before it.
+    pub(crate) pins: bool,
 }
 
 /// Any two accesses to one space may alias.
@@ -194,6 +202,22 @@ pub(crate) struct FlagUse {
 
 /// A bit for each kind of instruction that a directive can name.
 pub(crate) type Pipes = u8;
+
+/// The pipes of the classes that a scheduling barrier's mask names, its umbrella flags aside.
+#[inline]
+pub(crate) fn pipes(classes: Mask) -> Pipes {
+    const PIPES: [Mask; Pipes::BITS as usize] = [
+        Mask::VALU,
+        Mask::SALU,
+        Mask::MFMA,
+        Mask::TRANS,
+        Mask::VMEM_READ,
+        Mask::VMEM_WRITE,
+        Mask::DS_READ,
+        Mask::DS_WRITE,
+    ];
+    (0..).zip(PIPES).fold(0, |pipes, (pipe, it)| pipes | u8::from(classes.contains(it)) << pipe)
+}
 
 /// A pseudo instruction that steers the scheduler.
 #[derive(Clone, Copy)]

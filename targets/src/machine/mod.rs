@@ -20,7 +20,7 @@ pub(crate) mod tests;
 pub(crate) use allocate::{Frame, Rewriter, Way};
 pub(crate) use code::Code;
 pub(crate) use description::{
-    Access, Constraints, Directive, FlagUse, Instruction, Machine, Pipes, Space,
+    Access, Constraints, Directive, FlagUse, Instruction, Machine, Pipes, Space, pipes,
 };
 pub(crate) use operand::{Class, Kind, Label, Operand, PerClass};
 pub(crate) use set::RegisterSet;

@@ -5,7 +5,7 @@
 use super::description::Nvidia;
 use super::frame::Frame;
 use super::hazards::{Control, FOR_COPIES};
-use super::isa::{Inst, Op, Unit};
+use super::isa::{Inst, Op, Traits, Unit};
 use super::subroutines::Subroutines;
 use super::timing;
 use super::write::Steps;
@@ -34,7 +34,9 @@ fn control(inst: &Inst) -> Control {
         Control { waits: 1 << WRITING | 1 << READING, ..Control::stalling(row.stall) };
     match (inst.op, row.unit) {
         (Op::LDGDEPBAR, _) => control.until_written = FOR_COPIES,
-        (Op::MEMBAR_BLOCK, _) => control.until_read = READING,
+        (Op::UTMACMDFLUSH, _) => control.until_read = FOR_COPIES,
+        _ if row.has(Traits::HOLDS_AS_READER) => control.until_read = READING,
+        _ if row.has(Traits::HOLDS_AS_WRITER) => control.until_written = WRITING,
         (Op::BSSY, _) => control.stall = timing::occupancy(inst) as u8,
         (_, Unit::Branch | Unit::Pseudo) => {}
         (_, unit) if unit.is_variable() => {

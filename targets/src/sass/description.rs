@@ -2,7 +2,7 @@
 //!
 //! Beyond the rules of [`allocate`](crate::machine::allocate), the code keeps these.
 //!
-//! - The only physical registers are the descriptor and the window of the subroutines.
+//! - The only physical registers are the descriptor, the stage and the window of the subroutines.
 //! - The uniform registers all fit, and are never the result of a copy. Spill code for them would be
 //!   wrong where a warp has split.
 //! - A constant that is copied to several registers is zero. None is copied to a predicate.
@@ -11,7 +11,11 @@ use super::generation::Occupancy;
 use super::isa::choices::{READ_ONLY, TRUTHS, WEAK};
 use super::isa::*;
 use super::timing;
-use crate::machine::{Access, Class, Constraints, Machine, Operand, PerClass, Rewriter, Space};
+use crate::machine::{
+    Access, Class, Constraints, Directive, Machine, Operand, PerClass, Pipes, Rewriter, Space,
+    pipes,
+};
+use scopegen_core::AmdScheduleBarrierMask as Mask;
 
 /// The chip, as it runs one kernel's blocks.
 #[derive(Clone, Copy)]
@@ -39,13 +43,18 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn constraints(self, inst: &Inst) -> Option<Constraints> {
-        (!inst.guard().is_none() && !inst.defs[0].is_none())
-            .then(|| Constraints { partial: true, ..Constraints::default() })
+        let partial = !inst.guard().is_none() && !inst.defs[0].is_none();
+        let pins = inst.row().has(Traits::PINS);
+        (partial | pins).then(|| Constraints { partial, pins, ..Constraints::default() })
+    }
+
+    fn first_pinned(self) -> u32 {
+        self.0.first_pinned.into()
     }
 
     #[inline(always)]
     fn preferred_source(self, inst: &Inst) -> Option<Operand> {
-        (inst.op == Op::HMMA).then_some(inst.uses[2])
+        self.is_paced(inst).then_some(inst.uses[2])
     }
 
     /// Nothing hides these waits in the loops of matrix products, which have few warps.
@@ -108,7 +117,7 @@ impl Machine for Nvidia {
 
     #[inline(always)]
     fn is_paced(self, inst: &Inst) -> bool {
-        inst.op == Op::HMMA
+        inst.row().unit == Unit::Matrix
     }
 
     #[inline(always)]
@@ -129,7 +138,7 @@ impl Machine for Nvidia {
         let is_copy =
             |it: &Inst| it.op == Op::UNDEFINED || it.op == Op::COPY && it.uses[0].is_in(GENERAL);
         match following.iter().take(MOST).position(|it| !is_copy(it)) {
-            Some(product) if following[product].op == Op::HMMA && is_copy(first) => product + 2,
+            Some(product) if self.is_paced(&following[product]) && is_copy(first) => product + 2,
             _ if first.op == Op::UNDEFINED && following.first().is_some_and(is_copy) => 2,
             _ => 1,
         }
@@ -158,5 +167,54 @@ impl Machine for Nvidia {
             WEAK => Access::Reads(space),
             _ => Access::Ordered,
         })
+    }
+
+    #[inline(always)]
+    fn directive(self, inst: &Inst) -> Option<Directive> {
+        let (pipes, [size, sequence, ..]) = (inst.immediate as Pipes, &inst.uses);
+        match inst.op {
+            Op::SCHEDULE_BARRIER => Some(Directive::Barrier(pipes)),
+            Op::SCHEDULE_GROUP => {
+                Some(Directive::Group { pipes, size: size.value, sequence: sequence.value })
+            }
+            _ => None,
+        }
+    }
+
+    fn pipes(self, inst: &Inst) -> Pipes {
+        pipes(if inst.op == Op::COPY { Mask::VALU } else { classes(inst) })
+    }
+
+    /// A copy may vanish, and what never runs only takes time, so neither is claimed.
+    fn claimed_for(self, bundle: &[Inst]) -> Pipes {
+        let claimable = bundle.iter().filter(|it| it.guard() != negated(TRUE));
+        pipes(claimable.fold(Mask::NONE, |all, inst| all | classes(inst)))
+    }
+}
+
+/// What a scheduling barrier's mask calls the instruction.
+fn classes(inst: &Inst) -> Mask {
+    let row = inst.row();
+    let access = |read, write| match () {
+        () if row.has(Traits::STORES) => write,
+        () if row.has(Traits::ORDERS) && inst.op != Op::LDGSTS => read | write,
+        () => read,
+    };
+    match row.unit {
+        Unit::Pseudo | Unit::Branch => Mask::NONE,
+        Unit::Uniform | Unit::UniformLoad | Unit::Crossing => Mask::SALU,
+        Unit::Matrix => Mask::MFMA,
+        Unit::Slow if inst.op == Op::MUFU => Mask::TRANS,
+        Unit::Global => access(Mask::VMEM_READ, Mask::VMEM_WRITE),
+        Unit::Shared => access(Mask::DS_READ, Mask::DS_WRITE),
+        Unit::Logic
+        | Unit::Vote
+        | Unit::Multiplier
+        | Unit::WideMultiplier
+        | Unit::Half
+        | Unit::Widener
+        | Unit::Double
+        | Unit::Clearer
+        | Unit::Slow => Mask::VALU,
     }
 }

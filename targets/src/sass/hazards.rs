@@ -18,7 +18,7 @@ use scopegen_core::Error;
 
 const SCOREBOARDS: usize = 6;
 pub(super) const NO_SCOREBOARD: u8 = 7;
-/// It counts groups of asynchronous copies, in a kernel that has them.
+/// It counts groups of asynchronous copies and of tensor stores, in a kernel that has them.
 pub(super) const FOR_COPIES: u8 = 0;
 /// Global loads leave the scoreboards below this one to quicker work.
 const FIRST_FOR_GLOBAL: usize = 2;
@@ -244,7 +244,7 @@ fn survey(insts: &[Inst], touched: &mut [Rows], dues: &mut [Due], next: &mut [Du
     };
     let mut has_copies = false;
     for (position, ((inst, due), rows)) in insts.iter().zip(dues).zip(touched).enumerate().rev() {
-        has_copies |= matches!(inst.op, Op::LDGDEPBAR | Op::DEPBAR);
+        has_copies |= matches!(inst.op, Op::LDGDEPBAR | Op::UTMACMDFLUSH | Op::DEPBAR);
         *rows = Rows::of(inst);
         let [a, b, c, _] = rows.sources;
         if inst.row().unit.is_variable() {
@@ -314,6 +314,9 @@ impl Walk<'_> {
 
     #[inline(never)]
     fn waits(&self, inst: &Inst, rows: &Rows) -> u8 {
+        if inst.op == Op::AWAIT {
+            return self.held() & self.controls[self.previous].holds();
+        }
         if inst.row().has(Traits::DRAINS) {
             return self.held();
         }
@@ -344,6 +347,9 @@ impl Walk<'_> {
         if jumps {
             earliest = earliest.max(self.settled_at.saturating_sub(LONGEST_STALL.into()));
         }
+        if row.has(Traits::SETTLES) {
+            earliest = earliest.max(self.settled_at);
+        }
         let previous = &mut self.controls[self.previous];
         earliest = earliest.max(self.free_at[row.unit as usize]);
         if row.unit == Unit::Branch {
@@ -366,10 +372,14 @@ impl Walk<'_> {
             self.hold(inst, rows, position as u32 + 1, *due, &mut control);
         } else if row.unit != Unit::Branch {
             self.note_fixed(inst, rows);
-        } else if inst.op == Op::MEMBAR_BLOCK {
+        } else if row.has(Traits::HOLDS_AS_READER) {
             control.until_read = self.take(position as u32 + 1, position as u32 + 1, 1);
+        } else if row.has(Traits::HOLDS_AS_WRITER) {
+            control.until_written = self.take(position as u32 + 1, position as u32 + 1, 1);
         } else if inst.op == Op::LDGDEPBAR {
             control.until_written = FOR_COPIES;
+        } else if inst.op == Op::UTMACMDFLUSH {
+            control.until_read = FOR_COPIES;
         }
         if jumps {
             control.stall = control.stall.max(self.settled_at.saturating_sub(self.clock) as u8);

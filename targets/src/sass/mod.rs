@@ -10,6 +10,7 @@ mod frame;
 mod generation;
 mod hazards;
 mod isa;
+mod reallocation;
 mod select;
 mod subroutines;
 #[cfg(test)]
@@ -28,16 +29,26 @@ use cautious::Cautious;
 use description::Nvidia;
 use frame::Frame;
 use generation::{HIDDEN_REGISTERS, Occupancy, PREDICATES};
-use isa::{DESCRIPTOR, Inst};
+use isa::{Inst, Op};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::Kernel;
 use scopegen_core::ssa::Function;
-use scopegen_core::{Error, lower};
+use scopegen_core::{Error, ErrorKind, lower};
 use select::Selection;
 use subroutines::Subroutines;
 use write::{Program, Resources, Steps, Writer};
 
 type Code<'w> = machine::Code<'w, Inst>;
+
+/// A kernel, and the registers that it is to be fitted into.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    kernel: &'a Kernel<'a>,
+    function: &'a Function<'a>,
+    chip: Nvidia,
+    /// If not, each thread keeps the registers that it starts with, whatever it asks for.
+    reallocates: bool,
+}
 
 /// A module being written.
 pub(crate) struct Module<'a, 'c> {
@@ -58,43 +69,76 @@ impl<'a, 'c> Module<'a, 'c> {
         Ok(Self { writer: Writer::begin(kernels, target, format, out)?, target, counts })
     }
 
-    fn chip(&self, function: &Function<'_>) -> Nvidia {
-        Nvidia(Occupancy::new(self.target, function.block_size, function.shared_bytes))
-    }
-
-    fn write(
+    fn add_for(
         &mut self,
-        kernel: &Kernel<'_>,
-        program: &Program<'_, impl Steps>,
-        resources: Resources,
-    ) {
-        self.writer.add(kernel, program, resources);
-        self.counts.instructions += u64::from(program.instructions());
-        self.counts.registers = self.counts.registers.max(resources.registers);
+        job: Job<'_>,
+        attempt: Attempt,
+        workspace: &mut [u8],
+    ) -> Result<(), Error> {
+        let Job { kernel, function, chip, reallocates } = job;
+        let arena = &mut Arena::new(workspace);
+        let selection =
+            select::select(kernel, function, self.target, attempt.effort, reallocates, arena)?;
+        let budget = budget(chip, &selection);
+        let mut frame = Frame::new(self.target, budget, function.private_bytes);
+        if attempt.effort == Effort::Plain {
+            return self.add_folded(job, selection, frame, attempt);
+        }
+        let Selection { mut code, registers, called, has_marks, .. } = selection;
+        let used = machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
+        if has_marks {
+            remove_marks(&mut code);
+        }
+        frame.set_up(&mut code)?;
+        let subroutines = Subroutines::new(called, frame.registers(used));
+        subroutines.append(&mut code)?;
+        let controls = hazards::resolve(&mut code, subroutines.registers())?;
+        let labels = code.take_table(code.labels as usize, 0)?;
+        let resources = resources(job, &code, &frame, subroutines);
+        self.write(job, (code.insts(), controls), labels, resources, attempt)
     }
 
     #[cold]
     #[inline(never)]
     fn add_folded(
         &mut self,
-        kernel: &Kernel<'_>,
-        function: &Function<'_>,
+        job @ Job { kernel, chip, .. }: Job<'_>,
         mut selection: Selection<'_>,
+        mut frame: Frame,
+        attempt: Attempt,
     ) -> Result<(), Error> {
-        let chip = self.chip(function);
-        let (budget, code) = (budget(chip, selection.called), &mut selection.code);
+        let (budget, code) = (budget(chip, &selection), &mut selection.code);
         debug_assert!(
             code.insts().iter().map(Instruction::weight).sum::<usize>()
                 <= lower::bound(kernel, &self.target.capabilities(Format::Cubin)).weight,
             "selection has outgrown the size bound"
         );
-        let mut frame = Frame::new(self.target, budget, function.private_bytes);
         let folding = allocate_folded(chip, code, selection.registers, budget, &mut frame)?;
+        remove_marks(code);
         let subroutines = Subroutines::new(selection.called, frame.registers(folding.used));
         let labels = code.take_table(code.labels as usize, 0)?;
         let steps = Cautious { chip, folded: code.insts(), folding, frame: &frame, subroutines };
-        let resources = resources(function, code, &frame, subroutines);
-        self.write(kernel, &Program::lay_out(steps, labels)?, resources);
+        self.write(job, steps, labels, resources(job, code, &frame, subroutines), attempt)
+    }
+
+    fn write(
+        &mut self,
+        job: Job<'_>,
+        steps: impl Steps,
+        labels: &mut [u32],
+        resources: Resources,
+        attempt: Attempt,
+    ) -> Result<(), Error> {
+        if job.reallocates {
+            reallocation::check(&steps, resources.registers, labels)?;
+        }
+        let program = Program::lay_out(steps, labels)?;
+        if attempt.effort != Effort::Plain {
+            attempt.check_length(program.instructions() as usize)?;
+        }
+        self.writer.add(job.kernel, &program, resources);
+        self.counts.instructions += u64::from(program.instructions());
+        self.counts.registers = self.counts.registers.max(resources.registers);
         Ok(())
     }
 }
@@ -108,25 +152,17 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
         function: &mut Function<'_>,
         attempt: Attempt,
     ) -> Result<(), Error> {
-        let mut arena = Arena::new(core::mem::take(&mut function.spare));
-        let selection = select::select(kernel, function, self.target, attempt.effort, &mut arena)?;
-        if attempt.effort == Effort::Plain {
-            return self.add_folded(kernel, function, selection);
+        let workspace = core::mem::take(&mut function.spare);
+        let occupancy = Occupancy::new(self.target, function.block_size, function.shared_bytes);
+        let job = Job { kernel, function, chip: Nvidia(occupancy), reallocates: false };
+        for occupancy in reallocation::ways(function, occupancy) {
+            let job = Job { chip: Nvidia(occupancy), reallocates: true, ..job };
+            match self.add_for(job, attempt, workspace) {
+                Err(error) if matches!(error.kind(), ErrorKind::Unsupported { .. }) => {}
+                outcome => return outcome,
+            }
         }
-        let Selection { mut code, registers, called } = selection;
-        let chip = self.chip(function);
-        let budget = budget(chip, called);
-        let mut frame = Frame::new(self.target, budget, function.private_bytes);
-        let used = machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
-        frame.set_up(&mut code)?;
-        let subroutines = Subroutines::new(called, frame.registers(used));
-        subroutines.append(&mut code)?;
-        let controls = hazards::resolve(&mut code, subroutines.registers())?;
-        let labels = code.take_table(code.labels as usize, 0)?;
-        let program = Program::lay_out((code.insts(), controls), labels)?;
-        attempt.check_length(program.instructions() as usize)?;
-        self.write(kernel, &program, resources(function, &code, &frame, subroutines));
-        Ok(())
+        self.add_for(job, attempt, workspace)
     }
 
     fn finish(self) -> Result<&'a [u8], Error> {
@@ -135,35 +171,43 @@ impl<'a> BackEnd<'a> for Module<'a, '_> {
 }
 
 /// The registers that may be allocated. Subroutines keep some for themselves.
-fn budget(Nvidia(occupancy): Nvidia, called: u8) -> PerClass {
-    let general = occupancy.registers_for(1);
-    match called != 0 {
-        true => [PREDICATES - 1, DESCRIPTOR.value, (general - subroutines::WINDOW) & !1, 0],
-        false => [PREDICATES, DESCRIPTOR.value, general, 0],
+fn budget(Nvidia(occupancy): Nvidia, selection: &Selection<'_>) -> PerClass {
+    let (uniform, general) = (selection.uniform_registers, occupancy.registers_for(1));
+    match selection.called != 0 {
+        true => [PREDICATES - 1, uniform, (general - subroutines::WINDOW) & !1, 0],
+        false => [PREDICATES, uniform, general, 0],
     }
 }
 
-fn resources(
-    function: &Function<'_>,
-    code: &Code<'_>,
-    frame: &Frame,
-    subroutines: Subroutines,
-) -> Resources {
+/// Removes the pseudo instructions that were there for the scheduler and the allocator.
+#[cold]
+fn remove_marks(code: &mut Code<'_>) {
+    let mut kept = 0;
+    for position in 0..code.len {
+        code.buffer[kept] = code.buffer[position];
+        kept += usize::from(!code.buffer[kept].is_mark());
+    }
+    code.len = kept;
+}
+
+fn resources(job: Job<'_>, code: &Code<'_>, frame: &Frame, subroutines: Subroutines) -> Resources {
+    let Job { function, chip, reallocates, .. } = job;
+    let (mut barriers, mut mbarriers) = (0, 0);
+    for inst in code.insts() {
+        barriers = inst.barrier().map_or(barriers, |[number, _]| barriers.max(number + 1));
+        mbarriers += u32::from(inst.op == Op::SYNCS_EXCH);
+    }
+    let declared = crate::limits::declared_shared_bytes(crate::Vendor::Nvidia, function);
     Resources {
-        registers: subroutines.registers() + HIDDEN_REGISTERS,
+        registers: match reallocates {
+            true => chip.0.first_share(),
+            false => subroutines.registers() + HIDDEN_REGISTERS,
+        },
         shared_bytes: function.shared_bytes,
         stack_bytes: frame.stack_bytes(),
-        declared_shared_bytes: crate::limits::declared_shared_bytes(
-            crate::Vendor::Nvidia,
-            function,
-        )
-        .unwrap_or(0),
-        barriers: code
-            .insts()
-            .iter()
-            .filter_map(Inst::barrier)
-            .map(|[number, _]| number + 1)
-            .max()
-            .unwrap_or(0),
+        declared_shared_bytes: declared.unwrap_or(0),
+        barriers,
+        mbarriers,
+        reallocates,
     }
 }

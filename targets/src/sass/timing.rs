@@ -45,6 +45,7 @@ const fn predicate(writer: Unit, user: Unit) -> u32 {
 const fn uniform(writer: Unit, user: Unit) -> u32 {
     use Unit::*;
     match (writer, user) {
+        (Crossing, _) => 13,
         (UniformLoad, Logic | Multiplier | WideMultiplier | Uniform) => 2,
         (UniformLoad, _) | (_, Uniform) => 4,
         (_, Logic | Multiplier | WideMultiplier) => 6,
@@ -183,7 +184,7 @@ pub(super) fn expected(inst: &Inst) -> u16 {
         Unit::UniformLoad => [2; 2],
         Unit::Pseudo | Unit::Multiplier | Unit::Half | Unit::Uniform => [4; 2],
         Unit::WideMultiplier | Unit::Widener | Unit::Clearer => [5; 2],
-        Unit::Double => [8; 2],
+        Unit::Double | Unit::Crossing => [8; 2],
         Unit::Matrix => [12; 2],
         Unit::Slow => [16; 2],
         Unit::Shared => [24; 2],

@@ -89,8 +89,7 @@ impl Bench {
         let cpp = CudaSource::of(subject).map_err(Untimed::LeftOut)?;
         let options = subject.kernel().options();
         let ptx = nvrtc.compile(&cpp.runnable_text(), options, self.target, Output::Ptx);
-        let has_cubin = self.has_cubins && self.lacks_cubin(&subject.kernel()).is_none();
-        let routes = if has_cubin { &[Via::Ptx, Via::Cubin][..] } else { &[Via::Ptx] };
+        let routes = if self.has_cubins { &[Via::Ptx, Via::Cubin][..] } else { &[Via::Ptx] };
         let laps = gpu.race(&large, (&ptx.map_err(Untimed::LeftOut)?, cpp.entry), routes)?;
         laps[1..].iter().try_for_each(|ours| check(case, &ours.results, &laps[0].results))?;
         let mut timings =

@@ -20,7 +20,7 @@ use limits::Arithmetic;
 use rig::Sample;
 use scopegen::ErrorKind;
 use scopegen::ir::Kernel;
-use scopegen_runtime::{heap, raw};
+use scopegen_runtime::heap;
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
@@ -180,9 +180,7 @@ impl<'a> Sweeper<'a> {
             .or_else(|| {
                 other_warps.map(|it| format!("needs warps of {it} lanes, and {name} has {lanes}"))
             })
-            .or_else(|| {
-                raw::extensions_run(&case.kernel.kernel()).find_map(|it| self.device.lacks(it))
-            })
+            .or_else(|| case.kernel.kernel().extensions().find_map(|it| self.device.lacks(it)))
     }
 
     /// The data and the references' results are made once for a whole group.

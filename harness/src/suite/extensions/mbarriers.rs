@@ -20,7 +20,7 @@ pub(super) fn tests() -> Vec<Test> {
             .faulting("not been initialised"),
         local("too_few_arrivals", |k| k.mbarrier_wait(mbarrier(k, 1), 0))
             .faulting("never finishes"),
-        paired("own_shared_memory", own_shared_memory).needing(&[]),
+        paired("own_shared_memory", own_shared_memory).needing(&[Clusters]),
         paired("barrier", exchange).needing(&[Clusters]),
         paired("arrivals", arrivals).needing(&[Clusters, Mbarriers]),
         paired("arrival_after_the_end", late_arrival)

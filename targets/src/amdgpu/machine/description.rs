@@ -13,6 +13,7 @@ use super::{Budget, Encoding, File, Flags, Inst, Op, Operand, Traits, Type};
 use crate::amdgpu::cdna::{choices, registers, timing, wave};
 use crate::machine::{
     Access, Class, Constraints, Directive, FlagUse, Machine, PerClass, Pipes, Rewriter, Space,
+    pipes,
 };
 use scopegen_core::AmdScheduleBarrierMask as Mask;
 
@@ -21,18 +22,6 @@ const LONGEST_UNIT: usize = 8;
 
 /// The longest run of loads, and of copies between them, whose sources are all kept until its end.
 const LONGEST_CLAUSE: usize = 16;
-
-/// The classes of instruction that a scheduling barrier can name, in the order of their pipes.
-const PIPES: [Mask; Pipes::BITS as usize] = [
-    Mask::VALU,
-    Mask::SALU,
-    Mask::MFMA,
-    Mask::TRANS,
-    Mask::VMEM_READ,
-    Mask::VMEM_WRITE,
-    Mask::DS_READ,
-    Mask::DS_WRITE,
-];
 
 /// Its classes are the [`File`]s, its flag is `scc` and its favourite is `vcc`.
 #[derive(Clone, Copy)]
@@ -92,6 +81,7 @@ impl Machine for Amd {
             partial: inst.op == Op::V_WRITELANE_B32,
             sets_lanes: row.has(Traits::SETS_EXEC),
             reads_favourite: row.has(Traits::READS_VCC),
+            pins: false,
         })
     }
 
@@ -244,11 +234,6 @@ impl Machine for Amd {
         let classes = bundle.iter().fold(Mask::NONE, |classes, inst| classes | inst.row().class());
         pipes(if bundle.len() > 1 { classes - Mask::SALU } else { classes })
     }
-}
-
-#[inline]
-fn pipes(classes: Mask) -> Pipes {
-    (0..).zip(PIPES).fold(0, |pipes, (pipe, it)| pipes | u8::from(classes.contains(it)) << pipe)
 }
 
 #[inline]

@@ -8,13 +8,18 @@ use super::lives::{Lives, NEVER, Point, Strand, Write};
 use super::{Frame, MOST_INPUTS, MOST_REGISTERS, detour};
 use crate::machine::{Class, Instruction, Machine, PerClass, RegisterSet};
 use core::ops::Range;
-use scopegen_core::Error;
+use scopegen_core::{Error, ErrorKind};
 
 /// A value that lives longer leaves the favourite to those that come and go meanwhile.
 const LONGEST_LIFE_IN_FAVOURITE: Point = 2 * 16;
 
 /// A class that spills keeps at least one in this many of its registers for the spilled values.
 const LEAST_SHARE: u32 = 32;
+
+const PINS_EXCEED: ErrorKind = ErrorKind::unsupported(
+    "holding this many accumulators and factors at once",
+    "a thread of a block of this size",
+);
 
 /// How a class is divided when the kernel spills.
 #[derive(Clone, Copy, Default)]
@@ -109,7 +114,7 @@ pub(super) fn fit_or_spill<M: Machine>(
             |kept: u32| limit.saturating_sub(kept) & !(machine.alignment(class, u8::MAX) - 1);
         let temporaries = below(for_detours[class.index()]);
         let residents = temporaries.min(below(limit / LEAST_SHARE));
-        place(residents, Some(&mut { Holders::NONE }));
+        place(residents, Some(&mut { Holders::NONE })).ok_or(PINS_EXCEED)?;
 
         let mut spilled = 0;
         for root in 0..lives.strands.len() {
@@ -143,12 +148,15 @@ struct Placer<'a, 'b, 'w, M> {
 }
 
 impl<M: Machine> Placer<'_, '_, '_, M> {
-    /// Places all strands, or `only` the roots of one class. With holders it cannot fail.
+    /// Places all strands, or `only` the roots of one class. With holders only those that are pinned can fail.
     #[inline(never)]
     fn place_all(&mut self, insts: &[M::Inst], only: Option<Class>) -> Option<()> {
         let is_due = |strand: &Strand| {
             strand.place == Strand::UNPLACED && only.is_none_or(|it| it == strand.class())
         };
+        if self.lives.has_pins {
+            self.place_pinned(is_due)?;
+        }
         for write in 1..self.lives.writes.len() {
             let Write { at, strand, .. } = self.lives.writes[write];
             let root = self.lives.strands[strand as usize].parent as usize;
@@ -169,6 +177,26 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
             }
             if only.is_none() {
                 self.lives.strands[strand].place = self.lives.strands[root].place;
+            }
+        }
+        Some(())
+    }
+
+    /// These come first, so they find room in one piece. They have no holders, so nothing evicts them.
+    #[cold]
+    fn place_pinned(&mut self, is_due: impl Fn(&Strand) -> bool) -> Option<()> {
+        for write in 1..self.lives.writes.len() {
+            let strands = &*self.lives.strands;
+            let root = strands[self.lives.writes[write].strand as usize].parent as usize;
+            let (parts, class) = (Strand::tuple(strands, root), strands[root].class());
+            let tuple = &strands[parts.clone()];
+            if is_due(&strands[root]) && tuple.iter().any(|it| it.marks & Strand::PINNED != 0) {
+                let bank = &mut self.banks[class.index()];
+                let mut starts = bank.starts(tuple, self.machine.alignment(class, tuple[0].width));
+                let first = starts
+                    .find(|it| *it >= self.machine.first_pinned() && bank.fits(tuple, *it))?;
+                bank.occupy(tuple, first);
+                self.settle(parts, first);
             }
         }
         Some(())

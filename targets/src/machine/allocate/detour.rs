@@ -6,7 +6,8 @@ use crate::machine::{Class, Instruction, Machine, Operand, PerClass};
 
 /// The most registers that a detour could take, counted from one that suits any alignment.
 pub(super) fn temporaries<M: Machine>(machine: M, insts: &[M::Inst]) -> PerClass {
-    insts.iter().fold([0; Class::MOST], |most, inst| {
+    let may_spill = |inst: &&M::Inst| !machine.constraints(inst).is_some_and(|it| it.pins);
+    insts.iter().filter(may_spill).fold([0; Class::MOST], |most, inst| {
         let mut taken = [0; Class::MOST];
         inst.for_each_virtual(|operand| _ = take_temporary(machine, &mut taken, operand));
         core::array::from_fn(|class| most[class].max(taken[class]))

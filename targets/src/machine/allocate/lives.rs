@@ -51,6 +51,8 @@ pub(super) struct Strand {
 impl Strand {
     /// Above the class: some instruction has a shorter form if this is the favourite.
     pub(super) const WANTS_FAVOURITE: u8 = Class::MOST as u8;
+    /// It is never spilled, and never lends its register.
+    pub(super) const PINNED: u8 = 2 * Self::WANTS_FAVOURITE;
 
     /// Flags a place that is a home.
     pub(super) const SPILLED: u32 = 1 << 31;
@@ -155,6 +157,7 @@ pub(super) struct Lives<'w> {
     pub(super) favourite: &'w mut [[Point; 2]],
     /// Until when the inputs are read.
     pub(super) inputs: [[Point; MOST_INPUTS]; Class::MOST],
+    pub(super) has_pins: bool,
 }
 
 impl Lives<'_> {

@@ -129,7 +129,8 @@ pub(crate) fn allocate<M: Machine>(
     let labels = Labels::find(insts, labels, &mut arena)?;
     let recipes = costs::weigh(machine, insts, &labels, &mut lives, &mut arena)?;
     let lots = homes::lots_in(spare);
-    let spilling = Spilling { recipes: Some(recipes), shelters: labels.has_loops(), lots };
+    let shelters = labels.has_loops() && !lives.has_pins;
+    let spilling = Spilling { recipes: Some(recipes), shelters, lots };
     let plan = assign::fit_or_spill(machine, insts, &mut lives, frame, spilling)?;
     let splitter = split::Splitter { machine, frame, plan: &plan, labels: &labels, recipes };
     code.len = splitter.rewrite(buffer, len, &mut lives, &mut arena)?;

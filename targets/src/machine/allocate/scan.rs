@@ -23,6 +23,7 @@ pub(super) fn scan<'w, M: Machine>(
         moves: arena.take(extent.copied)?,
         favourite: arena.take(extent.insts)?,
         inputs: [[0; MOST_INPUTS]; Class::MOST],
+        has_pins: false,
     };
     lives.first_strands.fill(UNBORN);
     lives.writes[0] = Write { at: NEVER, next: 0, strand: 0 };
@@ -55,7 +56,7 @@ struct Scan<'w, M> {
     machine: M,
     lives: Lives<'w>,
     loops: Loops<'w>,
-    /// Since when no instruction has switched lanes on or off.
+    /// Since when no instruction has switched lanes on or off, or pinned registers.
     same_lanes_since: Point,
     /// When the latest run of several instructions that are replayed together has finished.
     replay_end: Point,
@@ -117,7 +118,8 @@ impl<M: Machine> Scan<'_, M> {
         now: Point,
         until: Point,
     ) {
-        let Constraints { tied, early_clobber, partial, sets_lanes, reads_favourite } = constraints;
+        let Constraints { tied, early_clobber, partial, sets_lanes, reads_favourite, pins } =
+            constraints;
         let until = until.max(now + u32::from(early_clobber || tied.is_some()));
         for (index, source) in inst.uses().iter().enumerate() {
             self.read(source, if tied == Some(index) { now } else { until });
@@ -125,8 +127,20 @@ impl<M: Machine> Scan<'_, M> {
         if reads_favourite {
             self.read_physical(self.machine.favourite(), now + 1);
         }
-        if sets_lanes || partial && self.machine.ignores_lane_mask(inst) {
+        if sets_lanes || pins || partial && self.machine.ignores_lane_mask(inst) {
             self.same_lanes_since = now + 1;
+        }
+        if pins {
+            inst.for_each_virtual(|operand| self.pin(operand));
+        }
+    }
+
+    #[cold]
+    fn pin(&mut self, operand: Operand) {
+        if !self.is_unborn(operand) {
+            let first = self.first_strand(operand);
+            self.lives.strands[first].marks |= Strand::PINNED;
+            self.lives.has_pins = true;
         }
     }
 

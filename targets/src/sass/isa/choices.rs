@@ -93,6 +93,37 @@ suffix!(SHUFFLE at 58 { INDEXED = 0 ".IDX", BELOW = 1 ".UP", ABOVE = 2 ".DOWN", 
 pub(super) const TRANSPOSED: Suffix = at(78, &[(0, ".M88"), (1, ".MT88")]);
 suffix!(TILES at 72 { TWO_TILES = 1 ".2", FOUR_TILES = 2 ".4" });
 
+suffix!(HOME at 74 { IN_OWN_BLOCK = 0 "", IN_ANY_BLOCK = 1 ".RED" });
+suffix!(EXPECTATION at 84 { SOME_BYTES = 0 "", NO_BYTES = 1 ".A1T0" });
+pub(super) const RANK: Suffix =
+    at(79, &[(0, ".1D"), (1, ".2D"), (2, ".3D"), (3, ".4D"), (4, ".5D")]);
+
+/// The choice for a group product of so many columns. Integers have only multiples of 16 from 32 on.
+pub(crate) const fn columns(count: u32, is_integer: bool) -> u8 {
+    (match count / 8 {
+        eights if !is_integer => eights - 1,
+        eights @ ..=4 => 3 * (eights - 1),
+        eights => 3 * (eights / 2 + 1),
+    }) as u8
+}
+
+macro_rules! shapes {
+    ($is_integer:literal: $($count:literal)*) => {
+        at(53, &[$((columns($count, $is_integer), concat!(".64x", $count))),*])
+    };
+}
+
+pub(super) const COLUMNS: Suffix = shapes!(false:
+    8 16 24 32 40 48 56 64 72 80 88 96 104 112 120 128 136 144 152 160 168 176 184 192 200 208 216 224 232 240 248 256
+);
+pub(super) const INTEGER_COLUMNS: Suffix =
+    shapes!(true: 8 16 24 32 48 64 80 96 112 128 144 160 176 192 208 224 240 256);
+pub(super) const HALF_FACTORS: Suffix = at(76, &[(0, "x16.F32"), (1, "x16.F32.BF16")]);
+pub(super) const FIRST_FP8: Suffix = at(76, &[(0, "x32.F32.E4M3"), (1, "x32.F32.E5M2")]);
+pub(super) const SECOND_FP8: Suffix = at(77, &[(0, ".E4M3"), (1, ".E5M2")]);
+pub(super) const FIRST_BYTES: Suffix = at(76, &[(UNSIGNED, "x32.U8"), (SIGNED, "x32.S8")]);
+pub(super) const SECOND_BYTES: Suffix = at(82, &[(UNSIGNED, ".U8"), (SIGNED, ".S8")]);
+
 /// The special registers that we read.
 pub(crate) const LANE: u32 = 0;
 pub(crate) const THREAD: u32 = 0x21;

@@ -17,6 +17,14 @@ pub(crate) const ZERO: Operand = Operand::new(Kind::INLINE, 0, 0);
 pub(crate) const TRUE: Operand = Operand::new(Kind::INLINE, 1, 0);
 /// Every global access names this pair, which lies past those that are allocated.
 pub(crate) const DESCRIPTOR: Operand = Operand::physical(UNIFORM, 60, 2);
+/// Hopper's units take their operands in uniform registers. A kernel that has them keeps these for that, and fills
+/// them just before each use. So they serve a split warp too.
+pub(crate) const STAGE: Operand = Operand::physical(UNIFORM, 48, 11);
+/// The one uniform predicate that we use. It is timed as if it were the register after those.
+pub(crate) const UNIFORM_FLAG: Operand = STAGE.part(STAGE.width, 1);
+
+/// In a group product's immediate, above a bit for each factor that is transposed.
+pub(crate) const ENDS_GROUP: u32 = 4;
 
 /// An operand's modifiers. A predicate, and a source of a sum with a carry, is inverted by `NEGATED`.
 pub(crate) const NEGATED: u8 = 1;
@@ -134,6 +142,11 @@ impl Inst {
             self.immediate >> THREAD_COUNT_BITS,
             self.immediate % (1 << THREAD_COUNT_BITS),
         ])
+    }
+
+    /// Whether it is there only for the scheduler or the allocator, which leave it in the code.
+    pub(crate) fn is_mark(&self) -> bool {
+        matches!(self.op, Op::PIN | Op::SCHEDULE_BARRIER | Op::SCHEDULE_GROUP)
     }
 
     /// The predicate that it runs under, if any.

@@ -42,6 +42,8 @@ pub(crate) enum Field {
     /// The source with this index, and its first bit.
     Register(u8, u8),
     Predicate(u8, u8),
+    /// A register likewise, with the layout of its matrix.
+    Laid(u8, u8, &'static str),
     /// The third source, a predicate that is listed only if there is one.
     Presence,
     /// The second source, a literal, from this bit.
@@ -74,6 +76,14 @@ pub(crate) enum Field {
     Location,
     /// The pair that holds an offset from the kernel's start.
     Return,
+    /// The uniform source with this index, its first bit, and the bracket that opens it, if any.
+    Uniform(u8, u8, &'static str),
+    /// The second source, a group product's descriptors, from this bit. The immediate says which factors are transposed.
+    Descriptors(u8),
+    /// The last source, whether a group product adds to its sums. It is listed unless it always does.
+    Accumulates,
+    /// Whether the immediate has [`ENDS_GROUP`](super::ENDS_GROUP). It is listed only if so.
+    GroupEnd,
     /// What never varies.
     Text(&'static str),
 }
@@ -109,6 +119,8 @@ units! {
     Clearer,
     Uniform,
     UniformLoad,
+    /// From a lane's register or predicate to a uniform one.
+    Crossing,
     Branch,
     /// These take a time that varies, and so need scoreboards.
     Slow,
@@ -164,6 +176,13 @@ bitflags::bitflags! {
         const LOADS = 1 << 9;
         const STORES = 1 << 10;
         const PRIVATE = 1 << 11;
+        /// It has no result, but is done only when a scoreboard for its sources says so, or one for a result.
+        const HOLDS_AS_READER = 1 << 12;
+        const HOLDS_AS_WRITER = 1 << 13;
+        /// It comes after every result of a fixed latency is there.
+        const SETTLES = 1 << 14;
+        /// Its registers [stay in place](crate::machine::Constraints::pins).
+        const PINS = 1 << 15;
     }
 }
 
@@ -176,7 +195,7 @@ impl Row {
     ) -> Self {
         let (mut traits, mut index) = (Traits::empty(), 0);
         while index < fields.len() {
-            if let Field::Predicate(3, _) = fields[index] {
+            if let Field::Predicate(3, _) | Field::Accumulates = fields[index] {
                 traits = Traits::READS_PREDICATE;
             }
             index += 1;

@@ -142,6 +142,44 @@ const fn control(stem: &'static str, opcode: u16, fields: &'static [Field]) -> R
     Row::new(stem, opcode, Unit::Branch, fields).set(87, PT).with(Traits::PARTS)
 }
 
+/// An instruction of the whole warp, on the [`STAGE`](super::STAGE).
+const fn staged(stem: &'static str, opcode: u16, fields: &'static [Field], stall: u8) -> Row {
+    ordering(stem, opcode, fields, stall).set(91, 1).with(Traits::PARTS)
+}
+
+const fn tensor_copy(stem: &'static str, opcode: u16, fields: &'static [Field]) -> Row {
+    staged(stem, opcode, fields, 2).suffixes(&[RANK]).with(Traits::HOLDS_AS_READER)
+}
+
+const fn at_mbarrier(stem: &'static str, opcode: u16, fields: &'static [Field]) -> Row {
+    shared(stem, opcode, fields).set(64, URZ).set(91, 1).with(Traits::ORDERS)
+}
+
+const fn group_product(stem: &'static str, opcode: u16, suffixes: &'static [Suffix]) -> Row {
+    let fields = &[Result, Descriptors(24), Register(2, 64), Accumulates, GroupEnd];
+    staged(stem, opcode, fields, 4).suffixes(suffixes).with(Traits::PINS)
+}
+
+/// The same group product, with its first factor in registers.
+const fn from_registers(product: Row) -> Row {
+    let fields =
+        &[Result, Register(0, 24), Descriptors(32), Register(2, 64), Accumulates, GroupEnd];
+    Row { fields, ..product }.set(10, 1)
+}
+
+const fn reallocation(stem: &'static str, fields: &'static [Field], unit: Unit) -> Row {
+    Row { unit, ..staged(stem, 0x9c8, fields, 2) }.set(74, 1)
+}
+
+const BOX: Field = Uniform(1, 32, "[");
+const MAP: Field = Uniform(0, 24, "[");
+const HALF_PRODUCT: Row = group_product("HGMMA", 0x9f0, &[COLUMNS, HALF_FACTORS]).set(75, 1);
+const TF32_PRODUCT: Row =
+    group_product("HGMMA", 0x9f0, &[COLUMNS, at(0, &[(0, "x8.F32.TF32")])]).set(58, 1).set(75, 5);
+const FP8_PRODUCT: Row =
+    group_product("QGMMA", 0x9f3, &[COLUMNS, FIRST_FP8, SECOND_FP8]).set(75, 1);
+const BYTE_PRODUCT: Row =
+    group_product("IGMMA", 0x9f1, &[INTEGER_COLUMNS, FIRST_BYTES, SECOND_BYTES]);
 const SUM: Row = logic("IADD3", 0x010, &[Result, Carry, A, B, C])
     .of(Signed)
     .with(Traits::COMMUTES)
@@ -168,10 +206,17 @@ table! {
     LABEL = pseudo("LABEL").with(Traits::PARTS);
     COPY = pseudo("COPY");
     UNDEFINED = pseudo("UNDEFINED");
+    /// Begins the life of its result, or keeps its first source until here, for the sake of group products.
+    PIN = pseudo("PIN").with(Traits::PARTS).with(Traits::PINS);
+    /// The immediate is the mask of its pipes. A group's sources are its size and its sequence.
+    SCHEDULE_BARRIER = pseudo("SCHEDULE_BARRIER");
+    SCHEDULE_GROUP = pseudo("SCHEDULE_GROUP");
 
     MOV = logic("MOV", 0x002, &[Result, B]).set(72, 15);
     /// Zeroes a pair.
     CS2R = Row::new("CS2R", 0x805, Unit::Clearer, &[Result, Text("SRZ")]).set(72, RZ).set(80, 1);
+    /// Reads a clock that ticks every 2³² nanoseconds.
+    CS2R_CLOCK = Row::new("CS2R.32", 0x805, Unit::Clearer, &[Result, Text("SR_GLOBALTIMERHI")]).set(72, 0x53);
     /// A if the predicate holds, and else B.
     SEL = logic("SEL", 0x007, &[Result, A, B, CONDITION]);
     /// Each hexadecimal digit of B picks a byte of A, or from 4 on of C.
@@ -354,8 +399,9 @@ table! {
         .suffixes(&[EXCHANGED])
         .with(Traits::ORDERS);
 
-    /// It is done when the scoreboard for its sources says so, though it has none.
-    MEMBAR_BLOCK = ordering("MEMBAR", 0x992, &[], 6).suffixes(&[FENCE, at(0, &[(0, ".CTA")])]);
+    MEMBAR_BLOCK = ordering("MEMBAR", 0x992, &[], 6)
+        .suffixes(&[FENCE, at(0, &[(0, ".CTA")])])
+        .with(Traits::HOLDS_AS_READER);
     /// `ERRBAR` and `CGAERRBAR` follow it, with nothing between.
     MEMBAR = ordering("MEMBAR", 0x992, &[], 6).suffixes(&[FENCE, REACH]).with(Traits::PARTS);
     ERRBAR = ordering("ERRBAR", 0x9ab, &[], 0).with(Traits::PARTS);
@@ -383,6 +429,85 @@ table! {
     HMMA = Row::new("HMMA.16816.F32", 0x23c, Unit::Matrix, &[Result, Register(0, 24), DATA, Register(2, 64)])
         .suffixes(&[at(82, &[(0, ""), (1, ".BF16")])])
         .set(75, 3);
+    HMMA_TF32 = Row::new("HMMA.1688.F32.TF32", 0x23c, Unit::Matrix, &[Result, Register(0, 24), DATA, Register(2, 64)])
+        .set(76, 1)
+        .set(83, 1);
+    IMMA = Row::new("IMMA.16832", 0x237, Unit::Matrix, &[Result, Laid(0, 24, ".ROW"), Laid(1, 32, ".COL"), Register(2, 64)])
+        .suffixes(&[at(76, SECOND_BYTES.names), at(78, SECOND_BYTES.names)])
+        .set(74, 3)
+        .set(86, 1);
+
+    /// Takes a register of one active lane.
+    R2UR = Row::new("R2UR", 0x2ca, Unit::Crossing, &[Result, Register(0, 24)]).set(81, PT);
+    /// These two write and read the [`UNIFORM_FLAG`](super::UNIFORM_FLAG).
+    VOTEU = Row::new("VOTEU.ALL", 0x886, Unit::Crossing, &[Text("UP0"), Predicate(0, 87)]).set(16, URZ);
+    PLOP3_UNIFORM = Row::new("PLOP3.LUT", 0x81c, Unit::Logic, &[Flag(0), Text("PT, PT, PT, UP0, 0x80, 0x0")])
+        .set(67, 1)
+        .set(76, 15)
+        .set(84, PT)
+        .set(87, PT);
+    /// Holds in one of the lanes that run it.
+    ELECT = Row::new("ELECT", 0x82f, Unit::Vote, &[Flag(0), Text("URZ"), Text("PT")]).set(16, URZ).set(87, PT);
+    /// Waits for the scoreboards of the instruction before it.
+    AWAIT = ordering("NOP", 0x918, &[], 1).with(Traits::DRAINS).with(Traits::PARTS);
+    /// Waits until all that came before is over.
+    PAUSE = ordering("NOP", 0x918, &[], 8).with(Traits::DRAINS).with(Traits::SETTLES).with(Traits::PARTS);
+    /// Orders shared memory's ordinary accesses before those of the asynchronous units.
+    FENCE_ASYNC = ordering("FENCE.VIEW.ASYNC.S", 0x3c6, &[], 4).with(Traits::HOLDS_AS_WRITER).with(Traits::PARTS);
+    UCGABAR_ARV = staged("UCGABAR_ARV", 0x9c7, &[], 6);
+    UCGABAR_WAIT = staged("UCGABAR_WAIT", 0xdc7, &[], 1);
+    /// Writes an mbarrier's 64 bits.
+    SYNCS_EXCH = staged("SYNCS.EXCH.64", 0x5b2, &[Text("URZ"), MAP, Uniform(1, 32, "")], 2)
+        .set(16, URZ)
+        .set(72, 1)
+        .with(Traits::HOLDS_AS_WRITER);
+    SYNCS_ARRIVE = at_mbarrier("SYNCS.ARRIVE.TRANS64", 0x9a7, &[Text("RZ"), UniformAddress, DATA])
+        .suffixes(&[HOME, EXPECTATION])
+        .set(16, RZ);
+    /// Whether the phase is over whose parity is the highest bit of the second source. It may sleep first.
+    SYNCS_TRY = at_mbarrier("SYNCS.PHASECHK.TRANS64.TRYWAIT", 0x5a7, &[Flag(0), UniformAddress, DATA])
+        .set(70, 1)
+        .set(72, 1);
+    /// The second source holds the shared address, the mbarrier's if it is a load, and the coordinates.
+    UTMALDG = tensor_copy("UTMALDG", 0x5b4, &[BOX, MAP]);
+    /// The upper half of the third is the mask of the blocks.
+    UTMALDG_MULTICAST = tensor_copy("UTMALDG", 0x3b4, &[BOX, MAP, Uniform(2, 64, "")])
+        .suffixes(&[RANK, at(0, &[(0, ".MULTICAST")])])
+        .set(75, 1);
+    UTMASTG = tensor_copy("UTMASTG", 0x3b5, &[BOX, MAP]);
+    /// Holds the scoreboard for copies until the tensor stores before it are done.
+    UTMACMDFLUSH = ordering("UTMACMDFLUSH", 0x9b7, &[], 4);
+    /// Begins a run of group products.
+    WARPGROUP_ARRIVE = ordering("WARPGROUP.ARRIVE", 0x9c5, &[], 6)
+        .with(Traits::PARTS)
+        .with(Traits::DRAINS)
+        .with(Traits::SETTLES);
+    WARPGROUP_DEPBAR = ordering("WARPGROUP.DEPBAR.LE", 0x9c5, &[Text("gsb0"), Immediate(72, 3)], 2)
+        .set(47, 1)
+        .set(80, 1)
+        .with(Traits::PARTS)
+        .with(Traits::PINS);
+    HGMMA = HALF_PRODUCT;
+    HGMMA_HELD = from_registers(HALF_PRODUCT);
+    HGMMA_TF32 = TF32_PRODUCT;
+    HGMMA_TF32_HELD = from_registers(TF32_PRODUCT);
+    QGMMA = FP8_PRODUCT;
+    QGMMA_HELD = from_registers(FP8_PRODUCT);
+    IGMMA = BYTE_PRODUCT;
+    IGMMA_HELD = from_registers(BYTE_PRODUCT);
+    /// Only ends a group.
+    HGMMA_IDLE = staged("HGMMA.64x8x16.F16", 0x9f0, &[Text("RZ, gdesc[URZ], RZ, !UPT, gsb0")], 4)
+        .set(16, RZ)
+        .set(24, URZ)
+        .set(64, RZ)
+        .set(90, 1);
+    /// Tries to have as many registers as the immediate says, and sets the uniform flag if it then does.
+    USETMAXREG_GROW = reallocation("USETMAXREG.TRY_ALLOC.CTAPOOL", &[Text("UP0"), Immediate(32, 8)], Unit::Slow)
+        .set(73, 1);
+    USETMAXREG_SHRINK = reallocation("USETMAXREG.DEALLOC.CTAPOOL", &[Immediate(32, 8)], Unit::Branch)
+        .set(72, 1)
+        .set(81, PT)
+        .with(Traits::HOLDS_AS_WRITER);
 
     /// The mask of the active lanes in which its source holds, and whether there is one.
     VOTE = Row::new("VOTE.ANY", 0x806, Unit::Vote, &[Result, Text("PT"), Predicate(0, 87)]).set(72, 1).set(81, PT);
@@ -411,5 +536,6 @@ table! {
     CALL = control("CALL.REL.NOINC", 0x944, &[Target]).set(86, 1).with(Traits::DRAINS);
     RET = control("RET.REL.NODEC", 0x950, &[Return]).set(86, 1).with(Traits::DRAINS);
     EXIT = control("EXIT", 0x94d, &[]);
+    BPT = ordering("BPT.TRAP", 0x95c, &[Text("0x1")], 5).set(34, 1).set(84, 3).with(Traits::PARTS);
     NOP = Row::new("NOP", 0x918, Unit::Branch, &[]).stalling(0);
 }

@@ -79,7 +79,10 @@ impl Selector<'_, '_> {
             Opcode::Else => self.switch_arm(value),
             Opcode::End => self.close(marks),
             Opcode::Block | Opcode::If | Opcode::Loop => self.open(value, node, marks),
-            opcode => self.jump(opcode, node.arguments[0], self.guard),
+            opcode => {
+                self.pass_jump(node.arguments[0]);
+                self.jump(opcode, node.arguments[0], self.guard)
+            }
         }
     }
 
@@ -151,6 +154,7 @@ impl Selector<'_, '_> {
         self.branch(self.depth, Place::End, NONE);
         self.place(Place::Start);
         self.frames[self.depth].region = arm;
+        self.products.leave(self.depth);
     }
 
     fn close(&mut self, marks: Marks) {
@@ -171,6 +175,7 @@ impl Selector<'_, '_> {
             self.place_hoisted(frame.start as usize, frame.first_hoisted as usize);
         }
         self.apart -= u32::from(marks.contains(Marks::SPLITS));
+        self.products.leave(self.depth);
         (self.depth, self.barriers) = (self.depth - 1, frame.outer_barriers);
     }
 
@@ -222,7 +227,7 @@ impl Selector<'_, '_> {
         if opcode == Opcode::Return || is_break && self.facts[target].marks.contains(Marks::LAST) {
             return self.exit(condition);
         }
-        let depth = self.frames[..=self.depth].partition_point(|it| it.opener < target);
+        let depth = self.depth_of(target);
         let frame = self.frames[depth];
         let (place, kept) = match frame.joins_trips {
             _ if is_break => (Place::End, frame.trip_barrier()),
@@ -235,6 +240,29 @@ impl Selector<'_, '_> {
             }
         }
         self.branch(depth, place, condition);
+    }
+
+    pub(super) fn depth_of(&self, construct: Value) -> usize {
+        self.frames[..=self.depth].partition_point(|it| it.opener < construct)
+    }
+
+    pub(super) fn require(&mut self, node: &Node) {
+        self.fault_if(negated(self.modified(node.arguments[0])));
+    }
+
+    /// Ends the launch with a fault, if `condition` holds in any lane or there is none.
+    pub(super) fn fault_if(&mut self, condition: Operand) {
+        let trap = self.trap.unwrap_or_else(|| self.new_label());
+        self.trap = Some(trap);
+        self.push(Inst::labelled(Op::BRA, trap).with_predicate(condition));
+    }
+
+    pub(super) fn place_trap(&mut self) {
+        if let Some(trap) = self.trap {
+            self.push(Inst::labelled(Op::LABEL, trap));
+            self.push(Inst::bare(Op::BPT));
+            self.push(Inst::bare(Op::EXIT));
+        }
     }
 
     pub(super) fn new_label(&mut self) -> Label {

@@ -5,8 +5,6 @@ use crate::machine::{Class, Kind, Operand};
 use crate::sass::isa::*;
 use scopegen_core::ssa::Value;
 
-/// So many uniform registers fit below the descriptor, whatever gap a pair leaves.
-const MOST_UNIFORM_WORDS: u32 = DESCRIPTOR.value - 1;
 const MEMO_ROWS: usize = 64;
 /// What was made longer ago is made again, so that it need not keep a register.
 const LONGEST_MEMORY: u32 = 192;
@@ -88,17 +86,23 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// Appends a [mark](Inst::is_mark).
+    pub(super) fn mark(&mut self, inst: Inst) {
+        self.has_marks = true;
+        self.push(inst);
+    }
+
     #[inline(always)]
     pub(super) fn fresh(&mut self, class: Class, width: u8) -> Operand {
         self.registers += 1;
         Operand::new(Kind::virtual_in(class), self.registers - 1, width)
     }
 
-    /// Uniform registers, if any are left.
+    /// Uniform registers, if any are left beside the gap that a pair may leave.
     #[inline]
     pub(super) fn fresh_uniform(&mut self, width: u8) -> Option<Operand> {
-        let words =
-            Some(self.uniform_words + u32::from(width)).filter(|it| *it <= MOST_UNIFORM_WORDS)?;
+        let words = Some(self.uniform_words + u32::from(width))
+            .filter(|it| *it < self.uniform_registers)?;
         self.uniform_words = words;
         Some(self.fresh(UNIFORM, width))
     }

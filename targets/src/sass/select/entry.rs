@@ -1,6 +1,7 @@
 //! The values that are known on entry. They are all read there, into uniform registers if they can be.
 
 use super::plan::Marks;
+use super::values::words_of;
 use super::{Selector, width_of};
 use crate::Target;
 use crate::machine::Operand;
@@ -38,7 +39,7 @@ pub(super) const fn size(part: Width, width: u8) -> u8 {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn enter(&mut self, arguments: &[u32], is_clustered: bool) {
+    pub(super) fn enter(&mut self, kernel: &Kernel<'_>, target: Target, arguments: &[u32]) {
         self.control(Value::NONE, &self.function[Value::NONE]);
         let descriptor = Inst::new(Op::ULDC, DESCRIPTOR, [NONE; 3]).choosing([TWO_WORDS]);
         self.push(descriptor.with_immediate(self.generation.descriptor));
@@ -59,7 +60,7 @@ impl Selector<'_, '_> {
                     let size = size(part.unwrap_or(Width::Full), width);
                     self.constant(arguments[number as usize], size, width, is_uniform)
                 }
-                op::Leaf::SharedAddress if is_clustered => {
+                op::Leaf::SharedAddress if self.is_clustered => {
                     if rank.is_none() {
                         rank = self.special(RANK_IN_CLUSTER, true);
                     }
@@ -75,10 +76,25 @@ impl Selector<'_, '_> {
                 }
                 // The counting table is never read: what a matrix load would find there is computed.
                 op::Leaf::CountingTable => NONE,
-                // Constants go into their readers, and tensor copies were refused.
-                op::Leaf::Const | op::Leaf::TensorMap => NONE,
+                op::Leaf::TensorMap => self.tensor_map(kernel, target, number),
+                // Constants go into their readers.
+                op::Leaf::Const => NONE,
             };
         }
+    }
+
+    /// The address of the argument that holds the map with this number.
+    #[cold]
+    fn tensor_map(&mut self, kernel: &Kernel<'_>, target: Target, number: u32) -> Operand {
+        let arguments = kernel.arguments_at(target.0.arguments_start);
+        let mut maps = arguments.filter(|it| it.kind.tensor_map().is_some());
+        let offset = maps.nth(number as usize).map_or(0, |it| it.offset);
+        let start = self.constant(self.generation.arguments, TWO_WORDS, 2, false);
+        let address = self.add_wide(words_of(start), [literal(offset), ZERO]);
+        let Some(uniform) = self.fresh_uniform(2) else { return address };
+        self.push(Inst::new(Op::UNDEFINED, uniform, [NONE; 3]));
+        self.stage(uniform, &words_of(address), NONE);
+        uniform
     }
 
     fn position(&mut self, node: &Node) -> Operand {

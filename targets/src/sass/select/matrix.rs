@@ -111,17 +111,55 @@ impl Selector<'_, '_> {
     pub(super) fn multiply_tiles(&mut self, node: &Node) -> Operand {
         self.gather_warp();
         let sources = node.arguments.map(|it| self.function.list(it)).map(|it| self.tuple(it));
-        self.product(sources, Factors::from_bits(node.immediates[0]).elems[0] == Elem::BF16)
+        match Factors::from_bits(node.immediates[0]).elems {
+            elems @ [Elem::F8E4M3 | Elem::F8E5M2, _] => self.multiply_fp8(sources, elems),
+            elems => self.product(sources, elems),
+        }
     }
 
-    fn product(&mut self, sources: [Operand; 3], is_bf16: bool) -> Operand {
+    /// This chip has no such product, so the first two bytes of each word are multiplied as f16, and then the other two.
+    fn multiply_fp8(&mut self, [a, b, sums]: [Operand; 3], elems: [Elem; 2]) -> Operand {
+        [false, true].into_iter().fold(sums, |sums, is_upper| {
+            let [a, b] = [(a, elems[0]), (b, elems[1])].map(|(bytes, elem)| {
+                let halves = self.undefined(GENERAL, bytes.width);
+                for part in 0..bytes.width {
+                    let (to, word) = (halves.part(part, 1), bytes.part(part, 1));
+                    let inst = match (elem, is_upper) {
+                        // It is the upper byte of an f16.
+                        (Elem::F8E5M2, false) => {
+                            Inst::new(Op::PRMT, to, [word, literal(0x1404), ZERO])
+                        }
+                        (Elem::F8E5M2, true) => {
+                            Inst::new(Op::PRMT, to, [word, literal(0x3424), ZERO])
+                        }
+                        (_, false) => Inst::unary(Op::F2FP_FROM_8, to, word),
+                        (_, true) => Inst::unary(
+                            Op::F2FP_FROM_8,
+                            to,
+                            self.shift_right(word, literal(16), U32),
+                        ),
+                    };
+                    self.push(inst);
+                }
+                halves
+            });
+            self.product([a, b, sums], [Elem::F16; 2])
+        })
+    }
+
+    fn product(&mut self, sources: [Operand; 3], elems: [Elem; 2]) -> Operand {
         let [a, b, mut c] = sources;
         // Summing in place keeps a chain of products in one set of registers.
         let sums = if c == ZERO { self.fresh(GENERAL, 4) } else { self.copied(c, 4) };
         if c != ZERO {
             c = sums;
         }
-        self.push(Inst::new(Op::HMMA, sums, [a, b, c]).choosing([is_bf16.into()]));
+        let (op, choices) = match elems[0] {
+            Elem::I8 | Elem::U8 => (Op::IMMA, elems.map(|it| u8::from(it == Elem::I8))),
+            Elem::F32 => (Op::HMMA_TF32, [0; 2]),
+            elem => (Op::HMMA, [u8::from(elem == Elem::BF16), 0]),
+        };
+        self.push(Inst::new(op, sums, [a, b, c]).choosing(choices));
         sums
     }
 
@@ -159,7 +197,7 @@ impl Selector<'_, '_> {
                 }
                 widened
             };
-            let product = self.product([left, right, addends], a.elem == Elem::BF16);
+            let product = self.product([left, right, addends], [a.elem; 2]);
             let step = if d.elem == Elem::F32 { 1 } else { 2 };
             for (first, result) in (0..4).step_by(step).zip(&mut results) {
                 self.facts[result].operand = match step {

@@ -202,8 +202,10 @@ impl Selector<'_, '_> {
         self.round_halves(self.function[item].ty(), single, ZERO)
     }
 
-    pub(super) fn await_copies(&mut self, node: &Node) {
-        self.push(Inst::bare(Op::DEPBAR).with_immediate(node.immediates[1].min(MOST_GROUPS)));
+    /// Copies and tensor stores share a counter, and need not end in order. With both, only 0 tells which are done.
+    pub(super) fn await_copies(&mut self, groups_left: u32) {
+        let most = if self.plan.commits == [true; 2] { 0 } else { MOST_GROUPS };
+        self.push(Inst::bare(Op::DEPBAR).with_immediate(groups_left.min(most)));
     }
 
     pub(super) fn start_copy(&mut self, node: &Node) {

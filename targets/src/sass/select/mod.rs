@@ -7,7 +7,7 @@
 //! - Negating, inverting or taking a half costs nothing until an instruction cannot absorb it.
 //! - A 16-bit float is one half of a register, whatever the other holds.
 //! - A 64-bit integer may be in one register, and then its upper word is zero.
-//! - Uniform registers are written only while the whole warp runs together.
+//! - Uniform registers are written only while the whole warp runs together, but for the [`STAGE`].
 
 mod atomics;
 mod control;
@@ -15,14 +15,18 @@ mod division;
 mod emit;
 mod entry;
 mod float;
+mod groups;
 mod integer;
 mod matrix;
+mod mbarriers;
 mod memory;
 mod neighbours;
 mod plan;
 mod predicates;
 mod remake;
 mod rounded;
+mod staging;
+mod tensors;
 mod values;
 mod warp;
 mod wide;
@@ -34,18 +38,15 @@ use super::subroutines::Subroutine;
 use crate::Target;
 use crate::compile::Effort;
 use crate::lines::NO_ORIGIN;
-use crate::machine::Operand;
+use crate::machine::{Label, Operand, pipes};
 use control::Frame;
 use emit::Memo;
+use groups::Products;
 use plan::{Facts, Plan};
 use scopegen_core::arena::Arena;
 use scopegen_core::ir::{Extension, Kernel};
-use scopegen_core::ssa::{Function, Kind, Node, Opcode, Table, Type, Uniformity, Value, op};
-use scopegen_core::{Buffer, Error, ErrorKind};
-
-/// The extensions that have machine code. The others have only PTX.
-const EXTENSIONS: [Extension; 4] =
-    [Extension::AsyncCopies, Extension::TileLoads, Extension::TileStores, Extension::TileProducts];
+use scopegen_core::ssa::{Function, Kind, Node, Opcode, Queue, Table, Type, Uniformity, Value, op};
+use scopegen_core::{AmdScheduleBarrierMask, Buffer, Error};
 
 /// A kernel before register allocation.
 pub(super) struct Selection<'w> {
@@ -54,6 +55,10 @@ pub(super) struct Selection<'w> {
     pub(super) registers: u32,
     /// A bit for each [`Subroutine`] that it calls.
     pub(super) called: u8,
+    /// How many may be allocated.
+    pub(super) uniform_registers: u32,
+    /// Whether it has any [mark](Inst::is_mark).
+    pub(super) has_marks: bool,
 }
 
 /// The most workspace that the tables of [`select`] take, the code aside.
@@ -71,21 +76,29 @@ pub(super) fn select<'w>(
     function: &Function<'_>,
     target: Target,
     effort: Effort,
+    reallocates: bool,
     arena: &mut Arena<'w>,
 ) -> Result<Selection<'w>, Error> {
-    let is_lacking =
-        |it: &&Extension| function.extensions.contains(**it) && !EXTENSIONS.contains(it);
-    let uses_clusters = || function.nodes.iter().any(|it| it.opcode() == Opcode::ClusterBarrier);
-    let mut lacking = Extension::ALL.iter().filter(is_lacking);
-    if let Some(extension) = lacking.find(|it| **it != Extension::Clusters || uses_clusters()) {
-        return Err(ErrorKind::unsupported(extension.name(), "the back end for cubins").into());
-    }
     let uniformity = Uniformity::of(function, kernel.block_size(), LANES, arena)?;
     let mut facts = Table::new(function, arena)?;
     let plan = Plan::of(function, &uniformity, &mut facts);
     let arguments = entry::argument_offsets(kernel, target, arena)?;
+    let is_staged = [
+        Extension::Mbarriers,
+        Extension::TensorCopies,
+        Extension::GroupProducts,
+        Extension::RegisterReallocation,
+    ]
+    .into_iter()
+    .any(|it| function.extensions.contains(it));
     let mut selector = Selector {
         function,
+        is_clustered: kernel.cluster_size() != [1; 3],
+        reallocates,
+        uniform_registers: if is_staged { STAGE.value } else { DESCRIPTOR.value },
+        products: Products::new(),
+        trap: None,
+        has_marks: false,
         generation: Generation::of(target),
         is_brief: effort == Effort::Plain,
         facts,
@@ -106,18 +119,21 @@ pub(super) fn select<'w>(
         called: 0,
         overflowed: false,
     };
-    selector.enter(arguments, kernel.cluster_size() != [1; 3]);
+    selector.enter(kernel, target, arguments);
     selector.body();
     Code::check_len(selector.code.len)?;
     if selector.overflowed {
         return Err(Buffer::Workspace.into());
     }
-    Ok(Selection { code: selector.code, registers: selector.registers, called: selector.called })
+    let Selector { code, registers, called, uniform_registers, has_marks, .. } = selector;
+    Ok(Selection { code, registers, called, uniform_registers, has_marks })
 }
 
 struct Selector<'f, 'w> {
     function: &'f Function<'f>,
     generation: &'static Generation,
+    is_clustered: bool,
+    reallocates: bool,
     /// Whether the code must keep within the size bound, which counts on the shortest sequences.
     is_brief: bool,
     facts: Table<'w, Facts>,
@@ -136,13 +152,18 @@ struct Selector<'f, 'w> {
     /// Whether the last arithmetic on a pair of f16 went to the first of the two pipes for it.
     is_half_pipe_busy: bool,
     memo: Memo,
+    products: Products,
+    /// Where lanes go that end the launch with a fault.
+    trap: Option<Label>,
     /// That of the node at hand.
     origin: u32,
     code: Code<'w>,
     registers: u32,
-    /// How many uniform registers have been made.
+    /// How many uniform registers have been made, and may be allocated.
     uniform_words: u32,
+    uniform_registers: u32,
     called: u8,
+    has_marks: bool,
     overflowed: bool,
 }
 
@@ -151,7 +172,11 @@ impl Selector<'_, '_> {
         for (value, node) in self.function.iter().filter(|(_, node)| node.is_live()) {
             self.origin = node.origin;
             let result = match node.kind() {
-                Kind::Leaf(_) | Kind::Tuple(_) | Kind::Schedule(_) => continue,
+                Kind::Leaf(_) | Kind::Tuple(_) => continue,
+                Kind::Schedule(op) => {
+                    self.direct_scheduler(op, node);
+                    continue;
+                }
                 Kind::Region(_) | Kind::Jump(_) => {
                     self.control(value, node);
                     continue;
@@ -173,8 +198,7 @@ impl Selector<'_, '_> {
                 | Kind::InvariantRead(op::InvariantRead::LoadInvariant) => self.load(value, node),
                 Kind::Read(op::Read::MatrixLoad) => self.load_fragment(value, node),
                 Kind::Read(op::Read::LoadTiles) => self.load_tiles(node),
-                // Warp-group products were refused.
-                Kind::Read(op::Read::ReadAccumulator) => continue,
+                Kind::Read(op::Read::ReadAccumulator) => self.read_accumulator(node),
                 Kind::Collective(op::Collective::Vote) => self.vote(node),
                 Kind::Collective(op::Collective::Shuffle) => self.shuffle(node),
                 Kind::Collective(op::Collective::Mma) => self.multiply_tiles(node),
@@ -200,7 +224,9 @@ impl Selector<'_, '_> {
             };
             self.define(value, node, result);
         }
+        self.end_products();
         self.exit(NONE);
+        self.place_trap();
     }
 
     fn ordering(&mut self, op: op::Ordering, value: Value, node: &Node) {
@@ -213,12 +239,51 @@ impl Selector<'_, '_> {
             MatrixStore => self.store_fragment(value, node),
             StoreTiles => self.store_tiles(node),
             CopyAsync => self.start_copy(node),
-            Commit => self.push(Inst::bare(Op::LDGDEPBAR)),
-            Await => self.await_copies(node),
-            // These belong to the extensions that were refused.
-            Require | ClusterBarrier | MbarrierInit | MbarrierArrive | MbarrierWait
-            | TensorLoad | TensorStore | AsyncFence | Accumulator | WriteAccumulator
-            | ProductFence | GroupMma | SetRegisters => {}
+            Commit | Await => self.queue(node),
+            Require => self.require(node),
+            ClusterBarrier => self.cluster_barrier(),
+            MbarrierInit => self.initialise_mbarrier(node),
+            MbarrierArrive => self.arrive(node),
+            MbarrierWait => self.await_phase(node),
+            TensorLoad | TensorStore => self.copy_tensor(node),
+            AsyncFence => self.async_fence(node.immediates[0] == 1),
+            Accumulator => self.declare_accumulator(value, node),
+            WriteAccumulator => self.write_accumulator(node),
+            ProductFence => self.products.end_run(),
+            GroupMma => self.start_product(value, node),
+            SetRegisters => self.reallocate(node),
+        }
+    }
+
+    fn direct_scheduler(&mut self, op: op::Schedule, node: &Node) {
+        use op::Schedule::*;
+        let [operand, sequence] = node.immediates;
+        let inst = match op {
+            ScheduleBarrier => Inst::bare(Op::SCHEDULE_BARRIER),
+            ScheduleGroupBarrier => Inst::new(
+                Op::SCHEDULE_GROUP,
+                NONE,
+                [literal(operand >> 16), literal(sequence), NONE],
+            ),
+            // Scoreboards do the waiting, and warps have no priorities.
+            WaitVm | WaitLgkm | SetPriority => return,
+        };
+        let mask = AmdScheduleBarrierMask::from_bits_truncate(operand & 0xffff);
+        self.mark(inst.with_immediate(pipes(mask.expanded()).into()));
+    }
+
+    fn queue(&mut self, node: &Node) {
+        let ([queue, groups_left], is_wait) = (node.immediates, node.is(Opcode::Await));
+        match (Queue::from_value(queue as u8), is_wait) {
+            (Some(Queue::Products), false) => self.commit_products(),
+            (Some(Queue::Products), true) => self.await_products(groups_left),
+            (Some(Queue::Stores), false) => self.push(Inst::bare(Op::UTMACMDFLUSH)),
+            (Some(Queue::Stores), true) => {
+                self.await_copies(groups_left);
+                self.push(Inst::bare(Op::CCTL));
+            }
+            (Some(Queue::Copies) | None, false) => self.push(Inst::bare(Op::LDGDEPBAR)),
+            (Some(Queue::Copies) | None, true) => self.await_copies(groups_left),
         }
     }
 }

@@ -5,16 +5,18 @@
 //!
 //! Lanes that a construct splits meet again at a *convergence barrier*. If every such construct has one,
 //! the kernel is *exact*: the lanes that reach a place in the program are the ones that run there together.
-//! Three things take that away: a loop in which lanes may wait for each other, a block barrier that
-//! only some lanes of a warp reach, and more nesting than there are barriers. Warp operations then
+//! Four things take that away: a loop in which lanes may wait for each other, a wait at an mbarrier, a block
+//! barrier that only some lanes of a warp reach, and more nesting than there are barriers. Warp operations then
 //! gather their lanes by themselves.
 
+use super::groups::{self, Descriptor};
 use super::remake;
 use crate::machine::Operand;
 use crate::sass::generation::CONVERGENCE_BARRIERS;
 use bytemuck::{Pod, Zeroable};
 use scopegen_core::ssa::{
-    Access, Class, Flow, Function, Node, Opcode, Space, Table, Type, Uniformity, Value, Width,
+    Access, Class, Flow, Function, Node, Opcode, Queue, Space, Table, Type, Uniformity, Value,
+    Width,
 };
 
 /// An `If` whose arms weigh no more is run under guards. An access weighs 2, and most else 1.
@@ -92,6 +94,8 @@ pub(super) struct Plan {
     pub(super) is_exact: bool,
     pub(super) needs_lane: bool,
     pub(super) has_fence: bool,
+    /// Whether it makes groups of copies, and of tensor stores.
+    pub(super) commits: [bool; 2],
     /// The most constructs that are open at once.
     pub(super) depth: u32,
     /// The first of the leaves that are needed, constants apart.
@@ -133,8 +137,14 @@ impl Plan {
     ) -> Self {
         function.iter().for_each(|(value, _)| facts[value] = Facts::zeroed());
         let first_leaf = Value::NONE;
-        let plan =
-            Self { is_exact: !gathers, needs_lane: false, has_fence: false, depth: 0, first_leaf };
+        let plan = Self {
+            is_exact: !gathers,
+            needs_lane: false,
+            has_fence: false,
+            commits: [false; 2],
+            depth: 0,
+            first_leaf,
+        };
         let mut planner = Planner {
             function,
             uniformity,
@@ -323,8 +333,24 @@ impl Planner<'_, '_> {
                 }
             }
             Fence => self.plan.has_fence = true,
-            Barrier => holdings = Marks::BLOCK_BARRIER | Marks::COLLECTIVE,
-            Commit | Await => {}
+            Barrier | ClusterBarrier => holdings = Marks::BLOCK_BARRIER | Marks::COLLECTIVE,
+            Commit | Await => match Queue::from_value(node.immediates[0] as u8) {
+                Some(Queue::Products) => holdings = Marks::COLLECTIVE,
+                queue => self.plan.commits[usize::from(queue == Some(Queue::Stores))] = true,
+            },
+            Require | MbarrierInit | MbarrierArrive | MbarrierWait | AsyncFence | Accumulator
+            | ReadAccumulator | WriteAccumulator => {
+                node.arguments.into_iter().for_each(|it| self.need(it));
+                self.plan.is_exact &= !node.is(MbarrierWait);
+            }
+            TensorLoad | TensorStore => {
+                [a, b].into_iter().for_each(|it| self.need(it));
+                self.need_list(c);
+            }
+            GroupMma => {
+                self.group_product(node);
+                holdings = Marks::COLLECTIVE;
+            }
             Vote | Shuffle => {
                 let (sources, lanes) =
                     if node.opcode() == Vote { ([a, a], b) } else { ([a, b], c) };
@@ -356,6 +382,19 @@ impl Planner<'_, '_> {
             }
         }
         self.note(node, holdings, weight);
+    }
+
+    #[cold]
+    fn group_product(&mut self, node: &Node) {
+        let (function, [sums, held, _]) = (self.function, node.arguments);
+        let (descriptors, accumulates) = groups::sources(function, node);
+        descriptors.into_iter().for_each(|it| self.need(Descriptor::of(function, it).source()));
+        self.need_list(held);
+        self.need(accumulates);
+        // Of an accumulator, the mark says that its first zeros are needed.
+        let discards =
+            function[accumulates].constant() == Some(0) && function[sums].region == node.region;
+        self.facts[sums].marks.set(Marks::NEEDED, !discards);
     }
 
     fn control(&mut self, value: Value, node: &Node) {

@@ -39,6 +39,20 @@ impl Selector<'_, '_> {
         }
     }
 
+    pub(super) fn cluster_barrier(&mut self) {
+        self.gather_warp();
+        if !self.is_clustered {
+            return self.push(Inst::bare(Op::BAR));
+        }
+        self.finish_accesses();
+        self.push(Inst::bare(Op::MEMBAR).choosing([ACQUIRE_RELEASE, GPU]));
+        for op in
+            [Op::ERRBAR, Op::CGAERRBAR, Op::PAUSE, Op::UCGABAR_ARV, Op::UCGABAR_WAIT, Op::CCTL]
+        {
+            self.push(Inst::bare(op));
+        }
+    }
+
     pub(super) fn vote(&mut self, node: &Node) -> Operand {
         let (voters, votes) = (self.gather(node.arguments[1]), self.fresh(GENERAL, 1));
         self.push(Inst::new(Op::VOTE, votes, [self.modified(node.arguments[0]), NONE, NONE]));

@@ -22,7 +22,7 @@ use std::vec;
 use std::vec::Vec;
 
 fn hopper() -> Target {
-    "sm_90".parse().unwrap()
+    "sm_90a".parse().unwrap()
 }
 
 /// A kernel before allocation.
@@ -38,7 +38,7 @@ fn selected(kernel: &Kernel<'_>, effort: Effort) -> Selected {
     let mut function =
         to_ssa(kernel, (hopper(), Format::Cubin), passes, false, &mut workspace).unwrap();
     let mut arena = Arena::new(core::mem::take(&mut function.spare));
-    let it = select(kernel, &function, hopper(), effort, &mut arena).unwrap();
+    let it = select(kernel, &function, hopper(), effort, true, &mut arena).unwrap();
     Selected { insts: it.code.insts().to_vec(), registers: it.registers, labels: it.code.labels }
 }
 

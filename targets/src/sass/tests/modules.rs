@@ -74,18 +74,6 @@ fn the_code_is_the_same_whatever_the_buffers_held() {
 }
 
 #[test]
-fn hopper_s_other_extensions_are_refused_by_name() {
-    for (body, name) in [
-        ("cluster 2 { cluster_barrier }", "clusters of blocks"),
-        ("{ let b: u64 = shared 1; mbarrier_init b, 1 }", "mbarriers"),
-    ] {
-        let kernel = parse(&format!("kernel k(output y: u32) block 32 {body}"));
-        let refusal = compiled(&[kernel], Format::Cubin, Effort::Full).unwrap_err();
-        assert!(refusal.to_string().contains(&format!("cubins lacks {name}")), "{refusal}");
-    }
-}
-
-#[test]
 fn a_kernel_has_each_subroutine_once() {
     let code = listing(crowded("k", 4, "v0 = div v0, v1; v1 = rem v1, v2; v2 = div v2, v3"));
     assert_eq!([count(&code, "CALL"), count(&code, "RET")], [3, 1]);

@@ -91,7 +91,11 @@ impl Random<'_> {
         if self.op == Op::LDGSTS && inst.choices[1] != FOUR_WORDS {
             inst.choices[0] = CACHED;
         }
-        if !row.unit.is_uniform() && self.op != Op::S2UR && self.rng.bool() {
+        // The guard of these would be a uniform predicate.
+        let is_of_the_warp = row.unit.is_uniform()
+            || row.stem.starts_with('U')
+            || [Op::S2UR, Op::VOTEU, Op::SYNCS_EXCH].contains(&self.op);
+        if !is_of_the_warp && self.rng.bool() {
             inst.uses[3] = self.predicate();
         }
         row.fields.iter().for_each(|field| self.fill(&mut inst, *field));
@@ -105,7 +109,21 @@ impl Random<'_> {
     fn fill(&mut self, inst: &mut Inst, field: Field) {
         let offset = |rng: &mut Rng, bits: u8| if rng.bool() { 0 } else { rng.u32(..1 << bits) };
         match field {
+            Field::Result if self.op == Op::R2UR => inst.defs[0] = self.register(true),
             Field::Result => inst.defs[0] = self.own_register(),
+            Field::Uniform(index, ..) => inst.uses[usize::from(index)] = self.register(true),
+            Field::Descriptors(_) => {
+                inst.uses[1] = self.register(true);
+                inst.immediate = match self.op {
+                    Op::HGMMA => self.rng.u32(..4),
+                    Op::HGMMA_HELD => 2 * self.rng.u32(..2),
+                    _ => 0,
+                };
+            }
+            Field::Accumulates => {
+                inst.uses[3] = self.rng.choice([TRUE, negated(TRUE), UNIFORM_FLAG]).unwrap()
+            }
+            Field::GroupEnd => inst.immediate |= ENDS_GROUP * self.rng.u32(..2),
             Field::Flag(index) => inst.defs[usize::from(index)] = self.flag(),
             Field::Carry if self.rng.bool() && self.op != Op::UIADD3 => inst.defs[1] = self.flag(),
             Field::A => inst.uses[0] = self.source([Traits::empty(); 2]),
@@ -113,7 +131,9 @@ impl Random<'_> {
                 inst.uses[1] = self.source([Traits::B_LITERAL, Traits::B_UNIFORM]);
             }
             Field::C => inst.uses[2] = self.source([Traits::C_LITERAL, Traits::C_UNIFORM]),
-            Field::Register(index, _) => inst.uses[usize::from(index)] = self.own_register(),
+            Field::Register(index, _) | Field::Laid(index, ..) => {
+                inst.uses[usize::from(index)] = self.own_register()
+            }
             Field::Predicate(index, _) => inst.uses[usize::from(index)] = self.predicate(),
             Field::Presence => inst.uses[2] = self.predicate(),
             Field::Lane(_) => inst.uses[1] = literal(self.rng.u32(..32)),
@@ -162,7 +182,7 @@ fn nvdisasm_reads_every_row_as_the_listing_has_it() {
         listing::instruction(&placed, &mut out);
         ours.push((op, spaced(str::from_utf8(out.finish().unwrap()).unwrap())));
     }
-    let theirs = disassemble(&code, &["--binary", "SM90"]);
+    let theirs = disassemble(&code, &["--binary", "SM90a"]);
     assert_eq!(theirs.len(), ours.len());
     let mut differences: Vec<_> = ours.iter().zip(theirs).filter(|(a, b)| a.1 != *b).collect();
     differences.dedup_by_key(|((op, _), _)| *op);

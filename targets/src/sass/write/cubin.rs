@@ -50,7 +50,9 @@ enum Attribute {
     StackBytes = 0x12,
     Argument = 0x17,
     ArgumentBytes = 0x19,
+    MostRegisters = 0x1b,
     Registers = 0x2f,
+    Mbarriers = 0x38,
     ClusterSize = 0x3d,
     IsClustered = 0x3e,
     FarArgument = 0x45,
@@ -119,9 +121,10 @@ impl Cubin {
     pub(super) fn frame_bound(kernel: &Kernel<'_>) -> usize {
         /// The headers, the symbols, the attributes, the start of the constant bank, and padding.
         const FIXED: usize = 2048;
-        /// An attribute, and a pointer with the padding before it.
-        const PER_ARGUMENT: usize = 32;
-        FIXED + PREFIXES.len() * kernel.name().len() + PER_ARGUMENT * kernel.arguments().count()
+        /// An attribute, and the padding before a pointer. Only the first tensor map has more.
+        const PER_ARGUMENT: usize = 24;
+        let arguments = kernel.arguments().map(|it| PER_ARGUMENT + it.size.max(8) as usize);
+        FIXED + PREFIXES.len() * kernel.name().len() + arguments.sum::<usize>()
     }
 
     pub(super) fn begin(
@@ -212,6 +215,12 @@ impl Cubin {
 
         let attributes = pad(out, 4);
         let bank_bytes = self.describe(kernel, bank_symbol, out);
+        if resources.reallocates {
+            Attribute::MostRegisters.number(out, resources.registers);
+        }
+        if resources.mbarriers > 0 {
+            Attribute::Mbarriers.number(out, resources.mbarriers.min(u16::MAX.into()));
+        }
         let bank = out.len();
         let bank_end = out.fill([0], bank + bank_bytes).len();
         let code = pad(out, CODE_ALIGNMENT as usize);
@@ -323,9 +332,10 @@ impl Cubin {
     /// Writes the attributes of the kernel's own section, and returns the size of its constant bank.
     fn describe(&self, kernel: &Kernel<'_>, bank_symbol: u32, out: &mut Output<'_>) -> usize {
         const IN_CONSTANT_BANK: u32 = 0x1_f000;
-        let start = u32::from(self.target.0.arguments_start);
-        let bytes = kernel.arguments().last().map_or(0, |last| last.offset + last.size);
-        for (position, argument) in (0..).zip(kernel.arguments()) {
+        let start = self.target.0.arguments_start;
+        let (arguments, start) = (kernel.arguments_at(start), u32::from(start));
+        let bytes = arguments.clone().last().map_or(0, |last| last.offset + last.size);
+        for (position, argument) in (0..).zip(arguments) {
             let place = position | argument.offset << 16;
             match bytes {
                 ..=FEW_ARGUMENT_BYTES => Attribute::Argument

@@ -125,7 +125,9 @@ impl Bits<'_> {
                 self.far(b);
                 self.set(9, Form::Registers as u32);
             }
-            Field::Register(index, at) => self.register(at, inst.uses[usize::from(index) % 4]),
+            Field::Register(index, at)
+            | Field::Laid(index, at, _)
+            | Field::Uniform(index, at, _) => self.register(at, inst.uses[usize::from(index) % 4]),
             Field::Predicate(index, at) => self.predicate(at, inst.uses[usize::from(index) % 4]),
             Field::Presence => self.predicate(87, c),
             Field::Lane(at) => self.set(at, b.value),
@@ -159,6 +161,14 @@ impl Bits<'_> {
                 self.register(24, a);
                 self.distance(0);
             }
+            Field::Descriptors(at) => {
+                self.register(at, b);
+                self.set(61, immediate % ENDS_GROUP);
+            }
+            // These two count down from 7.
+            Field::Accumulates if inst.uses[3].is_register() => self.set(87, 7),
+            Field::Accumulates => self.set(90, (inst.uses[3].modifiers & NEGATED).into()),
+            Field::GroupEnd => self.set(84, if immediate & ENDS_GROUP == 0 { 7 } else { 0 }),
             Field::Text(_) => {}
         }
     }

@@ -72,6 +72,8 @@ pub(in crate::sass) fn instruction(placed: &Placed<'_>, out: &mut Output<'_>) {
         let is_left_out = match field {
             Field::Carry => inst.defs[1].is_none(),
             Field::Presence => inst.uses[2].is_none() || inst.uses[2] == TRUE,
+            Field::Accumulates => inst.uses[3] == TRUE,
+            Field::GroupEnd => inst.immediate & ENDS_GROUP == 0,
             _ => false,
         };
         if !is_left_out {
@@ -104,6 +106,10 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
         Field::C => source(out, row, c),
         Field::Register(index, _) => register(out, row, inst.uses[usize::from(index) % 4]),
         Field::Predicate(index, _) => predicate(out, inst.uses[usize::from(index) % 4]),
+        Field::Laid(index, _, layout) => {
+            register(out, row, inst.uses[usize::from(index) % 4]);
+            out.text(layout);
+        }
         Field::Presence => predicate(out, c),
         Field::Lane(_) => hex(out, b.value),
         Field::Exchange => {
@@ -141,6 +147,16 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
             register(out, row, a);
             out.text(" 0x0");
         }
+        Field::Uniform(index, _, bracket) => {
+            register(out.text(bracket), row, inst.uses[usize::from(index) % 4]);
+            out.text(if bracket.is_empty() { "" } else { "]" });
+        }
+        Field::Descriptors(_) => {
+            register(out.text("gdesc["), row, b);
+            out.text("]").text(["", ".tnspA", ".tnspB", ".tnspA.tnspB"][immediate as usize % 4]);
+        }
+        Field::Accumulates => _ = out.text(if inst.uses[3].is_register() { "UP0" } else { "!UPT" }),
+        Field::GroupEnd => _ = out.text("gsb0"),
         Field::Text(text) => _ = out.text(text),
     }
 }

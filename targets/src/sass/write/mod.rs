@@ -30,6 +30,9 @@ pub(super) struct Resources {
     pub(super) declared_shared_bytes: u32,
     /// One more than the highest barrier's number.
     pub(super) barriers: u32,
+    /// How many instructions initialise one.
+    pub(super) mbarriers: u32,
+    pub(super) reallocates: bool,
 }
 
 /// An instruction in its place.
