@@ -142,6 +142,7 @@ fn predicate_read(writer: Use, reader: Use) -> u8 {
 
 fn predicate_rewritten(first: Use, second: Use) -> u8 {
     match (first.unit, second.unit) {
+        (ToUniform, Alu) => 8,
         (ToUniform, _) => 13,
         _ if second.unit.needs_scoreboard() => 12,
         (HalfCompare, HalfCompare) => 5,
