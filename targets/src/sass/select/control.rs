@@ -247,7 +247,10 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn require(&mut self, node: &Node) {
-        self.fault_if(negated(self.modified(node.arguments[0])));
+        let condition = self.modified(node.arguments[0]);
+        if condition != TRUE {
+            self.fault_if(negated(condition));
+        }
     }
 
     /// Ends the launch with a fault, if `condition` holds in any lane or there is none.

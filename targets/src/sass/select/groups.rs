@@ -12,6 +12,9 @@ use crate::sass::isa::*;
 use scopegen_core::ir::Elem;
 use scopegen_core::ssa::{Factors, Function, Node, Opcode, Value};
 
+const DESCRIPTORS: Operand = STAGE.part(0, 4);
+/// A sixteenth of each factor's [base](Descriptor::Offset).
+const BASES: Operand = STAGE.part(4, 2);
 /// The most groups that a wait can leave.
 const MOST_GROUPS: u32 = 7;
 /// More tuples than fit in a thread's registers.
@@ -33,14 +36,15 @@ pub(super) struct Products {
     is_in_run: bool,
     /// Whether a commit may take the group that the last run ended.
     has_spare_group: bool,
-    /// For each factor: the address whose sixteenth is on the stage, and the upper word of its descriptor there.
-    staged: [(Value, Option<u32>); 2],
+    /// For each factor, what the run has put in [`BASES`] and in the upper word of its descriptor.
+    bases: [Value; 2],
+    upper_words: [Operand; 2],
 }
 
 impl Products {
-    pub(super) const fn new() -> Self {
-        let staged = [(Value::NONE, None); 2];
-        Self { flights: heapless::Vec::new(), is_in_run: false, has_spare_group: false, staged }
+    pub(super) fn new() -> Self {
+        let (flights, bases, upper_words) = (heapless::Vec::new(), [Value::NONE; 2], [NONE; 2]);
+        Self { flights, is_in_run: false, has_spare_group: false, bases, upper_words }
     }
 
     pub(super) fn end_run(&mut self) {
@@ -152,17 +156,18 @@ impl Selector<'_, '_> {
         if !joins {
             self.gather_factors(value);
             self.gather_warp();
-            self.products.staged = Products::new().staged;
+            (self.products.bases, self.products.upper_words) = ([Value::NONE; 2], [NONE; 2]);
         }
         let (descriptors, accumulates) = sources(function, node);
-        for (factor, descriptor) in (0..).zip(descriptors).filter(|it| it.1 != Value::NONE) {
-            self.stage_descriptor(factor, Descriptor::of(function, descriptor));
-        }
+        let descriptors =
+            descriptors.map(|it| (it != Value::NONE).then(|| Descriptor::of(function, it)));
+        self.stage_bases(descriptors);
         let mut accumulates = self.modified(accumulates);
         if accumulates.is_register() {
             self.push(Inst::new(Op::VOTEU, UNIFORM_FLAG, [accumulates, NONE, NONE]));
             accumulates = UNIFORM_FLAG;
         }
+        self.stage_descriptors(descriptors);
         if !joins {
             self.push(Inst::bare(Op::WARPGROUP_ARRIVE));
         }
@@ -173,7 +178,7 @@ impl Selector<'_, '_> {
         let shape = columns(2 * u32::from(sums.width), ops[0] == Op::IGMMA);
         let addends = if accumulates == negated(TRUE) { ZERO } else { sums };
         let product =
-            Inst::new(ops[usize::from(!held.is_none())], sums, [held, STAGE.part(0, 4), addends]);
+            Inst::new(ops[usize::from(!held.is_none())], sums, [held, DESCRIPTORS, addends]);
         let flags = u32::from(transposed[0]) | u32::from(transposed[1]) << 1 | ENDS_GROUP;
         self.push(
             product
@@ -204,40 +209,54 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn stage_descriptor(&mut self, factor: u8, descriptor: Descriptor) {
-        let (words, sixteenth) = (STAGE.part(2 * factor, 2), STAGE.part(4 + factor, 1));
-        let (old_base, old_upper) = self.products.staged[usize::from(factor)];
-        self.products.staged[usize::from(factor)] = match descriptor {
-            Descriptor::Whole(whole) => {
-                let whole = self.words(whole);
-                self.stage(words, &whole, NONE);
-                (old_base, None)
-            }
-            Descriptor::Offset { base, bits } => {
-                if base != old_base {
-                    // The block's rank goes. The sign stays, since a base may lie before its array.
-                    let start = self.plain(base);
-                    let start = match known(start) {
-                        Some(start) => literal(((start << 8).cast_signed() >> 12).cast_unsigned()),
-                        None => {
-                            let raised = self.shift_left(start, literal(8));
-                            self.shift_right(raised, literal(12), S32)
-                        }
-                    };
-                    self.stage(sixteenth, &[start], NONE);
+    /// Both are computed before either crosses over, since that takes long.
+    fn stage_bases(&mut self, descriptors: [Option<Descriptor>; 2]) {
+        let sixteenths = [0, 1].map(|factor| {
+            let Some(Descriptor::Offset { base, .. }) = descriptors[factor] else { return None };
+            (core::mem::replace(&mut self.products.bases[factor], base) != base)
+                .then(|| self.sixteenth(base))
+        });
+        for (part, sixteenth) in (0..).zip(sixteenths) {
+            self.stage(BASES.part(part, 1), sixteenth.as_slice(), NONE);
+        }
+    }
+
+    /// Of a shared address, without the block's rank. The sign stays, since a base may lie before its array.
+    fn sixteenth(&mut self, address: Value) -> Operand {
+        let address = self.plain(address);
+        if let Some(address) = known(address) {
+            return literal(((address << 8).cast_signed() >> 12).cast_unsigned());
+        }
+        let raised = self.shift_left(address, literal(8));
+        self.shift_right(raised, literal(12), S32)
+    }
+
+    fn stage_descriptors(&mut self, descriptors: [Option<Descriptor>; 2]) {
+        for (factor, descriptor) in (0..2).zip(descriptors) {
+            let (words, upper) = (
+                DESCRIPTORS.part(2 * factor, 2),
+                &mut self.products.upper_words[usize::from(factor)],
+            );
+            match descriptor {
+                Some(Descriptor::Offset { bits, .. }) => {
+                    let [low, high] = [bits, bits >> 32].map(|it| literal(it as u32));
+                    if core::mem::replace(upper, high) != high {
+                        self.stage(words.part(1, 1), &[high], NONE);
+                    }
+                    self.push(Inst::new(
+                        Op::UIADD3,
+                        words.part(0, 1),
+                        [BASES.part(factor, 1), low, ZERO],
+                    ));
                 }
-                let upper = (bits >> 32) as u32;
-                if old_upper != Some(upper) {
-                    self.stage(words.part(1, 1), &[literal(upper)], NONE);
+                Some(Descriptor::Whole(whole)) => {
+                    *upper = NONE;
+                    let whole = self.words(whole);
+                    self.stage(words, &whole, NONE);
                 }
-                self.push(Inst::new(
-                    Op::UIADD3,
-                    words.part(0, 1),
-                    [sixteenth, literal(bits as u32), ZERO],
-                ));
-                (base, Some(upper))
+                None => {}
             }
-        };
+        }
     }
 
     /// Notes that a product has started on `tuples`. If they cannot be followed, or the effort is plain, it is awaited at once.

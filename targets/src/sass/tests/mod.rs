@@ -2,6 +2,7 @@
 //! variable `SCOPEGEN_NVDISASM`. What the code computes is tested by the harness.
 
 mod allocation;
+mod hopper;
 mod kernels;
 mod modules;
 mod table;

@@ -8,7 +8,7 @@ use crate::machine::tests::each;
 use crate::sass::subroutines::{self, Subroutines};
 use crate::{Counts, Format, compile_as, size_bound_as};
 use scopegen_core::Error;
-use std::string::{String, ToString};
+use std::string::String;
 use std::vec::Vec;
 use std::{format, vec};
 

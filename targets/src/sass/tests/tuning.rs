@@ -113,3 +113,29 @@ fn neighbours_of_a_wide_index_share_an_address() {
         "{code:#?}"
     );
 }
+
+/// The loads and the estimates of a kernel that has four of each, and then `directions`.
+fn directed(between: &str, directions: &str) -> String {
+    let code = listing(parse(&format!(
+        "kernel k(input x: f32, output y: f32, scalar a: f32) block 64 unchecked fast_math {{ {} {between}; {} {directions}; {} }}",
+        each(4, "let p#: f32 = cast @thread_pos; p# = add p#, 1#.0; p# = rsqrt p#;"),
+        each(4, "let i# = add @thread_pos, #00; let v# = load x, i#;"),
+        each(4, "v# = add v#, p#; store y, i#, v#;"),
+    )));
+    let letter =
+        |it: &String| [("LDG", 'L'), ("MUFU", 'E')].into_iter().find(|kind| it.contains(kind.0));
+    code.iter().filter_map(letter).map(|it| it.1).collect()
+}
+
+#[test]
+fn a_scheduling_barrier_lets_only_its_classes_cross() {
+    assert!(directed("", "").starts_with('L'));
+    assert_eq!(directed("schedule_barrier 0", ""), "EEEELLLL");
+    assert!(directed("schedule_barrier 1", "").starts_with('L'));
+}
+
+#[test]
+fn group_barriers_order_what_they_claim() {
+    let pairs = "schedule_group_barrier 1024, 2, 0; schedule_group_barrier 32, 2, 0;";
+    assert_eq!(directed("", &pairs.repeat(2)), "EELLEELL");
+}
