@@ -13,6 +13,7 @@ pub struct Machine {
     /// The shared memory that a block may have.
     pub shared_bytes: u32,
     costs: [Cost; Unit::ALL.len()],
+    pub(super) takes_hints: bool,
 }
 
 impl Machine {
@@ -22,11 +23,21 @@ impl Machine {
         waits: Waits::Scoreboard,
         shared_bytes: 48 << 10,
         costs: [Cost::new(32, 600), Cost::new(16, 32), Cost::new(16, 32), Cost::new(2, 4)],
+        takes_hints: false,
     };
 
     /// A chip with these fields and the [generic](Self::GENERIC) costs.
     pub const fn new(name: &'static str, waits: Waits, shared_bytes: u32) -> Self {
-        Self { name, waits, shared_bytes, ..Self::GENERIC }
+        let takes_hints = matches!(waits, Waits::Counters);
+        Self { name, waits, shared_bytes, takes_hints, ..Self::GENERIC }
+    }
+
+    /// The same chip, with or without the scheduling barriers that hold the instruction scheduler to a schedule's order.
+    /// They steer our machine code for AMD and for sm_90.
+    #[must_use]
+    pub const fn with_hints(mut self, takes_hints: bool) -> Self {
+        self.takes_hints = takes_hints;
+        self
     }
 
     /// The same chip with another cost for an instruction on `unit`.

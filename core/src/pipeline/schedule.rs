@@ -6,8 +6,8 @@ use super::slots::{self, Slots};
 use super::synchronize::Synchronizer;
 use super::tasks::Tasks;
 use super::{
-    Buffer, Entry, Error, Loop, MAX_BUFFERS, MAX_STAGES, Machine, Part, StepId, Waits, check,
-    dependences, members,
+    Buffer, Entry, Error, Loop, MAX_BUFFERS, MAX_STAGES, Machine, Part, StepId, check, dependences,
+    members,
 };
 use core::fmt;
 
@@ -59,7 +59,7 @@ impl<K> Loop<K> {
                 (slots, barriers) = (spare, fewer);
             }
         }
-        let entries = synchronizer.entries(&slots, barriers, machine.waits == Waits::Counters);
+        let entries = synchronizer.entries(&slots, barriers, machine);
         Ok(Schedule { body: self, machine: *machine, tasks, timing, slots, entries, lower_bound })
     }
 

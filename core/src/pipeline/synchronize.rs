@@ -10,7 +10,7 @@ use super::modulo::Timing;
 use super::round::{Entries, Round};
 use super::slots::Slots;
 use super::tasks::{Counter, Tasks};
-use super::{Entry, MAX_STEPS, Set, Work, contains, members};
+use super::{Entry, MAX_STEPS, Machine, Set, Waits, Work, contains, members};
 use crate::AmdScheduleBarrierMask as Mask;
 
 pub(super) struct Synchronizer<'a> {
@@ -57,7 +57,8 @@ impl<'a> Synchronizer<'a> {
     }
 
     /// The round, with `barriers` and the waits that it needs.
-    pub(super) fn entries(&self, slots: &Slots, barriers: Set, with_hints: bool) -> Entries {
+    pub(super) fn entries(&self, slots: &Slots, barriers: Set, machine: &Machine) -> Entries {
+        let (with_hints, has_priorities) = (machine.takes_hints, machine.waits == Waits::Counters);
         let waits = self.waits(slots, barriers);
         let mut entries = Entries::new();
         let mut push = |entry: Option<Entry>| entries.extend(entry);
@@ -65,7 +66,7 @@ impl<'a> Synchronizer<'a> {
         for (gap, &index) in self.round.order.iter().enumerate() {
             let task = &self.tasks[index];
             // A warp that is multiplying goes first, so that the others fall in behind it and load.
-            let multiplies = with_hints && task.work == Work::Matrix;
+            let multiplies = with_hints && has_priorities && task.work == Work::Matrix;
             if is_urgent && (!multiplies || contains(barriers, gap)) {
                 is_urgent = false;
                 push(Some(Entry::SetPriority(0)));
