@@ -23,19 +23,26 @@ impl Target {
             shared_bytes: self.limits().shared_bytes,
             private_bytes: self.limits().local_bytes,
             extensions: self.0.extensions,
-            matrix_unit: if self.has(Features::CDNA4) {
-                MatrixUnit::Tiled(TileLayout::MFMA_CDNA4)
-            } else if self.has(Features::MFMA) {
-                MatrixUnit::Tiled(TileLayout::MFMA)
-            } else if self.has(Features::WMMA_RDNA3) {
-                MatrixUnit::Tiled(TileLayout::WMMA_RDNA3)
-            } else if self.has(Features::WMMA_RDNA4) {
-                MatrixUnit::Tiled(TileLayout::WMMA_RDNA4)
-            } else if matches!(format, Format::Cubin | Format::Sass) {
-                MatrixUnit::Opaque { registers: registers_without_copies, bf16 }
-            } else {
-                MatrixUnit::Opaque { registers: registers_in_ptx, bf16 }
+            matrix_unit: match (self.tile_layout(), format) {
+                (Some(layout), _) => MatrixUnit::Tiled(layout),
+                (None, Format::Cubin | Format::Sass) => MatrixUnit::Opaque { registers: registers_without_copies, bf16 },
+                (None, _) => MatrixUnit::Opaque { registers: registers_in_ptx, bf16 },
             },
+        }
+    }
+
+    /// That of an AMD chip, if a back end for those is built.
+    fn tile_layout(self) -> Option<TileLayout> {
+        if !cfg!(any(feature = "amdgpu", feature = "llvm")) {
+            None
+        } else if self.has(Features::CDNA4) {
+            Some(TileLayout::MFMA_CDNA4)
+        } else if self.has(Features::MFMA) {
+            Some(TileLayout::MFMA)
+        } else if self.has(Features::WMMA_RDNA3) {
+            Some(TileLayout::WMMA_RDNA3)
+        } else {
+            self.has(Features::WMMA_RDNA4).then_some(TileLayout::WMMA_RDNA4)
         }
     }
 }

@@ -15,12 +15,32 @@ pub(crate) fn check_differ(kernels: &[Kernel<'_>], workspace: &mut [u8]) -> Resu
     let name = |position: u32| kernels[position as usize].name();
     let sorted: &mut [u32] = Arena::new(workspace).take(kernels.len())?;
     (0..).zip(&mut *sorted).for_each(|(position, place)| *place = position);
-    sorted.sort_unstable_by_key(|position| (name(*position), *position));
+    heap_sort(sorted, |position| (name(position), position));
     let repeats = sorted.array_windows().filter(|[earlier, later]| name(*earlier) == name(*later));
     let repeated = ErrorKind::Invalid("an earlier kernel of the module has the same name");
     match repeats.map(|[_, later]| *later).min() {
         Some(position) => Err(Error::from(repeated).in_kernel(position)),
         None => Ok(()),
+    }
+}
+
+/// The standard library's sort takes ten times the code.
+fn heap_sort<Key: Ord>(items: &mut [u32], key: impl Fn(u32) -> Key) {
+    let sift_down = |heap: &mut [u32], mut parent: usize| {
+        while let Some(&left) = heap.get(2 * parent + 1) {
+            let right_is_greater = heap.get(2 * parent + 2).is_some_and(|it| key(*it) > key(left));
+            let child = 2 * parent + 1 + usize::from(right_is_greater);
+            if key(heap[child]) <= key(heap[parent]) {
+                return;
+            }
+            heap.swap(parent, child);
+            parent = child;
+        }
+    };
+    (0..items.len() / 2).rev().for_each(|parent| sift_down(items, parent));
+    for end in (1..items.len()).rev() {
+        items.swap(0, end);
+        sift_down(&mut items[..end], 0);
     }
 }
 

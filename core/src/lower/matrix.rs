@@ -185,7 +185,7 @@ impl Lowerer<'_, '_> {
         };
         let operands = variables.map(|variable| self.vector(variable));
         if let Some(layout) = self.capabilities.matrix_unit.layout(d) {
-            let registers = self.multiply_tiles(layout, &operands, [a, b, c, d]);
+            let registers = (layout.multiply)(self, layout, &operands, [a, b, c, d]);
             return self.set_result(operation, &registers);
         }
         let lists = [(0, a), (1, b), (2, c)].map(|(place, it)| self.list_of(&operands[place], it));

@@ -13,19 +13,21 @@ const MFMA_SUMS: usize = 4;
 const HALVES: [u8; 3] = [16; 3];
 
 impl Lowerer<'_, '_> {
-    pub(super) fn multiply_tiles(
+    pub(super) fn multiply_in_quads(&mut self, operands: &[Components; 3], [a, b, ..]: [Matrix; 4]) -> Components {
+        let [mut left, right, mut sums] = *operands;
+        // The instruction takes the two lines of A in turns.
+        left.swap(1, 2);
+        self.multiply_quads([a.elem, b.elem], &[left, right], &mut sums);
+        sums
+    }
+
+    pub(super) fn multiply_in_groups(
         &mut self,
         layout: TileLayout,
         operands: &[Components; 3],
-        matrices @ [a, b, ..]: [Matrix; 4],
+        matrices @ [a, ..]: [Matrix; 4],
     ) -> Components {
-        let [mut left, right, mut sums] = *operands;
-        if layout.has_quads {
-            // The instruction takes the two lines of A in turns.
-            left.swap(1, 2);
-            self.multiply_quads([a.elem, b.elem], &[left, right], &mut sums);
-            return sums;
-        }
+        let [left, right, sums] = *operands;
         let words = [[left[0], left[1]], [right[0], right[1]]];
         match a.elem {
             Elem::F16 | Elem::BF16 => self.multiply_halves(layout, operands, matrices),

@@ -21,15 +21,20 @@ pub(super) const MOST_ELEMENTS: usize = 2 * MOST_REGISTERS;
 /// A value for each element that a lane holds of a fragment.
 pub(super) type Elements<T = Value> = heapless::Vec<T, MOST_ELEMENTS>;
 
+/// Gives `D` from the registers of `A`, `B` and `C`, and the types of all four.
+type Multiply = fn(&mut Lowerer<'_, '_>, TileLayout, &[Components; 3], [Matrix; 4]) -> Components;
+
 /// Where a matrix unit expects the elements of a tile.
 #[derive(Clone, Copy, Debug)]
 pub struct TileLayout {
     /// That of 16-bit elements. Those of another size take the same bytes.
     factor: Spread,
     accumulator: Spread,
-    pub(super) has_quads: bool,
+    has_quads: bool,
     /// Whether it multiplies the Open Compute Project's 8-bit floats, and not some other kind.
     pub(super) has_ocp_fp8: bool,
+    /// A pointer, so that a build for one vendor is linked without the other's.
+    pub(super) multiply: Multiply,
 }
 
 /// Element `i` of a lane's run lies `g × group_step + i × step` along its line, where `g` is its group
@@ -66,10 +71,12 @@ impl TileLayout {
         accumulator: Spread::adjacent(8, 2),
         has_quads: true,
         has_ocp_fp8: true,
+        multiply: |lowerer, _, operands, matrices| lowerer.multiply_in_quads(operands, matrices),
     };
 
     const fn in_groups(factor: Spread, accumulator: Spread) -> Self {
-        Self { factor, accumulator, has_quads: false, has_ocp_fp8: false }
+        let multiply: Multiply = |lowerer, layout, operands, matrices| lowerer.multiply_in_groups(layout, operands, matrices);
+        Self { factor, accumulator, has_quads: false, has_ocp_fp8: false, multiply }
     }
 
     fn spread(self, matrix: Matrix) -> Spread {

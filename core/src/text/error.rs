@@ -25,7 +25,9 @@ impl Location {
     pub fn of(part: &str, source: &str) -> Self {
         let before = source.get(..offset_of(part, source)).unwrap_or(source);
         let before = before.trim_start_matches('\u{feff}');
-        let breaks = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        // Searching for a string would take over a kilobyte of code.
+        let pairs = before.as_bytes().array_windows().filter(|it| *it == b"\r\n").count();
+        let breaks = before.matches(['\n', '\r']).count() - pairs;
         let column = before.chars().rev().take_while(|it| !matches!(it, '\n' | '\r')).count();
         Self { line: breaks + 1, column: column + 1 }
     }

@@ -85,7 +85,7 @@ fn the_hopper_product() {
     subject.cases.push(of_suite("gemm::hopper::round_the_ring"));
     assert_eq!(subject.orderings().count(), 23);
     let other_faults = [
-        "wait_products: reads the accumulator before the wait for its products",
+        "wait_products: uses the accumulator before the wait for its products",
         "wait_stores: the thread returns before the wait",
         "cluster_barrier: the other block has already ended",
     ];
