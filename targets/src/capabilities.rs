@@ -25,7 +25,9 @@ impl Target {
             extensions: self.0.extensions,
             matrix_unit: match (self.tile_layout(), format) {
                 (Some(layout), _) => MatrixUnit::Tiled(layout),
-                (None, Format::Cubin | Format::Sass) => MatrixUnit::Opaque { registers: registers_without_copies, bf16 },
+                (None, Format::Cubin | Format::Sass) => {
+                    MatrixUnit::Opaque { registers: registers_without_copies, bf16 }
+                }
                 (None, _) => MatrixUnit::Opaque { registers: registers_in_ptx, bf16 },
             },
         }

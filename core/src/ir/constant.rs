@@ -39,8 +39,13 @@ impl Constant {
 
     /// `value` as a cast gives it: integers wrap, floats saturate or round to nearest.
     pub fn converted(elem: Elem, value: impl Into<Literal>) -> Self {
+        Self::from_literal(elem, value.into())
+    }
+
+    /// Not generic, so that there is one copy of it.
+    fn from_literal(elem: Elem, value: Literal) -> Self {
         let [min, max] = elem.range();
-        let bits = match value.into() {
+        let bits = match value {
             Literal::Bool(value) => return Self::converted(elem, u8::from(value)),
             Literal::Int(value) if elem == Elem::Bool => (value != 0).into(),
             Literal::Float(value) if elem == Elem::Bool => (value != 0.0).into(),
@@ -55,8 +60,11 @@ impl Constant {
     /// `value`, if `elem` can hold it. A float type holds any number that does not round to one
     /// past its range.
     pub fn new(elem: Elem, value: impl Into<Literal>) -> Option<Self> {
-        let value = value.into();
-        let constant = Self::converted(elem, value);
+        Self::holding(elem, value.into())
+    }
+
+    fn holding(elem: Elem, value: Literal) -> Option<Self> {
+        let constant = Self::from_literal(elem, value);
         let holds = match (value, constant.to_literal()) {
             (Literal::Bool(_), held) => matches!(held, Literal::Bool(_)),
             (_, Literal::Bool(_)) => false,

@@ -13,7 +13,11 @@ const MFMA_SUMS: usize = 4;
 const HALVES: [u8; 3] = [16; 3];
 
 impl Lowerer<'_, '_> {
-    pub(super) fn multiply_in_quads(&mut self, operands: &[Components; 3], [a, b, ..]: [Matrix; 4]) -> Components {
+    pub(super) fn multiply_in_quads(
+        &mut self,
+        operands: &[Components; 3],
+        [a, b, ..]: [Matrix; 4],
+    ) -> Components {
         let [mut left, right, mut sums] = *operands;
         // The instruction takes the two lines of A in turns.
         left.swap(1, 2);

@@ -75,7 +75,9 @@ impl TileLayout {
     };
 
     const fn in_groups(factor: Spread, accumulator: Spread) -> Self {
-        let multiply: Multiply = |lowerer, layout, operands, matrices| lowerer.multiply_in_groups(layout, operands, matrices);
+        let multiply: Multiply = |lowerer, layout, operands, matrices| {
+            lowerer.multiply_in_groups(layout, operands, matrices)
+        };
         Self { factor, accumulator, has_quads: false, has_ocp_fp8: false, multiply }
     }
 

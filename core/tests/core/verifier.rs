@@ -84,16 +84,20 @@ rules! {
     a_strided_read_needs_a_layout: "let b: f32 = read_array t, 0" => "read_array" "there is no output layout";
     a_layout_has_the_tensors_rank: "let b = index_offset t, 0, 0, 2, y" => "index_offset" "the tensor and the layout need the same rank";
     a_fragment_has_a_known_shape: "let b: f16 = matrix.a 16, 16, 272" => "matrix" "the shape (m, n, k) must be";
-    a_factor_has_16_bits: "let b: f32 = matrix.b 16, 16, 16" => "matrix" "a factor is f16 or bf16";
-    no_product_sums_in_bf16: "let b: bf16 = matrix.accumulator 16, 16, 16\nb = matrix_mul_add ma, mb, mc" => "matrix_mul_add" "a product's accumulator is f32 or f16";
+    a_factor_is_32_bytes_deep: "let b: f32 = matrix.b 16, 16, 16" => "matrix" "a factor is f16 or bf16 if k is 16";
+    no_factor_is_i32: "let b: i32 = matrix.b 16, 16, 8" => "matrix" "a factor is f16 or bf16 if k is 16";
+    no_accumulator_has_bytes: "let b: i8 = matrix.accumulator 16, 16, 32" => "matrix" "an accumulator is f16, bf16 or f32";
+    integer_sums_are_32_deep: "let b: i32 = matrix.accumulator 16, 16, 16" => "matrix" "an accumulator is f16, bf16 or f32, or i32 if k is 32";
+    integers_sum_in_i32: "let p: i8 = matrix.a 16, 16, 32\nlet q: u8 = matrix.b 16, 16, 32\nlet r: f32 = matrix.accumulator 16, 16, 32\nr = matrix_mul_add p, q, r" => "matrix_mul_add" "a product's accumulators are i32 for integer factors";
+    no_product_sums_in_bf16: "let b: bf16 = matrix.accumulator 16, 16, 16\nb = matrix_mul_add ma, mb, mc" => "matrix_mul_add" "a product's accumulators are";
     a_matrix_is_not_private: "ma = matrix_load private, 16" => "matrix_load" "a matrix lies in global or shared memory";
     a_matrix_stride_is_aligned: "ma = matrix_load h, 20" => "matrix_load" "a matrix's stride is a multiple of 16 bytes";
     only_accumulators_are_stored: "matrix_store h, 16, ma" => "matrix_store" "operand 3 must be an accumulator";
     factors_come_in_order: "mc = matrix_mul_add mb, ma, mc" => "matrix_mul_add" "operand 1 must be an A fragment";
     a_product_goes_to_an_accumulator: "ma = matrix_mul_add ma, mb, mc" => "matrix_mul_add" "the result must be an accumulator";
     fragments_agree_in_shape: "mc = matrix_mul_add tall, mb, mc" => "matrix_mul_add" "the fragments differ in shape";
-    factors_agree_in_type: "mc = matrix_mul_add ma, brain_b, mc" => "matrix_mul_add" "the factors differ in type";
-    bf16_sums_in_f32: "mc = matrix_mul_add brain_a, brain_b, mc" => "matrix_mul_add" "bf16 factors need f32 accumulators";
+    factors_agree_in_type: "mc = matrix_mul_add ma, brain_b, mc" => "matrix_mul_add" "the factors have one type";
+    bf16_sums_in_f32: "mc = matrix_mul_add brain_a, brain_b, mc" => "matrix_mul_add" "a product's accumulators are";
 }
 
 /// For the rules that the text form cannot break.
@@ -206,22 +210,48 @@ fn extensions_get_what_the_hardware_takes() {
         ("wait_copies 0", "wait_copies @lane_pos", "a constant"),
         ("wait_stores 0", "wait_stores 64", "at most 63"),
         ("bf16x8", "bf16", "at least 4 bytes"),
-        ("bf16x8", "bf16x4", "a row of 8 elements"),
-        ("mma a, b, 0.0", "mma a, 1.0, 0.0", "a vector of 8"),
+        ("bf16x8", "bf16x4", "a row of 16 bytes"),
+        ("mma a, b, 0.0", "mma a, tile, 0.0", "a vector of 16 bytes"),
         ("mma a, b, 0.0", "mma a, b, a", "f32x8"),
         ("full: u64 = shared", "full: u32 = shared", "u64"),
         ("full: u64 = shared", "full: u64 = local_array", "a shared array"),
         ("mbarrier_init full, 2", "mbarrier_init full, 0", "at least 1 arrival"),
         ("full, 8192", "full, 1048576", "below 2^20"),
         ("shared.aligned", "shared", "an `aligned` array"),
-        ("rank 2", "rank 3", "has rank 2"),
+        ("rank 2", "rank 6", "a rank from 1 to 5"),
+        ("rank 2", "rank 1", "has one row"),
+        ("rank 2", "rank 3", "needs a `tensor_index`"),
+        ("rank 4", "rank 3", "one of those before the rows"),
+        ("tensor_index deep", "tensor_index map", "for each dimension before its rows already"),
+        ("deep, 1, 4", "deep, 1, 257", "at most 256"),
+        ("deep, 1, 4", "deep, 0, 256\ntensor_extent deep, 1, 4", "fewer than 2^20 bytes"),
+        ("deep, 1, 4", "deep, 1, 4\ntensor_extent deep, 1, 4", "directly follows"),
+        ("tensor_extent deep", "barrier\ntensor_extent deep", "directly follows"),
+        ("col_major tile, 128, 2048", "col_major tile, 16, 2048", "32, 64 or 128"),
+        ("col_major tile, 128, 2048", "col_major tile, 128, 512", "8 swizzled lines apart"),
+        ("col_major tile, 128, 2048", "row_major tile, 128, 2048", "has no panels"),
+        ("row_major.unchecked bytes", "col_major bytes", "only f16 and bf16"),
+        ("load_tiles.row_major bytes", "load_tiles.col_major bytes", "only f16 and bf16"),
+        ("accumulator 64", "accumulator 56", "a whole number of panels"),
+        ("sums, a, columns", "sums, columns, a", "operand 3 must be in shared memory"),
+        ("sums, a, columns", "sums, part, columns", "have one type"),
+        ("counts, unsigned, rows", "sums, unsigned, rows", "must be i32"),
+        ("unsigned: u8x16", "unsigned: f8e4m3x16", "both int8 or both fp8"),
+        ("i32 = accumulator 24", "i32 = accumulator 40", "8, 24 or a multiple of 16"),
+        ("i32 = accumulator 24", "f16 = accumulator 24", "f32 or i32"),
+        ("write_accumulator counts, 0, 7", "write_accumulator counts, 0, part", "i32x8"),
+        (
+            "write_accumulator counts, 0, 7",
+            "write_accumulator counts, 32, 7",
+            "within the accumulator",
+        ),
         ("y, 64, 64, 128", "y, 257, 64, 128", "at most 256"),
         ("y, 64, 64, 128", "y, 64, 60, 0", "a multiple of 16 bytes"),
         ("y, 64, 64, 128", "y, 64, 64, 64", "the swizzle"),
         ("tile, map, 0, 64", "tile, y, 0, 64", "a tensor map"),
         ("block 128", "block 96", "whole warp groups"),
         ("grow_registers 256", "grow_registers 252", "a multiple of 8"),
-        ("accumulator 64", "accumulator 72", "a multiple of 16"),
+        ("accumulator 64", "accumulator 68", "a multiple of 8"),
         ("sums, 48", "sums, 64", "within the accumulator"),
         ("part: f32x8", "part: f32x4", "f32x8"),
     ] {

@@ -120,6 +120,47 @@ def test_tensor_copies():
     assert b"cp.async.bulk.tensor" in double.compile("sm_90").code
 
 
+def test_tensor_copies_of_a_higher_rank():
+    @sg.kernel(block=1)
+    def planes(x: sg.Input[sg.f32, 3], y: sg.Output[sg.f32]):
+        tile, arrived = sg.shared(sg.f32, (2, 2, 4), aligned=True), sg.shared(sg.u64, 1)
+        boxes = sg.tensor_map(x, 2, 4, 0)
+        sg.tensor_extent(boxes, 0, 2)
+        sg.mbarrier_init(arrived, 1)
+        sg.async_fence()
+        sg.barrier()
+        sg.mbarrier_expect(arrived, 64)
+        sg.tensor_load(tile, sg.tensor_index(boxes, 1), 1, 4, arrived)
+        sg.mbarrier_wait(arrived, 0)
+        y[0] = tile[1, 1, 2]
+
+    x, y = np.arange(96, dtype=np.float32).reshape(3, 4, 8), np.zeros(1, np.float32)
+    planes[1](x, y)
+    assert y[0] == x[2, 2, 6]
+    assert b"cp.async.bulk.tensor.3d" in planes.compile("sm_90").code
+
+
+def test_products_of_bytes():
+    @sg.kernel(block=128)
+    def products(y: sg.Output[sg.i32x8], z: sg.Output[sg.i32x8]):
+        a, b = sg.i8x16(-2), sg.shared(sg.u8x16, 128, aligned=True)
+        b[sg.thread_pos] = sg.u8x16(200)
+        sg.async_fence()
+        sg.barrier()
+        y[sg.thread_pos] = sg.mma(a, sg.load_tiles(b, sg.lane_pos), 1)
+        sums = sg.accumulator(sg.i32, 16)
+        sg.write_accumulator(sums, 0, 5)
+        sg.group_mma(sums, a, sg.group_factor(b, 64, 0), True)
+        sg.commit_products()
+        sg.wait_products(0)
+        z[sg.thread_pos] = sg.read_accumulator(sums, 0)
+
+    y, z = np.zeros((2, 1024), np.int32)
+    products[1](y, z)
+    assert (y == 1 - 32 * 400).all()
+    assert (z == 5 - 32 * 400).all()
+
+
 @sg.kernel(block=64)
 def mirrored_sums(
     x: sg.Input[sg.i32], y: sg.Output[sg.i32], z: sg.Output[sg.i32], trips: sg.i32, STAGES: sg.Constant

@@ -1,8 +1,9 @@
 //! Kernels written with the builder.
 //!
-//! Those of `library` and `gemm` are written for speed. The [`Bundled`] ones are short, for timing
+//! Those of `library`, `gemm` and `attention` are written for speed. The [`Bundled`] ones are short, for timing
 //! the compiler: each has its equivalent in CUDA C++, and a launch whose results are worked out in Rust.
 
+pub(crate) mod attention;
 mod gelu;
 pub(crate) mod gemm;
 pub(crate) mod library;
@@ -11,6 +12,7 @@ mod reduce;
 mod sample;
 mod saxpy;
 pub mod synthetic;
+mod warp_groups;
 
 use crate::case::Case;
 use sample::Sample;

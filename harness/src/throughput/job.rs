@@ -158,15 +158,27 @@ pub(super) fn case(
     scalars: &[f64],
     side: u32,
 ) -> Result<Case, Error> {
+    shaped_case(kernel, blocks, data, scalars, &[side; 2])
+}
+
+/// Likewise, where a tensor is dense, and has as much of the end of `shape` as its rank takes.
+pub(super) fn shaped_case(
+    kernel: OwnedKernel,
+    blocks: u32,
+    data: Vec<Data>,
+    scalars: &[f64],
+    shape: &[u32],
+) -> Result<Case, Error> {
     let (mut buffers, mut bindings) = (Vec::new(), Vec::new());
     let mut parameters = kernel.kernel().parameters();
     for ((before, after), parameter) in data.into_iter().zip(&mut parameters) {
         let (rank, elem): (usize, Elem) = (parameter.rank.into(), parameter.item.elem());
+        let shape: Vec<u64> = shape[shape.len() - rank..].iter().map(|it| (*it).into()).collect();
         bindings.push(Binding::Buffer {
             allocation: buffers.len(),
             length: before.size() as u64 / u64::from(parameter.item.size()),
-            shape: [side.into(); 2][..rank].into(),
-            strides: [side.into(), 1][..rank].into(),
+            strides: (1..=rank).map(|it| shape[it..].iter().product()).collect(),
+            shape,
         });
         buffers.push(Buffer { name: parameter.name.into(), elem, before, after });
     }

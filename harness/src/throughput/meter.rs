@@ -47,6 +47,7 @@ impl Meter<'_> {
         let peer_start = Instant::now();
         let peer = match &limit {
             Limit::Vendor(peer) => self.device.peer(*peer).map(|program| vec![program]),
+            Limit::None => Err("`bench` has no peer for it".into()),
             Limit::Nvrtc(source) => {
                 compiled = CudaPeer::compile(self.device, source)?;
                 match &compiled {

@@ -3,6 +3,7 @@
 //! `scopegen bench` and the criterion benchmarks share [`WORKLOADS`]. A [`Meter`] checks and times each
 //! into a [`Row`] of a [`Report`].
 
+mod attention;
 mod bodies;
 mod counting;
 mod edges;
@@ -12,6 +13,7 @@ mod memory_bound;
 mod meter;
 mod products;
 mod report;
+mod scaled;
 
 pub use crate::bench::{Timing, Unit};
 pub use job::Job;
@@ -24,6 +26,7 @@ use crate::bench::Error;
 use crate::device::{Device, Peer};
 use crate::kernels::library::{histogram, n_body, quantised::Quantised, radix_sort, rows::Rope};
 use products::Variant;
+use scopegen::ir::Elem;
 use std::fmt;
 
 /// A kernel at one size.
@@ -40,6 +43,10 @@ enum Kind {
     MemoryBound(memory_bound::Prepare, u32),
     /// Of square bf16 matrices with this side.
     Product(Variant, u32),
+    /// The same with scales, of 8-bit factors of this type.
+    Scaled(Elem, u32),
+    /// Of bf16, with so many elements to a head and so many tokens.
+    Attention { head: u32, is_causal: bool, tokens: u32 },
     /// With a peer in CUDA C++, which is for the large size.
     Peered {
         large: fn() -> Result<Job, Error>,
@@ -54,6 +61,8 @@ enum Limit {
     Vendor(Peer),
     /// This CUDA C++, with an entry point for each of the workload's kernels.
     Nvrtc(String),
+    /// Its peers are in other libraries.
+    None,
 }
 
 impl fmt::Display for Limit {
@@ -61,6 +70,7 @@ impl fmt::Display for Limit {
         match self {
             Self::Vendor(peer) => peer.fmt(f),
             Self::Nvrtc(_) => f.pad("NVRTC"),
+            Self::None => f.pad("no peer"),
         }
     }
 }
@@ -73,6 +83,9 @@ const WEIGHTS: Quantised = Quantised { rows: 32768, columns: 16384, group: 128 }
 const BODIES: u32 = 1 << 16;
 const BINS: u32 = 1024;
 const KEYS: u32 = 1 << 24;
+/// The tokens of a batch for attention, and the elements of all of a token's heads.
+const TOKENS: u32 = 16384;
+const MODEL_WIDTH: u32 = 2048;
 
 const fn memory_bound(
     name: &'static str,
@@ -84,6 +97,10 @@ const fn memory_bound(
 
 const fn product(name: &'static str, variant: Variant, side: u32) -> Workload {
     Workload { name, kind: Kind::Product(variant, side) }
+}
+
+const fn attention(name: &'static str, head: u32, is_causal: bool, tokens: u32) -> Workload {
+    Workload { name, kind: Kind::Attention { head, is_causal, tokens } }
 }
 
 /// Every workload.
@@ -141,6 +158,14 @@ pub const WORKLOADS: &[Workload] = &[
     product("gemm_portable_8192", Variant::Portable, 8192),
     product("gemm_one_stage_4096", Variant::OneStage, 4096),
     product("gemm_one_stage_8192", Variant::OneStage, 8192),
+    Workload { name: "gemm_int8_4096", kind: Kind::Scaled(Elem::I8, 4096) },
+    Workload { name: "gemm_fp8_4096", kind: Kind::Scaled(Elem::F8E4M3, 4096) },
+    attention("attention_64_4096", 64, false, 4096),
+    attention("attention_128_4096", 128, false, 4096),
+    attention("attention_128_16384", 128, false, 16384),
+    attention("causal_64_4096", 64, true, 4096),
+    attention("causal_128_4096", 128, true, 4096),
+    attention("causal_128_16384", 128, true, 16384),
 ];
 
 impl Workload {
@@ -149,6 +174,7 @@ impl Workload {
         match self.kind {
             Kind::MemoryBound(..) | Kind::Peered { .. } => None,
             Kind::Product(variant, _) => variant.reason_to_skip(device),
+            Kind::Scaled(..) | Kind::Attention { .. } => Variant::Hopper.reason_to_skip(device),
         }
     }
 
@@ -159,6 +185,16 @@ impl Workload {
             (Kind::MemoryBound(prepare, columns), false) => prepare([3, columns / 16]),
             (Kind::Product(variant, side), true) => variant.prepare(device, side),
             (Kind::Product(variant, side), false) => variant.prepare(device, side / 256),
+            (Kind::Scaled(elem, side), true) => scaled::product(device, elem, side),
+            (Kind::Scaled(elem, side), false) => scaled::product(device, elem, side / 256),
+            (Kind::Attention { head, is_causal, tokens }, is_hardware) => {
+                let size = if is_hardware {
+                    [TOKENS / tokens, MODEL_WIDTH / head, tokens]
+                } else {
+                    [1, 1, tokens / 256]
+                };
+                attention::forward(head, is_causal, size)
+            }
             (Kind::Peered { large, .. }, true) => large(),
             (Kind::Peered { small, .. }, false) => small(),
         }
@@ -174,6 +210,7 @@ impl Workload {
             Kind::MemoryBound(..) => Limit::Vendor(Peer::Copy),
             Kind::Product(_, side) => Limit::Vendor(Peer::Blas { side }),
             Kind::Peered { peer, .. } => Limit::Nvrtc(peer()),
+            Kind::Scaled(..) | Kind::Attention { .. } => Limit::None,
         }
     }
 }

@@ -5,11 +5,13 @@ use super::job::{self, Data, Job, Numbers, PART, input};
 use crate::bench::Error;
 use crate::case::{Contents, Expected};
 use crate::device::Device;
-use crate::kernels::gemm::{Portable, hopper};
+use crate::kernels::gemm::{Hopper, Portable};
+use fastrand::Rng;
 use half::bf16;
 use rayon::prelude::*;
 use scopegen::Target;
 use scopegen::ir::{Elem::BF16, Extension};
+use scopegen_runtime::heap::OwnedKernel;
 use std::sync::Arc;
 
 /// One result in each square with this side is worked out on the host.
@@ -41,18 +43,15 @@ impl Variant {
         let usual = Portable::new(target(device), BF16, side, side);
         let portable = if self == Self::OneStage { Portable { stages: 1, ..usual } } else { usual };
         let build: job::Build = match self {
-            Self::Hopper => Box::new(|storage| Ok(hopper::build(BF16, storage)?)),
+            Self::Hopper => Box::new(|storage| Ok(Hopper::new(BF16).build(storage)?)),
             _ => Box::new(move |storage| Ok(portable.build(storage)?)),
         };
         let kernel = job::kernel(&build)?;
         let blocks = match self {
-            Self::Hopper => {
-                let resident = device.load(&kernel.kernel())?.resident_blocks()?;
-                hopper::blocks(side, side, resident.unwrap_or(u32::MAX))
-            }
+            Self::Hopper => resident_blocks(device, Hopper::new(BF16), &kernel, side)?,
             _ => portable.blocks(side, side),
         };
-        let [a, b] = [0, 1].map(|seed| random(seed, side));
+        let [a, b] = [0, 1].map(|seed| random(seed, side * side));
         let data = vec![input(&a), input(&b), product(&a, &b, side as usize)];
         Ok(Job {
             cases: vec![job::case(kernel, blocks, data, &[side.into(); 3], side)?],
@@ -64,29 +63,52 @@ impl Variant {
     }
 }
 
-/// The bits of roughly normal numbers. Simpler ones would draw less power, and so run faster.
-fn random(seed: u32, side: u32) -> Numbers<u16> {
-    job::random(seed, side * side, |random| {
-        let parts = bytemuck::cast::<u64, [i16; 4]>(random.u64(..));
-        bf16::from_f32(parts.map(f32::from).iter().sum::<f32>() / 32768.0).to_bits()
-    })
+/// The blocks with which `kernel` fills `device`, for a square `c`.
+pub(super) fn resident_blocks(
+    device: &dyn Device,
+    hopper: Hopper,
+    kernel: &OwnedKernel,
+    side: u32,
+) -> Result<u32, Error> {
+    let resident = device.load(&kernel.kernel())?.resident_blocks()?;
+    Ok(hopper.blocks(side, side, resident.unwrap_or(u32::MAX)))
 }
 
-/// Every result must be written, and a random one in each patch must be right.
-fn product(a: &[u16], b: &[u16], side: usize) -> Data {
-    let widen = |bits: u16| f32::from_bits(u32::from(bits) << 16);
-    let mut random = fastrand::Rng::with_seed(2);
+/// Roughly normal, with a deviation of 1.15. Simpler numbers would draw less power, and so run faster.
+pub(super) fn normal(random: &mut Rng) -> f32 {
+    let parts = bytemuck::cast::<u64, [i16; 4]>(random.u64(..));
+    parts.map(f32::from).iter().sum::<f32>() / 32768.0
+}
+
+/// The bits of such numbers in bf16.
+pub(super) fn random(seed: u32, count: u32) -> Numbers<u16> {
+    job::random(seed, count, |random| bf16::from_f32(normal(random)).to_bits())
+}
+
+pub(super) fn widen(bits: u16) -> f64 {
+    f32::from_bits(u32::from(bits) << 16).into()
+}
+
+/// A square of bf16 in which a random result in each patch must be what `result` gives for its row and
+/// column, give or take its own rounding and the `slack` of the sum.
+pub(super) fn sampled_square(
+    side: usize,
+    slack: f64,
+    result: impl Fn(usize, usize) -> f64 + Sync,
+) -> Data {
+    let mut random = Rng::with_seed(2);
     let corners = || (0..side).step_by(PATCH);
     let patches = corners().flat_map(|top| corners().map(move |left| [top, left]));
     let places: Vec<_> = patches
         .map(|corner| corner.map(|first| random.usize(first..side.min(first + PATCH))))
         .collect();
-    let samples: Vec<_> = (places.into_par_iter())
-        .map(|[row, column]| {
-            let terms = a[row * side..][..side].iter().zip(&b[column * side..]);
-            (row * side + column, terms.map(|(a, b)| f64::from(widen(*a) * widen(*b))).sum::<f64>())
-        })
-        .collect();
+    let sample = |[row, column]: [usize; 2]| (row * side + column, result(row, column), slack);
+    sampled(side * side, places.into_par_iter().map(sample).collect())
+}
+
+/// `count` results in bf16, which must all be written. Each of the `samples` is an index, the number there, and
+/// how far it may be off besides its own rounding.
+pub(super) fn sampled(count: usize, samples: Vec<(usize, f64, f64)>) -> Data {
     let judge = move |bytes: &[u8]| {
         let images: &[[u8; 2]] = bytes.as_chunks().0;
         let unwritten = images.par_chunks(PART).enumerate().find_map_first(|(number, part)| {
@@ -95,13 +117,21 @@ fn product(a: &[u16], b: &[u16], side: usize) -> Data {
         if let Some(index) = unwritten {
             return Err(format!("index {index} was not written"));
         }
-        samples.iter().try_for_each(|&(index, expected)| {
-            let actual = f64::from(widen(u16::from_le_bytes(images[index])));
-            // Rounding to bf16, and the roundings of a long sum in f32.
-            let allowed = expected.abs() / 256.0 + side as f64 * 1e-6;
+        samples.iter().try_for_each(|&(index, expected, slack)| {
+            let actual = widen(u16::from_le_bytes(images[index]));
             let wrong = || format!("index {index}: expected {expected}, actual {actual}");
-            ((actual - expected).abs() <= allowed).then_some(()).ok_or_else(wrong)
+            ((actual - expected).abs() <= expected.abs() / 256.0 + slack)
+                .then_some(())
+                .ok_or_else(wrong)
         })
     };
-    (Contents::poison(2 * side * side), Expected::Satisfying(Arc::new(judge)))
+    (Contents::poison(2 * count), Expected::Satisfying(Arc::new(judge)))
+}
+
+fn product(a: &[u16], b: &[u16], side: usize) -> Data {
+    // The roundings of a long sum in f32.
+    sampled_square(side, side as f64 * 1e-6, |row, column| {
+        let terms = a[row * side..][..side].iter().zip(&b[column * side..]);
+        terms.map(|(a, b)| widen(*a) * widen(*b)).sum()
+    })
 }

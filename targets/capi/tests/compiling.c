@@ -118,7 +118,8 @@ static void the_launch_signature_is_complete(void) {
         ARGUMENT(LENGTH, 24, 4, 0), ARGUMENT(LENGTH, 28, 4, 1),
         ARGUMENT(SHAPE, 32, 4, 1), ARGUMENT(SHAPE, 36, 4, 1, .dimension = 1),
         ARGUMENT(STRIDE, 40, 4, 1), ARGUMENT(STRIDE, 44, 4, 1, .dimension = 1),
-        ARGUMENT(TENSOR_MAP, 48, 128, 1, .box_size = {8, 64}, .swizzle = 128, .type = "bf16")};
+        ARGUMENT(TENSOR_MAP, 48, 128, 1, .box_size = {8, 64}, .swizzle = 128, .type = "bf16", .rank = 2,
+                 .outer_box_size = {1, 1, 1})};
     check_arguments(k, plain, COUNT(plain));
     free(storage.bytes);
 
@@ -143,6 +144,19 @@ static void a_tensor_maps_offset_is_the_targets(void) {
     CHECK(!scopegen_get_arguments_on(k, "sm_90", got, 7, NULL) && got[6].offset == 48);
     CHECK(!scopegen_get_arguments_on(k, "sm_120", got, 7, NULL) && got[6].offset == 64);
     REFUSES(scopegen_get_arguments_on(k, "sm_20", got, 7, &error), SCOPEGEN_UNSUPPORTED, "unknown target");
+    free(storage.bytes);
+}
+
+static void another_rank_is_another_kind_of_argument(void) {
+    buffer storage;
+    scopegen_argument got[11];
+    scopegen_kernel *k = parse("scopegen 1 kernel k(input x: u8 rank 4) {\n"
+                               "    let m = tensor_map x, 4, 16, 0\n"
+                               "    tensor_extent m, 1, 3\n"
+                               "}", &storage);
+    const scopegen_argument expected = ARGUMENT(RANKED_TENSOR_MAP, 48, 128, 0, .box_size = {4, 16}, .type = "u8",
+                                                .rank = 4, .outer_box_size = {1, 3, 1});
+    CHECK(!scopegen_get_arguments_on(k, "sm_90", got, 11, NULL) && !memcmp(&got[10], &expected, sizeof expected));
     free(storage.bytes);
 }
 
@@ -171,6 +185,7 @@ void test_compiling(void) {
     several_kernels_make_a_module(kernel);
     the_launch_signature_is_complete();
     a_tensor_maps_offset_is_the_targets();
+    another_rank_is_another_kind_of_argument();
     a_launch_that_would_wrap_is_refused();
     free(storage.bytes);
 }

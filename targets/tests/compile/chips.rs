@@ -25,6 +25,8 @@ fn a_chip_outside_the_table_gets_the_nearest_lower_target_without_a_suffix() {
 fn what_a_chip_lacks_is_refused_by_name_and_the_next_one_takes_it() {
     for (rest, lacking, cause, able) in [
         ("{ let m: bf16 = matrix.a 16, 16, 16 }", "sm_75", "bf16", "sm_80"),
+        ("{ let v: i8x16 = local; let w = mma v, v, 0 }", "sm_75", "tile products", "sm_80"),
+        ("{ let v: f8e5m2x16 = local; let w = mma v, v, 0 }", "sm_86", "fp8 products", "sm_89"),
         ("{ commit_copies }", "sm_75", "asynchronous copies", "sm_80"),
         ("cluster 2 {}", "sm_89", "clusters", "sm_90"),
         ("{ async_fence }", "sm_89", "tensor copies", "sm_90"),

@@ -145,6 +145,16 @@ fn vectors_views_and_tensor_maps_need_their_alignment_and_size() {
         stream.launch(&mapped, 1, (x.array().strided(&[8, 8], &[1, 8]),)),
         "`x` has a tensor map, so it needs",
     );
+    let deep = load(&context, "(input x: f32 rank 3) {;let map = tensor_map x, 2, 4, 0;}");
+    stream.launch(&deep, 1, (x.array().strided(&[2, 3, 4], &[32, 8, 1]),)).unwrap();
+    assert_refused(
+        stream.launch(&deep, 1, (x.array().strided(&[2, 3, 4], &[30, 8, 1]),)),
+        "has rows that are not",
+    );
+    assert_refused(
+        stream.launch(&deep, 1, (x.array().strided(&[0, 3, 4], &[32, 8, 1]),)),
+        "is empty",
+    );
     assert!(x.array().slice(60..65).is_none());
 }
 

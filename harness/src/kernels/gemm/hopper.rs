@@ -1,205 +1,255 @@
 //! The product on Hopper's asynchronous units.
 //!
-//! Blocks stay resident and work through the 256×256 tiles of `c` in pairs. Each block of a pair takes
+//! Blocks stay resident and work through the tiles of `c`, alone or in pairs. Each block of a pair takes
 //! half a tile's rows, loads half of `b`'s share, and sends that to both. In a block, one thread keeps
-//! a ring of stages filled, and two warp groups multiply 64 rows each. Tensor copies stop at an edge
+//! a ring of stages filled, and warp groups multiply 64 rows each. Tensor copies stop at an edge
 //! and read zeros beyond it, so ragged sizes need no code.
 
+mod epilogue;
+
+use crate::kernels::warp_groups::{
+    self, BOX_COLUMNS, BOX_ITEMS, GROUP, GROUP_ROWS, GROUP_WARPS, ROW_BYTES, ROW_ITEMS, STEP_ITEMS,
+    WARP_ROWS, from,
+};
+use epilogue::Scales;
 use scopegen::Error;
 use scopegen::ir::Builtin::{BlockPos, GridSize, LanePos, ThreadPos};
-use scopegen::ir::Elem::{self, U32, U64};
-use scopegen::ir::MatrixLayout::RowMajor;
-use scopegen::ir::{Kernel, KernelBuilder, Operand, Scope, Variable};
+use scopegen::ir::Elem::{self, BF16, F32, U32, U64};
+use scopegen::ir::{Item, Kernel, KernelBuilder, Operand, Scope, Variable};
 
-/// The side of a pair's tile, and the rows of `a` or `b` that one block loads of it.
-const TILE: u32 = 256;
-const HALF: u32 = TILE / 2;
-/// The columns of a stage: a swizzled row of 128 bytes, in items of eight elements.
-const DEPTH: u32 = 64;
-const ROW_ITEMS: u32 = DEPTH / 8;
-/// A stage holds the block's rows of `a`, and then all the tile's rows of `b`.
-const STAGE_ROWS: u32 = HALF + TILE;
-const STAGES: u32 = 4;
-
-const GROUP: u32 = 128;
-const GROUP_ROWS: u32 = 64;
-const WARP_ROWS: u32 = 16;
-const MULTIPLYING_WARPS: u32 = HALF / WARP_ROWS;
-/// Tiles are taken in bands of this many rows of them, so that those under way share their factors in L2.
-const BAND: u32 = 8;
-
-/// The threads of a block: the loading group, then the two that multiply.
-pub(crate) const THREADS: u32 = 3 * GROUP;
-/// The blocks of a cluster.
-pub(crate) const PAIR: u32 = 2;
-
-/// The kernel, for sm_90a. Its parameters are the tensors `a`, `b` and `c`, none empty, whose rows are
-/// a multiple of 16 bytes apart. Each row of `c` is followed by zeros up to such a multiple.
-pub(crate) fn build(elem: Elem, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
-    let s = KernelBuilder::new("gemm_hopper", storage)
-        .block_size([THREADS, 1, 1])
-        .cluster_size([PAIR, 1, 1]);
-    let (a, b) = (s.input_tensor("a", elem, 2), s.input_tensor("b", elem, 2));
-    record(&s, elem, [a, b, s.output_tensor("c", elem, 2)]);
-    s.finish()
+/// The choices that make one kernel, for sm_90a.
+///
+/// Its parameters are the tensors `a`, `b` and `c`, none empty, whose rows are a multiple of 16 bytes apart.
+/// Each row of `c` is followed by zeros up to such a multiple. If it is scaled, `a_scales` and `b_scales`
+/// follow `b`, with an `f32` for each row of that factor, and `c` overlaps none of them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hopper {
+    /// Any type that `group_mma` takes.
+    pub(crate) factors: Elem,
+    /// `f16` or `bf16`.
+    pub(crate) result: Elem,
+    pub(crate) is_scaled: bool,
+    /// Those of a tile: a multiple of 64, up to 256.
+    pub(crate) columns: u32,
+    /// The warp groups that multiply: 1 or 2, or 3 for up to 192 columns.
+    pub(crate) groups: u32,
+    /// The blocks that share a tile: 1 or 2.
+    pub(crate) cluster: u32,
+    pub(crate) stages: u32,
+    /// Tiles are taken in bands of this many rows of them, so that those under way share their factors in L2.
+    pub(crate) band: u32,
 }
 
-/// The blocks to launch for a `c` of `m` by `n`, on a chip that holds `resident` of them at once.
-pub(crate) fn blocks(m: u32, n: u32, resident: u32) -> u32 {
-    m.div_ceil(TILE).saturating_mul(n.div_ceil(TILE)).min(resident / PAIR).max(1) * PAIR
-}
+impl Hopper {
+    /// What suits large matrices. Factors of 8 bits are scaled.
+    pub(crate) const fn new(factors: Elem) -> Self {
+        Self {
+            factors,
+            result: if factors.size() == 2 { factors } else { BF16 },
+            is_scaled: factors.size() == 1,
+            columns: 256,
+            groups: 2,
+            cluster: 2,
+            stages: 4,
+            band: 8,
+        }
+    }
 
-/// Records the product, in a kernel with [`THREADS`] and clusters of [`PAIR`].
-pub(crate) fn record(s: &Scope<'_>, elem: Elem, [a, b, c]: [Variable; 3]) {
-    let count =
-        |tensor, dimension, size: u32| s.div(s.add(s.shape(tensor, dimension), size - 1), size);
-    let gemm = Gemm {
-        s,
-        elem,
-        ring: s.create_shared_aligned(elem.x8(), STAGES * STAGE_ROWS * ROW_ITEMS),
-        outgoing: s.create_shared_aligned(elem.x8(), MULTIPLYING_WARPS * 2 * WARP_ROWS * ROW_ITEMS),
-        full: s.create_shared(U64, STAGES),
-        empty: s.create_shared(U64, STAGES),
-        tiles: [count(c, 0, TILE), count(c, 1, TILE)],
-        trips: count(a, 1, DEPTH),
-        half: s.mul(s.rem(BlockPos, PAIR), HALF),
-    };
-    s.if_then(s.lt(ThreadPos, STAGES), || {
-        s.mbarrier_init(gemm.from(gemm.full, ThreadPos), 1);
-        s.mbarrier_init(gemm.from(gemm.empty, ThreadPos), PAIR * MULTIPLYING_WARPS);
-    });
-    s.cluster_barrier();
-    // Through a shuffle, so that ptxas knows a warp's lanes agree and keeps it in a uniform register.
-    let warp = s.shuffle(s.div(ThreadPos, 32), 0);
-    let load = || {
-        s.shrink_registers(40);
-        s.if_then(s.eq(ThreadPos, 0), || gemm.load(a, b));
-    };
-    let multiply = || {
-        s.grow_registers(232);
-        gemm.multiply(s.sub(warp, GROUP / 32), c);
-    };
-    s.if_else(s.lt(warp, GROUP / 32), load, multiply);
-    // The other block may yet arrive at this one's mbarriers.
-    s.cluster_barrier();
+    /// The threads of a block: the loading group, then those that multiply.
+    pub(crate) const fn threads(self) -> u32 {
+        (1 + self.groups) * GROUP
+    }
+
+    /// The blocks to launch for a `c` of `m` by `n`, on a chip that holds `resident` of them at once.
+    pub(crate) fn blocks(self, m: u32, n: u32, resident: u32) -> u32 {
+        let tiles = m.div_ceil(self.tile_rows()).saturating_mul(n.div_ceil(self.columns));
+        tiles.min(resident / self.cluster).max(1) * self.cluster
+    }
+
+    pub(crate) fn build(self, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
+        let s = KernelBuilder::new("gemm_hopper", storage)
+            .block_size([self.threads(), 1, 1])
+            .cluster_size([self.cluster, 1, 1])
+            // Otherwise the loads of scales would make each fence cover global memory.
+            .options(|it| it.no_alias = self.is_scaled);
+        let [a, b] = ["a", "b"].map(|name| s.input_tensor(name, self.factors, 2));
+        let scales =
+            self.is_scaled.then(|| ["a_scales", "b_scales"].map(|name| s.input(name, F32)));
+        self.record(&s, [a, b, s.output_tensor("c", self.result, 2)], scales);
+        s.finish()
+    }
+
+    /// Records the product, in a kernel with its [threads](Self::threads) and its cluster.
+    pub(crate) fn record(
+        self,
+        s: &Scope<'_>,
+        [a, b, c]: [Variable; 3],
+        scales: Option<[Variable; 2]>,
+    ) {
+        let count =
+            |tensor, dimension, size: u32| s.div(s.add(s.shape(tensor, dimension), size - 1), size);
+        let item = Item::new(self.factors, (16 / self.factors.size()) as u8)
+            .expect("16 bytes are a vector");
+        let warps = self.groups * GROUP_WARPS;
+        let gemm = Gemm {
+            s,
+            shape: self,
+            ring: s.create_shared_aligned(item, self.stages * self.stage_rows() * ROW_ITEMS),
+            outgoing: s.create_shared_aligned(self.result.x8(), warps * 2 * BOX_ITEMS),
+            full: s.create_shared(U64, self.stages),
+            empty: s.create_shared(U64, self.stages),
+            tiles: [count(c, 0, self.tile_rows()), count(c, 1, self.columns)],
+            trips: count(a, 1, self.depth()),
+            shares: [self.block_rows(), self.columns / self.cluster]
+                .map(|rows| s.mul(s.rem(BlockPos, self.cluster), rows)),
+        };
+        s.if_then(s.lt(ThreadPos, self.stages), || {
+            s.mbarrier_init(from(s, gemm.full, ThreadPos), 1);
+            s.mbarrier_init(from(s, gemm.empty, ThreadPos), self.cluster * warps);
+        });
+        if self.cluster > 1 {
+            s.cluster_barrier()
+        } else {
+            s.barrier()
+        }
+        warp_groups::take_roles(
+            s,
+            self.groups,
+            || gemm.load(a, b),
+            |warp| gemm.multiply(warp, c, scales),
+        );
+        if self.cluster > 1 {
+            // The other block may yet arrive at this one's mbarriers.
+            s.cluster_barrier();
+        }
+    }
+
+    const fn block_rows(self) -> u32 {
+        self.groups * GROUP_ROWS
+    }
+
+    const fn tile_rows(self) -> u32 {
+        self.cluster * self.block_rows()
+    }
+
+    /// A stage holds the block's rows of `a`, and then all the tile's rows of `b`.
+    const fn stage_rows(self) -> u32 {
+        self.block_rows() + self.columns
+    }
+
+    /// The columns of a stage.
+    const fn depth(self) -> u32 {
+        ROW_BYTES / self.factors.size()
+    }
 }
 
 struct Gemm<'s, 'a> {
     s: &'s Scope<'a>,
-    elem: Elem,
+    shape: Hopper,
     ring: Variable,
     /// Two boxes of results for each multiplying warp.
     outgoing: Variable,
-    /// For each stage, whether it has arrived, and whether both blocks are done with it.
+    /// For each stage, whether it has arrived, and whether the cluster is done with it.
     full: Variable,
     empty: Variable,
     /// Down and across.
     tiles: [Variable; 2],
     /// The stages that a tile takes.
     trips: Variable,
-    /// The first row of this block's half of a tile.
-    half: Variable,
+    /// The first of a tile's rows of `a`, and of `b`, that this block loads.
+    shares: [Variable; 2],
 }
 
 impl Gemm<'_, '_> {
-    fn from(&self, array: Variable, start: impl Into<Operand>) -> Variable {
-        self.s.create_slice_unchecked(array, start, self.s.len(array))
-    }
-
     /// The ring from a row of a stage on.
     fn rows(&self, stage: Variable, row: impl Into<Operand>) -> Variable {
-        self.from(self.ring, self.s.mul(self.s.fma(stage, STAGE_ROWS, row), ROW_ITEMS))
+        let s = self.s;
+        from(s, self.ring, s.mul(s.fma(stage, self.shape.stage_rows(), row), ROW_ITEMS))
     }
 
     /// The stage that the block's trip number `step` uses, and how often it was used before.
     fn stage_and_round(&self, step: Variable) -> (Variable, Variable) {
-        (self.s.rem(step, STAGES), self.s.div(step, STAGES))
+        (self.s.rem(step, self.shape.stages), self.s.div(step, self.shape.stages))
     }
 
-    /// Runs `body` with the first row and column of each of the pair's tiles.
+    /// Runs `body` with the first row and column of each of the cluster's tiles.
     fn for_each_tile(&self, body: impl FnOnce(Variable, Variable)) {
-        let (s, [down, across]) = (self.s, self.tiles);
-        s.for_step(s.div(BlockPos, PAIR), s.mul(down, across), s.div(GridSize, PAIR), |tile| {
-            let band_tiles = s.mul(across, BAND);
-            let (top, within) = (s.mul(s.div(tile, band_tiles), BAND), s.rem(tile, band_tiles));
-            let height = s.min(s.sub(down, top), BAND);
-            body(
-                s.mul(s.add(top, s.rem(within, height)), TILE),
-                s.mul(s.div(within, height), TILE),
-            );
-        });
+        let (s, [down, across], Hopper { cluster, band, columns, .. }) =
+            (self.s, self.tiles, self.shape);
+        s.for_step(
+            s.div(BlockPos, cluster),
+            s.mul(down, across),
+            s.div(GridSize, cluster),
+            |tile| {
+                let band_tiles = s.mul(across, band);
+                let (top, within) = (s.mul(s.div(tile, band_tiles), band), s.rem(tile, band_tiles));
+                let height = s.min(s.sub(down, top), band);
+                body(
+                    s.mul(s.add(top, s.rem(within, height)), self.shape.tile_rows()),
+                    s.mul(s.div(within, height), columns),
+                );
+            },
+        );
     }
 
     fn load(&self, a: Variable, b: Variable) {
-        let (s, step) = (self.s, self.s.zero(U32));
-        let [a, b] = [a, b].map(|tensor| s.create_tensor_map(tensor, HALF, DEPTH, 128));
+        let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
+        let [a, b] = [(a, shape.block_rows()), (b, shape.columns / shape.cluster)]
+            .map(|(tensor, rows)| s.create_tensor_map(tensor, rows, shape.depth(), ROW_BYTES));
         self.for_each_tile(|row, column| {
             s.for_range(0, self.trips, |trip| {
-                let ((stage, round), k) = (self.stage_and_round(step), s.mul(trip, DEPTH));
-                let full = self.from(self.full, stage);
-                s.mbarrier_wait(self.from(self.empty, stage), s.sub(round, 1));
-                s.mbarrier_expect(full, STAGE_ROWS * DEPTH * self.elem.size());
-                s.tensor_load(self.rows(stage, 0), a, s.add(row, self.half), k, full);
-                let b_rows = self.rows(stage, s.add(self.half, HALF));
-                s.tensor_multicast(b_rows, b, s.add(column, self.half), k, full);
+                let ((stage, round), k) = (self.stage_and_round(step), s.mul(trip, shape.depth()));
+                let full = from(s, self.full, stage);
+                s.mbarrier_wait(from(s, self.empty, stage), s.sub(round, 1));
+                s.mbarrier_expect(full, shape.stage_rows() * ROW_BYTES);
+                s.tensor_load(self.rows(stage, 0), a, s.add(row, self.shares[0]), k, full);
+                let b_rows = self.rows(stage, s.add(self.shares[1], shape.block_rows()));
+                let first = s.add(column, self.shares[1]);
+                match shape.cluster {
+                    1 => s.tensor_load(b_rows, b, first, k, full),
+                    _ => s.tensor_multicast(b_rows, b, first, k, full),
+                }
                 s.assign(step, s.add(step, 1));
             });
         });
     }
 
-    fn multiply(&self, warp: Variable, c: Variable) {
-        let (s, step) = (self.s, self.s.zero(U32));
-        let (sums, c) = (s.create_accumulator(TILE), s.create_tensor_map(c, WARP_ROWS, DEPTH, 128));
-        let own_rows = s.mul(s.div(warp, GROUP / 32), GROUP_ROWS);
-        let release_last_stage = || {
-            let empty = self.from(self.empty, s.rem(s.sub(step, 1), STAGES));
-            s.if_then(s.lt(LanePos, PAIR), || s.mbarrier_arrive_at(empty, LanePos));
-        };
+    /// Tells each block of the cluster that the warp is done with the stage before `step`.
+    fn release_stage_before(&self, step: Variable) {
+        let (s, Hopper { stages, cluster, .. }) = (self.s, self.shape);
+        let empty = from(s, self.empty, s.rem(s.sub(step, 1), stages));
+        s.if_then(s.lt(LanePos, cluster), || match cluster {
+            1 => s.mbarrier_arrive(empty),
+            _ => s.mbarrier_arrive_at(empty, LanePos),
+        });
+    }
+
+    fn multiply(&self, warp: Variable, c: Variable, scales: Option<[Variable; 2]>) {
+        let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
+        let sums = s.create_accumulator_of(shape.factors.sums(), shape.columns);
+        let c = s.create_tensor_map(c, WARP_ROWS, BOX_COLUMNS, ROW_BYTES);
+        let own_rows = s.mul(s.div(warp, GROUP_WARPS), GROUP_ROWS);
         self.for_each_tile(|row, column| {
+            let corner = || [s.fma(warp, WARP_ROWS, s.add(row, self.shares[0])), column];
+            let scales = scales.map(|it| Scales::load(s, it, corner(), shape.columns));
             s.for_range(0, self.trips, |trip| {
                 let ((stage, round), is_later) = (self.stage_and_round(step), s.gt(trip, 0));
-                let factors = [self.rows(stage, own_rows), self.rows(stage, HALF)];
-                s.mbarrier_wait(self.from(self.full, stage), round);
-                for k in (0..DEPTH).step_by(16) {
-                    let [a, b] = factors.map(|rows| self.from(rows, k / 8));
-                    s.group_mma(sums, a, b, s.or(is_later, k > 0));
+                let factors = [self.rows(stage, own_rows), self.rows(stage, shape.block_rows())];
+                s.mbarrier_wait(from(s, self.full, stage), round);
+                for item in (0..ROW_ITEMS).step_by(STEP_ITEMS as usize) {
+                    let [a, b] = factors.map(|rows| from(s, rows, item));
+                    s.group_mma(sums, a, b, s.or(is_later, item > 0));
                 }
                 s.commit_products();
                 // This trip's products keep the tensor cores busy while the next are issued.
                 s.wait_products(1);
-                s.if_then(is_later, release_last_stage);
+                s.if_then(is_later, || self.release_stage_before(step));
                 s.assign(step, s.add(step, 1));
             });
             s.wait_products(0);
-            release_last_stage();
-            self.store(sums, warp, c, [s.fma(warp, WARP_ROWS, s.add(row, self.half)), column]);
+            self.release_stage_before(step);
+            self.store(sums, scales.as_ref(), warp, c, corner());
         });
         s.wait_stores(0);
-    }
-
-    /// Sends the warp's rows to `c` a box at a time. It fills one box while the other is read.
-    fn store(&self, sums: Variable, warp: Variable, c: Variable, [row, column]: [Variable; 2]) {
-        let s = self.s;
-        let (own_row, own_item) = (s.rem(LanePos, WARP_ROWS), s.div(LanePos, WARP_ROWS));
-        for (turn, left) in (0..2).cycle().zip((0..TILE).step_by(DEPTH as usize)) {
-            let outgoing =
-                self.from(self.outgoing, s.mul(s.fma(warp, 2, turn), WARP_ROWS * ROW_ITEMS));
-            s.wait_stores(1);
-            s.warp_barrier();
-            for offset in (0..DEPTH).step_by(16) {
-                let tiles = s.cast(s.read_accumulator(sums, left + offset), self.elem);
-                let swizzled = s.xor(s.add(own_item, offset / 8), s.rem(own_row, 8));
-                s.store_tiles_unchecked(
-                    outgoing,
-                    s.fma(own_row, ROW_ITEMS, swizzled),
-                    tiles,
-                    RowMajor,
-                );
-            }
-            s.async_fence();
-            s.warp_barrier();
-            s.if_then(s.eq(LanePos, 0), || s.tensor_store(outgoing, c, row, s.add(column, left)));
-            s.commit_stores();
-        }
     }
 }

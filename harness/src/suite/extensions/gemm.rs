@@ -1,53 +1,84 @@
 //! The Hopper matrix product, which uses nearly all of them together.
 
-use crate::kernels::gemm::hopper::{self, PAIR, THREADS};
+use crate::kernels::gemm::Hopper;
 use crate::suite::Test;
 use crate::suite::kit::{Array, Draft};
-use scopegen::ir::Elem::{self, BF16, F16};
+use scopegen::ir::Elem::{self, BF16, F8E4M3, F8E5M2, F16, F32, I8};
 use scopegen::ir::Extension::*;
 
 pub(super) fn tests() -> Vec<Test> {
-    let test = |name, elem, size: [u32; 3], pairs: u32| {
-        Test::new(format!("gemm::hopper::{name}"), move |k| product(k, elem, size))
-            .blocks(pairs * PAIR, THREADS)
-            .clusters(PAIR)
-            .needing(&[
-                TileStores,
-                Clusters,
-                Mbarriers,
-                TensorCopies,
-                Multicast,
-                GroupProducts,
-                RegisterReallocation,
-            ])
+    let test = |name, shape: Hopper, size: [u32; 3], clusters: u32| {
+        let mut extensions = vec![TileStores, Mbarriers, TensorCopies, GroupProducts];
+        extensions.extend([Clusters, Multicast].into_iter().filter(|_| shape.cluster > 1));
+        extensions.extend((shape.groups > 1).then_some(RegisterReallocation));
+        let test = Test::new(format!("gemm::hopper::{name}"), move |k| product(k, shape, size))
+            .blocks(clusters * shape.cluster, shape.threads())
+            .clusters(shape.cluster)
+            .needing(&extensions);
+        if shape.is_scaled { test.with(|it| it.no_alias = true) } else { test }
+    };
+    let small = |factors| Hopper {
+        columns: 64,
+        groups: 1,
+        cluster: 1,
+        stages: 2,
+        band: 2,
+        ..Hopper::new(factors)
     };
     vec![
-        test("one_element", F16, [1, 1, 1], 1),
-        test("round_the_ring", BF16, [140, 150, 5 * 64 + 3], 1),
-        test("several_tiles_each", F16, [259, 261, 20], 3),
+        test("one_element", Hopper::new(F16), [1, 1, 1], 1),
+        test("round_the_ring", Hopper::new(BF16), [140, 150, 5 * 64 + 3], 1),
+        test("several_tiles_each", Hopper::new(F16), [259, 261, 20], 3),
+        test("scaled::i8", Hopper::new(I8), [140, 261, 128 + 19], 1),
+        test("scaled::f8e4m3", Hopper::new(F8E4M3), [135, 200, 128 + 3], 1),
+        test(
+            "small_tiles::f8e5m2",
+            Hopper { result: F16, ..small(F8E5M2) },
+            [130, 70, 2 * 128 + 1],
+            2,
+        ),
+        test("small_tiles::f32", Hopper { cluster: 2, ..small(F32) }, [70, 130, 70], 1),
+        test(
+            "three_groups",
+            Hopper { columns: 192, groups: 3, stages: 3, ..small(I8) },
+            [150, 200, 40],
+            1,
+        ),
     ]
 }
 
-/// Rows are padded to a multiple of eight with a number that must not count. In `c` it becomes 0.
-fn product(k: &Draft<'_>, elem: Elem, [m, n, depth]: [u32; 3]) {
-    const PADDING: i32 = 99;
+/// Rows are padded to a multiple of 16 bytes with a number that must not count. In `c` it becomes 0.
+fn product(k: &Draft<'_>, shape: Hopper, [m, n, depth]: [u32; 3]) {
+    const PADDING: f64 = 99.0;
     let mut random = fastrand::Rng::with_seed(0);
-    let [a, b] =
-        [m, n].map(|rows| (0..rows * depth).map(|_| random.i32(-1..=1)).collect::<Vec<_>>());
-    let rows =
-        |matrix: &[i32]| matrix.chunks(depth as usize).map(<[i32]>::to_vec).collect::<Vec<_>>();
-    let (left, right) = (rows(&a), rows(&b));
-    let dot = |a: &[i32], b: &[i32]| a.iter().zip(b).map(|(a, b)| a * b).sum();
-    let c: Vec<i32> = left.iter().flat_map(|a| right.iter().map(|b| dot(a, b))).collect();
+    let most = if shape.factors == I8 { 100 } else { 1 };
+    let mut draw = |count: u32, range: std::ops::RangeInclusive<i32>| -> Vec<f64> {
+        (0..count).map(|_| random.i32(range.clone()).into()).collect()
+    };
+    let [a, b] = [m, n].map(|rows| draw(rows * depth, -most..=most));
+    // Small enough that an `f32` holds each scaled sum exactly.
+    let scales = shape.is_scaled.then(|| [m, n].map(|rows| draw(rows, 1..=5)));
+    let result = |it: usize| {
+        let (row, column, depth) = (it / n as usize, it % n as usize, depth as usize);
+        let terms = a[row * depth..][..depth].iter().zip(&b[column * depth..]);
+        let scale = scales.as_ref().map_or(1.0, |[of_a, of_b]| of_a[row] * of_b[column]);
+        terms.fold(0.0, |sum, (a, b)| sum + a * b) * scale
+    };
+    let c: Vec<_> = (0..(m * n) as usize).map(result).collect();
 
-    let padded = |matrix: &[i32], columns: u32, padding: i32| -> Vec<i32> {
-        let padding = vec![padding; (columns.next_multiple_of(8) - columns) as usize];
-        matrix.chunks(columns as usize).flat_map(|row| [row, &padding].concat()).collect()
+    let bind = |name, elem: Elem, matrix: &[f64], shape @ [_, columns]: [u32; 2]| {
+        let stride = columns.next_multiple_of(16 / elem.size());
+        let padding = vec![if name == "c" { 0.0 } else { PADDING }; (stride - columns) as usize];
+        let padded = matrix.chunks(columns as usize).flat_map(|row| [row, &padding].concat());
+        let array = if name == "c" {
+            Array::output(name, elem, padded)
+        } else {
+            Array::input(name, elem, padded)
+        };
+        k.bind(array.tensor(&shape, &[stride, 1]))
     };
-    let bind = |array: Array, shape @ [_, columns]: [u32; 2]| {
-        k.bind(array.tensor(&shape, &[columns.next_multiple_of(8), 1]))
-    };
-    let a = bind(Array::input("a", elem, padded(&a, depth, PADDING)), [m, depth]);
-    let b = bind(Array::input("b", elem, padded(&b, depth, PADDING)), [n, depth]);
-    hopper::record(k, elem, [a, b, bind(Array::output("c", elem, padded(&c, n, 0)), [m, n])]);
+    let (a, b) =
+        (bind("a", shape.factors, &a, [m, depth]), bind("b", shape.factors, &b, [n, depth]));
+    let scales = scales.map(|both| both.map(|it| k.input(F32, it)));
+    shape.record(k, [a, b, bind("c", shape.result, &c, [m, n])], scales);
 }

@@ -1,5 +1,6 @@
 //! The operations that only some chips have. Elements are small whole numbers, which every type holds.
 
+mod attention;
 mod copies;
 mod gemm;
 mod mbarriers;
@@ -26,6 +27,7 @@ pub(super) fn tests() -> Vec<Test> {
         products::tests,
         registers::tests,
         gemm::tests,
+        attention::tests,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }
