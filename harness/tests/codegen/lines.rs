@@ -107,6 +107,7 @@ fn survive(kernel: &Kernel<'_>) -> Outcome {
 fn may_store(op: Op) -> bool {
     op.name().contains("store")
         || op.name().starts_with("atomic")
+        || matches!(op, Op::Print | Op::Assert)
         || op.signature().effect == Effect::Deferred
 }
 
