@@ -1,6 +1,7 @@
 //! Checks the scalar semantics against Rust's own types, and against exact integer arithmetic.
 
-use super::{cast, evaluate, round, widen};
+use super::convert::widen;
+use super::{cast, evaluate, round};
 use half::{bf16, f16};
 use scopegen::ir::{Elem, Op};
 use std::cmp::Ordering;
