@@ -127,8 +127,12 @@ typedef struct scopegen_argument {
   uint32_t swizzle;
   // Of a scalar, an array of them or a tensor map: the element type, such as "f32".
   char type[16];
+  // Of a tensor map: its rank, from 1 to 5.
+  uint16_t rank;
+  // Of a tensor map: a box's sizes along the dimensions before the rows, outermost first, and then ones.
+  uint16_t outer_box_size[3];
   // Zero.
-  uint32_t reserved[4];
+  uint32_t reserved[2];
 } scopegen_argument;
 
 // The largest grid that a kernel gets right on a target. With more blocks, a position that it
@@ -339,7 +343,7 @@ typedef struct scopegen_schedule_summary {
 // By CubeCL's convention, the address of an array of all the scalars of one type.
 #define SCOPEGEN_ARGUMENT_SCALARS 6
 
-// A `CUtensorMap` by value, as `cuTensorMapEncodeTiled` makes it.
+// A `CUtensorMap` of rank 2 by value, as `cuTensorMapEncodeTiled` makes it.
 #define SCOPEGEN_ARGUMENT_TENSOR_MAP 7
 
 // A length as a `uint64_t`, in a kernel with that index type.
@@ -356,6 +360,9 @@ typedef struct scopegen_schedule_summary {
 
 // The address of the log that a kernel with a `print` or an `assert` writes to. `docs/debugging.md` gives its layout.
 #define SCOPEGEN_ARGUMENT_LOG 12
+
+// A `CUtensorMap` of another rank.
+#define SCOPEGEN_ARGUMENT_RANKED_TENSOR_MAP 13
 
 // A buffer that holds data at launch.
 #define SCOPEGEN_PARAMETER_INPUT 0
