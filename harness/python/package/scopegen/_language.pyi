@@ -342,7 +342,7 @@ def matrix_fill(type: Any, scalar: Any, /, **settings: Any) -> Any:
 def matrix_load(type: Any, array: Any, word: Any, /, **settings: Any) -> Any:
     """Loads a fragment from the start of an array, given the stride in elements."""
 def matrix_mul_add(matrix1: Any, matrix2: Any, matrix3: Any, /, **settings: Any) -> Any:
-    """`A × B + C`, summed in at least `f32`."""
+    """`A × B + C`, summed in `f32` or `i32`."""
 def matrix_store(array: Any, word: Any, matrix: Any, /, **settings: Any) -> None:
     """Stores an accumulator at the start of an array, given the stride in elements."""
 def warp_barrier(**settings: Any) -> None:
@@ -354,11 +354,11 @@ def commit_copies(**settings: Any) -> None:
 def wait_copies(immediate: Any, /, **settings: Any) -> None:
     """Waits for all but so many of the thread's latest groups of copies."""
 def load_tiles(array: Any, index: Any, /, **settings: Any) -> Any:
-    """Reads four 8×8 tiles across the warp. Lane `8t + r` gives the index of row `r` of tile `t`."""
+    """Reads four tiles of 8 rows of 16 bytes across the warp. Lane `8t + r` gives the index of row `r` of tile `t`."""
 def store_tiles(array: Any, index: Any, value: Any, /, **settings: Any) -> None:
     """Writes four tiles likewise."""
-def mma(value1: Any, value2: Any, sums: Any, /, **settings: Any) -> Any:
-    """`a × b + c`, on 16×16 matrices that the warp holds as four tiles each."""
+def mma(factor1: Any, factor2: Any, sums: Any, /, **settings: Any) -> Any:
+    """`a × b + c`, on matrices that the warp holds as four tiles each. The result is 16×16."""
 def cluster_barrier(**settings: Any) -> None:
     """Waits for the cluster's threads that have not returned, and orders memory among them."""
 def mbarrier_init(mbarrier: Any, word: Any, /, **settings: Any) -> None:
@@ -372,13 +372,13 @@ def mbarrier_arrive_at(mbarrier: Any, word: Any, /, **settings: Any) -> None:
 def mbarrier_wait(mbarrier: Any, word: Any, /, **settings: Any) -> None:
     """Waits while the number of the present phase has the same lowest bit as the operand. After 12 seconds it may fault instead, so that a mistake does not hang the GPU."""
 def tensor_map(buffer: Any, size1: Any, size2: Any, immediate: Any, /, **settings: Any) -> Any:
-    """Declares the boxes in which a matrix is copied, given it, their rows and columns, and the bytes of their swizzle or 0."""
+    """Declares the boxes in which a tensor is copied, given it, their rows and columns, and the bytes of their swizzle or 0."""
 def tensor_load(array: Any, map: Any, word1: Any, word2: Any, mbarrier: Any, /, **settings: Any) -> None:
-    """Starts copying the box at a row and column to the start of a shared array. What lies outside the matrix is zero. The box's bytes count towards the mbarrier."""
+    """Starts copying the box at a row and column to the start of a shared array. What lies outside the tensor is zero. The box's bytes count towards the mbarrier."""
 def tensor_multicast(array: Any, map: Any, word1: Any, word2: Any, mbarrier: Any, /, **settings: Any) -> None:
     """Likewise, to the same array and mbarrier in every block of the cluster."""
 def tensor_store(array: Any, map: Any, word1: Any, word2: Any, /, **settings: Any) -> None:
-    """Starts copying the start of a shared array to the box at a row and column, as far as the matrix reaches. A row is written up to the next multiple of 16 bytes."""
+    """Starts copying the start of a shared array to the box at a row and column, as far as the tensor reaches. A row is written up to the next multiple of 16 bytes."""
 def commit_stores(**settings: Any) -> None:
     """Makes a group of the tensor stores that the thread has started since the last."""
 def wait_stores(immediate: Any, /, **settings: Any) -> None:
@@ -386,9 +386,9 @@ def wait_stores(immediate: Any, /, **settings: Any) -> None:
 def async_fence(**settings: Any) -> None:
     """Orders the thread's earlier accesses before tensor copies and group products."""
 def accumulator(size: Any, /, **settings: Any) -> Any:
-    """Declares 64 rows of so many columns, which a warp group holds. They start at zero."""
-def group_mma(accumulator: Any, array1: Any, array2: Any, condition: Any, /, **settings: Any) -> None:
-    """Starts adding `A × Bᵀ` to an accumulator, given it, `A`, `B`, and whether to keep what it holds. The factors are 16 columns of swizzled rows of 128 bytes."""
+    """Declares 64 rows of so many columns, which a warp group holds. They start at zero, and are `f32` unless the result's type is `i32`."""
+def group_mma(accumulator: Any, factor1: Any, factor2: Any, condition: Any, /, **settings: Any) -> None:
+    """Starts adding `A × Bᵀ` to an accumulator, given it, `A`, `B`, and whether to keep what it holds. The factors are 32 bytes deep."""
 def commit_products(**settings: Any) -> None:
     """Makes a group of the products that the warp group has started since the last."""
 def wait_products(immediate: Any, /, **settings: Any) -> None:
@@ -491,3 +491,11 @@ def matrix_row(matrix: Any, index: Any, /, **settings: Any) -> Any:
     """The row of one of the lane's elements, or zero past the last."""
 def matrix_column(matrix: Any, index: Any, /, **settings: Any) -> Any:
     """The column of one of the lane's elements, or zero past the last."""
+def group_factor(array: Any, immediate1: Any, immediate2: Any, /, **settings: Any) -> Any:
+    """Declares how a factor of `group_mma` lies at the start of a shared array, given the bytes of its swizzle and, if it is column-major, the bytes from one panel to the next."""
+def write_accumulator(accumulator: Any, immediate: Any, sums: Any, /, **settings: Any) -> None:
+    """Replaces what `read_accumulator` gives."""
+def tensor_extent(map: Any, immediate: Any, size: Any, /, **settings: Any) -> None:
+    """Sets the size of a map's boxes along a dimension before the rows, which is otherwise 1. It directly follows the map, or that of an earlier dimension."""
+def tensor_index(map: Any, word: Any, /, **settings: Any) -> Any:
+    """The map whose boxes start at this coordinate along the outermost dimension that has none yet."""
