@@ -136,7 +136,7 @@ fn the_whole_group_runs_each_product() {
 fn each_wrong_operand_is_an_error() {
     let with =
         |before: &[Inst], product| group(&[before, &[announce(), product, wait(0)]].concat());
-    with(&[], product().with(16, 8, 20)).fails("below R24");
+    with(&[], product().with(16, 8, 12)).fails("below R16");
     with(&[], product().with(16, 8, 26)).fails("cannot have 4 registers start at R26");
     with(&[], adding().with(64, 8, 28)).fails("adds to other registers");
     with(&[], product().with(24, 6, 18)).fails("start at UR18");

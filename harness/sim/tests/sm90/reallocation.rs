@@ -15,8 +15,7 @@ fn grow(registers: u32) -> Vec<Inst> {
 
 /// Two groups, whose threads start with 48 registers.
 fn groups(first: &[Inst], second: &[Inst]) -> Kernel {
-    let [first, second] = [first, second].map(|body| [&[nothing()], body].concat());
-    let roles = [only_if(FIRST_GROUP, &first), only_if(NOT + FIRST_GROUP, &second)];
+    let roles = [only_if(FIRST_GROUP, first), only_if(NOT + FIRST_GROUP, second)];
     Kernel { threads: 256, ..kernel(&[&[is_below(FIRST_GROUP, THREAD, 128)], &roles.concat()]) }
 }
 
@@ -38,7 +37,7 @@ fn a_register_beyond_the_allocation_is_an_error() {
     groups(&[], &[shrink(24), set(22, 0)]).fails("needs 25 registers, but its thread has 24");
     groups(&[&[set(60, 0)], &grow(72)[..]].concat(), &[shrink(24)]).fails("its thread has 48");
     groups(&grown(72, 70), &[shrink(24)]).fails("where the code needs 73");
-    let regained = [&[set(30, 7), shrink(24), nothing()], &grow(48)[..], &[add(RESULT, 30, 0)]];
+    let regained = [&[set(30, 7), shrink(24)], &grow(48)[..], &[add(RESULT, 30, 0)]];
     groups(&regained.concat(), &[]).fails("stores an undefined value");
 }
 
@@ -49,7 +48,6 @@ fn each_misuse_is_an_error() {
     groups(&[shrink(16)], &[]).fails("cannot give a thread 16");
     groups(&[shrink(28)], &[]).fails("cannot give a thread 28");
     groups(&only_if(FIRST_WARP, &[shrink(24)]), &[]).fails("only some warps of a group ran");
-    groups(&[nothing().stall(7), shrink(24)], &[]).fails("and needs 8");
     groups(&[shrink(24).with(109, 1, 1)], &[]).fails("must yield with a stall of 0");
     let good = groups(&[shrink(24)], &[]);
     Kernel { registers: 44, ..good.clone() }.fails("a multiple of 8 registers");

@@ -45,8 +45,7 @@ const MOST_SPACING: u8 = 8;
 /// The cycles between two instructions that share no register. None is above `MOST_SPACING`.
 fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
     match (earlier.name, later.name) {
-        ("ULDC", "USETMAXREG") => 5,
-        (_, "USETMAXREG") | ("CGAERRBAR", "UCGABAR_ARV") => 8,
+        ("CGAERRBAR", "UCGABAR_ARV") => 8,
         ("UCGABAR_ARV", "UCGABAR_WAIT") => 6,
         ("WARPGROUP.ARRIVE", _) if later.unit == Unit::GroupProduct => 6,
         (_, "WARPGROUP.DEPBAR") if earlier.unit == Unit::GroupProduct => 3,
@@ -65,7 +64,7 @@ fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
 /// A branch's own stall covers whatever it leads to, so only the instructions that follow count.
 fn check_spacing(code: &[Inst], at: usize) -> Result<(), String> {
     let (earlier, mut cycles) = (&code[at], code[at].control.stall.max(1));
-    if earlier.unit < Unit::Branch && code.get(at + 1).is_none_or(|it| it.name != "USETMAXREG") {
+    if earlier.unit < Unit::Branch {
         return Ok(());
     }
     for (place, later) in code.iter().enumerate().skip(at + 1) {

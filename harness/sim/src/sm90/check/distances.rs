@@ -108,7 +108,7 @@ fn register_rewritten(first: Use, second: Use) -> u8 {
         (_, Double) => 4,
         (Clear, _) if is_wide_low => 6,
         (Clear, _) => 2,
-        (Alu, _) if is_wide_low && !first.is_guarded && !second.is_guarded => 1,
+        (Alu, Wide) if !first.is_guarded && !second.is_guarded => 1,
         (Fma, _) if is_wide_low => 2,
         _ if is_wide_low => 3,
         (_, Wide) => 2,

@@ -7,8 +7,10 @@ use crate::sm90::elements::{Arithmetic, Element};
 use crate::sm90::hopper::{Factor, GroupProduct, Hopper, SharedFactor};
 use crate::sm90::inst::{Action, File, Port, Predicate, Register, Tuple};
 
-/// No reallocation leaves a thread fewer, and ptxas gives no product a register below this.
+/// No reallocation leaves a thread fewer.
 const LEAST_REGISTERS: u32 = 24;
+/// ptxas gives no product a register below this.
+const FIRST_FOR_PRODUCTS: u16 = 16;
 
 pub(super) fn fence_or_wait(f: &mut Fields) -> Action {
     if !f.flag(80) {
@@ -68,8 +70,8 @@ fn product(f: &mut Fields, columns: u32, arithmetic: Arithmetic) -> Action {
 
 fn registers(f: &mut Fields, first: u32, count: u8, port: Port) -> Tuple {
     let tuple = f.aligned(File::Vector, first, [count, 4], port);
-    if tuple.count > 0 && u32::from(Register(tuple.first).number()) < LEAST_REGISTERS {
-        f.refuse(format!("has registers below R{LEAST_REGISTERS}, where ptxas never puts them"));
+    if tuple.count > 0 && Register(tuple.first).number() < FIRST_FOR_PRODUCTS {
+        f.refuse(format!("has registers below R{FIRST_FOR_PRODUCTS}, where ptxas never puts them"));
     }
     tuple
 }
