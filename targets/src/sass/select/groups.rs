@@ -122,6 +122,8 @@ impl Selector<'_, '_> {
     pub(super) fn declare_accumulator(&mut self, value: Value, node: &Node) {
         let sums = self.fresh(GENERAL, node.immediates[0] as u8);
         self.mark(Inst::new(Op::PIN, sums, [NONE; 3]));
+        // Only a use pins it, and no product may come. No temporaries are kept for spilling it whole.
+        self.keep(sums);
         if self.facts[value].is_needed() {
             (0..sums.width).step_by(4).for_each(|first| self.copy(sums.part(first, 4), ZERO));
         }

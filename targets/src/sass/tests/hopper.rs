@@ -87,6 +87,13 @@ fn sums_stay_in_their_registers_while_others_spill() {
 }
 
 #[test]
+fn sums_that_no_product_uses_are_not_spilled_either() {
+    let body = format!("{} barrier; {}", holding(12, "let s = accumulator 256"), results("s", 16));
+    let code = listing(with_factors(384, &body));
+    assert!((1..32).contains(&count(&code, "STL")));
+}
+
+#[test]
 fn more_sums_than_a_thread_can_hold_are_refused() {
     let products = "let s = accumulator 256; let t = accumulator 256; group_mma s, a, b, true; group_mma t, a, b, true;";
     let body = format!(
