@@ -116,8 +116,8 @@ fn features() -> HashSet<Feature> {
     for &op in Op::ALL {
         let signature = op.signature();
         let has_every_type = match signature.effect {
-            // The exceptions: see `docs/fuzzing.md`.
-            Effect::Extension(Extension::RegisterReallocation) | Effect::Prints => continue,
+            // The exception: see `docs/fuzzing.md`.
+            Effect::Prints => continue,
             Effect::Pure | Effect::Memory | Effect::Warp => true,
             _ => matches!(
                 op,

@@ -13,8 +13,6 @@ pub(crate) fn kernels() -> Outcome<Vec<OwnedKernel>> {
     let portable = (0..PORTABLE_SEEDS).map(|seed| fuzz::kernel(seed, &[]));
     let mut kernels = portable.collect::<Result<Vec<_>, _>>()?;
     let mut missing = Extension::ALL.to_vec();
-    // The one that the fuzzer leaves out.
-    missing.retain(|it| *it != Extension::RegisterReallocation);
     for seed in PORTABLE_SEEDS..MOST_SEEDS {
         let (kernel, before) = (fuzz::kernel(seed, Extension::ALL)?, missing.len());
         missing.retain(|wanted| kernel.kernel().extensions().all(|it| it != *wanted));

@@ -12,14 +12,29 @@ const MOST_TRIPS: u32 = 64;
 impl Generator<'_> {
     /// A scope's statements, and then one time in `exit_odds` a jump out of it.
     pub(super) fn scope(&mut self, flow: Flow, exit_odds: u32) {
+        let body = |it: &mut Self| {
+            let count = it.rng.u32(..=6);
+            it.statements(count);
+        };
+        self.within(flow, body, |it| {
+            if it.one_in(exit_odds) {
+                it.optional(Self::exit);
+            }
+        });
+    }
+
+    /// A scope's `body`, the observation of what that declares, and its `end`.
+    pub(super) fn within(
+        &mut self,
+        flow: Flow,
+        body: impl FnOnce(&mut Self),
+        end: impl FnOnce(&mut Self),
+    ) {
         let (outer, variables, arrays) = (self.flow, self.variables.len(), self.arrays.len());
         self.flow = Flow { depth: outer.depth + 1, ..flow };
-        let count = self.rng.u32(..=6);
-        self.statements(count);
+        body(self);
         self.observe_from(variables);
-        if self.one_in(exit_odds) {
-            self.optional(Self::exit);
-        }
+        end(self);
         self.variables.truncate(variables);
         self.arrays.truncate(arrays);
         self.flow = outer;

@@ -187,6 +187,9 @@ impl<'r> Generator<'r> {
             self.optional(Self::declaration);
         }
         self.statements(self.theme.length);
+        if self.theme.reallocates {
+            self.optional(Self::reallocate);
+        }
         self.observe_from(0);
         self.read_tallies();
     }

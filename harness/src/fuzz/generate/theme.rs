@@ -90,6 +90,8 @@ pub(super) struct Theme {
     pub(super) is_wide: bool,
     /// Whether the launch gives the length of its first shared array.
     pub(super) has_launch_shared: bool,
+    /// Whether it ends by reallocating registers.
+    pub(super) reallocates: bool,
     may_cluster: bool,
     statements: Vec<Statement>,
 }
@@ -131,6 +133,7 @@ impl Theme {
             has_fast_math: rng.u32(..8) == 0,
             is_wide,
             has_launch_shared: rng.u32(..4) == 0,
+            reallocates: false,
             may_cluster: false,
             statements,
         }
@@ -151,6 +154,10 @@ impl Theme {
         if rng.u32(..4) != 0 || self.block_threads() > 256 {
             self.block = one_of(rng, &[[64, 1, 1], [128, 1, 1], [64, 2, 1], [256, 1, 1]]);
             self.may_return = false;
+        }
+        if available.contains(&Extension::RegisterReallocation) && rng.u32(..8) == 0 {
+            self.block = [extensions::REALLOCATING_THREADS, 1, 1];
+            (self.reallocates, self.may_return) = (true, false);
         }
         if self.may_cluster {
             self.grid = one_of(rng, &[[2, 1, 1], [1, 2, 1], [1, 1, 2]]);

@@ -2,11 +2,14 @@
 //! waits for it, in shared memory that nothing else touches.
 
 mod copies;
+mod groups;
 mod mbarriers;
 mod products;
 mod tensors;
 
-use super::values::FLAG;
+pub(super) use groups::REALLOCATING_THREADS;
+
+use super::values::{FLAG, INDEX};
 use super::{Flow, Generator, Statement, emit};
 use scopegen::ir::{Extension, Item};
 
@@ -16,7 +19,7 @@ pub(super) const STATEMENTS: [(Statement, Extension); 10] = [
     (|it| it.tile_load(), Extension::TileLoads),
     (|it| it.tile_store(), Extension::TileStores),
     (|it| it.tile_product(), Extension::TileProducts),
-    (|it| it.group_product(), Extension::GroupProducts),
+    (|it| it.group_products(), Extension::GroupProducts),
     (|it| it.hand_over(), Extension::Mbarriers),
     (|it| it.cluster_exchange(), Extension::Clusters),
     (|it| it.remote_arrival(), Extension::Clusters),
@@ -66,10 +69,14 @@ impl Generator<'_> {
         self.flow = outer;
     }
 
-    /// Any one thread's condition.
-    fn one_thread(&mut self) -> String {
-        let thread = self.rng.u32(..) % self.theme.block_threads();
-        self.temporary(FLAG, &format!("eq @thread_pos, {thread}"))
+    /// The condition of any `count` consecutive threads, and each one's number among them.
+    fn some_threads(&mut self, count: u32) -> [String; 2] {
+        let first = self.rng.u32(..) % (self.theme.block_threads() - count + 1);
+        if count == 1 {
+            return [self.temporary(FLAG, &format!("eq @thread_pos, {first}")), "0".into()];
+        }
+        let number = self.temporary(INDEX, &format!("sub @thread_pos, {first}"));
+        [self.temporary(FLAG, &format!("lt {number}, {count}")), number]
     }
 
     fn only_if(&mut self, condition: &str, lines: &[String]) {
