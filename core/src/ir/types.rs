@@ -96,6 +96,7 @@ impl Elem {
     }
 
     /// The type in which a matrix unit sums products of it, or adds to it.
+    #[must_use]
     pub const fn sums(self) -> Self {
         if matches!(self, Self::I8 | Self::U8 | Self::I32) { Self::I32 } else { Self::F32 }
     }

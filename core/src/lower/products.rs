@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::variables::{Components, NO_COMPONENTS, register_type};
-use crate::ir::{Elem, Factor, MatrixLayout, Op, Operation, Variable};
+use crate::ir::{Elem, Factor, MatrixLayout, Op, Operation};
 use crate::ssa::{Factors, Opcode, Type, Value};
 
 const NONE: Value = Value::NONE;
@@ -10,16 +10,12 @@ const NONE: Value = Value::NONE;
 pub(super) const TILE_WORDS: usize = 4;
 
 impl Lowerer<'_, '_> {
-    fn tile_words(&mut self, factor: Variable) -> Components {
-        let view = self.view(factor);
-        self.packed_view(self.item(factor), view)
-    }
-
     pub(super) fn mma(&mut self, operation: &Operation) {
         let (a, b) = (operation.operand(0), operation.operand(1));
-        let mut sums = self.vector(operation.operand(2));
-        let words = [self.tile_words(a), self.tile_words(b)];
-        self.multiply_quads([self.item(a).elem(), self.item(b).elem()], &words, &mut sums);
+        let (left, right) = (self.view(a), self.view(b));
+        let (a, b, mut sums) = (self.item(a), self.item(b), self.vector(operation.operand(2)));
+        let words = [self.packed_view(a, left), self.packed_view(b, right)];
+        self.multiply_quads([a.elem(), b.elem()], &words, &mut sums);
         self.set_result(operation, &sums);
     }
 
@@ -87,7 +83,10 @@ impl Lowerer<'_, '_> {
                     factors.transposed[which] = factor.layout == MatrixLayout::ColMajor;
                     list[which] = self.descriptor(addresses[which], &factor);
                 }
-                None => words = self.tile_words(operand),
+                None => {
+                    let view = self.view(operand);
+                    words = self.packed_view(self.item(operand), view);
+                }
             }
         }
         if !self.follows_a_product() || words.iter().any(|word| *word > self.product_fence) {

@@ -47,7 +47,7 @@ fn address(number: u32, elem: Elem, layout: MatrixLayout) -> u32 {
 /// What lies at a place in memory. A place past the array's `rows` reads as zero.
 fn content(elem: Elem, place: u32, rows: u32) -> Constant {
     let is_inside = place * elem.size() < rows * 16;
-    let bits = (u64::from(place % 113) + 1) * 0x0101_0101 >> (32 - elem.bits());
+    let bits = ((u64::from(place % 113) + 1) * 0x0101_0101) >> (32 - elem.bits());
     Constant::from_bits(elem, if is_inside { bits } else { 0 })
 }
 
