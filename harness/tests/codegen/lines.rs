@@ -8,7 +8,7 @@ use scopegen::{Format, Target};
 use scopegen_harness::{amd, runner};
 use scopegen_runtime::heap::{self, Compiler, OwnedKernel};
 use scopegen_runtime::tools::{Llvm, Ptxas};
-use scopegen_runtime::{Via, parse_file, raw, source};
+use scopegen_runtime::{Via, parse_file, source};
 use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
