@@ -56,6 +56,7 @@ fn least_spacing(earlier: &Inst, later: &Inst) -> u8 {
         ("NANOSLEEP", "NOP" | "EXIT" | "BRA") => 5,
         ("NANOSLEEP", _) => 6,
         (_, "CCTL") if matches!(earlier.unit, Unit::Shared | Unit::Global | Unit::GlobalWrite) => 4,
+        ("SYNCS.ARRIVE", "BSYNC") => 1,
         (_, "BSYNC" | "CALL" | "RET") if earlier.unit.needs_scoreboard() => 2,
         _ => 1,
     }
