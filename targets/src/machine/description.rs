@@ -171,7 +171,7 @@ pub(crate) struct Constraints {
     /// It reads the favourite without naming it.
     pub(crate) reads_favourite: bool,
     /// It starts or ends work that goes on in the background. Its virtual operands keep their registers
-    /// for all their lives, and nothing is computed straight into a variable from before it.
+    /// for all their lives, and nothing is computed straight into such registers from before it.
     pub(crate) pins: bool,
 }
 

@@ -64,11 +64,14 @@ impl<'s, 'a> Softmax<'s, 'a> {
         let s = self.s;
         // For powers of two.
         let scale = std::f32::consts::LOG2_E / (self.shape.head as f32).sqrt();
-        let read = |left| {
-            let scores = s.read_accumulator(tile, left);
-            mask.as_ref().map_or(scores, |it| it.apply(s, scores, left))
+        let lefts = || (0..self.shape.keys).step_by(16);
+        let update = |left, change: &dyn Fn(Variable) -> Variable| {
+            s.write_accumulator(tile, left, change(s.read_accumulator(tile, left)));
         };
-        let scores: Vec<_> = (0..self.shape.keys).step_by(16).map(read).collect();
+        if let Some(mask) = mask {
+            lefts().for_each(|left| update(left, &|scores| mask.apply(s, scores, left)));
+        }
+        let scores: Vec<_> = lefts().map(|left| s.read_accumulator(tile, left)).collect();
         let corrections = [0, 1].map(|row| {
             let peak =
                 self.across_quad(Op::Max, self.along_row(Op::Max, &scores, row, self.peaks[row]));
@@ -78,15 +81,22 @@ impl<'s, 'a> Softmax<'s, 'a> {
         });
         let shifts = self.peaks.map(|peak| s.mul(peak, -scale));
         let shifts = sums_of(s, |it| shifts[lower_row(it)]);
-        let weigh = |(left, scores)| {
-            let weights = s.exp2(s.fma(scores, scale, shifts));
-            s.write_accumulator(tile, left, weights);
-            weights
-        };
-        let weights: Vec<_> = (0_u32..).step_by(16).zip(scores).map(weigh).collect();
-        for (row, (total, correction)) in self.totals.into_iter().zip(corrections).enumerate() {
-            s.assign(total, self.along_row(Op::Add, &weights, row, s.mul(total, correction)));
+        for (total, correction) in self.totals.into_iter().zip(corrections) {
+            s.assign(total, s.mul(total, correction));
         }
+        let add_up = |left| {
+            let weights = [s.read_accumulator(tile, left)];
+            for (row, total) in self.totals.into_iter().enumerate() {
+                s.assign(total, self.along_row(Op::Add, &weights, row, total));
+            }
+        };
+        // Powers take longest, so the sums of each 16 columns are made while the next have theirs taken.
+        for left in lefts() {
+            update(left, &|scores| s.fma(scores, scale, shifts));
+            update(left, &|exponents| s.exp2(exponents));
+            left.checked_sub(16).into_iter().for_each(add_up);
+        }
+        add_up(self.shape.keys - 16);
         sums_of(s, |it| corrections[lower_row(it)])
     }
 

@@ -16,10 +16,8 @@ const LONGEST_LIFE_IN_FAVOURITE: Point = 2 * 16;
 /// A class that spills keeps at least one in this many of its registers for the spilled values.
 const LEAST_SHARE: u32 = 32;
 
-const PINS_EXCEED: ErrorKind = ErrorKind::unsupported(
-    "holding this many accumulators and factors at once",
-    "a thread of a block of this size",
-);
+const PINS_EXCEED: ErrorKind =
+    ErrorKind::unsupported("the registers for these accumulators and factors", "a block of this size");
 
 /// How a class is divided when the kernel spills.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +50,8 @@ pub(super) fn fit<M: Machine>(
         (banks[class].free_from, rest) = rest.split_at_mut(budget[class] as usize);
         (banks[class].holes, holes) = holes.split_at_mut(holes.len().min(budget[class] as usize));
     }
-    let mut placer = Placer { machine, lives, banks, holders: None, favourite_free_from: 0 };
+    let first_pinned = machine.first_pinned();
+    let mut placer = Placer { machine, lives, banks, holders: None, favourite_free_from: 0, first_pinned };
     placer.place_all(insts, None)?;
     Some(placer.banks.map(|bank| bank.used))
 }
@@ -92,17 +91,26 @@ pub(super) fn fit_or_spill<M: Machine>(
     let (mut plan, for_detours) = (Plan::default(), detour::temporaries(machine, insts));
     // In order, since the homes of one class may take registers of the next.
     for class in Class::first(M::CLASSES) {
-        let (limit, taken) = (frame.limit(class), frame.taken(class));
+        let (all, taken) = (frame.limit(class), frame.taken(class));
+        let alignment = machine.alignment(class, u8::MAX);
+        // What is pinned goes to the top, so that the temporaries can be the highest of the rest.
+        let limit = match lives.has_pins.then(|| pinned_registers(machine, lives, class)) {
+            None | Some(0) => all,
+            Some(pinned) => all.saturating_sub(pinned) & !(alignment - 1),
+        };
+        let below = |kept: u32| limit.saturating_sub(kept) & !(alignment - 1);
+        let temporaries = below(for_detours[class.index()]);
+        if limit < all && (limit < machine.first_pinned() || temporaries < taken.end) {
+            return Err(PINS_EXCEED.into());
+        }
         let mut place = |residents: u32, holders: Option<&mut Holders>| {
             let mut registers = [0; RegisterSet::CAPACITY];
             registers[..MOST_INPUTS].copy_from_slice(&lives.inputs[class.index()]);
             registers[taken.start as usize..taken.end as usize].fill(NEVER);
-            let mut banks = <[Bank<'_>; Class::MOST]>::default();
-            banks[class.index()].free_from = &mut registers[..residents as usize];
-            for strand in lives.strands.iter_mut().filter(|strand| strand.class() == class) {
-                strand.place = Strand::UNPLACED;
-            }
-            let mut placer = Placer { machine, lives, banks, holders, favourite_free_from: 0 };
+            registers[residents as usize..limit as usize].fill(NEVER);
+            let end = if limit < all { all } else { residents };
+            let mut placer = Placer::afresh(machine, lives, class, &mut registers[..end as usize]);
+            (placer.holders, placer.first_pinned) = (holders, limit);
             placer.place_all(insts, Some(class)).map(|()| placer.banks[class.index()].used)
         };
         if let Some(used) = place(limit, None) {
@@ -110,11 +118,8 @@ pub(super) fn fit_or_spill<M: Machine>(
             plan[class.index()] = Division { temporaries: limit, limit, used, shelters: [0; 2] };
             continue;
         }
-        let below =
-            |kept: u32| limit.saturating_sub(kept) & !(machine.alignment(class, u8::MAX) - 1);
-        let temporaries = below(for_detours[class.index()]);
         let residents = temporaries.min(below(limit / LEAST_SHARE));
-        place(residents, Some(&mut { Holders::NONE })).ok_or(PINS_EXCEED)?;
+        place(residents, Some(&mut { Holders::NONE }));
 
         let mut spilled = 0;
         for root in 0..lives.strands.len() {
@@ -133,9 +138,18 @@ pub(super) fn fit_or_spill<M: Machine>(
             end = homes;
             frame.hold(class, end)?;
         }
-        plan[class.index()] = Division { temporaries, limit, used: limit, shelters: [homes, end] };
+        plan[class.index()] = Division { temporaries, limit, used: all, shelters: [homes, end] };
     }
     Ok(plan)
+}
+
+/// How many registers of `class` the pinned tuples take between them.
+#[cold]
+fn pinned_registers(machine: impl Machine, lives: &mut Lives<'_>, class: Class) -> u32 {
+    let registers = &mut [0; RegisterSet::CAPACITY];
+    let mut placer = Placer::afresh(machine, lives, class, registers);
+    let placed = placer.place_pinned(|it| it.place == Strand::UNPLACED && it.class() == class);
+    placed.map_or(u32::MAX, |()| placer.banks[class.index()].used)
 }
 
 struct Placer<'a, 'b, 'w, M> {
@@ -145,10 +159,21 @@ struct Placer<'a, 'b, 'w, M> {
     /// Of the class that may spill.
     holders: Option<&'b mut Holders>,
     favourite_free_from: Point,
+    first_pinned: u32,
 }
 
-impl<M: Machine> Placer<'_, '_, '_, M> {
-    /// Places all strands, or `only` the roots of one class. With holders only those that are pinned can fail.
+impl<'a, 'w, M: Machine> Placer<'a, '_, 'w, M> {
+    /// For one class, whose strands lose the places that they had.
+    fn afresh(machine: M, lives: &'a mut Lives<'w>, class: Class, free_from: &'a mut [Point]) -> Self {
+        let mut banks = <[Bank<'_>; Class::MOST]>::default();
+        banks[class.index()].free_from = free_from;
+        for strand in lives.strands.iter_mut().filter(|strand| strand.class() == class) {
+            strand.place = Strand::UNPLACED;
+        }
+        Self { machine, lives, banks, holders: None, favourite_free_from: 0, first_pinned: 0 }
+    }
+
+    /// Places all strands, or `only` the roots of one class. With holders it cannot fail.
     #[inline(never)]
     fn place_all(&mut self, insts: &[M::Inst], only: Option<Class>) -> Option<()> {
         let is_due = |strand: &Strand| {
@@ -194,7 +219,7 @@ impl<M: Machine> Placer<'_, '_, '_, M> {
                 let bank = &mut self.banks[class.index()];
                 let mut starts = bank.starts(tuple, self.machine.alignment(class, tuple[0].width));
                 let first = starts
-                    .find(|it| *it >= self.machine.first_pinned() && bank.fits(tuple, *it))?;
+                    .find(|it| *it >= self.first_pinned && bank.fits(tuple, *it))?;
                 bank.occupy(tuple, first);
                 self.settle(parts, first);
             }

@@ -33,6 +33,7 @@ pub(super) fn scan<'w, M: Machine>(
         lives,
         loops,
         same_lanes_since: 0,
+        same_work_since: 0,
         replay_end: 0,
         strands: 0,
         writes: 1,
@@ -56,8 +57,10 @@ struct Scan<'w, M> {
     machine: M,
     lives: Lives<'w>,
     loops: Loops<'w>,
-    /// Since when no instruction has switched lanes on or off, or pinned registers.
+    /// Since when no instruction has switched lanes on or off.
     same_lanes_since: Point,
+    /// Since when none has started or ended work in the background.
+    same_work_since: Point,
     /// When the latest run of several instructions that are replayed together has finished.
     replay_end: Point,
     /// The rows in use.
@@ -127,21 +130,24 @@ impl<M: Machine> Scan<'_, M> {
         if reads_favourite {
             self.read_physical(self.machine.favourite(), now + 1);
         }
-        if sets_lanes || pins || partial && self.machine.ignores_lane_mask(inst) {
+        if sets_lanes || partial && self.machine.ignores_lane_mask(inst) {
             self.same_lanes_since = now + 1;
         }
         if pins {
-            inst.for_each_virtual(|operand| self.pin(operand));
+            self.pin(inst, now);
         }
     }
 
     #[cold]
-    fn pin(&mut self, operand: Operand) {
-        if !self.is_unborn(operand) {
+    fn pin(&mut self, inst: &M::Inst, now: Point) {
+        self.same_work_since = now + 1;
+        inst.for_each_virtual(|operand| {
+            self.declare(operand, now);
             let first = self.first_strand(operand);
-            self.lives.strands[first].marks |= Strand::PINNED;
+            let parts = &mut self.lives.strands[first..][..operand.width.into()];
+            parts.iter_mut().for_each(|strand| strand.marks |= Strand::PINNED);
             self.lives.has_pins = true;
-        }
+        });
     }
 
     /// Keeps a strand until `end`, and through the open loops that began after its birth.
@@ -212,7 +218,9 @@ impl<M: Machine> Scan<'_, M> {
             let idle_since = if is_first {
                 0
             } else {
-                self.loops.last_return_to(strand.mentioned).max(straight_since)
+                let is_pinned = strand.marks & Strand::PINNED != 0;
+                let since = straight_since.max(if is_pinned { self.same_work_since } else { 0 });
+                self.loops.last_return_to(strand.mentioned).max(since)
             };
             self.lives.moves[self.moves] =
                 Move { to: to + part, from: from + part, write: self.writes + part, idle_since };

@@ -523,6 +523,8 @@ table! {
     WARPSYNC_ALL = control("WARPSYNC.ALL", 0x948, &[]);
 
     BRA = control("BRA", 0x947, &[Target]);
+    /// Its lanes never come back, so the passes take it for an exit.
+    BRA_TO_TRAP = control("BRA", 0x947, &[Target]);
     /// Notes the active lanes in a convergence barrier.
     BSSY = control("BSSY", 0x945, &[Barrier, Join]).stalling(1);
     /// Waits for the lanes of the barrier. Its label names the instruction after it.

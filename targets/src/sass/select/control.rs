@@ -257,7 +257,7 @@ impl Selector<'_, '_> {
     pub(super) fn fault_if(&mut self, condition: Operand) {
         let trap = self.trap.unwrap_or_else(|| self.new_label());
         self.trap = Some(trap);
-        self.push(Inst::labelled(Op::BRA, trap).with_predicate(condition));
+        self.push(Inst::labelled(Op::BRA_TO_TRAP, trap).with_predicate(condition));
     }
 
     pub(super) fn place_trap(&mut self) {

@@ -79,11 +79,9 @@ fn sums_stay_in_their_registers_while_others_spill() {
     let product = "let s = accumulator 256; for i in 0..n { group_mma s, a, b, true; commit_products }; wait_products 0;";
     let code = listing(with_factors(384, &holding(12, &format!("{product} {}", results("s", 16)))));
     assert!(count(&code, "STL") > 0);
-    let spilled = code.iter().filter(|it| it.contains("STL"));
-    let spilled = spilled.map(|it| it.rsplit_once('R').unwrap().1.parse::<u32>().unwrap());
-    let first_product = code.iter().position(|it| it.contains("HGMMA.64x256x16.F32 R24")).unwrap();
-    let before = count(&code[..first_product], "STL");
-    assert!(spilled.skip(before).all(|it| !(24..152).contains(&it)));
+    assert_eq!(count(&code, "HGMMA.64x256x16.F32 R36,"), 1);
+    let stored = |it: &String| it.rsplit_once('R').unwrap().1.parse::<u32>().unwrap();
+    assert!(code.iter().filter(|it| it.contains("STL")).all(|it| stored(it) < 36));
 }
 
 #[test]
