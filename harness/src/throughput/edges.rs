@@ -6,6 +6,7 @@ use crate::case::Case;
 use crate::kernels::library::quantised::Quantised;
 use crate::kernels::library::radix_sort::SHIFTS;
 use crate::kernels::library::rows::Rope;
+use crate::kernels::library::scan::Scan;
 
 type Edge = (String, Box<dyn Fn() -> Result<Case, Error> + Send + Sync>);
 
@@ -28,6 +29,9 @@ fn memory_bound() -> impl Iterator<Item = Edge> {
     const SHAPES: [[u32; 2]; 5] = [[1, 1], [67, 131], [3, 1030], [2, 10260], [3, 4099]];
     let kernels = WORKLOADS.iter().filter_map(|workload| match workload.kind {
         Kind::MemoryBound(prepare, _) => Some((workload.name, prepare)),
+        Kind::Scan => {
+            Some((workload.name, |shape| super::memory_bound::scan(Scan::PORTABLE, shape)))
+        }
         _ => None,
     });
     kernels.flat_map(|(name, prepare)| {

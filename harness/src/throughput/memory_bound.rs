@@ -3,7 +3,7 @@
 use super::Unit;
 use super::job::{self, Data, Job, Numbers, PART, in_parts, input, output, scratch};
 use crate::bench::Error;
-use crate::kernels::library::{elementwise, rows, scan, sum, transpose};
+use crate::kernels::library::{elementwise, rows, scan::Scan, sum, transpose};
 use rayon::prelude::*;
 use scopegen::ir::Kernel;
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -122,9 +122,9 @@ pub(super) fn transpose(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error>
     job(shape, move |it| transpose::build(rows, columns, it), blocks, data, &[])
 }
 
-pub(super) fn scan(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
+pub(super) fn scan(scan: Scan, shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
     let length = rows * columns;
-    let (x, blocks) = (random_steps(length), scan::blocks(length));
+    let (x, blocks) = (random_steps(length), scan.blocks(length));
     let sums = part_sums(&x);
     let y = in_parts(x.len(), PART, |number, y| {
         let mut sum: f32 = sums[..number].iter().sum();
@@ -133,7 +133,6 @@ pub(super) fn scan(shape @ [rows, columns]: [u32; 2]) -> Result<Job, Error> {
             *y = sum;
         }
     });
-    let data =
-        vec![input(&x), output(y, EXACT), scratch(8 * blocks), scratch(4 * blocks), scratch(8)];
-    job(shape, move |it| scan::build(length, it), blocks, data, &[])
+    let data = vec![input(&x), output(y, EXACT), scratch(8 * blocks), scratch(8)];
+    job(shape, move |it| scan.build(length, it), blocks, data, &[])
 }

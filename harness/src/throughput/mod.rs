@@ -24,7 +24,9 @@ pub(crate) use edges::ragged_cases;
 
 use crate::bench::Error;
 use crate::device::{Device, Peer};
-use crate::kernels::library::{histogram, n_body, quantised::Quantised, radix_sort, rows::Rope};
+use crate::kernels::library::{
+    histogram, n_body, quantised::Quantised, radix_sort, rows::Rope, scan::Scan,
+};
 use products::Variant;
 use scopegen::ir::Elem;
 use std::fmt;
@@ -41,6 +43,8 @@ pub struct Workload {
 enum Kind {
     /// On a matrix with rows of this length.
     MemoryBound(memory_bound::Prepare, u32),
+    /// Likewise, in the form that suits the chip.
+    Scan,
     /// Of square bf16 matrices with this side.
     Product(Variant, u32),
     /// The same with scales, of 8-bit factors of this type.
@@ -111,7 +115,7 @@ pub const WORKLOADS: &[Workload] = &[
     memory_bound("softmax", memory_bound::softmax, 4096),
     memory_bound("layer_norm", memory_bound::layer_norm, 4096),
     memory_bound("transpose", memory_bound::transpose, 16384),
-    memory_bound("scan", memory_bound::scan, 4096),
+    Workload { name: "scan", kind: Kind::Scan },
     Workload {
         name: "rms_norm_rope",
         kind: Kind::Peered {
@@ -172,7 +176,7 @@ impl Workload {
     /// Why it cannot run on `device`, if it cannot.
     pub fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         match self.kind {
-            Kind::MemoryBound(..) | Kind::Peered { .. } => None,
+            Kind::MemoryBound(..) | Kind::Scan | Kind::Peered { .. } => None,
             Kind::Product(variant, _) => variant.reason_to_skip(device),
             Kind::Scaled(..) | Kind::Attention { .. } => Variant::Hopper.reason_to_skip(device),
         }
@@ -181,6 +185,13 @@ impl Workload {
     /// Builds its kernels and draws its data. A device that is not hardware gets a small size.
     pub fn prepare(&self, device: &dyn Device) -> Result<Job, Error> {
         match (self.kind, device.is_hardware()) {
+            (Kind::Scan, is_hardware) => {
+                let scan = device.target().map_or(Scan::PORTABLE, Scan::new);
+                memory_bound::scan(
+                    scan,
+                    if is_hardware { [NUMBERS / 4096, 4096] } else { [3, 16384] },
+                )
+            }
             (Kind::MemoryBound(prepare, columns), true) => prepare([NUMBERS / columns, columns]),
             (Kind::MemoryBound(prepare, columns), false) => prepare([3, columns / 16]),
             (Kind::Product(variant, side), true) => variant.prepare(device, side),
@@ -207,7 +218,7 @@ impl Workload {
 
     fn limit(&self) -> Limit {
         match self.kind {
-            Kind::MemoryBound(..) => Limit::Vendor(Peer::Copy),
+            Kind::MemoryBound(..) | Kind::Scan => Limit::Vendor(Peer::Copy),
             Kind::Product(_, side) => Limit::Vendor(Peer::Blas { side }),
             Kind::Peered { peer, .. } => Limit::Nvrtc(peer()),
             Kind::Scaled(..) | Kind::Attention { .. } => Limit::None,

@@ -1,23 +1,23 @@
 //! Running sums in a single pass, by Merrill and Garland's decoupled look-back.
 //!
 //! A block sums its tile and publishes that. It then adds up what the tiles before it have published,
-//! back to the nearest one that knows its own running sum, and publishes its own. Each sum is a plain
-//! store, which a flag releases and its reader acquires.
+//! back to the nearest one that knows its own running sum, and publishes its own. A sum shares one
+//! 64-bit word with its flag, so no fence is needed and one load gets both.
 
 use super::{THREADS, across_components, builder, vectors};
-use scopegen::Consistency::{Acquire, Relaxed, Release};
-use scopegen::Error;
+use scopegen::Consistency::Relaxed;
 use scopegen::MemoryScope::Gpu;
 use scopegen::ir::Builtin::{GridSize, LanePos, ThreadPos, WarpSize};
 use scopegen::ir::Elem::{F32, U32, U64};
-use scopegen::ir::{Item, Kernel, Op, Scope, Variable};
+use scopegen::ir::{Bounds, Extension, Item, Kernel, Op, Scope, Variable};
+use scopegen::{Error, Target};
 
 /// Of each thread. Large tiles keep the look-back short.
 const VECTORS: u32 = 20;
 /// How many of them wait in shared memory. A tile stays on the chip while its block looks back, so
 /// the more room there is for tiles, the busier memory stays.
 const SHELVED: u32 = 12;
-/// How many are on their way from memory at once.
+/// How many are on their way from memory to registers at once.
 const IN_FLIGHT: u32 = 8;
 /// How often a flag is looked at before the result is given up as NaN.
 const PATIENCE: u32 = 1 << 24;
@@ -26,59 +26,91 @@ const PATIENCE: u32 = 1 << 24;
 const OWN_SUM: u32 = 0;
 const RUNNING_SUM: u32 = 1;
 
-/// The blocks to launch for `length` numbers.
-pub(crate) fn blocks(length: u32) -> u32 {
-    vectors(length).1.div_ceil(THREADS * VECTORS).max(1)
+/// The choices that make one kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Scan {
+    threads: u32,
+    /// Whether the shelved vectors go straight to shared memory, all at once.
+    copies_directly: bool,
 }
 
-/// `y[i] = x[0] + … + x[i]`. It also takes two `sums` and one of `flags` for each block, and a `u64`
-/// of `tickets`. The last two start at zero, and need no clearing between launches.
-pub(crate) fn build(length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
-    let (s, (item, _)) = (builder("scan", storage), vectors(length));
-    let (x, y) = (s.input("x", item), s.output("y", item));
-    let (sums, flags) = (s.output("sums", F32), s.output("flags", U32));
-    let (tile, launch) = take_ticket(&s, s.output("tickets", U64));
-    let board = Board { s: &s, sums, flags, tile, first_flag: s.fma(launch, 2, 1) };
+impl Scan {
+    /// It runs on every chip.
+    pub(crate) const PORTABLE: Self = Self { threads: THREADS, copies_directly: false };
 
-    // Each warp has a stretch of the tile to itself.
-    let warp = s.div(ThreadPos, WarpSize);
-    let first = s.fma(s.fma(tile, THREADS, s.mul(warp, WarpSize)), VECTORS, LanePos);
-    let places: Vec<_> = (0..VECTORS).map(|i| s.fma(WarpSize, i, first)).collect();
-    let (own, shelf) = (s.zero(item), s.create_shared(item, THREADS * SHELVED));
-    let read = |i: u32| s.load(x, places[i as usize]);
-    let mut loaded: Vec<_> = (0..IN_FLIGHT - 1).map(read).collect();
-    for i in 0..VECTORS {
-        loaded.extend(Some(i + IN_FLIGHT - 1).filter(|next| *next < VECTORS).map(read));
-        s.assign(own, s.add(own, loaded[i as usize]));
-        if i < SHELVED {
-            s.store_unchecked(shelf, s.add(ThreadPos, i * THREADS), loaded[i as usize]);
+    pub(crate) fn new(target: Target) -> Self {
+        // Two blocks must fit, so that one loads while the other looks back.
+        let has_room = target.limits().shared_bytes > 2 * (2 * THREADS * SHELVED * F32.x4().size());
+        let threads = if has_room { 2 * THREADS } else { THREADS };
+        Self { threads, copies_directly: target.has_extension(Extension::AsyncCopies) }
+    }
+
+    /// The blocks to launch for `length` numbers.
+    pub(crate) fn blocks(self, length: u32) -> u32 {
+        vectors(length).1.div_ceil(self.threads * VECTORS).max(1)
+    }
+
+    /// `y[i] = x[0] + … + x[i]`. It also takes a `u64` of `board` for each block, and one of `tickets`.
+    /// Those start at zero, and need no clearing between launches.
+    pub(crate) fn build(self, length: u32, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
+        let (threads, (item, _)) = (self.threads, vectors(length));
+        let s = builder("scan", storage).block_size([threads, 1, 1]);
+        let (x, y, words) = (s.input("x", item), s.output("y", item), s.output("board", U64));
+        let (tile, launch) = take_ticket(&s, s.output("tickets", U64));
+        let board = Board { s: &s, words, tile, first_flag: s.fma(launch, 2, 1) };
+
+        // Each warp has a stretch of the tile to itself.
+        let warp = s.div(ThreadPos, WarpSize);
+        let first = s.fma(s.fma(tile, threads, s.mul(warp, WarpSize)), VECTORS, LanePos);
+        let places: Vec<_> = (0..VECTORS).map(|i| s.fma(WarpSize, i, first)).collect();
+        let (own, shelf) = (s.zero(item), s.create_shared(item, threads * SHELVED));
+        let on_shelf = |i: u32| s.add(ThreadPos, i * threads);
+        let copied = if self.copies_directly { SHELVED } else { 0 };
+        for i in 0..copied {
+            s.copy_async(shelf, on_shelf(i), x, places[i as usize], Bounds::Default);
         }
-    }
+        let mut unread = places[copied as usize..].iter().map(|place| s.load(x, *place));
+        let mut loaded: Vec<_> = unread.by_ref().take(IN_FLIGHT as usize - 1).collect();
+        for i in copied..VECTORS {
+            loaded.extend(unread.next());
+            let value = loaded[(i - copied) as usize];
+            s.assign(own, s.add(own, value));
+            if i < SHELVED {
+                s.store_unchecked(shelf, on_shelf(i), value);
+            }
+        }
+        if self.copies_directly {
+            s.commit_copies();
+            s.wait_copies(0);
+        }
+        (0..copied).for_each(|i| s.assign(own, s.add(own, s.load_unchecked(shelf, on_shelf(i)))));
 
-    let (of_warps, earlier) = (s.create_shared(F32, THREADS / 32), s.create_shared(F32, 1));
-    let of_warp = s.warp_sum(across_components(&s, own, Op::Add));
-    s.if_then(s.eq(LanePos, 0), || s.store(of_warps, warp, of_warp));
-    s.barrier();
-    let of_warps = s.create_slice(of_warps, 0, s.div(THREADS, WarpSize));
-    let (before_warps, of_tile) = scan_warp(&s, s.load(of_warps, LanePos));
-    board.publish(OWN_SUM, of_tile);
-    s.if_then(s.eq(warp, 0), || {
-        let sum = board.look_back();
-        s.if_then(s.eq(LanePos, 0), || s.store(earlier, 0, sum));
-    });
-    s.barrier();
-    let earlier = s.load(earlier, 0);
-    board.publish(RUNNING_SUM, s.add(earlier, of_tile));
+        let (of_warps, earlier) = (s.create_shared(F32, threads / 32), s.create_shared(F32, 1));
+        let of_warp = s.warp_sum(across_components(&s, own, Op::Add));
+        s.if_then(s.eq(LanePos, 0), || s.store(of_warps, warp, of_warp));
+        s.barrier();
+        let of_warps = s.create_slice(of_warps, 0, s.div(threads, WarpSize));
+        let (before_warps, of_tile) = scan_warp(&s, s.load(of_warps, LanePos));
+        s.if_then(s.eq(warp, 0), || {
+            board.publish(OWN_SUM, of_tile);
+            let sum = board.look_back();
+            board.publish(RUNNING_SUM, s.add(sum, of_tile));
+            s.if_then(s.eq(LanePos, 0), || s.store(earlier, 0, sum));
+        });
+        s.barrier();
 
-    let running = s.add(earlier, s.shuffle(before_warps, warp));
-    for ((i, place), kept) in (0..).zip(places).zip(loaded) {
-        let value =
-            if i < SHELVED { s.load_unchecked(shelf, s.add(ThreadPos, i * THREADS)) } else { kept };
-        let (before, total) = scan_warp(&s, scan_components(&s, value));
-        s.store(y, place, s.add(value, s.add(running, before)));
-        s.assign(running, s.add(running, total));
+        let running = s.add(s.load(earlier, 0), s.shuffle(before_warps, warp));
+        for (i, place) in (0..).zip(places) {
+            let value = match i {
+                ..SHELVED => s.load_unchecked(shelf, on_shelf(i)),
+                _ => loaded[(i - copied) as usize],
+            };
+            let (before, total) = scan_warp(&s, scan_components(&s, value));
+            s.store(y, place, s.add(value, s.add(running, before)));
+            s.assign(running, s.add(running, total));
+        }
+        s.finish()
     }
-    s.finish()
 }
 
 /// The block's tile, and the launch's number. Tiles go to blocks in the order that they start, so a
@@ -123,8 +155,8 @@ fn scan_warp(s: &Scope<'_>, value: Variable) -> (Variable, Variable) {
 /// Where tiles publish their sums. The first warp uses it.
 struct Board<'s, 'a> {
     s: &'s Scope<'a>,
-    sums: Variable,
-    flags: Variable,
+    /// A flag above a sum, for each tile.
+    words: Variable,
     tile: Variable,
     /// This launch's flag for [`OWN_SUM`]. Those of earlier launches are lower.
     first_flag: Variable,
@@ -134,8 +166,9 @@ impl Board<'_, '_> {
     fn publish(&self, kind: u32, sum: Variable) {
         let s = self.s;
         s.if_then(s.eq(ThreadPos, 0), || {
-            s.store(self.sums, s.fma(self.tile, 2, kind), sum);
-            s.store_ordered(self.flags, self.tile, s.add(self.first_flag, kind), Release.at(Gpu));
+            let [flag, bits] =
+                [s.add(self.first_flag, kind), s.bitcast(sum, U32)].map(|it| s.cast(it, U64));
+            s.store_ordered(self.words, self.tile, s.or(s.shl(flag, 32), bits), Relaxed.at(Gpu));
         });
     }
 
@@ -161,11 +194,11 @@ impl Board<'_, '_> {
     fn await_tile(&self, tile: Variable, kind: Variable, sum: Variable) {
         let s = self.s;
         s.for_range(0, PATIENCE, |_| {
-            let flag = s.load_ordered(self.flags, tile, Acquire.at(Gpu));
-            s.assign(kind, s.sub(flag, self.first_flag));
+            let word = s.load_ordered(self.words, tile, Relaxed.at(Gpu));
+            s.assign(kind, s.sub(s.cast(s.shr(word, 32), U32), self.first_flag));
+            s.assign(sum, s.bitcast(s.cast(word, U32), F32));
             s.break_if(s.le(kind, RUNNING_SUM));
         });
-        let published = s.load(self.sums, s.fma(tile, 2, s.min(kind, RUNNING_SUM)));
-        s.assign(sum, s.select(s.le(kind, RUNNING_SUM), published, f32::NAN));
+        s.assign(sum, s.select(s.le(kind, RUNNING_SUM), sum, f32::NAN));
     }
 }

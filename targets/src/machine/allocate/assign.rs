@@ -16,8 +16,10 @@ const LONGEST_LIFE_IN_FAVOURITE: Point = 2 * 16;
 /// A class that spills keeps at least one in this many of its registers for the spilled values.
 const LEAST_SHARE: u32 = 32;
 
-const PINS_EXCEED: ErrorKind =
-    ErrorKind::unsupported("the registers for these accumulators and factors", "a block of this size");
+const PINS_EXCEED: ErrorKind = ErrorKind::unsupported(
+    "the registers for these accumulators and factors",
+    "a block of this size",
+);
 
 /// How a class is divided when the kernel spills.
 #[derive(Clone, Copy, Default)]
@@ -51,7 +53,8 @@ pub(super) fn fit<M: Machine>(
         (banks[class].holes, holes) = holes.split_at_mut(holes.len().min(budget[class] as usize));
     }
     let first_pinned = machine.first_pinned();
-    let mut placer = Placer { machine, lives, banks, holders: None, favourite_free_from: 0, first_pinned };
+    let mut placer =
+        Placer { machine, lives, banks, holders: None, favourite_free_from: 0, first_pinned };
     placer.place_all(insts, None)?;
     Some(placer.banks.map(|bank| bank.used))
 }
@@ -164,7 +167,12 @@ struct Placer<'a, 'b, 'w, M> {
 
 impl<'a, 'w, M: Machine> Placer<'a, '_, 'w, M> {
     /// For one class, whose strands lose the places that they had.
-    fn afresh(machine: M, lives: &'a mut Lives<'w>, class: Class, free_from: &'a mut [Point]) -> Self {
+    fn afresh(
+        machine: M,
+        lives: &'a mut Lives<'w>,
+        class: Class,
+        free_from: &'a mut [Point],
+    ) -> Self {
         let mut banks = <[Bank<'_>; Class::MOST]>::default();
         banks[class.index()].free_from = free_from;
         for strand in lives.strands.iter_mut().filter(|strand| strand.class() == class) {
@@ -218,8 +226,7 @@ impl<'a, 'w, M: Machine> Placer<'a, '_, 'w, M> {
             if is_due(&strands[root]) && tuple.iter().any(|it| it.marks & Strand::PINNED != 0) {
                 let bank = &mut self.banks[class.index()];
                 let mut starts = bank.starts(tuple, self.machine.alignment(class, tuple[0].width));
-                let first = starts
-                    .find(|it| *it >= self.first_pinned && bank.fits(tuple, *it))?;
+                let first = starts.find(|it| *it >= self.first_pinned && bank.fits(tuple, *it))?;
                 bank.occupy(tuple, first);
                 self.settle(parts, first);
             }
