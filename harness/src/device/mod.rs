@@ -104,10 +104,10 @@ pub trait Device: Send + Sync {
 pub enum Peer {
     /// The first to the second.
     Copy,
-    /// The third is the first times the second transposed. All are row-major squares of bf16.
+    /// The third is the first times the second transposed. All are row-major, in bf16.
     Blas {
-        /// Their rows, and their columns.
-        side: u32,
+        /// The rows of the first, the rows of the second, and the columns of both.
+        size: [u32; 3],
     },
 }
 

@@ -67,13 +67,26 @@ pub(super) fn named_item(s: &Scope<'_>) -> [Variable; 2] {
 pub(super) fn fill_box(
     s: &Scope<'_>,
     outgoing: Variable,
+    named: [Variable; 2],
+    tiles: impl Fn(u32) -> Variable,
+) {
+    fill_box_of(s, BOX_COLUMNS, outgoing, named, tiles);
+}
+
+/// Likewise for a box of 16, 32 or 64 `columns`, whose swizzle is as wide as its rows.
+pub(super) fn fill_box_of(
+    s: &Scope<'_>,
+    columns: u32,
+    outgoing: Variable,
     [own_row, own_item]: [Variable; 2],
     tiles: impl Fn(u32) -> Variable,
 ) {
-    for offset in (0..BOX_COLUMNS).step_by(16) {
+    let items = columns / 8;
+    for offset in (0..columns).step_by(16) {
         let tiles = tiles(offset);
-        let swizzled = s.xor(s.add(own_item, offset / 8), s.rem(own_row, 8));
-        s.store_tiles_unchecked(outgoing, s.fma(own_row, ROW_ITEMS, swizzled), tiles, RowMajor);
+        let swizzled =
+            s.xor(s.add(own_item, offset / 8), s.rem(s.div(own_row, ROW_ITEMS / items), items));
+        s.store_tiles_unchecked(outgoing, s.fma(own_row, items, swizzled), tiles, RowMajor);
     }
     s.async_fence();
     s.warp_barrier();

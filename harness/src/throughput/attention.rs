@@ -58,6 +58,7 @@ pub(super) fn forward(
         // Two products, of which half counts if it is causal.
         work: (4 * q.len() as u64 * u64::from(tokens)) >> u8::from(is_causal),
         unit: Unit::TeraflopsPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }

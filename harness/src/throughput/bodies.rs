@@ -55,6 +55,7 @@ pub(super) fn n_body(count: u32) -> Result<Job, Error> {
         size: format!("{count} f64"),
         work: OPERATIONS * u64::from(count).pow(2),
         unit: Unit::TeraflopsPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }

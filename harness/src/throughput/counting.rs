@@ -35,6 +35,7 @@ pub(super) fn histogram(samples: &Numbers<u16>, bins: u32) -> Result<Job, Error>
         size: format!("{length} u16"),
         work: size_of_val(&samples[..]) as u64,
         unit: Unit::GigabytesPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }
@@ -101,6 +102,7 @@ pub(super) fn radix_sort(mut keys: Numbers<u32>) -> Result<Job, Error> {
         // Each pass reads the keys twice, and writes them once.
         work: (3 * SHIFTS.len() * size_of_val(&keys[..])) as u64,
         unit: Unit::GigabytesPerSecond,
+        trials: Vec::new(),
         builds: builds.into(),
     })
 }

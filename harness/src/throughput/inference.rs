@@ -55,6 +55,7 @@ pub(super) fn rms_norm_rope(rows: u32, rope: Rope) -> Result<Job, Error> {
         size: format!("{rows}×{columns} f16"),
         work: 2 * size_of_val(&x[..]) as u64,
         unit: Unit::GigabytesPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }
@@ -99,6 +100,7 @@ pub(super) fn q4_matvec(matrix: Quantised) -> Result<Job, Error> {
         size: format!("{rows}×{columns} u4"),
         work: (size_of_val(&weights[..]) + size_of_val(&scales[..])) as u64,
         unit: Unit::GigabytesPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }

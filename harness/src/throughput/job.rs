@@ -1,6 +1,6 @@
 //! A workload that is ready to run, and the buffers it is made of.
 
-use super::Unit;
+use super::{Trial, Unit};
 use crate::bench::Error;
 use crate::case::{Buffer, Case, Contents, Expected, Pattern, Tolerance, prefer_large_pages};
 use crate::launch::{Binding, Launch};
@@ -30,6 +30,8 @@ pub struct Job {
     pub work: u64,
     /// What the rate of that work is given in.
     pub unit: Unit,
+    /// What a search for its parameters tried, the winner first.
+    pub trials: Vec<Trial>,
     /// One for each kernel. The launches take them in turn.
     pub(super) builds: Vec<Build>,
 }
@@ -169,9 +171,21 @@ pub(super) fn shaped_case(
     scalars: &[f64],
     shape: &[u32],
 ) -> Result<Case, Error> {
+    let shapes = vec![shape; data.len()];
+    case_of_shapes(kernel, blocks, data, scalars, &shapes)
+}
+
+/// Likewise, with a shape for each buffer.
+pub(super) fn case_of_shapes(
+    kernel: OwnedKernel,
+    blocks: u32,
+    data: Vec<Data>,
+    scalars: &[f64],
+    shapes: &[&[u32]],
+) -> Result<Case, Error> {
     let (mut buffers, mut bindings) = (Vec::new(), Vec::new());
     let mut parameters = kernel.kernel().parameters();
-    for ((before, after), parameter) in data.into_iter().zip(&mut parameters) {
+    for (((before, after), shape), parameter) in data.into_iter().zip(shapes).zip(&mut parameters) {
         let (rank, elem): (usize, Elem) = (parameter.rank.into(), parameter.item.elem());
         let shape: Vec<u64> = shape[shape.len() - rank..].iter().map(|it| (*it).into()).collect();
         bindings.push(Binding::Buffer {

@@ -50,6 +50,7 @@ fn job(
         size: format!("{rows}×{columns} f32"),
         work: (matrices * matrix_bytes) as u64,
         unit: Unit::GigabytesPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }

@@ -87,6 +87,7 @@ impl Meter<'_> {
             route: route.map(|route| route.to_string()),
             ptx: routes.get(1).copied(),
             size: job.size,
+            trials: job.trials,
         })
     }
 }

@@ -14,11 +14,12 @@ mod meter;
 mod products;
 mod report;
 mod scaled;
+mod search;
 
 pub use crate::bench::{Timing, Unit};
 pub use job::Job;
 pub use meter::Meter;
-pub use report::{Report, Route, Row};
+pub use report::{Report, Route, Row, Trial};
 
 pub(crate) use edges::ragged_cases;
 
@@ -49,6 +50,8 @@ enum Kind {
     Product(Variant, u32),
     /// The same with scales, of 8-bit factors of this type.
     Scaled(Elem, u32),
+    /// A product of bf16 with this `m`, `n` and `k`, whose parameters a search picks.
+    Shape([u32; 3]),
     /// Of bf16, with so many elements to a head and so many tokens.
     Attention { head: u32, is_causal: bool, tokens: u32 },
     /// With a peer in CUDA C++, which is for the large size.
@@ -101,6 +104,10 @@ const fn memory_bound(
 
 const fn product(name: &'static str, variant: Variant, side: u32) -> Workload {
     Workload { name, kind: Kind::Product(variant, side) }
+}
+
+const fn shape(name: &'static str, size: [u32; 3]) -> Workload {
+    Workload { name, kind: Kind::Shape(size) }
 }
 
 const fn attention(name: &'static str, head: u32, is_causal: bool, tokens: u32) -> Workload {
@@ -164,6 +171,20 @@ pub const WORKLOADS: &[Workload] = &[
     product("gemm_one_stage_8192", Variant::OneStage, 8192),
     Workload { name: "gemm_int8_4096", kind: Kind::Scaled(Elem::I8, 4096) },
     Workload { name: "gemm_fp8_4096", kind: Kind::Scaled(Elem::F8E4M3, 4096) },
+    // Layers of Llama 3 8B, but for the vocabulary of Llama 2, the up projection of GPT-3 6.7B and the QKV of
+    // GPT-2. Each name ends with its tokens. When decoding, the gate and the up projection are one product.
+    shape("shape_qkv_16", [16, 6144, 4096]),
+    shape("shape_gate_up_16", [16, 28672, 4096]),
+    shape("shape_down_64", [64, 4096, 14336]),
+    shape("shape_vocabulary_64", [64, 32000, 4096]),
+    shape("shape_output_128", [128, 4096, 4096]),
+    shape("shape_qkv_1024", [1024, 6144, 4096]),
+    shape("shape_down_1024", [1024, 4096, 14336]),
+    shape("shape_output_2048", [2048, 4096, 4096]),
+    shape("shape_gpt3_up_2048", [2048, 16384, 4096]),
+    shape("shape_gpt2_qkv_8192", [8192, 2304, 768]),
+    shape("shape_up_8192", [8192, 14336, 4096]),
+    shape("shape_down_8192", [8192, 4096, 14336]),
     attention("attention_64_4096", 64, false, 4096),
     attention("attention_128_4096", 128, false, 4096),
     attention("attention_128_16384", 128, false, 16384),
@@ -178,7 +199,9 @@ impl Workload {
         match self.kind {
             Kind::MemoryBound(..) | Kind::Scan | Kind::Peered { .. } => None,
             Kind::Product(variant, _) => variant.reason_to_skip(device),
-            Kind::Scaled(..) | Kind::Attention { .. } => Variant::Hopper.reason_to_skip(device),
+            Kind::Scaled(..) | Kind::Shape(_) | Kind::Attention { .. } => {
+                Variant::Hopper.reason_to_skip(device)
+            }
         }
     }
 
@@ -198,6 +221,10 @@ impl Workload {
             (Kind::Product(variant, side), false) => variant.prepare(device, side / 256),
             (Kind::Scaled(elem, side), true) => scaled::product(device, elem, side),
             (Kind::Scaled(elem, side), false) => scaled::product(device, elem, side / 256),
+            (Kind::Shape(size), true) => search::fastest_product(device, size),
+            (Kind::Shape(size), false) => {
+                search::fastest_product(device, size.map(|it| 8 * it.div_ceil(4096)))
+            }
             (Kind::Attention { head, is_causal, tokens }, is_hardware) => {
                 let size = if is_hardware {
                     [TOKENS / tokens, MODEL_WIDTH / head, tokens]
@@ -219,7 +246,8 @@ impl Workload {
     fn limit(&self) -> Limit {
         match self.kind {
             Kind::MemoryBound(..) | Kind::Scan => Limit::Vendor(Peer::Copy),
-            Kind::Product(_, side) => Limit::Vendor(Peer::Blas { side }),
+            Kind::Product(_, side) => Limit::Vendor(Peer::Blas { size: [side; 3] }),
+            Kind::Shape(size) => Limit::Vendor(Peer::Blas { size }),
             Kind::Peered { peer, .. } => Limit::Nvrtc(peer()),
             Kind::Scaled(..) | Kind::Attention { .. } => Limit::None,
         }

@@ -48,30 +48,24 @@ impl Variant {
         };
         let kernel = job::kernel(&build)?;
         let blocks = match self {
-            Self::Hopper => resident_blocks(device, Hopper::new(BF16), &kernel, side)?,
+            Self::Hopper => Hopper::new(BF16).blocks(side, side, resident_blocks(device, &kernel)?),
             _ => portable.blocks(side, side),
         };
-        let [a, b] = [0, 1].map(|seed| random(seed, side * side));
-        let data = vec![input(&a), input(&b), product(&a, &b, side as usize)];
+        let data = random_product([side; 3]);
         Ok(Job {
             cases: vec![job::case(kernel, blocks, data, &[side.into(); 3], side)?],
             size: format!("{side}³ bf16"),
             work: 2 * u64::from(side).pow(3),
             unit: Unit::TeraflopsPerSecond,
+            trials: Vec::new(),
             builds: vec![build],
         })
     }
 }
 
-/// The blocks with which `kernel` fills `device`, for a square `c`.
-pub(super) fn resident_blocks(
-    device: &dyn Device,
-    hopper: Hopper,
-    kernel: &OwnedKernel,
-    side: u32,
-) -> Result<u32, Error> {
-    let resident = device.load(&kernel.kernel())?.resident_blocks()?;
-    Ok(hopper.blocks(side, side, resident.unwrap_or(u32::MAX)))
+/// The blocks with which `kernel` fills `device`.
+pub(super) fn resident_blocks(device: &dyn Device, kernel: &OwnedKernel) -> Result<u32, Error> {
+    Ok(device.load(&kernel.kernel())?.resident_blocks()?.unwrap_or(u32::MAX))
 }
 
 /// Roughly normal, with a deviation of 1.15. Simpler numbers would draw less power, and so run faster.
@@ -89,21 +83,20 @@ pub(super) fn widen(bits: u16) -> f64 {
     f32::from_bits(u32::from(bits) << 16).into()
 }
 
-/// A square of bf16 in which a random result in each patch must be what `result` gives for its row and
+/// A matrix of bf16 in which a random result in each patch must be what `result` gives for its row and
 /// column, give or take its own rounding and the `slack` of the sum.
-pub(super) fn sampled_square(
-    side: usize,
+pub(super) fn sampled_matrix(
+    [rows, columns]: [usize; 2],
     slack: f64,
     result: impl Fn(usize, usize) -> f64 + Sync,
 ) -> Data {
     let mut random = Rng::with_seed(2);
-    let corners = || (0..side).step_by(PATCH);
-    let patches = corners().flat_map(|top| corners().map(move |left| [top, left]));
-    let places: Vec<_> = patches
-        .map(|corner| corner.map(|first| random.usize(first..side.min(first + PATCH))))
-        .collect();
-    let sample = |[row, column]: [usize; 2]| (row * side + column, result(row, column), slack);
-    sampled(side * side, places.into_par_iter().map(sample).collect())
+    let parts = |count: usize| (0..count).step_by(PATCH).map(move |it| it..count.min(it + PATCH));
+    let patches =
+        parts(rows).flat_map(|down| parts(columns).map(move |across| [down.clone(), across]));
+    let places: Vec<_> = patches.map(|patch| patch.map(|range| random.usize(range))).collect();
+    let sample = |[row, column]: [usize; 2]| (row * columns + column, result(row, column), slack);
+    sampled(rows * columns, places.into_par_iter().map(sample).collect())
 }
 
 /// `count` results in bf16, which must all be written. Each of the `samples` is an index, the number there, and
@@ -128,10 +121,14 @@ pub(super) fn sampled(count: usize, samples: Vec<(usize, f64, f64)>) -> Data {
     (Contents::poison(2 * count), Expected::Satisfying(Arc::new(judge)))
 }
 
-fn product(a: &[u16], b: &[u16], side: usize) -> Data {
+/// `a`, `b` and `c` in bf16.
+pub(super) fn random_product(size @ [m, n, k]: [u32; 3]) -> Vec<Data> {
+    let (a, b) = (random(0, m * k), random(1, n * k));
+    let [m, n, k] = size.map(|it| it as usize);
     // The roundings of a long sum in f32.
-    sampled_square(side, side as f64 * 1e-6, |row, column| {
-        let terms = a[row * side..][..side].iter().zip(&b[column * side..]);
+    let c = sampled_matrix([m, n], k as f64 * 1e-6, |row, column| {
+        let terms = a[row * k..][..k].iter().zip(&b[column * k..]);
         terms.map(|(a, b)| widen(*a) * widen(*b)).sum()
-    })
+    });
+    vec![input(&a), input(&b), c]
 }

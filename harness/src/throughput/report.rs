@@ -48,6 +48,18 @@ pub struct Row {
     pub route: Option<String>,
     /// The same through PTX, if the kernel went another way and both were measured.
     pub ptx: Option<Route>,
+    /// What a search for the kernel's parameters tried, the winner first. The first release had no search.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
+}
+
+/// One candidate of a search.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trial {
+    /// Its parameters, in words.
+    pub parameters: String,
+    /// The median of a few launches.
+    pub median_ns: u64,
 }
 
 /// The figures of a [`Row`] that depend on the route.
@@ -95,6 +107,14 @@ impl Report {
         Self { version: Self::VERSION, device, route, is_hardware, workloads: Vec::new() }
     }
 
+    /// How many workloads had a search and a limit, and the geometric mean of their percentages of it.
+    pub fn mean_of_searched(&self) -> Option<(usize, f64)> {
+        let searched = self.workloads.iter().filter(|row| !row.trials.is_empty());
+        let logs: Vec<_> = searched.filter_map(Row::percent_of_limit).map(f64::ln).collect();
+        (!logs.is_empty())
+            .then(|| (logs.len(), (logs.iter().sum::<f64>() / logs.len() as f64).exp()))
+    }
+
     /// An SVG image with a bar for each workload's percentage of its limit.
     pub fn chart(&self) -> String {
         let bar = |row: &Row| {
@@ -132,6 +152,7 @@ mod tests {
             host_ns: None,
             route: None,
             ptx: None,
+            trials: Vec::new(),
         };
         Report {
             version: 1,
@@ -154,6 +175,18 @@ mod tests {
         let (mut both, ours) = (report("k", [100]), report("k", [125]).workloads[0].ours);
         both.workloads[0].ptx = Some(Route { ours, build_and_compile_ns: None, load_ns: 0 });
         assert_eq!(both.workloads[0].via_ptx().unwrap().time_ratio, Some(2.5));
+    }
+
+    #[test]
+    fn the_mean_is_geometric_and_takes_only_searched_workloads() {
+        let mut all = report("not searched", [10]);
+        assert_eq!(all.mean_of_searched(), None);
+        for microseconds in [50, 200] {
+            let trials = vec![Trial { parameters: String::new(), median_ns: 1 }];
+            all.workloads.push(Row { trials, ..report("k", [microseconds]).workloads.remove(0) });
+        }
+        let (count, mean) = all.mean_of_searched().unwrap();
+        assert_eq!((count, mean.round()), (2, 50.0));
     }
 
     #[test]

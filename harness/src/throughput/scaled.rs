@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::job::{self, Job, input};
-use super::products::{normal, resident_blocks, sampled_square};
+use super::products::{normal, resident_blocks, sampled_matrix};
 use crate::bench::Error;
 use crate::device::Device;
 use crate::kernels::gemm::Hopper;
@@ -12,7 +12,7 @@ pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job,
     let hopper = Hopper::new(elem);
     let build = job::build(move |storage| hopper.build(storage));
     let kernel = job::kernel(&build)?;
-    let blocks = resident_blocks(device, hopper, &kernel, side)?;
+    let blocks = hopper.blocks(side, side, resident_blocks(device, &kernel)?);
 
     // Integers are quantised so that they fill their range. The scales undo that, within a factor of two.
     let gain = if elem.is_integer() { 31.0 } else { 1.0 };
@@ -34,7 +34,7 @@ pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job,
     let greatest_sum = 4.0 * 1.33 * walk;
     let slack = if elem.is_integer() { greatest_sum * 2e-7 } else { greatest_sum / 8192.0 * walk };
     let length = side as usize;
-    let c = sampled_square(length, slack, |row, column| {
+    let c = sampled_matrix([length; 2], slack, |row, column| {
         let pairs = a[row * length..][..length].iter().zip(&b[column * length..]);
         let sum: f64 = pairs.map(|(a, b)| values[usize::from(*a)] * values[usize::from(*b)]).sum();
         sum * f64::from(a_scales[row]) * f64::from(b_scales[column])
@@ -45,6 +45,7 @@ pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job,
         size: format!("{side}³ {elem}"),
         work: 2 * u64::from(side).pow(3),
         unit: Unit::TeraflopsPerSecond,
+        trials: Vec::new(),
         builds: vec![build],
     })
 }

@@ -9,6 +9,7 @@ fn every_workload_is_checked_and_drawn() {
     let folder = Folder::new();
     let (out, _) = folder.exits(0, "bench --device cpu --chart chart.svg");
     assert_has(&out, &["on cpu", "not a GPU", "scan", "gemm_hopper_4096", "cpu has no cuBLAS"]);
+    assert_has(&out, &["shape_down_8192", "fastest of 1: rows 16, columns 32"]);
     assert_has(&out, &["q4_matvec", "radix_sort", "cpu runs no CUDA C++"]);
     assert_has(&fs::read_to_string(folder.path("chart.svg")).unwrap(), &["<svg", "layer_norm"]);
     assert_has(&folder.exits(1, "bench --device cpu:64 hopper").0, &["skipped: cpu:64 lacks"]);

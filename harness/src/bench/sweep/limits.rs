@@ -151,7 +151,7 @@ launch peak {
 
 fn blas(device: &dyn Device) -> Result<Option<Limit>, Error> {
     const SIDE: u32 = 4096;
-    let peer = Peer::Blas { side: SIDE };
+    let peer = Peer::Blas { size: [SIDE; 3] };
     let Ok(program) = device.peer(peer) else { return Ok(None) };
     // Zeros would draw less power than real numbers, and so run faster.
     let number = |_| half::bf16::from_f32(fastrand::f32() - 0.5).to_le_bytes();

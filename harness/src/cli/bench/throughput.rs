@@ -52,6 +52,9 @@ pub(super) fn measure(
                 writeln!(out, "{}", line(cells(&row)))?;
                 let mut others = ptx_cells(&row).into_iter().chain(peer_cells(&row));
                 others.try_for_each(|it| writeln!(out, "{}", line(it).trim_end()))?;
+                if let Some(winner) = row.trials.first() {
+                    writeln!(out, "  fastest of {}: {}", row.trials.len(), winner.parameters)?;
+                }
                 let (route, output) = (row.route.clone(), Time(row.ours.median_ns).to_string());
                 findings.add(name, start.elapsed(), |it| Record {
                     route,
@@ -65,6 +68,9 @@ pub(super) fn measure(
                 findings.add(name, start.elapsed(), |it| it.failed(format!("{name}: {error}")))
             }
         }
+    }
+    if let Some((count, mean)) = report.mean_of_searched() {
+        writeln!(out, "The geometric mean of {count} shapes is {mean:.1}% of the limit.")?;
     }
     let mut notes: Vec<_> = report.workloads.iter().filter_map(|row| row.note.as_deref()).collect();
     notes.dedup();
@@ -110,6 +116,6 @@ fn peer_cells(row: &Row) -> Option<[String; 9]> {
 
 fn line([name, size, time, spread, rate, share, limit, compile, load]: [String; 9]) -> String {
     format!(
-        "{name:<28} {size:<15} {time:>9} {spread:>7} {rate:>12} {share:>9} {limit:>17} {compile:>9} {load:>9}"
+        "{name:<28} {size:<16} {time:>9} {spread:>7} {rate:>12} {share:>9} {limit:>17} {compile:>9} {load:>9}"
     )
 }

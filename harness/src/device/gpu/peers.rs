@@ -16,8 +16,8 @@ const CUBLAS_NAMES: [&str; 4] =
 pub(super) fn open(gpu: &Gpu, peer: Peer) -> Result<Box<dyn Program + '_>, String> {
     let blas = match peer {
         Peer::Copy => None,
-        Peer::Blas { side } => Some(
-            raw::entered(&gpu.context, || Blas::start(side))
+        Peer::Blas { size } => Some(
+            raw::entered(&gpu.context, || Blas::start(size))
                 .map_err(|error| error.to_string())??,
         ),
     };
@@ -48,12 +48,12 @@ impl Program for VendorCode<'_> {
         count: u32,
     ) -> Result<Vec<Duration>, DeviceError> {
         let sizes: Vec<_> = launch.allocations.iter().map(|it| it.bytes().len()).collect();
-        let (size, buffers) = match &self.blas {
-            Some(blas) => (2 * (blas.side as usize).pow(2), 3),
-            None => (sizes.first().copied().unwrap_or(0), 2),
+        let needed = match self.blas.as_ref().map(|blas| blas.size.map(|it| it as usize)) {
+            Some([m, n, k]) => vec![2 * m * k, 2 * n * k, 2 * m * n],
+            None => vec![sizes.first().copied().unwrap_or(0); 2],
         };
-        if sizes != vec![size; buffers] {
-            return Err(BadLaunch(format!("it takes {buffers} buffers of {size} bytes")).into());
+        if sizes != needed {
+            return Err(BadLaunch(format!("it takes buffers of {needed:?} bytes")).into());
         }
         Resident::keeping(self.gpu, (launch, kept), |memory| {
             let at = |allocation| memory.address(allocation);
@@ -63,13 +63,16 @@ impl Program for VendorCode<'_> {
                     Some(blas) => {
                         raw::entered(&self.gpu.context, || blas.multiply([at(0), at(1), at(2)]))?
                     }
-                    None => raw::copy(&self.gpu.stream, at(1), at(0), size),
+                    None => raw::copy(&self.gpu.stream, at(1), at(0), sizes[0]),
                 }
             };
             self.gpu.time_each(count, enqueue)
         })
     }
 }
+
+/// Otherwise cuBLAS may round partial sums to bf16 when it splits `k`, which is not the same work.
+const NO_REDUCED_PRECISION_REDUCTION: c_int = 16;
 
 type Handle = *mut c_void;
 #[rustfmt::skip]
@@ -84,7 +87,7 @@ type GemmEx = unsafe extern "C" fn(
 ) -> c_int;
 
 struct Blas {
-    side: c_int,
+    size: [c_int; 3],
     handle: Handle,
     multiply: GemmEx,
     destroy: unsafe extern "C" fn(Handle) -> c_int,
@@ -92,7 +95,7 @@ struct Blas {
 
 impl Blas {
     /// The context must be current.
-    fn start(side: u32) -> Result<Self, String> {
+    fn start(size: [u32; 3]) -> Result<Self, String> {
         let places = ["", "/usr/local/cuda/lib64"].map(Path::new);
         let mut paths =
             places.into_iter().flat_map(|folder| CUBLAS_NAMES.map(|it| folder.join(it)));
@@ -103,17 +106,25 @@ impl Blas {
         // It is never unloaded, since it leaves work for the process's exit.
         let library: &Library = Box::leak(Box::new(library));
         let missing = |error: libloading::Error| format!("cuBLAS: {error}");
-        let (side, mut handle) =
-            (side.try_into().map_err(|_| "the matrices are too large")?, ptr::null_mut());
+        let [Ok(m), Ok(n), Ok(k)] = size.map(c_int::try_from) else {
+            return Err("the matrices are too large".into());
+        };
+        let mut handle = ptr::null_mut();
         // SAFETY: these are the functions' signatures, and `handle` is writable.
         unsafe {
             let create =
                 library.get::<unsafe extern "C" fn(*mut Handle) -> c_int>("cublasCreate_v2");
             let multiply = *library.get("cublasGemmEx").map_err(missing)?;
             let destroy = *library.get("cublasDestroy_v2").map_err(missing)?;
-            match create.map_err(missing)?(&mut handle) {
-                0 => Ok(Self { side, handle, multiply, destroy }),
-                status => Err(format!("cublasCreate gave status {status}")),
+            let set_mode =
+                library.get::<unsafe extern "C" fn(Handle, c_int) -> c_int>("cublasSetMathMode");
+            let blas = match create.map_err(missing)?(&mut handle) {
+                0 => Self { size: [m, n, k], handle, multiply, destroy },
+                status => return Err(format!("cublasCreate gave status {status}")),
+            };
+            match set_mode.map_err(missing)?(handle, NO_REDUCED_PRECISION_REDUCTION) {
+                0 => Ok(blas),
+                status => Err(format!("cublasSetMathMode gave status {status}")),
             }
         }
     }
@@ -122,18 +133,18 @@ impl Blas {
     ///
     /// # Safety
     ///
-    /// Each address is that of a square of bf16 with this side.
+    /// Each address is that of a dense matrix of bf16 with its part of this size.
     unsafe fn multiply(&self, [a, b, c]: [u64; 3]) -> Result<(), DeviceError> {
         const BF16: c_int = 14;
         const SUM_IN_F32: c_int = 68;
         const DEFAULT_ALGORITHM: c_int = -1;
-        let Self { side: n, handle, multiply, .. } = *self;
+        let Self { size: [m, n, k], handle, multiply, .. } = *self;
         // SAFETY: the handle is live, and the caller vouches for the addresses.
         #[rustfmt::skip]
         let status = unsafe {
             multiply(
-                handle, 1, 0, n, n, n,
-                &1.0, b, BF16, n, a, BF16, n,
+                handle, 1, 0, n, m, k,
+                &1.0, b, BF16, k, a, BF16, k,
                 &0.0, c, BF16, n,
                 SUM_IN_F32, DEFAULT_ALGORITHM,
             )

@@ -5,11 +5,12 @@
 //! a ring of stages filled, and warp groups multiply 64 rows each. Tensor copies stop at an edge
 //! and read zeros beyond it, so ragged sizes need no code.
 
+mod candidates;
 mod epilogue;
 
 use crate::kernels::warp_groups::{
-    self, BOX_COLUMNS, BOX_ITEMS, GROUP, GROUP_ROWS, GROUP_WARPS, ROW_BYTES, ROW_ITEMS, STEP_ITEMS,
-    WARP_ROWS, from,
+    self, BOX_COLUMNS, GROUP, GROUP_ROWS, GROUP_WARPS, ROW_BYTES, ROW_ITEMS, STEP_ITEMS, WARP_ROWS,
+    from,
 };
 use epilogue::Scales;
 use scopegen::Error;
@@ -29,12 +30,14 @@ pub(crate) struct Hopper {
     /// `f16` or `bf16`.
     pub(crate) result: Elem,
     pub(crate) is_scaled: bool,
-    /// Those of a tile: a multiple of 64, up to 256.
+    /// A block's share of a tile: 16, 32, 48, 64 or 128, or 192 for up to 192 columns.
+    pub(crate) rows: u32,
+    /// Those of a tile: a multiple of 16, up to 256.
     pub(crate) columns: u32,
-    /// The warp groups that multiply: 1 or 2, or 3 for up to 192 columns.
-    pub(crate) groups: u32,
     /// The blocks that share a tile: 1 or 2.
     pub(crate) cluster: u32,
+    /// A stage is this many times 128 bytes deep. Small tiles need more, or its mbarriers take longer than its data.
+    pub(crate) slices: u32,
     pub(crate) stages: u32,
     /// Tiles are taken in bands of this many rows of them, so that those under way share their factors in L2.
     pub(crate) band: u32,
@@ -47,9 +50,10 @@ impl Hopper {
             factors,
             result: if factors.size() == 2 { factors } else { BF16 },
             is_scaled: factors.size() == 1,
+            rows: 128,
             columns: 256,
-            groups: 2,
             cluster: 2,
+            slices: 1,
             stages: 4,
             band: 8,
         }
@@ -57,7 +61,7 @@ impl Hopper {
 
     /// The threads of a block: the loading group, then those that multiply.
     pub(crate) const fn threads(self) -> u32 {
-        (1 + self.groups) * GROUP
+        (1 + self.groups()) * GROUP
     }
 
     /// The blocks to launch for a `c` of `m` by `n`, on a chip that holds `resident` of them at once.
@@ -90,17 +94,17 @@ impl Hopper {
             |tensor, dimension, size: u32| s.div(s.add(s.shape(tensor, dimension), size - 1), size);
         let item = Item::new(self.factors, (16 / self.factors.size()) as u8)
             .expect("16 bytes are a vector");
-        let warps = self.groups * GROUP_WARPS;
+        let warps = self.groups() * GROUP_WARPS;
         let gemm = Gemm {
             s,
             shape: self,
             ring: s.create_shared_aligned(item, self.stages * self.stage_rows() * ROW_ITEMS),
-            outgoing: s.create_shared_aligned(self.result.x8(), warps * 2 * BOX_ITEMS),
+            outgoing: s.create_shared_aligned(self.result.x8(), self.outgoing_items()),
             full: s.create_shared(U64, self.stages),
             empty: s.create_shared(U64, self.stages),
             tiles: [count(c, 0, self.tile_rows()), count(c, 1, self.columns)],
-            trips: count(a, 1, self.depth()),
-            shares: [self.block_rows(), self.columns / self.cluster]
+            trips: count(a, 1, self.slices * self.slice_depth()),
+            shares: [self.rows, self.columns / self.cluster]
                 .map(|rows| s.mul(s.rem(BlockPos, self.cluster), rows)),
         };
         s.if_then(s.lt(ThreadPos, self.stages), || {
@@ -114,7 +118,7 @@ impl Hopper {
         }
         warp_groups::take_roles(
             s,
-            self.groups,
+            self.groups(),
             || gemm.load(a, b),
             |warp| gemm.multiply(warp, c, scales),
         );
@@ -124,22 +128,41 @@ impl Hopper {
         }
     }
 
-    const fn block_rows(self) -> u32 {
-        self.groups * GROUP_ROWS
+    /// The warp groups that multiply. One that has fewer than 64 rows reads on into the stage, and drops those sums.
+    pub(crate) const fn groups(self) -> u32 {
+        self.rows.div_ceil(GROUP_ROWS)
     }
 
     const fn tile_rows(self) -> u32 {
-        self.cluster * self.block_rows()
+        self.cluster * self.rows
     }
 
-    /// A stage holds the block's rows of `a`, and then all the tile's rows of `b`.
+    /// A stage holds the block's rows of `a` for each slice, and then all the tile's rows of `b` for each.
     const fn stage_rows(self) -> u32 {
-        self.block_rows() + self.columns
+        self.slices * (self.rows + self.columns)
     }
 
-    /// The columns of a stage.
-    const fn depth(self) -> u32 {
+    /// Where in a stage a slice of `a` starts, and that of `b`.
+    const fn slice_starts(self, slice: u32) -> [u32; 2] {
+        [slice * self.rows, self.slices * self.rows + slice * self.columns]
+    }
+
+    /// The columns of a slice.
+    const fn slice_depth(self) -> u32 {
         ROW_BYTES / self.factors.size()
+    }
+
+    /// The columns of a box of results: the most that a swizzle takes and that divide the tile's.
+    const fn box_columns(self) -> u32 {
+        1 << (self.columns | BOX_COLUMNS).trailing_zeros()
+    }
+
+    const fn box_items(self) -> u32 {
+        WARP_ROWS * self.box_columns() / 8
+    }
+
+    const fn outgoing_items(self) -> u32 {
+        self.groups() * GROUP_WARPS * 2 * self.box_items()
     }
 }
 
@@ -194,20 +217,31 @@ impl Gemm<'_, '_> {
 
     fn load(&self, a: Variable, b: Variable) {
         let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
-        let [a, b] = [(a, shape.block_rows()), (b, shape.columns / shape.cluster)]
-            .map(|(tensor, rows)| s.create_tensor_map(tensor, rows, shape.depth(), ROW_BYTES));
+        let [a, b] = [(a, shape.rows), (b, shape.columns / shape.cluster)].map(|(tensor, rows)| {
+            s.create_tensor_map(tensor, rows, shape.slice_depth(), ROW_BYTES)
+        });
         self.for_each_tile(|row, column| {
             s.for_range(0, self.trips, |trip| {
-                let ((stage, round), k) = (self.stage_and_round(step), s.mul(trip, shape.depth()));
+                let (stage, round) = self.stage_and_round(step);
                 let full = from(s, self.full, stage);
                 s.mbarrier_wait(from(s, self.empty, stage), s.sub(round, 1));
                 s.mbarrier_expect(full, shape.stage_rows() * ROW_BYTES);
-                s.tensor_load(self.rows(stage, 0), a, s.add(row, self.shares[0]), k, full);
-                let b_rows = self.rows(stage, s.add(self.shares[1], shape.block_rows()));
-                let first = s.add(column, self.shares[1]);
-                match shape.cluster {
-                    1 => s.tensor_load(b_rows, b, first, k, full),
-                    _ => s.tensor_multicast(b_rows, b, first, k, full),
+                for slice in 0..shape.slices {
+                    let k = s.mul(s.fma(trip, shape.slices, slice), shape.slice_depth());
+                    let [a_start, b_start] = shape.slice_starts(slice);
+                    s.tensor_load(
+                        self.rows(stage, a_start),
+                        a,
+                        s.add(row, self.shares[0]),
+                        k,
+                        full,
+                    );
+                    let b_rows = self.rows(stage, s.add(self.shares[1], b_start));
+                    let first = s.add(column, self.shares[1]);
+                    match shape.cluster {
+                        1 => s.tensor_load(b_rows, b, first, k, full),
+                        _ => s.tensor_multicast(b_rows, b, first, k, full),
+                    }
                 }
                 s.assign(step, s.add(step, 1));
             });
@@ -227,17 +261,21 @@ impl Gemm<'_, '_> {
     fn multiply(&self, warp: Variable, c: Variable, scales: Option<[Variable; 2]>) {
         let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
         let sums = s.create_accumulator_of(shape.factors.sums(), shape.columns);
-        let c = s.create_tensor_map(c, WARP_ROWS, BOX_COLUMNS, ROW_BYTES);
+        let c = s.create_tensor_map(c, WARP_ROWS, shape.box_columns(), 2 * shape.box_columns());
         let own_rows = s.mul(s.div(warp, GROUP_WARPS), GROUP_ROWS);
         self.for_each_tile(|row, column| {
             let corner = || [s.fma(warp, WARP_ROWS, s.add(row, self.shares[0])), column];
             let scales = scales.map(|it| Scales::load(s, it, corner(), shape.columns));
             s.for_range(0, self.trips, |trip| {
                 let ((stage, round), is_later) = (self.stage_and_round(step), s.gt(trip, 0));
-                let factors = [self.rows(stage, own_rows), self.rows(stage, shape.block_rows())];
+                let slices: Vec<_> = (0..shape.slices)
+                    .map(|slice| shape.slice_starts(slice))
+                    .map(|[a, b]| [self.rows(stage, s.add(own_rows, a)), self.rows(stage, b)])
+                    .collect();
                 s.mbarrier_wait(from(s, self.full, stage), round);
-                for item in (0..ROW_ITEMS).step_by(STEP_ITEMS as usize) {
-                    let [a, b] = factors.map(|rows| from(s, rows, item));
+                for item in (0..shape.slices * ROW_ITEMS).step_by(STEP_ITEMS as usize) {
+                    let factors = slices[(item / ROW_ITEMS) as usize];
+                    let [a, b] = factors.map(|rows| from(s, rows, item % ROW_ITEMS));
                     s.group_mma(sums, a, b, s.or(is_later, item > 0));
                 }
                 s.commit_products();

@@ -7,10 +7,10 @@ use scopegen::ir::Elem::{self, BF16, F8E4M3, F8E5M2, F16, F32, I8};
 use scopegen::ir::Extension::*;
 
 pub(super) fn tests() -> Vec<Test> {
-    let test = |name, shape: Hopper, size: [u32; 3], clusters: u32| {
+    let test = |name: &str, shape: Hopper, size: [u32; 3], clusters: u32| {
         let mut extensions = vec![TileStores, Mbarriers, TensorCopies, GroupProducts];
         extensions.extend([Clusters, Multicast].into_iter().filter(|_| shape.cluster > 1));
-        extensions.extend((shape.groups > 1).then_some(RegisterReallocation));
+        extensions.extend((shape.groups() > 1).then_some(RegisterReallocation));
         let test = Test::new(format!("gemm::hopper::{name}"), move |k| product(k, shape, size))
             .blocks(clusters * shape.cluster, shape.threads())
             .clusters(shape.cluster)
@@ -19,13 +19,20 @@ pub(super) fn tests() -> Vec<Test> {
     };
     let small = |factors| Hopper {
         columns: 64,
-        groups: 1,
+        rows: 64,
         cluster: 1,
         stages: 2,
         band: 2,
         ..Hopper::new(factors)
     };
-    vec![
+    // Each goes round its ring, and gives a block a second tile.
+    let searched = Hopper::new(BF16).variants().map(|it| {
+        let name = format!("searched::{}x{}_{}_{}", it.rows, it.columns, it.cluster, it.slices);
+        let size =
+            [it.rows * it.cluster - 3, it.columns + 9, (it.stages / 2 * it.slices + 1) * 64 - 5];
+        test(&name, it, size, 1)
+    });
+    let mut tests = vec![
         test("one_element", Hopper::new(F16), [1, 1, 1], 1),
         test("round_the_ring", Hopper::new(BF16), [140, 150, 5 * 64 + 3], 1),
         test("several_tiles_each", Hopper::new(F16), [259, 261, 20], 3),
@@ -40,11 +47,13 @@ pub(super) fn tests() -> Vec<Test> {
         test("small_tiles::f32", Hopper { cluster: 2, ..small(F32) }, [70, 130, 70], 1),
         test(
             "three_groups",
-            Hopper { columns: 192, groups: 3, stages: 3, ..small(I8) },
+            Hopper { columns: 192, rows: 192, stages: 3, ..small(I8) },
             [150, 200, 40],
             1,
         ),
-    ]
+    ];
+    tests.extend(searched);
+    tests
 }
 
 /// Rows are padded to a multiple of 16 bytes with a number that must not count. In `c` it becomes 0.

@@ -2,7 +2,7 @@
 
 use super::Gemm;
 use crate::kernels::warp_groups::{
-    BOX_COLUMNS, BOX_ITEMS, fill_box, from, lower_row, named_item, sums_of,
+    BOX_COLUMNS, GROUP_ROWS, WARP_ROWS, fill_box_of, from, lower_row, named_item, sums_of,
 };
 use scopegen::ir::Builtin::LanePos;
 use scopegen::ir::Elem::F32;
@@ -54,24 +54,28 @@ impl Gemm<'_, '_> {
         c: Variable,
         [row, column]: [Variable; 2],
     ) {
-        let (s, boxes) = (self.s, self.shape.columns / BOX_COLUMNS);
-        let named = named_item(s);
+        let (s, shape, width) = (self.s, self.shape, self.shape.box_columns());
+        let (boxes, named) = (shape.columns / width, named_item(s));
+        let is_sender = || match shape.rows % GROUP_ROWS {
+            0 => s.eq(LanePos, 0),
+            _ => s.and(s.eq(LanePos, 0), s.lt(warp, shape.rows / WARP_ROWS)),
+        };
         for number in 0..boxes {
             let (left, outgoing) = (
-                number * BOX_COLUMNS,
-                from(s, self.outgoing, s.mul(s.fma(warp, 2, number % 2), BOX_ITEMS)),
+                number * width,
+                from(s, self.outgoing, s.mul(s.fma(warp, 2, number % 2), shape.box_items())),
             );
             // After an odd number of boxes, the next tile starts with the one that was sent last.
             s.wait_stores(u32::from(number > 0 || boxes % 2 == 0));
             s.warp_barrier();
-            fill_box(s, outgoing, named, |offset| {
+            fill_box_of(s, width, outgoing, named, |offset| {
                 let sums = s.read_accumulator(sums, left + offset);
                 s.cast(
                     scales.map_or(sums, |it| it.apply(s, sums, left + offset)),
                     self.shape.result,
                 )
             });
-            s.if_then(s.eq(LanePos, 0), || s.tensor_store(outgoing, c, row, s.add(column, left)));
+            s.if_then(is_sender(), || s.tensor_store(outgoing, c, row, s.add(column, left)));
             s.commit_stores();
         }
     }
