@@ -414,7 +414,9 @@ impl Walk<'_> {
         let has_result = inst.defs[0].is_register();
         if has_result {
             let slowness = if inst.row().unit == Unit::Global { 16 } else { 2 };
-            control.until_written = self.take(mark, due.result, slowness);
+            let shared =
+                (inst.op == Op::MUFU).then(|| self.join_estimates(mark, due.result)).flatten();
+            control.until_written = shared.unwrap_or_else(|| self.take(mark, due.result, slowness));
             rows.each_result(inst, |row| {
                 self.holds[row].writers[usize::from(control.until_written)] = mark;
                 (self.registers[row].loaded_at, self.registers[row].held_at) = (mark, mark);
@@ -439,6 +441,22 @@ impl Walk<'_> {
                 self.registers[row].queues |= reader;
             }
         });
+    }
+
+    /// The scoreboard of quick work that is needed a little sooner than an estimate, but not before that is done too.
+    /// A stream of estimates would otherwise use up the free ones, and then have to share with one that is due at once.
+    fn join_estimates(&mut self, mark: u32, due: u32) -> Option<u8> {
+        const COVER: u32 = 12;
+        let suits = |scoreboard: &usize| {
+            let others = self.holders[*scoreboard];
+            self.awaited[*scoreboard] != NEVER
+                && others.slowness <= 2
+                && others.due >= mark + COVER
+                && due.wrapping_sub(others.due) < COVER
+        };
+        let chosen = (self.first_scoreboard..SCOREBOARDS).find(suits)?;
+        self.holders[chosen].latest = mark;
+        Some(chosen as u8)
     }
 
     /// A free scoreboard, or else the one whose holders are needed at most nearly the same time.

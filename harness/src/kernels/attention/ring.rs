@@ -58,8 +58,9 @@ impl<'s, 'a> Ring<'s, 'a> {
 
     /// Waits for the step's tile, and gives it.
     pub(super) fn arrived(&self, step: Variable) -> Variable {
+        let tile = self.tile(step);
         self.s.mbarrier_wait(self.of_stage(self.full, 1, step), self.s.div(step, self.stages));
-        self.tile(step)
+        tile
     }
 
     /// The warp's products have read it.

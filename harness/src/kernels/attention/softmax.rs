@@ -65,38 +65,52 @@ impl<'s, 'a> Softmax<'s, 'a> {
         // For powers of two.
         let scale = std::f32::consts::LOG2_E / (self.shape.head as f32).sqrt();
         let lefts = || (0..self.shape.keys).step_by(16);
-        let update = |left, change: &dyn Fn(Variable) -> Variable| {
-            s.write_accumulator(tile, left, change(s.read_accumulator(tile, left)));
-        };
         if let Some(mask) = mask {
-            lefts().for_each(|left| update(left, &|scores| mask.apply(s, scores, left)));
+            for left in lefts() {
+                s.write_accumulator(
+                    tile,
+                    left,
+                    mask.apply(s, s.read_accumulator(tile, left), left),
+                );
+            }
         }
         let scores: Vec<_> = lefts().map(|left| s.read_accumulator(tile, left)).collect();
+        // Both rows at once, so that their shuffles overlap.
+        let peaks = self.across_quad(Op::Max, [0, 1].map(|row| self.greatest(&scores, row)));
         let corrections = [0, 1].map(|row| {
-            let peak =
-                self.across_quad(Op::Max, self.along_row(Op::Max, &scores, row, self.peaks[row]));
-            let correction = s.exp2(s.mul(s.sub(self.peaks[row], peak), scale));
-            s.assign(self.peaks[row], peak);
+            let correction = s.exp2(s.mul(s.sub(self.peaks[row], peaks[row]), scale));
+            s.assign(self.peaks[row], peaks[row]);
             correction
         });
         let shifts = self.peaks.map(|peak| s.mul(peak, -scale));
-        let shifts = sums_of(s, |it| shifts[lower_row(it)]);
         for (total, correction) in self.totals.into_iter().zip(corrections) {
             s.assign(total, s.mul(total, correction));
         }
-        let add_up = |left| {
-            let weights = [s.read_accumulator(tile, left)];
-            for (row, total) in self.totals.into_iter().enumerate() {
-                s.assign(total, self.along_row(Op::Add, &weights, row, total));
+        // Powers take longest, and the chip queues few. So each comes between an exponent of the next 16 columns and
+        // a sum of the last.
+        for step in 0..self.shape.keys / 16 + 2 {
+            let left_of = |behind| {
+                step.checked_sub(behind).map(|it| 16 * it).filter(|it| *it < self.shape.keys)
+            };
+            let [ahead, here, behind] =
+                [0, 1, 2].map(|it| left_of(it).map(|left| s.read_accumulator(tile, left)));
+            for it in 0..8 {
+                let total = self.totals[lower_row(it)];
+                let change = |vector: Variable, change: &dyn Fn(Variable) -> Variable| {
+                    s.assign(vector, s.insert(vector, it, change(s.extract(vector, it))));
+                };
+                here.inspect(|exponents| change(*exponents, &|exponent| s.exp2(exponent)));
+                ahead.inspect(|scores| {
+                    change(*scores, &|score| s.fma(score, scale, shifts[lower_row(it)]))
+                });
+                behind.inspect(|weights| s.assign(total, s.add(total, s.extract(*weights, it))));
             }
-        };
-        // Powers take longest, so the sums of each 16 columns are made while the next have theirs taken.
-        for left in lefts() {
-            update(left, &|scores| s.fma(scores, scale, shifts));
-            update(left, &|exponents| s.exp2(exponents));
-            left.checked_sub(16).into_iter().for_each(add_up);
+            for (left, vector) in
+                [left_of(0).zip(ahead), left_of(1).zip(here)].into_iter().flatten()
+            {
+                s.write_accumulator(tile, left, vector);
+            }
         }
-        add_up(self.shape.keys - 16);
         sums_of(s, |it| corrections[lower_row(it)])
     }
 
@@ -122,24 +136,25 @@ impl<'s, 'a> Softmax<'s, 'a> {
     }
 
     pub(super) fn inverse_totals(&self) -> Variable {
-        let inverses = self.totals.map(|it| self.s.recip(self.across_quad(Op::Add, it)));
+        let inverses = self.across_quad(Op::Add, self.totals).map(|it| self.s.recip(it));
         sums_of(self.s, |it| inverses[lower_row(it)])
     }
 
-    /// Combines `start` with the lane's part of a row. Each tile is combined first, which shortens the chain.
-    fn along_row(&self, op: Op, tiles: &[Variable], row: usize, start: Variable) -> Variable {
-        let combine = |a: Variable, b: Variable| self.s.apply(op, &[a.into(), b.into()]);
+    /// Of a row's peak and the lane's part of its scores. Each tile's comes first, which shortens the chain.
+    fn greatest(&self, tiles: &[Variable], row: usize) -> Variable {
+        let s = self.s;
         let of_tile = |tile: &Variable| {
-            let [a, b, c, d] = [0, 1, 4, 5].map(|it| self.s.extract(*tile, it + 2 * row as u32));
-            combine(combine(a, b), combine(c, d))
+            let [a, b, c, d] = [0, 1, 4, 5].map(|it| s.extract(*tile, it + 2 * row as u32));
+            s.max(s.max(a, b), s.max(c, d))
         };
-        tiles.iter().map(of_tile).fold(start, combine)
+        tiles.iter().map(of_tile).fold(self.peaks[row], |a, b| s.max(a, b))
     }
 
-    fn across_quad(&self, op: Op, own: Variable) -> Variable {
+    fn across_quad(&self, op: Op, rows: [Variable; 2]) -> [Variable; 2] {
         let s = self.s;
-        [1, 2]
-            .into_iter()
-            .fold(own, |it, distance| s.apply(op, &[it.into(), s.shuffle_xor(it, distance).into()]))
+        [1, 2].into_iter().fold(rows, |rows, distance| {
+            let others = rows.map(|it| s.shuffle_xor(it, distance));
+            [0, 1].map(|row| s.apply(op, &[rows[row].into(), others[row].into()]))
+        })
     }
 }

@@ -249,7 +249,11 @@ impl Selector<'_, '_> {
     pub(super) fn require(&mut self, node: &Node) {
         let condition = self.modified(node.arguments[0]);
         if condition != TRUE {
-            self.fault_if(negated(condition));
+            let fails = match self.guard {
+                NONE => negated(condition),
+                guard => self.combine(Opcode::And, negated(condition), guard),
+            };
+            self.fault_if(fails);
         }
     }
 

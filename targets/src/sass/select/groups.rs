@@ -13,8 +13,6 @@ use scopegen_core::ir::Elem;
 use scopegen_core::ssa::{Factors, Function, Node, Opcode, Value};
 
 const DESCRIPTORS: Operand = STAGE.part(0, 4);
-/// A sixteenth of each factor's [base](Descriptor::Offset).
-const BASES: Operand = STAGE.part(4, 2);
 /// The most groups that a wait can leave.
 const MOST_GROUPS: u32 = 7;
 /// More tuples than fit in a thread's registers.
@@ -36,15 +34,18 @@ pub(super) struct Products {
     is_in_run: bool,
     /// Whether a commit may take the group that the last run ended.
     has_spare_group: bool,
-    /// For each factor, what the run has put in [`BASES`] and in the upper word of its descriptor.
-    bases: [Value; 2],
-    upper_words: [Operand; 2],
+    /// For each factor, what the run has put in [`DESCRIPTORS`].
+    staged: [Option<Descriptor>; 2],
 }
 
 impl Products {
-    pub(super) fn new() -> Self {
-        let (flights, bases, upper_words) = (heapless::Vec::new(), [Value::NONE; 2], [NONE; 2]);
-        Self { flights, is_in_run: false, has_spare_group: false, bases, upper_words }
+    pub(super) const fn new() -> Self {
+        Self {
+            flights: heapless::Vec::new(),
+            is_in_run: false,
+            has_spare_group: false,
+            staged: [None; 2],
+        }
     }
 
     pub(super) fn end_run(&mut self) {
@@ -158,21 +159,18 @@ impl Selector<'_, '_> {
         if !joins {
             self.gather_factors(value);
             self.gather_warp();
-            (self.products.bases, self.products.upper_words) = ([Value::NONE; 2], [NONE; 2]);
+            self.push(Inst::bare(Op::WARPGROUP_ARRIVE));
+            self.products.staged = [None; 2];
         }
         let (descriptors, accumulates) = sources(function, node);
-        let descriptors =
-            descriptors.map(|it| (it != Value::NONE).then(|| Descriptor::of(function, it)));
-        self.stage_bases(descriptors);
         let mut accumulates = self.modified(accumulates);
         if accumulates.is_register() {
             self.push(Inst::new(Op::VOTEU, UNIFORM_FLAG, [accumulates, NONE, NONE]));
             accumulates = UNIFORM_FLAG;
         }
-        self.stage_descriptors(descriptors);
-        if !joins {
-            self.push(Inst::bare(Op::WARPGROUP_ARRIVE));
-        }
+        self.stage_descriptors(
+            descriptors.map(|it| (it != Value::NONE).then(|| Descriptor::of(function, it))),
+        );
 
         let Factors { elems, transposed } = Factors::from_bits(node.immediates[0]);
         let [sums, held] = [sums, value].map(|it| self.facts[it].operand);
@@ -211,53 +209,47 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// Both are computed before either crosses over, since that takes long.
-    fn stage_bases(&mut self, descriptors: [Option<Descriptor>; 2]) {
-        let sixteenths = [0, 1].map(|factor| {
-            let Some(Descriptor::Offset { base, .. }) = descriptors[factor] else { return None };
-            (core::mem::replace(&mut self.products.bases[factor], base) != base)
-                .then(|| self.sixteenth(base))
+    /// Both are worked out before either crosses over, since that takes long.
+    fn stage_descriptors(&mut self, descriptors: [Option<Descriptor>; 2]) {
+        use Descriptor::{Offset, Whole};
+        let words = [0, 1].map(|factor| {
+            let descriptor = descriptors[factor]?;
+            match (self.products.staged[factor].replace(descriptor), descriptor) {
+                (Some(Offset { base: old_base, bits: old }), Offset { base, bits })
+                    if base == old_base && (old ^ bits) >> 32 == 0 =>
+                {
+                    let (low, step) =
+                        (DESCRIPTORS.part(2 * factor as u8, 1), bits.wrapping_sub(old) as u32);
+                    self.push(Inst::new(Op::UIADD3, low, [low, literal(step), ZERO]));
+                    None
+                }
+                (_, Offset { base, bits }) => {
+                    let start = self.sixteenth(base);
+                    let low = if bits as u32 == 0 {
+                        start
+                    } else {
+                        self.add(start, literal(bits as u32))
+                    };
+                    Some([low, literal((bits >> 32) as u32)])
+                }
+                (_, Whole(whole)) => Some(self.words(whole)),
+            }
         });
-        for (part, sixteenth) in (0..).zip(sixteenths) {
-            self.stage(BASES.part(part, 1), sixteenth.as_slice(), NONE);
+        for (first, words) in [0, 2].into_iter().zip(words) {
+            self.stage(DESCRIPTORS.part(first, 2), words.as_ref().map_or(&[], |it| it), NONE);
         }
     }
 
     /// Of a shared address, without the block's rank. The sign stays, since a base may lie before its array.
     fn sixteenth(&mut self, address: Value) -> Operand {
         let address = self.plain(address);
-        if let Some(address) = known(address) {
-            return literal(((address << 8).cast_signed() >> 12).cast_unsigned());
-        }
-        let raised = self.shift_left(address, literal(8));
-        self.shift_right(raised, literal(12), S32)
-    }
-
-    fn stage_descriptors(&mut self, descriptors: [Option<Descriptor>; 2]) {
-        for (factor, descriptor) in (0..2).zip(descriptors) {
-            let (words, upper) = (
-                DESCRIPTORS.part(2 * factor, 2),
-                &mut self.products.upper_words[usize::from(factor)],
-            );
-            match descriptor {
-                Some(Descriptor::Offset { bits, .. }) => {
-                    let [low, high] = [bits, bits >> 32].map(|it| literal(it as u32));
-                    if core::mem::replace(upper, high) != high {
-                        self.stage(words.part(1, 1), &[high], NONE);
-                    }
-                    self.push(Inst::new(
-                        Op::UIADD3,
-                        words.part(0, 1),
-                        [BASES.part(factor, 1), low, ZERO],
-                    ));
-                }
-                Some(Descriptor::Whole(whole)) => {
-                    *upper = NONE;
-                    let whole = self.words(whole);
-                    self.stage(words, &whole, NONE);
-                }
-                None => {}
+        match known(address) {
+            Some(address) => literal((address.cast_signed() >> 4).cast_unsigned()),
+            None if self.is_clustered => {
+                let raised = self.shift_left(address, literal(8));
+                self.shift_right(raised, literal(12), S32)
             }
+            None => self.shift_right(address, literal(4), S32),
         }
     }
 

@@ -6,12 +6,22 @@ use crate::machine::Operand;
 use crate::sass::isa::choices::*;
 use crate::sass::isa::*;
 use scopegen_core::ir::Extension;
-use scopegen_core::ssa::{Node, Value};
+use scopegen_core::ssa::{Function, Node, Opcode, Value};
 
 /// An mbarrier counts its arrivals up to this.
 const COUNTS_TO: u32 = 1 << 20;
 /// A wait faults when the [clock](Op::CS2R_CLOCK) has ticked this often, which takes over 12 seconds.
 const PATIENCE: u32 = 4;
+
+/// A number whose lowest bit is `parity`. A wait looks at no other.
+pub(super) fn phase(function: &Function<'_>, parity: Value) -> Value {
+    let [number, mask, _] = function[parity].arguments;
+    if function[parity].is(Opcode::And) && function[mask].constant() == Some(1) {
+        number
+    } else {
+        parity
+    }
+}
 
 impl Selector<'_, '_> {
     pub(super) fn initialise_mbarrier(&mut self, node: &Node) {
@@ -48,12 +58,18 @@ impl Selector<'_, '_> {
             _ => (self.plain(bytes), SOME_BYTES),
         };
         let (address, bytes) = (self.address(address, 1, 0), self.general(bytes));
-        self.push(address.access(Op::SYNCS_ARRIVE, NONE, bytes).choosing([home, expectation]));
+        self.push(
+            address
+                .access(Op::SYNCS_ARRIVE, NONE, bytes)
+                .choosing([home, expectation])
+                .with_predicate(self.guard),
+        );
     }
 
     /// Each lane goes on when its own wait is over. The clock is read only once a first look has failed.
     pub(super) fn await_phase(&mut self, node: &Node) {
-        let (address, parity) = (self.address_of(node), self.plain(node.arguments[1]));
+        let (address, parity) =
+            (self.address_of(node), self.plain(phase(self.function, node.arguments[1])));
         let parity = match known(parity) {
             Some(parity) => literal(parity << 31),
             None => self.shift_left(parity, literal(31)),

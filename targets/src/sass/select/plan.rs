@@ -10,7 +10,7 @@
 //! gather their lanes by themselves.
 
 use super::groups::{self, Descriptor};
-use super::remake;
+use super::{mbarriers, remake};
 use crate::machine::Operand;
 use crate::sass::generation::CONVERGENCE_BARRIERS;
 use bytemuck::{Pod, Zeroable};
@@ -338,10 +338,17 @@ impl Planner<'_, '_> {
                 Some(Queue::Products) => holdings = Marks::COLLECTIVE,
                 queue => self.plan.commits[usize::from(queue == Some(Queue::Stores))] = true,
             },
-            Require | MbarrierInit | MbarrierArrive | MbarrierWait | AsyncFence | Accumulator
-            | ReadAccumulator | WriteAccumulator => {
+            BarrierArrive | BarrierWait => (holdings, weight) = (Marks::COLLECTIVE, 2),
+            Require | MbarrierArrive => {
                 node.arguments.into_iter().for_each(|it| self.need(it));
-                self.plan.is_exact &= !node.is(MbarrierWait);
+                weight = 2;
+            }
+            MbarrierWait => {
+                [a, mbarriers::phase(function, b)].into_iter().for_each(|it| self.need(it));
+                self.plan.is_exact = false;
+            }
+            MbarrierInit | AsyncFence | Accumulator | ReadAccumulator | WriteAccumulator => {
+                node.arguments.into_iter().for_each(|it| self.need(it))
             }
             TensorLoad | TensorStore => {
                 [a, b].into_iter().for_each(|it| self.need(it));
@@ -451,9 +458,11 @@ impl Planner<'_, '_> {
         let (is_if, mut marks) = (node.opcode() == Opcode::If, facts.marks);
         self.need(node.arguments[0]);
         let is_last = marks.contains(Marks::LAST);
+        // Lanes that a guard leaves out would still be there, where a warp acts as one.
+        let may_guard = !(marks.contains(Marks::COLLECTIVE) && flow.contains(Flow::FORKS));
         if is_if && self.is_lone_jump(value) {
             marks = Marks::LONE_JUMP;
-        } else if is_if && !is_last && facts.weight <= HEAVIEST_GUARDED {
+        } else if is_if && !is_last && may_guard && facts.weight <= HEAVIEST_GUARDED {
             marks |= Marks::GUARDED;
         } else if flow.intersects(Flow::FORKS | Flow::BREAKS) && !is_last {
             // Lanes that go on to another barrier need none here, unless they must not meet others.

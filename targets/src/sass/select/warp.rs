@@ -10,8 +10,9 @@ use scopegen_core::ssa::{Node, Opcode, ShuffleMode, Value};
 impl Selector<'_, '_> {
     /// Brings together all lanes that have not returned, unless they are sure to be.
     pub(super) fn gather_warp(&mut self) {
-        if !self.plan.is_exact && self.gathered.replace(ZERO) != Some(ZERO) {
-            self.push(Inst::bare(Op::WARPSYNC_ALL));
+        if !self.plan.is_exact && self.gathered != Some(ZERO) {
+            self.push(Inst::bare(Op::WARPSYNC_ALL).with_predicate(self.guard));
+            self.gathered = self.guard.is_none().then_some(ZERO);
         }
     }
 
@@ -22,7 +23,7 @@ impl Selector<'_, '_> {
             return None;
         }
         let mask = self.general(self.modified(lanes));
-        if self.gathered.replace(mask) != Some(mask) {
+        if self.gathered != Some(ZERO) && self.gathered.replace(mask) != Some(mask) {
             self.push(Inst::new(Op::WARPSYNC, NONE, [mask, NONE, NONE]));
         }
         Some(mask)
@@ -31,12 +32,13 @@ impl Selector<'_, '_> {
     /// The accesses of lanes that run together happen in order, so a warp needs no more than that.
     pub(super) fn barrier(&mut self, node: &Node) {
         self.gather_warp();
-        match node.opcode() {
-            Opcode::Barrier => self.push(Inst::bare(Op::BAR)),
-            Opcode::BarrierArrive => self.push(Inst::at_barrier(Op::BAR_ARRIVE, node.immediates)),
-            Opcode::BarrierWait => self.push(Inst::at_barrier(Op::BAR_WAIT, node.immediates)),
-            _ => {}
-        }
+        let inst = match node.opcode() {
+            Opcode::Barrier => Inst::bare(Op::BAR),
+            Opcode::BarrierArrive => Inst::at_barrier(Op::BAR_ARRIVE, node.immediates),
+            Opcode::BarrierWait => Inst::at_barrier(Op::BAR_WAIT, node.immediates),
+            _ => return,
+        };
+        self.push(inst.with_predicate(self.guard));
     }
 
     pub(super) fn cluster_barrier(&mut self) {
