@@ -43,7 +43,7 @@ impl Variant {
         let usual = Portable::new(target(device), BF16, side, side);
         let portable = if self == Self::OneStage { Portable { stages: 1, ..usual } } else { usual };
         let build: job::Build = match self {
-            Self::Hopper => Box::new(|storage| Ok(Hopper::new(BF16).build(storage)?)),
+            Self::Hopper => Box::new(|storage| Hopper::new(BF16).build(storage)),
             _ => Box::new(move |storage| Ok(portable.build(storage)?)),
         };
         let kernel = job::kernel(&build)?;

@@ -10,7 +10,7 @@ use scopegen::ir::{Constant, Elem, Literal};
 
 pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job, Error> {
     let hopper = Hopper::new(elem);
-    let build = job::build(move |storage| hopper.build(storage));
+    let build: job::Build = Box::new(move |storage| hopper.build(storage));
     let kernel = job::kernel(&build)?;
     let blocks = hopper.blocks(side, side, resident_blocks(device, &kernel)?);
 

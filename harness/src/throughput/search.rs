@@ -50,7 +50,7 @@ pub(super) fn fastest_product(
 }
 
 fn build(hopper: Hopper) -> job::Build {
-    job::build(move |storage| hopper.build(storage))
+    Box::new(move |storage| hopper.build(storage))
 }
 
 fn case(

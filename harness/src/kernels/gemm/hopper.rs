@@ -2,27 +2,34 @@
 //!
 //! Blocks stay resident and work through the tiles of `c`, alone or in pairs. Each block of a pair takes
 //! half a tile's rows, loads half of `b`'s share, and sends that to both. In a block, one thread keeps
-//! a ring of stages filled, and warp groups multiply 64 rows each. Tensor copies stop at an edge
+//! a ring of stages filled, and warp groups multiply up to 64 rows each. Tensor copies stop at an edge
 //! and read zeros beyond it, so ragged sizes need no code.
 
 mod candidates;
 mod epilogue;
+mod refusal;
+
+pub(crate) use epilogue::{Activation, EpilogueInputs};
 
 use crate::kernels::warp_groups::{
     self, BOX_COLUMNS, GROUP, GROUP_ROWS, GROUP_WARPS, ROW_BYTES, ROW_ITEMS, STEP_ITEMS, WARP_ROWS,
     from,
 };
-use epilogue::Scales;
-use scopegen::Error;
+use epilogue::Epilogue;
 use scopegen::ir::Builtin::{BlockPos, GridSize, LanePos, ThreadPos};
 use scopegen::ir::Elem::{self, BF16, F32, U32, U64};
 use scopegen::ir::{Item, Kernel, KernelBuilder, Operand, Scope, Variable};
+use std::error::Error;
+
+/// What a block may have on sm_90a, less room for the mbarriers and for alignment.
+const SHARED_BYTES: u32 = 225 << 10;
 
 /// The choices that make one kernel, for sm_90a.
 ///
 /// Its parameters are the tensors `a`, `b` and `c`, none empty, whose rows are a multiple of 16 bytes apart.
 /// Each row of `c` is followed by zeros up to such a multiple. If it is scaled, `a_scales` and `b_scales`
-/// follow `b`, with an `f32` for each row of that factor, and `c` overlaps none of them.
+/// follow `b`, with an `f32` for each row of that factor. Then comes any `bias`, with a number of `c`'s type for
+/// each of its columns. With either, `c` overlaps no other parameter.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hopper {
     /// Any type that `group_mma` takes.
@@ -30,6 +37,8 @@ pub(crate) struct Hopper {
     /// `f16` or `bf16`.
     pub(crate) result: Elem,
     pub(crate) is_scaled: bool,
+    pub(crate) has_bias: bool,
+    pub(crate) activation: Option<Activation>,
     /// A block's share of a tile: 16, 32, 48, 64 or 128, or 192 for up to 192 columns.
     pub(crate) rows: u32,
     /// Those of a tile: a multiple of 16, up to 256.
@@ -50,6 +59,8 @@ impl Hopper {
             factors,
             result: if factors.size() == 2 { factors } else { BF16 },
             is_scaled: factors.size() == 1,
+            has_bias: false,
+            activation: None,
             rows: 128,
             columns: 256,
             cluster: 2,
@@ -70,26 +81,32 @@ impl Hopper {
         tiles.min(resident / self.cluster).max(1) * self.cluster
     }
 
-    pub(crate) fn build(self, storage: &mut [u8]) -> Result<Kernel<'_>, Error> {
+    /// Whether the kernel is `no_alias`. Otherwise the epilogue's loads would make each fence cover global memory.
+    pub(crate) const fn forbids_aliases(self) -> bool {
+        self.is_scaled || self.has_bias
+    }
+
+    /// Refuses invalid parameters. The other methods take only those that it accepts.
+    pub(crate) fn build(
+        self,
+        storage: &mut [u8],
+    ) -> Result<Kernel<'_>, Box<dyn Error + Send + Sync>> {
+        self.check()?;
         let s = KernelBuilder::new("gemm_hopper", storage)
             .block_size([self.threads(), 1, 1])
             .cluster_size([self.cluster, 1, 1])
-            // Otherwise the loads of scales would make each fence cover global memory.
-            .options(|it| it.no_alias = self.is_scaled);
+            .options(|it| it.no_alias = self.forbids_aliases());
         let [a, b] = ["a", "b"].map(|name| s.input_tensor(name, self.factors, 2));
         let scales =
             self.is_scaled.then(|| ["a_scales", "b_scales"].map(|name| s.input(name, F32)));
-        self.record(&s, [a, b, s.output_tensor("c", self.result, 2)], scales);
-        s.finish()
+        let bias = self.has_bias.then(|| s.input("bias", self.result));
+        let c = s.output_tensor("c", self.result, 2);
+        self.record(&s, [a, b, c], EpilogueInputs { scales, bias });
+        Ok(s.finish()?)
     }
 
     /// Records the product, in a kernel with its [threads](Self::threads) and its cluster.
-    pub(crate) fn record(
-        self,
-        s: &Scope<'_>,
-        [a, b, c]: [Variable; 3],
-        scales: Option<[Variable; 2]>,
-    ) {
+    pub(crate) fn record(self, s: &Scope<'_>, [a, b, c]: [Variable; 3], inputs: EpilogueInputs) {
         let count =
             |tensor, dimension, size: u32| s.div(s.add(s.shape(tensor, dimension), size - 1), size);
         let item = Item::new(self.factors, (16 / self.factors.size()) as u8)
@@ -120,7 +137,7 @@ impl Hopper {
             s,
             self.groups(),
             || gemm.load(a, b),
-            |warp| gemm.multiply(warp, c, scales),
+            |warp| gemm.multiply(warp, c, inputs),
         );
         if self.cluster > 1 {
             // The other block may yet arrive at this one's mbarriers.
@@ -159,6 +176,10 @@ impl Hopper {
 
     const fn box_items(self) -> u32 {
         WARP_ROWS * self.box_columns() / 8
+    }
+
+    const fn most_stages(self) -> u32 {
+        (SHARED_BYTES - 16 * self.outgoing_items()) / (self.stage_rows() * ROW_BYTES)
     }
 
     const fn outgoing_items(self) -> u32 {
@@ -258,14 +279,14 @@ impl Gemm<'_, '_> {
         });
     }
 
-    fn multiply(&self, warp: Variable, c: Variable, scales: Option<[Variable; 2]>) {
+    fn multiply(&self, warp: Variable, c: Variable, inputs: EpilogueInputs) {
         let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
         let sums = s.create_accumulator_of(shape.factors.sums(), shape.columns);
         let c = s.create_tensor_map(c, WARP_ROWS, shape.box_columns(), 2 * shape.box_columns());
         let own_rows = s.mul(s.div(warp, GROUP_WARPS), GROUP_ROWS);
         self.for_each_tile(|row, column| {
             let corner = || [s.fma(warp, WARP_ROWS, s.add(row, self.shares[0])), column];
-            let scales = scales.map(|it| Scales::load(s, it, corner(), shape.columns));
+            let epilogue = Epilogue::load(s, shape, inputs, corner());
             s.for_range(0, self.trips, |trip| {
                 let ((stage, round), is_later) = (self.stage_and_round(step), s.gt(trip, 0));
                 let slices: Vec<_> = (0..shape.slices)
@@ -286,7 +307,7 @@ impl Gemm<'_, '_> {
             });
             s.wait_products(0);
             self.release_stage_before(step);
-            self.store(sums, scales.as_ref(), warp, c, corner());
+            self.store(sums, &epilogue, warp, c, corner());
         });
         s.wait_stores(0);
     }

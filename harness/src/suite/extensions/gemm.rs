@@ -1,10 +1,12 @@
 //! The Hopper matrix product, which uses nearly all of them together.
 
-use crate::kernels::gemm::Hopper;
+use crate::kernels::gemm::{Activation, EpilogueInputs, Hopper};
 use crate::suite::Test;
+use crate::suite::kit::number::{float, ulp};
 use crate::suite::kit::{Array, Draft};
 use scopegen::ir::Elem::{self, BF16, F8E4M3, F8E5M2, F16, F32, I8};
 use scopegen::ir::Extension::*;
+use std::f64::consts::FRAC_1_SQRT_2;
 
 pub(super) fn tests() -> Vec<Test> {
     let test = |name: &str, shape: Hopper, size: [u32; 3], clusters: u32| {
@@ -15,7 +17,7 @@ pub(super) fn tests() -> Vec<Test> {
             .blocks(clusters * shape.cluster, shape.threads())
             .clusters(shape.cluster)
             .needing(&extensions);
-        if shape.is_scaled { test.with(|it| it.no_alias = true) } else { test }
+        if shape.forbids_aliases() { test.with(|it| it.no_alias = true) } else { test }
     };
     let small = |factors| Hopper {
         columns: 64,
@@ -25,6 +27,9 @@ pub(super) fn tests() -> Vec<Test> {
         band: 2,
         ..Hopper::new(factors)
     };
+    let fused = |has_bias, activation, shape| Hopper { has_bias, activation, ..shape };
+    let (relu, gelu) = (Some(Activation::Relu), Some(Activation::Gelu));
+    let skinny = Hopper { rows: 48, columns: 80, slices: 3, ..small(F16) };
     // Each goes round its ring, and gives a block a second tile.
     let searched = Hopper::new(BF16).variants().map(|it| {
         let name = format!("searched::{}x{}_{}_{}", it.rows, it.columns, it.cluster, it.slices);
@@ -51,6 +56,10 @@ pub(super) fn tests() -> Vec<Test> {
             [150, 200, 40],
             1,
         ),
+        test("fused::bias", fused(true, None, skinny), [50, 171, 70], 1),
+        test("fused::relu", fused(false, relu, small(BF16)), [65, 70, 20], 1),
+        test("fused::bias_gelu", fused(true, gelu, Hopper::new(F16)), [131, 259, 9], 1),
+        test("fused::scales_bias_relu", fused(true, relu, Hopper::new(F8E4M3)), [70, 261, 40], 1),
     ];
     tests.extend(searched);
     tests
@@ -67,27 +76,49 @@ fn product(k: &Draft<'_>, shape: Hopper, [m, n, depth]: [u32; 3]) {
     let [a, b] = [m, n].map(|rows| draw(rows * depth, -most..=most));
     // Small enough that an `f32` holds each scaled sum exactly.
     let scales = shape.is_scaled.then(|| [m, n].map(|rows| draw(rows, 1..=5)));
+    let bias: Option<Vec<_>> =
+        shape.has_bias.then(|| draw(n, -20..=20).iter().map(|it| it / 8.0).collect());
     let result = |it: usize| {
         let (row, column, depth) = (it / n as usize, it % n as usize, depth as usize);
         let terms = a[row * depth..][..depth].iter().zip(&b[column * depth..]);
         let scale = scales.as_ref().map_or(1.0, |[of_a, of_b]| of_a[row] * of_b[column]);
-        terms.fold(0.0, |sum, (a, b)| sum + a * b) * scale
+        let scaled = terms.fold(0.0, |sum, (a, b)| sum + a * b) * scale;
+        let x = scaled + bias.as_ref().map_or(0.0, |it| it[column]);
+        match shape.activation {
+            None => x,
+            Some(Activation::Relu) => x.max(0.0),
+            Some(Activation::Gelu) => x * 0.5 * (1.0 + libm::erf(x * FRAC_1_SQRT_2)),
+        }
     };
     let c: Vec<_> = (0..(m * n) as usize).map(result).collect();
 
+    let is_exact = shape.activation != Some(Activation::Gelu);
     let bind = |name, elem: Elem, matrix: &[f64], shape @ [_, columns]: [u32; 2]| {
         let stride = columns.next_multiple_of(16 / elem.size());
         let padding = vec![if name == "c" { 0.0 } else { PADDING }; (stride - columns) as usize];
         let padded = matrix.chunks(columns as usize).flat_map(|row| [row, &padding].concat());
-        let array = if name == "c" {
-            Array::output(name, elem, padded)
-        } else {
-            Array::input(name, elem, padded)
+        let array = match name {
+            "c" if is_exact => Array::output(name, elem, padded),
+            "c" => nearly(elem, padded.collect()),
+            _ => Array::input(name, elem, padded),
         };
         k.bind(array.tensor(&shape, &[stride, 1]))
     };
     let (a, b) =
         (bind("a", shape.factors, &a, [m, depth]), bind("b", shape.factors, &b, [n, depth]));
     let scales = scales.map(|both| both.map(|it| k.input(F32, it)));
-    shape.record(k, [a, b, bind("c", shape.result, &c, [m, n])], scales);
+    let bias = bias.map(|it| k.input(shape.result, it));
+    shape.record(k, [a, b, bind("c", shape.result, &c, [m, n])], EpilogueInputs { scales, bias });
+}
+
+/// A `c` whose numbers may be off by their own rounding, and by the error of an `erf` in `f32`.
+fn nearly(elem: Elem, expected: Vec<f64>) -> Array {
+    Array::output("c", elem, expected.clone()).judged(move |actual| {
+        let mut pairs = expected.iter().zip(actual.into_iter().map(float)).enumerate();
+        pairs.try_for_each(|(index, (&expected, actual))| {
+            ((actual - expected).abs() <= ulp(elem, expected) / 2.0 + 1e-6)
+                .then_some(())
+                .ok_or_else(|| format!("index {index}: expected {expected}, actual {actual}"))
+        })
+    })
 }

@@ -4,14 +4,11 @@ use super::Hopper;
 use crate::kernels::warp_groups::ROW_BYTES;
 use std::fmt;
 
-/// What a block may have on sm_90a, less room for the mbarriers and for alignment.
-const SHARED_BYTES: u32 = 225 << 10;
-
 /// Rows, cluster and slices, and the columns that go with those. Widths such as 48, 112 and 224 cut
 /// common layers into just under one tile for each multiprocessor.
 const TILES: [([u32; 3], &[u32]); 13] = [
     ([16, 1, 4], &[32, 48, 64]),
-    ([16, 1, 2], &[32, 48, 112, 128]),
+    ([16, 1, 2], &[32, 48, 112, 128, 224]),
     ([16, 1, 1], &[112, 224, 256]),
     ([32, 1, 4], &[32, 64]),
     ([32, 2, 4], &[64]),
@@ -25,8 +22,10 @@ const TILES: [([u32; 3], &[u32]); 13] = [
     ([192, 2, 1], &[128, 192]),
 ];
 
-/// The most that are timed for one size.
-const CANDIDATES: usize = 16;
+/// So many tiles are timed for one size, and the likeliest few of them in other bands too.
+const TIMED_TILES: usize = 16;
+const REBANDED_TILES: usize = 3;
+const OTHER_BANDS: [u32; 2] = [4, 16];
 
 impl Hopper {
     /// The same product with each of the tiles, and as many stages as fit.
@@ -43,12 +42,15 @@ impl Hopper {
     pub(crate) fn candidates(self, m: u32, n: u32, multiprocessors: u32) -> Vec<Self> {
         let mut variants: Vec<_> = self.variants().collect();
         variants.sort_by_key(|it| it.cycles_per_slice(m, n, multiprocessors));
-        variants.truncate(CANDIDATES);
+        variants.truncate(TIMED_TILES);
+        let rebanded: Vec<_> = variants[..REBANDED_TILES]
+            .iter()
+            .flat_map(|it| OTHER_BANDS.map(|band| Self { band, ..*it }))
+            // All bands that cover `c` give the same order.
+            .filter(|it| m.div_ceil(it.tile_rows()) > it.band.min(self.band))
+            .collect();
+        variants.extend(rebanded);
         variants
-    }
-
-    const fn most_stages(self) -> u32 {
-        (SHARED_BYTES - 16 * self.outgoing_items()) / (self.stage_rows() * ROW_BYTES)
     }
 
     /// A rough time for the busiest multiprocessor, which waits either for its tensor cores or for L2.
@@ -65,10 +67,10 @@ impl Hopper {
 /// The parameters that a search chooses.
 impl fmt::Display for Hopper {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rows, columns, cluster, slices, stages, .. } = self;
+        let Self { rows, columns, cluster, slices, stages, band, .. } = self;
         write!(
             f,
-            "rows {rows}, columns {columns}, cluster {cluster}, slices {slices}, stages {stages}"
+            "rows {rows}, columns {columns}, cluster {cluster}, slices {slices}, stages {stages}, band {band}"
         )
     }
 }
