@@ -1,9 +1,9 @@
 //! The product on Hopper's asynchronous units.
 //!
-//! Blocks stay resident and work through the tiles of `c`, alone or in pairs. Each block of a pair takes
-//! half a tile's rows, loads half of `b`'s share, and sends that to both. In a block, one thread keeps
-//! a ring of stages filled, and warp groups multiply up to 64 rows each. Tensor copies stop at an edge
-//! and read zeros beyond it, so ragged sizes need no code.
+//! Blocks stay resident and work through the tiles of `c`, alone or in clusters. The blocks of a cluster
+//! divide a tile, so that all need the same rows of one factor. Each loads a part of those, and sends it to
+//! all. In a block, one thread keeps a ring of stages filled, and warp groups multiply up to 64 rows each.
+//! Tensor copies stop at an edge and read zeros beyond it, so ragged sizes need no code.
 
 mod candidates;
 mod epilogue;
@@ -24,6 +24,13 @@ use std::error::Error;
 /// What a block may have on sm_90a, less room for the mbarriers and for alignment.
 const SHARED_BYTES: u32 = 225 << 10;
 
+/// A factor, which is also the dimension of `c` that its rows run along.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Factor {
+    A,
+    B,
+}
+
 /// The choices that make one kernel, for sm_90a.
 ///
 /// Its parameters are the tensors `a`, `b` and `c`, none empty, whose rows are a multiple of 16 bytes apart.
@@ -39,12 +46,14 @@ pub(crate) struct Hopper {
     pub(crate) is_scaled: bool,
     pub(crate) has_bias: bool,
     pub(crate) activation: Option<Activation>,
-    /// A block's share of a tile: 16, 32, 48, 64 or 128, or 192 for up to 192 columns.
+    /// Those of a block's results: 16, 32, 48, 64 or 128, or 192 for up to 192 columns.
     pub(crate) rows: u32,
-    /// Those of a tile: a multiple of 16, up to 256.
+    /// Likewise: a multiple of 16, up to 256.
     pub(crate) columns: u32,
-    /// The blocks that share a tile: 1 or 2.
+    /// The blocks that share a tile: 1, 2 or 4.
     pub(crate) cluster: u32,
+    /// The factor that they have in common. Each loads a multiple of 8 of its rows.
+    pub(crate) common: Factor,
     /// A stage is this many times 128 bytes deep. Small tiles need more, or its mbarriers take longer than its data.
     pub(crate) slices: u32,
     pub(crate) stages: u32,
@@ -64,6 +73,7 @@ impl Hopper {
             rows: 128,
             columns: 256,
             cluster: 2,
+            common: Factor::B,
             slices: 1,
             stages: 4,
             band: 8,
@@ -77,8 +87,7 @@ impl Hopper {
 
     /// The blocks to launch for a `c` of `m` by `n`, on a chip that holds `resident` of them at once.
     pub(crate) fn blocks(self, m: u32, n: u32, resident: u32) -> u32 {
-        let tiles = m.div_ceil(self.tile_rows()).saturating_mul(n.div_ceil(self.columns));
-        tiles.min(resident / self.cluster).max(1) * self.cluster
+        self.tiles(m, n).min(resident / self.cluster).max(1) * self.cluster
     }
 
     /// Whether the kernel is `no_alias`. Otherwise the epilogue's loads would make each fence cover global memory.
@@ -119,10 +128,9 @@ impl Hopper {
             outgoing: s.create_shared_aligned(self.result.x8(), self.outgoing_items()),
             full: s.create_shared(U64, self.stages),
             empty: s.create_shared(U64, self.stages),
-            tiles: [count(c, 0, self.tile_rows()), count(c, 1, self.columns)],
+            tiles: [0, 1].map(|it| count(c, it, self.tile()[it as usize])),
             trips: count(a, 1, self.slices * self.slice_depth()),
-            shares: [self.rows, self.columns / self.cluster]
-                .map(|rows| s.mul(s.rem(BlockPos, self.cluster), rows)),
+            rank: s.rem(BlockPos, self.cluster),
         };
         s.if_then(s.lt(ThreadPos, self.stages), || {
             s.mbarrier_init(from(s, gemm.full, ThreadPos), 1);
@@ -140,7 +148,7 @@ impl Hopper {
             |warp| gemm.multiply(warp, c, inputs),
         );
         if self.cluster > 1 {
-            // The other block may yet arrive at this one's mbarriers.
+            // Another block may yet arrive at this one's mbarriers.
             s.cluster_barrier();
         }
     }
@@ -150,11 +158,27 @@ impl Hopper {
         self.rows.div_ceil(GROUP_ROWS)
     }
 
-    const fn tile_rows(self) -> u32 {
-        self.cluster * self.rows
+    /// The rows and columns of a cluster's results.
+    pub(crate) const fn tile(self) -> [u32; 2] {
+        match self.common {
+            Factor::A => [self.rows, self.cluster * self.columns],
+            Factor::B => [self.cluster * self.rows, self.columns],
+        }
     }
 
-    /// A stage holds the block's rows of `a` for each slice, and then all the tile's rows of `b` for each.
+    const fn tiles(self, m: u32, n: u32) -> u32 {
+        m.div_ceil(self.tile()[0]).saturating_mul(n.div_ceil(self.tile()[1]))
+    }
+
+    /// The rows of `a`, and of `b`, that a block loads itself.
+    const fn loaded_rows(self) -> [u32; 2] {
+        match self.common {
+            Factor::A => [self.rows / self.cluster, self.columns],
+            Factor::B => [self.rows, self.columns / self.cluster],
+        }
+    }
+
+    /// A stage holds the block's rows of `a` for each slice, and then its rows of `b` for each.
     const fn stage_rows(self) -> u32 {
         self.slices * (self.rows + self.columns)
     }
@@ -200,8 +224,8 @@ struct Gemm<'s, 'a> {
     tiles: [Variable; 2],
     /// The stages that a tile takes.
     trips: Variable,
-    /// The first of a tile's rows of `a`, and of `b`, that this block loads.
-    shares: [Variable; 2],
+    /// The block's place in its cluster.
+    rank: Variable,
 }
 
 impl Gemm<'_, '_> {
@@ -218,8 +242,7 @@ impl Gemm<'_, '_> {
 
     /// Runs `body` with the first row and column of each of the cluster's tiles.
     fn for_each_tile(&self, body: impl FnOnce(Variable, Variable)) {
-        let (s, [down, across], Hopper { cluster, band, columns, .. }) =
-            (self.s, self.tiles, self.shape);
+        let (s, [down, across], Hopper { cluster, band, .. }) = (self.s, self.tiles, self.shape);
         s.for_step(
             s.div(BlockPos, cluster),
             s.mul(down, across),
@@ -229,8 +252,8 @@ impl Gemm<'_, '_> {
                 let (top, within) = (s.mul(s.div(tile, band_tiles), band), s.rem(tile, band_tiles));
                 let height = s.min(s.sub(down, top), band);
                 body(
-                    s.mul(s.add(top, s.rem(within, height)), self.shape.tile_rows()),
-                    s.mul(s.div(within, height), columns),
+                    s.mul(s.add(top, s.rem(within, height)), self.shape.tile()[0]),
+                    s.mul(s.div(within, height), self.shape.tile()[1]),
                 );
             },
         );
@@ -238,9 +261,11 @@ impl Gemm<'_, '_> {
 
     fn load(&self, a: Variable, b: Variable) {
         let (s, shape, step) = (self.s, self.shape, self.s.zero(U32));
-        let [a, b] = [(a, shape.rows), (b, shape.columns / shape.cluster)].map(|(tensor, rows)| {
+        let loaded_rows = shape.loaded_rows();
+        let maps = [(a, loaded_rows[0]), (b, loaded_rows[1])].map(|(tensor, rows)| {
             s.create_tensor_map(tensor, rows, shape.slice_depth(), ROW_BYTES)
         });
+        let shares = loaded_rows.map(|rows| s.mul(self.rank, rows));
         self.for_each_tile(|row, column| {
             s.for_range(0, self.trips, |trip| {
                 let (stage, round) = self.stage_and_round(step);
@@ -249,19 +274,15 @@ impl Gemm<'_, '_> {
                 s.mbarrier_expect(full, shape.stage_rows() * ROW_BYTES);
                 for slice in 0..shape.slices {
                     let k = s.mul(s.fma(trip, shape.slices, slice), shape.slice_depth());
-                    let [a_start, b_start] = shape.slice_starts(slice);
-                    s.tensor_load(
-                        self.rows(stage, a_start),
-                        a,
-                        s.add(row, self.shares[0]),
-                        k,
-                        full,
-                    );
-                    let b_rows = self.rows(stage, s.add(self.shares[1], b_start));
-                    let first = s.add(column, self.shares[1]);
-                    match shape.cluster {
-                        1 => s.tensor_load(b_rows, b, first, k, full),
-                        _ => s.tensor_multicast(b_rows, b, first, k, full),
+                    for (factor, start) in shape.slice_starts(slice).into_iter().enumerate() {
+                        let (map, share) = (maps[factor], shares[factor]);
+                        let first = s.add([row, column][factor], share);
+                        if shape.cluster > 1 && factor == shape.common as usize {
+                            let rows = self.rows(stage, s.add(share, start));
+                            s.tensor_multicast(rows, map, first, k, full);
+                        } else {
+                            s.tensor_load(self.rows(stage, start), map, first, k, full);
+                        }
                     }
                 }
                 s.assign(step, s.add(step, 1));
@@ -285,7 +306,13 @@ impl Gemm<'_, '_> {
         let c = s.create_tensor_map(c, WARP_ROWS, shape.box_columns(), 2 * shape.box_columns());
         let own_rows = s.mul(s.div(warp, GROUP_WARPS), GROUP_ROWS);
         self.for_each_tile(|row, column| {
-            let corner = || [s.fma(warp, WARP_ROWS, s.add(row, self.shares[0])), column];
+            let corner = || {
+                let [row, column] = match shape.common {
+                    Factor::A => [row, s.fma(self.rank, shape.columns, column)],
+                    Factor::B => [s.fma(self.rank, shape.rows, row), column],
+                };
+                [s.fma(warp, WARP_ROWS, row), column]
+            };
             let epilogue = Epilogue::load(s, shape, inputs, corner());
             s.for_range(0, self.trips, |trip| {
                 let ((stage, round), is_later) = (self.stage_and_round(step), s.gt(trip, 0));

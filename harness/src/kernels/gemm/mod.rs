@@ -4,5 +4,5 @@
 mod hopper;
 pub(crate) mod portable;
 
-pub(crate) use hopper::{Activation, EpilogueInputs, Hopper};
+pub(crate) use hopper::{Activation, EpilogueInputs, Factor, Hopper};
 pub(crate) use portable::Portable;

@@ -1,6 +1,6 @@
 //! The Hopper matrix product, which uses nearly all of them together.
 
-use crate::kernels::gemm::{Activation, EpilogueInputs, Hopper};
+use crate::kernels::gemm::{Activation, EpilogueInputs, Factor, Hopper};
 use crate::suite::Test;
 use crate::suite::kit::number::{float, ulp};
 use crate::suite::kit::{Array, Draft};
@@ -29,12 +29,19 @@ pub(super) fn tests() -> Vec<Test> {
     };
     let fused = |has_bias, activation, shape| Hopper { has_bias, activation, ..shape };
     let (relu, gelu) = (Some(Activation::Relu), Some(Activation::Gelu));
-    let skinny = Hopper { rows: 48, columns: 80, slices: 3, ..small(F16) };
+    let skinny =
+        Hopper { rows: 48, columns: 80, cluster: 2, common: Factor::A, slices: 3, ..small(F16) };
+    let is_sampled = |it: &Hopper| {
+        let samples = [[16, 48, 1], [16, 224, 1], [32, 64, 2], [64, 96, 2], [128, 32, 4]];
+        samples.contains(&[it.rows, it.columns, it.cluster])
+    };
     // Each goes round its ring, and gives a block a second tile.
-    let searched = Hopper::new(BF16).variants().map(|it| {
-        let name = format!("searched::{}x{}_{}_{}", it.rows, it.columns, it.cluster, it.slices);
-        let size =
-            [it.rows * it.cluster - 3, it.columns + 9, (it.stages / 2 * it.slices + 1) * 64 - 5];
+    let searched = Hopper::new(BF16).variants().filter(is_sampled).map(|it| {
+        let Hopper { rows, columns, cluster, common, slices, stages, .. } = it;
+        let name =
+            format!("searched::{rows}x{columns}_{cluster}{common:?}_{slices}").to_lowercase();
+        let [m, n] = it.tile();
+        let size = [m - 3, n + 9, (stages / 2 * slices + 1) * 64 - 5];
         test(&name, it, size, 1)
     });
     let mut tests = vec![

@@ -25,8 +25,14 @@ impl Hopper {
                 "with {rows} rows takes a multiple of 16 columns up to {widest}, not {columns}"
             ));
         }
-        if !matches!(cluster, 1 | 2) {
-            return refuse(format!("takes a cluster of 1 or 2 blocks, not {cluster}"));
+        if !matches!(cluster, 1 | 2 | 4) {
+            return refuse(format!("takes a cluster of 1, 2 or 4 blocks, not {cluster}"));
+        }
+        if self.loaded_rows().iter().any(|it| it % 8 != 0) {
+            return refuse(format!(
+                "in clusters of {cluster} needs a multiple of {} rows of their common factor",
+                8 * cluster
+            ));
         }
         if !(1..=8).contains(&slices) {
             return refuse(format!("takes 1 to 8 slices, not {slices}"));
@@ -65,6 +71,7 @@ mod tests {
             (Hopper { columns: 40, ..usual }, "up to 256, not 40"),
             (Hopper { rows: 192, ..usual }, "up to 192, not 256"),
             (Hopper { cluster: 0, ..usual }, "blocks, not 0"),
+            (Hopper { cluster: 4, columns: 48, ..usual }, "a multiple of 32 rows"),
             (Hopper { slices: u32::MAX, ..usual }, "1 to 8 slices"),
             (Hopper { rows: 16, columns: 32, ..usual }, "at least 64"),
             (Hopper { stages: 1, ..usual }, "at least 2 stages"),
