@@ -2,7 +2,7 @@ use crate::UnknownValue;
 use core::{fmt, str::FromStr};
 
 bitflags::bitflags! {
-    /// The classes of instruction that may cross an AMD scheduling barrier.
+    /// The classes of instruction that may cross a scheduling barrier. The names are AMD's, and serve for sm_90 too.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct AmdScheduleBarrierMask: u32 {
         /// Nothing.
