@@ -81,3 +81,22 @@ fn times(device: &dyn Device, cases: &[Case]) -> Result<Vec<Vec<Duration>>, Erro
     }
     Ok(times)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device;
+
+    /// The two have different tensor maps.
+    #[test]
+    fn each_candidate_is_launched_with_its_own_arguments() {
+        let (device, size) = (device::open("sim:sm_90a").unwrap(), [8, 40, 8]);
+        let data = random_product(size);
+        let cases = [48, 64].map(|columns| {
+            let hopper = Hopper { rows: 16, columns, cluster: 1, ..Hopper::new(BF16) };
+            case(&*device, hopper, size, &data).unwrap()
+        });
+        let counts: Vec<_> = times(&*device, &cases).unwrap().iter().map(Vec::len).collect();
+        assert_eq!(counts, [1, 1]);
+    }
+}
