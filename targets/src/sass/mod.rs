@@ -11,6 +11,7 @@ mod generation;
 mod hazards;
 mod isa;
 mod reallocation;
+mod reuse;
 mod select;
 mod subroutines;
 #[cfg(test)]
@@ -84,10 +85,13 @@ impl<'a, 'c> Module<'a, 'c> {
         if attempt.effort == Effort::Plain {
             return self.add_folded(job, selection, frame, attempt);
         }
-        let Selection { mut code, registers, called, has_marks, .. } = selection;
+        let Selection { mut code, registers, called, has_marks, has_products, .. } = selection;
         let used = machine::schedule_and_allocate(chip, &mut code, registers, budget, &mut frame)?;
         if has_marks {
             remove_marks(&mut code);
+        }
+        if has_products {
+            reuse::mark(code.insts_mut());
         }
         frame.set_up(&mut code)?;
         let subroutines = Subroutines::new(called, frame.registers(used));

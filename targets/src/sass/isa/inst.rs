@@ -32,6 +32,8 @@ pub(crate) const ABSOLUTE: u8 = 2;
 /// One 16-bit half stands for both.
 pub(crate) const LOW_HALF: u8 = 8;
 pub(crate) const HIGH_HALF: u8 = 12;
+/// Of a matrix product's first factor: it is [kept](crate::sass::reuse) for the next.
+pub(crate) const REUSED: u8 = 16;
 
 #[inline]
 pub(crate) const fn literal(bits: u32) -> Operand {

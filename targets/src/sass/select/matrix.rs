@@ -159,6 +159,7 @@ impl Selector<'_, '_> {
             Elem::F32 => (Op::HMMA_TF32, [0; 2]),
             elem => (Op::HMMA, [u8::from(elem == Elem::BF16), 0]),
         };
+        self.has_products = true;
         self.push(Inst::new(op, sums, [a, b, c]).choosing(choices));
         sums
     }

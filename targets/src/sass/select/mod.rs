@@ -59,6 +59,8 @@ pub(super) struct Selection<'w> {
     pub(super) uniform_registers: u32,
     /// Whether it has any [mark](Inst::is_mark).
     pub(super) has_marks: bool,
+    /// Of tiles or fragments.
+    pub(super) has_products: bool,
 }
 
 /// The most workspace that the tables of [`select`] take, the code aside.
@@ -99,6 +101,7 @@ pub(super) fn select<'w>(
         products: Products::new(),
         trap: None,
         has_marks: false,
+        has_products: false,
         generation: Generation::of(target),
         is_brief: effort == Effort::Plain,
         facts,
@@ -125,8 +128,9 @@ pub(super) fn select<'w>(
     if selector.overflowed {
         return Err(Buffer::Workspace.into());
     }
-    let Selector { code, registers, called, uniform_registers, has_marks, .. } = selector;
-    Ok(Selection { code, registers, called, uniform_registers, has_marks })
+    let Selector { code, registers, called, uniform_registers, has_marks, has_products, .. } =
+        selector;
+    Ok(Selection { code, registers, called, uniform_registers, has_marks, has_products })
 }
 
 struct Selector<'f, 'w> {
@@ -164,6 +168,7 @@ struct Selector<'f, 'w> {
     uniform_registers: u32,
     called: u8,
     has_marks: bool,
+    has_products: bool,
     overflowed: bool,
 }
 

@@ -99,6 +99,9 @@ impl Random<'_> {
             inst.uses[3] = self.predicate();
         }
         row.fields.iter().for_each(|field| self.fill(&mut inst, *field));
+        if row.unit == Unit::Matrix && self.rng.bool() {
+            inst.uses[0].modifiers = REUSED;
+        }
         if [Op::IADD3, Op::IADD3_X, Op::UIADD3].contains(&self.op) {
             let term = &mut inst.uses[self.rng.usize(..3)];
             term.modifiers = if term.is_literal() { 0 } else { NEGATED };

@@ -139,3 +139,16 @@ fn group_barriers_order_what_they_claim() {
     let pairs = "schedule_group_barrier 1024, 2, 0; schedule_group_barrier 32, 2, 0;";
     assert_eq!(directed("", &pairs.repeat(2)), "EELLEELL");
 }
+
+#[test]
+fn a_product_keeps_its_first_factor_only_for_one_that_has_it_too() {
+    let code = listing(parse(
+        "kernel k(input x: f16x8, output y: f32x8) block 32 unchecked { let a = load x, @thread_pos; let b = load x, 99
+        let s = load y, @thread_pos; s = mma a, b, s; s = mma b, a, s; store y, @thread_pos, s }",
+    ));
+    let products = code.iter().filter(|it| it.starts_with("HMMA"));
+    assert_eq!(
+        products.map(|it| it.contains(".reuse")).collect::<Vec<_>>(),
+        [true, false, true, false]
+    );
+}

@@ -193,9 +193,13 @@ impl PerRow for Bits<'_> {
         bits.field(row.fields.get(5));
         bits.field(row.fields.get(6));
 
+        let is_reused = row.unit == Unit::Matrix && self.placed.reuses();
+        bits.set(122, is_reused.into());
         // A warp that has long to wait offers its turn to the others. It must with no stall, or the longest.
         let keeps_turn = match row.unit {
             _ if inst.op == Op::DEPBAR => false,
+            // Another warp's turn would cost it the factor.
+            _ if is_reused => true,
             Unit::Branch | Unit::Slow | Unit::Shared | Unit::Global => {
                 (1..12).contains(&control.stall)
             }

@@ -104,10 +104,10 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
         Field::A => source(out, row, a),
         Field::B | Field::Addend | Field::Far => source(out, row, b),
         Field::C => source(out, row, c),
-        Field::Register(index, _) => register(out, row, inst.uses[usize::from(index) % 4]),
+        Field::Register(index, _) => plain_source(placed, index, out),
         Field::Predicate(index, _) => predicate(out, inst.uses[usize::from(index) % 4]),
         Field::Laid(index, _, layout) => {
-            register(out, row, inst.uses[usize::from(index) % 4]);
+            plain_source(placed, index, out);
             out.text(layout);
         }
         Field::Presence => predicate(out, c),
@@ -159,6 +159,11 @@ fn operand(placed: &Placed<'_>, field: Field, out: &mut Output<'_>) {
         Field::GroupEnd => _ = out.text("gsb0"),
         Field::Text(text) => _ = out.text(text),
     }
+}
+
+fn plain_source(placed: &Placed<'_>, source: u8, out: &mut Output<'_>) {
+    register(out, placed.inst.row(), placed.inst.uses[usize::from(source) % 4]);
+    out.text(if source == 0 && placed.reuses() { ".reuse" } else { "" });
 }
 
 fn register(out: &mut Output<'_>, row: &Row, operand: Operand) {

@@ -7,7 +7,7 @@ pub(super) mod listing;
 use super::Code;
 use super::generation::INSTRUCTION_BYTES;
 use super::hazards::{Control, LONGEST_STALL};
-use super::isa::{Inst, Op};
+use super::isa::{Inst, Op, REUSED};
 use crate::machine::Label;
 use crate::output::Output;
 use crate::{Format, Target};
@@ -46,6 +46,11 @@ pub(super) struct Placed<'a> {
 }
 
 impl Placed<'_> {
+    /// Whether it keeps its first factor. With a long stall it must yield, and would lose that.
+    fn reuses(&self) -> bool {
+        self.inst.uses[0].modifiers == REUSED && (1..12).contains(&self.control.stall)
+    }
+
     /// What pads the code, and makes up a long stall.
     const fn idle(address: u32, stall: u8) -> Self {
         const IDLE: &Inst = &Inst::bare(Op::NOP);
