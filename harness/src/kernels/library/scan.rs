@@ -9,7 +9,7 @@ use scopegen::Consistency::Relaxed;
 use scopegen::MemoryScope::Gpu;
 use scopegen::ir::Builtin::{GridSize, LanePos, ThreadPos, WarpSize};
 use scopegen::ir::Elem::{F32, U32, U64};
-use scopegen::ir::{Bounds, Extension, Item, Kernel, Op, Scope, Variable};
+use scopegen::ir::{Bounds, CacheHint, Extension, Item, Kernel, Op, Scope, Variable};
 use scopegen::{Error, Target};
 
 /// Of each thread. Large tiles keep the look-back short.
@@ -106,7 +106,7 @@ impl Scan {
                 _ => loaded[(i - copied) as usize],
             };
             let (before, total) = scan_warp(&s, scan_components(&s, value));
-            s.store(y, place, s.add(value, s.add(running, before)));
+            s.store_hinted(y, place, s.add(value, s.add(running, before)), CacheHint::Streaming);
             s.assign(running, s.add(running, total));
         }
         s.finish()
