@@ -1,9 +1,10 @@
 //! Random data for attention, and a check of its results.
 
-use super::Unit;
 use super::job::{self, Job, input};
 use super::products::{random, sampled, widen};
+use super::search;
 use crate::bench::Error;
+use crate::device::Device;
 use crate::kernels::attention::Attention;
 use rayon::prelude::*;
 use scopegen::ir::Elem::BF16;
@@ -12,12 +13,11 @@ use scopegen::ir::Elem::BF16;
 const SAMPLES: usize = 256;
 
 pub(super) fn forward(
+    device: &dyn Device,
     head: u32,
     is_causal: bool,
     size @ [batch, heads, tokens]: [u32; 3],
 ) -> Result<Job, Error> {
-    let attention = Attention::new(BF16, head, is_causal);
-    let build = job::build(move |storage| attention.build(storage));
     let [q, k, v] = [0, 1, 2].map(|seed| random(seed, batch * heads * tokens * head));
     let (width, length) = (head as usize, tokens as usize);
     let results = |row: usize| {
@@ -46,19 +46,15 @@ pub(super) fn forward(
         (0..rows).step_by(part).map(|it| choice.usize(it..rows.min(it + part))).collect();
     let o = sampled(q.len(), chosen.into_par_iter().flat_map_iter(results).collect());
     let (data, shape) = (vec![input(&q), input(&k), input(&v), o], [batch, heads, tokens, head]);
-    Ok(Job {
-        cases: vec![job::shaped_case(
-            job::kernel(&build)?,
-            attention.blocks(size),
-            data,
-            &[],
-            &shape,
-        )?],
-        size: format!("{batch}×{heads}×{tokens}×{head} bf16"),
-        // Two products, of which half counts if it is causal.
-        work: (4 * q.len() as u64 * u64::from(tokens)) >> u8::from(is_causal),
-        unit: Unit::TeraflopsPerSecond,
-        trials: Vec::new(),
-        builds: vec![build],
-    })
+    // Two products, of which half counts if it is causal.
+    let work = (4 * q.len() as u64 * u64::from(tokens)) >> u8::from(is_causal);
+    let candidates = Attention::new(BF16, head, is_causal).candidates();
+    search::fastest(
+        device,
+        (candidates, |attention, storage| Ok(attention.build(storage)?)),
+        (format!("{batch}×{heads}×{tokens}×{head} bf16"), work),
+        |attention, kernel| {
+            job::shaped_case(kernel, attention.blocks(size), data.clone(), &[], &shape)
+        },
+    )
 }

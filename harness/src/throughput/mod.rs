@@ -25,6 +25,7 @@ pub(crate) use edges::ragged_cases;
 
 use crate::bench::Error;
 use crate::device::{Device, Peer};
+use crate::kernels::gemm::Hopper;
 use crate::kernels::library::{
     histogram, n_body, quantised::Quantised, radix_sort, rows::Rope, scan::Scan,
 };
@@ -163,8 +164,8 @@ pub const WORKLOADS: &[Workload] = &[
             peer: || radix_sort::peer(KEYS),
         },
     },
-    product("gemm_hopper_4096", Variant::Hopper, 4096),
-    product("gemm_hopper_8192", Variant::Hopper, 8192),
+    Workload { name: "gemm_hopper_4096", kind: Kind::Shape([4096; 3]) },
+    Workload { name: "gemm_hopper_8192", kind: Kind::Shape([8192; 3]) },
     product("gemm_portable_4096", Variant::Portable, 4096),
     product("gemm_portable_8192", Variant::Portable, 8192),
     product("gemm_one_stage_4096", Variant::OneStage, 4096),
@@ -197,10 +198,9 @@ impl Workload {
     /// Why it cannot run on `device`, if it cannot.
     pub fn reason_to_skip(&self, device: &dyn Device) -> Option<String> {
         match self.kind {
-            Kind::MemoryBound(..) | Kind::Scan | Kind::Peered { .. } => None,
-            Kind::Product(variant, _) => variant.reason_to_skip(device),
+            Kind::MemoryBound(..) | Kind::Scan | Kind::Peered { .. } | Kind::Product(..) => None,
             Kind::Scaled(..) | Kind::Shape(_) | Kind::Attention { .. } => {
-                Variant::Hopper.reason_to_skip(device)
+                products::lacks_hopper(device)
             }
         }
     }
@@ -221,9 +221,14 @@ impl Workload {
             (Kind::Product(variant, side), false) => variant.prepare(device, side / 256),
             (Kind::Scaled(elem, side), true) => scaled::product(device, elem, side),
             (Kind::Scaled(elem, side), false) => scaled::product(device, elem, side / 256),
-            (Kind::Shape(size), true) => search::fastest_product(device, size),
-            (Kind::Shape(size), false) => {
-                search::fastest_product(device, size.map(|it| 8 * it.div_ceil(4096)))
+            (Kind::Shape(size), is_hardware) => {
+                let size = if is_hardware { size } else { size.map(|it| 8 * it.div_ceil(4096)) };
+                products::fastest_hopper(
+                    device,
+                    Hopper::new(Elem::BF16),
+                    size,
+                    &products::random_product(size),
+                )
             }
             (Kind::Attention { head, is_causal, tokens }, is_hardware) => {
                 let size = if is_hardware {
@@ -231,7 +236,7 @@ impl Workload {
                 } else {
                     [1, 1, tokens / 256]
                 };
-                attention::forward(head, is_causal, size)
+                attention::forward(device, head, is_causal, size)
             }
             (Kind::Peered { large, .. }, true) => large(),
             (Kind::Peered { small, .. }, false) => small(),

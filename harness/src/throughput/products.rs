@@ -1,8 +1,9 @@
 //! Random data for the matrix products, and a check of their results.
 
-use super::Unit;
 use super::job::{self, Data, Job, Numbers, PART, input};
+use super::{Unit, search};
 use crate::bench::Error;
+use crate::case::Case;
 use crate::case::{Contents, Expected};
 use crate::device::Device;
 use crate::kernels::gemm::{Hopper, Portable};
@@ -19,7 +20,6 @@ const PATCH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Variant {
-    Hopper,
     Portable,
     /// The portable kernel without its pipeline.
     OneStage,
@@ -31,26 +31,19 @@ fn target(device: &dyn Device) -> Target {
     device.target().unwrap_or_else(|| stand_in.parse().expect("it is in the chip table"))
 }
 
-impl Variant {
-    pub(super) fn reason_to_skip(self, device: &dyn Device) -> Option<String> {
-        let needed = Extension::GroupProducts;
-        let is_lacking = !target(device).has_extension(needed) || device.lacks(needed).is_some();
-        (self == Self::Hopper && is_lacking)
-            .then(|| format!("{} lacks {needed}", device.full_name()))
-    }
+/// Why `device` cannot run the kernels for Hopper, if it cannot.
+pub(super) fn lacks_hopper(device: &dyn Device) -> Option<String> {
+    let needed = Extension::GroupProducts;
+    let is_lacking = !target(device).has_extension(needed) || device.lacks(needed).is_some();
+    is_lacking.then(|| format!("{} lacks {needed}", device.full_name()))
+}
 
+impl Variant {
     pub(super) fn prepare(self, device: &dyn Device, side: u32) -> Result<Job, Error> {
         let usual = Portable::new(target(device), BF16, side, side);
         let portable = if self == Self::OneStage { Portable { stages: 1, ..usual } } else { usual };
-        let build: job::Build = match self {
-            Self::Hopper => Box::new(|storage| Hopper::new(BF16).build(storage)),
-            _ => Box::new(move |storage| Ok(portable.build(storage)?)),
-        };
-        let kernel = job::kernel(&build)?;
-        let blocks = match self {
-            Self::Hopper => Hopper::new(BF16).blocks(side, side, resident_blocks(device, &kernel)?),
-            _ => portable.blocks(side, side),
-        };
+        let build: job::Build = Box::new(move |storage| Ok(portable.build(storage)?));
+        let (kernel, blocks) = (job::kernel(&build)?, portable.blocks(side, side));
         let data = random_product([side; 3]);
         Ok(Job {
             cases: vec![job::case(kernel, blocks, data, &[side.into(); 3], side)?],
@@ -63,8 +56,37 @@ impl Variant {
     }
 }
 
+/// The product of `usual`'s types by the tile that is fastest for this size.
+pub(super) fn fastest_hopper(
+    device: &dyn Device,
+    usual: Hopper,
+    size @ [m, n, k]: [u32; 3],
+    data: &[Data],
+) -> Result<Job, Error> {
+    // Each of its blocks fills a multiprocessor.
+    let build: job::Build = Box::new(move |storage| usual.build(storage));
+    let candidates = usual.candidates(m, n, resident_blocks(device, &job::kernel(&build)?)?);
+    let work =
+        (format!("{m}×{n}×{k} {}", usual.factors), 2 * size.map(u64::from).iter().product::<u64>());
+    search::fastest(device, (candidates, Hopper::build), work, |hopper, kernel| {
+        hopper_case(device, (hopper, kernel), size, data)
+    })
+}
+
+pub(super) fn hopper_case(
+    device: &dyn Device,
+    (hopper, kernel): (Hopper, OwnedKernel),
+    [m, n, k]: [u32; 3],
+    data: &[Data],
+) -> Result<Case, Error> {
+    let blocks = hopper.blocks(m, n, resident_blocks(device, &kernel)?);
+    let (a, b, c) = (&[m, k][..], &[n, k][..], &[m, n][..]);
+    let shapes: &[&[u32]] = if hopper.is_scaled { &[a, b, &[m], &[n], c] } else { &[a, b, c] };
+    job::case_of_shapes(kernel, blocks, data.to_vec(), &[], shapes)
+}
+
 /// The blocks with which `kernel` fills `device`.
-pub(super) fn resident_blocks(device: &dyn Device, kernel: &OwnedKernel) -> Result<u32, Error> {
+fn resident_blocks(device: &dyn Device, kernel: &OwnedKernel) -> Result<u32, Error> {
     Ok(device.load(&kernel.kernel())?.resident_blocks()?.unwrap_or(u32::MAX))
 }
 

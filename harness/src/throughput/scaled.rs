@@ -1,19 +1,13 @@
 //! Random data for the products of 8-bit factors with scales.
 
-use super::Unit;
 use super::job::{self, Job, input};
-use super::products::{normal, resident_blocks, sampled_matrix};
+use super::products::{fastest_hopper, normal, sampled_matrix};
 use crate::bench::Error;
 use crate::device::Device;
 use crate::kernels::gemm::Hopper;
 use scopegen::ir::{Constant, Elem, Literal};
 
 pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job, Error> {
-    let hopper = Hopper::new(elem);
-    let build: job::Build = Box::new(move |storage| hopper.build(storage));
-    let kernel = job::kernel(&build)?;
-    let blocks = hopper.blocks(side, side, resident_blocks(device, &kernel)?);
-
     // Integers are quantised so that they fill their range. The scales undo that, within a factor of two.
     let gain = if elem.is_integer() { 31.0 } else { 1.0 };
     let [a, b] = [0, 1].map(|seed| {
@@ -39,13 +33,6 @@ pub(super) fn product(device: &dyn Device, elem: Elem, side: u32) -> Result<Job,
         let sum: f64 = pairs.map(|(a, b)| values[usize::from(*a)] * values[usize::from(*b)]).sum();
         sum * f64::from(a_scales[row]) * f64::from(b_scales[column])
     });
-    let data = vec![input(&a), input(&b), input(&a_scales), input(&b_scales), c];
-    Ok(Job {
-        cases: vec![job::case(kernel, blocks, data, &[], side)?],
-        size: format!("{side}³ {elem}"),
-        work: 2 * u64::from(side).pow(3),
-        unit: Unit::TeraflopsPerSecond,
-        trials: Vec::new(),
-        builds: vec![build],
-    })
+    let data = [input(&a), input(&b), input(&a_scales), input(&b_scales), c];
+    fastest_hopper(device, Hopper::new(elem), [side; 3], &data)
 }

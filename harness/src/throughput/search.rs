@@ -1,67 +1,48 @@
-//! Picks the Hopper product's parameters for one size, by timing candidates on the device.
+//! Picks a kernel's parameters for one size, by timing candidates on the device.
 
-use super::job::{self, Data, Job};
-use super::products::{random_product, resident_blocks};
+use super::job::{self, Job};
 use super::{Timing, Trial, Unit};
 use crate::bench::Error;
 use crate::case::Case;
 use crate::device::{Device, Kept};
-use crate::kernels::gemm::Hopper;
-use scopegen::ir::Elem::BF16;
+use scopegen::ir::Kernel;
+use scopegen_runtime::heap::OwnedKernel;
+use std::fmt::Display;
 use std::time::Duration;
+
+/// Makes the kernel for some parameters.
+type Generator<P> = for<'a> fn(P, &'a mut [u8]) -> Result<Kernel<'a>, Error>;
 
 /// The candidates take turns, so that a chip that slows as it warms favours none.
 const ROUNDS: u32 = 3;
 const WARM_UP: u32 = 2;
 const LAUNCHES: u32 = 5;
 
-/// The product of bf16 by the fastest candidate. Times mean nothing unless the device is hardware, so any
-/// other tries only the likeliest.
-pub(super) fn fastest_product(
+/// The job of the fastest of `candidates`, which does `work` operations. Times mean nothing unless the device
+/// is hardware, so any other tries only the first.
+pub(super) fn fastest<P: Copy + Display + 'static>(
     device: &dyn Device,
-    size @ [m, n, k]: [u32; 3],
+    (mut candidates, generate): (Vec<P>, Generator<P>),
+    (size, work): (String, u64),
+    launch: impl Fn(P, OwnedKernel) -> Result<Case, Error>,
 ) -> Result<Job, Error> {
-    let (usual, data) = (Hopper::new(BF16), random_product(size));
-    // Each of its blocks fills a multiprocessor.
-    let multiprocessors = resident_blocks(device, &job::kernel(&build(usual))?)?;
-    let mut candidates = usual.candidates(m, n, multiprocessors);
     if !device.is_hardware() {
         candidates.truncate(1);
     }
-    let cases: Vec<_> =
-        candidates.iter().map(|it| case(device, *it, size, &data)).collect::<Result<_, _>>()?;
-    let (work, unit) = (2 * size.map(u64::from).iter().product::<u64>(), Unit::TeraflopsPerSecond);
+    let build =
+        |parameters| -> job::Build { Box::new(move |storage| generate(parameters, storage)) };
+    let case = |it: &P| launch(*it, job::kernel(&build(*it))?);
+    let cases: Vec<_> = candidates.iter().map(case).collect::<Result<_, _>>()?;
+    let unit = Unit::TeraflopsPerSecond;
     let medians = times(device, &cases)?.into_iter().map(|it| Timing::of(it, work, unit).median_ns);
     let mut ranked: Vec<_> = medians.zip(candidates).zip(cases).collect();
     ranked.sort_by_key(|((median_ns, _), _)| *median_ns);
     let trials = ranked
         .iter()
-        .map(|&((median_ns, hopper), _)| Trial { parameters: hopper.to_string(), median_ns })
+        .map(|&((median_ns, it), _)| Trial { parameters: it.to_string(), median_ns })
         .collect();
     let ((_, winner), case) = ranked.swap_remove(0);
-    Ok(Job {
-        cases: vec![case],
-        size: format!("{m}×{n}×{k}"),
-        work,
-        unit,
-        trials,
-        builds: vec![build(winner)],
-    })
-}
-
-fn build(hopper: Hopper) -> job::Build {
-    Box::new(move |storage| hopper.build(storage))
-}
-
-fn case(
-    device: &dyn Device,
-    hopper: Hopper,
-    [m, n, k]: [u32; 3],
-    data: &[Data],
-) -> Result<Case, Error> {
-    let kernel = job::kernel(&build(hopper))?;
-    let blocks = hopper.blocks(m, n, resident_blocks(device, &kernel)?);
-    job::case_of_shapes(kernel, blocks, data.to_vec(), &[], &[&[m, k], &[n, k], &[m, n]])
+    Ok(Job { cases: vec![case], size, work, unit, trials, builds: vec![build(winner)] })
 }
 
 /// Those of each case. All have the same buffers, so the device gets one copy of them.
@@ -86,6 +67,9 @@ fn times(device: &dyn Device, cases: &[Case]) -> Result<Vec<Vec<Duration>>, Erro
 mod tests {
     use super::*;
     use crate::device;
+    use crate::kernels::gemm::Hopper;
+    use crate::throughput::products::{hopper_case, random_product};
+    use scopegen::ir::Elem::BF16;
 
     /// The two have different tensor maps.
     #[test]
@@ -94,7 +78,8 @@ mod tests {
         let data = random_product(size);
         let cases = [48, 64].map(|columns| {
             let hopper = Hopper { rows: 16, columns, cluster: 1, ..Hopper::new(BF16) };
-            case(&*device, hopper, size, &data).unwrap()
+            let build: job::Build = Box::new(move |storage| hopper.build(storage));
+            hopper_case(&*device, (hopper, job::kernel(&build).unwrap()), size, &data).unwrap()
         });
         let counts: Vec<_> = times(&*device, &cases).unwrap().iter().map(Vec::len).collect();
         assert_eq!(counts, [1, 1]);

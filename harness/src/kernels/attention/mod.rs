@@ -19,6 +19,7 @@ use scopegen::ir::Builtin::{BlockPos, LanePos};
 use scopegen::ir::Elem::{self, U32};
 use scopegen::ir::{Kernel, KernelBuilder, Options, Scope, Variable};
 use softmax::{Mask, Softmax};
+use std::fmt;
 use turns::Turns;
 
 /// The choices that make one kernel, for sm_90a.
@@ -36,7 +37,7 @@ pub(crate) struct Attention {
     pub(crate) is_causal: bool,
     /// Those of a tile: a multiple of 16, up to 256.
     pub(crate) keys: u32,
-    /// The warp groups that multiply. Three leave each thread too few registers for tiles of 128 keys.
+    /// The warp groups that multiply. Three leave each thread only 160 registers.
     pub(crate) groups: u32,
     /// At least 2.
     pub(crate) stages: u32,
@@ -47,6 +48,19 @@ pub(crate) struct Attention {
 impl Attention {
     pub(crate) const fn new(elem: Elem, head: u32, is_causal: bool) -> Self {
         Self { elem, head, is_causal, keys: 128, groups: 2, stages: 2, takes_turns: true }
+    }
+
+    /// The parameters that are worth timing, the usual ones first.
+    pub(crate) fn candidates(self) -> Vec<Self> {
+        let tiles: &[[u32; 2]] = match (self.head, self.is_causal) {
+            (64, false) => &[[128, 2], [176, 2], [112, 3], [128, 3]],
+            (64, true) => &[[128, 2], [96, 3]],
+            _ => &[[128, 2]],
+        };
+        let with_and_without_turns = |&[keys, groups]: &[u32; 2]| {
+            [true, false].map(|takes_turns| Self { keys, groups, takes_turns, ..self })
+        };
+        tiles.iter().flat_map(with_and_without_turns).collect()
     }
 
     /// Only tensor copies touch global memory, and they need no checks.
@@ -113,6 +127,14 @@ impl Attention {
     /// A head is held in panels of one swizzled row each.
     const fn panels(self) -> u32 {
         self.head / BOX_COLUMNS
+    }
+}
+
+/// The parameters that a search chooses.
+impl fmt::Display for Attention {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let turns = if self.takes_turns { " in turn" } else { "" };
+        write!(f, "keys {}, groups {}{turns}", self.keys, self.groups)
     }
 }
 

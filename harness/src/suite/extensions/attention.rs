@@ -28,6 +28,11 @@ pub(super) fn tests() -> Vec<Test> {
         test("head_64", Attention::new(BF16, 64, false), [1, 1, 70, 3 * 128]),
         test("head_64_causal", Attention::new(F16, 64, true), [1, 1, 130, 130]),
         test("three_groups", Attention { keys: 64, groups: 3, ..small(true) }, [1, 1, 200, 200]),
+        test(
+            "spilling",
+            Attention { groups: 3, ..Attention::new(BF16, 64, false) },
+            [1, 1, 20, 260],
+        ),
         test("batches_and_heads", small(false), [2, 3, 9, 45]),
         test("more_queries_than_keys", small(true), [1, 1, 200, 150]),
         test(

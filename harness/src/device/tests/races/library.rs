@@ -73,10 +73,8 @@ fn the_library_and_the_bundled_kernels() {
         losses += subject.orderings().count();
         unnoticed.extend(subject.unnoticed(subject.orderings()));
     }
-    assert_eq!(losses, 20);
-    // That is the release of a scan's own sum, which no block reads here: each finds the running
-    // sum of the one before.
-    assert_eq!(unnoticed, ["store.release.gpu: nothing"]);
+    assert_eq!(losses, 17);
+    assert!(unnoticed.is_empty(), "{unnoticed:?}");
 }
 
 #[test]
