@@ -99,7 +99,11 @@ pub(super) fn access(plan: &Plan<'_>, c: &mut Copier<'_>, value: Value) {
 
 pub(super) fn write_back(plan: &Plan<'_>, c: &mut Copier<'_>, first: Value) {
     let node = &plan.old[first];
-    c.follow(node);
+    // It belongs to the line of the loop's first store there.
+    let mut accesses = plan.old.nodes.iter().skip(first.index() as usize).filter(|it| it.is_live());
+    c.follow(
+        accesses.find(|it| it.is(Opcode::Store) && class_of(it) == class_of(node)).unwrap_or(node),
+    );
     let (address, guard) = (c.get(node.arguments[0]), c.get(node.arguments[1]));
     let last = c.read(plan.row(first).made[1]);
     let data = c.e.list(&[last]);

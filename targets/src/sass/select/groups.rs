@@ -123,25 +123,30 @@ impl Selector<'_, '_> {
     pub(super) fn declare_accumulator(&mut self, value: Value, node: &Node) {
         let sums = self.fresh(GENERAL, node.immediates[0] as u8);
         self.mark(Inst::new(Op::PIN, sums, [NONE; 3]));
-        // Only a use pins it, and no product may come. No temporaries are kept for spilling it whole.
-        self.keep(sums);
         if self.facts[value].is_needed() {
             (0..sums.width).step_by(4).for_each(|first| self.copy(sums.part(first, 4), ZERO));
         }
         self.facts[value].operand = sums;
     }
 
-    fn register_of(&self, node: &Node) -> Operand {
-        self.facts[node.arguments[0]].operand.part(node.immediates[0] as u8, 1)
+    /// The register that `node` reads or writes. If no wait was sure to end its products, one is added where all come by.
+    fn register_of(&mut self, node: &Node) -> Operand {
+        let sums = self.facts[node.arguments[0]].operand;
+        if self.products.flights.iter().any(|it| it.registers == sums && self.depth <= it.depth) {
+            self.commit_products();
+            self.await_products(0);
+        }
+        sums.part(node.immediates[0] as u8, 1)
     }
 
     pub(super) fn read_accumulator(&mut self, node: &Node) -> Operand {
-        self.copied(self.register_of(node), 1)
+        let register = self.register_of(node);
+        self.copied(register, 1)
     }
 
     pub(super) fn write_accumulator(&mut self, node: &Node) {
-        let word = self.plain(node.arguments[1]);
-        self.copy(self.register_of(node), word);
+        let (register, word) = (self.register_of(node), self.plain(node.arguments[1]));
+        self.copy(register, word);
     }
 
     /// The last product, if the code since then is straight and has only filled the stage or done ordinary work.
