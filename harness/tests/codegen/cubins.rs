@@ -66,7 +66,13 @@ fn are_accepted(nvdisasm: &Path, kernels: &[OwnedKernel]) -> Outcome {
             compiled.map_err(|error| format!("`{name}`: {error}"))
         });
         let (cubin, listing) = (cubin?, String::from_utf8(listing?)?);
-        raw::check_cubin(&cubin, &entry)?;
+        // Some tests misuse a product that is in flight, which the checker is right to refuse.
+        let is_deserved =
+            |refusal: &str| name.contains("before_the_wait") && refusal.contains("before the wait");
+        match raw::check_cubin(&cubin, &entry) {
+            Err(refusal) if !is_deserved(&refusal.to_string()) => return Err(refusal.into()),
+            _ => {}
+        }
         listed
             .extend(instructions(&listing).map(|text| (name.to_owned(), moved(&text, code.len()))));
         code.extend(&cubin[code_of(&cubin, &entry)?]);

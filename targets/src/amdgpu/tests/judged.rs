@@ -4,10 +4,17 @@ use super::random::{Generator, operations};
 use super::*;
 use crate::amdgpu::machine::{Budget, Encoding, Traits, Type};
 use fastrand::Rng;
+use scopegen_core::ir::Extension;
 
 fn judge(kernels: &[Finished], target: Target) {
     let verdict = judge::find_tools().and_then(|()| forms(kernels, target).pass_every_judge());
     verdict.unwrap_or_else(|objection| panic!("{target}: {objection}"));
+}
+
+/// Those that the chip has.
+fn operations_of(target: Target) -> Vec<Op> {
+    let has_tf32 = target.has_extension(Extension::Tf32Products);
+    operations().into_iter().filter(|it| has_tf32 || *it != Op::V_MFMA_F32_16X16X8_XF32).collect()
 }
 
 #[test]
@@ -42,7 +49,7 @@ fn every_row_of_the_table() {
             let insts: Vec<_> = (0..24).map(|_| random.instruction(op)).collect();
             Finished::new(op.row().name, &insts, RESOURCES, target)
         };
-        judge(&operations().into_iter().map(kernel).collect::<Vec<_>>(), target);
+        judge(&operations_of(target).into_iter().map(kernel).collect::<Vec<_>>(), target);
     }
 }
 
@@ -66,7 +73,7 @@ fn waits_and_hazards_of_random_programs() {
                 row.encoding == Encoding::Global && row.uses[1].width() > 2,
             )
         };
-        let mut operations = operations();
+        let mut operations = operations_of(target);
         operations.sort_by_key(kind);
         let kinds: Vec<_> = operations.chunk_by(|a, b| kind(a) == kind(b)).collect();
         let mut rng = Rng::with_seed(seed);
