@@ -19,7 +19,8 @@ const LONGEST_UNFOLDED: usize = 128;
 /// of that [weight](scopegen_core::lower::Bound::weight).
 pub(crate) fn folded_workspace<M: Machine>(weight: usize, labels: usize) -> usize {
     let written = weight.saturating_mul(2);
-    let extent = Extent { registers: written, labels, written, copied: written, insts: weight };
+    // A copy takes more room than any other instruction.
+    let extent = Extent { registers: written, labels, written, copied: written, others: 0 };
     // The tables take whole instructions' room.
     let code = weight.saturating_add(2).saturating_mul(size_of::<M::Inst>());
     extent.workspace().saturating_add(written.saturating_mul(size_of::<Lot>())).saturating_add(code)

@@ -115,18 +115,21 @@ pub(super) struct Extent {
     /// Strands written, and strands copied, each counted every time.
     pub(super) written: usize,
     pub(super) copied: usize,
-    pub(super) insts: usize,
+    /// The instructions that are no copy to a virtual register. Only those can write the favourite.
+    pub(super) others: usize,
 }
 
 impl Extent {
     pub(super) fn of(insts: &[impl Instruction], registers: u32, labels: u32) -> Self {
         let (registers, labels) = (registers as usize, labels as usize);
-        let (mut written, mut copied) = (0, 0);
+        let (mut written, mut copied, mut others) = (0, 0, insts.len());
         for inst in insts {
             written += inst.defs().iter().map(|result| usize::from(result.width)).sum::<usize>();
-            copied += if inst.is_copy() { usize::from(inst.defs()[0].width) } else { 0 };
+            if inst.is_copy() && inst.defs()[0].is_virtual() {
+                (copied, others) = (copied + usize::from(inst.defs()[0].width), others - 1);
+            }
         }
-        Self { registers, labels, written, copied, insts: insts.len() }
+        Self { registers, labels, written, copied, others }
     }
 
     /// The bytes of all tables.
@@ -137,7 +140,7 @@ impl Extent {
             (self.labels, Loops::PER_LABEL),
             (self.written, size_of::<Strand>() + size_of::<Write>()),
             (self.copied, size_of::<Move>()),
-            (self.insts, size_of::<[Point; 2]>()),
+            (self.others, size_of::<[Point; 2]>()),
         ];
         tables
             .into_iter()

@@ -21,7 +21,7 @@ pub(super) fn scan<'w, M: Machine>(
         strands: arena.take(extent.written)?,
         writes: arena.take(extent.written + 1)?,
         moves: arena.take(extent.copied)?,
-        favourite: arena.take(extent.insts)?,
+        favourite: arena.take(extent.others)?,
         inputs: [[0; MOST_INPUTS]; Class::MOST],
         has_pins: false,
     };
